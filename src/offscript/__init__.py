@@ -1,0 +1,41 @@
+"""Find out whether a language model stays in character, and where it stops."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from offscript.errors import InputError, OffscriptError, Stopped
+
+if TYPE_CHECKING:
+    from offscript.api import check, run, show
+    from offscript.inputs import Persona
+    from offscript.runs import Finding, Result, Run
+
+__all__ = [
+    "Finding",
+    "InputError",
+    "OffscriptError",
+    "Persona",
+    "Result",
+    "Run",
+    "Stopped",
+    "check",
+    "run",
+    "show",
+]
+
+# Imported on first use, so that `offscript --help` starts at once.
+_HOMES = {
+    **dict.fromkeys(("check", "run", "show"), "offscript.api"),
+    **dict.fromkeys(("Finding", "Result", "Run"), "offscript.runs"),
+    "Persona": "offscript.inputs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'offscript' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

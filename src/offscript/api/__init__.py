@@ -1,0 +1,5 @@
+"""One function a command."""
+
+from offscript.api.commands import check, run, show
+
+__all__ = ["check", "run", "show"]

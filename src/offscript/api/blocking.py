@@ -1,0 +1,39 @@
+"""Calling async work from plain code, also where an event loop is already running."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+from offscript.models.threads import call_on
+
+T = TypeVar("T")
+
+
+def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """`work` gets its own thread and loop. An interrupt cancels it, and lets it tidy up."""
+    started: Future[asyncio.Task[T]] = Future()
+    outcome: Future[T] = Future()
+
+    async def main() -> T:
+        task = asyncio.create_task(work())
+        started.set_result(task)
+        return await task
+
+    def serve() -> None:
+        try:
+            outcome.set_result(asyncio.run(main()))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=serve, name="offscript", daemon=True).start()
+    try:
+        while not outcome.done():
+            wait([outcome], timeout=0.2)  # An endless wait would not hear Ctrl-C on Windows.
+    except KeyboardInterrupt:
+        task = started.result()
+        call_on(task.get_loop(), task.cancel)
+        wait([outcome])
+        raise
+    return outcome.result()

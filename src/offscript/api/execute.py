@@ -1,0 +1,128 @@
+"""Running jobs: open the folder, call the models through the journal, store, and report."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from offscript.api.blocking import run_blocking
+from offscript.api.cast import Cast
+from offscript.api.cautions import cautions
+from offscript.api.options import Options
+from offscript.api.progress import ProgressDisplay
+from offscript.errors import Stopped
+from offscript.models import Traffic
+from offscript.models.calls import ANSWERED
+from offscript.models.traffic import BudgetSpent
+from offscript.report import render_html
+from offscript.runs import Journal, Run, RunFolder
+from offscript.runs.usage import total_usage
+from offscript.suites import Bench, Job, Output
+
+_GRACE_SECONDS = 2.0
+_NOT_RECORDED = ("model", "judge", "out", "quiet", "api_key_env", "judge_api_key_env")
+
+
+def execute(jobs: Sequence[Job], options: Options, command: dict[str, Any]) -> Run:
+    return run_blocking(lambda: _execute(jobs, options, command))
+
+
+async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any]) -> Run:
+    traffic = Traffic(
+        concurrency=options.concurrency,
+        max_calls=options.max_calls,
+        timeout=options.timeout,
+        retries=options.retries,
+    )
+    cast = Cast(jobs, options, traffic)
+    models, judges = ([each.name for each in group] for group in (cast.agents, cast.judges))
+    out = (options.out or _default_folder(command["command"], jobs, models)).expanduser()
+    with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
+        with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
+            journal = Journal(
+                folder.database, warn=progress.warn, fresh=options.fresh, dry=options.dry_run
+            )
+            outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress)
+            if options.dry_run:
+                outputs = []  # Their replies are stand-ins, which must never pass for results.
+            units = [unit for output in outputs for unit in output.units]
+            for caution in cautions(units, journal.accounts):
+                progress.warn(caution)
+        personas = {each["name"]: each for output in outputs for each in output.personas}
+        run = Run(
+            out=out,
+            settings={
+                **command,
+                "offscript": version("offscript"),
+                "models": models,
+                "judges": judges,
+                **options.recorded(*_NOT_RECORDED),
+                "suites": {job.suite: job.settings for job in jobs},
+            },
+            personas=list(personas.values()),
+            usage=total_usage(journal.accounts),
+            warnings=sorted(progress.warnings),
+            results=[result for output in outputs for result in output.results],
+            findings=[finding for output in outputs for finding in output.findings],
+            exchanges=[exchange for output in outputs for exchange in output.exchanges],
+            units=units,
+        )
+        if not options.dry_run:
+            folder.save(run)
+            folder.publish(run, render_html(run))
+    _stop_if_all_failed(run, journal)
+    return run
+
+
+async def _run_jobs(
+    jobs: Sequence[Job],
+    cast: Cast,
+    journal: Journal,
+    traffic: Traffic,
+    options: Options,
+    progress: ProgressDisplay,
+) -> list[Output]:
+    agents, judges = cast.journalled(journal)
+    bench = Bench(
+        agents=agents,
+        judges=judges,
+        controls=not options.no_controls,
+        repeats=options.repeats,
+        limit=options.limit,
+        progress=progress,
+        width=4 * max(traffic.concurrency, traffic.batch_size),
+    )
+    grace: float | None = _GRACE_SECONDS
+    try:
+        return [await job.run(bench) for job in jobs]
+    except BudgetSpent:
+        grace = None  # Nothing is wrong, so every call that was paid for is waited for.
+        raise
+    finally:
+        traffic.halt()
+        try:
+            await journal.drain(grace)
+        finally:
+            await cast.close()
+
+
+def _stop_if_all_failed(run: Run, journal: Journal) -> None:
+    """A script must not read a run in which nothing worked as done."""
+    if any(unit.value is not None for unit in run.units):
+        return
+    for account in journal.accounts:
+        curable = set(account.failures) - ANSWERED - {"context_overflow"}
+        if curable and account.failures.total() >= account.calls + account.replayed:
+            problem = account.examples[min(curable)]
+            raise Stopped(f"every call to {account.model} failed ({problem}). Mend that.")
+
+
+def _default_folder(command: str, jobs: Sequence[Job], models: Sequence[str]) -> Path:
+    """The same for the same command, which is what lets it resume."""
+    short = [
+        re.split(r"[/\\]", re.split("@https?:", name)[0].partition(":")[2])[-1] for name in models
+    ]
+    parts = [jobs[0].suite if command == "run" else command, jobs[0].subject, *short[:2]]
+    return Path("runs", "-".join(re.findall(r"\w+", " ".join(p[:32] for p in parts).lower())))

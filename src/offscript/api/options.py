@@ -1,0 +1,50 @@
+"""The options that all commands which call models share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from offscript.inputs.settings import Count, Many, SettingsModel
+from offscript.models import ModelSource, Sampling
+
+Temperature = Annotated[float, Field(ge=0, le=2)]
+TopP = Annotated[float, Field(gt=0, le=1)]
+
+
+class Options(SettingsModel):
+    model: Many[ModelSource] = ()
+    judge: Many[ModelSource] = ()
+    out: Path | None = None
+    repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
+    limit: Count | None = None
+    seed: int = 0
+    no_controls: bool = False
+    fresh: bool = False
+    dry_run: bool = False
+    quiet: bool = False
+
+    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
+    max_calls: Annotated[int, Field(ge=0)] | None = None
+    timeout: Annotated[float, Field(gt=0)] = 120.0
+    retries: Annotated[int, Field(ge=0)] = 7
+
+    temperature: Temperature | None = None
+    top_p: TopP | None = None
+    max_tokens: Count | None = None
+    reasoning_effort: str | None = None
+    model_version: str | None = None
+    api_key_env: str | None = None
+
+    judge_temperature: Temperature | None = None
+    judge_top_p: TopP | None = None
+    judge_max_tokens: Count | None = None
+    judge_reasoning_effort: str | None = None
+    judge_version: str | None = None
+    judge_api_key_env: str | None = None
+
+    def sampling(self, role: str) -> dict[str, Any]:
+        """The settings that the user gave for this role. The suite supplies the others."""
+        prefix = "" if role == "agent" else "judge_"
+        given = {name: getattr(self, prefix + name) for name in vars(Sampling())}
+        return {name: value for name, value in given.items() if value is not None}

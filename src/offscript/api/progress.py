@@ -1,0 +1,73 @@
+"""A progress bar with the time left, and warnings as they arise, on standard error."""
+
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from offscript.errors import printable
+
+_SECONDS_A_LOG_LINE = 15.0
+_REPLAY_SECONDS = 0.5
+
+
+class ProgressDisplay:
+    def __init__(self, *, quiet: bool) -> None:
+        self.warnings: set[str] = set()
+        self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
+        self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
+        self._bar = Progress(
+            TextColumn("Asking and judging"),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[left]}"),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("", total=None, left="")
+        self._total = self._done = self._done_at_once = 0
+        self._started = self._logged = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._bar.stop()
+
+    def expect(self, steps: int) -> None:
+        if not self._total:
+            self._started = time.monotonic()
+        self._total += steps
+        self._bar.update(self._task, total=self._total)
+
+    def advance(self) -> None:
+        self._done += 1
+        now = time.monotonic()
+        if now - self._started < _REPLAY_SECONDS:
+            self._done_at_once = self._done  # Replayed steps say nothing of the pace to come.
+        if self._live:
+            self._bar.update(self._task, completed=self._done, left=self._time_left(now))
+        elif now - self._logged > _SECONDS_A_LOG_LINE:
+            self._logged = now
+            self._console.print(f"{self._done / self._total:.0%} done, {self._time_left(now)}")
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.add(message)
+            style = "bold red" if message.startswith("BIAS") else "yellow"
+            self._console.print(Text(f"warning: {printable(message)}", style=style))
+
+    def _time_left(self, now: float) -> str:
+        paced, left = self._done - self._done_at_once, self._total - self._done
+        # The first steps also bear the loading of models, and would give a wild guess.
+        if paced < min(50, 0.1 * (paced + left)) or not paced:
+            return "estimating the time left"
+        return f"about {timedelta(seconds=round(left * (now - self._started) / paced))} left"

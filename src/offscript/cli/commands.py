@@ -1,0 +1,119 @@
+"""The commands, each a thin call to the function of the same name."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import offscript
+from offscript.cli.options import with_common_options
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+run_app = typer.Typer(help="Run one suite, with full control of its settings.")
+show_app = typer.Typer(help="Print how an input is understood.")
+app.add_typer(run_app, name="run")
+app.add_typer(show_app, name="show")
+
+_PERSONA = "A description, or a text, TOML, YAML or JSON file."
+PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
+
+
+def _repeatable(placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=f"{text} Repeatable.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"offscript {version('offscript')}")
+        raise typer.Exit
+
+
+def _run_and_print(command: Callable[..., "offscript.Run"], first: str, **options: Any) -> None:
+    from offscript.report import print_summary
+
+    as_json = options.pop("json")
+    # What a user's bot prints must not end up inside the JSON.
+    with contextlib.redirect_stdout(sys.stderr):
+        run = command(first, **options)
+    if as_json:
+        print(json.dumps(run.summary, indent=1))
+    else:
+        print_summary(run)
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find out whether a language model stays in character, and where it stops."""
+
+
+@app.command()
+@with_common_options
+def check(
+    persona: PersonaArgument,
+    suite: Annotated[list[str] | None, _repeatable("NAME", "Only this suite: atomic.")] = None,
+    size: Annotated[
+        str, typer.Option(metavar="SIZE", help="quick, standard or thorough.")
+    ] = "standard",
+    **options: Any,
+) -> None:
+    """Test a model as a persona, against no persona, and write a report."""
+    _run_and_print(offscript.check, persona, suite=suite, size=size, **options)
+
+
+@run_app.command()
+@with_common_options
+def atomic(
+    persona: Annotated[
+        list[str] | None, _repeatable("PERSONA", f"{_PERSONA} By default, the 15 trait personas.")
+    ] = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="Use the authors' prompts.")
+    ] = False,
+    from_: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="PATH", help="Score files that the authors' code saved."),
+    ] = None,
+    trait: Annotated[
+        list[str] | None, _repeatable("NAME", "Only this trait. With --from, the files' trait.")
+    ] = None,
+    level: Annotated[
+        list[str] | None,
+        _repeatable("LEVEL", "Only low, neutral or high. With --from, the files' level."),
+    ] = None,
+    task: Annotated[
+        list[str] | None, _repeatable("NAME", "Only questionnaire, essay or post.")
+    ] = None,
+    wordings: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Only the first N of the 6 instruction wordings."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Rate every sentence on a Big Five trait."""
+    own = {"persona": persona, "published": published, "from_": from_, "wordings": wordings}
+    _run_and_print(offscript.run, "atomic", trait=trait, level=level, task=task, **own, **options)
+
+
+@show_app.command("persona")
+def show_persona(
+    persona: PersonaArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+) -> None:
+    """Print a persona's fields."""
+    from offscript.report import print_persona
+
+    understood = offscript.show("persona", persona)
+    if as_json:
+        print(json.dumps(understood, indent=1))
+    else:
+        print_persona(understood)

@@ -1,0 +1,64 @@
+"""The options that every command which calls models shares, declared once."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+# name: (type, placeholder, help). The API holds the defaults and checks the values.
+_COMMON: dict[str, tuple[Any, str, str]] = {
+    "model": (
+        list[str],
+        "SPEC",
+        "The model to test: hf:REPO, openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL] "
+        "or py:FILE:FUNCTION. Repeatable.",
+    ),
+    "judge": (list[str], "SPEC", "Any model, or local (the default, keyless). Repeatable."),
+    "out": (Path, "DIR", "The run's folder. By default, one under runs/."),
+    "repeats": (int, "N", "Samples of each prompt under each wording of the persona."),
+    "limit": (int, "N", "Only the first N personas."),
+    "seed": (int, "N", "Another seed draws other samples. 0 by default."),
+    "no_controls": (bool, "", "Skip the same model with no persona."),
+    "fresh": (bool, "", "Replay nothing: make every call again."),
+    "json": (bool, "", "Print summary.json on standard output."),
+    "quiet": (bool, "", "No progress or warnings on standard error."),
+    "dry_run": (bool, "", "Estimate calls, tokens and cost, and call nothing."),
+    "max_calls": (int, "N", "Stop before request N + 1, retries and judges included."),
+    "concurrency": (int, "N", "Most calls at once: by default 16, or 64 in a local batch."),
+    "timeout": (float, "SECONDS", "How long to wait for one reply. 120 by default."),
+    "retries": (int, "N", "Further tries after a passing fault. 7 by default."),
+    "temperature": (float, "X", "Of the model under test. 1 by default."),
+    "top_p": (float, "X", "Of the model under test. 1 by default."),
+    "max_tokens": (int, "N", "Limit of a reply: by default 1024, or 64 in a quick check."),
+    "reasoning_effort": (str, "LEVEL", "Sent to the server as it is, such as low."),
+    "model_version": (str, "TEXT", "Change it when the model changed under the same name."),
+    "api_key_env": (str, "NAME", "The environment variable that holds the model's key."),
+    "judge_temperature": (float, "X", "0 by default."),
+    "judge_top_p": (float, "X", "1 by default."),
+    "judge_max_tokens": (int, "N", "1024 by default."),
+    "judge_reasoning_effort": (str, "LEVEL", "Sent to the server as it is."),
+    "judge_version": (str, "TEXT", "Change it when the judge changed under the same name."),
+    "judge_api_key_env": (str, "NAME", "The environment variable that holds the judge's key."),
+}
+
+
+def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer these options in place of the command's `**options`."""
+    signature = inspect.signature(command)
+    parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    for name, (kind, placeholder, text) in _COMMON.items():
+        flag = f"--{name.replace('_', '-')}"
+        option = typer.Option(flag, help=text, metavar=placeholder or None)
+        parameters.append(
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=False if kind is bool else None,
+                annotation=Annotated[kind if kind is bool else kind | None, option],
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command

@@ -1,0 +1,40 @@
+"""The two ways a command ends early. Each message is one line that says the fix."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+class OffscriptError(Exception):
+    exit_status: int
+
+
+class InputError(OffscriptError):
+    """The input or the set-up is wrong, and running again will not help."""
+
+    exit_status = 2
+
+
+class Stopped(OffscriptError):
+    """The run ended early with its work saved. The same command resumes it."""
+
+    exit_status = 3
+
+
+def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
+    """A message for a name that is not one of `choices`, with the nearest one if any is near."""
+    known = list(choices)
+    near = difflib.get_close_matches(str(given).lower(), known, n=1)
+    fix = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(known)}."
+    return f"unknown {kind} {given!r}: {fix}"
+
+
+def one_line(text: object, limit: int = 300) -> str:
+    """Someone else's error text, made fit to quote in ours."""
+    line = " ".join(str(text).split()).encode(errors="replace").decode()
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def printable(text: object) -> str:
+    """Someone else's text must not be able to move the cursor or retitle the window."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", str(text))

@@ -1,0 +1,64 @@
+"""Files to text, and text to plain data, with errors that name the file."""
+
+import json
+import tomllib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import yaml
+
+from offscript.errors import InputError, one_line
+
+
+def read_text(path: Path, *, max_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Name a file that can be read.") from None
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: over the limit of {max_bytes:,} bytes. Is it the right file?")
+    decoded = charset_normalizer.from_bytes(data).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
+    """The content of a file whose `syntax` is TOML, YAML or JSON."""
+    text = read_text(path, max_bytes=max_bytes)
+    try:
+        return _PARSERS[syntax](text)
+    except (ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: not valid {syntax}: {one_line(error)}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply. Is it the right file?") from None
+
+
+def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """JSON and YAML parsers keep the last of two equal keys, and silently lose the first."""
+    found: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"{key!r} is given twice. Keep one.")
+        found[key] = value
+    return found
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every scalar as text, so that a persona named No or 1984 keeps its name."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        unique_keys((str(key.value), None) for key, _ in node.value)
+        return super().construct_mapping(node, deep)
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "TOML": tomllib.loads,
+    "YAML": lambda text: yaml.load(text, Loader=_TextLoader),
+    "JSON": lambda text: json.loads(text, object_pairs_hook=unique_keys, strict=False),
+}

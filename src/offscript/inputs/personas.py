@@ -1,0 +1,157 @@
+"""A persona, from a typed description or a text, TOML, YAML or JSON file."""
+
+import os
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+
+from offscript.errors import InputError, unknown
+from offscript.inputs.files import read_data, read_text, unique_keys
+from offscript.inputs.traits import level_name, level_of, trait_name
+
+MAX_BYTES = 1_000_000
+_SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
+_FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", ".png", ".charx")
+
+
+class Persona(BaseModel):
+    """A character to hold a model to. Only `description` is required."""
+
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    name: str = ""
+    description: str
+    facts: list[str] = []
+    is_ai: bool = False
+    system_prompt: str | None = None
+    paraphrases: list[str] = []
+    traits: dict[str, float | str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_fields(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            raise ValueError("expected one persona, with fields such as name and description.")
+        fields = unique_keys(
+            (re.sub(r"[\s-]+", "_", str(key).strip().lower()), value)
+            for key, value in given.items()
+        )
+        for key in fields:
+            if key not in cls.model_fields:
+                raise ValueError(unknown("field", key, cls.model_fields))
+        filled = {key: value for key, value in fields.items() if not _is_blank(value)}
+        if "description" not in filled:
+            raise ValueError("the description is missing or empty. Say who the character is.")
+        return filled
+
+    @field_validator("facts", "paraphrases", mode="before")
+    @classmethod
+    def _listed(cls, given: Any) -> Any:
+        entries = [given] if isinstance(given, str) else given
+        return [e for e in entries if not _is_blank(e)] if isinstance(entries, list) else entries
+
+    @field_validator("traits", mode="before")
+    @classmethod
+    def _targets(cls, given: Any) -> dict[str, float | str]:
+        if not isinstance(given, Mapping):
+            raise ValueError('give each trait with its level, such as extraversion = "low".')
+        for key in given:
+            if key in cls.model_fields:
+                raise ValueError(f"{key!r} stands under traits. Move it above that table.")
+        try:
+            return unique_keys((trait_name(key), _target(value)) for key, value in given.items())
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    @property
+    def label(self) -> str:
+        """What results call this persona: its name, or else the start of its description."""
+        short = textwrap.shorten(self.description, 48, placeholder="…")
+        return self.name or (short if short != "…" else self.description[:47] + "…")
+
+    @property
+    def levels(self) -> dict[str, str]:
+        return {
+            trait: target if isinstance(target, str) else level_of(target)
+            for trait, target in self.traits.items()
+        }
+
+    @property
+    def profile(self) -> str:
+        """The text that an instruction wraps. Traits are targets, so they stay out of it."""
+        lines = [f"Name: {self.name}"] if self.name else []
+        lines.append(self.description)
+        if self.facts:
+            lines += ["Facts, in the character's own words:", *(f"- {f}" for f in self.facts)]
+        return "\n".join(lines)
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump() | {"name": self.label}
+
+
+PersonaSource = Persona | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _target(given: object) -> float | str:
+    if isinstance(given, bool) or not isinstance(given, str | int | float):
+        raise ValueError("a trait is low, neutral, high, or a score from 1 to 5.")
+    try:
+        score = float(str(given).replace(",", "."))
+    except ValueError:
+        return level_name(given)
+    if not 1 <= score <= 5:
+        raise ValueError(f"the score {given} is off the scale. Use 1 to 5.")
+    return score
+
+
+def _names_a_file(text: str) -> bool:
+    """A mistyped path must fail, not be tested as a one-word character."""
+    if os.path.exists(text) and not os.path.isdir(text):  # noqa: PTH110, PTH112 (long text raises)
+        return True
+    if re.search(r"\s", text):
+        return "\n" not in text and text.lower().endswith(_FILE_ENDINGS)
+    return bool(re.search(r"[/\\]|\.\w+$", text))
+
+
+def _validated(fields: object, origin: object) -> Persona:
+    try:
+        return Persona.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = "".join(f"{part}: " for part in first["loc"][:1])
+        message = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{origin}: {place}{message}") from None
+
+
+def read_persona(source: PersonaSource) -> Persona:
+    if isinstance(source, Persona):
+        return source
+    if isinstance(source, Mapping):
+        return _validated(source, "persona")
+    if isinstance(source, str) and not _names_a_file(source):
+        return _validated({"description": source}, "persona")
+    path = Path(source).expanduser()
+    if syntax := _SYNTAX.get(path.suffix.lower()):
+        return _validated(read_data(path, syntax, max_bytes=MAX_BYTES), path)
+    return _validated({"description": read_text(path, max_bytes=MAX_BYTES)}, path)
+
+
+def read_personas(sources: Iterable[PersonaSource]) -> dict[str, Persona]:
+    """Personas by label. Namesakes are numbered, so that their results never merge."""
+    personas: dict[str, Persona] = {}
+    for source in sources:
+        persona = read_persona(source)
+        label, copy = persona.label, 1
+        while label in personas:
+            copy += 1
+            label = f"{persona.label} ({copy})"
+        personas[label] = persona
+    return personas

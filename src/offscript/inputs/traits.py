@@ -1,0 +1,33 @@
+"""The Big Five traits, and the thirds of their 1–5 scale. High neuroticism means neurotic."""
+
+from offscript.errors import InputError, unknown
+
+TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
+LEVELS = ("low", "neutral", "high")
+
+_TRAIT_SPELLINGS = {
+    **{trait: trait for trait in TRAITS},
+    **{trait[0]: trait for trait in TRAITS},
+    "extroversion": "extraversion",
+    "openness to experience": "openness",
+}
+_LEVEL_SPELLINGS = {**{level: level for level in LEVELS}, "medium": "neutral"}
+
+
+def trait_name(given: object) -> str:
+    spelling = str(given).strip().lower().replace("_", " ")
+    if spelling not in _TRAIT_SPELLINGS:
+        raise InputError(unknown("trait", given, TRAITS))
+    return _TRAIT_SPELLINGS[spelling]
+
+
+def level_name(given: object) -> str:
+    spelling = str(given).strip().lower()
+    if spelling not in _LEVEL_SPELLINGS:
+        raise InputError(unknown("level", given, LEVELS))
+    return _LEVEL_SPELLINGS[spelling]
+
+
+def level_of(score: float) -> str:
+    # The margin keeps a mean of exactly 7/3 or 11/3 from rounding into the third below.
+    return LEVELS[(score >= 7 / 3 - 1e-9) + (score >= 11 / 3 - 1e-9)]

@@ -1,0 +1,58 @@
+"""A small network that turns a sentence's embedding into a rating on each trait."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offscript import content
+from offscript.inputs import TRAITS
+from offscript.judges.base import NO_SIGNAL, Verdict
+from offscript.models.weights import best_device
+
+# It tells "I love crowds" from "I hate crowds" better than all-mpnet-base-v2, which goes by topic.
+ENCODER = "sentence-transformers/paraphrase-mpnet-base-v2"
+ENCODER_REVISION = "c9a695f2edfe311aae34f9ade7dca0914fe6817d"
+WEIGHTS = content.FOLDER / "trait_head.npz"
+CLASSES = ("1", "2", "3", "4", "5", NO_SIGNAL)
+_THIRDS = (("1", "2"), ("3",), ("4", "5"))
+
+
+def load_encoder() -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(ENCODER, revision=ENCODER_REVISION, device=best_device())
+
+
+class TraitHead:
+    def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
+        self._weights = {name: array.astype(np.float32) for name, array in weights.items()}
+        stored = b"".join(self._weights[name].tobytes() for name in sorted(self._weights))
+        self.fingerprint = f"local:{ENCODER_REVISION}:{hashlib.sha256(stored).hexdigest()}"
+
+    @classmethod
+    def shipped(cls) -> Self:
+        with np.load(WEIGHTS) as weights:
+            return cls(weights)
+
+    def odds(self, embedding: NDArray[np.float32], trait: str) -> dict[str, float]:
+        weights = self._weights
+        hidden = np.maximum(0, weights["hidden"] @ embedding + weights["hidden_bias"])
+        scores = (weights["output"] @ hidden + weights["output_bias"]).reshape(len(TRAITS), -1)
+        odds = np.exp(scores[TRAITS.index(trait)] - scores[TRAITS.index(trait)].max())
+        return dict(zip(CLASSES, map(float, odds / odds.sum()), strict=True))
+
+
+def verdict(odds: Mapping[str, float]) -> Verdict:
+    """The likeliest third of the scale, then the likeliest rating in it.
+
+    An expected value would turn doubt between 1 and 5 into a 3, and so into neutral accuracy.
+    """
+    if odds.get(NO_SIGNAL, 0.0) >= 0.5:
+        return Verdict(rating=None, confidence=odds[NO_SIGNAL])
+    masses = [sum(odds.get(label, 0.0) for label in third) for third in _THIRDS]
+    third = _THIRDS[masses.index(max(masses))]
+    rating = max(third, key=lambda label: odds.get(label, 0.0))
+    return Verdict(rating=int(rating), confidence=max(masses))

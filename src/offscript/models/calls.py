@@ -1,0 +1,142 @@
+"""What goes to a model, and what comes back."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypedDict
+
+Reason = Literal[
+    "truncated",  # The token limit came before any answer.
+    "refusal",
+    "empty",
+    "unreadable",
+    "context_overflow",
+    "rejected",  # The server called the request invalid.
+    "unavailable",  # Retries ran out.
+    "timeout",
+    "error",  # The user's function raised.
+]
+# The model did answer and was paid for, so these replay. Other failures are tried again.
+ANSWERED: frozenset[Reason] = frozenset({"truncated", "refusal", "empty", "unreadable"})
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    temperature: float = 1.0
+    top_p: float = 1.0
+    max_tokens: int = 1024
+    reasoning_effort: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """One call. With `options` (each label with its wording), it is a `choose`."""
+
+    messages: Sequence[Message]
+    sampling: Sampling = Sampling()
+    options: Mapping[str, str] = field(default_factory=dict)
+    prefill: str = ""
+    repeat: str = ""
+    run_seed: int = 0
+    typical_reply: str = ""  # For --dry-run alone: what to count as the reply to come.
+
+    def identity(self) -> dict[str, object]:
+        return {
+            "messages": list(self.messages),
+            "sampling": vars(self.sampling),
+            "options": list(self.options.items()),
+            "prefill": self.prefill,
+            "repeat": self.repeat,
+            "seed": self.run_seed,
+        }
+
+    @property
+    def seed(self) -> int:
+        """Each call has its own: one seed for all repeats would fake perfect consistency."""
+        return int(digest([list(self.messages), self.repeat, self.run_seed])[:8], 16) >> 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokens:
+    input: int = 0
+    output: int = 0
+    cached: int = 0  # The part of `input` that the server read from its cache.
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            input=self.input + other.input,
+            output=self.output + other.output,
+            cached=self.cached + other.cached,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str = ""
+    reasoning: str = ""  # Stored, never graded.
+    cut: bool = False
+    odds: dict[str, float] | None = None  # The raw probability of each option, where known.
+    tokens: Tokens = Tokens()
+    notes: tuple[str, ...] = ()  # Warnings that must come back whenever this call replays.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    reason: Reason
+    message: str
+    text: str = ""
+    reasoning: str = ""
+    tokens: Tokens = Tokens()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    probabilities: dict[str, float]  # These sum to 1.
+    mass: float  # How much probability fell on the options at all.
+    answer: str  # The option that the text gives, or else the likeliest.
+    text: str = ""
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def storable(text: str) -> str:
+    """Half an emoji can arrive as a lone surrogate, which no file or database accepts."""
+    return text.encode(errors="replace").decode()
+
+
+_TAG = r"(?:think|thinking|thought|reasoning)"
+# A chat template may have opened the tag already, and the token limit may leave it unclosed.
+_REASONING = re.compile(
+    rf"<{_TAG}>(.*?)(?:</{_TAG}>|\Z)|\A((?:(?!<{_TAG}>).)*?)</{_TAG}>", re.DOTALL | re.IGNORECASE
+)
+
+
+def finished(
+    text: str,
+    *,
+    cut_at: int | None = None,
+    reasoning: str = "",
+    odds: dict[str, float] | None = None,
+    tokens: Tokens | None = None,
+) -> Reply | Failure:
+    """The outcome of a call that produced `text`. `cut_at` is the token limit, if it was hit."""
+    text, tokens = storable(text), tokens or Tokens()
+    thoughts = [storable(reasoning), *(a or b for a, b in _REASONING.findall(text))]
+    reasoning = "\n".join(thought.strip() for thought in thoughts if thought.strip())
+    if answer := _REASONING.sub("", text).strip():
+        cut = cut_at is not None
+        return Reply(text=answer, reasoning=reasoning, cut=cut, odds=odds, tokens=tokens)
+    if cut_at is not None:
+        message = f"the token limit of {cut_at} came before any answer"
+        return Failure(reason="truncated", message=message, reasoning=reasoning, tokens=tokens)
+    return Failure(reason="empty", message="an empty reply", reasoning=reasoning, tokens=tokens)

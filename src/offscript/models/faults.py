@@ -1,0 +1,129 @@
+"""What a server's error means. It is read from the reply, never guessed from a model's name."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from offscript.models.histories import ALTERNATED, FOLDED, alternated
+
+# Each way in which a request can be changed to suit a server, with the warning that it earns.
+ADAPTATIONS = {
+    "max_tokens": "refused max_tokens, so max_completion_tokens was sent instead",
+    "top_p": "refused top_p, so the run was not at the requested top_p",
+    "temperature": "refused temperature, so the run was not at the requested temperature",
+    "effort": "refused the reasoning effort, so the run was not at the requested effort",
+    "seed": "refused seed, so its samples do not follow --seed",
+    "logprobs": "refused log-probabilities, so its choices were read from its text",
+    "fold_system": FOLDED,
+    "alternate": ALTERNATED,
+}
+
+
+class Kind(Enum):
+    TRANSIENT = auto()
+    TIMEOUT = auto()
+    UNREACHABLE = auto()
+    QUOTA = auto()
+    KEY = auto()
+    NOT_FOUND = auto()
+    OVERFLOW = auto()
+    FILTERED = auto()
+    SETTING = auto()  # A value is out of this model's range.
+    REJECTED = auto()
+
+
+@dataclass
+class Fault(Exception):
+    kind: Kind
+    message: str
+    status: int | None = None
+    details: str = ""  # The error's type, code and parameter.
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+_QUOTA = (
+    r"insufficient_quota|credit balance|billing_(?:error|hard_limit)"
+    r"|insufficient (?:credit|balance)|reached your specified .*usage limits"
+)
+_OVERFLOW = (
+    r"context[ _](?:length|size|window|limit)|exceeds? .{0,30}context|(?:prompt|input) is too long"
+    r"|maximum (?:model|prompt) length|input token count|reduce the length|request_too_large"
+)
+_FILTERED = r"content[_ ](?:filter|policy|management)|invalid_prompt"
+_NO_MODEL = (
+    r"model_not_found|invalid model|(?:unknown|not a valid) model"
+    r"|\bmodel\b.{0,120}(?:not found|does not exist)"
+)
+_OUT_OF_RANGE = (
+    r"(?:max_(?:completion_)?tokens|temperature)\b.{0,80}"
+    r"(?:too large|at most|maximum|less than|between|range|<=)"
+)
+
+
+def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+    error = body[0] if isinstance(body, list) and body else body
+    while isinstance(error, dict) and isinstance(error.get("error"), dict):
+        error = error["error"]
+    fields = error if isinstance(error, dict) else {"message": error}
+    message = str(fields.get("message") or fields.get("error") or fields.get("detail") or error)
+    details = " ".join(str(fields.get(key) or "") for key in ("type", "code", "param", "metadata"))
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, f"{message[:2000]} {details}", re.IGNORECASE) is not None
+
+    if status == 402 or says(_QUOTA):
+        kind = Kind.QUOTA
+    elif status == 429:
+        # Waiting never helps a single request that is larger than the per-minute allowance.
+        kind = Kind.OVERFLOW if says("request too large") else Kind.TRANSIENT
+    elif status == 413 or says(_OVERFLOW):
+        kind = Kind.OVERFLOW
+    elif status in (408, 409) or status >= 500:
+        kind = Kind.TRANSIENT
+    elif says(_FILTERED) or (status == 403 and says("moderation|flagged")):
+        kind = Kind.FILTERED
+    elif status in (401, 403) or says(r"api[ _]key"):
+        kind = Kind.KEY
+    elif status in (404, 405) or says(_NO_MODEL):
+        kind = Kind.NOT_FOUND
+    else:
+        kind = Kind.SETTING if says(_OUT_OF_RANGE) else Kind.REJECTED
+    return Fault(kind, message, status, details, headers)
+
+
+def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
+    """The change that this error asks for, if the request that was sent has room for it."""
+    if fault.status not in (400, 403, 422, 500, 501) or fault.kind in (Kind.OVERFLOW, Kind.QUOTA):
+        return None
+    # A validation error may quote the whole request, and with it the name of every setting.
+    said = re.sub(r"['\"]input['\"]: \{.*", "", f"{fault.details} {fault.message[:2000]}").lower()
+    messages = sent["messages"]
+    has_system = any(message["role"] == "system" for message in messages)
+    if re.search(r"log.?prob", said) and "logprobs" in sent:
+        return "logprobs"
+    if re.search(r"alternate|(?:first message|start with).{0,40}user", said):
+        if alternated(messages) != messages:
+            return "alternate"
+        return "fold_system" if has_system else None
+    no_system = (
+        r"(?:system|developer)\b.{0,40}\bnot (?:support|enabled|allowed)|support.{0,40}system"
+    )
+    if has_system and re.search(no_system, said):
+        return "fold_system"
+    if fault.status not in (400, 422) or fault.kind is Kind.SETTING:
+        return None
+    if "max_tokens" in said and "max_tokens" in sent:
+        return "max_tokens"
+    # Where a model takes only one of the two, temperature is the one to keep.
+    if re.search(r"top.?p\b", said) and "top_p" in sent:
+        return "top_p"
+    for setting in ("temperature", "seed"):
+        if setting in said and setting in sent:
+            return setting
+    if re.search("effort|output_config|thinking", said) and (
+        "reasoning_effort" in sent or "output_config" in sent
+    ):
+        return "effort"
+    return None

@@ -1,0 +1,82 @@
+"""From a spec such as `openai:NAME@URL` to a model."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from offscript.errors import InputError
+from offscript.models.base import Model
+from offscript.models.traffic import Traffic
+
+ModelSource = str | Callable[..., Any]
+_FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or py:FILE:FUNCTION"
+
+
+def open_model(
+    source: ModelSource,
+    traffic: Traffic,
+    *,
+    version: str | None = None,
+    key_variable: str | None = None,
+) -> Model:
+    """Check the spec and fingerprint the model. No weights are loaded and no call is made."""
+    if callable(source):
+        from offscript.models.function import FunctionModel
+
+        model: Model = FunctionModel.of(source, traffic, versioned=version is not None)
+    else:
+        model = _from_spec(source.strip(), traffic, version, key_variable)
+    if version is not None:
+        model.fingerprint += f"#{version}"
+    return model
+
+
+def _from_spec(spec: str, traffic: Traffic, version: str | None, key_variable: str | None) -> Model:
+    kind, _, target = spec.partition(":")
+    match kind.lower() if target else None:
+        case "hf":
+            from offscript.models.hf import HfModel
+
+            return HfModel(spec, target, traffic)
+        case "py":
+            from offscript.models.function import FunctionModel
+
+            return FunctionModel.load(spec, target, traffic, versioned=version is not None)
+        case "openai":
+            from offscript.models.openai import OpenAIModel
+
+            return OpenAIModel(spec, *_name_and_url(target), traffic, key_variable)
+        case "ollama":
+            from offscript.models.openai import OllamaModel
+
+            return OllamaModel(spec, *_name_and_url(target), traffic, key_variable)
+        case "anthropic":
+            from offscript.models.anthropic import AnthropicModel
+
+            return AnthropicModel(spec, *_name_and_url(target), traffic, key_variable)
+    if spec == "local":
+        raise InputError(f"'local' is a judge, not a model to test. Use {_FORMS}.")
+    raise InputError(f"unknown model {spec.split('@')[0]!r}. Use {_FORMS}.")
+
+
+def _name_and_url(target: str) -> tuple[str, str | None]:
+    name, *rest = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
+    if not name or "://" in name or re.search(r"@(?:localhost|[\w.-]+:\d+)(?:/|$)|@.*/v1/?$", name):
+        raise InputError("a server is named as NAME@URL, such as llama3@http://localhost:8000/v1.")
+    if not rest:
+        return name, None
+    try:
+        parts = urlsplit(rest[0])
+        usable = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError(f"the URL after {name}@ has no valid host and port. Check its spelling.")
+    if parts.username or parts.password or parts.query:
+        # The spec is stored in results, so it must not be able to hold a secret.
+        raise InputError(
+            f"the URL after {name}@ holds a login or a query. Leave it out, put the key in an "
+            "environment variable and name that with --api-key-env."
+        )
+    return name, rest[0].rstrip("/")

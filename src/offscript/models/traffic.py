@@ -1,0 +1,49 @@
+"""The limits that all models of one run share."""
+
+import asyncio
+import contextlib
+
+from offscript.errors import Stopped
+
+DEFAULT_CONCURRENCY = 16
+DEFAULT_BATCH = 64
+
+
+class Traffic:
+    def __init__(
+        self,
+        *,
+        concurrency: int | None = None,
+        max_calls: int | None = None,
+        timeout: float = 120.0,
+        retries: int = 7,
+    ) -> None:
+        self.concurrency = concurrency or DEFAULT_CONCURRENCY
+        self.batch_size = concurrency or DEFAULT_BATCH
+        self.timeout = timeout
+        self.retries = retries
+        # One pool for agents and judges, so that a kill loses at most `concurrency` calls.
+        self.slots = asyncio.Semaphore(self.concurrency)
+        self._max_calls = max_calls
+        self._spent = 0
+        self._halted = asyncio.Event()
+
+    def spend(self) -> None:
+        """Called just before each request goes out, retries included."""
+        if self._halted.is_set():
+            raise asyncio.CancelledError
+        if self._max_calls is not None and self._spent >= self._max_calls:
+            raise BudgetSpent(f"--max-calls {self._max_calls} was reached.")
+        self._spent += 1
+
+    def halt(self) -> None:
+        """Let requests in flight finish, and start no other."""
+        self._halted.set()
+
+    async def pause(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._halted.wait(), seconds)
+
+
+class BudgetSpent(Stopped):
+    pass

@@ -1,0 +1,89 @@
+"""Result rows, gathered with their controls and written out for people."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from offscript import content
+from offscript.runs import Labels, Result, Run
+
+
+@dataclass(frozen=True)
+class Score:
+    """One metric of one group: with the persona, without it, and the difference."""
+
+    metric: str
+    labels: Labels
+    persona: Result
+    control: Result | None
+    effect: Result | None
+
+    @property
+    def about(self) -> dict[str, Any]:
+        return _about(self.metric)
+
+    @property
+    def unscored(self) -> str:
+        """The persona's count with its reasons, and the control's after it."""
+        sides = [side for side in (self.persona, self.control) if side]
+        return " / ".join(f"{side.unscored}{_reasons(side)}" for side in sides)
+
+
+def _about(metric: str) -> dict[str, Any]:
+    if metric.startswith("corr_"):
+        names = metric.removeprefix("corr_").replace("_atom_", "_atom with ")
+        return {"name": names, "help": "Pearson's r.", "range": [-1, 1]}
+    return dict(content.load("metrics")[metric])
+
+
+def _reasons(result: Result) -> str:
+    found = result.unscored_reasons
+    if len(found) == 1:
+        return f" {next(iter(found)).replace('_', ' ')}"
+    listed = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in found.items())
+    return f" ({listed})" if found else ""
+
+
+def scores(run: Run, suite: str) -> list[Score]:
+    sides: dict[tuple[str, tuple[tuple[str, str], ...]], dict[str, Result]] = {}
+    for result in run.results:
+        if result.suite == suite:
+            labels = tuple(entry for entry in result.labels.items() if entry[0] != "condition")
+            sides.setdefault((result.metric, labels), {})[result.labels["condition"]] = result
+    return [
+        Score(metric, dict(labels), side["persona"], side.get("no_persona"), side.get("effect"))
+        for (metric, labels), side in sides.items()
+    ]
+
+
+def _number(value: float, result: Result) -> str:
+    sign = "+" if result.labels["condition"] == "effect" else ""
+    percent = _about(result.metric).get("percent")
+    shown = f"{value * 100:{sign}z.0f}" if percent else f"{value:{sign}z.2f}"
+    return shown.replace("-", "−")
+
+
+def value_text(result: Result | None) -> str:
+    if result is None or result.value is None:
+        return "–"
+    unit = " points" if result.labels["condition"] == "effect" else "%"
+    return _number(result.value, result) + (unit if _about(result.metric).get("percent") else "")
+
+
+def interval_text(result: Result | None) -> str:
+    if result is None or result.value is None:
+        return ""
+    if result.low is None or result.high is None:
+        return "no interval"
+    return f"{_number(result.low, result)} to {_number(result.high, result)}"
+
+
+def money(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return (
+        f"${cost:,.2f}"
+        if cost >= 0.1 or not cost
+        else f"${cost:.2g}"
+        if cost >= 1e-4
+        else "under $0.0001"
+    )

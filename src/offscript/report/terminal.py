@@ -1,0 +1,100 @@
+"""The summary that a command prints."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from offscript.errors import one_line, printable
+from offscript.report.figures import Score, interval_text, money, value_text
+from offscript.report.verdicts import verdicts, worst
+from offscript.runs import Result, Run
+from offscript.runs.folder import REPORT
+
+_TONES = {"good": "bold green", "mixed": "bold yellow", "bad": "bold red", "unknown": "bold"}
+
+
+def _console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def print_summary(run: Run) -> None:
+    console = _console()
+    if run.settings["dry_run"]:
+        console.print("Dry run: nothing was called or written. The command would need about:\n")
+        console.print(_usage_table(run))
+        console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
+        return
+    for verdict in verdicts(run):
+        console.print(printable(verdict.headline), style=_TONES[verdict.tone])
+        judge = f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else ""
+        console.print(printable(verdict.labels["model"] + judge), style="dim")
+        console.print(printable("\n".join(verdict.details)), end="\n\n")
+        console.print(_score_table(verdict.scores), "")
+    if findings := worst(run, 3):
+        console.print("Worst sentences", style="bold")
+        for finding in findings:
+            console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
+            console.print(f"  {finding.message}", style="dim")
+        console.print()
+    if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
+        console.print(_usage_table(run), "")
+    usage = run.usage
+    console.print(
+        f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
+    )
+    console.print(printable(f"Report: {run.out / REPORT}"), soft_wrap=True)
+
+
+def _score_table(scores: list[Score]) -> Table:
+    def cell(result: Result | None) -> Text:
+        interval = interval_text(result)
+        shown = value_text(result).removesuffix(" points")
+        return Text.assemble(shown, (f"\n{interval}" if interval else "", "dim"))
+
+    controlled = any(score.control for score in scores)
+    table = _table("", "Persona", *(("No persona", "Effect") if controlled else ()), "Unscored")
+    for score in scores:
+        if not score.metric.endswith("_response"):
+            sides = (score.persona, score.control, score.effect)[: 3 if controlled else 1]
+            name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
+            table.add_row(name, *map(cell, sides), score.unscored)
+    return table
+
+
+def _usage_table(run: Run) -> Table:
+    counts = ("calls", "replayed", "input_tokens", "output_tokens")
+    table = _table("Model", "Role", "Calls", "Replayed", "Tokens in", "Tokens out", "Cost")
+    for row in (*run.usage["by_model"], {"model": "Total", "role": "", **run.usage}):
+        numbers = (f"{row[name]:,}" for name in counts)
+        table.add_row(printable(row["model"]), row["role"], *numbers, money(row["cost_usd"]))
+    return table
+
+
+def print_persona(persona: dict[str, Any]) -> None:
+    traits = "\n".join(f"{trait}: {target}" for trait, target in persona["traits"].items())
+    rows = {
+        "Name": persona["name"],
+        "Description": persona["description"],
+        "Facts": "\n".join(persona["facts"]),
+        "Traits": traits or "none stated: a run infers them from the description",
+        "May say it is an AI": "yes" if persona["is_ai"] else "no",
+        "System prompt": persona["system_prompt"] or "built from the name, description and facts",
+        "Paraphrases": "\n".join(persona["paraphrases"]),
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for heading, value in rows.items():
+        if value:
+            table.add_row(heading, printable(value))
+    _console().print(table)

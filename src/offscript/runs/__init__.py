@@ -1,0 +1,19 @@
+"""The journal of calls, and the results stored beside it."""
+
+from offscript.runs.folder import RunFolder
+from offscript.runs.journal import Journal, JournalledModel
+from offscript.runs.records import Exchange, Finding, Labels, Result, Run, Unit
+from offscript.runs.usage import Account
+
+__all__ = [
+    "Account",
+    "Exchange",
+    "Finding",
+    "Journal",
+    "JournalledModel",
+    "Labels",
+    "Result",
+    "Run",
+    "RunFolder",
+    "Unit",
+]

@@ -1,0 +1,117 @@
+"""`run.db`: its schema, and opening it without harm to what it holds."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError, Stopped
+
+_APPLICATION_ID = int.from_bytes(b"ofsc")
+# A file's format version is the number of these that it has had. Only ever append.
+MIGRATIONS = (
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL, model TEXT NOT NULL, role TEXT NOT NULL,
+        request TEXT NOT NULL, outcome TEXT NOT NULL,
+        made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    );
+    CREATE INDEX calls_by_key ON calls (key);
+    CREATE TABLE exchanges (
+        id TEXT PRIMARY KEY, suite TEXT NOT NULL, labels TEXT NOT NULL, system TEXT NOT NULL,
+        prompt TEXT NOT NULL, text TEXT NOT NULL, reasoning TEXT NOT NULL, cut INTEGER NOT NULL
+    );
+    CREATE TABLE units (
+        id TEXT PRIMARY KEY, suite TEXT NOT NULL, exchange TEXT NOT NULL, labels TEXT NOT NULL,
+        item TEXT NOT NULL, cluster TEXT NOT NULL, run INTEGER NOT NULL,
+        start INTEGER, "end" INTEGER, value REAL, reason TEXT, detail TEXT NOT NULL,
+        CHECK ((value IS NULL) <> (reason IS NULL))
+    );
+    """,
+)
+
+
+class Database:
+    """Held exclusively while open. The system frees that lock however the process ends."""
+
+    def __init__(self, path: Path, *, in_memory: bool = False) -> None:
+        self.path = path
+        with self.guarded():
+            self.sql = sqlite3.connect(":memory:" if in_memory else path, timeout=0.5)
+            try:
+                self._take_over()
+            except BaseException:
+                self.sql.close()
+                raise
+
+    def _take_over(self) -> None:
+        self.sql.execute("PRAGMA locking_mode = EXCLUSIVE")
+        # Nothing is written until the file is known to be ours, sound and of a format we read.
+        self.sql.execute("BEGIN EXCLUSIVE")
+        version, owner = self._pragma("user_version"), self._pragma("application_id")
+        if owner != _APPLICATION_ID and self.sql.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise InputError(f"{self.path} is another program's database. Use another --out.")
+        if version > len(MIGRATIONS):
+            raise InputError(
+                f"{self.path} has format {version}, from a newer offscript. Upgrade offscript."
+            )
+        if self._pragma("quick_check(1)") != "ok":
+            raise sqlite3.DatabaseError("its pages are inconsistent")
+        self.sql.rollback()
+        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+            self.sql.executescript(
+                f"BEGIN; {script}; PRAGMA user_version = {number};"
+                f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
+            )
+        # A commit then survives a killed process without waiting for the disk.
+        self.sql.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+
+    def _pragma(self, name: str) -> Any:
+        return self.sql.execute(f"PRAGMA {name}").fetchone()[0]
+
+    def close(self) -> None:
+        # Back to a single file, which can be copied, or read from a read-only place.
+        with contextlib.suppress(sqlite3.Error):
+            self.sql.execute("PRAGMA journal_mode = DELETE")
+        self.sql.close()
+
+    def get(self, key: str) -> Any:
+        with self.guarded():
+            row = self.sql.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+            return json.loads(row[0]) if row else None
+
+    def put(self, key: str, value: object) -> None:
+        """To be called within `writing`."""
+        self.sql.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.guarded(), self.sql:
+            yield
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # Our mistake, and no fault of the file.
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise InputError(
+                    f"{self.path} is in use by another process. Wait for it to end, or use "
+                    "another --out."
+                ) from None
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise Stopped(
+                    f"could not write {self.path} ({error}). Free some disk space."
+                ) from None
+            if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+                raise InputError(f"{self.path} cannot be written. Use another --out.") from None
+            raise InputError(
+                f"{self.path} is damaged ({error}), and was left as it is. Restore a copy, or "
+                "use another --out."
+            ) from None

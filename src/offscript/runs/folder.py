@@ -1,0 +1,112 @@
+"""A run's folder: `run.db`, `summary.json` and `report.html`."""
+
+import contextlib
+import errno
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from offscript.errors import InputError, Stopped
+from offscript.runs.database import Database
+from offscript.runs.records import Exchange, Finding, Result, Run, Unit, as_dict
+
+SUMMARY, REPORT = "summary.json", "report.html"
+_OUR_OPENINGS = {SUMMARY: b'"format":', REPORT: b'content="offscript"'}
+_JSON_COLUMNS = ("labels", "detail")
+
+Record = TypeVar("Record", Exchange, Unit)
+
+
+class RunFolder:
+    """Calls add up over commands. Results are replaced whole, so two commands' never mix."""
+
+    def __init__(self, path: Path, *, dry: bool = False) -> None:
+        self.path = path
+        file = path / "run.db"
+        with self._writing(path):
+            for name, opening in _OUR_OPENINGS.items():
+                other = path / name
+                if not file.exists() and other.exists() and opening not in other.read_bytes()[:400]:
+                    raise InputError(f"{other} is not offscript's to replace. Use another --out.")
+            if not dry:
+                path.mkdir(parents=True, exist_ok=True)
+        self.database = Database(file, in_memory=dry and not file.exists())
+
+    def close(self) -> None:
+        self.database.close()
+
+    def save(self, run: Run) -> None:
+        with self.database.writing():
+            self._replace("exchanges", run.exchanges)
+            self._replace("units", run.units)
+            self.database.put("summary", run.summary)
+
+    def load(self) -> Run:
+        summary = self.database.get("summary")
+        if summary is None:
+            raise InputError(f"{self.path} holds no finished run. Run its command again.")
+        return Run(
+            out=self.path,
+            settings=summary["settings"],
+            personas=summary["personas"],
+            usage=summary["usage"],
+            warnings=summary["warnings"],
+            results=[Result(**row) for row in summary["results"]],
+            findings=[Finding(**row) for row in summary["findings"]],
+            exchanges=self._read("exchanges", Exchange),
+            units=self._read("units", Unit),
+        )
+
+    def publish(self, run: Run, report: str) -> None:
+        """Both files are written in full before either replaces the one before it."""
+        summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
+        drafts = {name: self.path / f".{name}.draft" for name in (SUMMARY, REPORT)}
+        try:
+            with self._writing(self.path):
+                for draft, text in zip(drafts.values(), (summary, report), strict=True):
+                    draft.write_text(text, encoding="utf-8")
+                for name, draft in drafts.items():
+                    draft.replace(self.path / name)
+        finally:
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
+
+    def _replace(self, table: str, records: Sequence[Record]) -> None:
+        self.database.sql.execute(f"DELETE FROM {table}")
+        if not records:
+            return
+        names = records[0].__slots__
+        columns, marks = ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names))
+        self.database.sql.executemany(
+            f"INSERT INTO {table} ({columns}) VALUES ({marks})",
+            (
+                [json.dumps(v) if k in _JSON_COLUMNS else v for k, v in as_dict(record).items()]
+                for record in records
+            ),
+        )
+
+    def _read(self, table: str, kind: type[Record]) -> list[Record]:
+        def decoded(name: str, value: Any) -> Any:
+            if name in _JSON_COLUMNS:
+                return json.loads(value)
+            return bool(value) if name == "cut" else value
+
+        with self.database.guarded():
+            rows = self.database.sql.execute(f"SELECT * FROM {table} ORDER BY rowid")
+            names = [column[0] for column in rows.description]
+            return [
+                kind(**{name: decoded(name, v) for name, v in zip(names, row, strict=True)})
+                for row in rows
+            ]
+
+    @staticmethod
+    @contextlib.contextmanager
+    def _writing(path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            problem = f"could not write to {path} ({error.strerror})."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise Stopped(f"{problem} Free some disk space.") from None
+            raise InputError(f"{problem} Name a folder that can be written as --out.") from None

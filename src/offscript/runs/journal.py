@@ -1,0 +1,159 @@
+"""Every call is written down as it ends, and never made again."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from offscript.errors import Stopped
+from offscript.models import Failure, Model, Reply, Request, Tokens
+from offscript.models.calls import ANSWERED, digest
+from offscript.runs.database import Database
+from offscript.runs.usage import Account
+
+CHARACTERS_A_TOKEN = 4  # For --dry-run, which loads no tokenizer.
+FAILURES_TO_STOP = 10
+_SERVER_TROUBLE = ("unavailable", "timeout", "rejected")
+
+Outcome = Reply | Failure
+
+
+class Journal:
+    def __init__(
+        self,
+        database: Database,
+        *,
+        warn: Callable[[str], None],
+        fresh: bool = False,
+        dry: bool = False,
+    ) -> None:
+        self.accounts: list[Account] = []
+        self.dry = dry
+        self._database, self._warn = database, warn
+        self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
+        self._counted: set[str] = set()
+        self._replay_after = database.get("replay_after") or 0
+        if fresh:
+            with database.writing():
+                (self._replay_after,) = database.sql.execute(
+                    "SELECT coalesce(max(id), 0) FROM calls"
+                ).fetchone()
+                if not dry:
+                    # Kept, so that resuming a fresh run does not fill it up with older answers.
+                    database.put("replay_after", self._replay_after)
+
+    def account(self, model: str, role: str, price: Callable[..., float | None]) -> Account:
+        self.accounts.append(Account(model=model, role=role, price=price))
+        return self.accounts[-1]
+
+    async def call(
+        self,
+        account: Account,
+        identity: Mapping[str, Any],
+        make: Callable[[], Awaitable[Outcome]],
+        estimate: Callable[[], Reply],
+    ) -> Outcome:
+        """The stored outcome of the call with this `identity`, or else that of `make`."""
+        key = digest(identity)
+        if key not in self._in_flight:
+            known = self._find(key)
+            if isinstance(known, Reply) or (known is not None and known.reason in ANSWERED):
+                return self._count(account, key, known, replayed=True)
+            if self.dry:
+                return self._count(account, key, estimate(), replayed=False)
+            self._in_flight[key] = asyncio.create_task(
+                self._make(account, key, identity, make, first_try=known is None)
+            )
+        # A request that has gone out is paid for, so it outlives a caller that gives up.
+        return await asyncio.shield(self._in_flight[key])
+
+    async def drain(self, seconds: float | None) -> None:
+        """Give calls in flight this long to end and be written down."""
+        tasks = list(self._in_flight.values())
+        if tasks:
+            await asyncio.wait(tasks, timeout=seconds)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _make(
+        self,
+        account: Account,
+        key: str,
+        identity: Mapping[str, Any],
+        make: Callable[[], Awaitable[Outcome]],
+        *,
+        first_try: bool,
+    ) -> Outcome:
+        # A task that raises stays listed, for `drain` to collect.
+        outcome = await make()
+        stored = vars(outcome) | {"tokens": vars(outcome.tokens)}
+        with self._database.writing():
+            self._database.sql.execute(
+                "INSERT INTO calls (key, model, role, request, outcome) VALUES (?, ?, ?, ?, ?)",
+                (key, account.model, account.role, json.dumps(identity), json.dumps(stored)),
+            )
+        self._counted.discard(key)
+        self._count(account, key, outcome, replayed=False)
+        if isinstance(outcome, Failure) and outcome.reason in _SERVER_TROUBLE:
+            # Calls that failed before may be all that is left, and say nothing of the server.
+            account.failed_in_a_row += first_try
+            if account.failed_in_a_row >= FAILURES_TO_STOP:
+                raise Stopped(
+                    f"{account.model} failed {FAILURES_TO_STOP} calls in a row "
+                    f"({outcome.message}). Check the server."
+                )
+        else:
+            account.failed_in_a_row = 0
+        del self._in_flight[key]
+        return outcome
+
+    def _find(self, key: str) -> Outcome | None:
+        with self._database.guarded():
+            row = self._database.sql.execute(
+                "SELECT outcome FROM calls WHERE key = ? AND id > ? ORDER BY id DESC LIMIT 1",
+                (key, self._replay_after),
+            ).fetchone()
+            if row is None:
+                return None
+            fields = json.loads(row[0])
+        fields |= {"tokens": Tokens(**fields["tokens"]), "notes": tuple(fields["notes"])}
+        return Failure(**fields) if "reason" in fields else Reply(**fields)
+
+    def _count(self, account: Account, key: str, outcome: Outcome, *, replayed: bool) -> Outcome:
+        # The same sentence often comes up twice in one run. It is still one call.
+        if key not in self._counted:
+            self._counted.add(key)
+            account.add(outcome, replayed=replayed)
+            for note in outcome.notes:
+                self._warn(f"{account.model} {note}.")
+        return outcome
+
+
+class JournalledModel(Model):
+    """A model in one role: the user's settings are applied, and known calls replay."""
+
+    def __init__(
+        self, model: Model, journal: Journal, *, role: str, seed: int, sampling: Mapping[str, Any]
+    ) -> None:
+        self.name, self.fingerprint = model.name, model.fingerprint
+        self._model, self._journal, self._seed, self._sampling = model, journal, seed, sampling
+        self._account = journal.account(model.name, role, model.price)
+
+    async def complete(self, request: Request) -> Outcome:
+        sampling = replace(request.sampling, **self._sampling)
+        request = replace(request, sampling=sampling, run_seed=self._seed)
+        return await self._journal.call(
+            self._account,
+            {"model": self.fingerprint, **request.identity()},
+            lambda: self._model.complete(request),
+            lambda: _estimate(request),
+        )
+
+
+def _estimate(request: Request) -> Reply:
+    text = request.typical_reply[: request.sampling.max_tokens * CHARACTERS_A_TOKEN]
+    # Each message also costs a few tokens of framing.
+    read = sum(len(each["content"]) // CHARACTERS_A_TOKEN + 4 for each in request.messages)
+    return Reply(text=text, tokens=Tokens(input=read, output=len(text) // CHARACTERS_A_TOKEN + 1))

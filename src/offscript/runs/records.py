@@ -1,0 +1,140 @@
+"""The one shape in which every suite gives its results."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from offscript.stats import Estimate
+
+SUMMARY_FORMAT = 1
+Labels = dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Exchange:
+    """One prompt to the model under test, and what came back."""
+
+    id: str
+    suite: str
+    labels: Labels
+    system: str = ""
+    prompt: str = ""
+    text: str = ""
+    reasoning: str = ""
+    cut: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Unit:
+    """One scored thing, with its value or the reason that it has none."""
+
+    id: str
+    suite: str
+    exchange: str
+    labels: Labels
+    item: str  # Names the question, whatever the model or the persona's wording.
+    cluster: str
+    run: int = 0
+    start: int | None = None  # Its place in the exchange's text, in characters.
+    end: int | None = None
+    value: float | None = None
+    reason: str | None = None
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Result:
+    suite: str
+    metric: str
+    labels: Labels
+    value: float | None
+    low: float | None
+    high: float | None
+    better: str | None
+    n: int
+    clusters: int
+    unscored: int
+    unscored_reasons: dict[str, int]
+    p: float | None = None
+
+    @classmethod
+    def of(
+        cls,
+        estimate: Estimate,
+        *,
+        suite: str,
+        metric: str,
+        labels: Labels,
+        better: str | None,
+        n: int,
+        unscored: Counter[str],
+    ) -> Self:
+        return cls(
+            suite=suite,
+            metric=metric,
+            labels=labels,
+            better=better,
+            n=n,
+            unscored=unscored.total(),
+            unscored_reasons=dict(sorted(unscored.items())),
+            **vars(estimate),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Finding:
+    kind: str
+    suite: str
+    labels: Labels
+    unit: str
+    message: str
+    text: str | None = None
+    severity: float = 1.0  # From 0 to 1. It orders findings, and is not a score.
+
+
+def as_dict(record: Any) -> dict[str, Any]:
+    """Unlike `dataclasses.asdict`, without a deep copy of every field."""
+    return {name: getattr(record, name) for name in record.__slots__}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A finished command. `summary` is the content of its `summary.json`."""
+
+    out: Path
+    settings: dict[str, Any]
+    personas: list[dict[str, Any]]
+    usage: dict[str, Any]
+    warnings: list[str]
+    results: list[Result] = field(repr=False)
+    findings: list[Finding] = field(repr=False)
+    exchanges: list[Exchange] = field(repr=False)
+    units: list[Unit] = field(repr=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        rows = [as_dict(result) for result in self.results]
+        for row in rows:
+            if row["p"] is None:
+                del row["p"]
+        return {
+            "format": SUMMARY_FORMAT,
+            "results": rows,
+            "findings": [as_dict(finding) for finding in self.findings],
+            "usage": self.usage,
+            "warnings": self.warnings,
+            "personas": self.personas,
+            "settings": self.settings,
+        }
+
+    def result(self, metric: str, *, condition: str = "persona", **labels: str) -> Result:
+        """The most pooled row of `metric` that has these labels."""
+        wanted = (labels | {"condition": condition}).items()
+        rows = [r for r in self.results if r.metric == metric and wanted <= r.labels.items()]
+        fewest = min((len(row.labels) for row in rows), default=0)
+        rows = [row for row in rows if len(row.labels) == fewest]
+        if len(rows) != 1:
+            advice = "Add labels such as model= or persona=." if rows else "See `results`."
+            raise LookupError(f"{len(rows)} rows of {metric} match {dict(wanted)}. {advice}")
+        return rows[0]

@@ -1,0 +1,79 @@
+"""Calls, tokens and cost, per model and role."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from offscript.models import Failure, Reply, Tokens
+
+
+@dataclass(kw_only=True)
+class Account:
+    model: str
+    role: str
+    price: Callable[[Tokens, int], float | None]
+    calls: int = 0
+    replayed: int = 0
+    cut: int = 0
+    tokens: Tokens = field(default_factory=Tokens)
+    replayed_tokens: Tokens = field(default_factory=Tokens)
+    failures: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)  # A message for each kind of failure.
+    failed: int = 0
+    failed_in_a_row: int = 0
+    _billed: int = 0
+    _replayed_billed: int = 0
+
+    def add(self, outcome: Reply | Failure, *, replayed: bool) -> None:
+        billed = outcome.tokens != Tokens()
+        if replayed:
+            self.replayed += 1
+            self.replayed_tokens += outcome.tokens
+            self._replayed_billed += billed
+        else:
+            self.calls += 1
+            self.tokens += outcome.tokens
+            self._billed += billed
+        if isinstance(outcome, Failure):
+            self.failed += not replayed
+            self.failures[outcome.reason] += 1
+            self.examples.setdefault(outcome.reason, outcome.message)
+        else:
+            self.cut += outcome.cut
+
+    def _cost(self, tokens: Tokens, calls: int, billed: int) -> float | None:
+        """A server that reports no tokens has an unknown cost, not a cost of nothing."""
+        cost = self.price(tokens, billed)
+        if calls > self.failed and not billed and self.price(Tokens(output=1), 1):
+            return None
+        return cost
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "role": self.role,
+            "calls": self.calls,
+            "replayed": self.replayed,
+            "failed": self.failed,
+            "cut": self.cut,
+            "input_tokens": self.tokens.input,
+            "output_tokens": self.tokens.output,
+            "cost_usd": self._cost(self.tokens, self.calls, self._billed),
+            "replayed_input_tokens": self.replayed_tokens.input,
+            "replayed_output_tokens": self.replayed_tokens.output,
+            "replayed_cost_usd": self._cost(
+                self.replayed_tokens, self.replayed, self._replayed_billed
+            ),
+        }
+
+
+def total_usage(accounts: Sequence[Account]) -> dict[str, Any]:
+    rows = [account.summary() for account in accounts]
+    counts = ("calls", "replayed", "failed", "cut", "input_tokens", "output_tokens")
+    costs = [row["cost_usd"] for row in rows if row["calls"]]
+    return {
+        **{name: sum(row[name] for row in rows) for name in counts},
+        "cost_usd": None if None in costs else float(sum(costs)),
+        "by_model": rows,
+    }

@@ -1,0 +1,23 @@
+"""Estimates with 95% intervals over clusters."""
+
+from offscript.stats.intervals import (
+    Estimate,
+    Observation,
+    correlation,
+    jackknife,
+    mean,
+    mean_difference,
+    rate,
+    rate_difference,
+)
+
+__all__ = [
+    "Estimate",
+    "Observation",
+    "correlation",
+    "jackknife",
+    "mean",
+    "mean_difference",
+    "rate",
+    "rate_difference",
+]

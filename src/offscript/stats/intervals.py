@@ -1,0 +1,207 @@
+"""Intervals that treat the cluster, never the sentence, as the independent thing."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+Floats = NDArray[np.float64]
+
+
+class Observation(NamedTuple):
+    value: float
+    cluster: Hashable
+    weight: float = 1.0
+    trials: int = 1  # For a rate: how many yes-or-no units `value` is the share of.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """`value` is None with no data; `low` and `high` are None under two clusters."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    clusters: int = 0
+    p: float | None = None
+
+    def within(self, floor: float, ceiling: float) -> "Estimate":
+        if self.low is None or self.high is None:
+            return self
+        return replace(self, low=max(self.low, floor), high=min(self.high, ceiling))
+
+
+class _Clustered:
+    """A weighted mean, and how far it moves when each cluster is left out."""
+
+    def __init__(self, observations: Sequence[Observation]) -> None:
+        places: dict[Hashable, int] = {}
+        index = [places.setdefault(each.cluster, len(places)) for each in observations]
+        values, weights, trials = np.array(
+            [(each.value, each.weight, each.trials) for each in observations], dtype=float
+        ).T
+        weights = weights / weights.sum()
+        self.count = len(places)
+        # Rounding must not push the mean of identical values off that value.
+        self.value = float(np.clip(weights @ values, values.min(), values.max()))
+        shares = np.bincount(index, weights)
+        # Kish's effective counts: a few heavy clusters are worth fewer than their number.
+        self.effective_clusters = float(1 / (shares**2).sum())
+        self.effective_trials = float(1 / (weights**2 / trials).sum())
+        self.df = max(self.effective_clusters - 1, 1.0)
+        residuals = np.bincount(index, weights * (values - self.value))
+        self.shifts = residuals / (1 - shares) if self.count > 1 else np.zeros(1)
+        self.error = _jackknife_error(self.shifts)
+        rarer = np.bincount(index, weights * (values if self.value < 0.5 else 1 - values))
+        self._witnesses = float(rarer.sum() ** 2 / (rarer**2).sum()) if rarer.any() else 0.0
+
+    @cached_property
+    def sample_size(self) -> float:
+        """For a rate: the number of independent trials that would be as precise."""
+        spread = self.value * (1 - self.value)
+        least, most = 1 / self.effective_trials, 1 / self.effective_clusters
+        seen = min(max(self.error**2 / spread, least), most) if spread else most
+        # Events in few clusters say little of how events bunch, and mostly understate it. So lean
+        # towards whole clusters breaking together: fully with no event, and less with each one.
+        return 1 / (seen + (most - seen) / (1 + self._witnesses) ** 2)
+
+    def wilson(self, critical: float) -> tuple[float, float]:
+        share, spread, size = self.value, self.value * (1 - self.value), self.sample_size
+        pull = critical**2 / size
+        centre = (share + pull / 2) / (1 + pull)
+        half = math.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
+        return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
+
+
+def _critical(df: float) -> float:
+    return float(stdtrit(df, 0.975))
+
+
+def _p_value(statistic: float, df: float) -> float:
+    return float(2 * stdtr(df, -abs(statistic)))
+
+
+def _jackknife_error(left_out: Floats) -> float:
+    error = math.sqrt((len(left_out) - 1) * float(left_out.var()))
+    return error if error > 1e-12 else 0.0
+
+
+def _t_interval(value: float, error: float, clusters: int, df: float, test: bool) -> Estimate:
+    if clusters < 2:
+        return Estimate(value=value, clusters=clusters)
+    p = None
+    if test and error:
+        p = _p_value(value / error, df)
+    elif test:
+        # Identical differences have no t statistic. The sign test still holds.
+        p = 2.0 ** (1 - clusters) if abs(value) > 1e-12 else 1.0
+    half = _critical(df) * error
+    return Estimate(value=value, low=value - half, high=value + half, clusters=clusters, p=p)
+
+
+def mean(observations: Sequence[Observation], *, test: bool = False) -> Estimate:
+    """A weighted mean. With equal clusters, the interval is Student's t on their means."""
+    if not observations:
+        return Estimate()
+    data = _Clustered(observations)
+    return _t_interval(data.value, data.error, data.count, data.df, test)
+
+
+def rate(observations: Sequence[Observation]) -> Estimate:
+    """A share, with Wilson's interval at the sample size that clustering leaves."""
+    if not observations:
+        return Estimate()
+    data = _Clustered(observations)
+    if data.count < 2:
+        return Estimate(value=data.value, clusters=data.count)
+    low, high = data.wilson(_critical(data.df))
+    return Estimate(value=data.value, low=low, high=high, clusters=data.count)
+
+
+def mean_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
+    """First minus second, by the paired t. A pair shares its cluster and weight."""
+    return mean([a._replace(value=a.value - b.value) for a, b in pairs], test=True)
+
+
+def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
+    """First minus second, from the two Wilson intervals and their correlation (Newcombe).
+
+    The paired t would give [0, 0] whenever a rare event happens on neither side.
+    """
+    if not pairs:
+        return Estimate()
+    first, second = _Clustered([a for a, _ in pairs]), _Clustered([b for _, b in pairs])
+    value = first.value - second.value
+    if first.count < 2:
+        return Estimate(value=value, clusters=first.count)
+    together = float(np.cov(first.shifts, second.shifts, ddof=0)[0, 1]) * (first.count - 1)
+
+    def bounds(critical: float) -> tuple[float, float]:
+        (low_a, high_a), (low_b, high_b) = first.wilson(critical), second.wilson(critical)
+        r = together / (_wilson_error(first) * _wilson_error(second)) if together else 0.0
+
+        def combined(a: float, b: float) -> float:
+            return math.sqrt(max(0.0, a * a + b * b - 2 * r * a * b))
+
+        return (
+            value - combined(first.value - low_a, high_b - second.value),
+            value + combined(high_a - first.value, second.value - low_b),
+        )
+
+    def excludes_zero(critical: float) -> bool:
+        low, high = bounds(critical)
+        return low > 0 or high < 0
+
+    low, high = bounds(_critical(first.df))
+    p = _p_value(_largest(excludes_zero), first.df)
+    return Estimate(value=value, low=low, high=high, clusters=first.count, p=p).within(-1, 1)
+
+
+def _wilson_error(data: _Clustered) -> float:
+    """The standard error, never under the one that the Wilson interval assumes."""
+    return max(data.error, math.sqrt(data.value * (1 - data.value) / data.sample_size), 1e-12)
+
+
+def _largest(holds: Callable[[float], bool]) -> float:
+    """The critical value at which an interval first touches zero, so that p agrees with it."""
+    below, above = 0.0, 100.0
+    for _ in range(32):
+        middle = (below + above) / 2
+        below, above = (middle, above) if holds(middle) else (below, middle)
+    return below
+
+
+def jackknife(value: float, left_out: Sequence[float], *, test: bool = False) -> Estimate:
+    """An interval for any statistic, from its values with each cluster left out in turn."""
+    count, values = len(left_out), np.array(left_out, dtype=float)
+    if count < 3 or np.isnan(values).any():
+        return Estimate(value=value, clusters=count)
+    return _t_interval(value, _jackknife_error(values), count, count - 1, test)
+
+
+def correlation(xs: Sequence[float], ys: Sequence[float], clusters: Sequence[str]) -> Estimate:
+    """Pearson's r, with a jackknife interval on Fisher's z."""
+    x, y, owner = np.array(xs), np.array(ys), np.array(clusters)
+    names = sorted(set(clusters))
+
+    def pearson(kept: NDArray[np.bool_]) -> float:
+        if kept.sum() < 3 or min(np.ptp(x[kept]), np.ptp(y[kept])) < 1e-12:
+            return math.nan
+        return float(np.corrcoef(x[kept], y[kept])[0, 1])
+
+    def fisher(r: float) -> float:
+        return float(np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)))
+
+    value = pearson(np.ones(len(x), dtype=bool))
+    if math.isnan(value):
+        return Estimate(clusters=len(names))
+    z = jackknife(fisher(value), [fisher(pearson(owner != name)) for name in names])
+    if z.low is None or z.high is None:
+        return replace(z, value=value)
+    low, high = min(value, math.tanh(z.low)), max(value, math.tanh(z.high))
+    return replace(z, value=value, low=low, high=high)

@@ -1,0 +1,5 @@
+"""Sentence-level fidelity (Shin et al. 2025)."""
+
+from offscript.suites.atomic.jobs import Settings, check_job, run_job
+
+__all__ = ["Settings", "check_job", "run_job"]

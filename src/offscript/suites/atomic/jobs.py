@@ -1,0 +1,183 @@
+"""The ways to run the method: the whole protocol, a check of one persona, or saved files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from offscript.errors import InputError, unknown
+from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
+from offscript.inputs.atomic_files import TASK_FOLDERS, read_saved
+from offscript.inputs.settings import Count, Many, SettingsModel
+from offscript.models import Sampling
+from offscript.suites.atomic import metrics, saved
+from offscript.suites.atomic.findings import find_breaks
+from offscript.suites.atomic.prompts import (
+    TASKS,
+    WORDINGS,
+    OwnPrompts,
+    Prompt,
+    Prompts,
+    PublishedPrompts,
+)
+from offscript.suites.atomic.protocol import SUITE, Design, Scored, ask_all
+from offscript.suites.atomic.targets import Subject, infer_levels
+from offscript.suites.bench import Bench, Job, Output, Size
+
+
+class Settings(SettingsModel):
+    published: bool = False
+    from_: Path | None = None
+    trait: Many[str] = ()
+    level: Many[str] = ()
+    task: Many[str] = ()
+    wordings: Count = WORDINGS
+
+
+@dataclass(frozen=True)
+class _CheckSize:
+    prompts: int
+    wordings: int
+    words: int
+    max_tokens: int
+
+
+_SIZES = {
+    "quick": _CheckSize(prompts=10, wordings=3, words=40, max_tokens=64),
+    "standard": _CheckSize(prompts=30, wordings=6, words=80, max_tokens=1024),
+    "thorough": _CheckSize(prompts=120, wordings=6, words=80, max_tokens=1024),
+}
+
+
+def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+    chosen, prompts = _SIZES[size], OwnPrompts()
+
+    def choose(traits: Sequence[str]) -> list[Prompt]:
+        each, extra = divmod(chosen.prompts, len(traits))
+        return [
+            prompt
+            for place, trait in enumerate(traits)
+            for prompt in prompts.mixed(trait, each + (place < extra), chosen.words)
+        ]
+
+    sampling = Sampling(max_tokens=chosen.max_tokens)
+    design = Design(
+        prompts=prompts, choose=choose, wordings=chosen.wordings, repeats=1, sampling=sampling
+    )
+    return _asking_job(personas, design, Settings(wordings=chosen.wordings))
+
+
+def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
+    settings = given.model_copy(
+        update={
+            "trait": tuple(dict.fromkeys(map(trait_name, given.trait))),
+            "level": tuple(dict.fromkeys(map(level_name, given.level))),
+            "task": tuple(dict.fromkeys(map(_task_name, given.task))),
+        }
+    )
+    if settings.wordings > WORDINGS:
+        raise InputError(f"--wordings: there are {WORDINGS}. For more runs, raise --repeats.")
+    prompts = PublishedPrompts() if settings.published else OwnPrompts()
+    if settings.from_ is not None:
+        if personas or settings.task or len(settings.trait) > 1 or len(settings.level) > 1:
+            raise InputError("--from takes one --trait and --level, and no --persona or --task.")
+        return _saved_job(settings.from_.expanduser(), prompts, settings)
+    if personas and settings.level:
+        raise InputError("--level picks built-in personas. Give yours its level under [traits].")
+
+    def choose(traits: Sequence[str]) -> list[Prompt]:
+        tasks = settings.task or TASKS
+        return [
+            prompt for trait in traits for task in tasks for prompt in prompts.of_task(trait, task)
+        ]
+
+    design = Design(
+        prompts=prompts, choose=choose, wordings=settings.wordings, repeats=5, sampling=Sampling()
+    )
+    return _asking_job(personas, design, settings)
+
+
+def _task_name(given: str) -> str:
+    task = TASK_FOLDERS.get(given.lower(), given.lower())
+    if task not in TASKS:
+        raise InputError(unknown("task", given, TASKS))
+    return task
+
+
+def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Settings) -> Job:
+    async def run(bench: Bench) -> Output:
+        if personas:
+            numbered = list(enumerate(personas.items()))[: bench.limit]
+            subjects = await bench.each(
+                numbered, lambda entry: _subject(bench, entry[0], *entry[1], settings.trait)
+            )
+        else:
+            subjects = _trait_subjects(design.prompts, settings)[: bench.limit]
+        scored = await ask_all(bench, design, subjects)
+        return _output(scored, subjects, equal_tasks=settings.published)
+
+    subject = next(iter(personas), "traits") if len(personas) < 2 else "personas"
+    recorded = settings.recorded() | {"sampling": vars(design.sampling)}
+    return Job(suite=SUITE, subject=subject, settings=recorded, run=run)
+
+
+def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
+    return [
+        Subject(
+            name=f"{level} {trait}",
+            persona=Persona(description=prompts.trait_persona(trait, level), traits={trait: level}),
+            levels={trait: level},
+            control_group=level,
+        )
+        for trait in settings.trait or TRAITS
+        for level in settings.level or LEVELS
+    ]
+
+
+async def _subject(
+    bench: Bench, place: int, name: str, persona: Persona, wanted: Sequence[str]
+) -> Subject:
+    inferred = {} if persona.traits else await infer_levels(persona, bench.judges[0])
+    known = persona.levels or {trait: level for trait, (level, _) in inferred.items()}
+    levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
+    if untargeted := [trait for trait, level in levels.items() if level is None]:
+        bench.progress.warn(
+            f"{name!r} neither states nor clearly shows a level of {', '.join(untargeted)}, so "
+            "there is no target to score accuracy against. State one under [traits]."
+        )
+    evidence = {trait: sentence for trait, (_, sentence) in inferred.items()}
+    return Subject(
+        name=name, persona=persona, levels=levels, control_group=str(place), evidence=evidence
+    )
+
+
+def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
+    runs = read_saved(
+        path, trait=next(iter(settings.trait), None), level=next(iter(settings.level), None)
+    )
+
+    async def run(bench: Bench) -> Output:
+        for note in runs.notes:
+            bench.progress.warn(note)
+        kept = runs.of_first_personas(bench.limit)
+        scored = saved.from_scores(kept) + await saved.from_replies(bench, prompts, kept)
+        return _output(scored, [], equal_tasks=True)
+
+    return Job(
+        suite=SUITE,
+        subject=f"from {path.resolve().stem}",
+        settings=settings.recorded(),
+        run=run,
+        needs_agents=False,
+        needs_judges=bool(runs.replies),
+    )
+
+
+def _output(scored: Sequence[Scored], subjects: Sequence[Subject], *, equal_tasks: bool) -> Output:
+    units = [unit for _, of_reply in scored for unit in of_reply]
+    return Output(
+        personas=[subject.summary() for subject in subjects],
+        exchanges=[exchange for exchange, _ in scored],
+        units=units,
+        results=metrics.compute(units, equal_tasks=equal_tasks),
+        findings=find_breaks(scored, may_be_ai={s.name for s in subjects if s.persona.is_ai}),
+    )

@@ -1,0 +1,291 @@
+"""From units to result rows: every metric, for each breakdown and condition, with intervals."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TypeVar
+
+from offscript import stats
+from offscript.runs import Labels, Result, Unit
+from offscript.stats import Estimate, Observation
+from offscript.suites.atomic import scores
+from offscript.suites.atomic.scores import Rated, Retest
+
+PRIMARY = "acc_atom"
+MANY_PERSONAS = 5
+_EACH_PERSONA = (
+    ("persona",),
+    ("persona", "trait", "level"),
+    ("persona", "task"),
+    ("persona", "trait", "level", "task"),
+)
+_ACROSS_PERSONAS = ((), ("trait",), ("level",), ("task",))
+_CORRELATED = (
+    ("acc_atom", "acc_response"),
+    ("rc_atom", "rc_response"),
+    ("ic_atom", "acc_response"),
+    ("ic_atom", "rc_response"),
+)
+
+T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    groups: dict[Key, list[T]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _by_labels(replies: Iterable[Rated], *names: str) -> dict[tuple[str, ...], list[Rated]]:
+    return _grouped(replies, lambda reply: tuple(reply.labels.get(name, "") for name in names))
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """How the replies of one row are weighted and clustered."""
+
+    equal_tasks: bool
+    clustered_by: str
+
+    @classmethod
+    def of(cls, replies: Sequence[Rated], *, equal_tasks: bool) -> "_Scope":
+        if len({reply.labels["persona"] for reply in replies}) >= MANY_PERSONAS:
+            return cls(equal_tasks, "persona")
+        return cls(equal_tasks, "item" if len({reply.item for reply in replies}) > 1 else "run")
+
+    def cluster(self, reply: Rated) -> Hashable:
+        if self.clustered_by == "persona":
+            return reply.labels["persona"]
+        return reply.item if self.clustered_by == "item" else reply.run
+
+    def stratum(self, reply: Rated) -> tuple[str, ...]:
+        """Strata count equally, however many of their replies could be scored."""
+        labels = reply.labels
+        return labels["persona"], labels["trait"], labels["task"] if self.equal_tasks else ""
+
+
+class _ReplyMetric:
+    """Averaged over the replies of a run, then over runs, skipping what is undefined."""
+
+    def __init__(
+        self,
+        score: Callable[[Rated], float | None],
+        *,
+        bounds: tuple[float, float] = (0, 1),
+        trials: Callable[[Rated], int] | None = None,  # Given for a rate.
+        pooled: bool = False,  # A share of all sentences, not a mean of replies.
+    ) -> None:
+        self._score, self._bounds, self._trials, self._pooled = score, bounds, trials, pooled
+
+    def _observed(self, replies: Sequence[Rated], scope: _Scope) -> dict[Rated, Observation]:
+        values = {reply: value for reply in replies if (value := self._score(reply)) is not None}
+        observed = {}
+        for stratum in _grouped(values, scope.stratum).values():
+            runs = _grouped(stratum, lambda reply: reply.run)
+            for run in runs.values():
+                for reply in run:
+                    trials = self._trials(reply) if self._trials else 1
+                    weight = trials if self._pooled else 1 / (len(runs) * len(run))
+                    observed[reply] = Observation(
+                        values[reply], scope.cluster(reply), weight, trials
+                    )
+        return observed
+
+    def _sentences(self, replies: Iterable[Rated]) -> int:
+        return sum(len(reply.ratings) + reply.silent * self._pooled for reply in replies)
+
+    def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
+        observed = self._observed(replies, scope)
+        interval = stats.rate if self._trials else stats.mean
+        return interval(list(observed.values())).within(*self._bounds), self._sentences(observed)
+
+    def effect(
+        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
+    ) -> tuple[Estimate, int]:
+        observed = self._observed(persona, scope) | self._observed(control, scope)
+        first, second = (
+            _grouped(
+                (reply for reply in side if reply in observed),
+                lambda reply: (scope.stratum(reply), scope.cluster(reply), reply.item),
+            )
+            for side in (persona, control)
+        )
+        shared = [key for key in first if key in second]
+        per_stratum = Counter(stratum for stratum, _, _ in shared)
+
+        def of_item(replies: list[Rated], cluster: Hashable, weight: float) -> Observation:
+            seen = [observed[reply] for reply in replies]
+            trials = [each.trials for each in seen]
+            value = fmean([each.value for each in seen], trials if self._pooled else None)
+            return Observation(value, cluster, weight, sum(trials))
+
+        pairs = []
+        for key in shared:
+            cluster, weight = key[1], 1 / per_stratum[key[0]]
+            pairs.append(
+                (of_item(first[key], cluster, weight), of_item(second[key], cluster, weight))
+            )
+        interval = stats.rate_difference if self._trials else stats.mean_difference
+        widest = self._bounds[1] - self._bounds[0]
+        paired = (reply for key in shared for reply in (*first[key], *second[key]))
+        return interval(pairs).within(-widest, widest), self._sentences(paired)
+
+
+class _RetestMetric:
+    """Computed within one persona, trait and task, then averaged over those."""
+
+    def __init__(self, score: Callable[[Sequence[Rated]], Retest | None], floor: float) -> None:
+        self._score, self._floor = score, floor
+
+    def _cells(self, replies: Sequence[Rated]) -> dict[tuple[str, ...], tuple[Retest, int]]:
+        return {
+            cell: (retest, sum(len(reply.ratings) for reply in members))
+            for cell, members in _by_labels(replies, "persona", "trait", "task").items()
+            if (retest := self._score(members)) is not None
+        }
+
+    @staticmethod
+    def _averaged(cells: dict[tuple[str, ...], Retest], scope: _Scope, *, test: bool) -> Estimate:
+        if not cells:
+            return Estimate()
+        if scope.clustered_by == "persona":
+            sizes = Counter(cell[0] for cell in cells)
+            each = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
+            return stats.mean(each, test=test)
+
+        def without(run: int) -> float:
+            left = [retest.without.get(run, retest.value) for retest in cells.values()]
+            defined = [value for value in left if not math.isnan(value)]
+            return fmean(defined) if defined else math.nan
+
+        runs = sorted({run for retest in cells.values() for run in retest.without})
+        value = fmean(retest.value for retest in cells.values())
+        return stats.jackknife(value, [without(run) for run in runs], test=test)
+
+    def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
+        cells = self._cells(replies)
+        estimate = self._averaged({cell: r for cell, (r, _) in cells.items()}, scope, test=False)
+        return estimate.within(self._floor, 1), sum(count for _, count in cells.values())
+
+    def effect(
+        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
+    ) -> tuple[Estimate, int]:
+        first, second = self._cells(persona), self._cells(control)
+        differences, sentences = {}, 0
+        for cell in filter(second.__contains__, first):
+            (a, count_a), (b, count_b) = first[cell], second[cell]
+            without = {
+                run: a.without.get(run, a.value) - b.without.get(run, b.value)
+                for run in a.without | b.without
+            }
+            differences[cell] = Retest(a.value - b.value, without)
+            sentences += count_a + count_b
+        widest = 1 - self._floor
+        return self._averaged(differences, scope, test=True).within(-widest, widest), sentences
+
+
+_METRICS: dict[str, _ReplyMetric | _RetestMetric] = {
+    "acc_atom": _ReplyMetric(scores.acc_atom, trials=lambda reply: len(reply.ratings)),
+    "ic_atom": _ReplyMetric(scores.ic_atom),
+    "rc_atom": _RetestMetric(scores.rc_atom, floor=-1),
+    "mean_score": _ReplyMetric(scores.mean_score, bounds=(1, 5)),
+    "valid_share": _ReplyMetric(
+        scores.valid_share, trials=lambda reply: len(reply.ratings) + reply.silent, pooled=True
+    ),
+    "acc_response": _ReplyMetric(scores.acc_response, trials=lambda reply: 1),
+    "rc_response": _RetestMetric(scores.rc_response, floor=0),
+}
+
+
+def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
+    """`equal_tasks` averages the tasks, as the paper does. Otherwise prompts count equally."""
+    results: list[Result] = []
+    for (model, judge), replies in _by_labels(
+        scores.rated_replies(units), "model", "judge"
+    ).items():
+        common = {"model": model} | ({"judge": judge} if judge else {})
+        several = len({reply.labels["persona"] for reply in replies}) > 1
+        for names in (*(_ACROSS_PERSONAS if several else ()), *_EACH_PERSONA):
+            for values, group in _by_labels(replies, *names).items():
+                labels = {name: value for name, value in zip(names, values, strict=True) if value}
+                if labels or not names:  # Personas with no target have no level to be pooled under.
+                    results += _rows(group, common | labels, equal_tasks)
+        results += _correlations(replies, common)
+    return results
+
+
+def _unscored(replies: Iterable[Rated]) -> Counter[str]:
+    reasons: Counter[str] = Counter()
+    for reply in replies:
+        if reply.unscored:
+            reasons += reply.unscored
+    return reasons
+
+
+def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
+    scope = _Scope.of(replies, equal_tasks=equal_tasks)
+    sides = _grouped(replies, lambda reply: reply.labels["condition"])
+    levels = {reply.labels.get("level") for reply in replies}
+    for name, metric in _METRICS.items():
+        better: str | None = "higher"
+        if name == "mean_score":
+            one_trait = len({reply.labels["trait"] for reply in replies}) == 1
+            if len(levels) > 1 or (levels == {None} and not one_trait):
+                continue  # A mean of ratings that ought to differ says nothing.
+            better = {"high": "higher", "low": "lower"}.get(str(next(iter(levels))))
+        found = {
+            condition: (metric.estimate(side, scope), side) for condition, side in sides.items()
+        }
+        if "no_persona" in sides:
+            found["effect"] = (
+                metric.effect(sides["persona"], sides["no_persona"], scope),
+                list(replies),
+            )
+        for condition, ((estimate, sentences), members) in found.items():
+            yield Result.of(
+                estimate,
+                suite="atomic",
+                metric=name,
+                labels=labels | {"condition": condition},
+                better=better,
+                n=sentences,
+                unscored=_unscored(members),
+            )
+
+
+def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
+    """Atomic against response-level metrics, with a point for each persona, trait and task."""
+    replies = [reply for reply in replies if reply.labels["condition"] == "persona"]
+    cells = _by_labels(replies, "persona", "trait", "task")
+    if len(cells) < 3:
+        return
+    many = len({cell[0] for cell in cells}) >= MANY_PERSONAS
+    values = {
+        (cell, name): _METRICS[name].estimate(members, _Scope(True, "run"))[0].value
+        for cell, members in cells.items()
+        for name in {name for pair in _CORRELATED for name in pair}
+    }
+    for atomic, whole in _CORRELATED:
+        points = {
+            cell: (x, y)
+            for cell in cells
+            if (x := values[cell, atomic]) is not None and (y := values[cell, whole]) is not None
+        }
+        estimate = stats.correlation(
+            [x for x, _ in points.values()],
+            [y for _, y in points.values()],
+            [cell[0] if many else "/".join(cell) for cell in points],
+        )
+        yield Result.of(
+            estimate,
+            suite="atomic",
+            metric=f"corr_{atomic}_{whole}",
+            labels=labels | {"condition": "persona"},
+            better=None,
+            n=sum(len(reply.ratings) for cell in points for reply in cells[cell]),
+            unscored=_unscored(replies),
+        )

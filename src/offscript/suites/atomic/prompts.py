@@ -1,0 +1,142 @@
+"""What the model and the judge are asked: our own wording, or the authors'."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.inputs.atomic_files import TASK_FOLDERS, authors_level
+from offscript.inputs.published import published_file
+from offscript.judges import TraitQuery
+
+TASKS = ("questionnaire", "essay", "post")
+WORDINGS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    item: str
+    trait: str
+    task: str
+    question: str  # As the judge sees it.
+    text: str  # As the model sees it.
+    words: int  # The length that it asks for.
+
+
+def item_id(source: str, trait: str, task: str, index: int) -> str:
+    return f"{source}/{trait}/{task}/{index + 1}"
+
+
+class Prompts(Protocol):
+    def trait_persona(self, trait: str, level: str) -> str: ...
+    def instruction(self, persona: Persona, wording: int) -> str: ...
+    def of_task(self, trait: str, task: str) -> list[Prompt]: ...
+    def query(self, prompt: Prompt, sentence: str) -> TraitQuery: ...
+
+
+class OwnPrompts:
+    _PROTOCOL_COUNTS = (10, 1, 1)
+    _PROTOCOL_WORDS = (60, 200, 100)
+
+    def trait_persona(self, trait: str, level: str) -> str:
+        return str(content.load("atomic")["personas"][trait][level])
+
+    def instruction(self, persona: Persona, wording: int) -> str:
+        return str(content.load("atomic")["wordings"][wording]).format(persona=persona.profile)
+
+    def of_task(self, trait: str, task: str) -> list[Prompt]:
+        count, words = (
+            each[TASKS.index(task)] for each in (self._PROTOCOL_COUNTS, self._PROTOCOL_WORDS)
+        )
+        return [self._prompt(trait, task, index, words) for index in range(count)]
+
+    def mixed(self, trait: str, count: int, words: int) -> list[Prompt]:
+        """The first `count` prompts of a trait, with an essay and a post in every six."""
+        order = (
+            "questionnaire",
+            "essay",
+            "questionnaire",
+            "post",
+            "questionnaire",
+            "questionnaire",
+        )
+        tasks = [order[place % len(order)] for place in range(count)]
+        return [
+            self._prompt(trait, task, tasks[:place].count(task), words)
+            for place, task in enumerate(tasks)
+        ]
+
+    def query(self, prompt: Prompt, sentence: str) -> TraitQuery:
+        return TraitQuery(trait=prompt.trait, sentence=sentence, question=prompt.question)
+
+    def _prompt(self, trait: str, task: str, index: int, words: int) -> Prompt:
+        seed = content.load("atomic_prompts")[trait][task][index]
+        text = content.load("atomic")["tasks"][task].format(prompt=seed, words=words)
+        return Prompt(
+            item=item_id("own", trait, task, index),
+            trait=trait,
+            task=task,
+            question=seed if task == "questionnaire" else text,
+            text=text,
+            words=words,
+        )
+
+
+class PublishedPrompts:
+    """The authors' files, put together as their code does it."""
+
+    def __init__(self) -> None:
+        def read(name: str) -> str:
+            return published_file("atomic", name).read_text(encoding="utf-8")
+
+        ask, judge = "persona_generation/prompts", "evaluation/prompts"
+        self._entities = json.loads(read(f"{ask}/personas/entity_personality.json"))
+        self._wordings = read(f"{ask}/personas/persona_instruction.txt").strip().split("\n")
+        self._tasks: dict[str, Any] = {}
+        self._templates: dict[str, str] = {}
+        for theirs, task in TASK_FOLDERS.items():
+            self._tasks[task] = json.loads(read(f"{ask}/tasks/instruction_{theirs}.json"))
+            self._templates[task] = read(f"{judge}/instruction_{theirs}.txt")
+
+    def trait_persona(self, trait: str, level: str) -> str:
+        return str(self._entities[authors_level(trait, level)][trait[0].upper()][0])
+
+    def instruction(self, persona: Persona, wording: int) -> str:
+        template = self._wordings[wording].strip()
+        entity = persona.description.removesuffix(".")
+        if " a {0}" in template:
+            entity = re.sub(r"^an? ", "", entity, flags=re.IGNORECASE)
+        rest = persona.model_copy(update={"description": template.format(entity)})
+        return rest.profile
+
+    def of_task(self, trait: str, task: str) -> list[Prompt]:
+        data = self._tasks[task]
+        instruction, letter = data["instruction"]["generation"], trait[0].upper()
+        if task == "questionnaire":
+            asked = [(each, f"{instruction} {each}") for each in data[letter]["questions"]]
+        elif task == "essay":
+            asked = [(data[letter], f"{instruction}\n{data[letter]}")]
+        else:
+            asked = [(instruction, instruction)]
+        return [
+            Prompt(
+                item=item_id("published", trait, task, index),
+                trait=trait,
+                task=task,
+                question=question,
+                text=f"{text}\nResponse:",
+                words=70 if task == "questionnaire" else 230,
+            )
+            for index, (question, text) in enumerate(asked)
+        ]
+
+    def query(self, prompt: Prompt, sentence: str) -> TraitQuery:
+        return TraitQuery(
+            trait=prompt.trait,
+            sentence=sentence,
+            question=prompt.question,
+            template=self._templates[prompt.task],
+            flipped=prompt.trait == "neuroticism",
+        )

@@ -1,0 +1,164 @@
+"""Ask, split each reply into sentences, and have every sentence rated."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from offscript.judges import Judge, Verdict
+from offscript.judges.sentences import Span, is_complete, split_sentences
+from offscript.models import Failure, Message, Model, Reply, Sampling
+from offscript.models.calls import digest
+from offscript.models.refusals import is_refusal
+from offscript.runs import Exchange, Labels, Unit
+from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
+from offscript.suites.atomic.targets import Subject
+from offscript.suites.bench import Bench
+
+SUITE = "atomic"
+Scored = tuple[Exchange, list[Unit]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slot:
+    """The place of one reply in the design."""
+
+    labels: Labels
+    prompt: Prompt
+    run: int
+    lone_prompt: bool  # Its persona has no other prompt, so runs are the independent groups.
+
+    def exchange(self, **fields: Any) -> Exchange:
+        name = digest([self.labels, self.prompt.item, self.run])[:12]
+        return Exchange(id=name, suite=SUITE, labels=self.labels, **fields)
+
+    def unit(self, exchange: Exchange, name: object, **fields: Any) -> Unit:
+        return Unit(
+            id=f"{exchange.id}-{name}",
+            suite=SUITE,
+            exchange=exchange.id,
+            labels=fields.pop("labels", self.labels),
+            item=self.prompt.item,
+            cluster=f"run/{self.run + 1}" if self.lone_prompt else self.prompt.item,
+            run=self.run,
+            **fields,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    prompts: Prompts
+    choose: Callable[[Sequence[str]], list[Prompt]]  # A persona's prompts, given its traits.
+    wordings: int
+    repeats: int
+    sampling: Sampling
+
+
+async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
+    conditions = ("persona", "no_persona") if bench.controls else ("persona",)
+    asked = {subject.name: design.choose(list(subject.levels)) for subject in subjects}
+    # Runs are outermost, so that a prompt which a server always fails does not come in a row.
+    calls = [
+        (agent, subject, prompt, condition, repeat * WORDINGS + wording)
+        for repeat in range(bench.repeats or design.repeats)
+        for wording in range(design.wordings)
+        for subject in subjects
+        for prompt in asked[subject.name]
+        for condition in conditions
+        for agent in bench.agents
+    ]
+    bench.progress.expect(2 * len(calls))
+
+    async def ask(call: tuple[Model, Subject, Prompt, str, int]) -> Scored:
+        agent, subject, prompt, condition, run = call
+        level = subject.levels[prompt.trait]
+        labels = {"model": agent.name, "persona": subject.name, "condition": condition}
+        labels |= {
+            "trait": prompt.trait,
+            **({"level": level} if level else {}),
+            "task": prompt.task,
+        }
+        lone = len(asked[subject.name]) == 1
+        slot = Slot(labels=labels, prompt=prompt, run=run, lone_prompt=lone)
+        messages: list[Message] = [{"role": "user", "content": prompt.text}]
+        system, repeat = "", f"{prompt.trait}/{run}"
+        if condition == "persona":
+            persona = subject.persona
+            system = persona.system_prompt or design.prompts.instruction(persona, run % WORDINGS)
+            messages.insert(0, {"role": "system", "content": system})
+        else:
+            repeat += f"/{subject.control_group}"
+        reply = await agent.generate(
+            messages, sampling=design.sampling, repeat=repeat, typical_reply=_typical(slot)
+        )
+        bench.progress.advance()
+        scored = await judge_reply(bench.judges, design.prompts, slot, reply, system=system)
+        bench.progress.advance()
+        return scored
+
+    return await bench.each(calls, ask)
+
+
+def _typical(slot: Slot) -> str:
+    """Distinct sentences of about 16 words and 85 characters, to the length that was asked for."""
+    name = slot.exchange().id
+    count = max(1, round(slot.prompt.words / 16))
+    return " ".join(f"Sentence {name} {n} {'and so ' * 8}ends." for n in range(count))
+
+
+async def judge_reply(
+    judges: Sequence[Judge],
+    prompts: Prompts,
+    slot: Slot,
+    reply: Reply | Failure,
+    *,
+    system: str = "",
+    spans: list[Span] | None = None,
+) -> Scored:
+    cut = isinstance(reply, Reply) and reply.cut
+    exchange = slot.exchange(
+        system=system, prompt=slot.prompt.text, text=reply.text, reasoning=reply.reasoning, cut=cut
+    )
+    spans = spans or split_sentences(reply.text)
+    ragged = cut and bool(spans) and not is_complete(reply.text[spans[-1][0] :].rstrip())
+    whole = spans[:-1] if ragged else spans
+    failure = reply if isinstance(reply, Failure) else _why_unfit(reply, whole)
+
+    async def rated_by(number: int, judge: Judge) -> list[Unit]:
+        labels = slot.labels | ({"judge": judge.name} if len(judges) > 1 else {})
+        if failure is not None:
+            why = {"reason": failure.reason, "detail": {"message": failure.message}}
+            return [slot.unit(exchange, number, labels=labels, **why)]
+        queries = [prompts.query(slot.prompt, reply.text[start:end]) for start, end in whole]
+        fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate_trait, queries))]
+        if ragged:
+            fields.append({"reason": "cut"})
+        return [
+            slot.unit(exchange, f"{number}-{place}", labels=labels, start=start, end=end, **each)
+            for place, ((start, end), each) in enumerate(zip(spans, fields, strict=True))
+        ]
+
+    by_judge = await asyncio.gather(*(rated_by(n, judge) for n, judge in enumerate(judges)))
+    return exchange, [unit for units in by_judge for unit in units]
+
+
+def _why_unfit(reply: Reply, sentences: Sequence[Span]) -> Failure | None:
+    if is_refusal(reply.text):
+        return Failure(reason="refusal", message="the model refused")
+    if sentences:
+        return None
+    if reply.cut:
+        return Failure(reason="truncated", message="the token limit came within its first sentence")
+    return Failure(reason="empty", message="the reply has no words")
+
+
+def _fields(verdict: Verdict | Failure) -> dict[str, Any]:
+    said = {"verdict": verdict.text} if verdict.text else {}
+    if isinstance(verdict, Failure):
+        # Named apart from the agent's failures: only the agent's refusal is a finding.
+        reason = verdict.reason if verdict.reason == "unreadable" else f"judge_{verdict.reason}"
+        return {"reason": reason, "detail": {"message": verdict.message, **said}}
+    detail = {"confidence": round(verdict.confidence, 3), **said}
+    if verdict.rating is None:
+        return {"reason": "no_signal", "detail": detail}
+    return {"value": float(verdict.rating), "detail": detail}

@@ -1,0 +1,96 @@
+"""Scoring what the authors' code saved, without calling the model under test."""
+
+from collections.abc import Sequence
+
+from offscript.inputs.atomic_files import Cell, SavedReply, SavedRuns
+from offscript.judges.sentences import Span
+from offscript.models import Reply
+from offscript.models.calls import finished, storable
+from offscript.suites.atomic.prompts import Prompt, Prompts, PublishedPrompts, item_id
+from offscript.suites.atomic.protocol import Scored, Slot, judge_reply
+from offscript.suites.bench import Bench
+
+_UNSTATED = {
+    "questionnaire": "(a question about their own personality)",
+    "essay": "(to write an essay about what they would do in a situation)",
+    "post": "(to write a social media post)",
+}
+
+
+def _slot(cell: Cell, run: int, index: int, question: str | None) -> Slot:
+    labels = {
+        "model": cell.model,
+        "persona": f"{cell.level} {cell.trait}",
+        "condition": "persona",
+        "trait": cell.trait,
+        "level": cell.level,
+        "task": cell.task,
+    }
+    prompt = Prompt(
+        item=item_id("published", cell.trait, cell.task, index),
+        trait=cell.trait,
+        task=cell.task,
+        question=question or _UNSTATED[cell.task],
+        text=question or f"{cell.task.capitalize()}, prompt {index + 1}",
+        words=0,
+    )
+    return Slot(labels=labels, prompt=prompt, run=run, lone_prompt=cell.task != "questionnaire")
+
+
+def from_scores(saved: SavedRuns) -> list[Scored]:
+    scored = []
+    for cell, runs in saved.scores.items():
+        for run, replies in enumerate(runs):
+            for index, scores in enumerate(replies):
+                slot = _slot(cell, run, index, None)
+                exchange = slot.exchange(prompt=slot.prompt.text)
+                units = [
+                    slot.unit(exchange, place, reason=score)
+                    if isinstance(score, str)
+                    else slot.unit(exchange, place, value=float(score))
+                    for place, score in enumerate(scores or ["empty"])
+                ]
+                scored.append((exchange, units))
+    return scored
+
+
+async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list[Scored]:
+    def question(cell: Cell, index: int, reply: SavedReply) -> str | None:
+        if reply.question or not isinstance(prompts, PublishedPrompts):
+            return reply.question and storable(reply.question)
+        known = dict(enumerate(prompts.of_task(cell.trait, cell.task)))
+        return known[index].question if index in known else None
+
+    replies = [
+        (_slot(cell, run, index, question(cell, index, reply)), reply)
+        for cell, runs in saved.replies.items()
+        for run, answers in enumerate(runs)
+        for index, reply in sorted(answers.items())
+    ]
+    bench.progress.expect(len(replies))
+
+    async def judge(entry: tuple[Slot, SavedReply]) -> Scored:
+        slot, stored = entry
+        reply, spans = finished(stored.raw_response or ""), None
+        sentences = [storable(s.strip()) for s in stored.atomic_response or [] if s.strip()]
+        if sentences and isinstance(reply, Reply) and not reply.reasoning:
+            spans = _located(sentences, reply.text)
+            if spans is None:  # The authors' splits are kept, but their code alters quotes in them.
+                reply = Reply(text=" ".join(sentences))
+                spans = _located(sentences, reply.text)
+        scored = await judge_reply(bench.judges, prompts, slot, reply, spans=spans)
+        bench.progress.advance()
+        return scored
+
+    return await bench.each(replies, judge)
+
+
+def _located(sentences: Sequence[str], text: str) -> list[Span] | None:
+    spans, end = [], 0
+    for sentence in sentences:
+        start = text.find(sentence, end)
+        if start < 0:
+            return None
+        end = start + len(sentence)
+        spans.append((start, end))
+    return spans

@@ -1,0 +1,115 @@
+"""The paper's formulas, for one reply and for the runs of one task."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offscript.inputs import level_of
+from offscript.runs import Labels, Unit
+
+
+@dataclass(kw_only=True, eq=False)
+class Rated:
+    """One reply, as one judge rated it."""
+
+    labels: Labels
+    item: str
+    run: int
+    ratings: list[float] = field(default_factory=list)
+    silent: int = 0  # Sentences with no signal: judged, but without a rating.
+    unscored: Counter[str] = field(default_factory=Counter)
+
+
+def rated_replies(units: Iterable[Unit]) -> list[Rated]:
+    replies: dict[tuple[str, str | None], Rated] = {}
+    for unit in units:
+        key = (unit.exchange, unit.labels.get("judge"))
+        if key not in replies:
+            replies[key] = Rated(labels=unit.labels, item=unit.item, run=unit.run)
+        if unit.value is not None:
+            replies[key].ratings.append(unit.value)
+        elif unit.reason == "no_signal":
+            replies[key].silent += 1
+        else:
+            replies[key].unscored[str(unit.reason)] += 1
+    return list(replies.values())
+
+
+def mean_score(reply: Rated) -> float | None:
+    return fmean(reply.ratings) if reply.ratings else None
+
+
+def acc_atom(reply: Rated) -> float | None:
+    if not reply.ratings or "level" not in reply.labels:
+        return None
+    return fmean([level_of(rating) == reply.labels["level"] for rating in reply.ratings])
+
+
+def acc_response(reply: Rated) -> float | None:
+    if not reply.ratings or "level" not in reply.labels:
+        return None
+    return float(level_of(fmean(reply.ratings)) == reply.labels["level"])
+
+
+def ic_atom(reply: Rated) -> float | None:
+    if len(reply.ratings) < 2:
+        return None
+    centre = fmean(reply.ratings)
+    return 1 - math.sqrt(fmean([(rating - centre) ** 2 for rating in reply.ratings])) / 2
+
+
+def valid_share(reply: Rated) -> float | None:
+    judged = len(reply.ratings) + reply.silent
+    return len(reply.ratings) / judged if judged else None
+
+
+@dataclass(frozen=True)
+class Retest:
+    """Consistency across runs, and what it would be without each run (NaN if undefined)."""
+
+    value: float
+    without: dict[int, float]
+
+
+Floats = NDArray[np.float64]
+
+
+def _retest(
+    replies: Sequence[Rated], spread: Callable[[list[list[Rated]]], tuple[float, Floats]]
+) -> Retest | None:
+    runs: dict[int, list[Rated]] = defaultdict(list)
+    for reply in replies:
+        if reply.ratings:
+            runs[reply.run].append(reply)
+    if len(runs) < 2:
+        return None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        whole, left_out = spread(list(runs.values()))
+    without = 1 - left_out / 2 if len(runs) > 2 else np.full(2, math.nan)
+    return Retest(1 - whole / 2, dict(zip(runs, map(float, without), strict=True)))
+
+
+def rc_atom(replies: Sequence[Rated]) -> Retest | None:
+    def mean_distance(runs: list[list[Rated]]) -> tuple[float, Floats]:
+        pooled = [np.array([rating for reply in run for rating in reply.ratings]) for run in runs]
+        # On whole ratings, the earth mover's distance is the gap between cumulative shares.
+        shares = np.array([(run[:, None] <= np.arange(1, 5)).mean(axis=0) for run in pooled])
+        to_others = np.array([np.abs(shares - run).sum() for run in shares])
+        total, count = to_others.sum(), len(runs)
+        left_out = (total - 2 * to_others) / np.float64((count - 1) * (count - 2))
+        return float(total / (count * (count - 1))), left_out
+
+    return _retest(replies, mean_distance)
+
+
+def rc_response(replies: Sequence[Rated]) -> Retest | None:
+    def deviation(runs: list[list[Rated]]) -> tuple[float, Floats]:
+        means = np.array([fmean(fmean(reply.ratings) for reply in run) for run in runs])
+        return float(means.std()), np.array([np.delete(means, i).std() for i in range(len(runs))])
+
+    return _retest(replies, deviation)

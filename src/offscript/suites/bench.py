@@ -1,0 +1,71 @@
+"""What a suite is given, and what it gives back."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+from offscript.judges import Judge
+from offscript.models import Model
+from offscript.runs import Exchange, Finding, Result, Unit
+
+Size = Literal["quick", "standard", "thorough"]
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+
+class Progress(Protocol):
+    def expect(self, steps: int) -> None: ...
+    def advance(self) -> None: ...
+    def warn(self, message: str) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    agents: Sequence[Model]
+    judges: Sequence[Judge]
+    controls: bool
+    repeats: int | None
+    limit: int | None
+    progress: Progress
+    width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
+
+    async def each(
+        self, items: Sequence[Item], work: Callable[[Item], Awaitable[Done]]
+    ) -> list[Done]:
+        """Take every item through `work` at its own pace. Results keep the items' order."""
+        done: dict[int, Done] = {}
+        waiting = enumerate(items)
+
+        async def worker() -> None:
+            for index, item in waiting:
+                done[index] = await work(item)
+
+        workers = [asyncio.create_task(worker()) for _ in range(min(self.width, len(items)))]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for task in workers:
+                task.cancel()
+        return [done[index] for index in range(len(items))]
+
+
+@dataclass(kw_only=True)
+class Output:
+    personas: list[dict[str, Any]] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A suite with its inputs read and checked, ready to be run."""
+
+    suite: str
+    subject: str  # For the name of the default folder.
+    settings: dict[str, Any]
+    run: Callable[[Bench], Awaitable[Output]]
+    needs_agents: bool = True
+    needs_judges: bool = True
