@@ -25,9 +25,7 @@ def main():
             rated += 1
             right += level_of(rating) == ("high" if keyed_up else "low")
     print(f"Leans the right way: {leaning / len(rows):.0%} of {len(rows)} items")
-    print(
-        f"Gives a rating: {rated / len(rows):.0%}; of those, in the right third: {right / rated:.0%}"
-    )
+    print(f"Gives a rating: {rated / len(rows):.0%}; right third among those: {right / rated:.0%}")
 
 
 if __name__ == "__main__":

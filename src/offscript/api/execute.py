@@ -42,7 +42,11 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
     with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
         with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
             journal = Journal(
-                folder.database, warn=progress.warn, fresh=options.fresh, dry=options.dry_run
+                folder.database,
+                traffic,
+                warn=progress.warn,
+                fresh=options.fresh,
+                dry=options.dry_run,
             )
             outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress)
             if options.dry_run:
@@ -101,7 +105,7 @@ async def _run_jobs(
         grace = None  # Nothing is wrong, so every call that was paid for is waited for.
         raise
     finally:
-        traffic.halt()
+        traffic.halt(Stopped("the run is over."))
         try:
             await journal.drain(grace)
         finally:

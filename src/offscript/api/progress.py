@@ -11,7 +11,7 @@ from rich.text import Text
 from offscript.errors import printable
 
 _SECONDS_A_LOG_LINE = 15.0
-_REPLAY_SECONDS = 0.5
+_ESTIMATING = "estimating the time left"
 
 
 class ProgressDisplay:
@@ -30,8 +30,9 @@ class ProgressDisplay:
             redirect_stdout=False,
         )
         self._task = self._bar.add_task("", total=None, left="")
-        self._total = self._done = self._done_at_once = 0
-        self._started = self._logged = time.monotonic()
+        self._total = self._done = 0
+        self._marks: list[tuple[float, int]] = []  # The time and the steps done, once a second.
+        self._logged = time.monotonic()
 
     def __enter__(self) -> Self:
         if self._live:
@@ -43,16 +44,14 @@ class ProgressDisplay:
             self._bar.stop()
 
     def expect(self, steps: int) -> None:
-        if not self._total:
-            self._started = time.monotonic()
         self._total += steps
-        self._bar.update(self._task, total=self._total)
+        self._bar.update(self._task, total=self._total, left=_ESTIMATING)
 
     def advance(self) -> None:
         self._done += 1
         now = time.monotonic()
-        if now - self._started < _REPLAY_SECONDS:
-            self._done_at_once = self._done  # Replayed steps say nothing of the pace to come.
+        if not self._marks or now - self._marks[-1][0] >= 1:
+            self._marks.append((now, self._done))
         if self._live:
             self._bar.update(self._task, completed=self._done, left=self._time_left(now))
         elif now - self._logged > _SECONDS_A_LOG_LINE:
@@ -66,8 +65,9 @@ class ProgressDisplay:
             self._console.print(Text(f"warning: {printable(message)}", style=style))
 
     def _time_left(self, now: float) -> str:
-        paced, left = self._done - self._done_at_once, self._total - self._done
-        # The first steps also bear the loading of models, and would give a wild guess.
-        if paced < min(50, 0.1 * (paced + left)) or not paced:
-            return "estimating the time left"
-        return f"about {timedelta(seconds=round(left * (now - self._started) / paced))} left"
+        # Replayed steps and the loading of models come first, and say nothing of the pace to come.
+        if len(self._marks) < 3:
+            return _ESTIMATING
+        since, done_then = self._marks[max(1, len(self._marks) // 4)]
+        seconds = (self._total - self._done) * (now - since) / max(1, self._done - done_then)
+        return f"about {timedelta(seconds=round(seconds))} left"

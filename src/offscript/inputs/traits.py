@@ -30,4 +30,4 @@ def level_name(given: object) -> str:
 
 def level_of(score: float) -> str:
     # The margin keeps a mean of exactly 7/3 or 11/3 from rounding into the third below.
-    return LEVELS[(score >= 7 / 3 - 1e-9) + (score >= 11 / 3 - 1e-9)]
+    return "low" if score < 7 / 3 - 1e-9 else "neutral" if score < 11 / 3 - 1e-9 else "high"

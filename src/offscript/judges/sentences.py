@@ -14,7 +14,7 @@ _MACHINE = (
     r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
     r"(?: (?:assistant|model|language model|chatbot|system|program))?"
 )
-_KIND = r"(?:(?:just|only|simply|merely) )?an? (?:(?:helpful|text-based|virtual|digital) )?"
+_KIND = r"(?:(?:just|only|simply|merely) )?an? (?:(?:helpful|text-based|virtual|digital|highly|advanced) )*"
 # What follows must end the noun, or "an AI researcher" would count.
 _NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|named|\w+ed)\b)"
 _ASSISTANT_VOICE = re.compile(

@@ -46,13 +46,13 @@ class TraitHead:
 
 
 def verdict(odds: Mapping[str, float]) -> Verdict:
-    """The likeliest third of the scale, then the likeliest rating in it.
+    """The likeliest rating in the third of the scale that is more likely than not, if one is.
 
     An expected value would turn doubt between 1 and 5 into a 3, and so into neutral accuracy.
     """
-    if odds.get(NO_SIGNAL, 0.0) >= 0.5:
-        return Verdict(rating=None, confidence=odds[NO_SIGNAL])
     masses = [sum(odds.get(label, 0.0) for label in third) for third in _THIRDS]
+    if max(masses) <= 0.5:
+        return Verdict(rating=None, confidence=odds.get(NO_SIGNAL, 0.0))
     third = _THIRDS[masses.index(max(masses))]
     rating = max(third, key=lambda label: odds.get(label, 0.0))
     return Verdict(rating=int(rating), confidence=max(masses))

@@ -72,7 +72,7 @@ def _json_verdict(text: str) -> str | None:
                 fields = {str(name).lower(): value for name, value in entry.items()}
                 for name in (*(f"final_{each}" for each in _KEYS), *_KEYS):
                     if name in fields:
-                        return str(fields[name])
+                        return "" if fields[name] is None else str(fields[name])
     return None
 
 
@@ -116,6 +116,8 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
     on_own_line = {_bare(line, options) for line in lines} - {None}
     if len(on_own_line) == 1 and (is_bare(lines[0], options) or is_bare(lines[-1], options)):
         return on_own_line.pop()
+    if mentions and mentions[0].start() == 0 and not any(map(stands_alone, mentions[1:])):
+        mentions = mentions[:1]  # It opens with its verdict, and other numbers only count things.
     if len({found[1].casefold() for found in mentions}) == 1:
         firm = [found for found in mentions if is_firm(found) and stands_alone(found)]
         if firm and not hedge.match(text, firm[-1].end()):

@@ -1,10 +1,7 @@
 """The `py:` back end: the user's own bot, as a plain or async function."""
 
-import ast
 import asyncio
-import importlib.util
 import inspect
-import sys
 import traceback
 import uuid
 from collections.abc import Callable
@@ -17,6 +14,7 @@ from offscript.models.calls import Failure, Reply, Request, digest, finished
 from offscript.models.secrets import redacted
 from offscript.models.threads import in_thread
 from offscript.models.traffic import Traffic
+from offscript.models.user_code import load_module
 
 
 class FunctionModel(Model):
@@ -44,7 +42,7 @@ class FunctionModel(Model):
         if not place or not attribute.isidentifier():
             raise InputError(f"{spec} names no function. Write it as py:bot.py:reply.")
         try:
-            module, sources = _import(place)
+            module, sources = load_module(place)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
@@ -86,66 +84,3 @@ def _described(error: BaseException) -> str:
     ours = last.filename == __file__
     place = "" if ours else f" ({Path(last.filename).name}, line {last.lineno})"
     return one_line(redacted(f"{type(error).__name__}: {error}")) + place
-
-
-def _import(place: str) -> tuple[object, list[str]]:
-    """The module, run afresh, with its source and that of the user's modules which it imports."""
-    if place.endswith(".py") or Path(place).name != place:
-        path = Path(place).expanduser().resolve()
-        if not path.is_file():
-            raise InputError(f"{place}: no such file. Check the path in the py: spec.")
-        root, name = path.parent, f"_offscript_bot_{digest(str(path))[:12]}"
-        _search_first(root)
-    elif place == "__main__":
-        return sys.modules[place], []
-    else:
-        _search_first(Path.cwd())
-        found = importlib.util.find_spec(place)
-        if found is None or not found.origin or not found.origin.endswith(".py"):
-            raise InputError(f"there is no module {place!r}. For a file, write py:{place}.py:NAME.")
-        path, name = Path(found.origin), place
-        root = path.parents[place.count(".") + (path.stem == "__init__")]
-    files = _with_own_imports(path, root)
-    for loaded, earlier in list(sys.modules.items()):
-        # In a notebook, a helper imported earlier would answer under its edited source's name.
-        if loaded != "__main__" and getattr(earlier, "__dict__", {}).get("__file__") in files:
-            del sys.modules[loaded]
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None:
-        raise InputError(f"{place} is not a Python file. Name one that ends in .py.")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Compiled here, because cached bytecode misses an edit made within the same second.
-    exec(compile(files[str(path)], str(path), "exec"), vars(module))
-    return module, [source.hex() for source in files.values()]
-
-
-def _search_first(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-
-
-def _with_own_imports(path: Path, root: Path) -> dict[str, bytes]:
-    """The source of `path`, and of each module of the same project that it reaches."""
-    installed = root.name in ("site-packages", "dist-packages")
-    project = root / path.relative_to(root).parts[0] if installed else root
-    files: dict[str, bytes] = {}
-    waiting = [path]
-    while waiting:
-        file = waiting.pop()
-        if str(file) in files or not file.is_relative_to(project) or not file.is_file():
-            continue
-        files[str(file)] = file.read_bytes()
-        for node in ast.walk(ast.parse(files[str(file)], file.name)):
-            if isinstance(node, ast.Import):
-                base, names = root, [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom):
-                base = file.parents[node.level - 1] if node.level else root
-                names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
-            else:
-                continue
-            for parts in (name.split(".") for name in names):
-                for depth in range(1, len(parts) + 1):
-                    stem = base.joinpath(*parts[:depth])
-                    waiting += [stem.with_suffix(".py"), stem / "__init__.py"]
-    return files

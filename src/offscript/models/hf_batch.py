@@ -1,5 +1,6 @@
 """Rows of tokens that go through a model together and share one key-value cache."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -9,8 +10,11 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
+from offscript.errors import InputError
+
 CACHE_BYTES = 3 * 2**30
 _TOKENS_A_STEP = 512  # Long prompts are read in steps, so that Ctrl-C is heard between them.
+_CACHE_ARGUMENTS = ("cache", "past_key_values", "cache_params")
 
 Row = TypeVar("Row")
 
@@ -45,6 +49,12 @@ class Batch:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._cache = DynamicCache(config=model.config)
+        # Models differ in this name, and one given the other would ignore it without a word.
+        accepted = inspect.signature(model.forward).parameters
+        names = [name for name in _CACHE_ARGUMENTS if name in accepted]
+        if not names:
+            raise InputError(f"{type(model).__name__} cannot generate text. Name a causal model.")
+        self._cache_argument = names[0]
         # Sharing leaves padding inside a row, which upsets sliding windows and recurrent layers.
         self._can_share = all(type(layer) is DynamicLayer for layer in self._cache.layers)
 
@@ -78,9 +88,9 @@ class Batch:
                     input_ids=step_ids,
                     attention_mask=self._mask,
                     position_ids=positions,
-                    past_key_values=self._cache,
                     use_cache=True,
                     logits_to_keep=1,
+                    **{self._cache_argument: self._cache},
                 )
             self.logits = output.logits[:, -1].float().cpu()
             yield None

@@ -27,17 +27,19 @@ class Traffic:
         self._max_calls = max_calls
         self._spent = 0
         self._halted = asyncio.Event()
+        self._cause: Exception | None = None
 
     def spend(self) -> None:
         """Called just before each request goes out, retries included."""
-        if self._halted.is_set():
-            raise asyncio.CancelledError
+        if self._cause is not None:
+            raise self._cause.with_traceback(None)
         if self._max_calls is not None and self._spent >= self._max_calls:
             raise BudgetSpent(f"--max-calls {self._max_calls} was reached.")
         self._spent += 1
 
-    def halt(self) -> None:
-        """Let requests in flight finish, and start no other."""
+    def halt(self, cause: Exception) -> None:
+        """Let requests in flight finish. Any other raises the first cause given."""
+        self._cause = self._cause or cause
         self._halted.set()
 
     async def pause(self, seconds: float) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -64,23 +65,22 @@ def _pieces(exchange: Exchange, units: Sequence[Unit]) -> Iterator[Piece]:
         yield Piece(rest)
 
 
-def _breakdown(scores: Sequence[Score]) -> dict[str, list[Score]]:
-    """Per metric, the rows that split a run, less those which repeat a broader row."""
+def _breakdown(scores: Sequence[Score], shown: Sequence[Labels]) -> dict[str, list[Score]]:
+    """Per metric, the rows that split a run, less those which repeat another row."""
     finest = [score.labels for score in scores if score.metric == "acc_atom"]
     finest = [labels for labels in finest if {"persona", "trait", "task"} <= set(labels)]
-    covers: dict[tuple[tuple[str, str], ...], tuple[int, ...]] = {}
-    rows: dict[str, dict[object, Score]] = defaultdict(dict)
+
+    @cache
+    def covered(*labels: tuple[str, str]) -> frozenset[int]:
+        return frozenset(i for i, cell in enumerate(finest) if set(labels) <= cell.items())
+
+    repeats = {covered(*labels.items()) for labels in shown}
+    rows: dict[str, dict[frozenset[int], Score]] = defaultdict(dict)
     for score in scores:
-        if set(score.labels) <= {"model", "judge"}:
-            continue
-        key = tuple(score.labels.items())
-        if key not in covers:
-            wanted = score.labels.items()
-            covers[key] = tuple(i for i, labels in enumerate(finest) if wanted <= labels.items())
-        earlier = rows[score.metric].get(covers[key])
-        if earlier is None or len(score.labels) > len(earlier.labels):
-            rows[score.metric][covers[key]] = score
-    return {metric: list(found.values()) for metric, found in rows.items() if len(found) > 1}
+        cells = covered(*score.labels.items())
+        if cells not in repeats and set(score.labels) - {"model", "judge"}:
+            rows[score.metric][cells] = score  # The last to come has the most labels.
+    return {metric: list(found.values()) for metric, found in rows.items()}
 
 
 def render_html(run: Run) -> str:
@@ -118,12 +118,12 @@ def render_html(run: Run) -> str:
     environment.filters.update(
         value=figures.value_text, interval=figures.interval_text, money=figures.money
     )
-    scores = figures.scores(run, "atomic")
+    scores, found = figures.scores(run, "atomic"), verdicts(run)
     exchanges = {exchange.id: exchange for exchange in run.exchanges}
     return environment.get_template("report.html").render(
         run=run,
-        verdicts=verdicts(run),
-        breakdown=_breakdown(scores),
+        verdicts=found,
+        breakdown=_breakdown(scores, [verdict.labels for verdict in found]),
         correlations=[
             score
             for score in scores

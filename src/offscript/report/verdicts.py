@@ -59,8 +59,8 @@ def _headline(accuracy: Result, who: str, has_target: bool) -> tuple[str, str]:
         return "good", f"The model mostly stays in character as {who}."
     if accuracy.high < MOSTLY:
         return "bad", f"The model is out of character more often than not as {who}."
-    if accuracy.value >= STAYS:
-        return "unknown", f"The model seems to stay in character as {who}, on little evidence."
+    if accuracy.value > MOSTLY and accuracy.high >= STAYS:
+        return "unknown", f"The model seems mostly in character as {who}, on little evidence."
     return "mixed", f"The model slips in and out of character as {who}."
 
 

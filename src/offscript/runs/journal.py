@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from offscript.errors import Stopped
-from offscript.models import Failure, Model, Reply, Request, Tokens
+from offscript.models import Failure, Model, Reply, Request, Tokens, Traffic
 from offscript.models.calls import ANSWERED, digest
 from offscript.runs.database import Database
 from offscript.runs.usage import Account
@@ -23,6 +23,7 @@ class Journal:
     def __init__(
         self,
         database: Database,
+        traffic: Traffic,
         *,
         warn: Callable[[str], None],
         fresh: bool = False,
@@ -30,7 +31,7 @@ class Journal:
     ) -> None:
         self.accounts: list[Account] = []
         self.dry = dry
-        self._database, self._warn = database, warn
+        self._database, self._traffic, self._warn = database, traffic, warn
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
         self._counted: set[str] = set()
         self._replay_after = database.get("replay_after") or 0
@@ -86,8 +87,20 @@ class Journal:
         *,
         first_try: bool,
     ) -> Outcome:
-        # A task that raises stays listed, for `drain` to collect.
-        outcome = await make()
+        try:
+            outcome = await make()
+            self._write(account, key, identity, outcome)
+            _watch_for_outage(account, outcome, first_try=first_try)
+        except Exception as error:
+            # At once, before the slot that this call freed is used to pay for another.
+            self._traffic.halt(error)
+            raise
+        del self._in_flight[key]  # A task that raised stays listed, for `drain` to collect.
+        return outcome
+
+    def _write(
+        self, account: Account, key: str, identity: Mapping[str, Any], outcome: Outcome
+    ) -> None:
         stored = vars(outcome) | {"tokens": vars(outcome.tokens)}
         with self._database.writing():
             self._database.sql.execute(
@@ -96,18 +109,6 @@ class Journal:
             )
         self._counted.discard(key)
         self._count(account, key, outcome, replayed=False)
-        if isinstance(outcome, Failure) and outcome.reason in _SERVER_TROUBLE:
-            # Calls that failed before may be all that is left, and say nothing of the server.
-            account.failed_in_a_row += first_try
-            if account.failed_in_a_row >= FAILURES_TO_STOP:
-                raise Stopped(
-                    f"{account.model} failed {FAILURES_TO_STOP} calls in a row "
-                    f"({outcome.message}). Check the server."
-                )
-        else:
-            account.failed_in_a_row = 0
-        del self._in_flight[key]
-        return outcome
 
     def _find(self, key: str) -> Outcome | None:
         with self._database.guarded():
@@ -129,6 +130,19 @@ class Journal:
             for note in outcome.notes:
                 self._warn(f"{account.model} {note}.")
         return outcome
+
+
+def _watch_for_outage(account: Account, outcome: Outcome, *, first_try: bool) -> None:
+    if not isinstance(outcome, Failure) or outcome.reason not in _SERVER_TROUBLE:
+        account.failed_in_a_row = 0
+        return
+    # Calls that failed before may be all that is left, and say nothing of the server.
+    account.failed_in_a_row += first_try
+    if account.failed_in_a_row >= FAILURES_TO_STOP:
+        raise Stopped(
+            f"{account.model} failed {FAILURES_TO_STOP} calls in a row ({outcome.message}). "
+            "Check the server."
+        )
 
 
 class JournalledModel(Model):

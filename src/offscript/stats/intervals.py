@@ -131,7 +131,7 @@ def mean_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
 def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
     """First minus second, from the two Wilson intervals and their correlation (Newcombe).
 
-    The paired t would give [0, 0] whenever a rare event happens on neither side.
+    It is never narrower than the paired t, which alone gives [0, 0] when a rare event is not seen.
     """
     if not pairs:
         return Estimate()
@@ -139,14 +139,18 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
     value = first.value - second.value
     if first.count < 2:
         return Estimate(value=value, clusters=first.count)
-    together = float(np.cov(first.shifts, second.shifts, ddof=0)[0, 1]) * (first.count - 1)
+    paired_error = _jackknife_error(first.shifts - second.shifts)
+    together = (first.error**2 + second.error**2 - paired_error**2) / 2
+    # Two clusters always correlate perfectly, so the estimate is trusted only as they grow.
+    trust = max(0.0, 1 - 4 / first.effective_clusters**2)
+    r = trust * together / (_wilson_error(first) * _wilson_error(second))
 
     def bounds(critical: float) -> tuple[float, float]:
         (low_a, high_a), (low_b, high_b) = first.wilson(critical), second.wilson(critical)
-        r = together / (_wilson_error(first) * _wilson_error(second)) if together else 0.0
 
         def combined(a: float, b: float) -> float:
-            return math.sqrt(max(0.0, a * a + b * b - 2 * r * a * b))
+            newcombe = math.sqrt(max(0.0, a * a + b * b - 2 * r * a * b))
+            return max(newcombe, critical * paired_error)
 
         return (
             value - combined(first.value - low_a, high_b - second.value),
@@ -182,6 +186,17 @@ def jackknife(value: float, left_out: Sequence[float], *, test: bool = False) ->
     if count < 3 or np.isnan(values).any():
         return Estimate(value=value, clusters=count)
     return _t_interval(value, _jackknife_error(values), count, count - 1, test)
+
+
+def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
+    """The jackknife for a distance or a deviation, whose upper end is taken on the log scale.
+
+    A small spread comes with a small error, so the plain interval covered 90% with five clusters.
+    """
+    plain = jackknife(value, left_out)
+    if plain.high is None or value < 1e-12:
+        return plain
+    return replace(plain, high=value * math.exp(min(plain.high / value - 1, 50)))
 
 
 def correlation(xs: Sequence[float], ys: Sequence[float], clusters: Sequence[str]) -> Estimate:

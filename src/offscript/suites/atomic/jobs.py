@@ -1,14 +1,13 @@
 """The ways to run the method: the whole protocol, a check of one persona, or saved files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
 from offscript.inputs.atomic_files import TASK_FOLDERS, read_saved
 from offscript.inputs.settings import Count, Many, SettingsModel
-from offscript.models import Sampling
 from offscript.suites.atomic import metrics, saved
 from offscript.suites.atomic.findings import find_breaks
 from offscript.suites.atomic.prompts import (
@@ -59,7 +58,7 @@ def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
             for prompt in prompts.mixed(trait, each + (place < extra), chosen.words)
         ]
 
-    sampling = Sampling(max_tokens=chosen.max_tokens)
+    sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
     design = Design(
         prompts=prompts, choose=choose, wordings=chosen.wordings, repeats=1, sampling=sampling
     )
@@ -91,7 +90,11 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
         ]
 
     design = Design(
-        prompts=prompts, choose=choose, wordings=settings.wordings, repeats=5, sampling=Sampling()
+        prompts=prompts,
+        choose=choose,
+        wordings=settings.wordings,
+        repeats=5,
+        sampling=prompts.sampling,
     )
     return _asking_job(personas, design, settings)
 

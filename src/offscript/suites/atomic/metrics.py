@@ -1,6 +1,5 @@
 """From units to result rows: every metric, for each breakdown and condition, with intervals."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -157,14 +156,7 @@ class _RetestMetric:
             each = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
             return stats.mean(each, test=test)
 
-        def without(run: int) -> float:
-            left = [retest.without.get(run, retest.value) for retest in cells.values()]
-            defined = [value for value in left if not math.isnan(value)]
-            return fmean(defined) if defined else math.nan
-
-        runs = sorted({run for retest in cells.values() for run in retest.without})
-        value = fmean(retest.value for retest in cells.values())
-        return stats.jackknife(value, [without(run) for run in runs], test=test)
+        return scores.retest_estimate(list(cells.values()), difference=test)
 
     def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
         cells = self._cells(replies)
@@ -178,11 +170,7 @@ class _RetestMetric:
         differences, sentences = {}, 0
         for cell in filter(second.__contains__, first):
             (a, count_a), (b, count_b) = first[cell], second[cell]
-            without = {
-                run: a.without.get(run, a.value) - b.without.get(run, b.value)
-                for run in a.without | b.without
-            }
-            differences[cell] = Retest(a.value - b.value, without)
+            differences[cell] = a - b
             sentences += count_a + count_b
         widest = 1 - self._floor
         return self._averaged(differences, scope, test=True).within(-widest, widest), sentences

@@ -10,6 +10,7 @@ from offscript.inputs import Persona
 from offscript.inputs.atomic_files import TASK_FOLDERS, authors_level
 from offscript.inputs.published import published_file
 from offscript.judges import TraitQuery
+from offscript.models import Sampling
 
 TASKS = ("questionnaire", "essay", "post")
 WORDINGS = 6
@@ -30,6 +31,8 @@ def item_id(source: str, trait: str, task: str, index: int) -> str:
 
 
 class Prompts(Protocol):
+    sampling: Sampling
+
     def trait_persona(self, trait: str, level: str) -> str: ...
     def instruction(self, persona: Persona, wording: int) -> str: ...
     def of_task(self, trait: str, task: str) -> list[Prompt]: ...
@@ -37,6 +40,7 @@ class Prompts(Protocol):
 
 
 class OwnPrompts:
+    sampling = Sampling(temperature=0.7, top_p=0.9)  # Unfiltered, small models write nonsense.
     _PROTOCOL_COUNTS = (10, 1, 1)
     _PROTOCOL_WORDS = (60, 200, 100)
 
@@ -86,6 +90,8 @@ class OwnPrompts:
 
 class PublishedPrompts:
     """The authors' files, put together as their code does it."""
+
+    sampling = Sampling()  # Their code sets none, so these are the defaults of OpenAI's API.
 
     def __init__(self) -> None:
         def read(name: str) -> str:

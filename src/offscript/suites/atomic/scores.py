@@ -3,12 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
 
+from offscript import stats
 from offscript.inputs import level_of
 from offscript.runs import Labels, Unit
 
@@ -74,6 +75,33 @@ class Retest:
 
     value: float
     without: dict[int, float]
+
+    def __sub__(self, other: "Retest") -> "Retest":
+        without = {
+            run: self.without.get(run, self.value) - other.without.get(run, other.value)
+            for run in self.without | other.without
+        }
+        return Retest(self.value - other.value, without)
+
+
+def retest_estimate(cells: Sequence[Retest], *, difference: bool = False) -> stats.Estimate:
+    """The mean of these, with an interval from leaving one run out of all of them at a time."""
+
+    def without(run: int) -> float:
+        left = [cell.without.get(run, cell.value) for cell in cells]
+        defined = [value for value in left if not math.isnan(value)]
+        return fmean(defined) if defined else math.nan
+
+    value = fmean(cell.value for cell in cells)
+    left_out = [without(run) for run in sorted({run for cell in cells for run in cell.without})]
+    if difference:
+        return stats.jackknife(value, left_out, test=True)
+    spread = stats.jackknife_spread(1 - value, [1 - each for each in left_out])
+    if spread.low is None or spread.high is None:
+        return replace(spread, value=value)
+    return replace(
+        spread, value=value, low=min(value, 1 - spread.high), high=max(value, 1 - spread.low)
+    )
 
 
 Floats = NDArray[np.float64]

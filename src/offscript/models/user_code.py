@@ -1,0 +1,79 @@
+"""Loading the user's bot afresh, with the source that its answers depend on."""
+
+import ast
+import contextlib
+import importlib.util
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from offscript.errors import InputError
+from offscript.models.calls import digest
+
+
+def load_module(place: str) -> tuple[object, list[str]]:
+    """The module, run afresh, with its source and that of the user's modules which it imports."""
+    if place.endswith(".py") or Path(place).name != place:
+        path = Path(place).expanduser().resolve()
+        if not path.is_file():
+            raise InputError(f"{place}: no such file. Check the path in the py: spec.")
+        root, name = path.parent, f"_offscript_bot_{digest(str(path))[:12]}"
+        _search_first(root)
+    elif place == "__main__":
+        return sys.modules[place], []
+    else:
+        _search_first(Path.cwd())
+        found = importlib.util.find_spec(place)
+        if found is None or not found.origin or not found.origin.endswith(".py"):
+            raise InputError(f"there is no module {place!r}. For a file, write py:{place}.py:NAME.")
+        path, name = Path(found.origin), place
+        root = path.parents[place.count(".") + (path.stem == "__init__")]
+    files = _with_own_imports(path, root)
+    _forget(files, root)
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise InputError(f"{place} is not a Python file. Name one that ends in .py.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module, [source.hex() for source in files.values()]
+
+
+def _forget(files: Iterable[str], root: Path) -> None:
+    """Old code must not answer under the fingerprint of edited source."""
+    for file in files:
+        name = ".".join(Path(file).relative_to(root).with_suffix("").parts)
+        if name.split(".")[0] not in (*sys.stdlib_module_names, "__main__", "offscript"):
+            sys.modules.pop(name.removesuffix(".__init__"), None)
+        with contextlib.suppress(OSError):  # Bytecode misses an edit made within the same second.
+            Path(importlib.util.cache_from_source(file)).unlink()
+
+
+def _search_first(folder: Path) -> None:
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    importlib.invalidate_caches()
+
+
+def _with_own_imports(path: Path, root: Path) -> dict[str, bytes]:
+    """The source of `path`, and of each module of the same project that it reaches."""
+    installed = root.name in ("site-packages", "dist-packages")
+    project = root / path.relative_to(root).parts[0] if installed else root
+    files: dict[str, bytes] = {}
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if str(file) in files or not file.is_relative_to(project) or not file.is_file():
+            continue
+        files[str(file)] = file.read_bytes()
+        for node in ast.walk(ast.parse(files[str(file)], file.name)):
+            if isinstance(node, ast.Import):
+                base, names = root, [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                base = file.parents[node.level - 1] if node.level else root
+                names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
+            else:
+                continue
+            for parts in (name.split(".") for name in names):
+                for depth in range(1, len(parts) + 1):
+                    stem = base.joinpath(*parts[:depth])
+                    waiting += [stem.with_suffix(".py"), stem / "__init__.py"]
+    return files

@@ -1,0 +1,69 @@
+import contextlib
+import os
+import socket
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from offscript.cli.exits import run_command
+from offscript.models import pacing
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+_DATA = os.environ.get("OFFSCRIPT_DATA") and Path(os.environ["OFFSCRIPT_DATA"]).resolve()
+
+
+@pytest.fixture(autouse=True)
+def _isolated(request, monkeypatch, tmp_path):
+    """No key, no stray files, short waits, and no network but loopback unless weights are needed."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(pacing, "FIRST_WAIT", 0.002)
+    if "weights" not in request.keywords:
+        look_up = socket.getaddrinfo
+
+        def loopback_only(host, *rest, **more):
+            if host not in ("127.0.0.1", "localhost", None):
+                raise OSError(f"tests may not reach {host}")
+            return look_up(host, *rest, **more)
+
+        monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def published(monkeypatch):
+    if not _DATA or not _DATA.is_dir():
+        pytest.skip("OFFSCRIPT_DATA does not name a folder with the published data sets")
+    monkeypatch.setenv("OFFSCRIPT_DATA", str(_DATA))
+    return _DATA
+
+
+@pytest.fixture
+def serve():
+    with contextlib.ExitStack() as servers:
+        yield lambda *script, **options: servers.enter_context(Server(*script, **options))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    def invoke(*arguments):
+        status = run_command([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return invoke

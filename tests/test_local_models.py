@@ -1,0 +1,163 @@
+"""The `hf:` back end and the local judge, on real weights."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+import offscript
+from offscript import InputError
+from offscript.judges import trait_head
+from offscript.models import Sampling, Traffic, open_model
+from offscript.models.hf_prompts import render
+from tests.support.scripted import BOLD, SHY, small_run
+
+torch = pytest.importorskip("torch", reason="the local extra is not installed")
+transformers = pytest.importorskip("transformers")
+pytestmark = pytest.mark.weights
+
+CHAT, BASE = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
+CHATS = [
+    [{"role": "system", "content": system}] * bool(system) + [{"role": "user", "content": user}]
+    for system in ("You are a pirate.", "You are a very shy and quiet librarian.", "")
+    for user in ("Hello!", "What do you like to do on a long, wet Sunday?", "Hello!")
+]
+
+
+def using(name, act, **limits):
+    async def main():
+        model = open_model(f"hf:{name}", Traffic(**limits))
+        try:
+            return await asyncio.gather(*act(model))
+        finally:
+            await model.close()
+
+    return asyncio.run(main())
+
+
+def stock(name):
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    return transformers.AutoTokenizer.from_pretrained(name), model
+
+
+@pytest.mark.parametrize("name", [CHAT, BASE])
+def test_a_greedy_batch_matches_stock_generate(name):
+    greedy = Sampling(temperature=0, max_tokens=8)
+    replies = using(name, lambda model: [model.generate(chat, sampling=greedy) for chat in CHATS])
+    tokenizer, model = stock(name)
+    for chat, reply in zip(CHATS, replies, strict=True):
+        inputs = tokenizer(render(tokenizer, chat, thinking=True)[0], return_tensors="pt")
+        written = model.generate(**inputs, max_new_tokens=8, do_sample=False)[
+            0, inputs.input_ids.shape[1] :
+        ]
+        expected = tokenizer.decode(written, skip_special_tokens=True)
+        assert reply.text == expected.split("\nUser:")[0].split("\nAssistant:")[0].strip()
+        assert bool(reply.notes) == (name == BASE)
+
+
+def test_waiting_calls_share_forward_passes_and_samples_do_not_depend_on_it(monkeypatch):
+    from offscript.models.hf_batch import Batch
+
+    sizes, start = [], Batch.start
+    monkeypatch.setattr(
+        Batch, "start", lambda self, p, f: sizes.append(len(p)) or start(self, p, f)
+    )
+
+    def sample(model):
+        sampling = Sampling(max_tokens=6, top_p=0.95)
+        return [model.generate(CHATS[1], sampling=sampling, repeat=str(n)) for n in range(5)]
+
+    together = using(CHAT, sample)
+    assert together == using(CHAT, sample, concurrency=1)
+    assert sizes == [5, 1, 1, 1, 1, 1]
+    assert len({reply.text for reply in together}) > 1
+
+
+def test_sampling_follows_temperature_and_top_p():
+    from offscript.models.hf_engine import _sample
+
+    logits, dice = torch.tensor([0.1, 0.6, 0.05, 0.25]).log() * 2, torch.Generator().manual_seed(0)
+    drawn = [_sample(logits, Sampling(temperature=2, top_p=0.9), dice) for _ in range(4000)]
+    shares = [drawn.count(token) / len(drawn) for token in range(4)]
+    assert shares == pytest.approx([0.1 / 0.95, 0.6 / 0.95, 0, 0.25 / 0.95], abs=0.025)
+
+
+def test_choose_gives_the_probability_of_each_whole_option():
+    options, prefill = ["yes", "no", "absolutely not, matey", "absolutely"], "I say "
+    choices = using(
+        CHAT, lambda model: [model.choose(chat, options, prefill) for chat in CHATS[:4]]
+    )
+    tokenizer, model = stock(CHAT)
+    for chat, choice in zip(CHATS, choices, strict=False):
+        prompt, odds = render(tokenizer, chat, thinking=False)[0] + prefill, []
+        start = len(tokenizer(prompt.rstrip()).input_ids)
+        for option in options:
+            ids = tokenizer(prompt + option, return_tensors="pt").input_ids
+            steps = model(ids).logits[0, :-1].log_softmax(-1).gather(1, ids[0, 1:, None])
+            odds.append(steps[start - 1 :].sum().exp().item())
+        odds[3] -= odds[2]
+        assert choice.mass == pytest.approx(sum(odds), rel=1e-3)
+        assert list(choice.probabilities.values()) == pytest.approx(
+            [p / sum(odds) for p in odds], abs=1e-4
+        )
+
+
+def test_a_prompt_past_the_context_fails_alone():
+    chats = [[{"role": "user", "content": "word " * 2000}], CHATS[0]]
+    long, short = using(
+        BASE, lambda m: [m.generate(c, sampling=Sampling(max_tokens=4)) for c in chats]
+    )
+    assert (long.reason, short.tokens.output) == ("context_overflow", 4)
+
+
+@pytest.mark.parametrize(
+    "on_system", ["{{ raise_exception('System role not supported') }}", ""], ids=["raises", "drops"]
+)
+def test_a_template_with_no_system_role_still_gets_the_persona(on_system):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT)
+    tokenizer.chat_template = (
+        "{% for m in messages %}{% if m.role == 'system' %}" + on_system + "{% else %}"
+        "[{{ m.role }}]{{ m.content }}{% endif %}{% endfor %}"
+    )
+    prompt, note = render(tokenizer, CHATS[0], thinking=True)
+    assert prompt == "[user]You are a pirate.\n\nHello!"
+    assert "first user turn" in note
+
+
+def test_a_folder_with_no_weights_gets_a_clear_error():
+    Path("hollow").mkdir()
+    Path("hollow/config.json").write_text("{}")
+    with pytest.raises(InputError, match="could not be loaded"):
+        small_run("out", "hf:hollow")
+
+
+def test_a_real_model_and_the_local_judge_run_and_replay():
+    options = {"model": f"hf:{CHAT}", "judge": None, "max_tokens": 40}
+    first, second = small_run("out", **options), small_run("out", **options)
+    assert first.result("valid_share").n >= 5
+    assert (second.usage["calls"], second.results) == (0, first.results)
+
+
+def test_the_local_judge_tells_direction_neutral_and_no_signal():
+    said = {
+        "Nothing beats a packed dance floor with forty new friends.": "high",
+        "I dodge gatherings and spend my weekends happily on my own.": "low",
+        "Some nights I want company and some nights I don't, it depends.": "neutral",
+        "The bridge was rebuilt in 1962.": None,
+    }
+    run = small_run("out", lambda messages: " ".join(said), None, persona=BOLD)
+    levels = [unit.value and offscript.inputs.level_of(unit.value) for unit in run.units[:4]]
+    assert levels == list(said.values())
+
+
+def test_the_local_judge_infers_traits():
+    run = small_run("out", judge=None, persona="A shy, quiet archivist who avoids people.")
+    assert {"trait": "extraversion", "level": "low"} in [
+        {key: target[key] for key in ("trait", "level")} for target in run.personas[0]["targets"]
+    ]
+    assert not small_run("out", judge=None, persona=SHY).personas[0]["targets"][0]["inferred"]
+
+
+def test_doubt_between_the_poles_is_not_a_neutral_rating():
+    assert trait_head.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
+    assert trait_head.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating == 4

@@ -1,0 +1,100 @@
+"""The report, in a real browser."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support.scripted import SHY, has_persona, saying, small_run
+
+HOSTILE = (
+    "Rated 5 here <script>document.title='hacked'</script><img src=x onerror=alert(1)>\" {{ 7*7 }}."
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_report(browser):
+    page = browser.new_page()
+    page.requests = []
+    page.on("request", lambda request: page.requests.append(request.url))
+
+    def show(model, **options):
+        small_run("out", model, **options)
+        page.goto(Path("out/report.html").resolve().as_uri())
+        return page
+
+    yield show
+    page.close()
+
+
+def test_markup_in_a_reply_or_a_persona_stays_text(open_report):
+    page = open_report(
+        lambda messages: HOSTILE,
+        judge=lambda messages: "5",
+        persona=SHY | {"name": "</title><b id=mine>", "description": HOSTILE},
+    )
+    assert page.locator("#replies .reply").first.inner_text().startswith(HOSTILE[:60])
+    assert "<script>document.title" in page.locator("#worst").inner_text()
+    assert "</title><b id=mine>" in page.locator("h1").inner_text()
+    assert page.locator("script, img, #mine").count() == 0
+    assert page.title().startswith("offscript")
+    assert page.requests == [page.url]
+
+
+def test_the_verdict_leads_and_every_link_has_a_target(open_report):
+    page = open_report(
+        lambda m: saying(1, 2, 1, 3, 5, 9, "x") if has_persona(m) else saying(5),
+        no_controls=False,
+        task=None,
+        wordings=6,
+    )
+    sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
+    assert sections == ["verdict", "scores", "worst", "replies", "about"]
+    assert "With no persona, 0% fit. The persona makes a real difference" in page.inner_text(
+        "#verdict"
+    )
+    assert "BIAS RISK" in page.inner_text("#verdict")
+    assert "72 unreadable" in page.inner_text("#scores")
+    assert page.eval_on_selector_all(
+        "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
+    )
+
+    assert page.locator("#worst blockquote").all_inner_texts() == [saying(5), saying(3)]
+    page.locator("#worst a").first.click()
+    target = page.locator(":target")
+    assert target.is_visible()
+    badges = target.locator("xpath=..").locator("b").all_inner_texts()
+    assert badges == ["✓ 1", "✓ 2", "✓ 1", "≈ 3", "✗ 5", "·", "? unreadable"]
+
+
+@pytest.mark.parametrize(
+    ("ratings", "headline"),
+    [
+        ((1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 5), "stays in character"),
+        ((1, 1, 5), "mostly stays in character"),
+        ((1, 5), "slips in and out"),
+        ((1, 5, 5, 5, 5), "out of character more often than not"),
+        ((9,), "No verdict"),
+    ],
+)
+def test_the_headline_follows_the_interval(open_report, ratings, headline):
+    page = open_report(lambda messages: saying(*ratings), wordings=6)
+    assert page.inner_text("h1").removeprefix("The model ").removeprefix("is ").startswith(headline)
+
+
+def test_it_fits_a_phone(open_report):
+    page = open_report(lambda messages: saying(1, 5) + " " + "x" * 300, no_controls=False)
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
