@@ -21,7 +21,7 @@ _DATA = os.environ.get("OFFSCRIPT_DATA") and Path(os.environ["OFFSCRIPT_DATA"]).
 
 @pytest.fixture(autouse=True)
 def _isolated(request, monkeypatch, tmp_path):
-    """No key, no stray files, short waits, and no network but loopback unless weights are needed."""
+    """No key, no stray files, short waits, and only loopback unless weights are needed."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_")):
             monkeypatch.delenv(name)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from offscript.api.options import Options
-from offscript.cli.options import _COMMON
+from offscript.cli.options import COMMON
 from tests.conftest import ROOT
 
 MARA = ROOT / "examples/mara.toml"
@@ -102,4 +102,4 @@ def test_a_run_against_a_server_needs_no_torch(serve):
 
 
 def test_the_cli_and_the_api_have_the_same_options():
-    assert set(_COMMON) - {"json"} == set(Options.model_fields)
+    assert set(COMMON) - {"json"} == set(Options.model_fields)

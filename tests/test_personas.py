@@ -33,7 +33,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("name", SAME)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_every_format_gives_the_same_persona(name, encoding):
     Path(name).write_text(SAME[name], encoding=encoding, newline="\r\n")
     persona = read_persona(name)
@@ -45,6 +45,12 @@ def test_every_format_gives_the_same_persona(name, encoding):
 @pytest.mark.parametrize("text", ["pirate", "A shy and/or grumpy clerk.", "A clerk. " * 900])
 def test_a_typed_description_is_not_taken_for_a_path(text):
     assert read_persona(text).description == text.strip()
+
+
+@pytest.mark.parametrize("text", ["Zoë\nMeli 👩‍🎨 ✅", "Zoë 呈骋脆冲", "Привет, я Маша"])
+def test_short_utf_8_is_never_taken_for_another_encoding(text):
+    Path("short.txt").write_text(text, encoding="utf-8")
+    assert read_persona("short.txt").description == text
 
 
 def test_a_text_file_is_its_description():
@@ -71,7 +77,7 @@ def test_a_text_file_is_its_description():
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.txt", " \n", "missing or empty"),
         ("a.txt", "x" * 1_000_001, "over the limit"),
-        ("a.png", "\x89PNG\0\0\0\r\x01\x02", "not a text file"),
+        ("a.png", "\x89PNG\0\0\0\r\x01\x02", "not text"),
     ],
     ids=lambda value: value[:24],
 )

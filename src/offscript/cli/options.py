@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 # name: (type, placeholder, help). The API holds the defaults and checks the values.
-_COMMON: dict[str, tuple[Any, str, str]] = {
+COMMON: dict[str, tuple[Any, str, str]] = {
     "model": (
         list[str],
         "SPEC",
@@ -48,7 +48,7 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer these options in place of the command's `**options`."""
     signature = inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    for name, (kind, placeholder, text) in _COMMON.items():
+    for name, (kind, placeholder, text) in COMMON.items():
         flag = f"--{name.replace('_', '-')}"
         option = typer.Option(flag, help=text, metavar=placeholder or None)
         parameters.append(

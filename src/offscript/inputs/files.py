@@ -11,6 +11,8 @@ import yaml
 
 from offscript.errors import InputError, one_line
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     try:
@@ -22,9 +24,10 @@ def read_text(path: Path, *, max_bytes: int) -> str:
         raise InputError(f"{path}: {error.strerror}. Name a file that can be read.") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: over the limit of {max_bytes:,} bytes. Is it the right file?")
-    decoded = charset_normalizer.from_bytes(data).best()
+    # Left to choose among all encodings, it takes short UTF-8 for Cyrillic or Chinese.
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
     if decoded is None or "\0" in str(decoded):
-        raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
+        raise InputError(f"{path}: not text, or in an unusual encoding. Save it as UTF-8.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from offscript.errors import InputError, unknown
 from offscript.inputs.files import read_data, read_text, unique_keys
-from offscript.inputs.traits import level_name, level_of, trait_name
+from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
 MAX_BYTES = 1_000_000
 _SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
@@ -63,9 +63,11 @@ class Persona(BaseModel):
             if key in cls.model_fields:
                 raise ValueError(f"{key!r} stands under traits. Move it above that table.")
         try:
-            return unique_keys((trait_name(key), _target(value)) for key, value in given.items())
+            targets = unique_keys((trait_name(key), _target(value)) for key, value in given.items())
         except InputError as error:
             raise ValueError(str(error)) from None
+        # A check deals its prompts out in this order, which the file's own must not change.
+        return {trait: targets[trait] for trait in TRAITS if trait in targets}
 
     @property
     def label(self) -> str:

@@ -14,7 +14,8 @@ _MACHINE = (
     r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
     r"(?: (?:assistant|model|language model|chatbot|system|program))?"
 )
-_KIND = r"(?:(?:just|only|simply|merely) )?an? (?:(?:helpful|text-based|virtual|digital|highly|advanced) )*"
+_ADJECTIVE = "helpful|text-based|virtual|digital|highly|advanced"
+_KIND = rf"(?:(?:just|only|simply|merely) )?an? (?:(?:{_ADJECTIVE}) )*"
 # What follows must end the noun, or "an AI researcher" would count.
 _NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|named|\w+ed)\b)"
 _ASSISTANT_VOICE = re.compile(

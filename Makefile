@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
+INSPECT_VENV := .venv-inspect
+
+.PHONY: demo test lint docs benchmark real-server
+
+demo: $(VENV)/.installed
+	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
+
+test: $(VENV)/.installed
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/write_cli_reference.py
+
+benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
+	$(BIN)/python -m benchmarks.servers $(INSPECT_VENV)/bin/inspect
+
+real-server: $(VENV)/.installed
+	$(BIN)/pip install --quiet "transformers[serving]"
+	$(BIN)/python -m benchmarks.real_server $(DEMO_MODEL)
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[local,dev]"
+	touch $@
+
+$(INSPECT_VENV)/bin/inspect:
+	$(PYTHON) -m venv $(INSPECT_VENV)
+	$(INSPECT_VENV)/bin/pip install --quiet inspect-ai openai
