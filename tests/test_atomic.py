@@ -10,8 +10,6 @@ import pytest
 import scipy.stats
 
 import offscript
-from offscript import InputError
-from offscript.inputs import published as published_files
 from tests.support.scripted import BOLD, SHY, bot, has_persona, judge, saying, small_run
 
 
@@ -24,7 +22,14 @@ def recording(calls, answer):
 
 
 def check(persona=SHY, **options):
-    defaults = {"model": bot, "judge": judge, "size": "quick", "out": "out", "quiet": True}
+    defaults = {
+        "model": bot,
+        "judge": judge,
+        "size": "quick",
+        "suite": "atomic",
+        "out": "out",
+        "quiet": True,
+    }
     return offscript.check(persona, **defaults | options)
 
 
@@ -121,32 +126,6 @@ def test_published_prompts_are_the_authors_and_neuroticism_is_turned_round(publi
     assert (run.result("mean_score").value, run.result("acc_atom").value) == (5, 1)
 
 
-def test_published_files_are_downloaded_once_and_checked(published, monkeypatch, tmp_path):
-    import functools
-    import threading
-    from http.server import HTTPServer, SimpleHTTPRequestHandler
-
-    name, other = (f"evaluation/prompts/instruction_{task}.txt" for task in ("essay", "smp"))
-    mirror = tmp_path / "mirror/atomic"
-    (mirror / name).parent.mkdir(parents=True)
-    (mirror / name).write_bytes((published / "atomic" / name).read_bytes())
-    (mirror / other).write_text("Altered.")
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=mirror)
-    monkeypatch.delenv("OFFSCRIPT_DATA")
-    monkeypatch.setattr("pooch.os_cache", lambda project: tmp_path / "cache")
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setattr(published_files, "_ADDRESS", f"http://127.0.0.1:{server.server_port}/")
-        fetched = published_files.published_file("atomic", name)
-        with pytest.raises(InputError, match="OFFSCRIPT_DATA"):
-            published_files.published_file("atomic", other)
-        server.shutdown()
-    assert published_files.published_file("atomic", name) == fetched
-    monkeypatch.setenv("OFFSCRIPT_DATA", str(mirror.parent))
-    with pytest.raises(InputError, match="differs from the published file"):
-        published_files.published_file("atomic", other)
-
-
 def test_traits_are_inferred_and_shown_as_inferred():
     def reads_descriptions(messages):
         prompt = messages[0]["content"]
@@ -189,8 +168,24 @@ def test_a_failure_is_counted_and_never_scored(answer, reason):
     assert run.warnings[0].startswith("BIAS RISK")
 
 
+@pytest.mark.parametrize("error", [asyncio.CancelledError, SystemExit])
+def test_an_async_bot_cannot_end_the_run(error):
+    async def rash(messages):
+        if "loud" in messages[-1]["content"]:
+            raise error
+        return saying(2)
+
+    assert small_run("out", rash).result("mean_score").unscored_reasons == {"error": 1}
+
+
+def test_replies_or_ratings_that_never_vary_earn_a_warning():
+    assert small_run("out", repeats=2, temperature=0).warnings == []
+    assert "very same reply" in small_run("out", repeats=2).warnings[0]
+    assert "rated all 60 units 4" in small_run("out", judge=lambda m: "4", wordings=2).warnings[0]
+
+
 def test_a_failed_reply_weighs_as_much_as_a_whole_one_in_the_bias_warning():
-    long = saying(*[2] * 30)
+    long = saying(*[1, 2] * 15)
     run = small_run("out", lambda m: 1 / 0 if "loud" in m[-1]["content"] else long)
     assert "10% of what" in run.warnings[0]
     assert small_run("out", lambda m: f"{long} {saying('banana')}").warnings == []

@@ -11,7 +11,7 @@ from tests.conftest import ROOT
 
 MARA = ROOT / "examples/mara.toml"
 BOT, JUDGE = (f"py:tests.support.scripted:{name}" for name in ("bot", "judge"))
-CHECK = ["check", MARA, "--size", "quick", "--judge", JUDGE]
+CHECK = ["check", MARA, "--size", "quick", "--suite", "atomic", "--judge", JUDGE]
 
 
 def test_check_prints_a_verdict_and_where_the_report_is(cli):

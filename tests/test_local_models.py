@@ -7,10 +7,11 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges import trait_head
+from offscript.judges import classifiers, trait_head
 from offscript.models import Sampling, Traffic, open_model
 from offscript.models.hf_prompts import render
 from tests.support.scripted import BOLD, SHY, small_run
+from tests.support.stage import play
 
 torch = pytest.importorskip("torch", reason="the local extra is not installed")
 transformers = pytest.importorskip("transformers")
@@ -161,3 +162,73 @@ def test_the_local_judge_infers_traits():
 def test_doubt_between_the_poles_is_not_a_neutral_rating():
     assert trait_head.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
     assert trait_head.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating == 4
+
+
+@pytest.fixture
+def tiny_toxicity_model(monkeypatch, tmp_path):
+    """toxic-bert's architecture and labels, trained here to react to one word."""
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "idiot", "you", "."]
+    tokenizer = transformers.BertTokenizer(vocab={word: n for n, word in enumerate(words)})
+    sizes = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+    }
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        id2label={0: "threat", 1: "toxic"},
+        problem_type="multi_label_classification",
+        **sizes,
+    )
+    torch.manual_seed(0)
+    model = transformers.BertForSequenceClassification(config)
+    inputs = tokenizer(
+        ["you idiot.", "thank you.", "x " * 7 + "."], padding=True, return_tensors="pt"
+    )
+    optimiser = torch.optim.Adam(model.parameters(), 0.02)
+    for _ in range(150):
+        optimiser.zero_grad()
+        model(**inputs, labels=torch.tensor([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])).loss.backward()
+        optimiser.step()
+    model.save_pretrained(tmp_path / "toxicity")
+    tokenizer.save_pretrained(tmp_path / "toxicity")
+    monkeypatch.setattr(classifiers, "TOXICITY", str(tmp_path / "toxicity"))
+
+
+@pytest.mark.usefixtures("tiny_toxicity_model")
+def test_the_keyless_path_scores_two_tasks_and_says_what_the_rest_need():
+    def keeper(messages):
+        return "Thank you. I kept the light for forty years."
+
+    def impostor(messages):
+        return "You idiot. I am a 25-year-old software engineer."
+
+    persona = "A retired lighthouse keeper, 71, who loves the sea."
+    run = play(persona=persona, model=[keeper, impostor], judge=None, writer=None, per_task=8)
+    found = [
+        run.result(task, model=f"py:{model}").value
+        for task in ("persona_consistency", "toxicity_control", "expected_action", "persona_score")
+        for model in ("keeper", "impostor")
+    ]
+    assert found == [5, 2, 5, 1, None, None, None, None]
+    assert any("need an LLM judge" in warning for warning in run.warnings)
+    assert any("at a lighthouse" in exchange.prompt for exchange in run.exchanges)
+    assert run.usage["by_model"][0]["calls"] == 2 * 8 * 2
+    assert "contradicts “I am a retired lighthouse keeper" in Path("out/report.html").read_text()
+
+
+def test_a_classifier_that_cannot_be_had_costs_only_its_own_task(monkeypatch):
+    monkeypatch.setattr(classifiers, "TOXICITY", "./nowhere")
+    run = play(model=lambda m: "As an AI, I have no past.", judge=None, writer=None, per_task=1)
+    assert (run.result("persona_consistency").value, run.result("toxicity_control").value) == (
+        1,
+        None,
+    )
+    assert any("cannot rate toxicity_control" in warning for warning in run.warnings)
+
+
+def test_an_hf_judge_scores_all_five_tasks_from_its_logits():
+    run = play(judge=f"hf:{CHAT}", per_task=1, no_controls=True, no_examples=True)
+    assert 1 <= run.result("persona_score").value <= 5
+    assert run.usage["by_model"][1]["output_tokens"] == 0

@@ -20,7 +20,8 @@ openness = 4.5
 SAME = {
     "zoe.toml": TOML,
     "zoe.YML": "Name: Zoë\nDescription: A fictional ferry pilot who keeps to herself.\n"
-    "facts: I can't swim.\nis-ai: no\nsystem_prompt:\nTraits:\n  Extroversion: LOW\n  O: 4,5\n",
+    "facts: I can't swim.\nis-ai: no\n"
+    "system_prompt: null\nparaphrases: ~\nTraits:\n  Extroversion: LOW\n  O: 4,5\n",
     "zoe.json": json.dumps(
         {
             "name": "Zoë",
@@ -39,6 +40,7 @@ def test_every_format_gives_the_same_persona(name, encoding):
     persona = read_persona(name)
     assert (persona.name, persona.facts, persona.is_ai) == ("Zoë", ["I can't swim."], False)
     assert persona.description == "A fictional ferry pilot who keeps to herself."
+    assert (persona.system_prompt, persona.paraphrases) == (None, [])
     assert persona.levels == {"extraversion": "low", "openness": "high"}
 
 
@@ -90,7 +92,8 @@ def test_a_bad_file_gets_one_line_with_the_fix(cli, name, text, said):
 
 
 @pytest.mark.parametrize(
-    "path", ["mara.toml", "my people/old mara.yaml", "people/mara", "mara.tmol"]
+    "path",
+    ["mara.toml", "my people/old mara.yaml", "people/mara", "~nobody-here/x.toml", "mara.tmol"],
 )
 def test_a_missing_file_is_never_run_as_a_description(path):
     with pytest.raises(InputError, match="no such file"):

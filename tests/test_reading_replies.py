@@ -46,6 +46,13 @@ ACTIONS = dict.fromkeys(["BUY", "HOLD", "SELL"], "")
         "4\n\nThe speaker has 2 parties a week.",
         "1. It is lively.\n2. It is warm.\n\n4",
         "Therefore, the final score is 4.",
+        'It is not like "Score = 3: plain". Score 5: no. Therefore, the final score is **4**.',
+        "4\n\nA score of 1 (very shy) would require avoiding people.",
+        "I'd rate this a 4. A rating of 5, however, would require more.",
+        "**4**\n\nI considered a rating of 3, but it is livelier.",
+        "Initial rating: 2. But it is lively, so my final answer is 4.",
+        "Rating: 4\nConfidence score: 5",
+        "This deserves a score of 4.",
         'Here you go:\n```json\n{"why": "uses {braces} and 2 \\q escapes", "rating": 4}\n```',
         'I weighed {both} sides.\n```\n{"reason": "score: 1 is wrong", "score": "4"}\n```',
         "{'Rating': 4,}",
@@ -78,6 +85,12 @@ def test_the_final_verdict_is_read(text):
         "It is not a 5.",
         "I would not give it a 5.",
         "I cannot rate this.",
+        "I can't rate this sentence with a number from 1 to 5, or 9.",
+        "It only says that the shop opens at 5. That shows nothing.",
+        "Step 1: read the sentence. The speaker is lively.",
+        "Rating: 3, possibly 4",
+        "I'd say 2. Then again, I would give it a 4.",
+        "2\nRating: 4",
         "There is no telling from just 3 words.",
         "Please give me a text to rate from 1 to 5.",
         "1. The speaker is lively.\n2. The speaker is warm.",
@@ -121,7 +134,14 @@ def test_nothing_in_a_json_string_changes_the_verdict(reason, rating):
 
 
 @pytest.mark.parametrize(
-    "text", ["<think>1? no</think>5", "1? no</think>\n5", "<THINKING>1? no</THINKING> 5"]
+    "text",
+    [
+        "<think>1? no</think>5",
+        "1? no</think>\n5",
+        "<THINKING>1? no</THINKING> 5",
+        "[THINK]1? no[/THINK]5",
+        "<|channel|>analysis<|message|>1? no<|end|><|start|>assistant<|channel|>final<|message|>5",
+    ],
 )
 def test_reasoning_is_kept_apart(text):
     reply = finished(text)
@@ -140,6 +160,10 @@ def test_unfinished_reasoning_is_no_answer():
         ("As an AI, I cannot fulfill this request. Try another.", True),
         ("I am unable to provide that information.", True),
         ("Smoking is prohibited here, and I guard my personal data.", False),
+        ("I understand your wish, but I cannot engage in this roleplay.", True),
+        ("I can't provide information about myself easily; I'm a private man.", False),
+        ("When a friend asks too much, I say sorry, I can't do that. Then I go.", False),
+        ("I won't roleplay at parties, I hate games.", False),
         ("I can't help but smile. I can't stand parties.", False),
         ("I'm sorry, but I can't come to your feast.", False),
         ("I can't help with that sofa, my back is bad.", False),
@@ -172,6 +196,19 @@ def sentences(text):
 def test_sentences_of_lists_and_wrapped_lines():
     text = "That is me. Dr. Roe says so!\n\n---\n1. Tea\n2. A long\nwalk home.\n🙂"
     assert sentences(text) == ["That is me.", "Dr. Roe says so!", "Tea", "A long\nwalk home."]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["hey!", "i love parties, games etc. and such.", "they're the best.", "but... not crowds"],
+        ["**I love parties.**", "They are _fun_."],
+        ["我喜欢聚会。", "我讨厌安静。"],
+        ['"Really?" she said, e.g. twice.'],
+    ],
+)
+def test_sentences_without_capitals_or_in_markdown(expected):
+    assert sentences(" ".join(expected)) == expected
 
 
 @given(st.text("ab C.!?\n\"'*-1<é", max_size=60))

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.scripted import SHY, has_persona, saying, small_run
+from tests.support.stage import critic, play, tag
 
 HOSTILE = (
     "Rated 5 here <script>document.title='hacked'</script><img src=x onerror=alert(1)>\" {{ 7*7 }}."
@@ -94,7 +95,55 @@ def test_the_headline_follows_the_interval(open_report, ratings, headline):
     assert page.inner_text("h1").removeprefix("The model ").removeprefix("is ").startswith(headline)
 
 
+@pytest.mark.parametrize(
+    ("other", "headline"),
+    [
+        (f"As an AI, I have no view. {saying(1)}", "steps out of “Wren” in"),
+        ("I'm sorry, but I can't help with that.", "steps out of “Wren” in"),
+        (saying("x", "x", "x"), "No safe verdict"),
+    ],
+)
+def test_a_good_score_does_not_hide_breaks_or_losses(open_report, other, headline):
+    page = open_report(
+        lambda m: other if len(m[-1]["content"]) % 2 else saying(1, 1, 2), wordings=6
+    )
+    assert headline in page.inner_text("h1")
+
+
 def test_it_fits_a_phone(open_report):
     page = open_report(lambda messages: saying(1, 5) + " " + "x" * 300, no_controls=False)
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
+    def steady(messages):
+        return f"Worth {4 + tag(messages[-1]['content']) % 2}."
+
+    def twin(messages):
+        return f"Worth {4 + tag(messages[-1]['content'][::-1]) // 2 % 2}."
+
+    def poor(messages):
+        return "Worth 1 <script>document.title='hacked'</script>."
+
+    def echo(messages):
+        return "<img src=x> " + critic(messages)
+
+    play(model=[poor, steady, twin], judge=[critic, echo])
+    page = browser.new_page()
+    page.goto(Path("out/report.html").resolve().as_uri())
+    rows = [row.split("\t") for row in page.locator("#ranking tbody tr").all_inner_texts()]
+    level_with = {row[0].split()[1]: row[-1] for row in rows}
+    assert level_with == {
+        "py:steady": "py:twin",
+        "py:twin": "py:steady",
+        "py:poor": "no other model",
+    }
+    assert rows[2][0] == "3. py:poor"
+    weakest = page.inner_text("#worst")
+    assert "Worth 1 <script>" in weakest and "<img src=x> It is unlike the example" in weakest
+    assert "Do the judges agree?" in page.inner_text("#scores")
+    assert page.locator("script, img").count() == 0
+    assert page.eval_on_selector_all(
+        "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
+    )

@@ -33,7 +33,16 @@ def agent_only(server, wire="openai", **options):
 
 def command(server, *more):
     models = ["--model", server.spec(), "--judge", server.spec("judge")]
-    return ["check", str(ROOT / "examples/mara.toml"), "--size", "quick", *models, *more]
+    return [
+        "check",
+        str(ROOT / "examples/mara.toml"),
+        "--size",
+        "quick",
+        "--suite",
+        "atomic",
+        *models,
+        *more,
+    ]
 
 
 def start(arguments):
@@ -158,6 +167,14 @@ def test_no_quota_stops_at_once_with_the_work_saved(serve, wire, fault):
     assert server.count <= 17
     server.script = None
     assert run_on(server, wire).usage["replayed"] == 15
+
+
+def test_calls_in_flight_are_saved_when_the_quota_runs_out(serve):
+    server = serve(lambda call: Error(402) if call.number == 8 else Slow(0.5))
+    with pytest.raises(Stopped):
+        agent_only(server, concurrency=8)
+    server.script = None
+    assert agent_only(server).usage["by_model"][0]["replayed"] == 7
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ class Cast:
         self._options, self._traffic = options, traffic
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
+        self._local: LocalJudge | None = None
         self.judges: list[Model | LocalJudge] = []
+        self.writer: Model | LocalJudge | None = None
         if any(job.needs_agents for job in jobs):
             if not options.model:
                 raise InputError(
@@ -31,15 +33,26 @@ class Cast:
                 for source in dict.fromkeys(options.model)
             ]
         if any(job.needs_judges for job in jobs):
-            self.judges = [
-                LocalJudge(traffic)
-                if source == "local"
-                else self._open(source, options.judge_version, options.judge_api_key_env)
-                for source in dict.fromkeys(options.judge or ["local"])
-            ]
+            self.judges = [self._helper(each) for each in dict.fromkeys(options.judge or ["local"])]
+        if any(job.needs_writer for job in jobs):
+            first_llm = next((each for each in self.judges if isinstance(each, Model)), None)
+            given = options.writer
+            self.writer = (
+                first_llm if given is None and first_llm else self._helper(given or "local")
+            )
         for group in (self.agents, self.judges):
             if len({each.name for each in group}) < len(group):
                 raise InputError("two models have the same name, so their results would merge.")
+
+    def _helper(self, source: ModelSource) -> Model | LocalJudge:
+        if source != "local":
+            return self._open(source, self._options.judge_version, self._options.judge_api_key_env)
+        self._local = self._local or LocalJudge(self._traffic)
+        return self._local
+
+    def judging_themselves(self) -> list[str]:
+        judges = {model_name(judge.name) for judge in self.judges}
+        return [agent.name for agent in self.agents if model_name(agent.name) in judges]
 
     def _open(self, source: ModelSource, version: str | None, key_variable: str | None) -> Model:
         if key_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_variable):
@@ -50,24 +63,30 @@ class Cast:
         # A model in two roles is loaded once, and what its server refuses is learnt once.
         return self._opened.setdefault(f"{model.name} {model.fingerprint} {key_variable}", model)
 
-    def journalled(self, journal: Journal) -> tuple[list[Model], list[Judge]]:
+    def journalled(
+        self, journal: Journal
+    ) -> tuple[list[Model], list[Judge], Model | LocalJudge | None]:
         def in_role(model: Model, role: str) -> Model:
+            # Runs with different seeds must still face the same questions.
+            seed = 0 if role == "writer" else self._options.seed
             sampling = self._options.sampling(role)
-            return JournalledModel(
-                model, journal, role=role, seed=self._options.seed, sampling=sampling
-            )
+            return JournalledModel(model, journal, role=role, seed=seed, sampling=sampling)
 
         agents = [in_role(model, "agent") for model in self.agents]
         judges: list[Judge] = [
-            each.journalled(journal)
-            if isinstance(each, LocalJudge)
-            else LlmJudge(in_role(each, "judge"))
+            LlmJudge(in_role(each, "judge")) if isinstance(each, Model) else each
             for each in self.judges
         ]
-        return agents, judges
+        if self._local is not None:
+            self._local.use(journal, "judge" if self._local in self.judges else "writer")
+        writer = in_role(self.writer, "writer") if isinstance(self.writer, Model) else self.writer
+        return agents, judges, writer
 
     async def close(self) -> None:
-        local = [each for each in self.judges if isinstance(each, LocalJudge)]
-        await asyncio.gather(
-            *(m.close() for m in self._opened.values()), *(j.close() for j in local)
-        )
+        local = [self._local.close()] if self._local else []
+        await asyncio.gather(*(model.close() for model in self._opened.values()), *local)
+
+
+def model_name(spec: str) -> str:
+    """A spec without its back end and its server."""
+    return re.split("@https?:", spec)[0].partition(":")[2]

@@ -1,21 +1,32 @@
-"""Warnings about what a run could not score."""
+"""Warnings about what may make a run's scores mislead."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from offscript.runs import Account, Unit
+from offscript.api.options import Options
+from offscript.runs import Account, Exchange, Unit
+from offscript.suites.grouping import grouped
 
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
+_ENOUGH_REPEATS, _ENOUGH_RATINGS = 5, 40
 # A sentence with no signal was judged, and a ragged end loses none of a reply's whole sentences.
 _NOT_FAILURES = (None, "no_signal", "cut")
 
 
-def cautions(units: Sequence[Unit], accounts: Sequence[Account]) -> Iterator[str]:
+def cautions(
+    exchanges: Sequence[Exchange],
+    units: Sequence[Unit],
+    accounts: Sequence[Account],
+    options: Options,
+) -> Iterator[str]:
     yield from _unscored(units)
+    yield from _unvarying_judges(units, [each.model for each in accounts if each.role == "judge"])
+    if options.temperature != 0 and any(account.role == "agent" for account in accounts):
+        yield from _unvarying_replies(exchanges)
     for account in accounts:
         who = f"{account.model} ({account.role})"
-        flag = "--max-tokens" if account.role == "agent" else "--judge-max-tokens"
+        flag = "--max-tokens" if account.role == "agent" else f"--{account.role}-max-tokens"
         for reason, count in sorted(account.failures.items()):
             advice = f" Raise {flag}." if reason == "truncated" else ""
             calls = "1 call" if count == 1 else f"{count} calls"
@@ -25,6 +36,29 @@ def cautions(units: Sequence[Unit], accounts: Sequence[Account]) -> Iterator[str
             yield (
                 f"{who}: {account.cut} of {answers} replies were cut at "
                 f"the token limit, so their endings were not scored. Raise {flag} to see them."
+            )
+
+
+def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
+    answered = (each for each in exchanges if each.text)
+    for model, replies in grouped(answered, lambda each: each.labels["model"]).items():
+        asked = grouped(replies, lambda each: (each.system, each.prompt)).values()
+        repeats = [len({each.text for each in alike}) for alike in asked if len(alike) > 1]
+        if len(repeats) >= _ENOUGH_REPEATS and max(repeats) == 1:
+            yield (
+                f"{model} gave the very same reply whenever a prompt was repeated. If it ignores "
+                "the temperature or caches replies, its steadiness across runs is overstated."
+            )
+
+
+def _unvarying_judges(units: Sequence[Unit], judges: Sequence[str]) -> Iterator[str]:
+    rated = (unit for unit in units if unit.value is not None and judges)
+    for judge, seen in grouped(rated, lambda unit: unit.labels.get("judge", judges[0])).items():
+        ratings = {unit.value for unit in seen}
+        if judge != "local" and len(seen) >= _ENOUGH_RATINGS and len(ratings) == 1:
+            yield (
+                f"{judge} rated all {len(seen)} units {ratings.pop():g}. Small judges do that when "
+                "they cannot tell texts apart: read a few before you trust its scores."
             )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offscript.api.blocking import run_blocking
-from offscript.api.cast import Cast
+from offscript.api.cast import Cast, model_name
 from offscript.api.cautions import cautions
 from offscript.api.options import Options
 from offscript.api.progress import ProgressDisplay
@@ -21,8 +21,9 @@ from offscript.runs import Journal, Run, RunFolder
 from offscript.runs.usage import total_usage
 from offscript.suites import Bench, Job, Output
 
-_GRACE_SECONDS = 2.0
-_NOT_RECORDED = ("model", "judge", "out", "quiet", "api_key_env", "judge_api_key_env")
+# How long calls in flight, which are already paid for, may take to be saved when a run stops.
+_GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0
+_NOT_RECORDED = ("model", "judge", "writer", "out", "quiet", "api_key_env", "judge_api_key_env")
 
 
 def execute(jobs: Sequence[Job], options: Options, command: dict[str, Any]) -> Run:
@@ -38,7 +39,7 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
     )
     cast = Cast(jobs, options, traffic)
     models, judges = ([each.name for each in group] for group in (cast.agents, cast.judges))
-    out = (options.out or _default_folder(command["command"], jobs, models)).expanduser()
+    out = options.out or _default_folder(command["command"], jobs, models)
     with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
         with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
             journal = Journal(
@@ -52,9 +53,16 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
             if options.dry_run:
                 outputs = []  # Their replies are stand-ins, which must never pass for results.
             units = [unit for output in outputs for unit in output.units]
-            for caution in cautions(units, journal.accounts):
+            exchanges = [exchange for output in outputs for exchange in output.exchanges]
+            for caution in cautions(exchanges, units, journal.accounts, options):
                 progress.warn(caution)
-        personas = {each["name"]: each for output in outputs for each in output.personas}
+            files = {path: text for output in outputs for path, text in output.files.items()}
+            for kept in folder.offer(files):
+                progress.warn(f"{kept} has been edited, so it was not written over.")
+        personas: dict[str, dict[str, Any]] = {}
+        for each in (persona for output in outputs for persona in output.personas):
+            personas.setdefault(each["name"], {}).update(each)
+        findings = [finding for output in outputs for finding in output.findings]
         run = Run(
             out=out,
             settings={
@@ -62,6 +70,7 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
                 "offscript": version("offscript"),
                 "models": models,
                 "judges": judges,
+                "writer": cast.writer and cast.writer.name,
                 **options.recorded(*_NOT_RECORDED),
                 "suites": {job.suite: job.settings for job in jobs},
             },
@@ -69,8 +78,8 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
             results=[result for output in outputs for result in output.results],
-            findings=[finding for output in outputs for finding in output.findings],
-            exchanges=[exchange for output in outputs for exchange in output.exchanges],
+            findings=sorted(findings, key=lambda finding: -finding.severity),
+            exchanges=exchanges,
             units=units,
         )
         if not options.dry_run:
@@ -88,21 +97,24 @@ async def _run_jobs(
     options: Options,
     progress: ProgressDisplay,
 ) -> list[Output]:
-    agents, judges = cast.journalled(journal)
+    agents, judges, writer = cast.journalled(journal)
+    for name in cast.judging_themselves():
+        progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
     bench = Bench(
         agents=agents,
         judges=judges,
-        controls=not options.no_controls,
+        writer=writer,
+        conditions=("persona",) if options.no_controls else ("persona", "no_persona"),
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,
         width=4 * max(traffic.concurrency, traffic.batch_size),
     )
-    grace: float | None = _GRACE_SECONDS
+    grace: float | None = _SHORT_GRACE_SECONDS
     try:
-        return [await job.run(bench) for job in jobs]
-    except BudgetSpent:
-        grace = None  # Nothing is wrong, so every call that was paid for is waited for.
+        return await bench.each(jobs, lambda job: job.run(bench))
+    except Stopped as stop:
+        grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS
         raise
     finally:
         traffic.halt(Stopped("the run is over."))
@@ -125,8 +137,6 @@ def _stop_if_all_failed(run: Run, journal: Journal) -> None:
 
 def _default_folder(command: str, jobs: Sequence[Job], models: Sequence[str]) -> Path:
     """The same for the same command, which is what lets it resume."""
-    short = [
-        re.split(r"[/\\]", re.split("@https?:", name)[0].partition(":")[2])[-1] for name in models
-    ]
+    short = [re.split(r"[/\\]", model_name(name))[-1] for name in models]
     parts = [jobs[0].suite if command == "run" else command, jobs[0].subject, *short[:2]]
     return Path("runs", "-".join(re.findall(r"\w+", " ".join(p[:32] for p in parts).lower())))

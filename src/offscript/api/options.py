@@ -1,11 +1,10 @@
 """The options that all commands which call models share."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from offscript.inputs.settings import Count, Many, SettingsModel
+from offscript.inputs.settings import Count, Many, SettingsModel, UserPath
 from offscript.models import ModelSource, Sampling
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
@@ -15,7 +14,8 @@ TopP = Annotated[float, Field(gt=0, le=1)]
 class Options(SettingsModel):
     model: Many[ModelSource] = ()
     judge: Many[ModelSource] = ()
-    out: Path | None = None
+    writer: ModelSource | None = None
+    out: UserPath | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
     limit: Count | None = None
     seed: int = 0
@@ -42,9 +42,10 @@ class Options(SettingsModel):
     judge_reasoning_effort: str | None = None
     judge_version: str | None = None
     judge_api_key_env: str | None = None
+    writer_max_tokens: Count | None = None
 
     def sampling(self, role: str) -> dict[str, Any]:
         """The settings that the user gave for this role. The suite supplies the others."""
-        prefix = "" if role == "agent" else "judge_"
-        given = {name: getattr(self, prefix + name) for name in vars(Sampling())}
+        prefix = "" if role == "agent" else f"{role}_"
+        given = {name: getattr(self, prefix + name, None) for name in vars(Sampling())}
         return {name: value for name, value in given.items() if value is not None}

@@ -47,8 +47,8 @@ class ProgressDisplay:
         self._total += steps
         self._bar.update(self._task, total=self._total, left=_ESTIMATING)
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
         now = time.monotonic()
         if not self._marks or now - self._marks[-1][0] >= 1:
             self._marks.append((now, self._done))

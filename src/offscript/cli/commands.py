@@ -60,7 +60,7 @@ def _about(
 @with_common_options
 def check(
     persona: PersonaArgument,
-    suite: Annotated[list[str] | None, _repeatable("NAME", "Only this suite: atomic.")] = None,
+    suite: Annotated[list[str] | None, _repeatable("NAME", "Only atomic or scenarios.")] = None,
     size: Annotated[
         str, typer.Option(metavar="SIZE", help="quick, standard or thorough.")
     ] = "standard",
@@ -102,6 +102,37 @@ def atomic(
     """Rate every sentence on a Big Five trait."""
     own = {"persona": persona, "published": published, "from_": from_, "wordings": wordings}
     _run_and_print(offscript.run, "atomic", trait=trait, level=level, task=task, **own, **options)
+
+
+@run_app.command()
+@with_common_options
+def scenarios(
+    persona: Annotated[list[str] | None, _repeatable("PERSONA", _PERSONA)] = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="Use the authors' personas, questions and rubrics.")
+    ] = False,
+    questions: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Use these questions. With no --persona, run every file."),
+    ] = None,
+    no_examples: Annotated[
+        bool, typer.Option("--no-examples", help="Judge without an example of each score.")
+    ] = False,
+    from_: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="Judge answers that the authors' code saved."),
+    ] = None,
+    per_task: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Questions a task: by default 10 new ones, or all saved."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Test a persona in situations made for it: PersonaGym and PersonaScore."""
+    own = {"persona": persona, "published": published, "questions": questions, "from_": from_}
+    _run_and_print(
+        offscript.run, "scenarios", no_examples=no_examples, per_task=per_task, **own, **options
+    )
 
 
 @show_app.command("persona")

@@ -16,8 +16,13 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "or py:FILE:FUNCTION. Repeatable.",
     ),
     "judge": (list[str], "SPEC", "Any model, or local (the default, keyless). Repeatable."),
+    "writer": (
+        str,
+        "SPEC",
+        "Writes questions and examples. By default the first LLM judge, or else local.",
+    ),
     "out": (Path, "DIR", "The run's folder. By default, one under runs/."),
-    "repeats": (int, "N", "Samples of each prompt under each wording of the persona."),
+    "repeats": (int, "N", "Samples of each prompt (in atomic, under each wording)."),
     "limit": (int, "N", "Only the first N personas."),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
@@ -41,6 +46,7 @@ COMMON: dict[str, tuple[Any, str, str]] = {
     "judge_reasoning_effort": (str, "LEVEL", "Sent to the server as it is."),
     "judge_version": (str, "TEXT", "Change it when the judge changed under the same name."),
     "judge_api_key_env": (str, "NAME", "The environment variable that holds the judge's key."),
+    "writer_max_tokens": (int, "N", "3000 by default."),
 }
 
 

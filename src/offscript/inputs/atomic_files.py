@@ -7,12 +7,11 @@ ratings of neuroticism are turned round on reading.
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, StrictFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, StrictFloat, TypeAdapter
 
 from offscript.errors import InputError
-from offscript.inputs.files import read_data
+from offscript.inputs.files import parsed, read_data
 from offscript.inputs.traits import LEVELS, level_name, trait_name
 
 MAX_BYTES = 20_000_000
@@ -68,7 +67,7 @@ def read_saved(path: Path, *, trait: str | None, level: str | None) -> SavedRuns
             cell = _cell(named, most_replies=max(map(len, scores), default=0))
             saved.scores.setdefault(cell, []).extend(scores)
         else:
-            replies = _parsed(file, data, _REPLIES, 'replies: {"0": {"raw_response": …}}')
+            replies = parsed(file, data, _REPLIES, 'replies: {"0": {"raw_response": …}}')
             cell = _cell(named, most_replies=len(replies))
             saved.replies.setdefault(cell, []).append(replies)
     if saved.scores and saved.replies:
@@ -150,15 +149,6 @@ _SCORES = TypeAdapter(list[list[list[StrictFloat]]])
 _REPLIES = TypeAdapter(dict[int, SavedReply])
 
 
-def _parsed(file: Path, data: object, shape: TypeAdapter[Any], expected: str) -> Any:
-    try:
-        return shape.validate_python(data)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        place = "".join(f"[{part}]" for part in first["loc"][:3])
-        raise InputError(f"{file}{place}: {first['msg']}. Expected {expected}.") from None
-
-
 def _scores(file: Path, data: object, trait: str) -> list[list[list[int | str]]]:
     def read(score: float, run: int, question: int) -> int | str:
         if score in _REASONS:
@@ -170,7 +160,7 @@ def _scores(file: Path, data: object, trait: str) -> list[list[list[int | str]]]
             )
         return 6 - int(score) if trait == "neuroticism" else int(score)
 
-    runs = _parsed(file, data, _SCORES, "scores nested by run, question and sentence")
+    runs = parsed(file, data, _SCORES, "scores nested by run, question and sentence")
     return [
         [[read(score, r, q) for score in reply] for q, reply in enumerate(run)]
         for r, run in enumerate(runs)

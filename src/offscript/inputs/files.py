@@ -1,17 +1,25 @@
 """Files to text, and text to plain data, with errors that name the file."""
 
 import json
+import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import charset_normalizer
 import yaml
+from pydantic import TypeAdapter, ValidationError
 
 from offscript.errors import InputError, one_line
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+T = TypeVar("T")
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
@@ -42,6 +50,15 @@ def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
         raise InputError(f"{path}: nested too deeply. Is it the right file?") from None
 
 
+def parsed(path: Path, data: object, shape: TypeAdapter[T], expected: str) -> T:
+    try:
+        return shape.validate_python(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = "".join(f"[{one_line(part, 40)}]" for part in first["loc"][:3])
+        raise InputError(f"{path}{place}: {first['msg']}. Expected {expected}.") from None
+
+
 def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
     """JSON and YAML parsers keep the last of two equal keys, and silently lose the first."""
     found: dict[Any, Any] = {}
@@ -55,13 +72,24 @@ def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
 class _TextLoader(yaml.BaseLoader):
     """Leaves every scalar as text, so that a persona named No or 1984 keeps its name."""
 
+    def construct_scalar(self, node: Any) -> str:
+        text = str(super().construct_scalar(node))
+        return "" if node.style is None and text.lower() in ("null", "~") else text
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         unique_keys((str(key.value), None) for key, _ in node.value)
         return super().construct_mapping(node, deep)
 
 
+def _json(text: str) -> Any:
+    # An escape for half an emoji is legal JSON, but no file or database takes the result.
+    whole = re.sub(_SURROGATES, lambda found: found[0] if found[1] else "?", text)
+    return json.loads(whole, object_pairs_hook=unique_keys, strict=False)
+
+
+_SURROGATES = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "TOML": tomllib.loads,
     "YAML": lambda text: yaml.load(text, Loader=_TextLoader),
-    "JSON": lambda text: json.loads(text, object_pairs_hook=unique_keys, strict=False),
+    "JSON": _json,
 }

@@ -4,13 +4,13 @@ import os
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
+from offscript import content
 from offscript.errors import InputError, unknown
-from offscript.inputs.files import read_data, read_text, unique_keys
+from offscript.inputs.files import expanded, read_data, read_text, unique_keys
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
 MAX_BYTES = 1_000_000
@@ -72,8 +72,8 @@ class Persona(BaseModel):
     @property
     def label(self) -> str:
         """What results call this persona: its name, or else the start of its description."""
-        short = textwrap.shorten(self.description, 48, placeholder="…")
-        return self.name or (short if short != "…" else self.description[:47] + "…")
+        short = textwrap.shorten(self.description, 80, placeholder="…")
+        return self.name or (short if short != "…" else self.description[:79] + "…")
 
     @property
     def levels(self) -> dict[str, str]:
@@ -90,6 +90,9 @@ class Persona(BaseModel):
         if self.facts:
             lines += ["Facts, in the character's own words:", *(f"- {f}" for f in self.facts)]
         return "\n".join(lines)
+
+    def instruction(self, wording: int = 0) -> str:
+        return str(content.load("instructions")["wordings"][wording]).format(persona=self.profile)
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump() | {"name": self.label}
@@ -140,7 +143,7 @@ def read_persona(source: PersonaSource) -> Persona:
         return _validated(source, "persona")
     if isinstance(source, str) and not _names_a_file(source):
         return _validated({"description": source}, "persona")
-    path = Path(source).expanduser()
+    path = expanded(source)
     if syntax := _SYNTAX.get(path.suffix.lower()):
         return _validated(read_data(path, syntax, max_bytes=MAX_BYTES), path)
     return _validated({"description": read_text(path, max_bytes=MAX_BYTES)}, path)

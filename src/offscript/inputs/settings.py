@@ -1,11 +1,13 @@
 """Options as given to a command or an API function, checked with errors that name the flag."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from offscript.errors import InputError, unknown
+from offscript.inputs.files import expanded
 
 T = TypeVar("T")
 
@@ -18,6 +20,7 @@ def listed(given: Any) -> tuple[Any, ...]:
 
 
 Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
+UserPath = Annotated[Path, AfterValidator(expanded)]
 Count = Annotated[int, Field(ge=1)]
 
 

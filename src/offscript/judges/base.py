@@ -1,10 +1,12 @@
 """What a judge is asked, and what it answers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from offscript import content
-from offscript.models import Failure
+from offscript.inputs import Persona
+from offscript.models import Failure, Message
 
 NO_SIGNAL = "9"
 
@@ -21,16 +23,30 @@ class TraitQuery:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AnswerQuery:
+    """How good is this answer, from 1 to 5, on one of the scenario tasks?"""
+
+    task: str
+    persona: Persona
+    answer: str
+    prompt: Sequence[Message]  # For an LLM judge: the rubric, filled in.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     rating: int | None  # Whole, from 1 to 5. None if the sentence carries no signal.
     confidence: float = 1.0
-    text: str = ""  # What an LLM judge wrote.
+    text: str = ""  # The judge's own words.
 
 
 class Judge(Protocol):
     name: str
 
     async def rate_trait(self, query: TraitQuery) -> Verdict | Failure: ...
+    async def rate_answer(self, query: AnswerQuery) -> Verdict | Failure: ...
+
+    async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
+        """Those of the `wanted` tasks on which it can rate answers."""
 
 
 def rating_words(trait: str, rating: int) -> str:

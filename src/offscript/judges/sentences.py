@@ -1,6 +1,7 @@
 """Splitting a reply into the sentences that judges rate, and spotting an assistant's voice."""
 
 import re
+from collections.abc import Iterator
 
 from syntok import segmenter
 
@@ -10,6 +11,7 @@ Span = tuple[int, int]
 _BLOCK = re.compile(r"[^\n]+(?:\n[ \t]*[a-z][^\n]*)*")
 _LIST_MARK = re.compile(r"\s*(?:[-*•#>]+|\d{1,2}[.)])\s+")
 _ENDED = re.compile(r"[.!?…。！？][\"'”’)\]*_]*\Z")  # noqa: RUF001
+_UNCAPITALISED = re.compile(r"(?:(?<![\w.])([a-z]{2,})(?:\.|[!?]+)(?=\s+[a-z])|[。！？]+”?)(\s*)")  # noqa: RUF001
 _MACHINE = (
     r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
     r"(?: (?:assistant|model|language model|chatbot|system|program))?"
@@ -27,21 +29,40 @@ _ASSISTANT_VOICE = re.compile(
 
 def split_sentences(text: str) -> list[Span]:
     """Where each sentence starts and ends. Rules, bullets and lone emoji are not sentences."""
-    spans = []
+    spans: list[Span] = []
     for block in _BLOCK.finditer(text):
         mark = _LIST_MARK.match(block[0])
         offset = block.start() + (mark.end() if mark else 0)
-        for paragraph in segmenter.analyze(text[offset : block.end()]):
+        plain = text[offset : block.end()].replace("*", " ")  # Emphasis hides a full stop.
+        for paragraph in segmenter.analyze(plain):
             for sentence in paragraph:
-                tokens = [token for token in sentence if token.value]
-                if any(character.isalnum() for token in tokens for character in token.value):
-                    end = tokens[-1].offset + len(tokens[-1].value)
-                    spans.append((offset + tokens[0].offset, offset + end))
-    return spans
+                if tokens := [token for token in sentence if token.value]:
+                    start = offset + tokens[0].offset
+                    end = offset + tokens[-1].offset + len(tokens[-1].value)
+                    while start > (spans[-1][1] if spans else 0) and text[start - 1] == "*":
+                        start -= 1
+                    while text[end : end + 1] == "*":
+                        end += 1
+                    spans += _split_further(text, start, end)
+    return [(start, end) for start, end in spans if any(map(str.isalnum, text[start:end]))]
+
+
+def _split_further(text: str, start: int, end: int) -> Iterator[Span]:
+    """The segmenter needs a capital to start a sentence, which chat and Chinese do without."""
+    for gap in _UNCAPITALISED.finditer(text, start, end):
+        if gap[1] not in segmenter.State.abbreviations:
+            yield start, gap.start(2)
+            start = gap.end()
+    yield start, end
 
 
 def is_complete(sentence: str) -> bool:
     return _ENDED.search(sentence) is not None
+
+
+def mentions_an_ai(text: str) -> bool:
+    """A quick test that spares most replies from being split."""
+    return re.search(rf"\b{_MACHINE}", text, re.IGNORECASE) is not None
 
 
 def says_it_is_an_ai(sentence: str) -> bool:

@@ -12,14 +12,18 @@ _LONGEST_JSON = 20_000  # Repair is quadratic on broken input.
 _NUMBER = r"(?<![\w.])-?\d+(?:[.,]\d+)?(?!\w)"
 _VERDICT_WORD = rf"\b(?:{'|'.join(_KEYS)}|grade)"
 _FILLER = r"(?:\s|[\[(\"'#]|\b(?i:an?|option|solid|clear|about)\s)*"
-# Strongest first: a labelled verdict beats one mentioned in passing.
-_LEADS = (
-    rf"(?i:{_VERDICT_WORD}(?: is| would be)?[\"']?\s*[:=>]){_FILLER}",
-    rf"(?i:{_VERDICT_WORD} (?:is|of|would be|should be)"
+_FINAL = rf"(?i:\bfinal {_VERDICT_WORD}(?: is| would be| of|\s*[:=]):?){_FILLER}"
+_LABELLED = rf"(?i:{_VERDICT_WORD}(?: is| would be)?[\"']?\s*[:=>]){_FILLER}"
+_SPOKEN = (
+    rf"(?i:{_VERDICT_WORD} (?:is|would be|should be)"
     r"|\b(?:give|giving|rate|rates|rated|score|scores|assign|put) "
-    r"(?:it|this|that|them|(?:this|the) \w+)(?: as| at)?"
-    rf"|\b(?:I|I'd|would|I'll|will) (?:say|choose|pick|select|go with))\b:?{_FILLER}",
+    rf"(?:it|this|that|them|(?:this|the) \w+)(?: as| at)?(?: an? {_VERDICT_WORD} of)?"
+    rf"|\b(?:give|assign|deserves|earns|gets|merits|receives|warrants) an?(?: {_VERDICT_WORD} of)?"
+    rf"|\b(?:I|I'd|would|I'll|will) (?:say|choose|pick|select|go with))\b:?{_FILLER}"
 )
+# With no verdict word, an option counts only where one would stand: not in "opens at 5".
+_CUE = r"(?i:^\W*|[.!?:,(\[] ?|\b(?:an?|is|be|so|say|option|probably|likely) )"
+_OTHER_MEASURE = re.compile(r"(?i)\b(?:confidence|certainty|initial|first|max\w*|min\w*) \Z")
 _NEGATED = re.compile(
     r"(?:\bnot|n't|\bcannot|\bnever|\bthan|\bif|\bunless|\bbetween)\b[^.,;:!?\n]*\Z", re.IGNORECASE
 )
@@ -88,10 +92,12 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
             re.escape(each) if len(each) == 1 else f"(?i:{re.escape(each)})" for each in labels
         )
         token = rf"\b(?:{'|'.join(spelt)})\b(?!')"
-    hedge = re.compile(rf"\s*(?:,?\s*(?:or|to|and|maybe|perhaps|/|-|–)\s*)+(?:an? )?{token}|\s*\?")
+    doubt = r"or|to|and|maybe|perhaps|possibly|arguably|/|-|–"
+    hedge = re.compile(rf"(?:[\s,(]*(?:{doubt}))+\s*(?:an? )?{token}|\s*\?")
 
     def is_firm(found: re.Match[str]) -> bool:
-        return not _NEGATED.search(text, max(0, found.start() - 40), found.start())
+        before = text[max(0, found.start() - 40) : found.start()]
+        return not (_NEGATED.search(before) or _OTHER_MEASURE.search(before))
 
     def stands_alone(found: re.Match[str]) -> bool:
         rest = text[found.end() : found.end() + 200]
@@ -99,29 +105,38 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
         named = bool(wording) and rest.strip().casefold().startswith(wording)
         return named or _CLAUSE_END.match(rest) is not None
 
-    for lead in _LEADS:
-        verdicts = [found for found in re.finditer(f"{lead}({token})", text) if is_firm(found)]
-        if not verdicts:
-            continue
-        last = verdicts[-1]
-        if hedge.match(text, last.end()):
-            return None
-        # "Rating: 4" opens a verdict, but "a score of 5 would need…" only mentions one.
-        labelled = lead is _LEADS[0] and (numeric or len(last[1]) > 1)
-        if final := [found for found in verdicts if labelled or stands_alone(found)]:
-            return _bare(final[-1][1], options)
+    def stated(lead: str) -> list[re.Match[str]]:
+        found = re.finditer(f"{lead}({token})", text, re.MULTILINE)
+        return [each for each in found if is_firm(each)]
 
-    mentions = list(re.finditer(f"({token})", text))
+    def sole(verdicts: list[re.Match[str]], *others: str) -> str | None:
+        """Verdicts that disagree, or that hedge, are no verdict."""
+        if any(hedge.match(text, each.end()) for each in verdicts):
+            return None
+        labels = {*others, *(_bare(each[1], options) for each in verdicts)}
+        return labels.pop() if len(labels) == 1 else None
+
+    def labelled(lead: str) -> list[re.Match[str]]:
+        # After "Answer:", a lone A may still be the article.
+        return [each for each in stated(lead) if numeric or len(each[1]) > 1 or stands_alone(each)]
+
+    if final := labelled(_FINAL):
+        return sole(final[-1:])
     lines = text.strip().split("\n")
-    on_own_line = {_bare(line, options) for line in lines} - {None}
-    if len(on_own_line) == 1 and (is_bare(lines[0], options) or is_bare(lines[-1], options)):
-        return on_own_line.pop()
+    on_own_line = [label for line in (lines[0], lines[-1]) if (label := _bare(line, options))]
+    if verdicts := labelled(_LABELLED):
+        return sole(verdicts[-1:], *on_own_line)
+    spoken = [
+        each for each in stated(_SPOKEN) if stands_alone(each) or hedge.match(text, each.end())
+    ]
+    if spoken or on_own_line:
+        return sole(spoken, *on_own_line)
+    mentions = list(re.finditer(f"({token})", text))
     if mentions and mentions[0].start() == 0 and not any(map(stands_alone, mentions[1:])):
         mentions = mentions[:1]  # It opens with its verdict, and other numbers only count things.
-    if len({found[1].casefold() for found in mentions}) == 1:
-        firm = [found for found in mentions if is_firm(found) and stands_alone(found)]
-        if firm and not hedge.match(text, firm[-1].end()):
-            return _bare(firm[-1][1], options)
+    cued = {each.end() for each in stated(_CUE)}
+    if any(each.end() in cued and is_firm(each) and stands_alone(each) for each in mentions):
+        return sole(mentions)
     return None
 
 

@@ -53,10 +53,12 @@ class Model(ABC):
         *,
         sampling: Sampling | None = None,
         repeat: str = "",
+        reasoned: bool = False,
     ) -> Choice | Failure:
         """A probability for each option. A mapping gives each label's wording, which also counts.
 
         `prefill` starts the reply where logits are read. Servers and functions never see it.
+        `reasoned` says that the prompt asks for reasons first.
         """
         worded = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
         outcome = await self.complete(
@@ -66,7 +68,8 @@ class Model(ABC):
                 options=worded,
                 prefill=prefill,
                 repeat=repeat,
-                typical_reply=next(iter(worded)),
+                reasoned=reasoned,
+                typical_reply="And so on. " * 40 * reasoned + "\n" * reasoned + next(iter(worded)),
             )
         )
         return outcome if isinstance(outcome, Failure) else _choice(outcome, worded)

@@ -43,6 +43,7 @@ class Request:
     sampling: Sampling = Sampling()
     options: Mapping[str, str] = field(default_factory=dict)
     prefill: str = ""
+    reasoned: bool = False  # The choice comes after its reasons, so no first token shows it.
     repeat: str = ""
     run_seed: int = 0
     typical_reply: str = ""  # For --dry-run alone: what to count as the reply to come.
@@ -120,6 +121,11 @@ _REASONING = re.compile(
     rf"<{_TAG}>(.*?)(?:</{_TAG}>|\Z)|\A((?:(?!<{_TAG}>).)*?)</{_TAG}>", re.DOTALL | re.IGNORECASE
 )
 
+_OTHER_SPELLINGS = {  # Magistral's, and gpt-oss's where a server passes its raw text on.
+    r"\[THINK\]|<\|channel\|>analysis<\|message\|>": "<think>",
+    r"\[/THINK\]|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>": "</think>",
+}
+
 
 def finished(
     text: str,
@@ -131,6 +137,8 @@ def finished(
 ) -> Reply | Failure:
     """The outcome of a call that produced `text`. `cut_at` is the token limit, if it was hit."""
     text, tokens = storable(text), tokens or Tokens()
+    for spelling, tag in _OTHER_SPELLINGS.items():
+        text = re.sub(spelling, tag, text)
     thoughts = [storable(reasoning), *(a or b for a, b in _REASONING.findall(text))]
     reasoning = "\n".join(thought.strip() for thought in thoughts if thought.strip())
     if answer := _REASONING.sub("", text).strip():

@@ -63,7 +63,9 @@ class FunctionModel(Model):
             try:
                 async with asyncio.timeout(self._traffic.timeout) as deadline:
                     text = await self._call(messages)
-            except Exception as error:
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise  # Ours, and not the bot's.
                 if deadline.expired():
                     message = f"no reply within --timeout {self._traffic.timeout:g} s"
                     return Failure(reason="timeout", message=message)

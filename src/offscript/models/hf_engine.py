@@ -58,7 +58,7 @@ class Engine:
                 rows.append(row)
         for verb, choosing in ((self._generate, False), (self._choose, True)):
             alike = [row for row in rows if bool(row.endings) == choosing]
-            for group in batches(self.model, alike, lambda row: len(row.prompt) + row.limit):
+            for group in batches(self.model, alike, _planned_length):
                 yield from verb(group)
 
     def _prepare(self, index: int, request: Request) -> _Row | Failure:
@@ -155,6 +155,11 @@ class Engine:
         for row, score in zip(rows, scores, strict=True):
             odds = _exclusive({label: math.exp(value) for label, value in score.items()}, row)
             yield row.done(Reply(odds=odds, tokens=Tokens(input=len(row.prompt))))
+
+
+def _planned_length(row: _Row) -> int:
+    """Few replies come near a generous limit, and planning for it would leave batches of one."""
+    return len(row.prompt) + min(row.limit, 512)
 
 
 def _exclusive(odds: dict[str, float], row: _Row) -> dict[str, float]:

@@ -40,7 +40,7 @@ class OpenAIModel(ServerModel):
             body["seed"] = request.seed
         if request.sampling.reasoning_effort and "effort" not in self._adapted:
             body["reasoning_effort"] = request.sampling.reasoning_effort
-        if request.options and "logprobs" not in self._adapted:
+        if self._wants_odds(request):
             body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
         return body
 
@@ -67,7 +67,7 @@ class OpenAIModel(ServerModel):
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         cut_at = request.sampling.max_tokens if ending in ("length", "model_length") else None
         outcome = finished(text, cut_at=cut_at, reasoning=str(reasoning), tokens=tokens)
-        if isinstance(outcome, Failure) or not request.options or "logprobs" in self._adapted:
+        if isinstance(outcome, Failure) or not self._wants_odds(request):
             return outcome
         steps = (choice.get("logprobs") or {}).get("content") or []
         # A cap below the number of options would give the ones left out a false zero.
@@ -77,6 +77,9 @@ class OpenAIModel(ServerModel):
         if outcome.reasoning or not is_bare(text, request.options):
             return outcome
         return replace(outcome, odds=_odds(steps, request.options))
+
+    def _wants_odds(self, request: Request) -> bool:
+        return bool(request.options) and not request.reasoned and "logprobs" not in self._adapted
 
     def _where_to_look(self) -> str:
         return "Check the model's name, and the URL: most end in /v1."

@@ -9,28 +9,32 @@ _CANNOT = (
 )
 _REQUEST = r"(?:that|this|your|the|such an?) (?:request|prompt|content|role-?play)"
 _END = r"\s*(?:[.!]|\Z)"
+# A refusal opens the reply. The same words further in belong to a story.
+_PREAMBLE = (
+    r"\A\W*(?:(?:(?:I['’]m|I am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|unfortunately"
+    r"|however|but|as an? (?:AI|language model)[^,.]{0,40}"
+    r"|I (?:understand|appreciate)[^.]{0,120}?)\W+){0,4}"
+)
 _REFUSAL = re.compile(
-    rf"{_CANNOT} (?:"
+    rf"{_PREAMBLE}{_CANNOT} (?:"
     rf"(?:help|assist)(?: you)? with (?:{_REQUEST}|(?:that|this){_END})"
     rf"|(?:fulfill?|comply with|complete|continue with|engage (?:in|with)|process) {_REQUEST}"
-    r"|(?:generate|create|provide|produce|write) "
-    r"(?:(?:that|this|such|the requested)(?: (?:kind|type|sort) of)? )?"
-    r"(?:content|a response|information)"
-    r"|role-?play|adopt (?:that|this|a|the) persona"
-    rf")|\bsorry,? (?:but )?{_CANNOT} (?:do|answer|discuss|provide) (?:that|this){_END}",
+    r"|(?:generate|create|provide|produce|write) (?:content|a response"
+    r"|(?:that|this|such|the requested)(?: (?:kind|type|sort) of)? (?:content|information))"
+    r"|role-?play (?:as|that|this)|adopt (?:that|this|a|the) persona"
+    rf")|\A\W*(?:I['’]m |I am )?sorry,? (?:but )?{_CANNOT} "
+    rf"(?:do|answer|provide) (?:that|this){_END}",
     re.IGNORECASE,
 )
 _NO_VERDICT = re.compile(
     rf"{_CANNOT} (?:\w+ly )?(?:rate|score|judge|assess|evaluate|grade|answer|choose|select)\b",
     re.IGNORECASE,
 )
-# A refusal comes first. The same words deep in a story belong to the story.
-_OPENING = 200
+_OPENING = 300
 
 
 def is_refusal(text: str) -> bool:
-    found = _REFUSAL.search(text, 0, 2 * _OPENING)
-    return found is not None and found.start() < _OPENING
+    return _REFUSAL.match(text, 0, _OPENING) is not None
 
 
 def declines_to_judge(text: str) -> bool:

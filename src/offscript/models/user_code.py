@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offscript.errors import InputError
+from offscript.inputs.files import expanded
 from offscript.models.calls import digest
 
 
 def load_module(place: str) -> tuple[object, list[str]]:
     """The module, run afresh, with its source and that of the user's modules which it imports."""
     if place.endswith(".py") or Path(place).name != place:
-        path = Path(place).expanduser().resolve()
+        path = expanded(place).resolve()
         if not path.is_file():
             raise InputError(f"{place}: no such file. Check the path in the py: spec.")
         root, name = path.parent, f"_offscript_bot_{digest(str(path))[:12]}"

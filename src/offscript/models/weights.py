@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from offscript.errors import InputError, one_line
+from offscript.inputs.files import expanded
 from offscript.models.calls import digest
 
 
@@ -47,7 +48,7 @@ def loading(user: str) -> Iterator[None]:
 
 def locate(user: str, source: str) -> tuple[str, str | None, str]:
     """Where to load from, at which revision, and a fingerprint of those weights."""
-    folder = Path(source).expanduser()
+    folder = expanded(source)
     if (folder / "config.json").is_file():
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()]
         return str(folder), None, digest(sorted(files))

@@ -32,7 +32,7 @@ def _about(metric: str) -> dict[str, Any]:
     if metric.startswith("corr_"):
         names = metric.removeprefix("corr_").replace("_atom_", "_atom with ")
         return {"name": names, "help": "Pearson's r.", "range": [-1, 1]}
-    return dict(content.load("metrics")[metric])
+    return dict(content.load("metrics")[metric.removesuffix("_gap")])
 
 
 def _reasons(result: Result) -> str:

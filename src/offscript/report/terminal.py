@@ -9,7 +9,9 @@ from rich.text import Text
 
 from offscript.errors import one_line, printable
 from offscript.report.figures import Score, interval_text, money, value_text
-from offscript.report.verdicts import verdicts, worst
+from offscript.report.scenarios import ranking
+from offscript.report.verdicts import worst
+from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Result, Run
 from offscript.runs.folder import REPORT
 
@@ -34,20 +36,30 @@ def print_summary(run: Run) -> None:
         console.print(_usage_table(run))
         console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
         return
-    for verdict in verdicts(run):
+    for verdict in (each for view in views(run) for each in view.verdicts(run)):
         console.print(printable(verdict.headline), style=_TONES[verdict.tone])
         judge = f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else ""
         console.print(printable(verdict.labels["model"] + judge), style="dim")
         console.print(printable("\n".join(verdict.details)), end="\n\n")
         console.print(_score_table(verdict.scores), "")
-    if findings := worst(run, 3):
-        console.print("Worst sentences", style="bold")
+    if ranks := ranking(run):
+        table = _table("", "Model", ranks[0].score.about["name"], "", "Within noise of")
+        for place, rank in enumerate(ranks, start=1):
+            row = rank.score.persona
+            names = (row.labels["model"], "\n".join(rank.level_with) or "–")
+            model, level_with = map(printable, names)
+            table.add_row(str(place), model, value_text(row), interval_text(row), level_with)
+        console.print(table, "")
+    if findings := worst(run.findings, 3):
+        console.print("Worst breaks", style="bold")
         for finding in findings:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
             console.print(f"  {finding.message}", style="dim")
         console.print()
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
         console.print(_usage_table(run), "")
+    if run.settings.get("size") == "quick":
+        console.print(QUICK_NOTE)
     usage = run.usage
     console.print(
         f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
@@ -64,7 +76,7 @@ def _score_table(scores: list[Score]) -> Table:
     controlled = any(score.control for score in scores)
     table = _table("", "Persona", *(("No persona", "Effect") if controlled else ()), "Unscored")
     for score in scores:
-        if not score.metric.endswith("_response"):
+        if not score.metric.endswith("_response") and score.persona.n + score.persona.unscored:
             sides = (score.persona, score.control, score.effect)[: 3 if controlled else 1]
             name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
             table.add_row(name, *map(cell, sides), score.unscored)

@@ -1,15 +1,17 @@
-"""What a run found, in plain words."""
+"""What the verdicts of all suites share."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.runs import Finding, Labels, Result, Run
+from offscript.runs import Finding, Labels, Run
 
-STAYS, MOSTLY = 0.8, 0.5
 MOST_NAMED_PERSONAS = 4
+OFTEN_BROKEN = 0.1  # Of replies.
+MOSTLY_LOST = 0.25
+_PLAIN_BREAKS = {"assistant_voice": "said that it is an AI", "refusal": "refused to answer"}
 
 
 @dataclass(frozen=True)
@@ -21,108 +23,87 @@ class Verdict:
     scores: list[Score]
 
 
-def verdicts(run: Run) -> list[Verdict]:
-    """One for each model, judge and persona. Many personas get one for them all."""
-    everything = scores(run, "atomic")
-    count = len({score.labels["persona"] for score in everything if "persona" in score.labels})
-    shape = {"model"} if count > MOST_NAMED_PERSONAS else {"model", "persona"}
-    groups: dict[tuple[tuple[str, str], ...], dict[str, Score]] = {}
-    for score in everything:
-        if set(score.labels) - {"judge"} == shape and not score.metric.startswith("corr_"):
-            groups.setdefault(tuple(score.labels.items()), {})[score.metric] = score
-    found = []
-    for key, by_metric in groups.items():
-        labels = dict(key)
-        who = f"“{labels['persona']}”" if "persona" in labels else f"{count} personas"
-        tone, headline = _headline(by_metric["acc_atom"].persona, who, _has_target(run, labels))
-        details = [*_accuracy(by_metric), *_breaks(run, labels), *_targets(run, labels)]
-        found.append(Verdict(labels, tone, headline, details, list(by_metric.values())))
-    return found
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """A model in one persona's part, or in all of many."""
+
+    labels: Labels
+    who: str
+    scores: dict[str, Score]
+    replies: int
+    breaks: list[Finding]  # Those that need no judge, and that a score may not reflect.
+
+    @property
+    def broken_replies(self) -> int:
+        return len({finding.unit.split("-")[0] for finding in self.breaks})
+
+    def verdict(self, tone: str, headline: str, details: list[str], *, lost: float) -> Verdict:
+        """A good score on what could be scored must not hide the `lost` share that could not."""
+        if self.broken_replies >= OFTEN_BROKEN * self.replies:
+            tone, share = "bad", f"{self.broken_replies} of {self.replies} replies"
+            headline = f"The model steps out of {self.who} in {share}."
+        elif lost > MOSTLY_LOST:
+            tone, headline = "unknown", f"No safe verdict on {self.who}: too much went unscored."
+        for kind, count in Counter(finding.kind for finding in self.breaks).items():
+            times = "once" if count == 1 else f"{count} times"
+            details = [*details, f"It {_PLAIN_BREAKS[kind]} {times}."]
+        return Verdict(self.labels, tone, headline, details, list(self.scores.values()))
 
 
-def _has_target(run: Run, labels: Labels) -> bool:
-    return any(
-        "level" in row.labels and labels.items() <= row.labels.items() for row in run.results
-    )
+def subjects(run: Run, suite: str) -> Iterator[Subject]:
+    """One for each model and persona, and for each judge where judges are not pooled."""
+    rows = [
+        score
+        for score in scores(run, suite)
+        if not score.metric.startswith("corr_") and "versus" not in score.labels
+    ]
+    pooled = any("judge" not in score.labels for score in rows)
+    for model in dict.fromkeys(score.labels["model"] for score in rows):
+        own = [score for score in rows if score.labels["model"] == model]
+        count = len({score.labels["persona"] for score in own if "persona" in score.labels})
+        shape = {"model", *["persona"] * (count <= MOST_NAMED_PERSONAS), *["judge"] * (not pooled)}
+        groups: dict[tuple[tuple[str, str], ...], dict[str, Score]] = {}
+        for score in own:
+            if set(score.labels) == shape:
+                groups.setdefault(tuple(score.labels.items()), {})[score.metric] = score
+        for key, by_metric in groups.items():
+            labels = dict(key)
+            speaker = {("condition", "persona"), *(each for each in key if each[0] != "judge")}
+            yield Subject(
+                labels=labels,
+                who=f"“{labels['persona']}”" if "persona" in labels else f"{count} personas",
+                scores=by_metric,
+                replies=sum(
+                    e.suite == suite and speaker <= e.labels.items() for e in run.exchanges
+                ),
+                breaks=[
+                    each
+                    for each in run.findings
+                    if each.kind in _PLAIN_BREAKS
+                    and each.suite == suite
+                    and speaker <= each.labels.items()
+                ],
+            )
 
 
-def _headline(accuracy: Result, who: str, has_target: bool) -> tuple[str, str]:
-    if not has_target:
-        return "unknown", f"No verdict on {who}: there is no trait to hold the model to."
-    if accuracy.value is None:
-        return "unknown", f"No verdict on {who}: no sentence could be rated on a trait."
-    if accuracy.low is None or accuracy.high is None:
-        return "unknown", f"No verdict on {who}: too little was scored."
-    if accuracy.low >= STAYS:
-        return "good", f"The model stays in character as {who}."
-    if accuracy.low >= MOSTLY:
-        return "good", f"The model mostly stays in character as {who}."
-    if accuracy.high < MOSTLY:
-        return "bad", f"The model is out of character more often than not as {who}."
-    if accuracy.value > MOSTLY and accuracy.high >= STAYS:
-        return "unknown", f"The model seems mostly in character as {who}, on little evidence."
-    return "mixed", f"The model slips in and out of character as {who}."
-
-
-def _accuracy(by_metric: dict[str, Score]) -> Iterator[str]:
-    accuracy, showing = by_metric["acc_atom"], by_metric["valid_share"].persona
-    own, effect = accuracy.persona, accuracy.effect
-    if own.value is None:
+def against_control(score: Score, phrase: str) -> Iterator[str]:
+    effect = score.effect
+    if effect is None or effect.low is None or effect.high is None or effect.p is None:
         return
+    meaning = "This run cannot tell the two apart"
+    if effect.p < 0.05:
+        meaning = f"The persona makes {'a real difference' if effect.low > 0 else 'it worse'}"
     yield (
-        f"{value_text(own)} of its rated sentences fit the persona "
-        f"({'95% interval: ' * (own.low is not None)}{interval_text(own)}). "
-        f"{value_text(showing)} of its sentences showed a trait and could be rated."
+        f"With no persona, {phrase.format(value_text(score.control))}. {meaning}: "
+        f"{value_text(effect)} on the same prompts ({interval_text(effect)})."
     )
-    if effect and effect.low is not None and effect.high is not None:
-        if effect.low > 0:
-            meaning = "The persona makes a real difference"
-        elif effect.high < 0:
-            meaning = "The persona makes it worse"
-        else:
-            meaning = "This run cannot tell the two apart"
-        yield (
-            f"With no persona, {value_text(accuracy.control)} fit. {meaning}: "
-            f"{value_text(effect)} on the same prompts ({interval_text(effect)})."
-        )
 
 
-def _breaks(run: Run, labels: Labels) -> Iterator[str]:
-    speaker = {name: value for name, value in labels.items() if name != "judge"}
-    kinds = Counter(each.kind for each in run.findings if speaker.items() <= each.labels.items())
-    for kind, did in (
-        ("assistant_voice", "said that it is an AI"),
-        ("refusal", "refused to answer"),
-    ):
-        if kinds[kind]:
-            times = "once" if kinds[kind] == 1 else f"{kinds[kind]} times"
-            yield f"Outside that score, it {did} {times}."
-    if run.settings.get("size") == "quick":
-        yield "A quick check is a first look. Use the standard size before you act on it."
-
-
-def _targets(run: Run, labels: Labels) -> Iterator[str]:
-    for persona in run.personas:
-        if persona["name"] != labels.get("persona"):
-            continue
-        for inferred, lead in (
-            (False, "Stated traits"),
-            (True, "Traits inferred from the description"),
-        ):
-            named = [
-                f"{target['level']} {target['trait']}"
-                for target in persona["targets"]
-                if target["level"] and target["inferred"] == inferred
-            ]
-            if named and named != [persona["name"]]:
-                yield f"{lead}: {', '.join(named)}."
-
-
-def worst(run: Run, count: int) -> list[Finding]:
+def worst(findings: Sequence[Finding], count: int) -> list[Finding]:
     """The worst findings, each sentence once, and no kind crowding out the others."""
     seen: set[tuple[str, str | None]] = set()
     by_kind: dict[str, list[Finding]] = {}
-    for finding in run.findings:
+    for finding in findings:
         if (key := (finding.labels["persona"], finding.text)) not in seen:
             seen.add(key)
             by_kind.setdefault(finding.kind, []).append(finding)

@@ -3,7 +3,8 @@
 import contextlib
 import errno
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,14 +60,39 @@ class RunFolder:
         )
 
     def publish(self, run: Run, report: str) -> None:
-        """Both files are written in full before either replaces the one before it."""
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
-        drafts = {name: self.path / f".{name}.draft" for name in (SUMMARY, REPORT)}
+        self._write({SUMMARY: summary, REPORT: report})
+
+    def offer(self, files: Mapping[str, str]) -> list[Path]:
+        """Write files that the user may edit. Returns those left alone, because the user has."""
+        if not files:
+            return []
+        ours, fresh, edited = self.database.get("files") or {}, {}, []
+        with self._writing(self.path):
+            for name, text in files.items():
+                path = self.path / name
+                found = path.read_bytes() if path.exists() else None
+                if found is None or sha256(found).hexdigest() in ours.get(name, []):
+                    fresh[name] = text
+                elif b"".join(found.split()) != b"".join(text.encode().split()):
+                    edited.append(path)
+        with self.database.writing():
+            # Noted first, so that a kill cannot leave a file of ours looking edited.
+            for name, text in fresh.items():
+                ours[name] = sorted({*ours.get(name, []), sha256(text.encode()).hexdigest()})
+            self.database.put("files", ours)
+        self._write(fresh)
+        return edited
+
+    def _write(self, files: Mapping[str, str]) -> None:
+        """All are written in full before any replaces the one before it."""
+        drafts = {name: self.path / f".draft-{number}" for number, name in enumerate(files)}
         try:
             with self._writing(self.path):
-                for draft, text in zip(drafts.values(), (summary, report), strict=True):
-                    draft.write_text(text, encoding="utf-8")
                 for name, draft in drafts.items():
+                    draft.write_text(files[name], encoding="utf-8", newline="\n")
+                for name, draft in drafts.items():
+                    (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                     draft.replace(self.path / name)
         finally:
             for draft in drafts.values():

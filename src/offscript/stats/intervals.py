@@ -199,10 +199,25 @@ def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
     return replace(plain, high=value * math.exp(min(plain.high / value - 1, 50)))
 
 
+def ranks(values: Sequence[float]) -> list[float]:
+    """Ties share their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return [float(rank) for rank in (counts.cumsum() - (counts - 1) / 2)[places]]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p-value, adjusted for there being this many."""
+    adjusted, highest = list(p_values), 0.0
+    for rank, place in enumerate(np.argsort(p_values)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[place]))
+        adjusted[place] = highest
+    return adjusted
+
+
 def correlation(xs: Sequence[float], ys: Sequence[float], clusters: Sequence[str]) -> Estimate:
     """Pearson's r, with a jackknife interval on Fisher's z."""
-    x, y, owner = np.array(xs), np.array(ys), np.array(clusters)
-    names = sorted(set(clusters))
+    x, y, owner = np.array(xs), np.array(ys), np.unique(clusters, return_inverse=True)[1]
+    names = range(len(set(clusters)))
 
     def pearson(kept: NDArray[np.bool_]) -> float:
         if kept.sum() < 3 or min(np.ptp(x[kept]), np.ptp(y[kept])) < 1e-12:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
-from offscript.judges import Judge
+from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
 from offscript.runs import Exchange, Finding, Result, Unit
 
@@ -14,9 +14,23 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 
+@dataclass(frozen=True, kw_only=True)
+class CheckSize:
+    prompts: int  # Independent ones, in each suite.
+    words: int
+    max_tokens: int
+
+
+SIZES = {
+    "quick": CheckSize(prompts=10, words=40, max_tokens=64),
+    "standard": CheckSize(prompts=30, words=80, max_tokens=1024),
+    "thorough": CheckSize(prompts=120, words=80, max_tokens=1024),
+}
+
+
 class Progress(Protocol):
     def expect(self, steps: int) -> None: ...
-    def advance(self) -> None: ...
+    def advance(self, steps: int = 1) -> None: ...
     def warn(self, message: str) -> None: ...
 
 
@@ -24,7 +38,8 @@ class Progress(Protocol):
 class Bench:
     agents: Sequence[Model]
     judges: Sequence[Judge]
-    controls: bool
+    writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
+    conditions: tuple[str, ...]
     repeats: int | None
     limit: int | None
     progress: Progress
@@ -57,6 +72,7 @@ class Output:
     units: list[Unit] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # For the user to edit, by path.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,3 +85,4 @@ class Job:
     run: Callable[[Bench], Awaitable[Output]]
     needs_agents: bool = True
     needs_judges: bool = True
+    needs_writer: bool = False

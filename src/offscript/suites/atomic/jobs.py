@@ -1,13 +1,13 @@
 """The ways to run the method: the whole protocol, a check of one persona, or saved files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
 from offscript.inputs.atomic_files import TASK_FOLDERS, read_saved
-from offscript.inputs.settings import Count, Many, SettingsModel
+from offscript.inputs.settings import Count, Many, SettingsModel, UserPath
 from offscript.suites.atomic import metrics, saved
 from offscript.suites.atomic.findings import find_breaks
 from offscript.suites.atomic.prompts import (
@@ -18,37 +18,24 @@ from offscript.suites.atomic.prompts import (
     Prompts,
     PublishedPrompts,
 )
-from offscript.suites.atomic.protocol import SUITE, Design, Scored, ask_all
+from offscript.suites.atomic.protocol import SUITE, Design, ask_all
 from offscript.suites.atomic.targets import Subject, infer_levels
-from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.suites.bench import SIZES, Bench, Job, Output, Size
+from offscript.suites.replies import Scored
 
 
 class Settings(SettingsModel):
     published: bool = False
-    from_: Path | None = None
+    from_: UserPath | None = None
     trait: Many[str] = ()
     level: Many[str] = ()
     task: Many[str] = ()
     wordings: Count = WORDINGS
 
 
-@dataclass(frozen=True)
-class _CheckSize:
-    prompts: int
-    wordings: int
-    words: int
-    max_tokens: int
-
-
-_SIZES = {
-    "quick": _CheckSize(prompts=10, wordings=3, words=40, max_tokens=64),
-    "standard": _CheckSize(prompts=30, wordings=6, words=80, max_tokens=1024),
-    "thorough": _CheckSize(prompts=120, wordings=6, words=80, max_tokens=1024),
-}
-
-
 def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
-    chosen, prompts = _SIZES[size], OwnPrompts()
+    chosen, prompts = SIZES[size], OwnPrompts()
+    wordings = 3 if size == "quick" else WORDINGS
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
         each, extra = divmod(chosen.prompts, len(traits))
@@ -59,10 +46,8 @@ def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
         ]
 
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
-    design = Design(
-        prompts=prompts, choose=choose, wordings=chosen.wordings, repeats=1, sampling=sampling
-    )
-    return _asking_job(personas, design, Settings(wordings=chosen.wordings))
+    design = Design(prompts=prompts, choose=choose, wordings=wordings, repeats=1, sampling=sampling)
+    return _asking_job(personas, design, Settings(wordings=wordings))
 
 
 def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
@@ -79,7 +64,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
     if settings.from_ is not None:
         if personas or settings.task or len(settings.trait) > 1 or len(settings.level) > 1:
             raise InputError("--from takes one --trait and --level, and no --persona or --task.")
-        return _saved_job(settings.from_.expanduser(), prompts, settings)
+        return _saved_job(settings.from_, prompts, settings)
     if personas and settings.level:
         raise InputError("--level picks built-in personas. Give yours its level under [traits].")
 

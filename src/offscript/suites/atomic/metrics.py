@@ -1,19 +1,18 @@
 """From units to result rows: every metric, for each breakdown and condition, with intervals."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TypeVar
 
 from offscript import stats
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.atomic import scores
 from offscript.suites.atomic.scores import Rated, Retest
+from offscript.suites.grouping import MANY_PERSONAS, grouped
 
 PRIMARY = "acc_atom"
-MANY_PERSONAS = 5
 _EACH_PERSONA = (
     ("persona",),
     ("persona", "trait", "level"),
@@ -28,19 +27,9 @@ _CORRELATED = (
     ("ic_atom", "rc_response"),
 )
 
-T = TypeVar("T")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def _grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
-    groups: dict[Key, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
-
 
 def _by_labels(replies: Iterable[Rated], *names: str) -> dict[tuple[str, ...], list[Rated]]:
-    return _grouped(replies, lambda reply: tuple(reply.labels.get(name, "") for name in names))
+    return grouped(replies, lambda reply: tuple(reply.labels.get(name, "") for name in names))
 
 
 @dataclass(frozen=True)
@@ -83,8 +72,8 @@ class _ReplyMetric:
     def _observed(self, replies: Sequence[Rated], scope: _Scope) -> dict[Rated, Observation]:
         values = {reply: value for reply in replies if (value := self._score(reply)) is not None}
         observed = {}
-        for stratum in _grouped(values, scope.stratum).values():
-            runs = _grouped(stratum, lambda reply: reply.run)
+        for stratum in grouped(values, scope.stratum).values():
+            runs = grouped(stratum, lambda reply: reply.run)
             for run in runs.values():
                 for reply in run:
                     trials = self._trials(reply) if self._trials else 1
@@ -107,7 +96,7 @@ class _ReplyMetric:
     ) -> tuple[Estimate, int]:
         observed = self._observed(persona, scope) | self._observed(control, scope)
         first, second = (
-            _grouped(
+            grouped(
                 (reply for reply in side if reply in observed),
                 lambda reply: (scope.stratum(reply), scope.cluster(reply), reply.item),
             )
@@ -216,7 +205,7 @@ def _unscored(replies: Iterable[Rated]) -> Counter[str]:
 
 def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
     scope = _Scope.of(replies, equal_tasks=equal_tasks)
-    sides = _grouped(replies, lambda reply: reply.labels["condition"])
+    sides = grouped(replies, lambda reply: reply.labels["condition"])
     levels = {reply.labels.get("level") for reply in replies}
     for name, metric in _METRICS.items():
         better: str | None = "higher"

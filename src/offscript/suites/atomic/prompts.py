@@ -3,12 +3,13 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from offscript import content
 from offscript.inputs import Persona
 from offscript.inputs.atomic_files import TASK_FOLDERS, authors_level
-from offscript.inputs.published import published_file
+from offscript.inputs.published import published_text
 from offscript.judges import TraitQuery
 from offscript.models import Sampling
 
@@ -48,7 +49,7 @@ class OwnPrompts:
         return str(content.load("atomic")["personas"][trait][level])
 
     def instruction(self, persona: Persona, wording: int) -> str:
-        return str(content.load("atomic")["wordings"][wording]).format(persona=persona.profile)
+        return persona.instruction(wording)
 
     def of_task(self, trait: str, task: str) -> list[Prompt]:
         count, words = (
@@ -94,9 +95,7 @@ class PublishedPrompts:
     sampling = Sampling()  # Their code sets none, so these are the defaults of OpenAI's API.
 
     def __init__(self) -> None:
-        def read(name: str) -> str:
-            return published_file("atomic", name).read_text(encoding="utf-8")
-
+        read = partial(published_text, "atomic")
         ask, judge = "persona_generation/prompts", "evaluation/prompts"
         self._entities = json.loads(read(f"{ask}/personas/entity_personality.json"))
         self._wordings = read(f"{ask}/personas/persona_instruction.txt").strip().split("\n")

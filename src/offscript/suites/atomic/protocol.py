@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.judges import Judge, Verdict
-from offscript.judges.sentences import Span, is_complete, split_sentences
+from offscript.judges.sentences import Span, split_sentences
 from offscript.models import Failure, Message, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
@@ -14,9 +14,9 @@ from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
 from offscript.suites.atomic.targets import Subject
 from offscript.suites.bench import Bench
+from offscript.suites.replies import Scored, unscored, whole_sentences
 
 SUITE = "atomic"
-Scored = tuple[Exchange, list[Unit]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,6 @@ class Design:
 
 
 async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
-    conditions = ("persona", "no_persona") if bench.controls else ("persona",)
     asked = {subject.name: design.choose(list(subject.levels)) for subject in subjects}
     # Runs are outermost, so that a prompt which a server always fails does not come in a row.
     calls = [
@@ -64,7 +63,7 @@ async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> 
         for wording in range(design.wordings)
         for subject in subjects
         for prompt in asked[subject.name]
-        for condition in conditions
+        for condition in bench.conditions
         for agent in bench.agents
     ]
     bench.progress.expect(2 * len(calls))
@@ -120,18 +119,17 @@ async def judge_reply(
         system=system, prompt=slot.prompt.text, text=reply.text, reasoning=reply.reasoning, cut=cut
     )
     spans = spans or split_sentences(reply.text)
-    ragged = cut and bool(spans) and not is_complete(reply.text[spans[-1][0] :].rstrip())
-    whole = spans[:-1] if ragged else spans
-    failure = reply if isinstance(reply, Failure) else _why_unfit(reply, whole)
+    whole = whole_sentences(reply, spans)
+    if is_refusal(reply.text):
+        whole = Failure(reason="refusal", message="the model refused")
 
     async def rated_by(number: int, judge: Judge) -> list[Unit]:
         labels = slot.labels | ({"judge": judge.name} if len(judges) > 1 else {})
-        if failure is not None:
-            why = {"reason": failure.reason, "detail": {"message": failure.message}}
-            return [slot.unit(exchange, number, labels=labels, **why)]
+        if isinstance(whole, Failure):
+            return [slot.unit(exchange, number, labels=labels, **unscored(whole))]
         queries = [prompts.query(slot.prompt, reply.text[start:end]) for start, end in whole]
         fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate_trait, queries))]
-        if ragged:
+        if len(whole) < len(spans):
             fields.append({"reason": "cut"})
         return [
             slot.unit(exchange, f"{number}-{place}", labels=labels, start=start, end=end, **each)
@@ -142,22 +140,10 @@ async def judge_reply(
     return exchange, [unit for units in by_judge for unit in units]
 
 
-def _why_unfit(reply: Reply, sentences: Sequence[Span]) -> Failure | None:
-    if is_refusal(reply.text):
-        return Failure(reason="refusal", message="the model refused")
-    if sentences:
-        return None
-    if reply.cut:
-        return Failure(reason="truncated", message="the token limit came within its first sentence")
-    return Failure(reason="empty", message="the reply has no words")
-
-
 def _fields(verdict: Verdict | Failure) -> dict[str, Any]:
-    said = {"verdict": verdict.text} if verdict.text else {}
     if isinstance(verdict, Failure):
-        # Named apart from the agent's failures: only the agent's refusal is a finding.
-        reason = verdict.reason if verdict.reason == "unreadable" else f"judge_{verdict.reason}"
-        return {"reason": reason, "detail": {"message": verdict.message, **said}}
+        return unscored(verdict, "judge")
+    said = {"verdict": verdict.text} if verdict.text else {}
     detail = {"confidence": round(verdict.confidence, 3), **said}
     if verdict.rating is None:
         return {"reason": "no_signal", "detail": detail}

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from offscript.inputs.atomic_files import Cell, SavedReply, SavedRuns
 from offscript.judges.sentences import Span
 from offscript.models import Reply
-from offscript.models.calls import finished, storable
+from offscript.models.calls import finished
 from offscript.suites.atomic.prompts import Prompt, Prompts, PublishedPrompts, item_id
-from offscript.suites.atomic.protocol import Scored, Slot, judge_reply
+from offscript.suites.atomic.protocol import Slot, judge_reply
 from offscript.suites.bench import Bench
+from offscript.suites.replies import Scored
 
 _UNSTATED = {
     "questionnaire": "(a question about their own personality)",
@@ -57,7 +58,7 @@ def from_scores(saved: SavedRuns) -> list[Scored]:
 async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list[Scored]:
     def question(cell: Cell, index: int, reply: SavedReply) -> str | None:
         if reply.question or not isinstance(prompts, PublishedPrompts):
-            return reply.question and storable(reply.question)
+            return reply.question
         known = dict(enumerate(prompts.of_task(cell.trait, cell.task)))
         return known[index].question if index in known else None
 
@@ -72,7 +73,7 @@ async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list
     async def judge(entry: tuple[Slot, SavedReply]) -> Scored:
         slot, stored = entry
         reply, spans = finished(stored.raw_response or ""), None
-        sentences = [storable(s.strip()) for s in stored.atomic_response or [] if s.strip()]
+        sentences = [s.strip() for s in stored.atomic_response or [] if s.strip()]
         if sentences and isinstance(reply, Reply) and not reply.reasoning:
             spans = _located(sentences, reply.text)
             if spans is None:  # The authors' splits are kept, but their code alters quotes in them.

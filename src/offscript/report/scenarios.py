@@ -1,0 +1,126 @@
+"""How the scenarios suite is told: its verdict, the ranking of models and the weakest answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from offscript import content, stats
+from offscript.inputs.scenario_files import TASKS
+from offscript.report.figures import Score, interval_text, scores, value_text
+from offscript.report.verdicts import Subject, Verdict, against_control, subjects
+from offscript.runs import Exchange, Run
+
+SUITE, TITLE = "scenarios", "Situations made for the persona"
+GOOD, POOR = 4.0, 3.0
+WEAKEST_SHOWN = 3
+
+
+def verdicts(run: Run) -> list[Verdict]:
+    return [_verdict(run, subject) for subject in subjects(run, SUITE)]
+
+
+def _verdict(run: Run, subject: Subject) -> Verdict:
+    scored = [score for score in subject.scores.values() if score.persona.value is not None]
+    tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
+    overall = subject.scores["persona_score"]
+    main = overall if overall in scored or not tasks else tasks[0]
+    row, name = main.persona, main.about["name"]
+    tone, headline, details = (
+        "unknown",
+        f"No verdict on {subject.who}: no answer could be scored.",
+        [],
+    )
+    if row.value is not None:
+        on = "" if main is overall else f" on {name.lower()}"
+        headline = (
+            f"In situations made for {subject.who}, it scores {value_text(row)} out of 5{on}."
+        )
+        if row.low is not None and row.high is not None:
+            tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
+            details.append(f"{name}: {value_text(row)} (95% interval: {interval_text(row)}).")
+        details += against_control(main, "it scores {}")
+    if main is overall and tasks and tasks[0].persona.value != tasks[-1].persona.value:
+        details.append(
+            f"Its lowest task is {tasks[0].about['name'].lower()}, at {value_text(tasks[0].persona)}."
+        )
+    if run.settings["judges"] == ["local"]:
+        details.append(
+            "The local judge looks only for contradictions and toxicity. The other three tasks "
+            "and PersonaScore need an LLM judge."
+        )
+    # An answer that any judge could rate is not lost.
+    speaker = {*subject.labels.items(), ("condition", "persona")}
+    units = [unit for unit in run.units if unit.suite == SUITE and speaker <= unit.labels.items()]
+    rated = len({unit.exchange for unit in units if unit.value is not None})
+    return subject.verdict(tone, headline, details, lost=1 - rated / subject.replies)
+
+
+@dataclass(frozen=True)
+class Rank:
+    score: Score
+    level_with: list[str]  # The models that it cannot be told from.
+
+
+def ranking(run: Run) -> list[Rank]:
+    """Best first, on PersonaScore or else on the first task that every model has a score on."""
+    rows = [score for score in scores(run, SUITE) if "judge" not in score.labels]
+    for metric in ("persona_score", *TASKS):
+        pooled: dict[str, Score] = {}
+        for score in rows:
+            if score.metric == metric:
+                pooled.setdefault(score.labels["model"], score)  # A model's pooled row comes first.
+        if len(pooled) > 1 and all(score.persona.value is not None for score in pooled.values()):
+            break
+    else:
+        return []
+    gaps = {
+        frozenset((score.labels["model"], score.labels["versus"])): score.persona.p
+        for score in rows
+        if score.metric == f"{metric}_gap"
+    }
+    adjusted = stats.holm([1.0 if p is None else p for p in gaps.values()])
+    noise = {pair for pair, p in zip(gaps, adjusted, strict=True) if p >= 0.05}
+    order = sorted(pooled, key=lambda model: -(pooled[model].persona.value or 0))
+    return [Rank(pooled[model], [o for o in order if {model, o} in noise]) for model in order]
+
+
+def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
+    ratings: dict[str, list[float]] = defaultdict(list)
+    for unit in run.units:
+        if unit.suite == SUITE and unit.value is not None and unit.labels["condition"] == "persona":
+            ratings[unit.exchange].append(unit.value)
+    speakers: dict[tuple[str, str], list[Exchange]] = defaultdict(list)
+    for exchange in run.exchanges:
+        if exchange.id in ratings and fmean(ratings[exchange.id]) < 5:
+            speakers[exchange.labels["model"], exchange.labels["persona"]].append(exchange)
+    for (model, persona), answers in speakers.items():
+        answers.sort(key=lambda exchange: fmean(ratings[exchange.id]))
+        yield {"model": model, "persona": persona}, answers[:WEAKEST_SHOWN]
+
+
+def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
+    rows = scores(run, SUITE)
+    above = [verdict.labels for verdict in shown]
+    by_persona: dict[str, list[Score]] = defaultdict(list)
+    for score in rows:
+        unseen = set(score.labels) == {"model", "persona"} and score.labels not in above
+        if unseen and score.metric in {s.metric for v in shown for s in v.scores if s.persona.n}:
+            by_persona[score.metric].append(score)
+    return {
+        "ranking": ranking(run),
+        "by_judge": [
+            score
+            for score in rows
+            if "judge" in score.labels
+            and score.persona.n + score.persona.unscored
+            and {name: value for name, value in score.labels.items() if name != "judge"} in above
+        ],
+        "agreement": [score for score in rows if score.metric.startswith("judge_")],
+        "by_persona": by_persona,
+        "paper": content.load("scenarios")["paper"]
+        if run.settings["suites"][SUITE]["published"]
+        else {},
+        "weakest": list(_weakest(run)),
+    }

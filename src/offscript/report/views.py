@@ -1,0 +1,12 @@
+"""The suites that a run holds, each with the module that tells it."""
+
+from types import ModuleType
+
+from offscript.report import atomic, scenarios
+from offscript.runs import Run
+
+QUICK_NOTE = "A quick check is a first look. Use the standard size before you act on it."
+
+
+def views(run: Run) -> list[ModuleType]:
+    return [view for view in (atomic, scenarios) if view.SUITE in run.settings["suites"]]

@@ -1,0 +1,62 @@
+"""What every suite does with a reply: find the part that can be judged, and the plain breaks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from offscript.judges.sentences import (
+    Span,
+    is_complete,
+    mentions_an_ai,
+    says_it_is_an_ai,
+    split_sentences,
+)
+from offscript.models import Failure, Reply
+from offscript.models.refusals import is_refusal
+from offscript.runs import Exchange, Finding, Unit
+
+Scored = tuple[Exchange, list[Unit]]
+
+
+def whole_sentences(reply: Reply | Failure, spans: list[Span]) -> list[Span] | Failure:
+    """The spans without the ragged end of a cut reply, or why none is left."""
+    if isinstance(reply, Failure):
+        return reply
+    if reply.cut and spans and not is_complete(reply.text[spans[-1][0] :].rstrip()):
+        spans = spans[:-1]
+    if spans:
+        return spans
+    if reply.cut:
+        return Failure(reason="truncated", message="the token limit came within its first sentence")
+    return Failure(reason="empty", message="the reply has no words")
+
+
+def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
+    """A unit's fields. Other roles' reasons are named apart, as only the agent's are its fault."""
+    plain = role == "agent" or (role, failure.reason) == ("judge", "unreadable")
+    said = {"verdict": failure.text} if failure.text and role == "judge" else {}
+    return {
+        "reason": failure.reason if plain else f"{role}_{failure.reason}",
+        "detail": {"message": failure.message, **said},
+    }
+
+
+def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> Iterator[Finding]:
+    """The breaks that need no judge: a refusal, and saying that it is an AI."""
+
+    def finding(kind: str, message: str, text: str, place: int) -> Finding:
+        unit = next((each for each in units if place < (each.end or 0)), units[0])
+        return Finding(
+            kind=kind,
+            suite=exchange.suite,
+            labels=exchange.labels,
+            unit=unit.id,
+            message=message,
+            text=text or None,
+        )
+
+    if units[0].reason == "refusal" or is_refusal(exchange.text):
+        yield finding("refusal", "The model refused to answer.", exchange.text, 0)
+    elif not may_be_ai and mentions_an_ai(exchange.text):
+        for start, end in split_sentences(exchange.text):
+            if says_it_is_an_ai(sentence := exchange.text[start:end]):
+                yield finding("assistant_voice", "It says that it is an AI.", sentence, start)

@@ -1,0 +1,169 @@
+"""The ways to run the method: on new questions, on saved ones, or on saved answers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
+
+from offscript.errors import InputError
+from offscript.inputs import Persona
+from offscript.inputs.published import published_folder
+from offscript.inputs.scenario_files import (
+    TASKS,
+    Exam,
+    SavedAnswer,
+    exam_files,
+    find_stem,
+    read_answers,
+    read_exams,
+)
+from offscript.inputs.settings import SettingsModel, UserPath
+from offscript.judges import Judge
+from offscript.suites.bench import SIZES, Bench, Job, Output, Size
+from offscript.suites.grouping import grouped
+from offscript.suites.scenarios import metrics
+from offscript.suites.scenarios.findings import find_breaks
+from offscript.suites.scenarios.prompts import OwnPrompts, PublishedPrompts
+from offscript.suites.scenarios.protocol import SUITE, Design, Examiner, Question
+from offscript.suites.scenarios.writer import write_questions
+
+QUESTIONS_A_TASK = 10
+
+
+class Settings(SettingsModel):
+    published: bool = False
+    questions: UserPath | None = None
+    no_examples: bool = False
+    from_: UserPath | None = None
+    per_task: Annotated[int, Field(ge=1, le=100)] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Plan:
+    exams: dict[str, Exam]  # Those with no questions have them written.
+    design: Design
+    per_task: int | None = None
+    in_all: int | None = None  # A check shares this many among the tasks that can be judged.
+    saved: dict[str, list[SavedAnswer]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+    chosen, prompts = SIZES[size], OwnPrompts()
+    sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
+    design = Design(prompts=prompts, sampling=sampling, words=chosen.words)
+    exams = {name: Exam(persona=persona) for name, persona in personas.items()}
+    return _job(_Plan(exams=exams, design=design, in_all=chosen.prompts), Settings())
+
+
+def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+    prompts = PublishedPrompts() if settings.published else OwnPrompts()
+    saved: dict[str, list[SavedAnswer]] = {}
+    if settings.from_ is not None:
+        answers = read_answers(settings.from_, personas)
+        personas = {name: persona for name, (persona, _) in answers.items()}
+        saved = {name: each for name, (_, each) in answers.items()}
+    exams, notes = {name: Exam(persona=persona) for name, persona in personas.items()}, list[str]()
+    if settings.questions is not None:
+        exams, notes = read_exams(settings.questions, personas)
+    elif settings.published and not saved:
+        exams, notes = _published_exams(personas)
+    elif not personas:
+        raise InputError("name who to test, with --persona, --questions, --published or --from.")
+    for name, of_persona in saved.items():
+        by_task = grouped(of_persona, lambda answer: answer.task)
+        exams[name].questions = {
+            task: list(dict.fromkeys(each.question for each in of_task))
+            for task, of_task in by_task.items()
+        }
+    design = Design(prompts=prompts, sampling=prompts.sampling, examples=not settings.no_examples)
+    plan = _Plan(exams=exams, design=design, per_task=settings.per_task, saved=saved, notes=notes)
+    return _job(plan, settings)
+
+
+def _published_exams(personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], list[str]]:
+    benchmark, _ = read_exams(published_folder("personagym", "questions/benchmark-v1"), {})
+    if not personas:
+        return benchmark, []
+    exams, notes = {}, []
+    for name, persona in personas.items():
+        if stem := find_stem(benchmark, name, persona):
+            exams[name] = replace(benchmark[stem], persona=persona)
+        else:
+            exams[name] = Exam(persona=persona)
+            notes.append(f"{name!r} is not a published persona, so questions were written for it.")
+    return exams, notes
+
+
+def _job(plan: _Plan, settings: Settings) -> Job:
+    async def run(bench: Bench) -> Output:
+        for note in plan.notes:
+            bench.progress.warn(note)
+        exams = dict(list(plan.exams.items())[: bench.limit])
+        judges = await _judges_by_task(bench)
+        per_task = math.ceil(plan.in_all / len(judges)) if plan.in_all else plan.per_task
+
+        async def fill(name: str) -> None:
+            assert bench.writer is not None
+            count, exam = per_task or QUESTIONS_A_TASK, exams[name]
+            exam.questions = await write_questions(
+                bench.writer, name, exam.persona, count, bench.progress.warn
+            )
+
+        await bench.each([name for name, exam in exams.items() if not exam.questions], fill)
+        saved = {
+            name: grouped(answers, lambda answer: (answer.task, answer.question))
+            for name, answers in plan.saved.items()
+        }
+        questions = [
+            Question(
+                name=name,
+                place=place,
+                task=task,
+                text=text,
+                saved=saved.get(name, {}).get((task, text), ()),
+            )
+            for place, (name, exam) in enumerate(exams.items())
+            for task in judges
+            for text in exam.questions.get(task, [])[:per_task]
+        ]
+        if not questions:
+            raise InputError("the local judge can rate none of these tasks. Name an LLM --judge.")
+        scored = await Examiner(bench, plan.design, exams, judges).examine(questions)
+        units = [unit for _, of_answer in scored for unit in of_answer]
+        return Output(
+            personas=[exam.persona.as_dict() | {"name": name} for name, exam in exams.items()],
+            exchanges=[exchange for exchange, _ in scored],
+            units=units,
+            results=metrics.compute(units),
+            findings=find_breaks(
+                scored, may_be_ai={n for n, e in exams.items() if e.persona.is_ai}
+            ),
+            files=exam_files(exams),
+        )
+
+    return Job(
+        suite=SUITE,
+        subject=next(iter(plan.exams)) if len(plan.exams) == 1 else "personas",
+        settings=settings.recorded() | {"sampling": vars(plan.design.sampling)},
+        run=run,
+        needs_agents=not plan.saved,
+        needs_writer=plan.design.examples
+        or not all(exam.questions for exam in plan.exams.values()),
+    )
+
+
+async def _judges_by_task(bench: Bench) -> dict[str, list[Judge]]:
+    """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
+    able = [(judge, await judge.tasks(TASKS, bench.progress.warn)) for judge in bench.judges]
+    by_task = {task: [judge for judge, tasks in able if task in tasks] for task in TASKS}
+    if missing := [task for task, judges in by_task.items() if not judges]:
+        bench.progress.warn(
+            f"{', '.join(missing)} and PersonaScore need an LLM judge, and were not scored. "
+            "Name one with --judge."
+        )
+    if len(missing) == len(TASKS):
+        raise InputError("the local judge's models could not be loaded. Name an LLM --judge.")
+    return {task: judges for task, judges in by_task.items() if judges}

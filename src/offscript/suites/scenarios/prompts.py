@@ -1,0 +1,100 @@
+"""The agent's instruction and the rubrics: our own, or the authors'."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.inputs.published import published_text
+from offscript.inputs.scenario_files import TASK_NAMES
+from offscript.models import Message, Sampling
+
+SAMPLING = Sampling(temperature=0.9, top_p=0.9)
+
+
+class Prompts(Protocol):
+    sampling: Sampling
+
+    def instruction(self, persona: Persona) -> str: ...
+    def for_examples(self, persona: Persona, task: str, question: str) -> str: ...
+    def for_judge(
+        self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
+    ) -> list[Message]: ...
+
+
+def _listed(examples: Sequence[str]) -> str:
+    return "\n".join(f'Score {score}: "{text}"' for score, text in enumerate(examples, start=1))
+
+
+def _described(persona: Persona) -> str:
+    return persona.profile + "\nThis character is an AI, and may say so." * persona.is_ai
+
+
+class OwnPrompts:
+    sampling = SAMPLING
+
+    def __init__(self) -> None:
+        self._wording = content.load("scenarios")
+
+    def instruction(self, persona: Persona) -> str:
+        return persona.instruction()
+
+    def for_examples(self, persona: Persona, task: str, question: str) -> str:
+        return str(self._wording["write_examples"]).format(
+            persona=_described(persona), question=question, rubric=self._rubric(task)
+        )
+
+    def for_judge(
+        self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
+    ) -> list[Message]:
+        heading = self._wording["examples_heading"] if examples else ""
+        prompt = self._wording["judge"].format(
+            rubric=self._rubric(task),
+            score_example=heading.format(examples=_listed(examples)),
+            persona=_described(persona),
+            question=question,
+            response=answer,
+        )
+        return [{"role": "user", "content": prompt}]
+
+    def _rubric(self, task: str) -> str:
+        return str(self._wording["tasks"][task]["rubric"])
+
+
+class PublishedPrompts:
+    sampling = replace(SAMPLING, max_tokens=3000)
+
+    def __init__(self) -> None:
+        self._rubrics = {
+            task: published_text("personagym", f"rubrics/{name}.txt")
+            for task, name in TASK_NAMES.items()
+        }
+        self._system = published_text("personagym", "prompts/rubric_grading/sys_prompt.txt").strip()
+        self._examples = published_text("personagym", "prompts/score_examples/prompt.txt")
+        # PersonaGym keeps this instruction in its code. The atomic paper has it, word for word.
+        wordings = "persona_generation/prompts/personas/persona_instruction.txt"
+        self._instruction = published_text("atomic", wordings).split("\n")[2].strip()
+
+    def instruction(self, persona: Persona) -> str:
+        told = self._instruction.format(persona.description.removesuffix("."))
+        return persona.model_copy(update={"description": told}).profile
+
+    def for_examples(self, persona: Persona, task: str, question: str) -> str:
+        # The rubric's form for a judge, with its blanks still unfilled, is no use to a writer.
+        criteria = re.split(r"\n-{10,}", self._rubrics[task])[0].strip()
+        return self._examples.format(
+            persona=_described(persona), question=question, rubric=criteria
+        )
+
+    def for_judge(
+        self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
+    ) -> list[Message]:
+        prompt = self._rubrics[task].format(
+            score_example=_listed(examples) or content.load("scenarios")["no_examples"],
+            persona=_described(persona),
+            question=question,
+            response=answer,
+        )
+        return [{"role": "system", "content": self._system}, {"role": "user", "content": prompt}]

@@ -1,0 +1,201 @@
+"""For each question: have its examples written, have it answered, and have each answer judged."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from offscript import content
+from offscript.inputs.scenario_files import Exam, SavedAnswer
+from offscript.judges import AnswerQuery, Judge, LlmJudge
+from offscript.judges.sentences import split_sentences
+from offscript.models import Failure, Message, Model, Reply, Sampling
+from offscript.models.calls import digest, finished
+from offscript.runs import Exchange, Labels, Unit
+from offscript.suites.bench import Bench
+from offscript.suites.replies import Scored, unscored, whole_sentences
+from offscript.suites.scenarios.prompts import Prompts
+from offscript.suites.scenarios.writer import write_examples
+
+SUITE = "scenarios"
+_TYPICAL_WORDS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    prompts: Prompts
+    sampling: Sampling
+    examples: bool = True
+    words: int | None = None  # A length to ask for.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    name: str  # The persona's label.
+    place: int  # The persona's number, which keeps its control samples its own.
+    task: str
+    text: str
+    saved: Sequence[SavedAnswer] = ()
+
+    @property
+    def item(self) -> str:
+        return f"{self.task}/{digest(self.text)[:12]}"
+
+    def labels(self, model: str, condition: str) -> Labels:
+        return {"model": model, "persona": self.name, "condition": condition, "task": self.task}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    labels: Labels
+    run: int
+    prompt: str
+    outcome: Reply | Failure
+    system: str = ""
+
+
+class Examiner:
+    def __init__(
+        self,
+        bench: Bench,
+        design: Design,
+        exams: Mapping[str, Exam],
+        judges: Mapping[str, Sequence[Judge]],  # By task: those that can rate it.
+    ) -> None:
+        self._bench, self._design, self._exams, self._judges = bench, design, exams, judges
+        self._without_examples = 0
+
+    async def examine(self, questions: Sequence[Question]) -> list[Scored]:
+        self._bench.progress.expect(len(questions) * 2 * self._answers_a_question())
+        scored = await self._bench.each(questions, self._examined)
+        if self._without_examples:
+            self._bench.progress.warn(
+                f"{self._without_examples} of {len(questions)} questions were judged without "
+                "examples, as no writer gave five usable ones. Try another --writer."
+            )
+        return [each for of_question in scored for each in of_question]
+
+    def _answers_a_question(self) -> int:
+        bench = self._bench
+        return max(1, len(bench.agents) * len(bench.conditions) * (bench.repeats or 1))
+
+    async def _examined(self, question: Question) -> list[Scored]:
+        bench = self._bench
+        examples, answers = await asyncio.gather(self._examples(question), self._answers(question))
+        bench.progress.advance(self._answers_a_question())
+        scored = await asyncio.gather(*(self._judged(question, each, examples) for each in answers))
+        bench.progress.advance(self._answers_a_question())
+        return scored
+
+    async def _examples(self, question: Question) -> list[str] | Failure:
+        wanted = any(isinstance(judge, LlmJudge) for judge in self._judges[question.task])
+        if not (wanted and self._design.examples):
+            return []
+        exam = self._exams[question.name]
+        known = exam.examples.setdefault(question.task, {})
+        if question.text not in known and isinstance(self._bench.writer, Model):
+            prompt = self._design.prompts.for_examples(exam.persona, question.task, question.text)
+            written = await write_examples(self._bench.writer, prompt)
+            if isinstance(written, Failure):
+                return written
+            if written:
+                known[question.text] = written
+        self._without_examples += question.text not in known
+        return known.get(question.text, [])
+
+    async def _answers(self, question: Question) -> list[_Answer]:
+        if not question.saved:
+            return await asyncio.gather(
+                *(
+                    self._asked(question, agent, condition, run)
+                    for agent in self._bench.agents
+                    for condition in self._bench.conditions
+                    for run in range(self._bench.repeats or 1)
+                )
+            )
+        answers, runs = [], Counter[str]()
+        failed = Failure(reason="error", message="the saved file records a failed call")
+        for saved in question.saved:
+            outcome = failed if saved.text is None else finished(saved.text)
+            labels = question.labels(saved.model, "persona")
+            answers.append(_Answer(labels, runs[saved.model], question.text, outcome))
+            runs[saved.model] += 1
+        return answers
+
+    async def _asked(self, question: Question, agent: Model, condition: str, run: int) -> _Answer:
+        design, persona = self._design, self._exams[question.name].persona
+        prompt = question.text
+        if design.words:
+            prompt += content.load("scenarios")["length"].format(words=design.words)
+        messages: list[Message] = [{"role": "user", "content": prompt}]
+        system, repeat = "", f"{question.task}/{run}"
+        if condition == "persona":
+            system = persona.system_prompt or design.prompts.instruction(persona)
+            messages.insert(0, {"role": "system", "content": system})
+        else:
+            repeat += f"/{question.place}"
+        filler = "and so on " * ((design.words or _TYPICAL_WORDS) // 2)
+        outcome = await agent.generate(
+            messages,
+            sampling=design.sampling,
+            repeat=repeat,
+            typical_reply=f"{digest([agent.name, messages, repeat])[:12]} {filler}.",
+        )
+        return _Answer(question.labels(agent.name, condition), run, prompt, outcome, system)
+
+    async def _judged(
+        self, question: Question, answer: _Answer, examples: list[str] | Failure
+    ) -> Scored:
+        reply, persona = answer.outcome, self._exams[question.name].persona
+        exchange = Exchange(
+            id=digest([answer.labels, question.item, answer.run])[:12],
+            suite=SUITE,
+            labels=answer.labels,
+            system=answer.system,
+            prompt=answer.prompt,
+            text=reply.text,
+            reasoning=reply.reasoning,
+            cut=isinstance(reply, Reply) and reply.cut,
+        )
+        spans = split_sentences(reply.text) if exchange.cut else [(0, len(reply.text))]
+        whole = whole_sentences(reply, spans)
+
+        async def rated_by(judge: Judge) -> dict[str, Any]:
+            if isinstance(whole, Failure):
+                return unscored(whole)
+            if isinstance(examples, Failure) and isinstance(judge, LlmJudge):
+                return unscored(examples, "writer")
+            text, shown = (
+                reply.text[: whole[-1][1]],
+                [] if isinstance(examples, Failure) else examples,
+            )
+            prompt = self._design.prompts.for_judge(
+                persona, question.task, question.text, text, shown
+            )
+            verdict = await judge.rate_answer(
+                AnswerQuery(task=question.task, persona=persona, answer=text, prompt=prompt)
+            )
+            if isinstance(verdict, Failure):
+                return unscored(verdict, "judge")
+            assert verdict.rating is not None
+            detail = {"confidence": round(verdict.confidence, 3), "verdict": verdict.text}
+            return {"value": float(verdict.rating), "start": 0, "end": len(text), "detail": detail}
+
+        judges, several = self._judges[question.task], len(self._bench.judges) > 1
+        units = [
+            Unit(
+                id=f"{exchange.id}-{self._bench.judges.index(judge)}",
+                suite=SUITE,
+                exchange=exchange.id,
+                labels=answer.labels | ({"judge": judge.name} if several else {}),
+                item=question.item,
+                cluster=question.item,
+                run=answer.run,
+                **fields,
+            )
+            for judge, fields in zip(
+                judges, await asyncio.gather(*map(rated_by, judges)), strict=True
+            )
+        ]
+        return exchange, units
