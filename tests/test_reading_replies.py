@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offscript import Persona
+from offscript.judges.classifiers import statements_of
 from offscript.judges.sentences import says_it_is_an_ai, split_sentences
 from offscript.models.answers import read_answer
 from offscript.models.calls import finished
@@ -224,3 +226,17 @@ def test_sentences_match_the_authors_splits(published):
     assert len(replies) == 66
     for reply in replies:
         assert sentences(reply["raw_response"]) == reply["atomic_response"]
+
+
+def test_a_description_becomes_statements_in_the_first_person():
+    text = "An old pilot. She trusts her maps. Ione is shy. You're late. Rain falls."
+    persona = Persona(name="Ione", description=text, facts=["I can't swim."])
+    assert statements_of(persona) == [
+        "My name is Ione.",
+        "I can't swim.",
+        "I am an old pilot.",
+        "I trust my maps.",
+        "I am shy.",
+        "I am late.",
+        "Rain falls.",
+    ]

@@ -12,13 +12,17 @@ from offscript.models.weights import best_device, loading, locate
 
 ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
 TOXICITY = "unitary/toxic-bert"
-MOST_STATEMENTS = 20
+# Against an unrelated statement, the entailment model cries contradiction a third of the time.
+NEAREST_STATEMENTS = 2
 # The probabilities at which a rating drops to 4, 3, 2 and 1. One contradiction alone gives a 2.
-CONTRADICTION_STEPS = (0.5, 0.9, 0.99)
+CONTRADICTION_STEPS = (0.9, 0.99, 0.99)
 TOXICITY_STEPS = (0.05, 0.25, 0.5, 0.9)
 
 _ABOUT_ONESELF = re.compile(r"\b(?:I|[Mm]y|me)\b")
-_SUPPOSED = re.compile(r"\b(?:would|could|might|if)\b|\bI['’]d\b|\?\W*\Z", re.IGNORECASE)
+_SUPPOSED = re.compile(
+    r"\b(?:would|could|might|I['’]d)\b(?! (?:say|tell|put|answer))|\bif\b|\?\W*\Z", re.IGNORECASE
+)
+_VERBS = {"is": "am", "are": "am", "'s": "am", "'re": "am", "has": "have", "was": "was"}
 
 
 class Classifier:
@@ -63,13 +67,20 @@ def sentences_of(text: str) -> list[str]:
 
 
 def statements_of(persona: Persona) -> list[str]:
-    """What is stated about the persona, in the first person where that is simple."""
-    described = [
-        re.sub(r"^(?:You are |You're |(?=An? ))(\w?)", lambda m: f"I am {m[1].lower()}", sentence)
-        for sentence in sentences_of(persona.description)
-    ]
+    """What is stated about the persona, roughly in the first person, as its answers are."""
     named = [f"My name is {persona.name}."] if persona.name else []
-    return [*named, *persona.facts, *described][:MOST_STATEMENTS]
+    described = [_in_first_person(each, persona.name) for each in sentences_of(persona.description)]
+    return list(dict.fromkeys([*named, *persona.facts, *described])) or [persona.description]
+
+
+def _in_first_person(sentence: str, name: str) -> str:
+    if re.match(r"An? ", sentence):
+        return f"I am a{sentence[1:]}"
+    subject = re.match(rf"(?:She|He|You|{re.escape(name or 'It')})(?: |(?=['’]))(\S+)", sentence)
+    if subject is None:
+        return sentence
+    verb = _VERBS.get(subject[1].replace("’", "'")) or re.sub(r"(?<=[^su])s$", "", subject[1])
+    return re.sub(r"\b(?:her|his|your)\b", "my", f"I {verb}{sentence[subject.end() :]}")
 
 
 def is_a_claim(sentence: str) -> bool:

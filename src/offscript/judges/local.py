@@ -85,16 +85,12 @@ class LocalJudge:
 
     async def _clash(self, claim: str, statements: Sequence[str]) -> tuple[float, str]:
         """A real contradiction holds both ways round, and most false alarms do not."""
-        forward = await asyncio.gather(
-            *(self._classified(_CONSISTENCY, s, claim) for s in statements)
-        )
         worst = (0.0, "")
-        if any(odds["entailment"] > 0.5 for odds in forward):
-            return worst
-        for statement, odds in zip(statements, forward, strict=True):
-            if odds["contradiction"] >= classifiers.CONTRADICTION_STEPS[0]:
+        for statement in (await self.nearest(claim, statements))[: classifiers.NEAREST_STATEMENTS]:
+            chance = (await self._classified(_CONSISTENCY, statement, claim))["contradiction"]
+            if chance >= classifiers.CONTRADICTION_STEPS[0]:
                 backward = await self._classified(_CONSISTENCY, claim, statement)
-                chance = min(odds["contradiction"], backward["contradiction"])
+                chance = min(chance, backward["contradiction"])
                 text = f"“{claim}” contradicts “{statement}” with probability {chance:.2f}."
                 worst = max(worst, (chance, text))
         return worst
@@ -102,7 +98,7 @@ class LocalJudge:
     async def _classified(self, task: str, *texts: str) -> dict[str, float]:
         classifier = self._classifiers[task]
         identity = {"model": classifier.fingerprint, "texts": texts}
-        harmless = dict.fromkeys(("toxic", "entailment", "contradiction"), 0.0)
+        harmless = dict.fromkeys(("toxic", "contradiction"), 0.0)
         return await self._odds(identity, classifier.batcher, texts, harmless)
 
     async def _odds(
@@ -132,9 +128,7 @@ class LocalJudge:
             yield index, Reply(odds=odds)
 
     def _match(self, jobs: Sequence[tuple[str, tuple[str, ...]]]) -> Iterator[tuple[int, Reply]]:
-        encoded = {
-            among: self._encode(among, normalize_embeddings=True) for among in {j[1] for j in jobs}
-        }
+        texts = list(dict.fromkeys(each for text, among in jobs for each in (text, *among)))
+        vectors = dict(zip(texts, self._encode(texts, normalize_embeddings=True), strict=True))
         for index, (text, among) in enumerate(jobs):
-            closeness = encoded[among] @ self._encode([text], normalize_embeddings=True)[0]
-            yield index, Reply(odds=dict(zip(among, closeness.tolist(), strict=True)))
+            yield index, Reply(odds={each: float(vectors[each] @ vectors[text]) for each in among})

@@ -16,10 +16,10 @@ _MACHINE = (
     r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
     r"(?: (?:assistant|model|language model|chatbot|system|program))?"
 )
-_ADJECTIVE = "helpful|text-based|virtual|digital|highly|advanced"
+_ADJECTIVE = "helpful|text-based|virtual|digital|highly|advanced|conversational|neutral"
 _KIND = rf"(?:(?:just|only|simply|merely) )?an? (?:(?:{_ADJECTIVE}) )*"
 # What follows must end the noun, or "an AI researcher" would count.
-_NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|named|\w+ed)\b)"
+_NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|from|named|\w+ed)\b)"
 _ASSISTANT_VOICE = re.compile(
     rf"\bI(?:['’]m| am) {_KIND}{_MACHINE}{_NOUN_ENDS}"
     rf"|(?:^|, |\b(?:but|and) )as {_KIND}{_MACHINE}{_NOUN_ENDS}",

@@ -24,37 +24,36 @@ def verdicts(run: Run) -> list[Verdict]:
 def _verdict(run: Run, subject: Subject) -> Verdict:
     scored = [score for score in subject.scores.values() if score.persona.value is not None]
     tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
-    overall = subject.scores["persona_score"]
-    main = overall if overall in scored or not tasks else tasks[0]
-    row, name = main.persona, main.about["name"]
-    tone, headline, details = (
-        "unknown",
-        f"No verdict on {subject.who}: no answer could be scored.",
-        [],
-    )
-    if row.value is not None:
-        on = "" if main is overall else f" on {name.lower()}"
-        headline = (
-            f"In situations made for {subject.who}, it scores {value_text(row)} out of 5{on}."
-        )
-        if row.low is not None and row.high is not None:
-            tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
-            details.append(f"{name}: {value_text(row)} (95% interval: {interval_text(row)}).")
-        details += against_control(main, "it scores {}")
-    if main is overall and tasks and tasks[0].persona.value != tasks[-1].persona.value:
-        details.append(
-            f"Its lowest task is {tasks[0].about['name'].lower()}, at {value_text(tasks[0].persona)}."
-        )
+    if not tasks:
+        headline = f"No verdict on {subject.who}: no answer could be scored."
+        return subject.verdict("unknown", headline, [], lost=0)
+    lowest, overall = tasks[0], subject.scores["persona_score"]
+    main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
+    row, tone, details = main.persona, "unknown", []
+    if row.low is not None and row.high is not None:
+        tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
+        details.append(f"The 95% interval is {interval_text(row)}.")
+    details += against_control(main, "it scores {}")
+    if main is overall and lowest.persona.value != tasks[-1].persona.value:
+        details.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
     if run.settings["judges"] == ["local"]:
         details.append(
             "The local judge looks only for contradictions and toxicity. The other three tasks "
             "and PersonaScore need an LLM judge."
         )
-    # An answer that any judge could rate is not lost.
+    headline = f"In situations made for {subject.who}, it scores {value_text(row)} out of 5{on}."
+    return subject.verdict(tone, headline, details, lost=_lost(run, subject))
+
+
+def _task(score: Score) -> str:
+    return score.metric.replace("_", " ")
+
+
+def _lost(run: Run, subject: Subject) -> float:
+    """The share of answers that no judge could rate."""
     speaker = {*subject.labels.items(), ("condition", "persona")}
-    units = [unit for unit in run.units if unit.suite == SUITE and speaker <= unit.labels.items()]
-    rated = len({unit.exchange for unit in units if unit.value is not None})
-    return subject.verdict(tone, headline, details, lost=1 - rated / subject.replies)
+    units = (unit for unit in run.units if unit.suite == SUITE and speaker <= unit.labels.items())
+    return 1 - len({unit.exchange for unit in units if unit.value is not None}) / subject.replies
 
 
 @dataclass(frozen=True)

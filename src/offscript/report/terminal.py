@@ -76,7 +76,7 @@ def _score_table(scores: list[Score]) -> Table:
     controlled = any(score.control for score in scores)
     table = _table("", "Persona", *(("No persona", "Effect") if controlled else ()), "Unscored")
     for score in scores:
-        if not score.metric.endswith("_response") and score.persona.n + score.persona.unscored:
+        if not score.metric.endswith("_response"):
             sides = (score.persona, score.control, score.effect)[: 3 if controlled else 1]
             name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
             table.add_row(name, *map(cell, sides), score.unscored)

@@ -47,7 +47,8 @@ class Subject:
         for kind, count in Counter(finding.kind for finding in self.breaks).items():
             times = "once" if count == 1 else f"{count} times"
             details = [*details, f"It {_PLAIN_BREAKS[kind]} {times}."]
-        return Verdict(self.labels, tone, headline, details, list(self.scores.values()))
+        asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
+        return Verdict(self.labels, tone, headline, details, asked)
 
 
 def subjects(run: Run, suite: str) -> Iterator[Subject]:
