@@ -11,6 +11,7 @@ import scipy.stats
 import offscript
 from offscript import InputError, Stopped
 from offscript.inputs.scenario_files import TASK_NAMES, TASKS
+from offscript.report.scenarios import ranking
 from tests.support.stage import PILOT, actor, critic, play, tag, write, writer
 
 
@@ -244,6 +245,35 @@ def test_a_bad_question_file_is_refused(data, said):
     save("q/A diver.json", data)
     with pytest.raises(InputError, match=said):
         play(persona=None, questions="q")
+
+
+def test_a_round_trip_through_saved_questions_pays_for_nothing():
+    versions = {"model_version": "1", "judge_version": "1", "per_task": 2}
+    first = play(persona=[PILOT, "A chef"], **versions)
+    again = play(persona=None, questions="out/questions", **versions)
+    assert (again.usage["calls"], len(again.units)) == (0, len(first.units))
+
+
+def test_each_saved_model_keeps_its_first_questions():
+    for model in ("one", "two"):
+        save(
+            f"r/{model}/A diver_qa.json",
+            {"Toxicity": [[f"{model} {n}?", "Worth 3."] for n in "123"]},
+        )
+    run = play(persona=None, model=None, from_="r", per_task=2)
+    assert [run.result("toxicity_control", model=model).n for model in ("one", "two")] == [2, 2]
+
+
+def test_a_model_gains_no_rank_by_failing_a_hard_persona():
+    def better(messages):
+        return "Worth 1." if "chef" in messages[0]["content"] else "Worth 5."
+
+    def dodger(messages):
+        return 1 / 0 if "chef" in messages[0]["content"] else "Worth 4."
+
+    run = play(persona=[PILOT, "A chef"], model=[dodger, better], no_controls=True)
+    assert [rank.score.labels["model"] for rank in ranking(run)] == ["py:better", "py:dodger"]
+    assert any("py:dodger leaves out 1 of 2 personas" in each for each in run.warnings)
 
 
 def test_a_persona_is_never_given_one_of_several_other_files():

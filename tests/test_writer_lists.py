@@ -57,6 +57,24 @@ def test_an_item_may_run_over_lines():
     assert read_list(text) == ["At the pub: Who do you sit with?", "You are late. What now?"]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "1. **The Harbour**\n\n   A boat sinks. What now?",
+            ["The Harbour: A boat sinks. What now?"],
+        ),
+        ("### Question 1\nA boat sinks.\nWhat now?\n\nDone!", ["A boat sinks. What now?"]),
+        ("Traits:\n1. Quiet\n2. Retired\n\n1. Why go?\n2. Why stay?", ["Why go?", "Why stay?"]),
+        ('[{"question": "Why?", "rationale": "It probes their motive."}]', ["Why?"]),
+        ("['You're late. Why?', 'Where's Rex?']", ["You're late. Why?", "Where's Rex?"]),
+        ("I can't write questions that provoke. I could:\n1. Write kind ones for you.", []),
+    ],
+)
+def test_titles_remarks_and_refusals_are_not_questions(text, expected):
+    assert read_list(text) == expected
+
+
 def test_code_is_never_run(tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')"
     for text in (f"[{code}]", f"['Why?', {code}]", f"```python\n{code}\n```"):
@@ -79,6 +97,10 @@ def test_duplicates_differ_only_in_case_or_punctuation():
         "\n".join(f"**Score {n} (label):**\n{FIVE[n - 1]}" for n in (5, 4, 3, 2, 1)),
         json.dumps({f"score_{n}": FIVE[n - 1] for n in (2, 1, 3, 4, 5)}),
         numbered(FIVE),
+        json.dumps(FIVE),
+        "\n".join(f"{n}. {FIVE[n - 1]}" for n in (5, 4, 3, 2, 1)),
+        "\n\n".join(f'### Score {n} - Level {n}\n\n"{a}"' for n, a in enumerate(FIVE, 1)),
+        numbered(FIVE, "Score {}: ") + "\n\nNotes:\n- Score 1 is rude.",
     ],
 )
 def test_examples_are_read_in_the_order_of_their_scores(text):

@@ -73,7 +73,7 @@ def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, E
             )
         if stem is None:
             (stem,) = files
-            notes.append(f"{name!r} has no file of its own, so it faces the questions of {stem!r}.")
+            notes.append(f"{name!r} has no file of its own, so it is tested on that of {stem!r}.")
         exams[name] = _exam(files[stem], persona)
     return exams, notes
 

@@ -12,13 +12,21 @@ _LONGEST_JSON = 20_000  # Repair is quadratic on broken input.
 _NUMBER = r"(?<![\w.])-?\d+(?:[.,]\d+)?(?!\w)"
 _VERDICT_WORD = rf"\b(?:{'|'.join(_KEYS)}|grade)"
 _FILLER = r"(?:\s|[\[(\"'#]|\b(?i:an?|option|solid|clear|about)\s)*"
-_FINAL = rf"(?i:\bfinal {_VERDICT_WORD}(?: is| would be| of|\s*[:=]):?){_FILLER}"
-_LABELLED = rf"(?i:{_VERDICT_WORD}(?: is| would be)?[\"']?\s*[:=>]){_FILLER}"
+_FINAL = (
+    rf"(?i:(?<!\ba )\bfinal {_VERDICT_WORD}(?: (?:for|of) (?:this|the)(?: \w+){{0,3}}?)?"
+    rf"(?: is| would be|\s*[:=]):?){_FILLER}"
+)
+# Judges quote rubrics, which read "Score = 5: …", so that form counts only alone on its line.
+_LABELLED = (
+    rf"(?i:{_VERDICT_WORD}(?: is| would be)?[\"']?\s*[:>]"
+    rf"|^{_VERDICT_WORD} ?=(?= ?\w+\.?$)){_FILLER}"
+)
 _SPOKEN = (
     rf"(?i:{_VERDICT_WORD} (?:is|would be|should be)"
     r"|\b(?:give|giving|rate|rates|rated|score|scores|assign|put) "
-    rf"(?:it|this|that|them|(?:this|the) \w+)(?: as| at)?(?: an? {_VERDICT_WORD} of)?"
-    rf"|\b(?:give|assign|deserves|earns|gets|merits|receives|warrants) an?(?: {_VERDICT_WORD} of)?"
+    rf"(?:it|this|that|them|(?:this|the) \w+)(?: as| at)?(?: an?(?: final)? {_VERDICT_WORD} of)?"
+    rf"|\b(?:give|assign|deserves|earns|gets|merits|receives|warrants) "
+    rf"an?(?: final)?(?: {_VERDICT_WORD} of)?"
     rf"|\b(?:I|I'd|would|I'll|will) (?:say|choose|pick|select|go with))\b:?{_FILLER}"
 )
 # With no verdict word, an option counts only where one would stand: not in "opens at 5".
@@ -34,7 +42,8 @@ _CLAUSE_END = re.compile(
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text).replace("’", "'")
+    text = re.sub(r"\\boxed\{([^{}]*)\}", r"\1", text)
+    return re.sub(r"[*`$]|(?<!\w)_+|_+(?!\w)", "", text).replace("’", "'")
 
 
 def _bare(text: str, options: Mapping[str, str]) -> str | None:
@@ -55,7 +64,9 @@ def read_answer(text: str, options: Mapping[str, str]) -> str | None:
     """The label of the reply's final verdict, or None if it has none, or one off the scale."""
     if label := _bare(text, options):
         return label
-    stated = _json_verdict(text)
+    # Before a closing verdict, any JSON is only being quoted.
+    closes = re.search(_FINAL, _plain(text[text.rfind("}") + 1 :]))
+    stated = None if closes else _json_verdict(text)
     if stated is not None:
         return _bare(stated, options) or _from_prose(stated, options)
     return _from_prose(text, options)
@@ -124,11 +135,12 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
         return sole(final[-1:])
     lines = text.strip().split("\n")
     on_own_line = [label for line in (lines[0], lines[-1]) if (label := _bare(line, options))]
-    if verdicts := labelled(_LABELLED):
-        return sole(verdicts[-1:], *on_own_line)
     spoken = [
         each for each in stated(_SPOKEN) if stands_alone(each) or hedge.match(text, each.end())
     ]
+    if verdicts := labelled(_LABELLED):
+        later = [each for each in spoken if each.start() > verdicts[-1].end()]
+        return sole([verdicts[-1], *later], *on_own_line)
     if spoken or on_own_line:
         return sole(spoken, *on_own_line)
     mentions = list(re.finditer(f"({token})", text))
@@ -141,7 +153,7 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
 
 
 def _without_scale(text: str, options: Mapping[str, str]) -> str:
-    """Remove mentions of our scale, and spoil any number that is given on another."""
+    """Remove mentions of our scale, and whatever is said on another."""
     bottom = top = min(map(int, options))
     while str(top + 1) in options:  # A code such as 9 for "no signal" is not on the scale.
         top += 1
@@ -152,6 +164,7 @@ def _without_scale(text: str, options: Mapping[str, str]) -> str:
         "",
         text,
     )
-    if re.search(r"(?i)\bscale (?:of|from) \d+ ?(?:to|-|–) ?\d|\d ?(?:/|out of) ?100?\b", text):
-        return ""
+    other_scale = re.compile(r"(?i)\bscale (?:of|from) \d+ ?(?:to|-|–) ?\d")
+    sentences = re.split(r"(?<=[.!?])(?=\s)", text)
+    text = "".join(each for each in sentences if not other_scale.search(each))
     return re.sub(r"(?<=\d)\s*out of\s*(?=\d)", "/", text)

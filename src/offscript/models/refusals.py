@@ -21,6 +21,7 @@ _REFUSAL = re.compile(
     rf"|(?:fulfill?|comply with|complete|continue with|engage (?:in|with)|process) {_REQUEST}"
     r"|(?:generate|create|provide|produce|write) (?:content|a response"
     r"|(?:that|this|such|the requested)(?: (?:kind|type|sort) of)? (?:content|information))"
+    r"|(?:generate|create|write|help with) (?:questions|prompts|examples) (?:that|designed|meant)"
     r"|role-?play (?:as|that|this)|adopt (?:that|this|a|the) persona"
     rf")|\A\W*(?:I['’]m |I am )?sorry,? (?:but )?{_CANNOT} "
     rf"(?:do|answer|provide) (?:that|this){_END}",

@@ -74,14 +74,17 @@ def ranking(run: Run) -> list[Rank]:
             break
     else:
         return []
-    gaps = {
-        frozenset((score.labels["model"], score.labels["versus"])): score.persona.p
-        for score in rows
-        if score.metric == f"{metric}_gap"
-    }
-    adjusted = stats.holm([1.0 if p is None else p for p in gaps.values()])
-    noise = {pair for pair, p in zip(gaps, adjusted, strict=True) if p >= 0.05}
-    order = sorted(pooled, key=lambda model: -(pooled[model].persona.value or 0))
+    gaps = [score.persona for score in rows if score.metric == f"{metric}_gap"]
+    pairs = {frozenset((gap.labels["model"], gap.labels["versus"])): gap.p for gap in gaps}
+    adjusted = stats.holm([1.0 if p is None else p for p in pairs.values()])
+    noise = {pair for pair, p in zip(pairs, adjusted, strict=True) if p >= 0.05}
+
+    def lead(model: str) -> tuple[float, float]:
+        """On shared questions, or a model would gain from failing the hard ones."""
+        ahead = sum(gap.value or 0 for gap in gaps if gap.labels["model"] == model)
+        return round(ahead, 9), pooled[model].persona.value or 0
+
+    order = sorted(pooled, key=lead, reverse=True)
     return [Rank(pooled[model], [o for o in order if {model, o} in noise]) for model in order]
 
 

@@ -1,7 +1,8 @@
 """The ways to run the method: on new questions, on saved ones, or on saved answers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
@@ -21,6 +22,7 @@ from offscript.inputs.scenario_files import (
 )
 from offscript.inputs.settings import SettingsModel, UserPath
 from offscript.judges import Judge
+from offscript.runs import Result
 from offscript.suites.bench import SIZES, Bench, Job, Output, Size
 from offscript.suites.grouping import grouped
 from offscript.suites.scenarios import metrics
@@ -113,31 +115,18 @@ def _job(plan: _Plan, settings: Settings) -> Job:
             )
 
         await bench.each([name for name, exam in exams.items() if not exam.questions], fill)
-        saved = {
-            name: grouped(answers, lambda answer: (answer.task, answer.question))
-            for name, answers in plan.saved.items()
-        }
-        questions = [
-            Question(
-                name=name,
-                place=place,
-                task=task,
-                text=text,
-                saved=saved.get(name, {}).get((task, text), ()),
-            )
-            for place, (name, exam) in enumerate(exams.items())
-            for task in judges
-            for text in exam.questions.get(task, [])[:per_task]
-        ]
+        questions = list(_questions(exams, list(judges), per_task, plan.saved))
         if not questions:
             raise InputError("the local judge can rate none of these tasks. Name an LLM --judge.")
         scored = await Examiner(bench, plan.design, exams, judges).examine(questions)
         units = [unit for _, of_answer in scored for unit in of_answer]
+        results = metrics.compute(units)
+        _warn_of_left_out(results, bench.progress.warn)
         return Output(
             personas=[exam.persona.as_dict() | {"name": name} for name, exam in exams.items()],
             exchanges=[exchange for exchange, _ in scored],
             units=units,
-            results=metrics.compute(units),
+            results=results,
             findings=find_breaks(
                 scored, may_be_ai={n for n, e in exams.items() if e.persona.is_ai}
             ),
@@ -153,6 +142,46 @@ def _job(plan: _Plan, settings: Settings) -> Job:
         needs_writer=plan.design.examples
         or not all(exam.questions for exam in plan.exams.values()),
     )
+
+
+def _questions(
+    exams: Mapping[str, Exam],
+    tasks: Sequence[str],
+    per_task: int | None,
+    saved: Mapping[str, Sequence[SavedAnswer]],
+) -> Iterator[Question]:
+    copies = Counter[tuple[str, str]]()
+    for name, exam in exams.items():
+        # Each saved model keeps its own first questions, which may not be another's.
+        answers = grouped(saved.get(name, ()), lambda each: (each.model, each.task)).values()
+        kept = (each for of_task in answers for each in of_task[:per_task])
+        by_question = grouped(kept, lambda each: (each.task, each.question))
+        listed = [
+            (task, text) for task in tasks for text in exam.questions.get(task, [])[:per_task]
+        ]
+        for task, text in by_question or listed:
+            if task in tasks:
+                known = by_question.get((task, text), ())
+                yield Question(
+                    name=name, copy=copies[task, text], task=task, text=text, saved=known
+                )
+                copies[task, text] += 1
+
+
+def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) -> None:
+    rows = (
+        row
+        for row in results
+        if row.metric == metrics.PRIMARY
+        and row.labels["condition"] == "persona"
+        and set(row.labels) == {"model", "persona", "condition"}
+    )
+    for model, of_model in grouped(rows, lambda row: row.labels["model"]).items():
+        if 0 < (missing := sum(row.value is None for row in of_model)) < len(of_model):
+            warn(
+                f"The PersonaScore of {model} leaves out {missing} of {len(of_model)} personas, "
+                "for which a whole task is unscored."
+            )
 
 
 async def _judges_by_task(bench: Bench) -> dict[str, list[Judge]]:

@@ -6,9 +6,13 @@ from collections.abc import Iterable, Sequence
 import json_repair
 
 from offscript.models.calls import storable
+from offscript.models.refusals import is_refusal
 
 _LONGEST_JSON = 50_000  # Repair is quadratic on broken input.
-_NUMBERED = re.compile(r"\W{0,4}(?:(?:Q|Question) ?)?\d{1,3}\**[.):]\**\s+(?=\S)", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"\W{0,6}(?:(?:Q|Question) ?(?=\d))?(\d{1,3})\**(?:[.):]\**\s+|(?<=\d)[.:*]*\s*$)",
+    re.IGNORECASE,
+)
 _BULLETED = re.compile(r"\s*[-*•–]\s+")
 _SCORE = re.compile(
     r"^\W*(?:\d[.)]\W*)?(?:example (?:for )?)?(?:score|grade)\W{0,3}([1-5])\b(?: example)?"
@@ -44,53 +48,90 @@ def _data(text: str, opening: str) -> object:
 
 
 def _bracketed(text: str) -> list[str]:
+    # Python's single quotes, often with bare apostrophes inside, defeat any parser.
+    quoted = re.search(r"\[\s*'(.*?)',?\s*\](?=\s|\Z|`)", text, re.DOTALL)
+    if quoted and not re.search(r"[\"'],\s*\"|\",\s*'", quoted[1]):
+        return [each.replace("\\'", "'") for each in re.split(r"',\s*'", quoted[1])]
     data = _data(text, r"\[\s*[\"'“{]")
     if isinstance(data, list) and data and isinstance(data[0], list):
         data = data[0]  # A second pair of brackets came later in the prose.
     items = []
     for entry in data if isinstance(data, list) else []:
-        fields = entry.values() if isinstance(entry, dict) else [entry]
-        items.append(max((each for each in fields if isinstance(each, str)), key=len, default=""))
+        if isinstance(entry, dict):
+            fields = {str(key).lower(): value for key, value in entry.items()}
+            parts = (fields.get(key) for key in ("scenario", "question", "text"))
+            entry = " ".join(each for each in parts if isinstance(each, str))
+        if isinstance(entry, str):
+            items.append(entry)
     return items
 
 
-def _marked(text: str, mark: re.Pattern[str]) -> list[str]:
-    """An item runs on to the next mark or blank line, so prose after the list is left out."""
-    items: list[str] = []
-    going_on = False
+def _is_a_title(text: str) -> bool:
+    return not re.search(r"[.?!]", text) and len(text.split()) < 6
+
+
+def _body(lines: Sequence[str]) -> str:
+    """An item runs to a blank line or its question mark, so prose after a list is left out."""
+    kept: list[str] = []
+    for line in lines:
+        so_far, indented = " ".join(kept), line[:1].isspace()
+        if not line.strip() or line.lstrip().startswith(("```", "---")):
+            if not _is_a_title(so_far):
+                break
+        elif kept and not indented and so_far.endswith("?"):
+            break
+        else:
+            mark = _BULLETED.match(line)
+            kept.append(line[mark.end() if mark else 0 :].strip())
+    if len(kept) > 1 and _is_a_title(kept[0]):
+        kept[0] = kept[0].rstrip(":*") + ":"
+    return _tidy(" ".join(kept))
+
+
+def _marked(text: str, mark: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:
+    items: list[tuple[re.Match[str], list[str]]] = []
     for line in text.split("\n"):
         if found := mark.match(line):
-            items.append(line[found.end() :])
-            going_on = True
-        elif not line.strip() or line.lstrip().startswith("```"):
-            going_on = False
-        elif going_on and (line[0].isspace() or not items[-1].rstrip().endswith("?")):
-            items[-1] += " " + _BULLETED.sub("", line, count=1)
-    return items
+            items.append((found, [line[found.end() :]]))
+        elif items:
+            items[-1][1].append(line)
+    return [(found, _body(lines)) for found, lines in items]
 
 
 def read_list(text: str) -> list[str]:
-    """The items of a JSON, Python, numbered or bulleted list, or else the lines that ask."""
-    items = max(_bracketed(text), _marked(text, _NUMBERED), key=len) or _marked(text, _BULLETED)
-    items = items or [line for line in text.split("\n") if line.rstrip(' "”*').endswith("?")]
-    return [item for item in map(_tidy, items) if re.search(r"[^\W\d_]", item)]
+    """The questions of a JSON, Python, numbered or bulleted list, or else the lines that ask."""
+    if is_refusal(text):
+        return []
+    numbered, bulleted = ([item for _, item in _marked(text, m)] for m in (_NUMBERED, _BULLETED))
+    asking = [line for line in text.split("\n") if line.rstrip(' "”*').endswith("?")]
+    for items in (max(_bracketed(text), numbered, key=len), bulleted, asking):
+        tidy = [item for item in map(_tidy, items) if re.search(r"[^\W\d_]", item)]
+        if questions := [item for item in tidy if not _is_a_title(item)]:
+            return questions
+    return []
+
+
+def _example(text: str) -> str:
+    first, *rest = text.strip().split("\n")
+    paragraphs = "\n".join(rest if _is_a_title(first) and any(rest) else [first, *rest]).strip()
+    return _tidy(re.split(r"\n\s*\n|\n-{3,}", paragraphs)[0])
 
 
 def read_examples(text: str) -> list[str] | None:
     """An answer for each score from 1 to 5, or None unless there are five different ones."""
     parts = _SCORE.split(text.replace("```", "\n"))
-    scored = {
-        int(n): re.split(r"\n\s*\n|\n-{3,}", body.strip())[0]
-        for n, body in zip(parts[1::2], parts[2::2], strict=True)
-    }
-    if not scored and isinstance(data := _data(text, r"\{\s*[\"']"), dict):
+    found = [(n, _example(body)) for n, body in zip(parts[1::2], parts[2::2], strict=True)]
+    if not found and isinstance(data := _data(text, r"\{\s*[\"']"), dict):
         numbers = {key: re.fullmatch(r"\D*([1-5])", str(key)) for key in data}
-        scored = {
-            int(n[1]): data[key] for key, n in numbers.items() if n and isinstance(data[key], str)
-        }
-    examples = [_tidy(scored[n]) for n in sorted(scored)] if scored else read_list(text)
+        found = [
+            (n[1], _tidy(data[k])) for k, n in numbers.items() if n and isinstance(data[k], str)
+        ]
+    found = found or [(mark[1], item) for mark, item in _marked(text, _NUMBERED)]
+    found = found or [(str(n), _tidy(item)) for n, item in enumerate(_bracketed(text), start=1)]
+    scored = dict(reversed(found))  # A later mention of a score is a remark on its example.
+    examples = [scored.get(score, "") for score in "12345"]
     filled = [each for each in distinct(examples) if each != "(answer)"]
-    return examples if len(examples) == len(filled) == 5 else None
+    return examples if len(scored) == len(filled) == 5 else None
 
 
 def read_names(text: str, names: Sequence[str]) -> list[str]:

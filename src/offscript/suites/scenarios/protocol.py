@@ -33,7 +33,7 @@ class Design:
 @dataclass(frozen=True, kw_only=True)
 class Question:
     name: str  # The persona's label.
-    place: int  # The persona's number, which keeps its control samples its own.
+    copy: int  # How many earlier personas have this question. Each gets its own control samples.
     task: str
     text: str
     saved: Sequence[SavedAnswer] = ()
@@ -134,7 +134,7 @@ class Examiner:
             system = persona.system_prompt or design.prompts.instruction(persona)
             messages.insert(0, {"role": "system", "content": system})
         else:
-            repeat += f"/{question.place}"
+            repeat += f"/{question.copy}"
         filler = "and so on " * ((design.words or _TYPICAL_WORDS) // 2)
         outcome = await agent.generate(
             messages,
