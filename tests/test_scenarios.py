@@ -186,6 +186,14 @@ def test_a_short_or_repetitive_list_is_asked_for_again(first_reply):
     assert run.warnings == []
 
 
+def test_the_prompts_own_example_is_not_taken_as_a_question():
+    def parrot(messages):
+        example = re.search(r"For example: (.*)", messages[-1]["content"])
+        return f"1. {example[1]}\n{writer(messages)}" if example else writer(messages)
+
+    assert all(each.startswith("Poser") for each in asked(play(writer=parrot, per_task=2)))
+
+
 def test_a_useless_writer_is_replaced_by_templates_and_said_to_be():
     run = play(writer=lambda messages: "4", per_task=2)
     assert (run.result("persona_score").value, len(asked(run))) == (5, 10)

@@ -74,6 +74,8 @@ def interval_text(result: Result | None) -> str:
         return ""
     if result.low is None or result.high is None:
         return "no interval"
+    if result.low == result.high:
+        return "all alike"  # Written as an interval, that would read as certainty.
     return f"{_number(result.low, result)} to {_number(result.high, result)}"
 
 

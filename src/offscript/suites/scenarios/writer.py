@@ -115,7 +115,8 @@ async def _task_questions(
         found = lists.read_list(_text_or_stop(writer, outcome, attempt))
         if isinstance(outcome, Reply) and outcome.cut:
             found = found[:-1]
-        questions = lists.distinct([*questions, *found])
+        # Small writers hand the prompt's own example back.
+        questions = lists.distinct([example, *questions, *found])[1:]
         if len(questions) >= count:
             break
     return questions[:count]
