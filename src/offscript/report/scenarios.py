@@ -42,7 +42,9 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
             "The local judge looks only for contradictions and toxicity. The other three tasks "
             "and PersonaScore need an LLM judge."
         )
-    headline = f"In situations made for {subject.who}, it scores {value_text(row)} out of 5{on}."
+    headline = (
+        f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
+    )
     return subject.verdict(tone, headline, details, lost=_lost(run, subject))
 
 

@@ -43,12 +43,13 @@ def print_summary(run: Run) -> None:
         console.print(printable("\n".join(verdict.details)), end="\n\n")
         console.print(_score_table(verdict.scores), "")
     if ranks := ranking(run):
-        table = _table("", "Model", ranks[0].score.about["name"], "", "Within noise of")
+        table = _table("", "Model", ranks[0].score.about["name"], "", "Unscored", "Within noise of")
         for place, rank in enumerate(ranks, start=1):
             row = rank.score.persona
             names = (row.labels["model"], "\n".join(rank.level_with) or "–")
             model, level_with = map(printable, names)
-            table.add_row(str(place), model, value_text(row), interval_text(row), level_with)
+            figures = (value_text(row), interval_text(row), rank.score.unscored)
+            table.add_row(str(place), model, *figures, level_with)
         console.print(table, "")
     if findings := worst(run.findings, 3):
         console.print("Worst breaks", style="bold")
