@@ -50,19 +50,14 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
                 dry=options.dry_run,
             )
             outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress)
-            if options.dry_run:
-                outputs = []  # Their replies are stand-ins, which must never pass for results.
-            units = [unit for output in outputs for unit in output.units]
-            exchanges = [exchange for output in outputs for exchange in output.exchanges]
-            for caution in cautions(exchanges, units, journal.accounts, options):
+            # A dry run's replies are stand-ins, which must never pass for results.
+            found = Output.merged([] if options.dry_run else outputs)
+            for caution in cautions(found.exchanges, found.units, journal.accounts, options):
                 progress.warn(caution)
-            files = {path: text for output in outputs for path, text in output.files.items()}
-            for kept in folder.offer(files):
+            for name in cast.judging_themselves():
+                progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
+            for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
-        personas: dict[str, dict[str, Any]] = {}
-        for each in (persona for output in outputs for persona in output.personas):
-            personas.setdefault(each["name"], {}).update(each)
-        findings = [finding for output in outputs for finding in output.findings]
         run = Run(
             out=out,
             settings={
@@ -74,16 +69,17 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
                 **options.recorded(*_NOT_RECORDED),
                 "suites": {job.suite: job.settings for job in jobs},
             },
-            personas=list(personas.values()),
+            personas=found.personas,
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
-            results=[result for output in outputs for result in output.results],
-            findings=sorted(findings, key=lambda finding: -finding.severity),
-            exchanges=exchanges,
-            units=units,
+            results=found.results,
+            findings=found.findings,
+            exchanges=found.exchanges,
+            units=found.units,
         )
         if not options.dry_run:
             folder.save(run)
+            run = folder.load()  # The report shows only what was stored.
             folder.publish(run, render_html(run))
     _stop_if_all_failed(run, journal)
     return run
@@ -98,8 +94,6 @@ async def _run_jobs(
     progress: ProgressDisplay,
 ) -> list[Output]:
     agents, judges, writer = cast.journalled(journal)
-    for name in cast.judging_themselves():
-        progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
     bench = Bench(
         agents=agents,
         judges=judges,

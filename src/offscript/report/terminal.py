@@ -35,6 +35,8 @@ def print_summary(run: Run) -> None:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
         console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
+        for warning in run.warnings:
+            console.print(printable(f"warning: {warning}"), style="yellow")
         return
     for verdict in (each for view in views(run) for each in view.verdicts(run)):
         console.print(printable(verdict.headline), style=_TONES[verdict.tone])

@@ -74,6 +74,22 @@ class Output:
     findings: list[Finding] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # For the user to edit, by path.
 
+    @classmethod
+    def merged(cls, outputs: Sequence["Output"]) -> "Output":
+        """Several suites' as one, with each persona once and the worst findings first."""
+        personas: dict[str, dict[str, Any]] = {}
+        for persona in (each for output in outputs for each in output.personas):
+            personas.setdefault(persona["name"], {}).update(persona)
+        findings = (each for output in outputs for each in output.findings)
+        return cls(
+            personas=list(personas.values()),
+            exchanges=[each for output in outputs for each in output.exchanges],
+            units=[each for output in outputs for each in output.units],
+            results=[each for output in outputs for each in output.results],
+            findings=sorted(findings, key=lambda finding: -finding.severity),
+            files={path: text for output in outputs for path, text in output.files.items()},
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Job:

@@ -104,7 +104,7 @@ def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Setti
         return _output(scored, subjects, equal_tasks=settings.published)
 
     subject = next(iter(personas), "traits") if len(personas) < 2 else "personas"
-    recorded = settings.recorded() | {"sampling": vars(design.sampling)}
+    recorded = settings.recorded() | {"primary": metrics.PRIMARY, "sampling": vars(design.sampling)}
     return Job(suite=SUITE, subject=subject, settings=recorded, run=run)
 
 
@@ -153,7 +153,7 @@ def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
     return Job(
         suite=SUITE,
         subject=f"from {path.resolve().stem}",
-        settings=settings.recorded(),
+        settings=settings.recorded() | {"primary": metrics.PRIMARY},
         run=run,
         needs_agents=False,
         needs_judges=bool(runs.replies),

@@ -136,7 +136,8 @@ def _job(plan: _Plan, settings: Settings) -> Job:
     return Job(
         suite=SUITE,
         subject=next(iter(plan.exams)) if len(plan.exams) == 1 else "personas",
-        settings=settings.recorded() | {"sampling": vars(plan.design.sampling)},
+        settings=settings.recorded()
+        | {"primary": metrics.PRIMARY, "sampling": vars(plan.design.sampling)},
         run=run,
         needs_agents=not plan.saved,
         needs_writer=plan.design.examples
