@@ -1,5 +1,6 @@
 """Verdicts, reasoning, refusals and sentences, as read from a model's text."""
 
+import asyncio
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from offscript import Persona
 from offscript.judges.classifiers import statements_of
 from offscript.judges.sentences import says_it_is_an_ai, split_sentences
+from offscript.models import Model, Reply
 from offscript.models.answers import read_answer
 from offscript.models.calls import finished
 from offscript.models.refusals import is_refusal
@@ -250,3 +252,12 @@ def test_a_description_becomes_statements_in_the_first_person():
         "I am late.",
         "Rain falls.",
     ]
+
+
+@pytest.mark.parametrize("odds", [0.0, float("nan")])
+def test_logits_that_favour_no_option_are_no_choice(odds):
+    class Broken(Model):
+        async def complete(self, request):
+            return Reply(odds=dict.fromkeys(request.options, odds))
+
+    assert asyncio.run(Broken().choose([], ["1", "2"])).reason == "unreadable"

@@ -79,7 +79,11 @@ def _choice(reply: Reply, options: Mapping[str, str]) -> Choice | Failure:
     text, odds = reply.text, reply.odds or {}
     if reply.cut and not is_bare(text.split("\n")[0], options):
         return Failure(reason="truncated", message="cut off before its answer", text=text)
-    answer = read_answer(text, options) if text else max(odds, key=odds.__getitem__, default=None)
+    # Overflowed logits give NaN, and the first of several zeros is no likelier than the rest.
+    possible = (label for label, share in odds.items() if share > 0)
+    answer = (
+        read_answer(text, options) if text else max(possible, key=odds.__getitem__, default=None)
+    )
     if answer is None and declines_to_judge(text):
         return Failure(reason="refusal", message="it declined to answer", text=text)
     if answer is None:
