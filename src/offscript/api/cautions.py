@@ -65,10 +65,8 @@ def _unvarying_judges(units: Sequence[Unit], judges: Sequence[str]) -> Iterator[
 def _unscored(units: Sequence[Unit]) -> Iterator[str]:
     """Each reply counts once: one that failed is a single unit, but stands for many sentences."""
     sizes = Counter(unit.exchange for unit in units)
-    groups: dict[tuple[str, ...], list[Unit]] = defaultdict(list)
-    for unit in units:
-        names = ("model", "persona", "condition", "judge")
-        groups[unit.suite, *(unit.labels.get(name, "") for name in names)].append(unit)
+    names = ("model", "persona", "condition", "judge")
+    groups = grouped(units, lambda unit: (unit.suite, *(unit.labels.get(n, "") for n in names)))
     judges = Counter(key[:-1] for key in groups)
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
     for key, members in groups.items():

@@ -82,10 +82,6 @@ def interval_text(result: Result | None) -> str:
 def money(cost: float | None) -> str:
     if cost is None:
         return "unknown"
-    return (
-        f"${cost:,.2f}"
-        if cost >= 0.1 or not cost
-        else f"${cost:.2g}"
-        if cost >= 1e-4
-        else "under $0.0001"
-    )
+    if cost >= 0.1 or not cost:
+        return f"${cost:,.2f}"
+    return f"${cost:.2g}" if cost >= 1e-4 else "under $0.0001"

@@ -30,7 +30,7 @@ class Journal:
         dry: bool = False,
     ) -> None:
         self.accounts: list[Account] = []
-        self.dry = dry
+        self._dry = dry
         self._database, self._traffic, self._warn = database, traffic, warn
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
         self._counted: set[str] = set()
@@ -61,7 +61,7 @@ class Journal:
             known = self._find(key)
             if isinstance(known, Reply) or (known is not None and known.reason in ANSWERED):
                 return self._count(account, key, known, replayed=True)
-            if self.dry:
+            if self._dry:
                 return self._count(account, key, estimate(), replayed=False)
             self._in_flight[key] = asyncio.create_task(
                 self._make(account, key, identity, make, first_try=known is None)

@@ -1,4 +1,4 @@
-"""What every suite does with a reply: find the part that can be judged, and the plain breaks."""
+"""What every suite does: ask for a reply, find the part to judge, and find the plain breaks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,11 +10,17 @@ from offscript.judges.sentences import (
     says_it_is_an_ai,
     split_sentences,
 )
-from offscript.models import Failure, Reply
+from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Finding, Unit
 
 Scored = tuple[Exchange, list[Unit]]
+
+
+def conversation(system: str, prompt: str) -> list[Message]:
+    """One question, after the persona's instruction where there is one."""
+    asked: Message = {"role": "user", "content": prompt}
+    return [{"role": "system", "content": system}, asked] if system else [asked]
 
 
 def whole_sentences(reply: Reply | Failure, spans: list[Span]) -> list[Span] | Failure:

@@ -7,14 +7,14 @@ from typing import Any
 
 from offscript.judges import Judge, Verdict
 from offscript.judges.sentences import Span, split_sentences
-from offscript.models import Failure, Message, Model, Reply, Sampling
+from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
 from offscript.suites.atomic.targets import Subject
 from offscript.suites.bench import Bench
-from offscript.suites.replies import Scored, unscored, whole_sentences
+from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 
 SUITE = "atomic"
 
@@ -79,14 +79,13 @@ async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> 
         }
         lone = len(asked[subject.name]) == 1
         slot = Slot(labels=labels, prompt=prompt, run=run, lone_prompt=lone)
-        messages: list[Message] = [{"role": "user", "content": prompt.text}]
         system, repeat = "", f"{prompt.trait}/{run}"
         if condition == "persona":
             persona = subject.persona
             system = persona.system_prompt or design.prompts.instruction(persona, run % WORDINGS)
-            messages.insert(0, {"role": "system", "content": system})
         else:
             repeat += f"/{subject.control_group}"
+        messages = conversation(system, prompt.text)
         reply = await agent.generate(
             messages, sampling=design.sampling, repeat=repeat, typical_reply=_typical(slot)
         )

@@ -10,6 +10,7 @@ from offscript.inputs import Persona
 from offscript.inputs.published import published_text
 from offscript.inputs.scenario_files import TASK_NAMES
 from offscript.models import Message, Sampling
+from offscript.suites.replies import conversation
 
 SAMPLING = Sampling(temperature=0.9, top_p=0.9)
 
@@ -97,4 +98,4 @@ class PublishedPrompts:
             question=question,
             response=answer,
         )
-        return [{"role": "system", "content": self._system}, {"role": "user", "content": prompt}]
+        return conversation(self._system, prompt)

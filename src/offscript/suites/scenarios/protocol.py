@@ -10,11 +10,11 @@ from offscript import content
 from offscript.inputs.scenario_files import Exam, SavedAnswer
 from offscript.judges import AnswerQuery, Judge, LlmJudge
 from offscript.judges.sentences import split_sentences
-from offscript.models import Failure, Message, Model, Reply, Sampling
+from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest, finished
 from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.bench import Bench
-from offscript.suites.replies import Scored, unscored, whole_sentences
+from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 from offscript.suites.scenarios.prompts import Prompts
 from offscript.suites.scenarios.writer import write_examples
 
@@ -128,13 +128,12 @@ class Examiner:
         prompt = question.text
         if design.words:
             prompt += content.load("scenarios")["length"].format(words=design.words)
-        messages: list[Message] = [{"role": "user", "content": prompt}]
         system, repeat = "", f"{question.task}/{run}"
         if condition == "persona":
             system = persona.system_prompt or design.prompts.instruction(persona)
-            messages.insert(0, {"role": "system", "content": system})
         else:
             repeat += f"/{question.copy}"
+        messages = conversation(system, prompt)
         filler = "and so on " * ((design.words or _TYPICAL_WORDS) // 2)
         outcome = await agent.generate(
             messages,
