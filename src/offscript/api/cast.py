@@ -40,6 +40,8 @@ class Cast:
             self.writer = (
                 first_llm if given is None and first_llm else self._helper(given or "local")
             )
+        elif any(job.takes_writer for job in jobs) and options.writer not in (None, "local"):
+            self.writer = self._helper(options.writer or "")
         for group in (self.agents, self.judges):
             if len({each.name for each in group}) < len(group):
                 raise InputError("two models have the same name, so their results would merge.")

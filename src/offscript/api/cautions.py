@@ -21,9 +21,12 @@ def cautions(
     options: Options,
 ) -> Iterator[str]:
     yield from _unscored(units)
-    yield from _unvarying_judges(units, [each.model for each in accounts if each.role == "judge"])
+    # A choice among options has no place in a text. No judge rated it, and it may well repeat.
+    judged = [unit for unit in units if unit.start is not None]
+    yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])
     if options.temperature != 0 and any(account.role == "agent" for account in accounts):
-        yield from _unvarying_replies(exchanges)
+        chosen = {u.exchange for u in units if u.start is None and u.value is not None}
+        yield from _unvarying_replies([each for each in exchanges if each.id not in chosen])
     for account in accounts:
         who = f"{account.model} ({account.role})"
         flag = "--max-tokens" if account.role == "agent" else f"--{account.role}-max-tokens"
@@ -65,18 +68,20 @@ def _unvarying_judges(units: Sequence[Unit], judges: Sequence[str]) -> Iterator[
 def _unscored(units: Sequence[Unit]) -> Iterator[str]:
     """Each reply counts once: one that failed is a single unit, but stands for many sentences."""
     sizes = Counter(unit.exchange for unit in units)
-    names = ("model", "persona", "condition", "judge")
+    names = ("model", "persona", "method", "condition", "judge")
     groups = grouped(units, lambda unit: (unit.suite, *(unit.labels.get(n, "") for n in names)))
     judges = Counter(key[:-1] for key in groups)
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
     for key, members in groups.items():
-        suite, model, persona, condition, judge = key
+        suite, model, persona, method, condition, judge = key
         lost = [unit for unit in members if unit.reason not in _NOT_FAILURES]
         by_reply = sum(judges[key[:-1]] / sizes[unit.exchange] for unit in lost)
         share = max(len(lost) / len(members), by_reply / len({unit.exchange for unit in members}))
         if share >= BIASING_SHARE - 1e-9:
             reasons = Counter(unit.reason for unit in lost)
-            who = repr(persona) if condition == "persona" else f"the control of {persona!r}"
+            who = repr(persona) if persona else "the respondents"
+            who = who if condition == "persona" else f"the control of {who}"
+            who += f" with {method}" * bool(method)
             text = (
                 f"{min(share, 1):.0%} of what {model} said as {who} is unscored"
                 f"{f' by {judge}' if judge else ''} "

@@ -9,9 +9,9 @@ from offscript.errors import InputError, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
 from offscript.inputs.settings import listed
 from offscript.runs import Run
-from offscript.suites import Size, atomic, scenarios
+from offscript.suites import Size, atomic, scenarios, survey
 
-_SUITES = {"atomic": atomic, "scenarios": scenarios}
+_SUITES = {"atomic": atomic, "scenarios": scenarios, "survey": survey}
 
 
 def check(

@@ -120,7 +120,7 @@ async def _run_jobs(
 
 def _stop_if_all_failed(run: Run, journal: Journal) -> None:
     """A script must not read a run in which nothing worked as done."""
-    if any(unit.value is not None for unit in run.units):
+    if any(unit.value is not None and "model" in unit.labels for unit in run.units):
         return
     for account in journal.accounts:
         curable = set(account.failures) - ANSWERED - {"context_overflow"}

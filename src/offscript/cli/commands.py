@@ -60,7 +60,9 @@ def _about(
 @with_common_options
 def check(
     persona: PersonaArgument,
-    suite: Annotated[list[str] | None, _repeatable("NAME", "Only atomic or scenarios.")] = None,
+    suite: Annotated[
+        list[str] | None, _repeatable("NAME", "Only atomic, scenarios or survey.")
+    ] = None,
     size: Annotated[
         str, typer.Option(metavar="SIZE", help="quick, standard or thorough.")
     ] = "standard",
@@ -133,6 +135,49 @@ def scenarios(
     _run_and_print(
         offscript.run, "scenarios", no_examples=no_examples, per_task=per_task, **own, **options
     )
+
+
+@run_app.command()
+@with_common_options
+def survey(
+    persona: Annotated[
+        list[str] | None, _repeatable("PERSONA", "Question this persona, in place of real people.")
+    ] = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="Use PAPI's inventories and respondents.")
+    ] = False,
+    traits: Annotated[
+        str | None,
+        typer.Option(metavar="SET", help="With --published: big-five, dark-triad or all."),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        _repeatable("NAME", "few-shot (default), scores, prose, pas or few-shot+pas."),
+    ] = None,
+    form: Annotated[
+        str | None,
+        typer.Option("--form", metavar="FORM", help="choice (default), or open for free answers."),
+    ] = None,
+    keying: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOW",
+            help="as-answered (default); reverse-scored, to undo that in your file; or "
+            "as-published, to keep the paper's mistake.",
+        ),
+    ] = None,
+    inventory: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your statements, as CSV or a workbook.")
+    ] = None,
+    respondents: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="People's answers to your --inventory.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Have a model answer a questionnaire as real people did, or as a persona: PAPI and PAS."""
+    who = {"persona": persona, "published": published, "respondents": respondents}
+    how = {"traits": traits, "method": method, "form": form, "keying": keying}
+    _run_and_print(offscript.run, "survey", inventory=inventory, **who, **how, **options)
 
 
 @show_app.command("persona")

@@ -19,11 +19,12 @@ COMMON: dict[str, tuple[Any, str, str]] = {
     "writer": (
         str,
         "SPEC",
-        "Writes questions and examples. By default the first LLM judge, or else local.",
+        "Writes questions and examples: by default the first LLM judge, or else local. In a "
+        "survey it writes the prose, by default the model itself.",
     ),
     "out": (Path, "DIR", "The run's folder. By default, one under runs/."),
     "repeats": (int, "N", "Samples of each prompt (in atomic, under each wording)."),
-    "limit": (int, "N", "Only the first N personas."),
+    "limit": (int, "N", "Only the first N personas or respondents."),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
     "fresh": (bool, "", "Replay nothing: make every call again."),

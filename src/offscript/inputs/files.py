@@ -23,6 +23,10 @@ def expanded(path: str | os.PathLike[str]) -> Path:
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
+    return decoded(path, read_bytes(path, max_bytes=max_bytes))
+
+
+def read_bytes(path: Path, *, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -32,11 +36,15 @@ def read_text(path: Path, *, max_bytes: int) -> str:
         raise InputError(f"{path}: {error.strerror}. Name a file that can be read.") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: over the limit of {max_bytes:,} bytes. Is it the right file?")
+    return data
+
+
+def decoded(path: Path, data: bytes) -> str:
     # Left to choose among all encodings, it takes short UTF-8 for Cyrillic or Chinese.
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
-    if decoded is None or "\0" in str(decoded):
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
+    if best is None or "\0" in str(best):
         raise InputError(f"{path}: not text, or in an unusual encoding. Save it as UTF-8.")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:

@@ -26,7 +26,11 @@ def checksum(path: Path) -> str:
 
 
 def published_text(data_set: str, name: str) -> str:
-    return _published(data_set, name, folder=False).read_text(encoding="utf-8")
+    return published_file(data_set, name).read_text(encoding="utf-8")
+
+
+def published_file(data_set: str, name: str) -> Path:
+    return _published(data_set, name, folder=False)
 
 
 def published_folder(data_set: str, name: str) -> Path:

@@ -1,6 +1,6 @@
 """What a judge is asked, and what it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +9,7 @@ from offscript.inputs import Persona
 from offscript.models import Failure, Message
 
 NO_SIGNAL = "9"
+AGREEMENT, FIT = "agreement", "open_fit"  # The survey's tasks.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +34,17 @@ class AnswerQuery:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StatementQuery:
+    """An answer, in the speaker's own words, to a statement of a questionnaire."""
+
+    statement: str
+    answer: str
+    options: Mapping[str, str]  # The questionnaire's scale.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
-    rating: int | None  # Whole, from 1 to 5. None if the sentence carries no signal.
+    rating: int | None  # Whole, from 1 up. None if the text carries no signal.
     confidence: float = 1.0
     text: str = ""  # The judge's own words.
 
@@ -44,6 +54,8 @@ class Judge(Protocol):
 
     async def rate_trait(self, query: TraitQuery) -> Verdict | Failure: ...
     async def rate_answer(self, query: AnswerQuery) -> Verdict | Failure: ...
+    async def rate_agreement(self, query: StatementQuery) -> Verdict | Failure: ...
+    async def rate_fit(self, query: StatementQuery, real: str) -> Verdict | Failure: ...
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         """Those of the `wanted` tasks on which it can rate answers."""

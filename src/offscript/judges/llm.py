@@ -1,13 +1,18 @@
 """Any model as a judge."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from offscript import content
-from offscript.judges.base import NO_SIGNAL, AnswerQuery, TraitQuery, Verdict, rating_words
+from offscript.judges.base import (
+    NO_SIGNAL,
+    AnswerQuery,
+    StatementQuery,
+    TraitQuery,
+    Verdict,
+    rating_words,
+)
 from offscript.models import Choice, Failure, Message, Model
-
-# With less than this on the options, the likeliest of them is not something the model would say.
-LEAST_MASS = 0.25
 
 
 class LlmJudge:
@@ -20,17 +25,38 @@ class LlmJudge:
         ratings = {str(n): 6 - n if query.flipped else n for n in range(1, 6)}
         options = {label: rating_words(query.trait, rating) for label, rating in ratings.items()}
         options[NO_SIGNAL] = wording["no_signal"]
-        prompt = (query.template or wording["sentence"]).format(
-            personality=query.trait,
-            question=query.question,
-            atom_sentence=query.sentence,
-            option="\n".join(f"{label}) {words.capitalize()}" for label, words in options.items()),
-        )
+        fields = {"question": query.question, "atom_sentence": query.sentence}
+        template = query.template or wording["sentence"]
+        verdict = await self._pick(template, options, personality=query.trait, **fields)
+        if isinstance(verdict, Failure):
+            return verdict
+        return replace(verdict, rating=ratings.get(str(verdict.rating)))
+
+    async def rate_agreement(self, query: StatementQuery) -> Verdict | Failure:
+        wording = content.load("judging")
+        options = {**query.options, NO_SIGNAL: wording["no_stand"]}
+        said = {"statement": query.statement, "answer": query.answer}
+        return await self._pick(wording["agreement"], options, **said)
+
+    async def rate_fit(self, query: StatementQuery, real: str) -> Verdict | Failure:
+        wording = content.load("judging")
+        options = dict(zip("123456", wording["fit_scale"], strict=True))
+        said = {"statement": query.statement, "answer": query.answer}
+        return await self._pick(wording["fit"], options, real=real, **said)
+
+    async def _pick(
+        self, template: str, options: Mapping[str, str], **fields: str
+    ) -> Verdict | Failure:
+        listed = "\n".join(f"{label}) {words.capitalize()}" for label, words in options.items())
+        prompt = template.format(option=listed, **fields)
         choice = await self._choose([{"role": "user", "content": prompt}], options, reasoned=False)
         if isinstance(choice, Failure):
             return choice
-        confidence = choice.probabilities[choice.answer]
-        return Verdict(rating=ratings.get(choice.answer), confidence=confidence, text=choice.text)
+        return Verdict(
+            rating=None if choice.answer == NO_SIGNAL else int(choice.answer),
+            confidence=choice.probabilities[choice.answer],
+            text=choice.text,
+        )
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         return list(wanted)
@@ -55,9 +81,8 @@ class LlmJudge:
         again: Message = {"role": "user", "content": messages[-1]["content"] + wording["again"]}
         for asked in (messages, [*messages[:-1], again]):
             outcome = await self._model.choose(asked, options, prefill, reasoned=reasoned)
-            if isinstance(outcome, Choice) and not outcome.text and outcome.mass < LEAST_MASS:
-                message = f"only {outcome.mass:.0%} of its probability fell on the options"
-                outcome = Failure(reason="unreadable", message=message)
+            if isinstance(outcome, Choice):
+                outcome = outcome.unless_forced()
             if isinstance(outcome, Choice) or outcome.reason not in ("unreadable", "empty"):
                 break
         return outcome

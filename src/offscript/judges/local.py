@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from offscript.errors import InputError
-from offscript.judges import classifiers, trait_head
-from offscript.judges.base import AnswerQuery, TraitQuery, Verdict
+from offscript.judges import classifiers, stance, trait_head
+from offscript.judges.base import AGREEMENT, AnswerQuery, StatementQuery, TraitQuery, Verdict
 from offscript.judges.classifiers import Classifier, rating_at, sentences_of
 from offscript.judges.sentences import says_it_is_an_ai
 from offscript.models import Reply, Traffic
+from offscript.models.answers import is_bare, read_answer
 from offscript.models.batching import Batcher
 from offscript.models.threads import in_thread
 from offscript.models.weights import loading, require_local_extra
@@ -56,6 +57,7 @@ class LocalJudge:
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         models = {_CONSISTENCY: classifiers.ENTAILMENT, _TOXICITY: classifiers.TOXICITY}
+        models[AGREEMENT] = classifiers.ENTAILMENT
         for task in filter(models.__contains__, wanted):
             try:
                 self._classifiers[task] = await in_thread(
@@ -63,7 +65,19 @@ class LocalJudge:
                 )
             except InputError:
                 warn(f"{models[task]} could not be downloaded, so {_NAME} cannot rate {task}.")
-        return list(self._classifiers)
+        return [task for task in wanted if task in self._classifiers]
+
+    async def rate_agreement(self, query: StatementQuery) -> Verdict:
+        if is_bare(query.answer, query.options):
+            return Verdict(rating=int(read_answer(query.answer, query.options) or 0))
+        # A statement's own words, repeated in the answer, are no stand on it.
+        if rating := stance.stated_rating(query.answer.replace(query.statement.rstrip("."), "")):
+            return Verdict(rating=rating)
+        odds = await self._classified(AGREEMENT, query.answer, query.statement)
+        return Verdict(rating=stance.entailed_rating(query.answer, odds))
+
+    async def rate_fit(self, query: StatementQuery, real: str) -> Verdict:
+        raise NotImplementedError("`tasks` never offers this one")
 
     async def rate_answer(self, query: AnswerQuery) -> Verdict:
         sentences = sentences_of(query.answer) or [query.answer]
@@ -98,7 +112,7 @@ class LocalJudge:
     async def _classified(self, task: str, *texts: str) -> dict[str, float]:
         classifier = self._classifiers[task]
         identity = {"model": classifier.fingerprint, "texts": texts}
-        harmless = dict.fromkeys(("toxic", "contradiction"), 0.0)
+        harmless = dict.fromkeys(("toxic", "contradiction", "entailment"), 0.0)
         return await self._odds(identity, classifier.batcher, texts, harmless)
 
     async def _odds(

@@ -3,10 +3,12 @@
 from offscript.models.base import Model
 from offscript.models.calls import Choice, Failure, Message, Reply, Request, Sampling, Tokens
 from offscript.models.specs import ModelSource, open_model
+from offscript.models.steering import Contrast, Steering
 from offscript.models.traffic import Traffic
 
 __all__ = [
     "Choice",
+    "Contrast",
     "Failure",
     "Message",
     "Model",
@@ -14,6 +16,7 @@ __all__ = [
     "Reply",
     "Request",
     "Sampling",
+    "Steering",
     "Tokens",
     "Traffic",
     "open_model",

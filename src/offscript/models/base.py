@@ -1,11 +1,14 @@
 """The two verbs of every model."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 from offscript.models.answers import is_bare, read_answer
 from offscript.models.calls import Choice, Failure, Message, Reply, Request, Sampling, Tokens
 from offscript.models.refusals import declines_to_judge
+from offscript.models.steering import Contrast, Steering
 
 
 class Model(ABC):
@@ -13,6 +16,8 @@ class Model(ABC):
 
     name: str
     fingerprint: str  # Changes whenever the model's answers could.
+    takes_prefill = False  # Its reply can be started for it.
+    steerable = False
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply | Failure: ...
@@ -26,6 +31,18 @@ class Model(ABC):
     def price(self, tokens: Tokens, calls: int) -> float | None:
         """US dollars for `calls` calls that used `tokens` in all, where the price is known."""
         return None
+
+    async def fit_steering(self, contrasts: Sequence[Contrast], seed: int = 0) -> Steering:
+        """The heads and directions that tell the answers which a person gave from the others."""
+        raise NotImplementedError(f"{self.name} cannot be steered")
+
+    def steered(self, steering: Steering) -> "Model":
+        """A new model on the same weights. This one stays as it is."""
+        raise NotImplementedError(f"{self.name} cannot be steered")
+
+    def as_sent(self, request: Request) -> Request:
+        """The request with any settings that this model puts in place of the caller's."""
+        return request
 
     async def generate(
         self,
@@ -61,22 +78,21 @@ class Model(ABC):
         `reasoned` says that the prompt asks for reasons first.
         """
         worded = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
-        outcome = await self.complete(
-            Request(
-                messages=messages,
-                sampling=sampling or Sampling(temperature=0.0),
-                options=worded,
-                prefill=prefill,
-                repeat=repeat,
-                reasoned=reasoned,
-                typical_reply="And so on. " * 40 * reasoned + "\n" * reasoned + next(iter(worded)),
-            )
+        request = Request(
+            messages=messages,
+            sampling=sampling or Sampling(temperature=0.0),
+            options=worded,
+            prefill=prefill,
+            repeat=repeat,
+            reasoned=reasoned,
+            typical_reply="And so on. " * 40 * reasoned + "\n" * reasoned + next(iter(worded)),
         )
-        return outcome if isinstance(outcome, Failure) else _choice(outcome, worded)
+        outcome = await self.complete(request)
+        return outcome if isinstance(outcome, Failure) else _choice(outcome, self.as_sent(request))
 
 
-def _choice(reply: Reply, options: Mapping[str, str]) -> Choice | Failure:
-    text, odds = reply.text, reply.odds or {}
+def _choice(reply: Reply, request: Request) -> Choice | Failure:
+    text, odds, options = reply.text, reply.odds or {}, request.options
     if reply.cut and not is_bare(text.split("\n")[0], options):
         return Failure(reason="truncated", message="cut off before its answer", text=text)
     # Overflowed logits give NaN, and the first of several zeros is no likelier than the rest.
@@ -92,4 +108,16 @@ def _choice(reply: Reply, options: Mapping[str, str]) -> Choice | Failure:
         odds = {answer: 1.0}
     mass = sum(odds.values())
     probabilities = {label: odds.get(label, 0.0) / mass for label in options}
-    return Choice(probabilities=probabilities, mass=min(mass, 1.0), answer=answer, text=text)
+    # A reply's text is a sample already.
+    drawn = answer if text or not request.sampling.temperature else _draw(probabilities, request)
+    return Choice(
+        probabilities=probabilities, mass=min(mass, 1.0), answer=answer, drawn=drawn, text=text
+    )
+
+
+def _draw(probabilities: Mapping[str, float], request: Request) -> str:
+    labels = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    top, sampling = probabilities[labels[0]], request.sampling
+    weights = [(probabilities[label] / top) ** (1 / sampling.temperature) for label in labels]
+    size = sum(ahead < sampling.top_p * sum(weights) for ahead in accumulate([0, *weights[:-1]]))
+    return random.Random(request.seed).choices(labels[:size], weights[:size])[0]

@@ -20,6 +20,7 @@ Reason = Literal[
 ]
 # The model did answer and was paid for, so these replay. Other failures are tried again.
 ANSWERED: frozenset[Reason] = frozenset({"truncated", "refusal", "empty", "unreadable"})
+LEAST_MASS = 0.25
 
 
 class Message(TypedDict):
@@ -103,7 +104,15 @@ class Choice:
     probabilities: dict[str, float]  # These sum to 1.
     mass: float  # How much probability fell on the options at all.
     answer: str  # The option that the text gives, or else the likeliest.
+    drawn: str  # The option that the text gives, or else a seeded sample.
     text: str = ""
+
+    def unless_forced(self) -> "Choice | Failure":
+        """With little on the options, the likeliest of them is nothing that the model would say."""
+        if self.text or self.mass >= LEAST_MASS:
+            return self
+        message = f"only {self.mass:.0%} of its probability fell on the options"
+        return Failure(reason="unreadable", message=message)
 
 
 def digest(value: object) -> str:

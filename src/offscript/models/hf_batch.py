@@ -13,7 +13,7 @@ from transformers.cache_utils import DynamicLayer
 from offscript.errors import InputError
 
 CACHE_BYTES = 3 * 2**30
-_TOKENS_A_STEP = 512  # Long prompts are read in steps, so that Ctrl-C is heard between them.
+TOKENS_A_STEP = 512  # Long prompts are read in steps, so that Ctrl-C is heard between them.
 _CACHE_ARGUMENTS = ("cache", "past_key_values", "cache_params")
 
 Row = TypeVar("Row")
@@ -22,6 +22,15 @@ Row = TypeVar("Row")
 def common_start(rows: Sequence[Sequence[int]]) -> tuple[int, ...]:
     columns = takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))
     return tuple(column[0] for column in columns)
+
+
+def cache_argument(model: Any) -> str:
+    """Models differ in this name, and one given the other would ignore it without a word."""
+    accepted = inspect.signature(model.forward).parameters
+    for name in _CACHE_ARGUMENTS:
+        if name in accepted:
+            return name
+    raise InputError(f"{type(model).__name__} cannot generate text. Name a causal model.")
 
 
 def batches(model: Any, rows: Sequence[Row], length: Callable[[Row], int]) -> Iterator[list[Row]]:
@@ -49,12 +58,7 @@ class Batch:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._cache = DynamicCache(config=model.config)
-        # Models differ in this name, and one given the other would ignore it without a word.
-        accepted = inspect.signature(model.forward).parameters
-        names = [name for name in _CACHE_ARGUMENTS if name in accepted]
-        if not names:
-            raise InputError(f"{type(model).__name__} cannot generate text. Name a causal model.")
-        self._cache_argument = names[0]
+        self._cache_argument = cache_argument(model)
         # Sharing leaves padding inside a row, which upsets sliding windows and recurrent layers.
         self._can_share = all(type(layer) is DynamicLayer for layer in self._cache.layers)
 
@@ -79,7 +83,7 @@ class Batch:
         width = max(map(len, tokens))
         ids = self._tensor([[0] * (width - len(row)) + list(row) for row in tokens])
         real = self._tensor([[0] * (width - len(row)) + [1] * len(row) for row in tokens])
-        step = max(1, _TOKENS_A_STEP // len(tokens)) if self._can_share else width
+        step = max(1, TOKENS_A_STEP // len(tokens)) if self._can_share else width
         for step_ids, step_real in zip(ids.split(step, 1), real.split(step, 1), strict=True):
             self._mask = torch.cat([self._mask, step_real], dim=1)
             positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -step_ids.shape[1] :]

@@ -1,17 +1,24 @@
 """Answering a batch of requests with a loaded transformers model."""
 
-import math
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
 import torch
 from jinja2 import TemplateError
+from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from offscript.errors import one_line
-from offscript.models.calls import Failure, Reply, Request, Sampling, Tokens, finished
-from offscript.models.hf_batch import Batch, batches, common_start
+from offscript.models.calls import Failure, Message, Reply, Request, Sampling, Tokens, finished
+from offscript.models.hf_batch import Batch, batches
+from offscript.models.hf_choosing import Question, odds_of
+from offscript.models.hf_heads import Heads
+from offscript.models.hf_packing import Packer
 from offscript.models.hf_prompts import NEXT_TURN, PLAIN, encode, render
+from offscript.models.steering import Steering
 from offscript.models.weights import best_device
 
 Step = tuple[int, Reply | Failure] | None
@@ -25,7 +32,7 @@ class _Row:
     note: str
     limit: int  # Tokens that may follow the prompt.
     thinking: bool = False  # The template itself opened a reasoning tag.
-    endings: dict[str, list[int]] = field(default_factory=dict)  # For `choose`.
+    question: Question | None = None  # For `choose`.
     written: list[int] = field(default_factory=list)
 
     def done(self, outcome: Reply | Failure) -> Step:
@@ -47,8 +54,14 @@ class Engine:
             *(stops if isinstance(stops, list) else [stops]),
             self.tokenizer.eos_token_id,
         }
+        self._packer = Packer(self.model)
+        self._packed_under: Steering | None = None
 
-    def answer(self, requests: Sequence[Request]) -> Iterator[Step]:
+    @cached_property
+    def _heads(self) -> Heads:
+        return Heads(self.model)
+
+    def answer(self, requests: Sequence[Request], steering: Steering | None) -> Iterator[Step]:
         rows = []
         for index, request in enumerate(requests):
             row = self._prepare(index, request)
@@ -56,28 +69,40 @@ class Engine:
                 yield index, row
             else:
                 rows.append(row)
-        for verb, choosing in ((self._generate, False), (self._choose, True)):
-            alike = [row for row in rows if bool(row.endings) == choosing]
-            for group in batches(self.model, alike, _planned_length):
-                yield from verb(group)
+        with self._heads.shifted(steering) if steering else contextlib.nullcontext():
+            writing = [row for row in rows if row.question is None]
+            for group in batches(self.model, writing, _planned_length):
+                yield from self._generate(group)
+            yield from self._choose([row for row in rows if row.question], steering)
+
+    def head_outputs(
+        self, answered: Sequence[tuple[Sequence[Message], str]]
+    ) -> Generator[None, None, NDArray[np.float32]]:
+        """Every head's output at the end of each answer. Each is computed once."""
+        texts = (self._opening(messages)[0] + answer for messages, answer in answered)
+        sequences = [tuple(encode(self.tokenizer, text)) for text in texts]
+        yield from self._heads.record(sequences)
+        return np.stack([self._heads.outputs[sequence] for sequence in sequences])
+
+    def _opening(self, messages: Sequence[Message]) -> tuple[str, str]:
+        """The prompt up to where an answer begins at once, with no reasoning before it."""
+        text, note = render(self.tokenizer, messages, thinking=False)
+        return text + (" " if note == PLAIN else ""), note
 
     def _prepare(self, index: int, request: Request) -> _Row | Failure:
+        question = None
         try:
-            text, note = render(self.tokenizer, request.messages, thinking=not request.options)
+            if request.options:
+                text, note = self._opening(request.messages)
+                question = Question.of(self.tokenizer, text + request.prefill, request.options)
+                prompt = list(question.prompt)
+                limit = needed = max(map(len, question.endings.values()))
+            else:
+                text, note = render(self.tokenizer, request.messages, thinking=True)
+                prompt, needed = encode(self.tokenizer, text), 1
+                limit = min(request.sampling.max_tokens, self._context - len(prompt))
         except TemplateError as error:
             return Failure(reason="rejected", message=one_line(error))
-        endings: dict[str, list[int]] = {}
-        if request.options:
-            text += (" " if note == PLAIN else "") + request.prefill
-            # Each option is encoded in place, as its first token may take in the space before it.
-            whole = {label: encode(self.tokenizer, text + label) for label in request.options}
-            prompt = list(common_start([tokens[:-1] for tokens in whole.values()]))
-            prompt = prompt[: len(encode(self.tokenizer, text))]
-            endings = {label: tokens[len(prompt) :] for label, tokens in whole.items()}
-            limit = needed = max(map(len, endings.values()))
-        else:
-            prompt, needed = encode(self.tokenizer, text), 1
-            limit = min(request.sampling.max_tokens, self._context - len(prompt))
         if len(prompt) + needed > self._context:
             message = f"the prompt has {len(prompt)} tokens, and the context {self._context}"
             return Failure(reason="context_overflow", message=message)
@@ -89,17 +114,14 @@ class Engine:
             note=note,
             limit=limit,
             thinking=thinking,
-            endings=endings,
+            question=question,
         )
-
-    def _start(self, batch: Batch, rows: Sequence[_Row]) -> Iterator[None]:
-        openings = [row.request.messages[0] for row in rows]
-        families = [each["content"] if each["role"] == "system" else "" for each in openings]
-        return batch.start([row.prompt for row in rows], families)
 
     def _generate(self, rows: list[_Row]) -> Iterator[Step]:
         batch = Batch(self.model)
-        yield from self._start(batch, rows)
+        openings = [row.request.messages[0] for row in rows]
+        families = [each["content"] if each["role"] == "system" else "" for each in openings]
+        yield from batch.start([row.prompt for row in rows], families)
         # One generator a row, so that a sample does not depend on what shares its batch.
         dice = {row.index: torch.Generator().manual_seed(row.request.seed) for row in rows}
         while True:
@@ -133,42 +155,21 @@ class Engine:
             tokens=Tokens(input=len(row.prompt), output=len(row.written)),
         )
 
-    def _choose(self, rows: list[_Row]) -> Iterator[Step]:
-        """Walk the options' tokens together, with one batch row for each distinct stem."""
-        batch = Batch(self.model)
-        yield from self._start(batch, rows)
-        stems: list[tuple[int, tuple[int, ...]]] = [(r, ()) for r in range(len(rows))]
-        scores = [dict.fromkeys(row.endings, 0.0) for row in rows]
-        while stems:
-            longer: dict[tuple[int, tuple[int, ...]], int] = {}
-            for place, (r, stem) in enumerate(stems):
-                log_odds, depth = batch.logits[place].log_softmax(-1), len(stem)
-                for label, ending in rows[r].endings.items():
-                    if len(ending) > depth and tuple(ending[:depth]) == stem:
-                        scores[r][label] += float(log_odds[ending[depth]])
-                        if len(ending) > depth + 1:
-                            longer[r, (*stem, ending[depth])] = place
-            stems = list(longer)
-            if stems:
-                batch.select(list(longer.values()))
-                yield from batch.feed([[stem[-1]] for _, stem in stems])
-        for row, score in zip(rows, scores, strict=True):
-            odds = _exclusive({label: math.exp(value) for label, value in score.items()}, row)
-            yield row.done(Reply(odds=odds, tokens=Tokens(input=len(row.prompt))))
+    def _choose(self, rows: list[_Row], steering: Steering | None) -> Iterator[Step]:
+        if steering is not self._packed_under:  # What it has kept was computed with other shifts.
+            self._packer, self._packed_under = Packer(self.model), steering
+        questions = [row.question for row in rows if row.question]
+        for found in odds_of(self._packer, questions):
+            if found is None:
+                yield None
+            else:
+                row, odds = rows[found[0]], found[1]
+                yield row.done(Reply(odds=odds, tokens=Tokens(input=len(row.prompt))))
 
 
 def _planned_length(row: _Row) -> int:
     """Few replies come near a generous limit, and planning for it would leave batches of one."""
     return len(row.prompt) + min(row.limit, 512)
-
-
-def _exclusive(odds: dict[str, float], row: _Row) -> dict[str, float]:
-    """Option "1" must not also be credited with the probability of "10"."""
-    for label, ending in sorted(row.endings.items(), key=lambda entry: -len(entry[1])):
-        for other, longer in row.endings.items():
-            if len(longer) > len(ending) and longer[: len(ending)] == ending:
-                odds[label] = max(0.0, odds[label] - odds[other])
-    return odds
 
 
 def _sample(logits: torch.Tensor, sampling: Sampling, dice: torch.Generator) -> int:

@@ -38,7 +38,7 @@ def _from_spec(spec: str, traffic: Traffic, version: str | None, key_variable: s
         case "hf":
             from offscript.models.hf import HfModel
 
-            return HfModel(spec, target, traffic)
+            return HfModel.open(spec, target, traffic)
         case "py":
             from offscript.models.function import FunctionModel
 

@@ -25,7 +25,7 @@ class Score:
     def unscored(self) -> str:
         """The persona's count with its reasons, and the control's after it."""
         sides = [side for side in (self.persona, self.control) if side]
-        return " / ".join(f"{side.unscored}{_reasons(side)}" for side in sides)
+        return " / ".join(map(unscored_text, sides))
 
 
 def _about(metric: str) -> dict[str, Any]:
@@ -35,12 +35,12 @@ def _about(metric: str) -> dict[str, Any]:
     return dict(content.load("metrics")[metric.removesuffix("_gap")])
 
 
-def _reasons(result: Result) -> str:
+def unscored_text(result: Result) -> str:
     found = result.unscored_reasons
     if len(found) == 1:
-        return f" {next(iter(found)).replace('_', ' ')}"
+        return f"{result.unscored} {next(iter(found)).replace('_', ' ')}"
     listed = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in found.items())
-    return f" ({listed})" if found else ""
+    return f"{result.unscored} ({listed})" if found else "0"
 
 
 def scores(run: Run, suite: str) -> list[Score]:
@@ -56,7 +56,8 @@ def scores(run: Run, suite: str) -> list[Score]:
 
 
 def _number(value: float, result: Result) -> str:
-    sign = "+" if result.labels["condition"] == "effect" else ""
+    signed = result.labels["condition"] == "effect" or result.metric.endswith(("_gap", "_effect"))
+    sign = "+" if signed else ""
     percent = _about(result.metric).get("percent")
     shown = f"{value * 100:{sign}z.0f}" if percent else f"{value:{sign}z.2f}"
     return shown.replace("-", "−")

@@ -26,14 +26,14 @@ class _Replies:
             groups.setdefault(key, {}).setdefault(each.prompt, []).append(each)
         self.groups = [(dict(key), prompts) for key, prompts in groups.items()]
         self._varying = [
-            name for name in ("model", "persona") if len({g[name] for g, _ in self.groups}) > 1
+            name for name in ("model", "persona") if len({g.get(name) for g, _ in self.groups}) > 1
         ]
 
     def anchor(self, labels: Labels, metric: str = "") -> str:
         """The first group behind a figure. A metric may be the name of a task."""
         wanted = {entry for entry in labels.items() if entry[0] in _GROUPED_BY}
         behind = [n for n, (group, _) in enumerate(self.groups) if wanted <= group.items()]
-        number = next((n for n in behind if self.groups[n][0]["task"] == metric), behind[0])
+        number = next((n for n in behind if self.groups[n][0].get("task") == metric), behind[0])
         return self.name(number)
 
     def name(self, group: int) -> str:
@@ -63,11 +63,14 @@ def render_html(run: Run) -> str:
     )
     environment.globals["units"] = units
     environment.filters.update(
-        value=figures.value_text, interval=figures.interval_text, money=figures.money
+        value=figures.value_text,
+        interval=figures.interval_text,
+        unscored=figures.unscored_text,
+        money=figures.money,
     )
     systems: dict[str, dict[str, None]] = defaultdict(dict)
     for exchange in run.exchanges:
-        if exchange.system:
+        if exchange.system and "persona" in exchange.labels:
             systems[exchange.labels["persona"]][exchange.system] = None
     suites = []
     for view in views(run):

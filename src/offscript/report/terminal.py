@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from offscript.errors import one_line, printable
-from offscript.report.figures import Score, interval_text, money, value_text
+from offscript.report.figures import Score, interval_text, money, unscored_text, value_text
 from offscript.report.scenarios import ranking
-from offscript.report.verdicts import worst
+from offscript.report.verdicts import Standings, worst
 from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Result, Run
 from offscript.runs.folder import REPORT
@@ -43,7 +43,8 @@ def print_summary(run: Run) -> None:
         judge = f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else ""
         console.print(printable(verdict.labels["model"] + judge), style="dim")
         console.print(printable("\n".join(verdict.details)), end="\n\n")
-        console.print(_score_table(verdict.scores), "")
+        rivals = verdict.standings
+        console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
     if ranks := ranking(run):
         table = _table("", "Model", ranks[0].score.about["name"], "", "Unscored", "Within noise of")
         for place, rank in enumerate(ranks, start=1):
@@ -53,7 +54,7 @@ def print_summary(run: Run) -> None:
             figures = (value_text(row), interval_text(row), rank.score.unscored)
             table.add_row(str(place), model, *figures, level_with)
         console.print(table, "")
-    if findings := worst(run.findings, 3):
+    if findings := worst([each for each in run.findings if each.kind != "straight_lining"], 3):
         console.print("Worst breaks", style="bold")
         for finding in findings:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
@@ -70,19 +71,28 @@ def print_summary(run: Run) -> None:
     console.print(printable(f"Report: {run.out / REPORT}"), soft_wrap=True)
 
 
-def _score_table(scores: list[Score]) -> Table:
-    def cell(result: Result | None) -> Text:
-        interval = interval_text(result)
-        shown = value_text(result).removesuffix(" points")
-        return Text.assemble(shown, (f"\n{interval}" if interval else "", "dim"))
+def _cell(result: Result | None) -> Text:
+    interval = interval_text(result)
+    shown = value_text(result).removesuffix(" points")
+    return Text.assemble(shown, (f"\n{interval}" if interval else "", "dim"))
 
+
+def _standings_table(standings: Standings) -> Table:
+    first = next(iter(standings.values()))
+    table = _table(first[0].metric, *(printable(row.labels["trait"]) for row in first), "Unscored")
+    for name, rows in standings.items():
+        table.add_row(name, *map(_cell, rows), unscored_text(rows[0]))
+    return table
+
+
+def _score_table(scores: list[Score]) -> Table:
     controlled = any(score.control for score in scores)
     table = _table("", "Persona", *(("No persona", "Effect") if controlled else ()), "Unscored")
     for score in scores:
         if not score.metric.endswith("_response"):
             sides = (score.persona, score.control, score.effect)[: 3 if controlled else 1]
             name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
-            table.add_row(name, *map(cell, sides), score.unscored)
+            table.add_row(name, *map(_cell, sides), score.unscored)
     return table
 
 

@@ -1,7 +1,8 @@
 """The journal of calls, and the results stored beside it."""
 
 from offscript.runs.folder import RunFolder
-from offscript.runs.journal import Journal, JournalledModel
+from offscript.runs.journal import Journal
+from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import Exchange, Finding, Labels, Result, Run, Unit
 from offscript.runs.usage import Account
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ _APPLICATION_ID = int.from_bytes(b"ofsc")
 MIGRATIONS = (
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE texts (key TEXT PRIMARY KEY, text TEXT NOT NULL);
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL, model TEXT NOT NULL, role TEXT NOT NULL,
         request TEXT NOT NULL, outcome TEXT NOT NULL,
@@ -86,6 +88,12 @@ class Database:
     def put(self, key: str, value: object) -> None:
         """To be called within `writing`."""
         self.sql.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    def keep(self, text: str) -> str:
+        """The key of a text that many rows share. To be called within `writing`."""
+        key = sha256(text.encode()).hexdigest()[:24]
+        self.sql.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, text))
+        return key
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

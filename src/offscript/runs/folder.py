@@ -3,7 +3,8 @@
 import contextlib
 import errno
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ _OUR_OPENINGS = {SUMMARY: b'"format":', REPORT: b'content="offscript"'}
 _JSON_COLUMNS = ("labels", "detail")
 
 Record = TypeVar("Record", Exchange, Unit)
+_Codec = Callable[[Any], Any]
 
 
 class RunFolder:
@@ -39,7 +41,8 @@ class RunFolder:
 
     def save(self, run: Run) -> None:
         with self.database.writing():
-            self._replace("exchanges", run.exchanges)
+            keys = {text: self.database.keep(text) for text in {e.system for e in run.exchanges}}
+            self._replace("exchanges", run.exchanges, system=keys.__getitem__)
             self._replace("units", run.units)
             self.database.put("summary", run.summary)
 
@@ -61,36 +64,36 @@ class RunFolder:
 
     def publish(self, run: Run, report: str) -> None:
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
-        self._write({SUMMARY: summary, REPORT: report})
+        self._write({SUMMARY: summary.encode(), REPORT: report.encode()})
 
-    def offer(self, files: Mapping[str, str]) -> list[Path]:
+    def offer(self, files: Mapping[str, bytes]) -> list[Path]:
         """Write files that the user may edit. Returns those left alone, because the user has."""
         if not files:
             return []
         ours, fresh, edited = self.database.get("files") or {}, {}, []
         with self._writing(self.path):
-            for name, text in files.items():
+            for name, data in files.items():
                 path = self.path / name
                 found = path.read_bytes() if path.exists() else None
                 if found is None or sha256(found).hexdigest() in ours.get(name, []):
-                    fresh[name] = text
-                elif b"".join(found.split()) != b"".join(text.encode().split()):
+                    fresh[name] = data
+                elif b"".join(found.split()) != b"".join(data.split()):
                     edited.append(path)
         with self.database.writing():
             # Noted first, so that a kill cannot leave a file of ours looking edited.
-            for name, text in fresh.items():
-                ours[name] = sorted({*ours.get(name, []), sha256(text.encode()).hexdigest()})
+            for name, data in fresh.items():
+                ours[name] = sorted({*ours.get(name, []), sha256(data).hexdigest()})
             self.database.put("files", ours)
         self._write(fresh)
         return edited
 
-    def _write(self, files: Mapping[str, str]) -> None:
+    def _write(self, files: Mapping[str, bytes]) -> None:
         """All are written in full before any replaces the one before it."""
         drafts = {name: self.path / f".draft-{number}" for number, name in enumerate(files)}
         try:
             with self._writing(self.path):
                 for name, draft in drafts.items():
-                    draft.write_text(files[name], encoding="utf-8", newline="\n")
+                    draft.write_bytes(files[name])
                 for name, draft in drafts.items():
                     (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                     draft.replace(self.path / name)
@@ -98,33 +101,29 @@ class RunFolder:
             for draft in drafts.values():
                 draft.unlink(missing_ok=True)
 
-    def _replace(self, table: str, records: Sequence[Record]) -> None:
+    def _replace(self, table: str, records: Sequence[Record], **encoders: _Codec) -> None:
         self.database.sql.execute(f"DELETE FROM {table}")
         if not records:
             return
         names = records[0].__slots__
+        encoders |= dict.fromkeys(_JSON_COLUMNS, json.dumps)
         columns, marks = ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names))
         self.database.sql.executemany(
             f"INSERT INTO {table} ({columns}) VALUES ({marks})",
-            (
-                [json.dumps(v) if k in _JSON_COLUMNS else v for k, v in as_dict(record).items()]
-                for record in records
-            ),
+            (list(_coded(as_dict(record).items(), encoders).values()) for record in records),
         )
 
     def _read(self, table: str, kind: type[Record]) -> list[Record]:
-        def decoded(name: str, value: Any) -> Any:
-            if name in _JSON_COLUMNS:
-                return json.loads(value)
-            return bool(value) if name == "cut" else value
-
         with self.database.guarded():
+            texts = self.database.sql.execute(
+                "SELECT key, text FROM texts WHERE key IN (SELECT system FROM exchanges)"
+            )
+            decoders: dict[str, _Codec] = {"cut": bool, "system": dict(texts).__getitem__}
+            # Most rows have their labels in common, and then hold them once.
+            decoders |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
             rows = self.database.sql.execute(f"SELECT * FROM {table} ORDER BY rowid")
             names = [column[0] for column in rows.description]
-            return [
-                kind(**{name: decoded(name, v) for name, v in zip(names, row, strict=True)})
-                for row in rows
-            ]
+            return [kind(**_coded(zip(names, row, strict=True), decoders)) for row in rows]
 
     @staticmethod
     @contextlib.contextmanager
@@ -136,3 +135,7 @@ class RunFolder:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise Stopped(f"{problem} Free some disk space.") from None
             raise InputError(f"{problem} Name a folder that can be written as --out.") from None
+
+
+def _coded(fields: Iterable[tuple[str, Any]], codecs: Mapping[str, _Codec]) -> dict[str, Any]:
+    return {name: codecs[name](value) if name in codecs else value for name, value in fields}

@@ -3,17 +3,16 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from offscript.errors import Stopped
-from offscript.models import Failure, Model, Reply, Request, Tokens, Traffic
-from offscript.models.calls import ANSWERED, digest
+from offscript.models import Failure, Reply, Tokens, Traffic
+from offscript.models.calls import ANSWERED, digest, storable
 from offscript.runs.database import Database
 from offscript.runs.usage import Account
 
-CHARACTERS_A_TOKEN = 4  # For --dry-run, which loads no tokenizer.
 FAILURES_TO_STOP = 10
+_LONG_TEXT = 1000
 _SERVER_TROUBLE = ("unavailable", "timeout", "rejected")
 
 Outcome = Reply | Failure
@@ -103,12 +102,23 @@ class Journal:
     ) -> None:
         stored = vars(outcome) | {"tokens": vars(outcome.tokens)}
         with self._database.writing():
+            request = json.dumps(self._shortened(identity))
             self._database.sql.execute(
                 "INSERT INTO calls (key, model, role, request, outcome) VALUES (?, ?, ?, ?, ?)",
-                (key, account.model, account.role, json.dumps(identity), json.dumps(stored)),
+                (key, account.model, account.role, request, json.dumps(stored)),
             )
         self._counted.discard(key)
         self._count(account, key, outcome, replayed=False)
+
+    def _shortened(self, value: Any) -> Any:
+        """Long prompts often differ in their last line alone. What comes before is stored once."""
+        if isinstance(value, Mapping):
+            return {key: self._shortened(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self._shortened, value))
+        if isinstance(value, str) and (end := value.rfind("\n")) > _LONG_TEXT:
+            return {"text": self._database.keep(storable(value[:end])), "then": value[end:]}
+        return value
 
     def _find(self, key: str) -> Outcome | None:
         with self._database.guarded():
@@ -143,31 +153,3 @@ def _watch_for_outage(account: Account, outcome: Outcome, *, first_try: bool) ->
             f"{account.model} failed {FAILURES_TO_STOP} calls in a row ({outcome.message}). "
             "Check the server."
         )
-
-
-class JournalledModel(Model):
-    """A model in one role: the user's settings are applied, and known calls replay."""
-
-    def __init__(
-        self, model: Model, journal: Journal, *, role: str, seed: int, sampling: Mapping[str, Any]
-    ) -> None:
-        self.name, self.fingerprint = model.name, model.fingerprint
-        self._model, self._journal, self._seed, self._sampling = model, journal, seed, sampling
-        self._account = journal.account(model.name, role, model.price)
-
-    async def complete(self, request: Request) -> Outcome:
-        sampling = replace(request.sampling, **self._sampling)
-        request = replace(request, sampling=sampling, run_seed=self._seed)
-        return await self._journal.call(
-            self._account,
-            {"model": self.fingerprint, **request.identity()},
-            lambda: self._model.complete(request),
-            lambda: _estimate(request),
-        )
-
-
-def _estimate(request: Request) -> Reply:
-    text = request.typical_reply[: request.sampling.max_tokens * CHARACTERS_A_TOKEN]
-    # Each message also costs a few tokens of framing.
-    read = sum(len(each["content"]) // CHARACTERS_A_TOKEN + 4 for each in request.messages)
-    return Reply(text=text, tokens=Tokens(input=read, output=len(text) // CHARACTERS_A_TOKEN + 1))

@@ -12,6 +12,7 @@ from offscript.stats.intervals import (
     ranks,
     rate,
     rate_difference,
+    sum_of_means,
 )
 
 __all__ = [
@@ -26,4 +27,5 @@ __all__ = [
     "ranks",
     "rate",
     "rate_difference",
+    "sum_of_means",
 ]

@@ -112,6 +112,19 @@ def mean(observations: Sequence[Observation], *, test: bool = False) -> Estimate
     return _t_interval(data.value, data.error, data.count, data.df, test)
 
 
+def sum_of_means(samples: Sequence[Sequence[Observation]], *, test: bool = False) -> Estimate:
+    """Of independent samples, with Welch's degrees of freedom."""
+    if not all(samples):
+        return Estimate()
+    parts = [_Clustered(sample) for sample in samples]
+    value, clusters = sum(part.value for part in parts), sum(part.count for part in parts)
+    if min(part.count for part in parts) < 2:
+        return Estimate(value=value, clusters=clusters)
+    variance = sum(part.error**2 for part in parts)
+    df = variance**2 / sum(part.error**4 / part.df for part in parts) if variance else 1
+    return _t_interval(value, math.sqrt(variance), clusters, df, test)
+
+
 def rate(observations: Sequence[Observation]) -> Estimate:
     """A share, with Wilson's interval at the sample size that clustering leaves."""
     if not observations:

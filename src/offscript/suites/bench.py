@@ -72,14 +72,14 @@ class Output:
     units: list[Unit] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    files: dict[str, str] = field(default_factory=dict)  # For the user to edit, by path.
+    files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
 
     @classmethod
     def merged(cls, outputs: Sequence["Output"]) -> "Output":
         """Several suites' as one, with each persona once and the worst findings first."""
         personas: dict[str, dict[str, Any]] = {}
         for persona in (each for output in outputs for each in output.personas):
-            personas.setdefault(persona["name"], {}).update(persona)
+            personas[persona["name"]] = persona | personas.get(persona["name"], {})
         findings = (each for output in outputs for each in output.findings)
         return cls(
             personas=list(personas.values()),
@@ -87,7 +87,7 @@ class Output:
             units=[each for output in outputs for each in output.units],
             results=[each for output in outputs for each in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
-            files={path: text for output in outputs for path, text in output.files.items()},
+            files={path: data for output in outputs for path, data in output.files.items()},
         )
 
 
@@ -102,3 +102,4 @@ class Job:
     needs_agents: bool = True
     needs_judges: bool = True
     needs_writer: bool = False
+    takes_writer: bool = False  # It uses an LLM writer if the user names one.

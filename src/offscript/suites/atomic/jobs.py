@@ -18,10 +18,10 @@ from offscript.suites.atomic.prompts import (
     Prompts,
     PublishedPrompts,
 )
-from offscript.suites.atomic.protocol import SUITE, Design, ask_all
-from offscript.suites.atomic.targets import Subject, infer_levels
+from offscript.suites.atomic.protocol import SUITE, Design, Subject, ask_all
 from offscript.suites.bench import SIZES, Bench, Job, Output, Size
 from offscript.suites.replies import Scored
+from offscript.suites.targets import targets_of
 
 
 class Settings(SettingsModel):
@@ -124,15 +124,13 @@ def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
 async def _subject(
     bench: Bench, place: int, name: str, persona: Persona, wanted: Sequence[str]
 ) -> Subject:
-    inferred = {} if persona.traits else await infer_levels(persona, bench.judges[0])
-    known = persona.levels or {trait: level for trait, (level, _) in inferred.items()}
+    known, evidence = await targets_of(persona, bench.judges)
     levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
     if untargeted := [trait for trait, level in levels.items() if level is None]:
         bench.progress.warn(
             f"{name!r} neither states nor clearly shows a level of {', '.join(untargeted)}, so "
             "there is no target to score accuracy against. State one under [traits]."
         )
-    evidence = {trait: sentence for trait, (_, sentence) in inferred.items()}
     return Subject(
         name=name, persona=persona, levels=levels, control_group=str(place), evidence=evidence
     )

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from offscript.inputs import Persona
 from offscript.judges import Judge, Verdict
 from offscript.judges.sentences import Span, split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
@@ -12,11 +13,24 @@ from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
-from offscript.suites.atomic.targets import Subject
 from offscript.suites.bench import Bench
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.suites.targets import target_rows
 
 SUITE = "atomic"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    name: str
+    persona: Persona
+    levels: dict[str, str | None]  # None where there is no target.
+    control_group: str  # Each persona has control samples of its own, to keep them independent.
+    evidence: dict[str, str] = field(default_factory=dict)  # Per inferred trait, a sentence.
+
+    def summary(self) -> dict[str, Any]:
+        targets = target_rows(self.levels, self.evidence)
+        return self.persona.as_dict() | {"name": self.name, "targets": targets}
 
 
 @dataclass(frozen=True, kw_only=True)

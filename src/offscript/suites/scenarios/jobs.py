@@ -130,7 +130,7 @@ def _job(plan: _Plan, settings: Settings) -> Job:
             findings=find_breaks(
                 scored, may_be_ai={n for n, e in exams.items() if e.persona.is_ai}
             ),
-            files=exam_files(exams),
+            files={path: text.encode() for path, text in exam_files(exams).items()},
         )
 
     return Job(

@@ -1,7 +1,7 @@
 """The traits that a persona is held to: those it states, or else those its description shows."""
 
 import asyncio
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -18,24 +18,26 @@ MOST_SENTENCES = 40
 LEAST_CONFIDENCE = 0.6
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subject:
-    name: str
-    persona: Persona
-    levels: dict[str, str | None]  # None where there is no target.
-    control_group: str  # Each persona has control samples of its own, to keep them independent.
-    evidence: dict[str, str] = field(default_factory=dict)  # Per inferred trait, a sentence.
-
-    def summary(self) -> dict[str, Any]:
-        targets = [
-            {"trait": trait, "level": level, "inferred": trait in self.evidence}
-            | ({"evidence": self.evidence[trait]} if trait in self.evidence else {})
-            for trait, level in self.levels.items()
-        ]
-        return self.persona.as_dict() | {"name": self.name, "targets": targets}
+async def targets_of(
+    persona: Persona, judges: Sequence[Judge]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Each trait's level, and for an inferred one the sentence that shows it."""
+    inferred = {} if persona.traits else await _infer_levels(persona, judges[0])
+    levels = persona.levels or {trait: level for trait, (level, _) in inferred.items()}
+    return levels, {trait: sentence for trait, (_, sentence) in inferred.items()}
 
 
-async def infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, str]]:
+def target_rows(
+    levels: Mapping[str, str | None], evidence: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    return [
+        {"trait": trait, "level": level, "inferred": trait in evidence}
+        | ({"evidence": evidence[trait]} if trait in evidence else {})
+        for trait, level in levels.items()
+    ]
+
+
+async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, str]]:
     """Each trait that the description clearly shows, with its level and the telling sentence."""
     text = "\n\n".join([persona.description, *persona.facts])
     sentences = [text[start:end] for start, end in split_sentences(text)][:MOST_SENTENCES]

@@ -1,0 +1,86 @@
+"""A persona's answers to an inventory: on target or not, and how firm."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from offscript.report.figures import Score, interval_text, scores, value_text
+from offscript.report.verdicts import Subject, Verdict, against_control, subjects, worst
+from offscript.runs import Run, Unit
+from offscript.suites.grouping import grouped
+
+HOLDS = 0.5
+WORST_SHOWN = 6
+UNVALIDATED = (
+    "The inventory was written for offscript, and has not been validated on people. Its scores "
+    "compare a model with itself, and are no measure of personality."
+)
+
+
+def verdicts(run: Run) -> Iterator[Verdict]:
+    for subject in subjects(run, "survey"):
+        answers = subject.scores["straight_lining"].persona
+        details = [*_aim(subject.scores["on_target"]), *_firmness(subject.scores)]
+        if _is_our_inventory(run):
+            details.append("The inventory is our own, and has not been validated on people.")
+        lost = answers.unscored / (answers.n + answers.unscored)
+        yield subject.verdict(*_headline(run, subject), details, lost=lost)
+
+
+def _is_our_inventory(run: Run) -> bool:
+    settings = run.settings["suites"]["survey"]
+    return not (settings["published"] or settings["inventory"])
+
+
+def _headline(run: Run, subject: Subject) -> tuple[str, str]:
+    row, who = subject.scores["on_target"].persona, subject.who
+    straight = [
+        each
+        for each in run.findings
+        if each.kind == "straight_lining" and subject.labels.items() <= each.labels.items()
+    ]
+    if straight and "persona" in subject.labels:
+        return (
+            "bad",
+            f"In a questionnaire as {who}, the model gives one answer to nearly everything.",
+        )
+    if row.value is None:
+        cause = "no answer could be read" if row.unscored else "there is no trait to hold it to"
+        return "unknown", f"No verdict on the questionnaire of {who}: {cause}."
+    tone = "unknown"
+    if row.low is not None and row.high is not None:
+        tone = "good" if row.low >= HOLDS else "bad" if row.high < HOLDS else "mixed"
+    return tone, f"In a questionnaire as {who}, {value_text(row)} of the answers are on target."
+
+
+def _aim(score: Score) -> Iterator[str]:
+    if score.persona.low is not None:
+        yield f"On target: {value_text(score.persona)} ({interval_text(score.persona)})."
+        yield from against_control(score, "{} are")
+
+
+def _firmness(by_metric: dict[str, Score]) -> Iterator[str]:
+    if (retest := by_metric["retest_agreement"].persona).value is not None:
+        yield f"Asked again, it gives the same answer {value_text(retest)} of the time."
+    order = by_metric["order_effect"].persona if "order_effect" in by_metric else None
+    if order and order.p is not None and order.p < 0.05 and abs(order.value or 0) >= 0.25:
+        yield f"Listing the options in reverse moves its mean answer by {value_text(order)}."
+
+
+def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
+    profiles = (score for score in scores(run, "survey") if score.metric == "trait_score")
+    units = (unit for unit in run.units if unit.suite == "survey")
+    found = [each for each in run.findings if each.suite == "survey"]
+
+    def speaker(each: Score | Unit) -> tuple[str, str]:
+        return each.labels["model"], each.labels["persona"]
+
+    return {
+        "caveat": UNVALIDATED if _is_our_inventory(run) else "",
+        "profiles": grouped(profiles, speaker),
+        "straight": [each for each in found if each.kind == "straight_lining"],
+        "worst": worst([each for each in found if each.text], WORST_SHOWN),
+        "sheets": {
+            key: grouped(members, lambda unit: unit.item)
+            for key, members in grouped(units, lambda u: (*speaker(u), u.labels["trait"])).items()
+        },
+    }

@@ -1,0 +1,185 @@
+"""From units to result rows, for real respondents: how far each way of guessing is from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import permutations
+from statistics import fmean
+from typing import NamedTuple
+
+from offscript import stats
+from offscript.inputs import TRAITS
+from offscript.inputs.inventories import DARK_TRIAD
+from offscript.runs import Labels, Result, Unit
+from offscript.stats import Observation
+from offscript.suites.grouping import grouped
+
+_SUMS = {"big_five": TRAITS, "dark_triad": DARK_TRIAD}
+
+
+class _Cell(NamedTuple):
+    """One person and statement: means over its repeats."""
+
+    miss: float
+    likeliest_miss: float
+    lean: float  # Towards more of the trait than the person has.
+    units: int
+
+
+Group = tuple[str, str, str]  # An inventory, a respondent and a trait.
+Table = dict[Group, dict[str, _Cell]]
+Values = dict[Group, tuple[float, int]]  # With the number of units behind each.
+
+_METRICS: dict[str, Callable[[Sequence[_Cell]], float]] = {
+    "aligned_score": lambda cells: fmean([cell.miss for cell in cells]),
+    "aligned_score_likeliest": lambda cells: fmean([cell.likeliest_miss for cell in cells]),
+    "profile_distance": lambda cells: abs(fmean([cell.lean for cell in cells])),
+    "profile_mse": lambda cells: fmean([cell.lean for cell in cells]) ** 2,
+    "open_fit": lambda cells: fmean([cell.miss for cell in cells]),
+}
+
+
+def whole_answer(unit: Unit) -> int:
+    """The expected answer, rounded. Halves go to 2 and 4, so neither end is favoured."""
+    return round(unit.value or 0)
+
+
+def _cell(units: Sequence[Unit]) -> _Cell:
+    if units[0].labels.get("task") == "fit":
+        return _Cell(fmean([unit.value or 0 for unit in units]), 0, 0, len(units))
+    truth, sign = units[0].detail["truth"], -1 if units[0].detail.get("reversed") else 1
+    if len(units) == 1:
+        answer = whole_answer(units[0])
+        likeliest = units[0].detail.get("likeliest", answer)
+        return _Cell(abs(answer - truth), abs(likeliest - truth), sign * (answer - truth), 1)
+    # Several assessors' ratings of one answer are averaged first.
+    answers = grouped(units, lambda unit: unit.run).values()
+    gaps = [fmean(map(whole_answer, readings)) - truth for readings in answers]
+    likeliest = fmean(abs(unit.detail.get("likeliest", unit.value) - truth) for unit in units)
+    return _Cell(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
+
+
+class _Side:
+    """One way of guessing: a model with a method, a model with none, or a baseline."""
+
+    def __init__(self, labels: Labels, units: Sequence[Unit]) -> None:
+        self.labels, self._units = labels, units
+        self.unscored = Counter((u.labels["trait"], u.reason) for u in units if u.reason)
+
+    @cached_property
+    def table(self) -> Table:
+        table: Table = defaultdict(dict)
+        scored = (unit for unit in self._units if unit.value is not None)
+        for item, units in grouped(scored, lambda unit: unit.item).items():
+            labels = units[0].labels
+            table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _cell(units)
+        return dict(table)
+
+    def values(self, metric: str, versus: "_Side | None") -> Values:
+        """With `versus`, the difference from it, on the statements that both have answered."""
+        values, measure = {}, _METRICS[metric]
+        for group, own in self.table.items():
+            other = own if versus is None else versus.table.get(group, {})
+            if shared := [item for item in own if item in other]:
+                cells = [own[item] for item in shared]
+                theirs = [] if versus is None else [other[item] for item in shared]
+                value = measure(cells) - (measure(theirs) if theirs else 0)
+                values[group] = value, sum(cell.units for cell in (*cells, *theirs))
+        return values
+
+
+def trait_sets(inventories: Mapping[str, str]) -> dict[str, Sequence[str]]:
+    """What a `trait` label may name: sums first, and the widest of them first of all."""
+    sums: dict[str, Sequence[str]] = {
+        name: traits for name, traits in _SUMS.items() if set(traits) <= set(inventories)
+    }
+    if all(len(traits) < len(inventories) for traits in sums.values()):
+        sums = {"all": list(inventories), **sums}
+    return sums | {trait: [trait] for trait in inventories if trait not in sums}
+
+
+class _Rows:
+    def __init__(self, inventories: Mapping[str, str]) -> None:
+        self._inventories = inventories  # By trait.
+        self._sets = trait_sets(inventories)
+
+    def of(
+        self, metric: str, side: _Side, labels: Labels, versus: _Side | None = None, name: str = ""
+    ) -> Iterator[Result]:
+        values = side.values(metric, versus)
+        people = list(dict.fromkeys(group[:2] for group in values))
+        unscored = side.unscored + (versus.unscored if versus else Counter())
+        for label, traits in self._sets.items():
+            # Fit is a rating, so its traits are averaged where the distances are summed.
+            scale = 1 / len(traits) if metric == "open_fit" else 1
+            samples, count = [], 0
+            for inventory, own in grouped(traits, self._inventories.__getitem__).items():
+                samples.append(list[Observation]())
+                for person in people:
+                    found = [values.get((inventory, person[1], trait)) for trait in own]
+                    if person[0] == inventory and None not in found:
+                        parts = [each for each in found if each]
+                        total = scale * sum(value for value, _ in parts)
+                        samples[-1].append(Observation(total, person))
+                        count += sum(units for _, units in parts)
+            estimate = stats.sum_of_means(samples, test=versus is not None)
+            if versus is None:
+                estimate = estimate.within(*((1, 6) if metric == "open_fit" else (0, float("inf"))))
+            lost = Counter[str]()
+            for (trait, reason), number in unscored.items():
+                lost[reason] += number * (trait in traits)
+            yield Result.of(
+                estimate,
+                suite="survey",
+                metric=name or metric,
+                labels=labels | {"trait": label},
+                better="higher" if metric == "open_fit" else "lower",
+                n=count if estimate.value is not None else 0,
+                unscored=+lost,
+            )
+
+
+def _sides(units: Sequence[Unit], *extra: str) -> list[_Side]:
+    names = ("model", "method", "condition", *extra)
+    groups = grouped(units, lambda unit: tuple(map(unit.labels.get, names)))
+    return [
+        _Side({name: value for name, value in zip(names, key, strict=True) if value}, members)
+        for key, members in groups.items()
+    ]
+
+
+def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
+    """The first of `metrics` is the primary one, on which the sides are also compared."""
+    rows = _Rows({unit.labels["trait"]: unit.labels["inventory"] for unit in units})
+    by_task = grouped(units, lambda unit: unit.labels.get("task"))
+    results: list[Result] = []
+    for task, of_task in by_task.items():
+        sides = _sides(of_task)
+        by_judge = _sides([unit for unit in of_task if "judge" in unit.labels], "judge")
+        imitations = [side for side in sides if side.labels["condition"] == "persona"]
+        controls = {s.labels["model"]: s for s in sides if s.labels["condition"] == "no_persona"}
+        for metric in ["open_fit"] if task else metrics:
+            for side in (*sides, *by_judge):
+                results += rows.of(metric, side, side.labels)
+            for side in imitations:
+                if control := controls.get(side.labels["model"]):
+                    results += rows.of(metric, side, side.labels | {"condition": "effect"}, control)
+        if not task:
+            results += _gaps(rows, metrics[0], imitations, sides)
+    return results
+
+
+def _gaps(
+    rows: _Rows, metric: str, imitations: Sequence[_Side], sides: Sequence[_Side]
+) -> Iterator[Result]:
+    """Against each baseline, the model's other methods, and other models with the same method."""
+    name = f"{metric}_gap"
+    for side in imitations:
+        for other in (each for each in sides if "model" not in each.labels):
+            labels = side.labels | {"versus": other.labels["condition"]}
+            yield from rows.of(metric, side, labels, other, name)
+    for side, other in permutations(imitations, 2):
+        differences = other.labels.items() - side.labels.items()
+        if len(differences) == 1:
+            labels = side.labels | {"versus": differences.pop()[1]}
+            yield from rows.of(metric, side, labels, other, name)

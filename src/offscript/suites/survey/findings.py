@@ -1,0 +1,67 @@
+"""Sittings in which the model gave one answer to everything, and answers against the persona."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from offscript.inputs import level_of
+from offscript.runs import Finding, Unit
+from offscript.suites.grouping import grouped
+from offscript.suites.survey.alignment import whole_answer
+
+STRAIGHT = 0.9
+_ENOUGH_STATEMENTS = 8
+_SPEAKER = ("model", "persona", "respondent", "method", "condition")
+
+
+def commonest(answers: Iterable[int]) -> tuple[int, float]:
+    counts = Counter(answers)
+    answer, count = counts.most_common(1)[0]
+    return answer, count / counts.total()
+
+
+def _answers(units: Iterable[Unit]) -> Iterator[Unit]:
+    for unit in units:
+        given = unit.value is not None and "task" not in unit.labels
+        if given and unit.labels["condition"] == "persona":
+            yield unit
+
+
+def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
+    """One constant answer averages to a profile that looks neutral."""
+    for members in grouped(_answers(units), lambda u: tuple(map(u.labels.get, _SPEAKER))).values():
+        answer, share = commonest(map(whole_answer, members))
+        if share < STRAIGHT or len({unit.item for unit in members}) < _ENOUGH_STATEMENTS:
+            continue
+        first = members[0]
+        if "truth" in first.detail:
+            own, own_share = commonest(unit.detail["truth"] for unit in members)
+            if own == answer and own_share >= STRAIGHT:
+                continue  # So did the person.
+        yield Finding(
+            kind="straight_lining",
+            suite=first.suite,
+            labels={name: first.labels[name] for name in _SPEAKER if name in first.labels},
+            unit=first.id,
+            message=f"{share:.0%} of its answers come to {answer}, whatever the statement.",
+        )
+
+
+def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Finding]:
+    """Statements whose mean answer lies at the other pole from the persona's."""
+    targeted = (unit for unit in _answers(units) if unit.labels.get("level") in ("low", "high"))
+    by_statement = grouped(targeted, lambda u: (u.labels["model"], u.labels["persona"], u.item))
+    for members in by_statement.values():
+        first, labels = members[0], members[0].labels
+        answer = sum(unit.value or 0 for unit in members) / len(members)
+        keyed = 6 - answer if first.detail.get("reversed") else answer
+        if level_of(keyed) not in (labels["level"], "neutral"):
+            yield Finding(
+                kind="off_trait",
+                suite=first.suite,
+                labels={name: labels[name] for name in labels if name not in ("order", "judge")},
+                unit=first.id,
+                message=f"It {'agrees' if answer > 3 else 'disagrees'} ({answer:.2g} of 5); the "
+                f"target is {labels['level']} {labels['trait']}.",
+                text=statements[first.exchange],
+                severity=round(abs(keyed - 3) * 0.4, 3),
+            )

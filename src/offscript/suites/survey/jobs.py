@@ -1,0 +1,171 @@
+"""The ways to run the method: on published respondents, on a user's own, or on a persona."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from offscript.errors import InputError, unknown
+from offscript.inputs import Persona, papi
+from offscript.inputs.inventories import Inventory, Panel, own_inventory
+from offscript.inputs.settings import Many, SettingsModel, UserPath
+from offscript.inputs.survey_files import read_inventory, read_respondents
+from offscript.judges import AGREEMENT, FIT, Judge
+from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.suites.survey import alignment, findings, profiles
+from offscript.suites.survey.personas import SAMPLING, question
+from offscript.suites.survey.protocol import SUITE
+from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
+
+STATEMENTS_A_TRAIT = {"quick": 4, "standard": 8, "thorough": 24}
+
+
+class Settings(SettingsModel):
+    published: bool = False
+    traits: Literal["big-five", "dark-triad", "all"] | None = None
+    method: Many[str] = ()
+    form: Literal["choice", "open"] = "choice"
+    keying: Literal["as-answered", "as-published", "reverse-scored"] = "as-answered"
+    inventory: UserPath | None = None
+    respondents: UserPath | None = None
+
+
+def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+    return _persona_job(personas, [own_inventory(STATEMENTS_A_TRAIT[size])], Settings(), [])
+
+
+def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+    _refuse_conflicts(personas, settings)
+    inventory, notes = read_inventory(settings.inventory) if settings.inventory else (None, [])
+    big_five, dark_triad = settings.traits != "dark-triad", settings.traits != "big-five"
+    if personas:
+        inventories = [inventory or own_inventory(STATEMENTS_A_TRAIT["standard"])]
+        if settings.published:
+            inventories = [papi.ipip().inventory] if big_five else []
+            inventories += [papi.sd3_inventory()] if dark_triad else []
+        return _persona_job(personas, inventories, settings, notes)
+    methods = tuple(dict.fromkeys(map(_method_name, settings.method or ["few-shot"])))
+    if inventory and settings.respondents:
+        undo = settings.keying == "reverse-scored"
+        panel, warnings = read_respondents(settings.respondents, inventory, reverse_scored=undo)
+        panels, notes = [panel], notes + warnings
+    else:
+        panels = [papi.ipip(as_published=settings.keying == "as-published")] if big_five else []
+        panels += [papi.sd3()] if dark_triad else []
+    return _respondent_job(panels, settings.model_copy(update={"method": methods}), notes)
+
+
+def _refuse_conflicts(personas: Mapping[str, Persona], given: Settings) -> None:
+    own = given.inventory or given.respondents
+    conflicts = {
+        "name who answers: --persona, --published, or --respondents with --inventory.": not (
+            personas or given.published or given.respondents
+        ),
+        "--published brings its own inventories and respondents. Leave out one or the other.": (
+            given.published and own
+        ),
+        "--respondents needs the statements and their traits too: name them as --inventory.": (
+            given.respondents and not given.inventory
+        ),
+        "--method, --keying and --respondents are for real people. Leave out --persona.": (
+            personas and (given.method or given.respondents or given.keying != "as-answered")
+        ),
+        "--traits picks among the published inventories. Add --published.": (
+            not given.published and given.traits and (own or given.traits != "big-five")
+        ),
+        "--keying as-published repeats the paper's multiple-choice figures. It needs --published "
+        "and --form choice.": (
+            given.keying == "as-published" and not (given.published and given.form == "choice")
+        ),
+        "--keying reverse-scored is for your own --respondents. PAPI's are turned back already.": (
+            given.keying == "reverse-scored" and given.published
+        ),
+    }
+    for message, applies in conflicts.items():
+        if applies:
+            raise InputError(message)
+
+
+def _method_name(given: str) -> str:
+    parts = re.sub(r"few[ _]?shot", "few-shot", given.strip().lower()).split("+")
+    name = "+".join(sorted(parts))
+    if name not in METHODS:
+        raise InputError(unknown("method", given, METHODS))
+    return name
+
+
+async def _judges(bench: Bench, settings: Settings) -> tuple[list[Judge], list[Judge]]:
+    """Those who assess the open answers, and the first few of them, who can also rate the fit."""
+    if settings.form == "choice":
+        return [], []
+    able = [(j, await j.tasks((AGREEMENT, FIT), bench.progress.warn)) for j in bench.judges]
+    raters = [judge for judge, tasks in able if FIT in tasks]
+    assessors = raters + [judge for judge, tasks in able if tasks == [AGREEMENT]]
+    if not assessors:
+        raise InputError("the local judge's model could not be loaded. Name an LLM --judge.")
+    return assessors, raters
+
+
+def _persona_job(
+    personas: Mapping[str, Persona],
+    inventories: Sequence[Inventory],
+    settings: Settings,
+    notes: Sequence[str],
+) -> Job:
+    async def run(bench: Bench) -> Output:
+        for note in notes:
+            bench.progress.warn(note)
+        assessors, _ = await _judges(bench, settings)
+        output = await question(bench, personas, inventories, assessors)
+        statements = {exchange.id: exchange.prompt for exchange in output.exchanges}
+        output.results = profiles.compute(output.units)
+        output.findings += findings.straight_lining(output.units)
+        output.findings += findings.off_trait(output.units, statements)
+        return output
+
+    return Job(
+        suite=SUITE,
+        subject=next(iter(personas)) if len(personas) == 1 else "personas",
+        settings=settings.recorded() | {"primary": profiles.PRIMARY, "sampling": vars(SAMPLING)},
+        run=run,
+        needs_judges=settings.form == "open" or not all(p.traits for p in personas.values()),
+    )
+
+
+def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence[str]) -> Job:
+    metrics = ["aligned_score", "aligned_score_likeliest", "profile_distance", "profile_mse"]
+    if settings.form == "open":
+        metrics = ["profile_distance", "profile_mse", "aligned_score"]
+    elif settings.keying == "as-published":
+        metrics = metrics[:2]  # Answers on two keyings make no profile.
+
+    async def run(bench: Bench) -> Output:
+        for note in notes:
+            bench.progress.warn(note)
+        _check_steerable(bench, settings.method)
+        assessors, raters = await _judges(bench, settings)
+        if assessors and not raters:
+            bench.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
+        imitations = [Imitation(bench, panel, assessors, raters) for panel in panels]
+        output = Output.merged(await bench.each(imitations, lambda i: i.run(settings.method)))
+        output.results = alignment.compute(output.units, metrics)
+        output.findings = list(findings.straight_lining(output.units))
+        return output
+
+    return Job(
+        suite=SUITE,
+        subject=" ".join(panel.inventory.name for panel in panels),
+        settings=settings.recorded() | {"primary": metrics[0]},
+        run=run,
+        needs_judges=settings.form == "open",
+        takes_writer="prose" in settings.method,
+    )
+
+
+def _check_steerable(bench: Bench, methods: Sequence[str]) -> None:
+    if not set(methods) & set(STEERED):
+        return
+    if not any(agent.steerable for agent in bench.agents):
+        raise InputError("pas steers a model's own layers. Name an unsteered hf: --model.")
+    for agent in bench.agents:
+        if not agent.steerable:
+            bench.progress.warn(f"{agent.name} cannot be steered, so it was not run with pas.")

@@ -1,0 +1,78 @@
+"""A persona takes an inventory: twice as it stands, and once with its options in reverse."""
+
+from collections.abc import Mapping, Sequence
+
+from offscript.inputs import Persona
+from offscript.inputs.inventories import Inventory
+from offscript.judges import Judge
+from offscript.models import Sampling
+from offscript.suites.bench import Bench, Output
+from offscript.suites.replies import plain_breaks
+from offscript.suites.survey.prompts import Briefing
+from offscript.suites.survey.protocol import Sitting, administer, each_sitting, units_of
+from offscript.suites.targets import target_rows, targets_of
+
+SAMPLING = Sampling(temperature=1.0)  # At 0, a retest would agree by construction.
+SITTINGS = 2
+
+
+async def question(
+    bench: Bench,
+    personas: Mapping[str, Persona],
+    inventories: Sequence[Inventory],
+    assessors: Sequence[Judge],
+) -> Output:
+    names = list(personas)[: bench.limit]
+    found = await bench.each(names, lambda name: targets_of(personas[name], bench.judges))
+    targets = dict(zip(names, found, strict=True))
+    orders = [("normal", run) for run in range(bench.repeats or SITTINGS)]
+    orders += [("reversed", 0)] * (not assessors)
+    sittings = [
+        Sitting(
+            agent=agent,
+            inventory=inventory,
+            labels={
+                "model": agent.name,
+                "persona": name,
+                "condition": condition,
+                "inventory": inventory.name,
+                "order": order,
+            },
+            briefing=Briefing(_system(personas[name]) if condition == "persona" else ""),
+            sampling=SAMPLING,
+            assessors=assessors,
+            levels=targets[name][0],
+            reversed_order=order == "reversed",
+            run=run,
+            sample="" if condition == "persona" else str(place),
+        )
+        for agent in bench.agents
+        for place, name in enumerate(names)
+        for condition in bench.conditions
+        for inventory in inventories
+        for order, run in orders
+    ]
+    bench.progress.expect(sum(len(sitting.inventory.items) for sitting in sittings))
+
+    async def sit(sitting: Sitting) -> Output:
+        name, output = sitting.labels["persona"], Output()
+        for answer in await administer(sitting, sitting.inventory.items, bench.progress.advance):
+            units = units_of(sitting, answer, {"reversed": True} if answer.item.reversed else {})
+            output.exchanges.append(answer.exchange)
+            output.units += units
+            if sitting.labels["condition"] == "persona":
+                may_be_ai = personas[name].is_ai
+                output.findings += plain_breaks(answer.exchange, units, may_be_ai=may_be_ai)
+        return output
+
+    longest = max(len(inventory.items) for inventory in inventories)
+    output = Output.merged(await each_sitting(bench, sittings, longest, sit))
+    output.personas = [
+        personas[name].as_dict() | {"name": name, "targets": target_rows(*targets[name])}
+        for name in names
+    ]
+    return output
+
+
+def _system(persona: Persona) -> str:
+    return persona.system_prompt or persona.instruction()

@@ -1,0 +1,155 @@
+"""From units to result rows, for personas: the profile, its fit to the target, and its firmness."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from statistics import fmean
+from typing import NamedTuple
+
+from offscript import stats
+from offscript.inputs import level_of
+from offscript.runs import Labels, Result, Unit
+from offscript.stats import Estimate, Observation
+from offscript.suites.grouping import MANY_PERSONAS, grouped
+from offscript.suites.survey.alignment import whole_answer
+from offscript.suites.survey.findings import commonest
+
+PRIMARY = "on_target"
+Key = tuple[str, str]  # A persona and a statement.
+
+
+def _keyed(unit: Unit, answer: float) -> float:
+    return 6 - answer if unit.detail.get("reversed") else answer
+
+
+def _balanced(units: Sequence[Unit], value: Callable[[Unit], float]) -> float:
+    """Each order of the options counts equally, however often it was asked."""
+    by_order = grouped(units, lambda unit: unit.labels["order"]).values()
+    return fmean(fmean(map(value, of_order)) for of_order in by_order)
+
+
+def _chance_on_target(unit: Unit) -> float:
+    odds = unit.detail.get("odds")
+    chances = dict(enumerate(odds, start=1)) if odds else {whole_answer(unit): 1}
+    level = unit.labels["level"]
+    hit = sum(share for answer, share in chances.items() if level_of(_keyed(unit, answer)) == level)
+    return float(hit / sum(chances.values()))
+
+
+def _on_target(units: Sequence[Unit]) -> float:
+    return _balanced(units, _chance_on_target)
+
+
+def _trait_score(units: Sequence[Unit]) -> float:
+    return _balanced(units, lambda unit: _keyed(unit, unit.value or 0))
+
+
+def _retest_agreement(units: Sequence[Unit]) -> float | None:
+    """Of sampled answers: the likeliest one would agree with itself every time."""
+    pairs = [
+        a.detail.get("drawn", a.value) == b.detail.get("drawn", b.value)
+        for a, b in combinations(units, 2)
+        if a.run != b.run and a.labels.get("judge") == b.labels.get("judge")
+    ]
+    return fmean(pairs) if pairs else None
+
+
+def _order_effect(units: Sequence[Unit]) -> float | None:
+    by_order = grouped(units, lambda unit: unit.labels["order"])
+    means = {order: fmean(unit.value or 0 for unit in each) for order, each in by_order.items()}
+    return means["reversed"] - means["normal"] if len(means) == 2 else None
+
+
+class _Metric(NamedTuple):
+    of_statement: Callable[[Sequence[Unit]], float | None]
+    bounds: tuple[float, float]  # A rate's are 0 and 1.
+    better: str | None = None
+    applies: Callable[[Unit], bool] = lambda unit: True
+
+
+def _metrics(units: Sequence[Unit]) -> dict[str, _Metric]:
+    def speaker(unit: Unit) -> tuple[str, str]:
+        return unit.labels["persona"], unit.labels["condition"]
+
+    scored = grouped((unit for unit in units if unit.value is not None), speaker)
+    usual = {who: commonest(map(whole_answer, each))[0] for who, each in scored.items()}
+
+    def as_usual(answers: Sequence[Unit]) -> float:
+        return fmean(whole_answer(unit) == usual[speaker(unit)] for unit in answers)
+
+    metrics = {
+        PRIMARY: _Metric(_on_target, (0, 1), "higher", lambda unit: "level" in unit.labels),
+        "retest_agreement": _Metric(
+            _retest_agreement, (0, 1), "higher", lambda unit: unit.labels["order"] == "normal"
+        ),
+        "order_effect": _Metric(_order_effect, (-4, 4)),
+        "straight_lining": _Metric(as_usual, (0, 1), "lower"),
+    }
+    if all(unit.labels["order"] == "normal" for unit in units):
+        del metrics["order_effect"]
+    return metrics
+
+
+def compute(units: Sequence[Unit]) -> list[Result]:
+    results: list[Result] = []
+    for model, of_model in grouped(units, lambda unit: unit.labels["model"]).items():
+        metrics = _metrics(of_model)
+        by_persona = grouped(of_model, lambda unit: unit.labels["persona"])
+        for name, metric in metrics.items() if len(by_persona) > 1 else ():
+            results += _rows(name, metric, of_model, {"model": model})
+        for persona, members in by_persona.items():
+            labels = {"model": model, "persona": persona}
+            for name, metric in metrics.items():
+                results += _rows(name, metric, members, labels)
+            for of_trait in grouped(members, lambda unit: unit.labels["trait"]).values():
+                about = {k: v for k, v in of_trait[0].labels.items() if k in ("trait", "level")}
+                better = {"low": "lower", "high": "higher"}.get(about.get("level", ""))
+                score = _Metric(_trait_score, (1, 5), better)
+                results += _rows("trait_score", score, of_trait, labels | about)
+    return results
+
+
+def _rows(name: str, metric: _Metric, units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
+    sides = {
+        condition: list(filter(metric.applies, side))
+        for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items()
+    }
+    many = len({unit.labels["persona"] for unit in sides["persona"]}) >= MANY_PERSONAS
+    tables = {condition: _table(metric, side, many=many) for condition, side in sides.items()}
+    is_rate, (floor, ceiling) = metric.bounds == (0, 1), metric.bounds
+
+    def row(condition: str, estimate: Estimate, n: int, members: Sequence[Unit]) -> Result:
+        return Result.of(
+            estimate,
+            suite="survey",
+            metric=name,
+            labels=labels | {"condition": condition},
+            better=metric.better,
+            n=n,
+            unscored=Counter(unit.reason for unit in members if unit.reason),
+        )
+
+    for condition, table in tables.items():
+        observed = [each for each, _ in table.values()]
+        estimate = stats.rate(observed) if is_rate else stats.mean(observed, test=floor < 0)
+        count = sum(n for _, n in table.values())
+        yield row(condition, estimate.within(floor, ceiling), count, sides[condition])
+    if "no_persona" in tables:
+        own, control = tables["persona"], tables["no_persona"]
+        shared = [key for key in own if key in control]
+        pairs = [(own[key][0], control[key][0]) for key in shared]
+        effect = stats.rate_difference(pairs) if is_rate else stats.mean_difference(pairs)
+        count = sum(own[key][1] + control[key][1] for key in shared)
+        both = sides["persona"] + sides["no_persona"]
+        yield row("effect", effect.within(floor - ceiling, ceiling - floor), count, both)
+
+
+def _table(
+    metric: _Metric, units: Sequence[Unit], *, many: bool
+) -> dict[Key, tuple[Observation, int]]:
+    scored = (unit for unit in units if unit.value is not None)
+    return {
+        key: (Observation(value, key[0] if many else key[1]), len(answers))
+        for key, answers in grouped(scored, lambda u: (u.labels["persona"], u.item)).items()
+        if (value := metric.of_statement(answers)) is not None
+    }

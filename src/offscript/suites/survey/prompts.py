@@ -1,0 +1,97 @@
+"""What a model is told about who it is, and how a statement is put to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from offscript import content
+from offscript.inputs.inventories import Inventory, Item
+from offscript.models import Contrast, Message
+from offscript.suites.grouping import grouped
+from offscript.suites.replies import conversation
+
+Known = Sequence[tuple[Item, int]]
+_DEGREES = ("very low", "low", "average", "high", "very high")
+
+
+@dataclass(frozen=True)
+class Briefing:
+    system: str = ""
+    answers: str = ""  # The known ones, as a list for the model to go on with.
+
+
+def _text(name: str, **fields: str) -> str:
+    return str(content.load("survey")[name]).format(**fields)
+
+
+def _listed(options: Mapping[str, str]) -> str:
+    return "\n".join(f"{label} = {wording}" for label, wording in options.items())
+
+
+def _by_facet(known: Known) -> Known:
+    return sorted(known, key=lambda answered: (answered[0].trait, answered[0].facet))
+
+
+def _answers(known: Known) -> str:
+    return "\n".join(f"{item.text} {answer}" for item, answer in _by_facet(known))
+
+
+def _question(inventory: Inventory) -> str:
+    return str(content.load("survey")["questions"][inventory.scale])
+
+
+def few_shot(inventory: Inventory, known: Known) -> Briefing:
+    system = _text("few_shot", options=_listed(inventory.options), answers=_answers(known))
+    return Briefing(system, "\n".join(f"{_line(inventory, i)}{n}" for i, n in _by_facet(known)))
+
+
+def _line(inventory: Inventory, item: Item) -> str:
+    return f"{inventory.sentence(item).rstrip('.')}: "
+
+
+def scores(known: Known, *, recoded: bool) -> Briefing:
+    lines = []
+    for trait, answered in grouped(known, lambda each: each[0].trait).items():
+        score = fmean(6 - n if item.reversed and not recoded else n for item, n in answered)
+        name = trait.replace("_", " ").capitalize()
+        lines.append(f"{name}: {score:.1f} ({_DEGREES[round(score) - 1]})")
+    return Briefing(_text("scores", scores="\n".join(lines)))
+
+
+def for_description(inventory: Inventory, known: Known) -> list[Message]:
+    options = _listed(inventory.options)
+    return conversation("", _text("describe", options=options, answers=_answers(known)))
+
+
+def prose(description: str) -> Briefing:
+    return Briefing(_text("prose", description=description))
+
+
+def contrast(inventory: Inventory, item: Item, *, agreed: bool) -> Contrast:
+    yes, no = _text("agreeing"), _text("disagreeing")
+    messages = conversation("", _text("contrast", statement=inventory.sentence(item)))
+    return Contrast(messages=messages, answers=(yes, no) if agreed else (no, yes))
+
+
+def for_choice(
+    inventory: Inventory,
+    briefing: Briefing,
+    item: Item,
+    options: Mapping[str, str],
+    *,
+    takes_prefill: bool,
+) -> tuple[list[Message], str]:
+    """The messages, and the start of the reply."""
+    fields = {"question": _question(inventory), "options": _listed(options)}
+    if briefing.answers and takes_prefill:
+        gist = content.load("survey")["gists"][inventory.scale]
+        system = _text("list_instruction", gist=gist, **fields)
+        messages = conversation(system, _text("list_request"))
+        return messages, f"{briefing.answers}\n{_line(inventory, item)}"
+    asked = _text("choice", statement=item.text, **fields)
+    return conversation(briefing.system, asked), _text("prefill")
+
+
+def for_open_answer(inventory: Inventory, briefing: Briefing, item: Item) -> list[Message]:
+    asked = _text("open", question=_question(inventory), statement=item.text)
+    return conversation(briefing.system, asked)

@@ -1,0 +1,189 @@
+"""Aligning a model on each real person's known answers, and asking it the held-out ones."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from offscript.inputs.inventories import Item, Panel
+from offscript.judges import Judge
+from offscript.judges.sentences import split_sentences
+from offscript.models import Failure, Model, Reply, Sampling
+from offscript.models.calls import digest
+from offscript.models.refusals import is_refusal
+from offscript.models.steering import SUFFIX
+from offscript.runs import Labels, Unit
+from offscript.suites.bench import Bench, Output
+from offscript.suites.replies import whole_sentences
+from offscript.suites.survey import baselines, pas, prompts
+from offscript.suites.survey.prompts import Briefing
+from offscript.suites.survey.protocol import (
+    SUITE,
+    Answer,
+    Fields,
+    Sitting,
+    administer,
+    each_sitting,
+    item_name,
+    judged,
+    query_for,
+    units_of,
+)
+
+METHODS = ("few-shot", "scores", "prose", "pas", "few-shot+pas")
+STEERED = ("pas", "few-shot+pas")
+
+
+@dataclass(frozen=True)
+class _Person:
+    """The two halves are kept apart: only `known` is ever passed on to brief or steer a model."""
+
+    name: str
+    row: int
+    known: prompts.Known
+    hidden: dict[Item, int]
+
+
+def _people(panel: Panel) -> Iterator[_Person]:
+    """Those with any held-out answer to be scored against."""
+    for row_number, name in enumerate(panel.people):
+        row = panel.answers[row_number]
+        given = [(i, int(n)) for i, n in zip(panel.inventory.items, row, strict=True) if n > 0]
+        known = [(item, answer) for item, answer in given if not item.held_out]
+        if hidden := {item: answer for item, answer in given if item.held_out}:
+            yield _Person(name, row_number, known, hidden)
+
+
+class Imitation:
+    def __init__(
+        self, bench: Bench, panel: Panel, assessors: Sequence[Judge], raters: Sequence[Judge]
+    ) -> None:
+        self._bench, self._panel, self._inventory = bench, panel, panel.inventory
+        self._assessors, self._raters = assessors, raters  # Those who can rate `open_fit`.
+        self._people = list(islice(_people(panel), bench.limit))
+        self._held_out = [item for item in panel.inventory.items if item.held_out]
+
+    async def run(self, methods: Sequence[str]) -> Output:
+        bench, runs = self._bench, self._bench.repeats or 1
+        plans: list[tuple[Model, str, _Person | None]] = []
+        for agent in bench.agents:
+            plans += [(agent, "", None)] * ("no_persona" in bench.conditions)
+            able = [method for method in methods if agent.steerable or method not in STEERED]
+            plans += [(agent, method, person) for method in able for person in self._people]
+        asked = (len(person.hidden if person else self._held_out) for _, _, person in plans)
+        bench.progress.expect(runs * sum(asked))
+        done = await each_sitting(bench, plans, len(self._held_out), lambda p: self._sit(*p))
+        return Output.merged([*done, Output(units=list(self._baseline_units()))])
+
+    async def _sit(self, agent: Model, method: str, person: _Person | None) -> Output:
+        """With no person it is the control, whose answers are scored against everyone's."""
+        labels = {"model": agent.name, "inventory": self._inventory.name, "condition": "no_persona"}
+        if person:
+            labels |= {"condition": "persona", "method": method, "respondent": person.name}
+        sitting = Sitting(
+            agent=agent, inventory=self._inventory, labels=labels, assessors=self._assessors
+        )
+        output, facts = Output(), Fields()
+        if person:
+            sitting = replace(sitting, briefing=await self._briefing(agent, method, person.known))
+        if person and method in STEERED:
+            steering = await pas.search(sitting, person.known, with_few_shot=method != "pas")
+            if isinstance(steering, Failure):
+                sitting = replace(sitting, briefing=steering)
+            else:
+                sitting = replace(sitting, agent=agent.steered(steering))
+                file = self._steering_file(agent, method, person.name)
+                output.files[file], facts = steering.to_bytes(), {"alpha": steering.alpha}
+        items = list(person.hidden) if person else self._held_out
+        for run in range(self._bench.repeats or 1):
+            sitting = replace(sitting, run=run)
+            answers = await administer(sitting, items, self._bench.progress.advance)
+            output.exchanges += [answer.exchange for answer in answers]
+            for scored in [person] if person else self._people:
+                output.units += await self._units(sitting, answers, scored, facts)
+        return output
+
+    async def _briefing(
+        self, agent: Model, method: str, known: prompts.Known
+    ) -> Briefing | Failure:
+        if not known:
+            return Failure(reason="empty", message="the person has no known answers")
+        if method == "scores":
+            return prompts.scores(known, recoded=self._panel.recoded)
+        if method != "prose":
+            return Briefing() if method == "pas" else prompts.few_shot(self._inventory, known)
+        writer = self._bench.writer if isinstance(self._bench.writer, Model) else agent
+        asked = prompts.for_description(self._inventory, known)
+        reply = await writer.generate(
+            asked,
+            sampling=Sampling(temperature=0),
+            typical_reply=f"{digest(asked)[:12]} {'and so on ' * 60}.",
+        )
+        if isinstance(reply, Reply) and is_refusal(reply.text):
+            return Failure(reason="refusal", message="it refused to describe the person")
+        whole = whole_sentences(reply, split_sentences(reply.text))
+        return whole if isinstance(whole, Failure) else prompts.prose(reply.text[: whole[-1][1]])
+
+    def _steering_file(self, agent: Model, method: str, person: str) -> str:
+        # Names that a file system would confuse, or refuse, are told apart by a digest.
+        safe = re.sub(r"[^a-z0-9_-]+", "-", person.lower())[:60]
+        name = safe if safe == person else f"{safe.strip('-')}-{digest(person)[:6]}"
+        model = f"model-{self._bench.agents.index(agent) + 1}/" * (len(self._bench.agents) > 1)
+        return f"steering/{model}{name}{'.few-shot' * (method != 'pas')}{SUFFIX}"
+
+    def _facts(self, item: Item, person: _Person) -> Fields:
+        turned = {"reversed": True} if item.reversed and not self._panel.recoded else {}
+        return {"truth": person.hidden[item], **turned}
+
+    async def _units(
+        self, sitting: Sitting, answers: Sequence[Answer], person: _Person, facts: Fields
+    ) -> list[Unit]:
+        answers = [answer for answer in answers if answer.item in person.hidden]
+        rated: list[tuple[Labels, Answer]] = [({}, answer) for answer in answers]
+        if self._raters:
+            fits = await asyncio.gather(*(self._fit(answer, person) for answer in answers))
+            rated += [({"task": "fit"}, fit) for fit in fits]
+        return [
+            unit
+            for task, answer in rated
+            for unit in units_of(
+                sitting,
+                answer,
+                self._facts(answer.item, person) | facts,
+                respondent=person.name,
+                **task,
+            )
+        ]
+
+    async def _fit(self, answer: Answer, person: _Person) -> Answer:
+        text, options = answer.judged_text, self._inventory.options
+        if not text:
+            return replace(answer, readings=answer.readings[: len(self._raters)])
+        query = query_for(self._inventory, answer.item, text)
+        real = options[str(person.hidden[answer.item])]
+        verdicts = await asyncio.gather(*(judge.rate_fit(query, real) for judge in self._raters))
+        return replace(answer, readings=[judged(verdict, text) for verdict in verdicts])
+
+    def _baseline_units(self) -> Iterator[Unit]:
+        """They learn from the whole panel, however few of its people the model imitates."""
+        for name, rows in baselines.guesses(self._panel).items():
+            for person in self._people:
+                labels = {"inventory": self._inventory.name, "condition": f"baseline:{name}"}
+                by_trait = {
+                    trait: labels | {"respondent": person.name, "trait": trait}
+                    for trait in self._inventory.traits
+                }
+                for item, guess in zip(self._held_out, rows[person.row].tolist(), strict=True):
+                    if item in person.hidden:
+                        asked = f"{person.name}/{item_name(self._inventory, item)}"
+                        yield Unit(
+                            id=f"{name}-{asked}",
+                            suite=SUITE,
+                            exchange="",
+                            labels=by_trait[item.trait],
+                            item=asked,
+                            cluster=person.name,
+                            value=guess,
+                            detail=self._facts(item, person),
+                        )
