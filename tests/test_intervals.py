@@ -166,3 +166,14 @@ def test_ranks_are_scipys(values):
 
 def test_holms_correction():
     assert stats.holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_a_sum_of_independent_means_has_welchs_interval():
+    dice = np.random.default_rng(0)
+    first, second = dice.normal(1, 1, 7), dice.normal(2, 4, 19)
+    samples = [[stats.Observation(v, n) for n, v in enumerate(each)] for each in (first, second)]
+    found = stats.sum_of_means(samples, test=True)
+    welch = scipy.stats.ttest_ind(first, -second, equal_var=False)
+    assert (found.low, found.high, found.p) == pytest.approx(
+        (*welch.confidence_interval(), welch.pvalue)
+    )

@@ -10,6 +10,7 @@ from offscript import InputError
 from offscript.judges import classifiers, trait_head
 from offscript.models import Sampling, Traffic, open_model
 from offscript.models.hf_prompts import render
+from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
 from tests.support.scripted import BOLD, SHY, small_run
 from tests.support.stage import play
 
@@ -232,3 +233,33 @@ def test_an_hf_judge_scores_all_five_tasks_from_its_logits():
     run = play(judge=f"hf:{CHAT}", per_task=1, no_controls=True, no_examples=True)
     assert 1 <= run.result("persona_score").value <= 5
     assert run.usage["by_model"][1]["output_tokens"] == 0
+
+
+def test_packed_and_one_by_one_probabilities_agree_on_a_real_model():
+    chat = [{"role": "user", "content": "Rate how much you like each, from 1 to 5."}]
+    things = ["rain", "long walks by the sea", "tea", "tea with milk", "loud parties"] * 2
+    listed = "".join(
+        f"{thing} on day {day}: {day % 5 + 1}\n" for day in range(6) for thing in things
+    )
+    prefills = [f"{listed}{thing}: " for thing in things[:5]]
+    choices = using(CHAT, lambda m: [m.choose(chat, "12345", p) for p in prefills], concurrency=3)
+    tokenizer, model = stock(CHAT)
+    for prefill, choice in zip(prefills, choices, strict=True):
+        ids = tokenizer(render(tokenizer, chat, thinking=False)[0] + prefill).input_ids
+        assert len(ids) > 512  # More than one pass.
+        with torch.no_grad():
+            odds = model(torch.tensor([ids])).logits[0, -1].softmax(-1)
+        odds = odds[tokenizer.convert_tokens_to_ids(list("12345"))]
+        assert choice.mass == pytest.approx(odds.sum().item(), abs=1e-4)
+        expected = (odds / odds.sum()).tolist()
+        assert list(choice.probabilities.values()) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_local_assessor_tells_a_true_open_imitation_from_another():
+    answers, texts = simulated(3), [item["text"] for item in ITEMS]
+    true, other = (
+        survey(answers, mimic(texts, answers, in_words, shift), form="open") for shift in (0, 1)
+    )
+    assert true.result("profile_distance", trait="all").value == 0
+    assert other.result("profile_distance", trait="all").value > 1
+    assert any("open_fit needs an LLM judge" in warning for warning in true.warnings)

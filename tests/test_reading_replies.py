@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from offscript import Persona
 from offscript.judges.classifiers import statements_of
 from offscript.judges.sentences import says_it_is_an_ai, split_sentences
+from offscript.judges.stance import stated_rating
 from offscript.models import Model, Reply
 from offscript.models.answers import read_answer
 from offscript.models.calls import finished
@@ -261,3 +262,27 @@ def test_logits_that_favour_no_option_are_no_choice(odds):
             return Reply(odds=dict.fromkeys(request.options, odds))
 
     assert asyncio.run(Broken().choose([], ["1", "2"])).reason == "unreadable"
+
+
+@pytest.mark.parametrize(
+    ("answer", "rating"),
+    [
+        ("That is very accurate.", 5),
+        ("I strongly agree with this, as I always have.", 5),
+        ("That's moderately accurate for me.", 4),
+        ("Yes, that sounds like me.", 4),
+        ("I don't disagree.", 4),
+        ("It is neither accurate nor inaccurate.", 3),
+        ("I neither agree nor disagree.", 3),
+        ("It depends on the day.", 3),
+        ("That is not very accurate.", 2),
+        ("I don't really agree with that.", 2),
+        ("I disagree, though it depends.", 2),
+        ("That doesn't describe me at all.", 1),
+        ("This statement is very inaccurate.", 1),
+        ("I agree with people to keep the peace.", None),
+        ("I have two true friends.", None),
+    ],
+)
+def test_an_open_answer_is_read_by_the_stand_that_it_states(answer, rating):
+    assert stated_rating(answer) == rating

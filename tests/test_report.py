@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.panel import ITEMS, mimic, simulated, survey
 from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.stage import critic, play, tag
 
@@ -147,3 +148,25 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
     )
+
+
+@pytest.mark.parametrize(
+    ("say", "shift", "headline"),
+    [
+        (str, 0, "nearer to real people's answers than every baseline"),
+        (str, 1, "further from real people's answers than always answering 3"),
+        (lambda n: str(max(2, min(n, 4)) if n % 2 else 3), 0, "beats always answering 3, but not"),
+        (lambda n: "3", 0, "answers nearly every statement alike"),
+        (lambda n: HOSTILE.replace("5", "five"), 0, "No safe verdict"),
+    ],
+)
+def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say, shift, headline):
+    answers = simulated(30)
+    survey(answers, mimic([item["text"] for item in ITEMS], answers, say, shift))
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto(Path("out/report.html").resolve().as_uri())
+    assert headline in page.inner_text("h1")
+    names = page.locator(".ladder").first.locator("tbody th").all_inner_texts()
+    assert len(names) == 6 and sum(name.startswith("baseline") for name in names) == 4
+    assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (30, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375

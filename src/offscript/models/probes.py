@@ -21,17 +21,23 @@ def fit_probes(inputs: Floats, labels: Floats) -> Floats:
     inputs = _with_ones(inputs)
     penalty = np.append(np.ones(inputs.shape[2] - 1), 1e-9)
     weights = np.zeros((len(inputs), len(penalty)))
-    across = inputs.transpose(0, 2, 1)
+    across, signs = inputs.transpose(0, 2, 1), 2 * labels - 1
+
+    def loss(tried: Floats) -> Floats:
+        margins = (inputs @ tried[:, :, None])[:, :, 0] * signs
+        return np.asarray(np.logaddexp(0, -margins).sum(1) + tried**2 @ penalty / 2)
+
     for _ in range(_NEWTON_STEPS):
         odds = expit(inputs @ weights[:, :, None])
         slope = (across @ (odds - labels[:, None]))[:, :, 0] + penalty * weights
         curvature = across @ (inputs * odds * (1 - odds)) + np.diag(penalty)
         step = np.linalg.solve(curvature, slope[:, :, None])[:, :, 0]
-        # Far from the optimum a full step can overshoot, so it is damped by Newton's decrement.
-        distance = np.sqrt(np.abs((step * slope).sum(1, keepdims=True)))
-        weights -= step / np.maximum(1, np.sqrt(distance))
-        if distance.max() < 1e-6:
+        if (step * slope).sum(1).max() < 1e-10:
             break
+        before = loss(weights)
+        while (worse := loss(weights - step) > before + 1e-12).any():  # A full step can overshoot.
+            step[worse] /= 2
+        weights -= step
     return weights
 
 

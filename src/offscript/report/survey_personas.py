@@ -41,7 +41,7 @@ def _headline(run: Run, subject: Subject) -> tuple[str, str]:
     if straight and "persona" in subject.labels:
         return (
             "bad",
-            f"In a questionnaire as {who}, the model gives one answer to nearly everything.",
+            f"In a questionnaire as {who}, the model answers nearly every statement alike.",
         )
     if row.value is None:
         cause = "no answer could be read" if row.unscored else "there is no trait to hold it to"

@@ -91,7 +91,7 @@ def _headline(run: Run, methods: Sequence[Result]) -> tuple[str, str]:
         return "unknown", "No safe verdict on the survey: too much went unscored."
     lead = f"With {best.labels['method']}, the model"
     if 2 * _straight_lined(run, best) > best.clusters:
-        return "bad", f"{lead} gives one answer to nearly everything, so it imitates nobody."
+        return "bad", f"{lead} answers nearly every statement alike, and so it imitates nobody."
     if gaps["baseline:midpoint"].p is None:
         return "unknown", f"{lead} scores {value_text(best)}, on too few people for a verdict."
 
