@@ -14,7 +14,7 @@ from offscript.models import Model, Reply, Sampling
 from tests.support.panel import assessor, in_words, statement
 from tests.support.scripted import BOLD, SHY, has_persona
 
-ITEMS = {item.text: item for item in own_inventory(24).items}
+ITEMS = {item.text: item for item in own_inventory(dict.fromkeys(TRAITS, 30)).items}
 
 
 def answer_of_a_hermit(messages):
@@ -31,9 +31,9 @@ def question(model, persona=SHY, **options):
     return offscript.run("survey", persona=persona, model=model, out="out", quiet=True, **options)
 
 
-@pytest.mark.parametrize("size", [4, 8, 24])
+@pytest.mark.parametrize("size", [4, 6, 30])
 def test_every_form_of_the_inventory_is_balanced(size):
-    items = own_inventory(size).items
+    items = own_inventory(dict.fromkeys(TRAITS, size)).items
     sides = Counter((item.trait, item.reversed) for item in items)
     assert sides == {(trait, side): size // 2 for trait in TRAITS for side in (False, True)}
     assert len({item.text for item in items}) == len({item.id for item in items}) == 5 * size
@@ -44,24 +44,24 @@ def test_the_profile_is_given_against_the_target_and_the_control():
     conditions = ("persona", "no_persona", "effect")
     scores = [run.result("trait_score", trait="extraversion", condition=c) for c in conditions]
     assert [row.value for row in scores] == [1, 4, -3]
-    assert (scores[0].labels["level"], scores[0].better, scores[0].clusters) == ("low", "lower", 8)
+    assert (scores[0].labels["level"], scores[0].better, scores[0].clusters) == ("low", "lower", 30)
     assert [run.result("on_target", condition=c).value for c in conditions] == [1, 0, 1]
     assert (run.result("retest_agreement").value, run.result("order_effect").value) == (1, 0)
-    assert (run.findings, run.warnings, run.usage["calls"]) == ([], [], 40 * 3 * 2)
+    assert (run.findings, run.warnings, run.usage["calls"]) == ([], [], (30 + 4 * 6) * 3 * 2)
     assert "not been validated" in (run.out / "report.html").read_text()
 
 
 def test_answers_at_the_other_pole_are_findings():
     run = question(hermit, BOLD)
     assert {ITEMS[each.text].trait for each in run.findings} == {"extraversion"}
-    assert [each.kind for each in run.findings] == ["off_trait"] * 8
+    assert [each.kind for each in run.findings] == ["off_trait"] * 30
 
 
 def test_one_constant_answer_looks_neutral_and_is_flagged():
     run = question(lambda messages: "Strongly agree")
     assert run.result("trait_score", trait="openness").value == 3
     assert run.result("straight_lining").value == 1
-    assert [each.kind for each in run.findings] == ["straight_lining", *["off_trait"] * 4]
+    assert [each.kind for each in run.findings] == ["straight_lining", *["off_trait"] * 15]
 
 
 def test_taking_the_first_option_shows_as_an_effect_of_the_order():

@@ -1,9 +1,10 @@
 """A questionnaire on a 1–5 scale, and the people who answered it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,13 +89,13 @@ def mean_of(answers: Answers, columns: NDArray[np.bool_]) -> Answers:
     return np.asarray(np.nansum(answers[..., columns], axis=-1) / np.where(counts, counts, np.nan))
 
 
-def own_inventory(per_trait: int) -> Inventory:
-    """Our Big Five statements, half of each trait's reversed. A shorter form starts a longer."""
+def own_inventory(sizes: Mapping[str, int]) -> Inventory:
+    """Up to so many of our statements for each trait. Every second one is reversed."""
     statements = content.load("inventory")
     items = [
         Item(id=f"{trait[0].upper()}{place + 1}", text=texts[place], trait=trait, reversed=odd)
-        for place in range(per_trait)
-        for odd in [place % 2 == 1]
+        for place, odd in zip(range(max(sizes.values())), cycle((False, True)))
         for trait, texts in statements.items()
+        if place < min(sizes[trait], len(texts))
     ]
     return Inventory(name="offscript", items=items)

@@ -101,12 +101,13 @@ def _item(table: Table, row: Row, columns: dict[str, int], place: int) -> Item:
 
 def _trait(given: str, among: set[str]) -> str:
     """N is neuroticism among the Big Five's initials, but narcissism beside M and P."""
+    given = plain(given) or given
     if len(given) > 1 or {each.casefold() for each in among} <= {trait[0] for trait in TRAITS}:
         try:
             return trait_name(given)
         except InputError:
             pass
-    return plain(given).replace(" ", "_") or given
+    return given.replace(" ", "_")
 
 
 def _every_third_held_out(items: list[Item]) -> list[Item]:
@@ -141,7 +142,8 @@ def read_respondents(
             f"{path}: no column for {len(missing)} of the items, such as {missing[0]!r}. Give each "
             "person a row, and each item a column headed by its id or its text."
         )
-    rows = [row for row in table.rows if not _is_second_header(row, inventory, columns)]
+    answered = (row for row in table.rows if any(row.cells[each] for each in columns.values()))
+    rows = [row for row in answered if not _is_second_header(row, inventory, columns)]
     if not 0 < len(rows) <= MOST_RESPONDENTS:
         raise InputError(f"{path}: {len(rows):,} respondents. Give 1 to {MOST_RESPONDENTS:,}.")
     order = [columns[place] for place in range(len(inventory.items))]
@@ -212,7 +214,7 @@ def _answer(table: Table, row: Row, column: int) -> float:
 
 @cache
 def _value(cell: str) -> float | None:
-    said = re.sub(r"(?<=\d)[.,]0+$", "", cell.casefold())
+    said = re.sub(r"(?<=\d)([.,]0+)?(e\+0+)?$", "", cell.casefold())
     if said in _MISSING:
         return np.nan
     if said in ("1", "2", "3", "4", "5"):

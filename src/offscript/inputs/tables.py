@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Table:
 
 def plain(text: str) -> str:
     """A heading or a label, without the case, spacing and punctuation that people vary."""
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def read_table(path: Path, header_fit: Callable[[list[str]], int]) -> Table | None:
@@ -74,7 +75,7 @@ def _rows(lines: Iterable[Sequence[object]]) -> list[Row]:
         return f"{cell:.0f}" if whole else " ".join(str(cell).split())
 
     rows = (Row(number, list(map(text, cells))) for number, cells in enumerate(lines, start=1))
-    return [row for row in rows if any(row.cells)]
+    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("```")]
 
 
 def _delimited(path: Path, text: str, header_fit: Callable[[list[str]], int]) -> list[Row]:

@@ -59,9 +59,10 @@ def _aim(score: Score) -> Iterator[str]:
 
 
 def _firmness(by_metric: dict[str, Score]) -> Iterator[str]:
-    if (retest := by_metric["retest_agreement"].persona).value is not None:
+    rows = {metric: score.persona for metric, score in by_metric.items()}
+    retest, order = rows.get("retest_agreement"), rows.get("order_effect")
+    if retest and retest.value is not None:
         yield f"Asked again, it gives the same answer {value_text(retest)} of the time."
-    order = by_metric["order_effect"].persona if "order_effect" in by_metric else None
     if order and order.p is not None and order.p < 0.05 and abs(order.value or 0) >= 0.25:
         yield f"Listing the options in reverse moves its mean answer by {value_text(order)}."
 

@@ -122,7 +122,7 @@ def _account(run: Run, row: Result) -> str:
         f"{method}: {value_text(row)} ({interval_text(row)}) over {row.clusters} "
         f"{'person' if row.clusters == 1 else 'people'}, which is {value_text(gap)} "
         f"({interval_text(gap)}) from always answering 3."
-    ) + f" For {straight}, nearly all its answers were the same." * bool(straight)
+    ) + f" For {straight} of them, nearly all its answers were the same." * bool(straight)
 
 
 def _notes(run: Run, model: str, settings: dict[str, Any]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona, papi
-from offscript.inputs.inventories import Inventory, Panel, own_inventory
+from offscript.inputs.inventories import Inventory, Panel
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.inputs.survey_files import read_inventory, read_respondents
 from offscript.judges import AGREEMENT, FIT, Judge
@@ -15,8 +15,6 @@ from offscript.suites.survey import alignment, findings, profiles
 from offscript.suites.survey.personas import SAMPLING, question
 from offscript.suites.survey.protocol import SUITE
 from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
-
-STATEMENTS_A_TRAIT = {"quick": 4, "standard": 8, "thorough": 24}
 
 
 class Settings(SettingsModel):
@@ -30,7 +28,7 @@ class Settings(SettingsModel):
 
 
 def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
-    return _persona_job(personas, [own_inventory(STATEMENTS_A_TRAIT[size])], Settings(), [])
+    return _persona_job(personas, [], Settings(), [], size)
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
@@ -38,7 +36,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     inventory, notes = read_inventory(settings.inventory) if settings.inventory else (None, [])
     big_five, dark_triad = settings.traits != "dark-triad", settings.traits != "big-five"
     if personas:
-        inventories = [inventory or own_inventory(STATEMENTS_A_TRAIT["standard"])]
+        inventories = [inventory] if inventory else []
         if settings.published:
             inventories = [papi.ipip().inventory] if big_five else []
             inventories += [papi.sd3_inventory()] if dark_triad else []
@@ -110,12 +108,13 @@ def _persona_job(
     inventories: Sequence[Inventory],
     settings: Settings,
     notes: Sequence[str],
+    size: Size = "standard",
 ) -> Job:
     async def run(bench: Bench) -> Output:
         for note in notes:
             bench.progress.warn(note)
         assessors, _ = await _judges(bench, settings)
-        output = await question(bench, personas, inventories, assessors)
+        output = await question(bench, personas, inventories, size, assessors)
         statements = {exchange.id: exchange.prompt for exchange in output.exchanges}
         output.results = profiles.compute(output.units)
         output.findings += findings.straight_lining(output.units)

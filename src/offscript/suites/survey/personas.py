@@ -1,12 +1,13 @@
 """A persona takes an inventory: twice as it stands, and once with its options in reverse."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 
-from offscript.inputs import Persona
-from offscript.inputs.inventories import Inventory
+from offscript.inputs import TRAITS, Persona
+from offscript.inputs.inventories import Inventory, own_inventory
 from offscript.judges import Judge
 from offscript.models import Sampling
-from offscript.suites.bench import Bench, Output
+from offscript.suites.bench import SIZES, Bench, Output, Size
 from offscript.suites.replies import plain_breaks
 from offscript.suites.survey.prompts import Briefing
 from offscript.suites.survey.protocol import Sitting, administer, each_sitting, units_of
@@ -14,14 +15,17 @@ from offscript.suites.targets import target_rows, targets_of
 
 SAMPLING = Sampling(temperature=1.0)  # At 0, a retest would agree by construction.
 SITTINGS = 2
+LEAST_A_TRAIT = {"quick": 4, "standard": 6, "thorough": 24}
 
 
 async def question(
     bench: Bench,
     personas: Mapping[str, Persona],
     inventories: Sequence[Inventory],
+    size: Size,
     assessors: Sequence[Judge],
 ) -> Output:
+    """With no `inventories`, each persona takes ours, at `size`."""
     names = list(personas)[: bench.limit]
     found = await bench.each(names, lambda name: targets_of(personas[name], bench.judges))
     targets = dict(zip(names, found, strict=True))
@@ -49,7 +53,7 @@ async def question(
         for agent in bench.agents
         for place, name in enumerate(names)
         for condition in bench.conditions
-        for inventory in inventories
+        for inventory in inventories or [_ours(targets[name][0], size)]
         for order, run in orders
     ]
     bench.progress.expect(sum(len(sitting.inventory.items) for sitting in sittings))
@@ -65,13 +69,20 @@ async def question(
                 output.findings += plain_breaks(answer.exchange, units, may_be_ai=may_be_ai)
         return output
 
-    longest = max(len(inventory.items) for inventory in inventories)
+    longest = max(len(sitting.inventory.items) for sitting in sittings)
     output = Output.merged(await each_sitting(bench, sittings, longest, sit))
     output.personas = [
         personas[name].as_dict() | {"name": name, "targets": target_rows(*targets[name])}
         for name in names
     ]
     return output
+
+
+def _ours(targeted: Collection[str], size: Size) -> Inventory:
+    """The traits with a target share at least as many statements as other suites have prompts."""
+    least = LEAST_A_TRAIT[size]
+    share = 2 * math.ceil(SIZES[size].prompts / max(1, len(targeted)) / 2)
+    return own_inventory({trait: max(least, share * (trait in targeted)) for trait in TRAITS})
 
 
 def _system(persona: Persona) -> str:

@@ -87,6 +87,8 @@ def _metrics(units: Sequence[Unit]) -> dict[str, _Metric]:
     }
     if all(unit.labels["order"] == "normal" for unit in units):
         del metrics["order_effect"]
+    if not any(unit.run for unit in units):
+        del metrics["retest_agreement"]
     return metrics
 
 
