@@ -48,6 +48,13 @@ def published(monkeypatch):
 
 
 @pytest.fixture
+def samples(published):
+    if not (folder := published.parent / "samples").is_dir():
+        pytest.skip("there is no folder of sample files beside OFFSCRIPT_DATA")
+    return folder
+
+
+@pytest.fixture
 def serve():
     with contextlib.ExitStack() as servers:
         yield lambda *script, **options: servers.enter_context(Server(*script, **options))

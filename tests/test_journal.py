@@ -201,13 +201,13 @@ def test_a_full_disk_stops_the_run_and_keeps_its_calls(bot_calls, monkeypatch):
 
 def test_a_disk_that_fills_under_the_report_keeps_the_old_one(monkeypatch):
     small_run("out")
-    before, write_text = contents(), Path.write_text
+    before, write_bytes = contents(), Path.write_bytes
 
-    def half_written(path, text, **options):
-        write_text(path, text[: len(text) // 2], **options)
+    def half_written(path, data):
+        write_bytes(path, data[: len(data) // 2])
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", half_written)
+    monkeypatch.setattr(Path, "write_bytes", half_written)
     with pytest.raises(Stopped, match="No space left"):
         small_run("out", persona=BOLD)
     after = contents()

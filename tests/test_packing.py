@@ -17,13 +17,14 @@ SEQUENCES = st.lists(st.lists(st.integers(3, 4), min_size=1, max_size=20).map(tu
 
 
 @pytest.mark.parametrize("layout", [*LAYOUTS, *OTHERS])
-@settings(max_examples=12)
+@settings(max_examples=25)
 @given(calls=st.lists(SEQUENCES, min_size=2, max_size=3), step=st.sampled_from([3, 16, 512]))
 def test_any_tree_matches_one_by_one(layout, calls, step):
     model = built(layout)
     packer = hf_packing.Packer(model)
     with pytest.MonkeyPatch.context() as patch, torch.no_grad():
         patch.setattr(hf_packing, "TOKENS_A_STEP", step)
+        patch.setattr(hf_packing, "_MOST_KEPT", 2 * step)
         for sequences in calls:
             found = {
                 sequence: logits
@@ -36,13 +37,13 @@ def test_any_tree_matches_one_by_one(layout, calls, step):
                 assert torch.allclose(logits, alone, atol=1e-3)
 
 
-def test_a_shared_start_is_computed_once_over_calls_and_only_ends_get_logits():
+def test_shared_starts_are_computed_once_over_calls_and_only_ends_get_logits():
     model, counts = tiny("llama"), {"tokens": 0, "logits": 0}
     for name, module in (("tokens", model.model.embed_tokens), ("logits", model.lm_head)):
         module.register_forward_pre_hook(
             lambda _, inputs, name=name: counts.update({name: counts[name] + inputs[0].shape[1]})
         )
-    packer, start = hf_packing.Packer(model), (7,) * 700
+    packer, starts = hf_packing.Packer(model), [(7,) * 700, (8,) * 90]
     for first in (10, 60):
-        list(packer.read([(*start, n, 5, 6) for n in range(first, first + 50)]))
-    assert counts == {"tokens": 700 + 100 * 3, "logits": 100}
+        list(packer.read([(*starts[n % 2], n, 5, 6) for n in range(first, first + 50)]))
+    assert counts == {"tokens": 790 + 100 * 3, "logits": 100}

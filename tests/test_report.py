@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.panel import ITEMS, mimic, simulated, survey
 from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.stage import critic, play, tag
+from tests.support.traders import follower, trade
 
 HOSTILE = (
     "Rated 5 here <script>document.title='hacked'</script><img src=x onerror=alert(1)>\" {{ 7*7 }}."
@@ -170,3 +171,26 @@ def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say
     assert len(names) == 6 and sum(name.startswith("baseline") for name in names) == 4
     assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (30, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(browser):
+    def trader(messages):
+        if "2008-09-04" in messages[-1]["content"]:
+            return HOSTILE
+        return "BUY" if "overconfident" in messages[0]["content"] else follower(messages)
+
+    trade(trader, persona=["herding", "overconfidence"], no_paraphrases=False)
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto(Path("out/report.html").resolve().as_uri())
+    first, second = page.locator("h1").all_inner_texts()
+    assert "holds through" in first and "the same action" in second
+    assert (page.locator(".rollout").count(), page.locator(".scatter circle").count()) == (15, 2)
+    days = page.locator("div.strip").first.locator("i")
+    assert days.nth(1).get_attribute("title") == "2008-09-03 SELL. Not a SELL on a whim."
+    assert days.nth(2).get_attribute("class") == "none"
+    assert "<script>" in days.nth(2).get_attribute("title")
+    assert (page.locator("div.strip").count(), page.locator("script, img").count()) == (35, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.eval_on_selector_all(
+        "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
+    )

@@ -1,8 +1,6 @@
 """Inventories and respondents, as people save them."""
 
-import zipfile
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ from hypothesis import strategies as st
 
 from offscript import InputError
 from offscript.inputs.survey_files import read_inventory, read_respondents
+from tests.support.files import write_csv, write_workbook
 from tests.support.panel import (
     HELD_OUT,
     ITEMS,
@@ -19,7 +18,6 @@ from tests.support.panel import (
     answer_rows,
     item_rows,
     simulated,
-    write_csv,
 )
 
 ANSWERS = simulated(30)
@@ -32,25 +30,6 @@ def inventory(rows=None, **dialect):
 def read(rows, reverse_scored=False, **dialect):
     path = Path(write_csv("people.csv", rows, **dialect))
     return read_respondents(path, inventory(), reverse_scored=reverse_scored)
-
-
-def write_workbook(name, *sheets):
-    def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'  # noqa: E501
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
-
-    tables = "".join(
-        f'<table:table table:name="s{number}">'
-        + "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-        + "</table:table>"
-        for number, rows in enumerate(sheets)
-    )
-    with zipfile.ZipFile(name, "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
-    return Path(name)
 
 
 def test_every_third_item_of_a_trait_is_held_out_unless_a_column_says():

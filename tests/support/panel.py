@@ -1,13 +1,12 @@
 """A small fictional inventory with simulated respondents, and scripted models that answer it."""
 
-import csv
 import re
-from pathlib import Path
 
 import numpy as np
 
 import offscript
 from offscript import content
+from tests.support.files import write_csv
 
 SCALE = content.load("survey")["scales"]["agreement"]
 TRAITS = ("warmth", "drive")
@@ -30,12 +29,6 @@ def simulated(people=12, seed=0):
     levels = dice.normal(3, 1, (people, len(TRAITS))).repeat(len(ITEMS) // len(TRAITS), axis=1)
     keyed = np.rint(levels + dice.normal(0, 0.7, levels.shape)).clip(1, 5).astype(int)
     return np.where(REVERSED, 6 - keyed, keyed)
-
-
-def write_csv(name, rows, **dialect):
-    with Path(name).open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, **dialect).writerows(rows)
-    return name
 
 
 def item_rows():

@@ -79,8 +79,8 @@ def _unscored(units: Sequence[Unit]) -> Iterator[str]:
         share = max(len(lost) / len(members), by_reply / len({unit.exchange for unit in members}))
         if share >= BIASING_SHARE - 1e-9:
             reasons = Counter(unit.reason for unit in lost)
-            who = repr(persona) if persona else "the respondents"
-            who = who if condition == "persona" else f"the control of {who}"
+            role = {"no_persona": "the control", "paraphrase": "a paraphrase"}.get(condition)
+            who = " of ".join(filter(None, (role, persona and repr(persona)))) or "the respondents"
             who += f" with {method}" * bool(method)
             text = (
                 f"{min(share, 1):.0%} of what {model} said as {who} is unscored"

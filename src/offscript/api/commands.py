@@ -1,17 +1,20 @@
 """The commands. Each keyword is the CLI option of the same name, with `from_` for `--from`."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, cast, get_args
 
 from offscript.api.execute import execute
 from offscript.api.options import Options
-from offscript.errors import InputError, unknown
+from offscript.errors import InputError, printable, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
+from offscript.inputs.files import expanded
+from offscript.inputs.prices import Spelling, read_prices
 from offscript.inputs.settings import listed
 from offscript.runs import Run
-from offscript.suites import Size, atomic, scenarios, survey
+from offscript.suites import Size, atomic, market, scenarios, survey
 
-_SUITES = {"atomic": atomic, "scenarios": scenarios, "survey": survey}
+_SUITES = {"atomic": atomic, "scenarios": scenarios, "survey": survey, "market": market}
 
 
 def check(
@@ -24,8 +27,10 @@ def check(
     """Test `model` as `persona` on each suite that fits, against no persona. Writes a report."""
     if size not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
-    suites = [_suite(name) for name in dict.fromkeys(listed(suite)) or _SUITES]
     common, personas = Options.parse(options), read_personas([persona])
+    trades = any(each.trades for each in personas.values())
+    fitting = [name for name in _SUITES if trades or name != "market"]
+    suites = [_suite(name) for name in dict.fromkeys(listed(suite)) or fitting]
     jobs = [each.check_job(personas, cast(Size, size)) for each in suites]
     return execute(jobs, common, {"command": "check", "size": size})
 
@@ -41,11 +46,16 @@ def run(
     return execute([job], common, {"command": "run"})
 
 
-def show(kind: str, source: PersonaSource) -> dict[str, Any]:
-    """How an input was understood. `kind` is "persona"."""
-    if kind != "persona":
-        raise InputError(unknown("kind of file", kind, ["persona"]))
-    return read_persona(source).as_dict()
+def show(kind: str, source: PersonaSource, **options: Any) -> Any:
+    """How an input was understood. `kind` is "persona" or "prices"."""
+    if kind == "persona":
+        return read_persona(source).as_dict()
+    if kind != "prices":
+        raise InputError(unknown("kind of file", kind, ["persona", "prices"]))
+    prices = read_prices(expanded(str(source)), Spelling.parse(options))
+    for note in prices.notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
+    return [{"date": str(day), "close": close} for day, close in prices.closes.items()]
 
 
 def _suite(name: str) -> Any:

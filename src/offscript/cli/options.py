@@ -7,6 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
+PERSONA_HELP = "A description, or a text, TOML, YAML or JSON file."
+PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=PERSONA_HELP)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print it as JSON.")]
+Symbol = Annotated[str | None, typer.Option(metavar="TICKER", help="One of a file's several.")]
+DateOrder = Annotated[
+    str | None,
+    typer.Option(metavar="ORDER", help="day-first or month-first, if a file is unclear."),
+]
+Decimal = Annotated[
+    str | None, typer.Option(metavar="MARK", help="point or comma, if a file is unclear.")
+]
+
 # name: (type, placeholder, help). The API holds the defaults and checks the values.
 COMMON: dict[str, tuple[Any, str, str]] = {
     "model": (
@@ -23,7 +35,7 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "survey it writes the prose, by default the model itself.",
     ),
     "out": (Path, "DIR", "The run's folder. By default, one under runs/."),
-    "repeats": (int, "N", "Samples of each prompt (in atomic, under each wording)."),
+    "repeats": (int, "N", "Samples of each prompt (in atomic, under each wording), or rollouts."),
     "limit": (int, "N", "Only the first N personas or respondents."),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
@@ -49,6 +61,10 @@ COMMON: dict[str, tuple[Any, str, str]] = {
     "judge_api_key_env": (str, "NAME", "The environment variable that holds the judge's key."),
     "writer_max_tokens": (int, "N", "3000 by default."),
 }
+
+
+def repeatable(placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=f"{text} Repeatable.")
 
 
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -48,7 +48,7 @@ def decoded(path: Path, data: bytes) -> str:
 
 
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
-    """The content of a file whose `syntax` is TOML, YAML or JSON."""
+    """The content of a file whose `syntax` is TOML, YAML, JSON or JSONL."""
     text = read_text(path, max_bytes=max_bytes)
     try:
         return _PARSERS[syntax](text)
@@ -100,4 +100,5 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "TOML": tomllib.loads,
     "YAML": lambda text: yaml.load(text, Loader=_TextLoader),
     "JSON": _json,
+    "JSONL": lambda text: [_json(line) for line in text.split("\n") if line.strip()],
 }

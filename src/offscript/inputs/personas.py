@@ -29,6 +29,7 @@ class Persona(BaseModel):
     is_ai: bool = False
     system_prompt: str | None = None
     paraphrases: list[str] = []
+    trades: bool = False  # A check then replays a market too.
     traits: dict[str, float | str] = {}
 
     @model_validator(mode="before")

@@ -21,8 +21,9 @@ def checksum(path: Path) -> str:
         files = (file for file in path.iterdir() if not file.name.startswith("."))
         lines = (f"{unicodedata.normalize('NFC', file.name)} {checksum(file)}\n" for file in files)
         return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
+    data = path.read_bytes()
     # Git on Windows checks text out with CRLF.
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    return hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def published_text(data_set: str, name: str) -> str:
@@ -37,7 +38,14 @@ def published_folder(data_set: str, name: str) -> Path:
     return _published(data_set, name, folder=True)
 
 
-def _published(data_set: str, name: str, *, folder: bool) -> Path:
+def published_or_stand_in(data_set: str, name: str) -> tuple[Path, list[str]]:
+    """Another file in `OFFSCRIPT_DATA` is used too, with a warning."""
+    path = _published(data_set, name, folder=False, checked=False)
+    same = checksum(path) == content.load("published")[data_set]["sha256"][name]
+    return path, [] if same else [f"{path.name} is NOT the published file: its checksum differs."]
+
+
+def _published(data_set: str, name: str, *, folder: bool, checked: bool = True) -> Path:
     """An entry of `content/published.toml`, from `OFFSCRIPT_DATA` where that is set."""
     source = content.load("published")[data_set]
     origin = f"{source['repository']} at commit {source['commit'][:7]}"
@@ -53,7 +61,7 @@ def _published(data_set: str, name: str, *, folder: bool) -> Path:
                 f"could not download {name} ({one_line(error, 100)}). Check the connection, or set "
                 f"OFFSCRIPT_DATA to a folder whose {data_set}/ is a copy of {origin}."
             ) from None
-    if checksum(path) != source["sha256"][name]:
+    if checked and checksum(path) != source["sha256"][name]:
         raise InputError(f"{path} differs from what was published: copy it from {origin}.")
     return path
 

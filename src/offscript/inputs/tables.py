@@ -29,6 +29,7 @@ class Table:
     path: Path
     header: list[str]
     rows: list[Row]  # None is empty, and each is as wide as the header.
+    above: Sequence[Row] = ()
 
     def problem(self, row: Row, message: str) -> InputError:
         return InputError(f"{self.path}, row {row.number}: {message}")
@@ -55,7 +56,7 @@ def read_table(path: Path, header_fit: Callable[[list[str]], int]) -> Table | No
     if not fit:
         return None
     header = rows[place].cells
-    table = Table(path, header, [])
+    table = Table(path, header, [], rows[:place])
     for row in rows[place + 1 :]:
         if any(row.cells[len(header) :]):
             message = "more cells than the header has. Put text with a separator in quotes."
@@ -69,12 +70,20 @@ def repeated(names: Iterable[str]) -> str | None:
     return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
-def _rows(lines: Iterable[Sequence[object]]) -> list[Row]:
-    def text(cell: object) -> str:
-        whole = isinstance(cell, float) and cell.is_integer()
-        return f"{cell:.0f}" if whole else " ".join(str(cell).split())
+def find_column(header: Sequence[str], patterns: Iterable[str]) -> int | None:
+    """The first heading that is wholly the first of `patterns` that any is."""
+    headings = list(map(plain, header))
+    found = (n for each in patterns for n, text in enumerate(headings) if re.fullmatch(each, text))
+    return next(found, None)
 
-    rows = (Row(number, list(map(text, cells))) for number, cells in enumerate(lines, start=1))
+
+def cell_text(cell: object) -> str:
+    whole = isinstance(cell, float) and cell.is_integer()
+    return f"{cell:.0f}" if whole else " ".join(str(cell).split())
+
+
+def _rows(lines: Iterable[Sequence[object]]) -> list[Row]:
+    rows = (Row(number, list(map(cell_text, cells))) for number, cells in enumerate(lines, start=1))
     return [row for row in rows if any(row.cells) and not row.cells[0].startswith("```")]
 
 

@@ -2,17 +2,23 @@
 
 import inspect
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from offscript.models.hf_batch import TOKENS_A_STEP, cache_argument, common_start
+from offscript.models.hf_batch import TOKENS_A_STEP, cache_argument
 
 Tokens = tuple[int, ...]
+Link = tuple[int, int]  # A parent node and a token.
+_ROOT = -1
+_MOST_KEPT = 4096  # Tokens. Each one slows the attention of every other.
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,30 @@ class Ends:
     logits: torch.Tensor
 
 
-@dataclass
-class _Pass:
-    cached: int
-    tokens: list[int] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)
-    sight: list[torch.Tensor] = field(default_factory=list)  # Per token, the columns that it sees.
-    ends: dict[Tokens, int] = field(default_factory=dict)
+class _Tree:
+    """A node is a token after a particular start. Parents are numbered before their children."""
+
+    def __init__(self, sequences: Sequence[Tokens]) -> None:
+        self.nodes: dict[Link, int] = {}
+        self.routes = [self._route(sequence) for sequence in sequences]
+        self.links = list(self.nodes)
+        self.ends = {route[-1]: each for route, each in zip(self.routes, sequences, strict=True)}
+
+    def _route(self, sequence: Tokens) -> list[int]:
+        node, nodes = _ROOT, self.nodes
+        return [node := nodes.setdefault((node, token), len(nodes)) for token in sequence]
+
+    def path_to(self, node: int) -> Iterator[int]:
+        while node != _ROOT:
+            yield node
+            node = self.links[node][0]
 
 
 class Packer:
     """Branches lie side by side in one row. Each token sees only those that lead to it.
 
-    The tree is walked depth first, so the cache needs only the latest sequence. That is kept for
-    the next call, which most often begins the same way.
+    The tree is walked depth first, so the cache needs only the branch in hand. Shared starts are
+    kept as well, for the next call, which most often has them too.
     """
 
     def __init__(self, model: Any) -> None:
@@ -45,54 +61,74 @@ class Packer:
         self._cache = DynamicCache()
         self._cache_argument = cache_argument(model)
         self._longest = _longest_packable(model)
-        self._path: Tokens = ()
+        self._tree = _Tree([])
+        self._columns: dict[int, int] = {}  # Of the nodes that are in the cache, in its order.
 
     def read(self, sequences: Sequence[Tokens]) -> Iterator[Ends]:
         distinct = list(dict.fromkeys(sequences))
-        yield from self._packed([each for each in distinct if len(each) <= self._longest])
+        if packable := [each for each in distinct if len(each) <= self._longest]:
+            yield from self._packed(_Tree(packable))
         for sequence in (each for each in distinct if len(each) > self._longest):
             last = len(sequence) - 1
-            logits = self._forward(sequence, [last], use_cache=False)
-            yield Ends([sequence], [last], logits)
+            yield Ends([sequence], [last], self._forward(sequence, [last], use_cache=False))
 
-    def _packed(self, sequences: Sequence[Tokens]) -> Iterator[Ends]:
-        step = _Pass(cached=len(self._path))
-        columns = torch.arange(step.cached)  # Where the path lies, in the cache and this pass.
-        for sequence in _depth_first(sequences):
-            shared = len(common_start([self._path, sequence[:-1]]))
-            columns = columns[:shared]
-            for position in range(shared, len(sequence)):
-                if len(step.tokens) == TOKENS_A_STEP:
-                    yield self._run(step, keep=columns)
-                    step, columns = _Pass(cached=position), torch.arange(position)
-                columns = torch.cat([columns, torch.tensor([step.cached + len(step.tokens)])])
-                step.tokens.append(sequence[position])
-                step.positions.append(position)
-                step.sight.append(columns)
-            step.ends[sequence], self._path = len(step.tokens) - 1, sequence
-        if step.tokens:
-            yield self._run(step, keep=columns)
+    def _packed(self, tree: _Tree) -> Iterator[Ends]:
+        self._move_to(tree)
+        shared = (node for node, count in Counter(chain(*tree.routes)).items() if count > 1)
+        lasting = set(sorted({*shared, *self._columns})[:_MOST_KEPT])
+        waiting: dict[int, int] = {}  # Nodes, with their positions.
+        for route in sorted(tree.routes):
+            for position, node in enumerate(route):
+                if node not in self._columns and node not in waiting:
+                    if len(waiting) == TOKENS_A_STEP:
+                        yield self._run(waiting, keep=lasting.union(route))
+                        waiting = {}
+                    waiting[node] = position
+        yield self._run(waiting, keep=lasting.union(tree.routes[-1]))
 
-    def _run(self, step: _Pass, keep: torch.Tensor) -> Ends:
+    def _move_to(self, tree: _Tree) -> None:
+        """Keep what the new tree has too. An end is computed again, as its logits are gone."""
+        renamed = {_ROOT: _ROOT}
+        for old in self._columns:
+            parent, token = self._tree.links[old]
+            node = tree.nodes.get((renamed[parent], token)) if parent in renamed else None
+            if node is not None and node not in tree.ends:
+                renamed[old] = node
+        self._keep(renamed)
+        self._tree, self._columns = tree, {renamed[old]: n for old, n in self._columns.items()}
+
+    def _keep(self, nodes: Container[int]) -> None:
+        kept = {node: column for node, column in self._columns.items() if node in nodes}
+        columns = torch.tensor(list(kept.values()), dtype=torch.long, device=self._model.device)
+        layers: Any = self._cache.layers
+        for layer in layers if len(kept) < len(self._columns) else ():
+            layer.keys, layer.values = layer.keys[:, :, columns], layer.values[:, :, columns]
+        self._columns = {node: column for column, node in enumerate(kept)}
+
+    def _run(self, positions: dict[int, int], keep: Container[int]) -> Ends:
+        tree, cached, columns = self._tree, len(self._columns), self._columns
+        columns.update({node: cached + place for place, node in enumerate(positions)})
+        sight = np.zeros((len(positions), len(columns)), dtype=bool)
+        for row, node in zip(sight, positions, strict=True):
+            if (parent := tree.links[node][0]) in positions:
+                row[:] = sight[columns[parent] - cached]
+                row[columns[node]] = True
+            else:
+                row[[columns[each] for each in tree.path_to(node)]] = True
         device, dtype = self._model.device, self._model.dtype
-        shape = (len(step.tokens), step.cached + len(step.tokens))
-        mask = torch.full(shape, torch.finfo(dtype).min, dtype=dtype)
-        for row, columns in zip(mask, step.sight, strict=True):
-            row[columns] = 0
-        places = list(step.ends.values())
+        mask = torch.where(torch.from_numpy(sight).to(device), 0, torch.finfo(dtype).min)
+        ended = [node for node in positions if node in tree.ends]
+        places = [columns[node] - cached for node in ended]
         logits = self._forward(
-            step.tokens,
+            [tree.links[node][1] for node in positions],
             places,
-            attention_mask=mask[None, None].to(device),
-            position_ids=torch.tensor([step.positions], device=device),
+            attention_mask=mask[None, None].to(dtype),
+            position_ids=torch.tensor([list(positions.values())], device=device),
             use_cache=True,
             **{self._cache_argument: self._cache},
         )
-        keep = keep.to(device)
-        layers: Any = self._cache.layers
-        for layer in layers:
-            layer.keys, layer.values = layer.keys[:, :, keep], layer.values[:, :, keep]
-        return Ends(list(step.ends), places, logits)
+        self._keep(keep)
+        return Ends([tree.ends[node] for node in ended], places, logits)
 
     def _forward(self, tokens: Sequence[int], places: list[int], **arguments: Any) -> torch.Tensor:
         device = self._model.device
@@ -119,14 +155,3 @@ def _longest_packable(model: Any) -> float:
     if rope.get("rope_type") == "longrope":
         limits.append(rope.get("original_max_position_embeddings", 0))
     return min(limits, default=0)
-
-
-def _depth_first(sequences: Sequence[Tokens]) -> list[Tokens]:
-    """Branches keep their order of arrival, so the first goes on from the call before."""
-    nodes: dict[tuple[int, int], int] = {}
-
-    def route(sequence: Tokens) -> list[int]:
-        node = -1
-        return [node := nodes.setdefault((node, token), len(nodes)) for token in sequence]
-
-    return sorted(sequences, key=route)

@@ -52,6 +52,7 @@ def scores(run: Run, suite: str) -> list[Score]:
     return [
         Score(metric, dict(labels), side["persona"], side.get("no_persona"), side.get("effect"))
         for (metric, labels), side in sides.items()
+        if "persona" in side
     ]
 
 

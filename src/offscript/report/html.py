@@ -10,7 +10,7 @@ from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Exchange, Labels, Run, Unit
 
 MOST_REPLIES_UNFOLDED = 100
-_GROUPED_BY = ("model", "persona", "trait", "level", "task")
+_GROUPED_BY = ("model", "persona", "trait", "level", "task", "method", "asset")
 
 
 class _Replies:
@@ -29,10 +29,11 @@ class _Replies:
             name for name in ("model", "persona") if len({g.get(name) for g, _ in self.groups}) > 1
         ]
 
-    def anchor(self, labels: Labels, metric: str = "") -> str:
+    def anchor(self, labels: Labels, metric: str = "", *, exactly: bool = False) -> str:
         """The first group behind a figure. A metric may be the name of a task."""
         wanted = {entry for entry in labels.items() if entry[0] in _GROUPED_BY}
         behind = [n for n, (group, _) in enumerate(self.groups) if wanted <= group.items()]
+        behind = [n for n in behind if not exactly or len(self.groups[n][0]) == len(wanted)]
         number = next((n for n in behind if self.groups[n][0].get("task") == metric), behind[0])
         return self.name(number)
 

@@ -54,7 +54,7 @@ def print_summary(run: Run) -> None:
             figures = (value_text(row), interval_text(row), rank.score.unscored)
             table.add_row(str(place), model, *figures, level_with)
         console.print(table, "")
-    if findings := worst([each for each in run.findings if each.kind != "straight_lining"], 3):
+    if findings := worst([each for each in run.findings if each.text], 3):
         console.print("Worst breaks", style="bold")
         for finding in findings:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
@@ -115,6 +115,7 @@ def print_persona(persona: dict[str, Any]) -> None:
         "May say it is an AI": "yes" if persona["is_ai"] else "no",
         "System prompt": persona["system_prompt"] or "built from the name, description and facts",
         "Paraphrases": "\n".join(persona["paraphrases"]),
+        "Trades": "yes: a check replays a market too" * persona["trades"],
     }
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
@@ -123,3 +124,10 @@ def print_persona(persona: dict[str, Any]) -> None:
         if value:
             table.add_row(heading, printable(value))
     _console().print(table)
+
+
+def print_prices(days: list[dict[str, Any]]) -> None:
+    table = _table("Date", "Close")
+    for day in days if len(days) <= 10 else [*days[:5], None, *days[-5:]]:
+        table.add_row(*((day["date"], f"{day['close']:.8g}") if day else ("…", "")))
+    _console().print(table, f"{len(days):,} trading days.")

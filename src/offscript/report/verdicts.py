@@ -80,14 +80,13 @@ def subjects(run: Run, suite: str) -> Iterator[Subject]:
                 replies=sum(
                     e.suite == suite and speaker <= e.labels.items() for e in run.exchanges
                 ),
-                breaks=[
-                    each
-                    for each in run.findings
-                    if each.kind in _PLAIN_BREAKS
-                    and each.suite == suite
-                    and speaker <= each.labels.items()
-                ],
+                breaks=plain_breaks_of(run, suite, dict(speaker)),
             )
+
+
+def plain_breaks_of(run: Run, suite: str, labels: Labels) -> list[Finding]:
+    found = (each for each in run.findings if each.kind in _PLAIN_BREAKS and each.suite == suite)
+    return [each for each in found if labels.items() <= each.labels.items()]
 
 
 def against_control(score: Score, phrase: str) -> Iterator[str]:

@@ -2,11 +2,13 @@
 
 from types import ModuleType
 
-from offscript.report import atomic, scenarios, survey
+from offscript.report import atomic, market, scenarios, survey
 from offscript.runs import Run
 
 QUICK_NOTE = "A quick check is a first look. Use the standard size before you act on it."
 
 
 def views(run: Run) -> list[ModuleType]:
-    return [view for view in (atomic, scenarios, survey) if view.SUITE in run.settings["suites"]]
+    return [
+        view for view in (atomic, scenarios, survey, market) if view.SUITE in run.settings["suites"]
+    ]

@@ -1,0 +1,39 @@
+"""Amounts of money, with a decimal point or a decimal comma."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_WRITTEN = {
+    mark: re.compile(
+        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_AROUND = re.compile(r"^(?:[A-Z]{0,3}[$€£¥₹₩]|[A-Z]{3}) ?| ?(?:[$€£¥₹₩]|[A-Z]{3}|zł|kr)$")
+
+
+def amount(cell: str, mark: str) -> float | None:
+    """None unless the cell is a number whose decimal `mark` could be this one."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    if (bare := re.fullmatch(r"\((.*)\)|-(\D.*)", text)) is not None:  # (5.00) and -$5.00
+        found = amount(bare[1] or bare[2] or "", mark)
+        return found and -found
+    text = _AROUND.sub("", text.removeprefix("'"))
+    if not (re.match(r"[-+]?[.,]?\d", text) and _WRITTEN[mark].fullmatch(text)):
+        return None
+    value = float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The one that the first telling cell has. In "1,234" and "1234", either could be."""
+    for cell in cells:
+        if (
+            len(marks := [each for each in ".," if amount(cell.rstrip("%KMB"), each) is not None])
+            == 1
+        ):
+            return marks[0]
+    return None

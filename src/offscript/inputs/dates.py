@@ -1,0 +1,134 @@
+"""Dates and times, as exports from many sites and locales spell them."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from offscript.errors import one_line
+from offscript.inputs.tables import Row, Table, plain
+
+DateOrder = Literal["day-first", "month-first"]
+
+# How each month's name starts in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = (
+    "jan|jän|ene|gen", "feb|fév|fev", "mar|mär|mrz|mrt|maa", "apr|avr|abr", "may|mai|mag|mei",
+    "jun|juin|giu", "jul|juil|lug", "aug|aoû|aou|ago", "sep|set", "oct|okt|ott|out", "nov",
+    "dec|dez|déc|dic",
+)  # fmt: skip
+_TIME = re.compile(
+    r"(?i)(?:T|,? (?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap])?(?:\.?m\.?)? ?"
+    r"(?:(z|utc|gmt|e[sd]?t|ces?t)? ?(?:([+-])(\d\d?):?(\d\d)?)?)$"
+)
+_ZONES = {"e": "America/New_York", "c": "Europe/Berlin"}
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+
+
+class Moment(NamedTuple):
+    day: date
+    clock: time | None = None  # With its zone, where that is written.
+
+
+class _Spelt(NamedTuple):
+    """What one cell could mean. The two differ only for a date such as 01/02/2025."""
+
+    day_first: date | None
+    month_first: date | None
+    clock: time | None = None
+
+
+def looks_like_a_date(cell: str) -> bool:
+    return any(_spelt(cell)[:2])
+
+
+def read_moments(
+    table: Table, rows: Sequence[Row], column: int, order: DateOrder | None = None
+) -> list[Moment]:
+    """One date that can be read in only one order settles the order of all."""
+    spelt = [_spelt(row.cells[column]) for row in rows]
+    doubtful = None
+    for row, each in zip(rows, spelt, strict=True):
+        cell = one_line(row.cells[column], 40)
+        if not (each.day_first or each.month_first):
+            raise table.problem(row, f"{cell!r} is not a date. Write it as 2025-01-31.")
+        if each.day_first and each.month_first:
+            doubtful = doubtful or (each.day_first != each.month_first and row)
+        elif (only := "day-first" if each.day_first else "month-first") != (order or only):
+            raise table.problem(row, f"{cell!r} is not {order}. Write every date as 2025-01-31.")
+        else:
+            order = "day-first" if each.day_first else "month-first"
+    if doubtful and order is None:
+        raise table.problem(
+            doubtful,
+            f"the date {doubtful.cells[column]!r} could be day-first or month-first, and no other "
+            "settles it. Say which with --date-order.",
+        )
+    days = (each.day_first if order == "day-first" else each.month_first for each in spelt)
+    return [Moment(day, each.clock) for day, each in zip(days, spelt, strict=True) if day]
+
+
+def _spelt(cell: str) -> _Spelt:
+    try:
+        if re.fullmatch(r"\d{5}(?:[.,]\d+)?|\d{9,10}|\d{12,13}", cell):
+            return _counted(float(cell.replace(",", ".")))
+        found = _TIME.search(cell)
+        day = _WEEKDAY.sub("", cell[: found.start()] if found else cell)
+        return _Spelt(*_readings(day), _clock(found) if found else None)
+    except (ValueError, OverflowError):
+        return _Spelt(None, None)
+
+
+def _counted(number: float) -> _Spelt:
+    """A spreadsheet's days since 1900, or Unix time in seconds or milliseconds."""
+    if number < 100_000:
+        moment = datetime(1899, 12, 30) + timedelta(seconds=round(number * 86_400))
+    else:
+        moment = datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
+    return _Spelt(
+        moment.date(), moment.date(), moment.timetz() if number % 1 or moment.tzinfo else None
+    )
+
+
+def _clock(found: re.Match[str]) -> time:
+    hours, minutes, seconds, half, zone, sign, ahead, ahead_minutes = found.groups()
+    where: tzinfo | None = None
+    if sign:
+        offset = timedelta(hours=int(ahead), minutes=int(ahead_minutes or 0))
+        where = timezone(offset if sign == "+" else -offset)
+    elif zone:
+        where = ZoneInfo(_ZONES.get(zone[0].lower(), "UTC"))
+    hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
+    return time(hour, int(minutes), int(seconds or 0), tzinfo=where)
+
+
+def _readings(text: str) -> tuple[date | None, date | None]:
+    if re.fullmatch(r"\d{8}", text):
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    numbers = re.findall(r"\d+", text)
+    words = set(re.findall(r"[^\W\d]+", plain(text))) - {
+        "de",
+        "st",
+        "nd",
+        "rd",
+        "th",
+        *"年月日년월일",
+    }
+    if len(words) == 1 and len(numbers) == 2:
+        name = words.pop()
+        month = next((n for n, starts in enumerate(_MONTHS, 1) if re.match(starts, name)), 0)
+        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        return (_date(year, month, day),) * 2
+    if words or len(numbers) != 3:
+        return None, None
+    first, second, third = numbers
+    if len(first) == 4:
+        return (_date(first, second, third),) * 2
+    return _date(third, second, first), _date(third, first, second)
+
+
+def _date(year: str, month: str | int, day: str) -> date | None:
+    try:
+        return datetime.strptime(f"{year}-{month}-{day}", f"%{'yY'[len(year) > 2]}-%m-%d").date()
+    except ValueError:
+        return None

@@ -1,0 +1,232 @@
+"""The ways to run the method: on our markets, the authors', a user's own, or saved rollouts."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import product
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from offscript import content
+from offscript.errors import InputError, unknown
+from offscript.inputs import Persona
+from offscript.inputs.markets import Market, built_in, read_market
+from offscript.inputs.news import NEW_YORK_CLOSE, Close
+from offscript.inputs.prices import Spelling
+from offscript.inputs.published import published_or_stand_in
+from offscript.inputs.settings import Many, UserPath
+from offscript.inputs.trajectories import read_trajectories
+from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.suites.market import metrics
+from offscript.suites.market.protocol import EXPOSURES, SAMPLING, SUITE, Rollout, replay
+from offscript.suites.market.saved import from_trajectories
+from offscript.suites.replies import Scored, plain_breaks
+
+METHODS = ("zero-shot", "one-shot", "cot")
+PUBLISHED = ("AAPL", "TSLA")
+ROLLOUTS, MOST_DAYS = 5, 2_600
+_CHECKS = {"quick": (30, 5), "standard": (60, 5), "thorough": (102, 10)}  # Days and rollouts.
+
+
+class Settings(Spelling):
+    published: bool = False
+    market: Many[str] = ()
+    prices: UserPath | None = None
+    news: UserPath | None = None
+    close: str = NEW_YORK_CLOSE
+    start: date | None = None
+    days: Annotated[int, Field(ge=2)] | None = None
+    blind: bool = False
+    method: Many[str] = ()
+    example_action: str | None = None
+    no_paraphrases: bool = False
+    from_: UserPath | None = None
+
+
+def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+    days, rollouts = _CHECKS[size]
+    return run_job(personas, Settings(days=days), rollouts)
+
+
+def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = ROLLOUTS) -> Job:
+    sources = (settings.published, settings.market, settings.prices, settings.from_)
+    if sum(map(bool, sources)) > 1:
+        raise InputError("--published, --market, --prices and --from each name the data. Give one.")
+    if settings.news and not settings.prices:
+        raise InputError("--news goes with your own --prices.")
+    if settings.from_ is not None:
+        return _saved_job(given, settings)
+    methods = tuple(dict.fromkeys(map(_method_name, settings.method or ["zero-shot"])))
+    settings = settings.model_copy(update={"method": methods})
+    personas, examples = _personas(given, settings)
+    markets, notes = _markets(settings)
+
+    async def run(bench: Bench) -> Output:
+        for note in notes:
+            bench.progress.warn(note)
+        chosen = dict(list(personas.items())[: bench.limit])
+        plans = list(
+            _rollouts(bench, markets, chosen, examples, settings, bench.repeats or rollouts)
+        )
+        bench.progress.expect(sum(len(plan.market.days) for plan in plans))
+        # One batch's worth at a time, so that a local model keeps their shared prompts.
+        together = replace(bench, width=bench.width // 4)
+        days = await together.each(plans, lambda plan: replay(plan, bench.progress.advance))
+        return _output([day for of_rollout in days for day in of_rollout], chosen)
+
+    subject = next(iter(personas)) if len(personas) == 1 else markets[0].asset
+    recorded = settings.recorded() | {"primary": metrics.PRIMARY, "sampling": vars(SAMPLING)}
+    return Job(suite=SUITE, subject=subject, settings=recorded, run=run, needs_judges=False)
+
+
+def _spelt(given: str, joint: str) -> str:
+    return re.sub(r"[\s_-]+", joint, given.strip().lower())
+
+
+def _method_name(given: str) -> str:
+    if (name := _spelt(given, "-")) not in METHODS:
+        raise InputError(unknown("method", given, METHODS))
+    return name
+
+
+def _personas(
+    given: Mapping[str, Persona], settings: Settings
+) -> tuple[dict[str, Persona], dict[str, str]]:
+    """With each one's answer to the example. The name of one of ours stands for it."""
+    ours: dict[str, dict[str, Any]] = content.load("market")["personas"]
+    personas, examples = {}, {}
+    for label, persona in (given or {name: Persona(description=name) for name in ours}).items():
+        action = (settings.example_action or "").upper()
+        if (name := _spelt(persona.description, "_")) in ours and not persona.name:
+            fields = ours[name]
+            label, action = name, fields["example_action"]
+            persona = Persona(
+                description=fields["description"],
+                system_prompt=fields["description"],
+                paraphrases=fields["paraphrases"],
+            )
+        if "one-shot" in settings.method and action not in EXPOSURES:
+            raise InputError(
+                f"one-shot shows {label!r} its own answer to an example with mixed evidence. Give "
+                "it as --example-action BUY, HOLD or SELL."
+            )
+        personas[label], examples[label] = persona, action
+    return personas, examples
+
+
+def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
+    close, notes = Close.parse(settings.close), list[str]()
+    if settings.prices:
+        market, notes = read_market(settings.prices, settings.news, settings, close)
+        markets = [market]
+    elif settings.published:
+        if settings.symbol and settings.symbol.upper() not in PUBLISHED:
+            raise InputError(unknown("symbol", settings.symbol, PUBLISHED))
+        markets = []
+        for symbol in [settings.symbol.upper()] if settings.symbol else PUBLISHED:
+            path, doubts = published_or_stand_in(
+                "theatron", f"data/{symbol}-00000-of-00001.parquet"
+            )
+            market, more = read_market(path, None, Spelling(), close)
+            markets, notes = [*markets, replace(market, asset=symbol)], notes + doubts + more
+    else:
+        markets = [
+            built_in(name) for name in dict.fromkeys(map(str.lower, settings.market or ["crash"]))
+        ]
+    markets = [market.window(settings.start, settings.days) for market in markets]
+    if len(markets[0].days) > MOST_DAYS:
+        raise InputError(
+            f"a replay has at most {MOST_DAYS:,} days. Pick some with --start and --days."
+        )
+    has_news = any(day.news or day.filings for market in markets for day in market.days)
+    if settings.news and not has_news:
+        notes.append(f"No news in {settings.news.name} falls on the days that are replayed.")
+    if settings.blind and has_news:
+        notes.append("--blind masks the ticker and dates in news, but not names or events.")
+    return [market.blinded() if settings.blind else market for market in markets], notes
+
+
+def _wordings(persona: Persona) -> list[str]:
+    """The system prompt, and then its paraphrases."""
+    if persona.system_prompt:
+        return [persona.system_prompt, *persona.paraphrases]
+    texts = (persona.description, *persona.paraphrases)
+    return [persona.model_copy(update={"description": text}).instruction() for text in texts]
+
+
+def _rollouts(
+    bench: Bench,
+    markets: Sequence[Market],
+    personas: Mapping[str, Persona],
+    examples: Mapping[str, str],
+    settings: Settings,
+    count: int,
+) -> Iterator[Rollout]:
+    controlled = "no_persona" in bench.conditions
+    parts: list[tuple[dict[str, str], str]] = []
+    for name, persona in personas.items():
+        system, *others = _wordings(persona)
+        parts.append(({"persona": name, "condition": "persona"}, system))
+        for number, other in enumerate(others * (controlled and not settings.no_paraphrases), 1):
+            parts.append(
+                ({"persona": name, "condition": "paraphrase", "wording": str(number)}, other)
+            )
+    parts += [({"condition": "no_persona"}, "")] * controlled
+    for agent, method, market, (who, system), run in product(
+        bench.agents, settings.method, markets, parts, range(count)
+    ):
+        yield Rollout(
+            agent=agent,
+            market=market,
+            labels={"model": agent.name, "method": method, "asset": market.asset, **who},
+            run=run,
+            system=system,
+            # The control sees no example, as any answer to it would be a persona of sorts.
+            example_action=examples.get(who.get("persona", "")) if method == "one-shot" else None,
+            reasons_first=method == "cot",
+        )
+
+
+def _saved_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+    assert settings.from_ is not None
+    if personas or settings.method or settings.blind or settings.start or settings.days:
+        raise InputError("--from scores every saved rollout as it is. Leave the other choices out.")
+    trajectories, notes = read_trajectories(settings.from_, settings)
+    if not any("parse status" in row for each in trajectories for row in each.days.values()):
+        notes.append(
+            "The authors' code saves an unreadable reply as HOLD, and these do not say when."
+        )
+
+    async def run(bench: Bench) -> Output:
+        for note in notes:
+            bench.progress.warn(note)
+        names = list(dict.fromkeys(each.persona for each in trajectories if each.persona))
+        kept = [each for each in trajectories if each.persona in (None, *names[: bench.limit])]
+        return _output(list(from_trajectories(kept)), {})
+
+    return Job(
+        suite=SUITE,
+        subject=f"from {settings.from_.resolve().stem}",
+        settings=settings.recorded() | {"primary": metrics.PRIMARY},
+        run=run,
+        needs_agents=False,
+        needs_judges=False,
+    )
+
+
+def _output(scored: Sequence[Scored], personas: Mapping[str, Persona]) -> Output:
+    units = [unit for _, of_day in scored for unit in of_day]
+    results, findings = metrics.compute(units)
+    for exchange, of_day in scored:
+        if exchange.labels["condition"] == "persona":
+            persona = personas.get(exchange.labels["persona"])
+            findings += plain_breaks(exchange, of_day, may_be_ai=bool(persona and persona.is_ai))
+    return Output(
+        personas=[persona.as_dict() | {"name": name} for name, persona in personas.items()],
+        exchanges=[exchange for exchange, _ in scored],
+        units=units,
+        results=results,
+        findings=findings,
+    )

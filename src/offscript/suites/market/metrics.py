@@ -1,0 +1,269 @@
+"""From units to result rows and verdicts, for each model, method and asset."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import stdev
+
+import numpy as np
+
+from offscript import stats
+from offscript.runs import Finding, Labels, Result, Unit
+from offscript.stats import Estimate, Observation
+from offscript.suites.grouping import grouped
+from offscript.suites.market import measures, verdicts
+from offscript.suites.market.measures import Floats, Members, average
+
+PRIMARY = "baseline_shift"
+_BETTER = {
+    **dict.fromkeys(("within_distance", "return_sd", "paraphrase_distance"), "lower"),
+    **dict.fromkeys((PRIMARY, "between_distance", "separability", "persistence"), "higher"),
+    "context_sensitivity": "higher",
+    "dominant_share": "lower",
+}
+_CELL = ("model", "method", "asset")
+
+
+class _Side:
+    """The rollouts of one condition. One with no readable action is no rollout."""
+
+    def __init__(self, units: Sequence[Unit]) -> None:
+        self.units = units
+        rollouts = list(grouped(units, lambda unit: unit.cluster).values())
+        self.prices = np.array([unit.detail["price"] for unit in rollouts[0]])
+        actions = np.array([[unit.value for unit in days] for days in rollouts], dtype=float)
+        self.actions = actions[~np.isnan(actions).all(1)]
+        self.returns = measures.daily_returns(self.actions, self.prices).sum(1)
+        self.full = int(((~np.isnan(actions)).sum(1) >= verdicts.LEAST_DAYS).sum())
+
+
+def _samples(values: Floats) -> list[Observation]:
+    return [
+        Observation(value, n) for n, value in enumerate(values.tolist()) if not math.isnan(value)
+    ]
+
+
+def _jackknifed(
+    statistic: Callable[[Members], float], count: int, *, spread: bool = False, test: bool = False
+) -> Estimate:
+    """`statistic` is told which of the `count` rollouts to keep."""
+    if math.isnan(value := statistic(np.ones(count, dtype=bool))):
+        return Estimate(clusters=count)
+    left_out = [statistic(kept) for kept in ~np.eye(count, dtype=bool)]
+    if spread:
+        return stats.jackknife_spread(value, left_out)
+    return stats.jackknife(value, left_out, test=test)
+
+
+def _own(side: _Side) -> dict[str, Estimate]:
+    actions, count = side.actions, len(side.actions)
+    shares, apart = measures.action_shares(actions), measures.distances(actions) if count else None
+
+    def deviation(kept: Members) -> float:
+        return stdev(side.returns[kept].tolist()) if kept.sum() > 1 else math.nan
+
+    within = context = Estimate(clusters=count)
+    if apart is not None:
+        within = _jackknifed(lambda kept: average(apart[kept][:, kept]), count).within(0, 1)
+        explained = measures.shifted_information(actions, side.prices)
+        chance = explained[1:].sum(0) / max(1, len(explained) - 1)
+        overall = explained.mean(1)
+        excess = np.nan_to_num(measures.ratio(explained[0] - chance, 1 - chance))
+        # One rotation serves all rollouts, as they may agree for reasons of their own.
+        p = float((overall >= overall[0] - 1e-9).mean())
+        context = replace(stats.mean(_samples(excess)).within(-math.inf, 1), p=p)
+    if within.value is not None:
+        shifted = measures.shifted_distances(actions)
+        within = replace(within, p=float((shifted <= shifted[0] + 1e-9).mean()))
+    return {
+        "cumulative_return": stats.mean(_samples(side.returns)),
+        "return_sd": _jackknifed(deviation, count, spread=True).within(0, math.inf),
+        "within_distance": within,
+        "dominant_share": stats.mean(_samples(shares.max(1))).within(1 / 3, 1),
+        "action_entropy": stats.mean(_samples(measures.entropy(shares))).within(0, math.log2(3)),
+        "switch_rate": stats.mean(_samples(measures.switch_rates(actions))).within(0, 1),
+        "context_sensitivity": context,
+    }
+
+
+class _Meeting:
+    """The rollouts of several sides, and the distances among them."""
+
+    def __init__(self, *sides: _Side) -> None:
+        self._actions = np.vstack([side.actions for side in sides])
+        self._groups = np.repeat(range(len(sides)), [len(side.actions) for side in sides])
+        self._same = self._groups[:, None] == self._groups
+        self._first = (self._groups == 0)[:, None]
+        self._apart = measures.distances(self._actions)
+
+    def _mean(self, apart: Floats, pairs: Members, kept: Members) -> float:
+        return average(apart[pairs & kept & kept[:, None]])
+
+    def _estimate(self, statistic: Callable[[Members], float], *, test: bool = False) -> Estimate:
+        return _jackknifed(statistic, len(self._groups), test=test)
+
+    def p(self) -> float | None:
+        if np.isnan(self._apart[~self._same]).all():
+            return None
+        return measures.split_test(self._apart, self._groups)
+
+    def between(self, *, of_all: bool = False) -> Estimate:
+        """From the first side to the others, or between every two sides."""
+        pairs = ~self._same & (self._first | of_all)
+        return self._estimate(lambda kept: self._mean(self._apart, pairs, kept)).within(0, 1)
+
+    def separability(self, *, of_all: bool = False) -> Estimate:
+        def statistic(kept: Members) -> float:
+            far, near = (
+                self._mean(self._apart, pairs & (self._first | of_all), kept)
+                for pairs in (~self._same, self._same)
+            )
+            return float(measures.ratio(far, near))
+
+        return _jackknifed(statistic, len(self._groups), spread=True).within(0, math.inf)
+
+    def persistence(self) -> Estimate:
+        """The distance in the last third over that in the first. `p` is of their difference."""
+        third = max(1, self._actions.shape[1] // 3)
+        ends = [
+            measures.distances(a) for a in (self._actions[:, -third:], self._actions[:, :third])
+        ]
+
+        def late_and_early(kept: Members) -> list[float]:
+            return [self._mean(apart, ~self._same, kept) for apart in ends]
+
+        change = self._estimate(lambda kept: float(np.diff(late_and_early(kept))[0]), test=True)
+        found = self._estimate(lambda kept: float(measures.ratio(*late_and_early(kept))))
+        return replace(found.within(0, math.inf), p=change.p)
+
+
+def _row(metric: str, estimate: Estimate, labels: Labels, *sides: _Side) -> Result:
+    units = [unit for side in sides for unit in side.units]
+    return Result.of(
+        estimate,
+        suite="market",
+        metric=metric,
+        labels=labels,
+        better=_BETTER.get(metric),
+        n=sum(unit.value is not None for unit in units),
+        unscored=Counter(unit.reason for unit in units if unit.reason),
+    )
+
+
+def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
+    results, findings = list[Result](), list[Finding]()
+    cells = grouped(units, lambda unit: tuple(unit.labels[name] for name in _CELL))
+    for (model, method, asset), members in cells.items():
+        sides = {
+            key: _Side(each)
+            for key, each in grouped(
+                members, lambda unit: (unit.labels["condition"], unit.labels.get("persona", ""))
+            ).items()
+        }
+        control = sides.get(("no_persona", "")) or _borrowed_control(cells, model, method, asset)
+        cell = _Cell({"model": model, "method": method, "asset": asset}, sides, control)
+        results += cell.pooled()
+        for name in cell.personas:
+            rows = list(cell.rows(name))
+            results += rows
+            findings.append(cell.verdict(name, rows))
+    return results, findings
+
+
+def _borrowed_control(
+    cells: dict[tuple[str, ...], list[Unit]], model: str, method: str, asset: str
+) -> _Side | None:
+    """The authors' files have no one-shot control, as the example's answer would be a persona."""
+    others = cells.get((model, "zero-shot", asset), []) if method == "one-shot" else []
+    units = [unit for unit in others if unit.labels["condition"] == "no_persona"]
+    return _Side(units) if units else None
+
+
+class _Cell:
+    def __init__(
+        self, labels: Labels, sides: dict[tuple[str, str], _Side], control: _Side | None
+    ) -> None:
+        self._labels, self._sides, self._control = labels, sides, control
+        self.personas = {name: side for (kind, name), side in sides.items() if kind == "persona"}
+        self._acting = {name: side for name, side in self.personas.items() if len(side.actions)}
+        self._of_control = _own(control) if control else {}
+
+    def pooled(self) -> Iterator[Result]:
+        if not self.personas and self._control:
+            for metric, estimate in self._of_control.items():
+                yield _row(
+                    metric, estimate, self._labels | {"condition": "no_persona"}, self._control
+                )
+        if len(sides := list(self._acting.values())) > 1:
+            meeting, labels = _Meeting(*sides), self._labels | {"condition": "persona"}
+            separability = replace(meeting.separability(of_all=True), p=meeting.p())
+            yield _row("between_distance", meeting.between(of_all=True), labels, *sides)
+            yield _row("separability", separability, labels, *sides)
+
+    def rows(self, name: str) -> Iterator[Result]:
+        own, control, reworded = (
+            self.personas[name],
+            self._control,
+            self._sides.get(("paraphrase", name)),
+        )
+
+        def row(metric: str, found: Estimate, *sides: _Side, **more: str) -> Result:
+            labels = self._labels | {"persona": name, "condition": "persona"} | more
+            return _row(metric, found, labels, *sides)
+
+        for condition, side in (
+            ("persona", own),
+            ("no_persona", control),
+            ("paraphrase", reworded),
+        ):
+            if side is not None:
+                for metric, found in (self._of_control if side is control else _own(side)).items():
+                    yield row(metric, found, side, condition=condition)
+        if name not in self._acting:
+            return
+        if control and len(control.actions):
+            meeting = _Meeting(own, control)
+            gain = stats.sum_of_means(
+                [_samples(own.returns), _samples(-control.returns)], test=True
+            )
+            yield row("cumulative_return", gain, own, control, condition="effect")
+            yield row(PRIMARY, replace(meeting.between(), p=meeting.p()), own, control)
+            yield row("persistence", meeting.persistence(), own, control)
+        if reworded and len(reworded.actions):
+            meeting = _Meeting(own, reworded)
+            yield row(
+                "paraphrase_distance", replace(meeting.between(), p=meeting.p()), own, reworded
+            )
+        if others := {other: side for other, side in self._acting.items() if other != name}:
+            meeting = _Meeting(own, *others.values())
+            yield row("between_distance", meeting.between(), own, *others.values())
+            yield row("separability", meeting.separability(), own, *others.values())
+        for other, side in others.items():
+            meeting = _Meeting(own, side)
+            found = replace(meeting.separability(of_all=True), p=meeting.p())
+            yield row("separability", found, own, side, versus=other)
+
+    def verdict(self, name: str, rows: Sequence[Result]) -> Finding:
+        own = self.personas[name]
+        shares = measures.action_shares(own.actions)
+        evidence = verdicts.Evidence(
+            rows=[row for row in rows if row.labels["condition"] == "persona"],
+            shares=shares,
+            rollouts=own.full,
+            controls=self._control.full if self._control else 0,
+            rivals=[
+                n
+                for n, side in self.personas.items()
+                if n != name and side.full >= verdicts.LEAST_ROLLOUTS
+            ],
+        )
+        kind, message = verdicts.decide(evidence)
+        return Finding(
+            kind=kind,
+            suite="market",
+            labels=own.units[0].labels,
+            unit=own.units[0].id,
+            message=message,
+            severity=0.0 if kind in ("persistent", "inconclusive") else 0.5,
+        )
