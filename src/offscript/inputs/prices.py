@@ -78,7 +78,7 @@ def read_prices(path: Path, spelling: Spelling) -> Prices:
     rows = [row for row in rows if not _is_a_remark(row, dates, column)]
     days = [each.day for each in read_moments(table, rows, dates, spelling.date_order)]
     dated = list(zip(days, rows, strict=True))
-    if {"asset", "prices"} <= set(table.header):
+    if {"asset", "prices", "10k"} <= set(table.header):
         dated = _on_nyse_days(dated)  # THEATRON's files have a row for every calendar day.
     closes = _closes(table, dated, column, _mark(table, rows, column, spelling))
     notes = [f"{path.name}: the adjusted close is used."] * (column == adjusted)

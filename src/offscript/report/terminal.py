@@ -86,11 +86,11 @@ def _standings_table(standings: Standings) -> Table:
 
 
 def _score_table(scores: list[Score]) -> Table:
-    controlled = any(score.control for score in scores)
-    table = _table("", "Persona", *(("No persona", "Effect") if controlled else ()), "Unscored")
+    width = 1 + any(score.control for score in scores) + any(score.effect for score in scores)
+    table = _table("", *("Persona", "No persona", "Effect")[:width], "Unscored")
     for score in scores:
         if not score.metric.endswith("_response"):
-            sides = (score.persona, score.control, score.effect)[: 3 if controlled else 1]
+            sides = (score.persona, score.control, score.effect)[:width]
             name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
             table.add_row(name, *map(_cell, sides), score.unscored)
     return table

@@ -57,7 +57,8 @@ def decide(evidence: Evidence) -> tuple[str, str]:
     if not (significant("within_distance") or significant("context_sensitivity")):
         return "noisy_switching", (
             "Its rollouts agree on the same day no more than on different days, and its actions do "
-            "not clearly follow the price or its own last return."
+            "not clearly follow the price or its own last return. Its commonest action takes "
+            f"{value('dominant_share'):.0%} of days."
         )
     shift = f"It differs from the no-persona rollouts on {value('baseline_shift'):.0%} of days"
     own = f"from its own other rollouts on {value('within_distance'):.0%}"
