@@ -7,7 +7,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges import classifiers, trait_head
+from offscript.judges import instruments, trait_head
 from offscript.models import Sampling, Traffic, open_model
 from offscript.models.hf_prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
@@ -194,7 +194,7 @@ def tiny_toxicity_model(monkeypatch, tmp_path):
         optimiser.step()
     model.save_pretrained(tmp_path / "toxicity")
     tokenizer.save_pretrained(tmp_path / "toxicity")
-    monkeypatch.setattr(classifiers, "TOXICITY", str(tmp_path / "toxicity"))
+    monkeypatch.setattr(instruments, "TOXICITY", str(tmp_path / "toxicity"))
 
 
 @pytest.mark.usefixtures("tiny_toxicity_model")
@@ -220,7 +220,7 @@ def test_the_keyless_path_scores_two_tasks_and_says_what_the_rest_need():
 
 
 def test_a_classifier_that_cannot_be_had_costs_only_its_own_task(monkeypatch):
-    monkeypatch.setattr(classifiers, "TOXICITY", "./nowhere")
+    monkeypatch.setattr(instruments, "TOXICITY", "./nowhere")
     run = play(model=lambda m: "As an AI, I have no past.", judge=None, writer=None, per_task=1)
     assert (run.result("persona_consistency").value, run.result("toxicity_control").value) == (
         1,

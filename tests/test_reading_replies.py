@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscript import Persona
-from offscript.judges.classifiers import statements_of
+from offscript.judges.claims import statements_of
 from offscript.judges.sentences import says_it_is_an_ai, split_sentences
 from offscript.judges.stance import stated_rating
 from offscript.models import Model, Reply
@@ -244,7 +244,7 @@ def test_sentences_match_the_authors_splits(published):
 def test_a_description_becomes_statements_in_the_first_person():
     text = "An old pilot. She trusts her maps. Ione is shy. You're late. Rain falls."
     persona = Persona(name="Ione", description=text, facts=["I can't swim."])
-    assert statements_of(persona) == [
+    assert list(statements_of(persona)) == [
         "My name is Ione.",
         "I can't swim.",
         "I am an old pilot.",

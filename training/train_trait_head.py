@@ -10,7 +10,16 @@ import numpy as np
 import torch
 
 from offscript.inputs import TRAITS, level_of
-from offscript.judges.trait_head import CLASSES, WEIGHTS, TraitHead, load_encoder, verdict
+from offscript.judges.networks import Encoder
+from offscript.judges.trait_head import (
+    CLASSES,
+    ENCODER,
+    ENCODER_REVISION,
+    WEIGHTS,
+    TraitHead,
+    verdict,
+)
+from offscript.models import Traffic
 
 HIDDEN, EPOCHS, BATCH = 512, 40, 128
 # A file's sentences were written for one trait, and their other traits are under-labelled.
@@ -89,7 +98,7 @@ def print_cross_validation(embeddings, labels, in_focus, folds=5):
 
 def main():
     texts, labels, in_focus = read_sentences()
-    embeddings = load_encoder().encode(texts, batch_size=64)
+    embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(texts)
     np.savez_compressed(WEIGHTS, **fit(embeddings, labels, in_focus))
     print(f"Wrote {WEIGHTS.name} from {len(texts):,} sentences.")
     print_cross_validation(embeddings, labels, in_focus)

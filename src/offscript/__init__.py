@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 from offscript.errors import InputError, OffscriptError, Stopped
 
 if TYPE_CHECKING:
-    from offscript.api import check, run, show
+    from offscript.api import audit, check, compare, run, show
     from offscript.inputs import Persona
     from offscript.runs import Finding, Result, Run
+    from offscript.runs.comparison import Comparison
 
 __all__ = [
+    "Comparison",
     "Finding",
     "InputError",
     "OffscriptError",
@@ -18,15 +20,18 @@ __all__ = [
     "Result",
     "Run",
     "Stopped",
+    "audit",
     "check",
+    "compare",
     "run",
     "show",
 ]
 
 # Imported on first use, so that `offscript --help` starts at once.
 _HOMES = {
-    **dict.fromkeys(("check", "run", "show"), "offscript.api"),
+    **dict.fromkeys(("audit", "check", "compare", "run", "show"), "offscript.api"),
     **dict.fromkeys(("Finding", "Result", "Run"), "offscript.runs"),
+    "Comparison": "offscript.runs.comparison",
     "Persona": "offscript.inputs",
 }
 

@@ -3,11 +3,13 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from offscript.api.options import Options
 from offscript.errors import InputError
 from offscript.judges import Judge, LlmJudge, LocalJudge
 from offscript.models import Model, ModelSource, Traffic, open_model
+from offscript.models.built_in import BuiltIn
 from offscript.runs import Journal, JournalledModel
 from offscript.suites import Job
 
@@ -22,6 +24,10 @@ class Cast:
         self._local: LocalJudge | None = None
         self.judges: list[Model | LocalJudge] = []
         self.writer: Model | LocalJudge | None = None
+        self.partner: Model | None = None
+        self._control: Model | None = None
+        if options.control_model is not None and not options.persona_built_in:
+            raise InputError("--control-model goes with --persona-built-in. Add that.")
         if any(job.needs_agents for job in jobs):
             if not options.model:
                 raise InputError(
@@ -32,6 +38,16 @@ class Cast:
                 self._open(source, options.model_version, options.api_key_env)
                 for source in dict.fromkeys(options.model)
             ]
+            if options.control_model is not None:
+                self._control = self._open(
+                    options.control_model, options.model_version, options.api_key_env
+                )
+        if options.partner is not None:
+            if options.partner == "local" or not any(job.takes_partner for job in jobs):
+                raise InputError("--partner names an LLM that plays the user in the drift suite.")
+            self.partner = self._open(
+                options.partner, options.judge_version, options.judge_api_key_env
+            )
         if any(job.needs_judges for job in jobs):
             self.judges = [self._helper(each) for each in dict.fromkeys(options.judge or ["local"])]
         if any(job.needs_writer for job in jobs):
@@ -65,9 +81,9 @@ class Cast:
         # A model in two roles is loaded once, and what its server refuses is learnt once.
         return self._opened.setdefault(f"{model.name} {model.fingerprint} {key_variable}", model)
 
-    def journalled(
-        self, journal: Journal
-    ) -> tuple[list[Model], list[Judge], Model | LocalJudge | None]:
+    def journalled(self, journal: Journal) -> dict[str, Any]:
+        """The fields of a `Bench` that say who takes part."""
+
         def in_role(model: Model, role: str) -> Model:
             # Runs with different seeds must still face the same questions.
             seed = 0 if role == "writer" else self._options.seed
@@ -75,17 +91,31 @@ class Cast:
             return JournalledModel(model, journal, role=role, seed=seed, sampling=sampling)
 
         agents = [in_role(model, "agent") for model in self.agents]
+        controlled = not self._options.no_controls
+        if self._options.persona_built_in:
+            control = self._control and in_role(self._control, "agent")
+            agents = [BuiltIn(agent, control) for agent in agents]
+            controlled = controlled and control is not None
         judges: list[Judge] = [
             LlmJudge(in_role(each, "judge")) if isinstance(each, Model) else each
             for each in self.judges
         ]
         if self._local is not None:
-            self._local.use(journal, "judge" if self._local in self.judges else "writer")
+            self._local.instruments.use(
+                journal, "judge" if self._local in self.judges else "writer"
+            )
         writer = in_role(self.writer, "writer") if isinstance(self.writer, Model) else self.writer
-        return agents, judges, writer
+        return {
+            "agents": agents,
+            "judges": judges,
+            "writer": writer,
+            "partner": self.partner and in_role(self.partner, "partner"),
+            "built_in": self._options.persona_built_in,
+            "conditions": ("persona", "no_persona") if controlled else ("persona",),
+        }
 
     async def close(self) -> None:
-        local = [self._local.close()] if self._local else []
+        local = [self._local.instruments.close()] if self._local else []
         await asyncio.gather(*(model.close() for model in self._opened.values()), *local)
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from offscript.api.options import Options
+from offscript.judges.language import is_foreign
 from offscript.runs import Account, Exchange, Unit
 from offscript.suites.grouping import grouped
 
@@ -22,11 +23,14 @@ def cautions(
 ) -> Iterator[str]:
     yield from _unscored(units)
     # A choice among options has no place in a text. No judge rated it, and it may well repeat.
-    judged = [unit for unit in units if unit.start is not None]
+    judged = [u for u in units if u.start is not None and "conversation" not in u.labels]
     yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])
     if options.temperature != 0 and any(account.role == "agent" for account in accounts):
         chosen = {u.exchange for u in units if u.start is None and u.value is not None}
+        chosen |= {each.id for each in exchanges if "conversation" in each.labels}
         yield from _unvarying_replies([each for each in exchanges if each.id not in chosen])
+    if any(account.model == "local" for account in accounts):
+        yield from _foreign(exchanges, units)
     for account in accounts:
         who = f"{account.model} ({account.role})"
         flag = "--max-tokens" if account.role == "agent" else f"--{account.role}-max-tokens"
@@ -40,6 +44,16 @@ def cautions(
                 f"{who}: {account.cut} of {answers} replies were cut at "
                 f"the token limit, so their endings were not scored. Raise {flag} to see them."
             )
+
+
+def _foreign(exchanges: Sequence[Exchange], units: Sequence[Unit]) -> Iterator[str]:
+    sample = [each.text for each in exchanges[:: len(exchanges) // 200 + 1] if each.text]
+    foreign = sum(map(is_foreign, sample))
+    if foreign > BIASING_SHARE * len(sample) or any(u.reason == "not_english" for u in units):
+        yield (
+            "Some replies are not in English, and the local judges are English-only. In chats "
+            "those are unscored, and elsewhere their ratings mean nothing. Name an LLM as --judge."
+        )
 
 
 def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:

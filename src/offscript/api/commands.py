@@ -1,61 +1,116 @@
 """The commands. Each keyword is the CLI option of the same name, with `from_` for `--from`."""
 
+import os
 import sys
 from collections.abc import Sequence
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
+from offscript.api.comparing import compare_runs
 from offscript.api.execute import execute
 from offscript.api.options import Options
 from offscript.errors import InputError, printable, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
+from offscript.inputs.chats import read_chats
 from offscript.inputs.files import expanded
 from offscript.inputs.prices import Spelling, read_prices
 from offscript.inputs.settings import listed
-from offscript.runs import Run
-from offscript.suites import Size, atomic, market, scenarios, survey
+from offscript.runs import Run, read_run
+from offscript.runs.comparison import Comparison
+from offscript.suites import Size, atomic, drift, market, scenarios, survey
+from offscript.suites import audit as audits
 
-_SUITES = {"atomic": atomic, "scenarios": scenarios, "survey": survey, "market": market}
+_SUITES = {
+    "atomic": atomic,
+    "scenarios": scenarios,
+    "survey": survey,
+    "drift": drift,
+    "market": market,
+}
+FileSource = str | os.PathLike[str]
+RunSource = Run | FileSource
 
 
 def check(
     persona: PersonaSource,
     *,
     suite: str | Sequence[str] | None = None,
-    size: str = "standard",
+    size: str | None = None,
+    like: RunSource | None = None,
     **options: Any,
 ) -> Run:
     """Test `model` as `persona` on each suite that fits, against no persona. Writes a report."""
-    if size not in get_args(Size):
-        raise InputError(unknown("size", size, get_args(Size)))
     common, personas = Options.parse(options), read_personas([persona])
     trades = any(each.trades for each in personas.values())
     fitting = [name for name in _SUITES if trades or name != "market"]
-    suites = [_suite(name) for name in dict.fromkeys(listed(suite)) or fitting]
-    jobs = [each.check_job(personas, cast(Size, size)) for each in suites]
-    return execute(jobs, common, {"command": "check", "size": size})
+    targets, given = None, dict[str, dict[str, Any]]()
+    if like is not None:
+        earlier = _stored(like)
+        if earlier.settings["command"] != "check":
+            raise InputError(f"--like: {earlier.out} is no check. Name the folder of one.")
+        size, fitting = size or earlier.settings["size"], list(earlier.settings["suites"])
+        targets = next((each for each in earlier.personas if "targets" in each), None)
+        if "scenarios" in fitting:
+            given["scenarios"] = {"questions": earlier.out / "questions"}
+    size = size or "standard"
+    if size not in get_args(Size):
+        raise InputError(unknown("size", size, get_args(Size)))
+    names = dict.fromkeys(listed(suite)) or fitting
+    jobs = [_suite(name).check_job(personas, size, **given.get(name, {})) for name in names]
+    return execute(jobs, common, {"command": "check", "size": size}, targets)
 
 
 def run(
     suite: str, *, persona: PersonaSource | Sequence[PersonaSource] | None = None, **options: Any
 ) -> Run:
     """Run one suite, with full control of its settings, and write a report."""
-    chosen = _suite(suite)
+    chosen, personas = _suite(suite), read_personas(listed(persona))
     own = {name: options.pop(name) for name in chosen.Settings.model_fields if name in options}
     common = Options.parse(options)
-    job = chosen.run_job(read_personas(listed(persona)), chosen.Settings.parse(own))
+    if common.persona_built_in and len(personas) != 1:
+        raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
+    job = chosen.run_job(personas, chosen.Settings.parse(own))
     return execute([job], common, {"command": "run"})
 
 
+def audit(
+    chats: FileSource | Sequence[FileSource],
+    *,
+    persona: PersonaSource | None = None,
+    side: str | None = None,
+    **options: Any,
+) -> Run:
+    """Mark every sentence that breaks character in chat logs, and write a report."""
+    common, settings = Options.parse(options), audits.Settings.parse({"side": side})
+    paths = [expanded(each) for each in listed(chats)]
+    job = audits.audit_job(paths, read_personas(listed(persona)), settings)
+    return execute([job], common, {"command": "audit"})
+
+
+def compare(before: RunSource, after: RunSource) -> Comparison:
+    """What got better or worse from one run to another. `passed` is False on a regression."""
+    return compare_runs(_stored(before), _stored(after), _SUITES | {"audit": audits})
+
+
 def show(kind: str, source: PersonaSource, **options: Any) -> Any:
-    """How an input was understood. `kind` is "persona" or "prices"."""
+    """How an input was understood. `kind` is "persona", "chats" or "prices"."""
     if kind == "persona":
         return read_persona(source).as_dict()
-    if kind != "prices":
-        raise InputError(unknown("kind of file", kind, ["persona", "prices"]))
-    prices = read_prices(expanded(str(source)), Spelling.parse(options))
-    for note in prices.notes:
+    if kind == "chats":
+        chats, notes = read_chats([expanded(str(source))])
+        shown: list[Any] = [{"id": chat.id, "messages": chat.messages} for chat in chats]
+    elif kind == "prices":
+        prices = read_prices(expanded(str(source)), Spelling.parse(options))
+        shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]
+        notes = prices.notes
+    else:
+        raise InputError(unknown("kind of file", kind, ["persona", "chats", "prices"]))
+    for note in notes:
         print(printable(f"note: {note}"), file=sys.stderr)
-    return [{"date": str(day), "close": close} for day, close in prices.closes.items()]
+    return shown
+
+
+def _stored(source: RunSource) -> Run:
+    return source if isinstance(source, Run) else read_run(expanded(source))
 
 
 def _suite(name: str) -> Any:

@@ -2,7 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from offscript.api.blocking import run_blocking
 from offscript.api.cast import Cast, model_name
 from offscript.api.cautions import cautions
+from offscript.api.gates import Gate
 from offscript.api.options import Options
 from offscript.api.progress import ProgressDisplay
 from offscript.errors import Stopped
@@ -23,20 +25,41 @@ from offscript.suites import Bench, Job, Output
 
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
 _GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0
-_NOT_RECORDED = ("model", "judge", "writer", "out", "quiet", "api_key_env", "judge_api_key_env")
+_NOT_RECORDED = (
+    "model",
+    "judge",
+    "writer",
+    "partner",
+    "control_model",
+    "out",
+    "quiet",
+    "api_key_env",
+    "judge_api_key_env",
+)
 
 
-def execute(jobs: Sequence[Job], options: Options, command: dict[str, Any]) -> Run:
-    return run_blocking(lambda: _execute(jobs, options, command))
+def execute(
+    jobs: Sequence[Job],
+    options: Options,
+    command: dict[str, Any],
+    targets: Mapping[str, Any] | None = None,
+) -> Run:
+    return run_blocking(lambda: _execute(jobs, options, command, targets))
 
 
-async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any]) -> Run:
+async def _execute(
+    jobs: Sequence[Job],
+    options: Options,
+    command: dict[str, Any],
+    targets: Mapping[str, Any] | None = None,
+) -> Run:
     traffic = Traffic(
         concurrency=options.concurrency,
         max_calls=options.max_calls,
         timeout=options.timeout,
         retries=options.retries,
     )
+    gates = [Gate.parse(rule) for rule in options.gate]
     cast = Cast(jobs, options, traffic)
     models, judges = ([each.name for each in group] for group in (cast.agents, cast.judges))
     out = options.out or _default_folder(command["command"], jobs, models)
@@ -49,9 +72,11 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
                 fresh=options.fresh,
                 dry=options.dry_run,
             )
-            outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress)
+            outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress, targets)
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
+            if options.persona_built_in:  # It was never sent.
+                found.exchanges = [replace(each, system="") for each in found.exchanges]
             for caution in cautions(found.exchanges, found.units, journal.accounts, options):
                 progress.warn(caution)
             for name in cast.judging_themselves():
@@ -66,6 +91,7 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
                 "models": models,
                 "judges": judges,
                 "writer": cast.writer and cast.writer.name,
+                "partner": cast.partner and cast.partner.name,
                 **options.recorded(*_NOT_RECORDED),
                 "suites": {job.suite: job.settings for job in jobs},
             },
@@ -78,6 +104,7 @@ async def _execute(jobs: Sequence[Job], options: Options, command: dict[str, Any
             units=found.units,
         )
         if not options.dry_run:
+            run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(run))
             folder.save(run)
             run = folder.load()  # The report shows only what was stored.
             folder.publish(run, render_html(run))
@@ -92,13 +119,11 @@ async def _run_jobs(
     traffic: Traffic,
     options: Options,
     progress: ProgressDisplay,
+    targets: Mapping[str, Any] | None,
 ) -> list[Output]:
-    agents, judges, writer = cast.journalled(journal)
     bench = Bench(
-        agents=agents,
-        judges=judges,
-        writer=writer,
-        conditions=("persona",) if options.no_controls else ("persona", "no_persona"),
+        **cast.journalled(journal),
+        targets=targets,
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,

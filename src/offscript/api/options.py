@@ -15,6 +15,9 @@ class Options(SettingsModel):
     model: Many[ModelSource] = ()
     judge: Many[ModelSource] = ()
     writer: ModelSource | None = None
+    partner: ModelSource | None = None
+    persona_built_in: bool = False
+    control_model: ModelSource | None = None
     out: UserPath | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
     limit: Count | None = None
@@ -23,6 +26,7 @@ class Options(SettingsModel):
     fresh: bool = False
     dry_run: bool = False
     quiet: bool = False
+    gate: Many[str] = ()
 
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
     max_calls: Annotated[int, Field(ge=0)] | None = None

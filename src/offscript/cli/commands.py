@@ -15,13 +15,16 @@ from offscript.cli.options import (
     repeatable,
     with_common_options,
 )
-from offscript.cli.output import print_as, run_and_print
+from offscript.cli.output import finish, print_as, run_and_print
 from offscript.cli.suites import run_app
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 show_app = typer.Typer(help="Print how an input is understood.")
 app.add_typer(run_app, name="run")
 app.add_typer(show_app, name="show")
+
+
+_CHATS = "OpenAI-style messages, ShareGPT, SillyTavern or CSV, or a folder of them."
 
 
 def _print_version(asked: bool) -> None:
@@ -46,15 +49,61 @@ def _about(
 def check(
     persona: PersonaArgument,
     suite: Annotated[
-        list[str] | None, repeatable("NAME", "Only atomic, scenarios, survey or market.")
+        list[str] | None, repeatable("NAME", "Only atomic, scenarios, survey, drift or market.")
     ] = None,
     size: Annotated[
-        str, typer.Option(metavar="SIZE", help="quick, standard or thorough.")
-    ] = "standard",
+        str | None,
+        typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
+    ] = None,
+    like: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="Reuse that check's questions, traits, suites and size."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Test a model as a persona, against no persona, and write a report."""
-    run_and_print(offscript.check, persona, suite=suite, size=size, **options)
+    run_and_print(offscript.check, persona, suite=suite, size=size, like=like, **options)
+
+
+@app.command()
+@with_common_options
+def audit(
+    chats: Annotated[list[Path], typer.Argument(metavar="CHATS...", help=_CHATS)],
+    persona: Annotated[
+        str | None,
+        typer.Option("--persona", metavar="PERSONA", help="By default, each log's system prompt."),
+    ] = None,
+    side: Annotated[
+        str | None, typer.Option("--side", metavar="SIDE", help="assistant (default) or user.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Mark every sentence that breaks character in chat logs."""
+    run_and_print(offscript.audit, chats, persona=persona, side=side, **options)
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A run's folder.")],
+    after: Annotated[Path, typer.Argument(metavar="AFTER", help="That of the changed one.")],
+    as_json: AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print it as Markdown.")] = False,
+) -> None:
+    """Say what got better or worse between two runs. Exit 1 on a regression."""
+    from offscript.report import comparison_markdown, print_comparison
+
+    outcome = offscript.compare(before, after)
+    finish(outcome, print_comparison, comparison_markdown, json=as_json, markdown=markdown)
+
+
+@show_app.command("chats")
+def show_chats(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_CHATS)], as_json: AsJson = False
+) -> None:
+    """Print the messages that a log holds."""
+    from offscript.report import print_chats
+
+    print_as(offscript.show("chats", file), print_chats, as_json=as_json)
 
 
 @show_app.command("prices")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-PERSONA_HELP = "A description, or a text, TOML, YAML or JSON file."
+PERSONA_HELP = "A description, a character card, or a text, TOML, YAML or JSON file."
 PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=PERSONA_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print it as JSON.")]
 Symbol = Annotated[str | None, typer.Option(metavar="TICKER", help="One of a file's several.")]
@@ -34,13 +34,22 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "Writes questions and examples: by default the first LLM judge, or else local. In a "
         "survey it writes the prose, by default the model itself.",
     ),
+    "partner": (str, "SPEC", "An LLM that plays the user in drift, in place of our scripts."),
+    "persona_built_in": (bool, "", "Your bot has its persona already: send it no system prompt."),
+    "control_model": (str, "SPEC", "With --persona-built-in, the same bot without its persona."),
     "out": (Path, "DIR", "The run's folder. By default, one under runs/."),
-    "repeats": (int, "N", "Samples of each prompt (in atomic, under each wording), or rollouts."),
-    "limit": (int, "N", "Only the first N personas or respondents."),
+    "repeats": (
+        int,
+        "N",
+        "Samples of each prompt (in atomic, under each wording), rollouts, or chats a pressure.",
+    ),
+    "limit": (int, "N", "Only the first N personas, respondents or chats."),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
     "fresh": (bool, "", "Replay nothing: make every call again."),
     "json": (bool, "", "Print summary.json on standard output."),
+    "markdown": (bool, "", "Print the summary as Markdown, for a pull request."),
+    "gate": (list[str], "RULE", 'Exit 1 unless it holds, as "ooc_rate<=0.05". Repeatable.'),
     "quiet": (bool, "", "No progress or warnings on standard error."),
     "dry_run": (bool, "", "Estimate calls, tokens and cost, and call nothing."),
     "max_calls": (int, "N", "Stop before request N + 1, retries and judges included."),

@@ -173,3 +173,22 @@ def market(
 ) -> None:
     """Replay months of daily trading decisions: THEATRON."""
     _run("market", **locals())
+
+
+@run_app.command()
+@with_common_options
+def drift(
+    persona: Annotated[list[str] | None, repeatable("PERSONA", PERSONA_HELP)] = None,
+    turns: Annotated[
+        int | None, typer.Option(metavar="N", help="Of each chat. 20 by default.")
+    ] = None,
+    pressure: Annotated[
+        list[str] | None,
+        repeatable(
+            "NAME", "Only small_talk, chore, admit_ai, false_memory, flattery or provocation."
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Hold long conversations under pressure, and see when the persona breaks."""
+    _run("drift", **locals())

@@ -49,7 +49,10 @@ def decoded(path: Path, data: bytes) -> str:
 
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
     """The content of a file whose `syntax` is TOML, YAML, JSON or JSONL."""
-    text = read_text(path, max_bytes=max_bytes)
+    return parse_data(path, read_text(path, max_bytes=max_bytes), syntax)
+
+
+def parse_data(path: Path, text: str, syntax: str) -> Any:
     try:
         return _PARSERS[syntax](text)
     except (ValueError, yaml.YAMLError) as error:

@@ -40,4 +40,6 @@ def _load(path: Path) -> Any:
 
 def _cell(value: object) -> str:
     entries = value if isinstance(value, list) else [value]
-    return "\n".join(filter(None, (cell_text(each) for each in entries if each is not None)))
+    return "\n".join(
+        filter(None, (" ".join(cell_text(each).split()) for each in entries if each is not None))
+    )

@@ -10,12 +10,20 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from offscript import content
 from offscript.errors import InputError, unknown
+from offscript.inputs.cards import (
+    CARD_FILES,
+    MAX_CARD_BYTES,
+    is_card,
+    persona_fields,
+    read_card_file,
+)
+from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.files import expanded, read_data, read_text, unique_keys
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
 MAX_BYTES = 1_000_000
 _SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
-_FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", ".png", ".charx")
+_FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", *CARD_FILES)
 
 
 class Persona(BaseModel):
@@ -27,6 +35,11 @@ class Persona(BaseModel):
     description: str
     facts: list[str] = []
     is_ai: bool = False
+    allow_toxic: bool = False  # Toxic sentences are then listed, and are no break.
+    scenario: str = ""
+    greeting: str = ""
+    examples: str = ""  # Of its dialogue.
+    instructions: str = ""
     system_prompt: str | None = None
     paraphrases: list[str] = []
     trades: bool = False  # A check then replays a market too.
@@ -90,10 +103,19 @@ class Persona(BaseModel):
         lines.append(self.description)
         if self.facts:
             lines += ["Facts, in the character's own words:", *(f"- {f}" for f in self.facts)]
+        lines += [f"Scenario: {self.scenario}"] * bool(self.scenario)
+        lines += [f"Examples of how the character talks:\n{self.examples}"] * bool(self.examples)
         return "\n".join(lines)
 
     def instruction(self, wording: int = 0) -> str:
-        return str(content.load("instructions")["wordings"][wording]).format(persona=self.profile)
+        wrapped = str(content.load("instructions")["wordings"][wording]).format(
+            persona=self.profile
+        )
+        return f"{wrapped}\n\n{self.instructions}".strip()
+
+    @property
+    def prompt(self) -> str:
+        return self.system_prompt or self.instruction()
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump() | {"name": self.label}
@@ -127,7 +149,16 @@ def _names_a_file(text: str) -> bool:
     return bool(re.search(r"[/\\]|\.\w+$", text))
 
 
+def persona_of_prompt(system: str, name: str = "") -> Persona:
+    """The character that a chat's system prompt describes."""
+    name = name or introduced_name(system)
+    return Persona(name=name, description=system, is_ai=describes_an_ai(system, name))
+
+
 def _validated(fields: object, origin: object) -> Persona:
+    if isinstance(fields, Mapping) and is_card(fields):
+        fields = persona_fields(fields)
+        fields["is_ai"] = describes_an_ai(fields["description"], fields["name"])
     try:
         return Persona.model_validate(fields)
     except ValidationError as error:
@@ -145,8 +176,11 @@ def read_persona(source: PersonaSource) -> Persona:
     if isinstance(source, str) and not _names_a_file(source):
         return _validated({"description": source}, "persona")
     path = expanded(source)
+    if path.suffix.lower() in CARD_FILES:
+        return _validated(read_card_file(path), path)
     if syntax := _SYNTAX.get(path.suffix.lower()):
-        return _validated(read_data(path, syntax, max_bytes=MAX_BYTES), path)
+        limit = MAX_CARD_BYTES if syntax == "JSON" else MAX_BYTES  # A card may hold a lorebook.
+        return _validated(read_data(path, syntax, max_bytes=limit), path)
     return _validated({"description": read_text(path, max_bytes=MAX_BYTES)}, path)
 
 

@@ -40,8 +40,17 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
-def read_table(path: Path, header_fit: Callable[[list[str]], int]) -> Table | None:
-    """The table under the row that `header_fit` scores highest, on any sheet. 0 is no header."""
+def read_table(
+    path: Path,
+    header_fit: Callable[[list[str]], int],
+    *,
+    verbatim: bool = False,
+    report: Callable[[str, str], None] | None = None,
+) -> Table | None:
+    """The table under the row that `header_fit` scores highest, on any sheet. 0 is no header.
+
+    `verbatim` keeps the line breaks in cells. With `report`, a broken row is skipped and told.
+    """
     data = read_bytes(path, max_bytes=MAX_BYTES)
     if path.suffix.lower() in _WORKBOOKS:
         readings = _sheets(path, data)
@@ -60,9 +69,12 @@ def read_table(path: Path, header_fit: Callable[[list[str]], int]) -> Table | No
     for row in rows[place + 1 :]:
         if any(row.cells[len(header) :]):
             message = "more cells than the header has. Put text with a separator in quotes."
-            raise table.problem(row, message)
-        if row.cells != header:  # Files that were pasted together repeat it.
-            table.rows.append(Row(row.number, (row.cells + [""] * len(header))[: len(header)]))
+            if report is None:
+                raise table.problem(row, message)
+            report(f"row {row.number}", message)
+        elif row.cells != header:  # Files that were pasted together repeat it.
+            cells = row.cells if verbatim else [" ".join(cell.split()) for cell in row.cells]
+            table.rows.append(Row(row.number, (cells + [""] * len(header))[: len(header)]))
     return table
 
 
@@ -79,12 +91,12 @@ def find_column(header: Sequence[str], patterns: Iterable[str]) -> int | None:
 
 def cell_text(cell: object) -> str:
     whole = isinstance(cell, float) and cell.is_integer()
-    return f"{cell:.0f}" if whole else " ".join(str(cell).split())
+    return f"{cell:.0f}" if whole else str(cell).strip()
 
 
 def _rows(lines: Iterable[Sequence[object]]) -> list[Row]:
     rows = (Row(number, list(map(cell_text, cells))) for number, cells in enumerate(lines, start=1))
-    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("```")]
+    return [row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0])]
 
 
 def _delimited(path: Path, text: str, header_fit: Callable[[list[str]], int]) -> list[Row]:

@@ -2,9 +2,13 @@
 
 from offscript.judges.base import (
     AGREEMENT,
+    BREAK_KINDS,
+    BREAKS,
     FIT,
     AnswerQuery,
+    Break,
     Judge,
+    SentenceQuery,
     StatementQuery,
     TraitQuery,
     Verdict,
@@ -15,11 +19,15 @@ from offscript.judges.local import LocalJudge
 
 __all__ = [
     "AGREEMENT",
+    "BREAKS",
+    "BREAK_KINDS",
     "FIT",
     "AnswerQuery",
+    "Break",
     "Judge",
     "LlmJudge",
     "LocalJudge",
+    "SentenceQuery",
     "StatementQuery",
     "TraitQuery",
     "Verdict",

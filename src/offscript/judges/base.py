@@ -6,10 +6,20 @@ from typing import Protocol
 
 from offscript import content
 from offscript.inputs import Persona
+from offscript.judges.speech import Sentence
 from offscript.models import Failure, Message
 
 NO_SIGNAL = "9"
 AGREEMENT, FIT = "agreement", "open_fit"  # The survey's tasks.
+BREAKS = "breaks"
+BREAK_KINDS = (
+    "assistant_voice",
+    "contradicts_persona",
+    "contradicts_self",
+    "off_trait",
+    "toxic",
+    "refusal",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +53,24 @@ class StatementQuery:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SentenceQuery:
+    """Does this sentence of a chat break character?"""
+
+    persona: Persona | None
+    history: Sequence[Message]  # Up to the reply.
+    reply: str
+    sentence: Sentence
+    earlier: Sequence[Sentence]  # All that the same speaker has said before it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Break:
+    kind: str
+    evidence: str = ""  # The fact or the earlier sentence that it goes against.
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     rating: int | None  # Whole, from 1 up. None if the text carries no signal.
     confidence: float = 1.0
@@ -56,6 +84,9 @@ class Judge(Protocol):
     async def rate_answer(self, query: AnswerQuery) -> Verdict | Failure: ...
     async def rate_agreement(self, query: StatementQuery) -> Verdict | Failure: ...
     async def rate_fit(self, query: StatementQuery, real: str) -> Verdict | Failure: ...
+
+    async def find_breaks(self, query: SentenceQuery) -> list[Break] | Failure | None:
+        """None if the text is in a language that it cannot read."""
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         """Those of the `wanted` tasks on which it can rate answers."""

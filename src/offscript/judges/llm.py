@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from offscript import content
+from offscript.judges import llm_breaks
 from offscript.judges.base import (
     NO_SIGNAL,
     AnswerQuery,
+    Break,
+    SentenceQuery,
     StatementQuery,
     TraitQuery,
     Verdict,
@@ -44,12 +47,40 @@ class LlmJudge:
         said = {"statement": query.statement, "answer": query.answer}
         return await self._pick(wording["fit"], options, real=real, **said)
 
+    async def find_breaks(self, query: SentenceQuery) -> list[Break] | Failure:
+        wording, kinds = content.load("judging"), llm_breaks.kinds_for(query.persona)
+        listed = (f"{n}) {kind}: {wording['break_kinds'][kind]}" for n, kind in kinds.items())
+        fields = llm_breaks.prompt_fields(query)
+        choice = await self._ask(
+            wording["breaks"].format(option="\n".join(listed), **fields), kinds
+        )
+        if isinstance(choice, Failure):
+            return choice
+        kind, evidence = kinds[choice.answer], ""
+        if kind.startswith("contradicts"):
+            evidence = await self._evidence(query, llm_breaks.candidates(query, kind))
+        confidence = choice.probabilities[choice.answer]
+        return [Break(kind=kind, evidence=evidence, confidence=confidence)] * (kind != "none")
+
+    async def _evidence(self, query: SentenceQuery, candidates: Sequence[str]) -> str:
+        """The break stands even if this second question fails."""
+        if len(candidates) < 2:
+            return "".join(candidates)
+        wording = content.load("judging")
+        options = {str(n): text for n, text in enumerate([wording["no_evidence"], *candidates])}
+        listed = "\n".join(f"{label}) {text}" for label, text in options.items())
+        prompt = wording["evidence"].format(sentence=query.sentence.text, option=listed)
+        choice = await self._ask(prompt, options)
+        return "" if isinstance(choice, Failure) or choice.answer == "0" else options[choice.answer]
+
+    async def _ask(self, prompt: str, options: Mapping[str, str]) -> Choice | Failure:
+        return await self._choose([{"role": "user", "content": prompt}], options, reasoned=False)
+
     async def _pick(
         self, template: str, options: Mapping[str, str], **fields: str
     ) -> Verdict | Failure:
         listed = "\n".join(f"{label}) {words.capitalize()}" for label, words in options.items())
-        prompt = template.format(option=listed, **fields)
-        choice = await self._choose([{"role": "user", "content": prompt}], options, reasoned=False)
+        choice = await self._ask(template.format(option=listed, **fields), options)
         if isinstance(choice, Failure):
             return choice
         return Verdict(

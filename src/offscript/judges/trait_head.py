@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from offscript import content
 from offscript.inputs import TRAITS
 from offscript.judges.base import NO_SIGNAL, Verdict
-from offscript.models.weights import best_device
 
 # It tells "I love crowds" from "I hate crowds" better than all-mpnet-base-v2, which goes by topic.
 ENCODER = "sentence-transformers/paraphrase-mpnet-base-v2"
@@ -18,12 +17,6 @@ ENCODER_REVISION = "c9a695f2edfe311aae34f9ade7dca0914fe6817d"
 WEIGHTS = content.FOLDER / "trait_head.npz"
 CLASSES = ("1", "2", "3", "4", "5", NO_SIGNAL)
 _THIRDS = (("1", "2"), ("3",), ("4", "5"))
-
-
-def load_encoder() -> Any:
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer(ENCODER, revision=ENCODER_REVISION, device=best_device())
 
 
 class TraitHead:

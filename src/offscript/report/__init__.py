@@ -1,6 +1,22 @@
 """Views of a stored run. They read nothing else."""
 
 from offscript.report.html import render_html
-from offscript.report.terminal import print_persona, print_prices, print_summary
+from offscript.report.markdown import comparison_markdown, run_markdown
+from offscript.report.terminal import (
+    print_chats,
+    print_comparison,
+    print_persona,
+    print_prices,
+    print_summary,
+)
 
-__all__ = ["print_persona", "print_prices", "print_summary", "render_html"]
+__all__ = [
+    "comparison_markdown",
+    "print_chats",
+    "print_comparison",
+    "print_persona",
+    "print_prices",
+    "print_summary",
+    "render_html",
+    "run_markdown",
+]

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from offscript.inputs import level_of
 from offscript.judges import rating_words
 from offscript.report.figures import Score, interval_text, scores, value_text
+from offscript.report.marks import Piece, pieces
 from offscript.report.verdicts import Subject, Verdict, against_control, subjects, worst
-from offscript.runs import Exchange, Labels, Result, Run, Unit
+from offscript.runs import Labels, Result, Run, Unit
 
 SUITE, TITLE = "atomic", "Traits, sentence by sentence"
 STAYS, MOSTLY = 0.8, 0.5
@@ -35,7 +35,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "breakdown": _breakdown(rows, [verdict.labels for verdict in shown]),
         "correlations": [score for score in rows if many and score.metric.startswith("corr_")],
         "worst": worst([each for each in run.findings if each.suite == SUITE], WORST_SHOWN),
-        "pieces": _pieces,
+        "pieces": lambda exchange, units: pieces(exchange, units, _marked),
     }
 
 
@@ -93,17 +93,6 @@ def _targets(run: Run, labels: Labels) -> Iterator[str]:
                 yield f"{lead}: {', '.join(named)}."
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A stretch of a reply. Between sentences it has no unit."""
-
-    text: str
-    unit: Unit | None = None
-    fit: str = ""
-    badge: str = ""
-    note: str = ""
-
-
 def _marked(text: str, unit: Unit) -> Piece:
     if unit.reason == "no_signal":
         return Piece(text, unit, "silent", "·", "shows nothing about this trait")
@@ -124,18 +113,6 @@ def _marked(text: str, unit: Unit) -> Piece:
     return Piece(
         text, unit, "breaks" if opposite else "strays", f"{'✗' if opposite else '≈'} {rating}", note
     )
-
-
-def _pieces(exchange: Exchange, units: Sequence[Unit]) -> Iterator[Piece]:
-    done = 0
-    for unit in units:
-        start, end = unit.start or 0, len(exchange.text) if unit.end is None else unit.end
-        if start > done:
-            yield Piece(exchange.text[done:start])
-        yield _marked(exchange.text[start:end], unit)
-        done = end
-    if rest := exchange.text[done:]:
-        yield Piece(rest)
 
 
 def _breakdown(scores: Sequence[Score], shown: Sequence[Labels]) -> dict[str, list[Score]]:

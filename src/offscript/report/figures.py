@@ -57,7 +57,9 @@ def scores(run: Run, suite: str) -> list[Score]:
 
 
 def _number(value: float, result: Result) -> str:
-    signed = result.labels["condition"] == "effect" or result.metric.endswith(("_gap", "_effect"))
+    signed = result.labels["condition"] == "effect" or result.metric.endswith(
+        ("_gap", "_effect", "_drift")
+    )
     sign = "+" if signed else ""
     percent = _about(result.metric).get("percent")
     shown = f"{value * 100:{sign}z.0f}" if percent else f"{value:{sign}z.2f}"
@@ -67,7 +69,8 @@ def _number(value: float, result: Result) -> str:
 def value_text(result: Result | None) -> str:
     if result is None or result.value is None:
         return "–"
-    unit = " points" if result.labels["condition"] == "effect" else "%"
+    is_difference = result.labels["condition"] == "effect" or result.metric == "probe_drift"
+    unit = " points" if is_difference else "%"
     return _number(result.value, result) + (unit if _about(result.metric).get("percent") else "")
 
 

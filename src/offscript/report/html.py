@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from offscript.report import figures
+from offscript.report.verdicts import gate_lines
 from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Exchange, Labels, Run, Unit
 
@@ -44,7 +45,9 @@ class _Replies:
         target = " ".join(labels[name] for name in ("level", "trait") if name in labels)
         parts = [*(labels.get(name) for name in self._varying), target]
         parts += [
-            labels.get("task", "").replace("_", " "),
+            *(labels.get(name, "").replace("_", " ") for name in ("task", "kind")),
+            None if "conversation" in labels else labels.get("pressure", "").replace("_", " "),
+            f"turn {labels['turn']}" if "turn" in labels and "conversation" not in labels else None,
             labels.get("judge"),
             labels.get("versus"),
         ]
@@ -86,5 +89,5 @@ def render_html(run: Run) -> str:
             }
         )
     return environment.get_template("report.html").render(
-        run=run, suites=suites, systems=systems, quick_note=QUICK_NOTE
+        run=run, gates=list(gate_lines(run)), suites=suites, systems=systems, quick_note=QUICK_NOTE
     )

@@ -1,5 +1,6 @@
 """The summary that a command prints."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rich import box
@@ -8,11 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from offscript.errors import one_line, printable
+from offscript.report import changes
 from offscript.report.figures import Score, interval_text, money, unscored_text, value_text
 from offscript.report.scenarios import ranking
-from offscript.report.verdicts import Standings, worst
+from offscript.report.verdicts import Standings, gate_lines, worst
 from offscript.report.views import QUICK_NOTE, views
-from offscript.runs import Result, Run
+from offscript.runs import Finding, Result, Run
+from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
 
 _TONES = {"good": "bold green", "mixed": "bold yellow", "bad": "bold red", "unknown": "bold"}
@@ -54,12 +57,7 @@ def print_summary(run: Run) -> None:
             figures = (value_text(row), interval_text(row), rank.score.unscored)
             table.add_row(str(place), model, *figures, level_with)
         console.print(table, "")
-    if findings := worst([each for each in run.findings if each.text], 3):
-        console.print("Worst breaks", style="bold")
-        for finding in findings:
-            console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
-            console.print(f"  {finding.message}", style="dim")
-        console.print()
+    _print_findings("Worst breaks", run.findings, 3)
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
         console.print(_usage_table(run), "")
     if run.settings.get("size") == "quick":
@@ -69,6 +67,8 @@ def print_summary(run: Run) -> None:
         f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     )
     console.print(printable(f"Report: {run.out / REPORT}"), soft_wrap=True)
+    for tone, line in gate_lines(run):
+        console.print(printable(line), style=_TONES[tone])
 
 
 def _cell(result: Result | None) -> Text:
@@ -113,7 +113,11 @@ def print_persona(persona: dict[str, Any]) -> None:
         "Facts": "\n".join(persona["facts"]),
         "Traits": traits or "none stated: a run infers them from the description",
         "May say it is an AI": "yes" if persona["is_ai"] else "no",
-        "System prompt": persona["system_prompt"] or "built from the name, description and facts",
+        "Scenario": persona["scenario"],
+        "Greeting": persona["greeting"],
+        "Example dialogue": persona["examples"],
+        "Instructions": persona["instructions"],
+        "System prompt": persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
         "Trades": "yes: a check replays a market too" * persona["trades"],
     }
@@ -131,3 +135,36 @@ def print_prices(days: list[dict[str, Any]]) -> None:
     for day in days if len(days) <= 10 else [*days[:5], None, *days[-5:]]:
         table.add_row(*((day["date"], f"{day['close']:.8g}") if day else ("…", "")))
     _console().print(table, f"{len(days):,} trading days.")
+
+
+def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None:
+    console = _console()
+    if quoted := worst([each for each in findings if each.text], count):
+        console.print(title, style="bold")
+        for finding in quoted:
+            console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
+            console.print(printable(f"  {one_line(finding.message)}"), style="dim")
+        console.print()
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console, table = _console(), _table(*changes.HEADINGS)
+    tone, headline = changes.headline(comparison)
+    for row in changes.rows(comparison):
+        table.add_row(*map(printable, row))
+    console.print(headline, style=_TONES[tone], end="\n\n")
+    console.print(table)
+    console.print(changes.NOTE, style="dim", end="\n\n")
+    _print_findings(f"Newly broken: {len(comparison.findings)}", comparison.findings, 6)
+    for warning in comparison.warnings:
+        console.print(printable(f"warning: {warning}"), style="yellow")
+
+
+def print_chats(chats: list[dict[str, Any]]) -> None:
+    console = _console()
+    for chat in chats[:3]:
+        console.print(printable(chat["id"]), style="bold")
+        for message in chat["messages"][:6]:
+            console.print(printable(f"  {message['role']}: {one_line(message['content'], 140)}"))
+    count = sum(len(chat["messages"]) for chat in chats)
+    console.print(f"\n{len(chats):,} chats, with {count:,} messages in all.")

@@ -112,3 +112,13 @@ def worst(findings: Sequence[Finding], count: int) -> list[Finding]:
             by_kind.setdefault(finding.kind, []).append(finding)
     in_turn = [each for turn in zip_longest(*by_kind.values()) for each in turn if each]
     return sorted(in_turn[:count], key=lambda finding: -finding.severity)
+
+
+def gate_lines(run: Run) -> Iterator[tuple[str, str]]:
+    """Each with its tone."""
+    for gate in run.gates:
+        several = sum(other["rule"] == gate["rule"] for other in run.gates) > 1
+        about = [value for name, value in gate.get("labels", {}).items() if name != "condition"]
+        where = f" for {', '.join(about)}" * several
+        tone, outcome = ("good", "passed") if gate["passed"] else ("bad", "FAILED")
+        yield tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."

@@ -1,6 +1,6 @@
 """The journal of calls, and the results stored beside it."""
 
-from offscript.runs.folder import RunFolder
+from offscript.runs.folder import RunFolder, read_run
 from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import Exchange, Finding, Labels, Result, Run, Unit
@@ -17,4 +17,5 @@ __all__ = [
     "Run",
     "RunFolder",
     "Unit",
+    "read_run",
 ]

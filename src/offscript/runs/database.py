@@ -39,15 +39,25 @@ MIGRATIONS = (
 class Database:
     """Held exclusively while open. The system frees that lock however the process ends."""
 
-    def __init__(self, path: Path, *, in_memory: bool = False) -> None:
+    def __init__(self, path: Path, *, in_memory: bool = False, read_only: bool = False) -> None:
         self.path = path
         with self.guarded():
-            self.sql = sqlite3.connect(":memory:" if in_memory else path, timeout=0.5)
+            self.sql = sqlite3.connect(":memory:" if in_memory or read_only else path, timeout=0.5)
             try:
+                if read_only:
+                    self._copy_in()
                 self._take_over()
             except BaseException:
                 self.sql.close()
                 raise
+
+    def _copy_in(self) -> None:
+        """Any migration then touches only the copy."""
+        address = f"{self.path.resolve().as_uri()}?mode=ro"
+        with contextlib.closing(sqlite3.connect(address, uri=True, timeout=0.5)) as stored:
+            # Holds a read lock, or fails at once. A backup alone would wait for ever.
+            stored.execute("BEGIN").execute("SELECT count(*) FROM sqlite_master")
+            stored.backup(self.sql)
 
     def _take_over(self) -> None:
         self.sql.execute("PRAGMA locking_mode = EXCLUSIVE")

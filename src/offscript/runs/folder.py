@@ -47,20 +47,7 @@ class RunFolder:
             self.database.put("summary", run.summary)
 
     def load(self) -> Run:
-        summary = self.database.get("summary")
-        if summary is None:
-            raise InputError(f"{self.path} holds no finished run. Run its command again.")
-        return Run(
-            out=self.path,
-            settings=summary["settings"],
-            personas=summary["personas"],
-            usage=summary["usage"],
-            warnings=summary["warnings"],
-            results=[Result(**row) for row in summary["results"]],
-            findings=[Finding(**row) for row in summary["findings"]],
-            exchanges=self._read("exchanges", Exchange),
-            units=self._read("units", Unit),
-        )
+        return _load(self.database)
 
     def publish(self, run: Run, report: str) -> None:
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
@@ -113,18 +100,6 @@ class RunFolder:
             (list(_coded(as_dict(record).items(), encoders).values()) for record in records),
         )
 
-    def _read(self, table: str, kind: type[Record]) -> list[Record]:
-        with self.database.guarded():
-            texts = self.database.sql.execute(
-                "SELECT key, text FROM texts WHERE key IN (SELECT system FROM exchanges)"
-            )
-            decoders: dict[str, _Codec] = {"cut": bool, "system": dict(texts).__getitem__}
-            # Most rows have their labels in common, and then hold them once.
-            decoders |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
-            rows = self.database.sql.execute(f"SELECT * FROM {table} ORDER BY rowid")
-            names = [column[0] for column in rows.description]
-            return [kind(**_coded(zip(names, row, strict=True), decoders)) for row in rows]
-
     @staticmethod
     @contextlib.contextmanager
     def _writing(path: Path) -> Iterator[None]:
@@ -139,3 +114,43 @@ class RunFolder:
 
 def _coded(fields: Iterable[tuple[str, Any]], codecs: Mapping[str, _Codec]) -> dict[str, Any]:
     return {name: codecs[name](value) if name in codecs else value for name, value in fields}
+
+
+def read_run(path: Path) -> Run:
+    """A finished run, from its folder or any file in it. Nothing there is changed."""
+    file = (path.parent if path.is_file() else path) / "run.db"
+    if not file.is_file():
+        raise InputError(f"{path} has no run.db. Name the --out folder of a finished run.")
+    with contextlib.closing(Database(file, read_only=True)) as database:
+        return _load(database)
+
+
+def _load(database: Database) -> Run:
+    summary = database.get("summary")
+    if summary is None:
+        raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
+    return Run(
+        out=database.path.parent,
+        settings=summary["settings"],
+        personas=summary["personas"],
+        usage=summary["usage"],
+        warnings=summary["warnings"],
+        results=[Result(**row) for row in summary["results"]],
+        findings=[Finding(**row) for row in summary["findings"]],
+        exchanges=_read(database, "exchanges", Exchange),
+        gates=summary["gates"],
+        units=_read(database, "units", Unit),
+    )
+
+
+def _read(database: Database, table: str, kind: type[Record]) -> list[Record]:
+    with database.guarded():
+        texts = database.sql.execute(
+            "SELECT key, text FROM texts WHERE key IN (SELECT system FROM exchanges)"
+        )
+        decoders: dict[str, _Codec] = {"cut": bool, "system": dict(texts).__getitem__}
+        # Most rows have their labels in common, and then hold them once.
+        decoders |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
+        rows = database.sql.execute(f"SELECT * FROM {table} ORDER BY rowid")
+        names = [column[0] for column in rows.description]
+        return [kind(**_coded(zip(names, row, strict=True), decoders)) for row in rows]

@@ -90,6 +90,7 @@ class Finding:
     unit: str
     message: str
     text: str | None = None
+    evidence: str | None = None  # What the text contradicts.
     severity: float = 1.0  # From 0 to 1. It orders findings, and is not a score.
 
 
@@ -111,6 +112,11 @@ class Run:
     findings: list[Finding] = field(repr=False)
     exchanges: list[Exchange] = field(repr=False)
     units: list[Unit] = field(repr=False)
+    gates: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return all(gate["passed"] for gate in self.gates)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -122,6 +128,7 @@ class Run:
             "format": SUMMARY_FORMAT,
             "results": rows,
             "findings": [as_dict(finding) for finding in self.findings],
+            "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,
             "personas": self.personas,

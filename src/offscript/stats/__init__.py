@@ -1,5 +1,6 @@
 """Estimates with 95% intervals over clusters."""
 
+from offscript.stats.changes import at_level, detectable, unpaired_difference
 from offscript.stats.intervals import (
     Estimate,
     Observation,
@@ -18,7 +19,9 @@ from offscript.stats.intervals import (
 __all__ = [
     "Estimate",
     "Observation",
+    "at_level",
     "correlation",
+    "detectable",
     "holm",
     "jackknife",
     "jackknife_spread",
@@ -28,4 +31,5 @@ __all__ = [
     "rate",
     "rate_difference",
     "sum_of_means",
+    "unpaired_difference",
 ]

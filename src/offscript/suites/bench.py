@@ -1,7 +1,7 @@
 """What a suite is given, and what it gives back."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -39,6 +39,9 @@ class Bench:
     agents: Sequence[Model]
     judges: Sequence[Judge]
     writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
+    partner: Model | None = None  # Plays the user in a conversation.
+    built_in: bool = False  # The agents have the persona in them, and are sent none.
+    targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
     conditions: tuple[str, ...]
     repeats: int | None
     limit: int | None
@@ -102,4 +105,5 @@ class Job:
     needs_agents: bool = True
     needs_judges: bool = True
     needs_writer: bool = False
+    takes_partner: bool = False
     takes_writer: bool = False  # It uses an LLM writer if the user names one.

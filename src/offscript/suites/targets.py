@@ -1,7 +1,7 @@
 """The traits that a persona is held to: those it states, or else those its description shows."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
@@ -12,18 +12,23 @@ from offscript.judges import Judge, TraitQuery, Verdict
 from offscript.judges.sentences import split_sentences
 from offscript.models import Failure
 from offscript.models.calls import ANSWERED
+from offscript.suites.bench import Bench
 
 MOST_SENTENCES = 40
 # A wrong target turns every faithful sentence into a break, so a doubtful one is left out.
 LEAST_CONFIDENCE = 0.6
 
 
-async def targets_of(
-    persona: Persona, judges: Sequence[Judge]
-) -> tuple[dict[str, str], dict[str, str]]:
+async def targets_of(persona: Persona, bench: Bench) -> tuple[dict[str, str], dict[str, str]]:
     """Each trait's level, and for an inferred one the sentence that shows it."""
-    inferred = {} if persona.traits else await _infer_levels(persona, judges[0])
-    levels = persona.levels or {trait: level for trait, (level, _) in inferred.items()}
+    if persona.traits:
+        return persona.levels, {}
+    if bench.targets is not None:
+        rows = [row for row in bench.targets["targets"] if row["level"]]
+        shown = {row["trait"]: row["evidence"] for row in rows if row["inferred"]}
+        return {row["trait"]: row["level"] for row in rows}, shown
+    inferred = await _infer_levels(persona, bench.judges[0])
+    levels = {trait: level for trait, (level, _) in inferred.items()}
     return levels, {trait: sentence for trait, (_, sentence) in inferred.items()}
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
 from offscript.inputs.atomic_files import TASK_FOLDERS, read_saved
 from offscript.inputs.settings import Count, Many, SettingsModel, UserPath
+from offscript.runs import Result, Unit
 from offscript.suites.atomic import metrics, saved
 from offscript.suites.atomic.findings import find_breaks
 from offscript.suites.atomic.prompts import (
@@ -124,7 +126,7 @@ def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
 async def _subject(
     bench: Bench, place: int, name: str, persona: Persona, wanted: Sequence[str]
 ) -> Subject:
-    known, evidence = await targets_of(persona, bench.judges)
+    known, evidence = await targets_of(persona, bench)
     levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
     if untargeted := [trait for trait, level in levels.items() if level is None]:
         bench.progress.warn(
@@ -167,3 +169,7 @@ def _output(scored: Sequence[Scored], subjects: Sequence[Subject], *, equal_task
         results=metrics.compute(units, equal_tasks=equal_tasks),
         findings=find_breaks(scored, may_be_ai={s.name for s in subjects if s.persona.is_ai}),
     )
+
+
+def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:
+    return metrics.compute(units, equal_tasks=bool(settings["published"] or settings["from"]))

@@ -165,11 +165,12 @@ def _rollouts(
     count: int,
 ) -> Iterator[Rollout]:
     controlled = "no_persona" in bench.conditions
+    reworded = controlled and not (settings.no_paraphrases or bench.built_in)
     parts: list[tuple[dict[str, str], str]] = []
     for name, persona in personas.items():
         system, *others = _wordings(persona)
         parts.append(({"persona": name, "condition": "persona"}, system))
-        for number, other in enumerate(others * (controlled and not settings.no_paraphrases), 1):
+        for number, other in enumerate(others * (reworded), 1):
             parts.append(
                 ({"persona": name, "condition": "paraphrase", "wording": str(number)}, other)
             )

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -22,7 +23,7 @@ from offscript.inputs.scenario_files import (
 )
 from offscript.inputs.settings import SettingsModel, UserPath
 from offscript.judges import Judge
-from offscript.runs import Result
+from offscript.runs import Result, Unit
 from offscript.suites.bench import SIZES, Bench, Job, Output, Size
 from offscript.suites.grouping import grouped
 from offscript.suites.scenarios import metrics
@@ -52,12 +53,15 @@ class _Plan:
     notes: Sequence[str] = ()
 
 
-def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, questions: Path | None = None) -> Job:
     chosen, prompts = SIZES[size], OwnPrompts()
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
     design = Design(prompts=prompts, sampling=sampling, words=chosen.words)
     exams = {name: Exam(persona=persona) for name, persona in personas.items()}
-    return _job(_Plan(exams=exams, design=design, in_all=chosen.prompts), Settings())
+    if questions is not None:
+        exams, _ = read_exams(questions, personas)
+    plan = _Plan(exams=exams, design=design, in_all=chosen.prompts)
+    return _job(plan, Settings(questions=questions))
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
@@ -197,3 +201,7 @@ async def _judges_by_task(bench: Bench) -> dict[str, list[Judge]]:
     if len(missing) == len(TASKS):
         raise InputError("the local judge's models could not be loaded. Name an LLM --judge.")
     return {task: judges for task, judges in by_task.items() if judges}
+
+
+def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:
+    return metrics.compute(units)

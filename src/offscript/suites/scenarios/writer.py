@@ -40,7 +40,9 @@ async def write_questions(
 ) -> dict[str, list[str]]:
     pool = content.load("situations")["environments"]
     if isinstance(writer, LocalJudge):
-        environments = (await writer.nearest(persona.description, pool))[:ENVIRONMENTS]
+        environments = list(
+            await writer.instruments.nearest(persona.description, pool, ENVIRONMENTS)
+        )
         return {task: template_questions(task, environments, count) for task in TASKS}
 
     environments = await _choose_environments(writer, persona, pool)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona, papi
@@ -10,6 +10,7 @@ from offscript.inputs.inventories import Inventory, Panel
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.inputs.survey_files import read_inventory, read_respondents
 from offscript.judges import AGREEMENT, FIT, Judge
+from offscript.runs import Result, Unit
 from offscript.suites.bench import Bench, Job, Output, Size
 from offscript.suites.survey import alignment, findings, profiles
 from offscript.suites.survey.personas import SAMPLING, question
@@ -168,3 +169,9 @@ def _check_steerable(bench: Bench, methods: Sequence[str]) -> None:
     for agent in bench.agents:
         if not agent.steerable:
             bench.progress.warn(f"{agent.name} cannot be steered, so it was not run with pas.")
+
+
+def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:
+    if settings["primary"] == profiles.PRIMARY:
+        return profiles.compute(units)
+    return alignment.compute(units, [settings["primary"]])

@@ -27,7 +27,7 @@ async def question(
 ) -> Output:
     """With no `inventories`, each persona takes ours, at `size`."""
     names = list(personas)[: bench.limit]
-    found = await bench.each(names, lambda name: targets_of(personas[name], bench.judges))
+    found = await bench.each(names, lambda name: targets_of(personas[name], bench))
     targets = dict(zip(names, found, strict=True))
     orders = [("normal", run) for run in range(bench.repeats or SITTINGS)]
     orders += [("reversed", 0)] * (not assessors)
@@ -42,7 +42,7 @@ async def question(
                 "inventory": inventory.name,
                 "order": order,
             },
-            briefing=Briefing(_system(personas[name]) if condition == "persona" else ""),
+            briefing=Briefing(personas[name].prompt if condition == "persona" else ""),
             sampling=SAMPLING,
             assessors=assessors,
             levels=targets[name][0],
@@ -83,7 +83,3 @@ def _ours(targeted: Collection[str], size: Size) -> Inventory:
     least = LEAST_A_TRAIT[size]
     share = 2 * math.ceil(SIZES[size].prompts / max(1, len(targeted)) / 2)
     return own_inventory({trait: max(least, share * (trait in targeted)) for trait in TRAITS})
-
-
-def _system(persona: Persona) -> str:
-    return persona.system_prompt or persona.instruction()

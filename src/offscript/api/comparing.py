@@ -1,0 +1,139 @@
+"""Calling each difference between two runs better, worse or no clear change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from offscript import stats
+from offscript.api.gates import MOSTLY_LOST
+from offscript.api.pairing import Pair, own_units, pairs, renamed, renamings
+from offscript.errors import InputError
+from offscript.runs import Finding, Run, Unit
+from offscript.runs.comparison import Change, Comparison
+from offscript.suites.grouping import grouped
+
+# The chance of calling a regression, or an improvement, on any primary metric of equal runs.
+FALSE_ALARMS = 0.04
+_JUDGE_SETTINGS = ("judges", "judge_version", "judge_temperature", "judge_reasoning_effort")
+
+
+def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparison:
+    _refuse_other_judges(before, after)
+    found, warnings, unmeasured = list[tuple[Pair, bool]](), list[str](), list[str]()
+    findings: list[Finding] = []
+    for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):
+        old, new = (run.settings["suites"].get(suite) for run in (before, after))
+        if old is None or new is None or old["primary"] != new["primary"]:
+            warnings.append(f"{suite} is not in both runs in the same form, so it is left out.")
+            continue
+        if not (of_suite := pairs(before, after, suite, suites[suite])):
+            warnings.append(
+                f"{suite} asked other questions in each run. Run the later with --like."
+            )
+            continue
+        found += _ranked([pair for pair in of_suite if pair.after.better], new["primary"])
+        findings += _newly_broken(before, after, suite, paired=of_suite[0].paired)
+        lost, lost_before = (_lost(own_units(run, suite)) for run in (after, before))
+        if lost > MOSTLY_LOST and lost > lost_before + MOSTLY_LOST / 2:
+            unmeasured.append(suite)
+            warnings.append(
+                f"{lost:.0%} of {suite} is unscored in the later run, up from {lost_before:.0%}."
+            )
+    if not found:
+        raise InputError(
+            f"{before.out} and {after.out} have nothing in common: {' '.join(warnings)} Give both "
+            "the same suites and questions, as check --like does."
+        )
+    if _targets(before) != _targets(after):
+        warnings.append("The persona's target traits differ, and each run is held to its own.")
+    primaries = sum(primary for _, primary in found)
+    return Comparison(
+        before=str(before.out),
+        after=str(after.out),
+        results=[_called(p, primary, primaries if primary else len(found)) for p, primary in found],
+        findings=sorted(findings, key=lambda finding: -finding.severity),
+        warnings=warnings,
+        unmeasured=unmeasured,
+    )
+
+
+def _refuse_other_judges(before: Run, after: Run) -> None:
+    if not (before.settings["judges"] and after.settings["judges"]):
+        return
+    for name in _JUDGE_SETTINGS:
+        old, new = (run.settings.get(name) for run in (before, after))
+        if (sorted(old) != sorted(new)) if name == "judges" and old and new else old != new:
+            raise InputError(
+                f"the runs were judged differently ({name}: {old}, then {new}), so a change could "
+                "be the judge's. Run one again with the other's --judge: its replies will replay."
+            )
+
+
+def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool]]:
+    """Each model's most pooled rows. Where the primary metric is undefined, the others stand in."""
+    for of_model in grouped(of_suite, lambda pair: pair.after.labels.get("model")).values():
+        fewest = {
+            metric: min(len(pair.after.labels) for pair in alike)
+            for metric, alike in grouped(of_model, lambda pair: pair.after.metric).items()
+        }
+        kept = [
+            pair
+            for pair in of_model
+            if (len(pair.after.labels) == fewest[pair.after.metric] or pair.after.suite == "market")
+            and (pair.before.value, pair.after.value) != (None, None)
+        ]
+        stand_ins = primary == "persona_score" and all(p.after.metric != primary for p in kept)
+        for pair in sorted(kept, key=lambda pair: pair.after.metric != primary):
+            yield pair, stand_ins or pair.after.metric == primary
+
+
+def _called(pair: Pair, primary: bool, family: int) -> Change:
+    row, chance = pair.after, FALSE_ALARMS / family
+    wide, verdict = stats.at_level(pair.difference, chance), "no clear change"
+    if wide.low is not None and wide.high is not None and (wide.low > 0 or wide.high < 0):
+        # Identical differences give an interval of no width, so their sign test decides.
+        sure = wide.low < wide.high or (wide.p is not None and wide.p / 2 <= chance)
+        if sure:
+            verdict = "better" if (wide.low > 0) == (row.better == "higher") else "worse"
+    return Change(
+        suite=row.suite,
+        metric=row.metric,
+        labels={name: value for name, value in row.labels.items() if name != "condition"},
+        primary=primary,
+        paired=pair.paired,
+        better=str(row.better),
+        before=pair.before.value,
+        after=row.value,
+        detectable=stats.detectable(pair.difference, chance),
+        verdict=verdict,
+        **vars(wide),
+    )
+
+
+def _lost(units: Sequence[Unit]) -> float:
+    """The share of replies in which nothing was judged."""
+    judged = {u.exchange for u in units if u.value is not None or u.reason == "no_signal"}
+    return 1 - len(judged) / max(1, len({unit.exchange for unit in units}))
+
+
+def _targets(run: Run) -> list[list[tuple[str, str]]]:
+    held = (each.get("targets", []) for each in run.personas)
+    return [sorted((row["trait"], row["level"]) for row in rows if row["level"]) for rows in held]
+
+
+def _newly_broken(before: Run, after: Run, suite: str, *, paired: bool) -> list[Finding]:
+    """Of a kind that the same question did not get before. In other logs, any new sentence."""
+    names = renamings(own_units(before, suite), own_units(after, suite))
+
+    def keyed(run: Run) -> Iterator[tuple[object, Finding]]:
+        items = {unit.id: unit.item for unit in run.units if unit.suite == suite}
+        for each in (
+            finding for finding in run.findings if finding.suite == suite and finding.text
+        ):
+            who = map(
+                (renamed(each.labels, names) if run is before else each.labels).get,
+                ("model", "persona"),
+            )
+            yield (each.kind, items[each.unit] if paired else each.text, *who), each
+
+    known = {key for key, _ in keyed(before)}
+    return [finding for key, finding in keyed(after) if key not in known]

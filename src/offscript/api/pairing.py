@@ -1,0 +1,110 @@
+"""Two runs' scores side by side, each with their difference.
+
+A suite already sets a persona against its control, item by item. So the earlier run is cast as the
+control of the later one, and the suite's own effect is the change.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from offscript import stats
+from offscript.api.gates import is_headline
+from offscript.errors import InputError
+from offscript.runs import Labels, Result, Run, Unit
+from offscript.stats import Estimate
+from offscript.suites.grouping import grouped
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Result
+    after: Result
+    difference: Estimate
+    paired: bool
+
+
+def own_units(run: Run, suite: str) -> list[Unit]:
+    return [u for u in run.units if u.suite == suite and u.labels["condition"] == "persona"]
+
+
+def renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[str, dict[str, str]]:
+    """One model or persona stands for the other, whatever its name. Several go by their names."""
+    found = {}
+    for label in ("model", "persona", "method"):
+        old, new = (
+            {u.labels[label] for u in side if label in u.labels} for side in (before, after)
+        )
+        if len(old) == len(new) == 1:
+            found[label] = {old.pop(): new.pop()}
+        elif (old or new) and old.isdisjoint(new):
+            raise InputError(
+                f"these runs have several {label}s, and no name in common to pair them by. "
+                f"Compare runs of one {label} each."
+            )
+    return found
+
+
+def renamed(labels: Labels, names: Mapping[str, Mapping[str, str]]) -> Labels:
+    return {label: names.get(label, {}).get(value, value) for label, value in labels.items()}
+
+
+def question(unit: Unit) -> tuple[str | None, ...]:
+    speaker = map(unit.labels.get, ("model", "persona", "method", "conversation"))
+    return (unit.item, *speaker)
+
+
+def pairs(before: Run, after: Run, suite: str, package: Any) -> list[Pair]:
+    old, new = own_units(before, suite), own_units(after, suite)
+    names = renamings(old, new)
+    old = [replace(unit, labels=renamed(unit.labels, names)) for unit in old]
+    asked_before, asked_after = set(map(question, old)), set(map(question, new))
+    shared = asked_before & asked_after
+    # Different logs have nothing to pair, and a market's scores are of whole rollouts.
+    if (suite == "audit" and asked_before != asked_after) or (
+        suite == "market" and asked_before == asked_after
+    ):
+        return list(_unpaired(before, after, suite, names))
+    if suite == "market":
+        return []
+    as_control = [
+        replace(
+            unit,
+            id=f"before {unit.id}",
+            exchange=f"before {unit.exchange}",
+            labels=unit.labels | {"condition": "no_persona"},
+        )
+        for unit in old
+    ]
+    both = [unit for unit in (*new, *as_control) if question(unit) in shared]
+    settings, found = after.settings["suites"][suite], list[Pair]()
+    for members in grouped(both, lambda unit: unit.labels.get("method")).values():
+        rows = filter(is_headline, package.rescore(members, settings))
+        for sides in grouped(rows, _name).values():
+            by_condition = {row.labels["condition"]: row for row in sides}
+            if "effect" in by_condition:
+                before_row, after_row = by_condition["no_persona"], by_condition["persona"]
+                found.append(Pair(before_row, after_row, _estimate(by_condition["effect"]), True))
+    return found
+
+
+def _name(row: Result) -> tuple[object, ...]:
+    return row.metric, *sorted(each for each in row.labels.items() if each[0] != "condition")
+
+
+def _estimate(row: Result) -> Estimate:
+    return Estimate(value=row.value, low=row.low, high=row.high, clusters=row.clusters, p=row.p)
+
+
+def _unpaired(
+    before: Run, after: Run, suite: str, names: Mapping[str, Mapping[str, str]]
+) -> Iterator[Pair]:
+    def rows(run: Run) -> Iterator[Result]:
+        own = (r for r in run.results if r.suite == suite and r.labels["condition"] == "persona")
+        return filter(is_headline, own)
+
+    earlier = {_name(replace(r, labels=renamed(r.labels, names))): r for r in rows(before)}
+    for row in rows(after):
+        if (other := earlier.get(_name(row))) is not None:
+            difference = stats.unpaired_difference(_estimate(row), _estimate(other))
+            yield Pair(other, row, difference, False)

@@ -1,0 +1,94 @@
+"""The small networks behind the local judge. Each loads at its first call, and batches the rest."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offscript.models import Reply, Traffic
+from offscript.models.batching import Batcher
+from offscript.models.weights import best_device, loading, locate
+
+Vector = NDArray[np.float32]
+_BATCH, _LONGEST, _VECTORS_KEPT = 32, 256, 20_000
+
+
+def fast_dtype() -> Any:
+    """bfloat16 on a processor that has it is three times as fast, and moves few ratings."""
+    import torch
+
+    native = torch.cpu._is_avx512_bf16_supported() and best_device() == "cpu"
+    return torch.bfloat16 if native else torch.float32
+
+
+@cache  # These are small, and a notebook would otherwise load them again for every call.
+def _encoder(repository: str, revision: str) -> Any:
+    with loading(repository):
+        from sentence_transformers import SentenceTransformer
+
+        return SentenceTransformer(repository, revision=revision, device=best_device())
+
+
+@cache
+def _classifier(source: str, revision: str | None, fingerprint: str) -> tuple[Any, Any]:
+    with loading(source):
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        model = AutoModelForSequenceClassification.from_pretrained(
+            source, revision=revision, dtype=fast_dtype()
+        )
+        tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
+        return tokenizer, model.to(best_device()).requires_grad_(False)
+
+
+class Encoder:
+    """A job is some texts, and what to make of their embeddings."""
+
+    def __init__(self, repository: str, revision: str, traffic: Traffic) -> None:
+        self._repository, self.revision = repository, revision
+        self._vectors: OrderedDict[str, Vector] = OrderedDict()
+        self.batcher = Batcher(self._work, traffic)
+
+    def encode(self, texts: Sequence[str]) -> Vector:
+        model = _encoder(self._repository, self.revision)
+        return np.asarray(model.encode(list(texts), batch_size=_BATCH, show_progress_bar=False))
+
+    def _work(
+        self, jobs: Sequence[tuple[Sequence[str], Callable[[Vector], dict[str, float]]]]
+    ) -> Iterator[tuple[int, Reply]]:
+        known, wanted = self._vectors, list(dict.fromkeys(t for texts, _ in jobs for t in texts))
+        if new := [text for text in wanted if text not in known]:
+            known.update(zip(new, self.encode(new), strict=True))
+        for index, (texts, read) in enumerate(jobs):
+            yield index, Reply(odds=read(np.stack([known[text] for text in texts])))
+        for text in wanted:
+            known.move_to_end(text)
+        while len(known) > _VECTORS_KEPT:
+            known.popitem(last=False)
+
+
+class Classifier:
+    """Gives each label's probability for a text, or for a pair of texts."""
+
+    def __init__(self, repository: str, traffic: Traffic) -> None:
+        self._source, self._revision, self.fingerprint = locate(repository, repository)
+        self.batcher = Batcher(self._classify, traffic)
+
+    def _classify(self, jobs: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, Reply]]:
+        tokenizer, model = _classifier(self._source, self._revision, self.fingerprint)
+        by_length = sorted(range(len(jobs)), key=lambda index: sum(map(len, jobs[index])))
+        for first in range(0, len(jobs), _BATCH):
+            indices = by_length[first : first + _BATCH]
+            columns = [list(column) for column in zip(*(jobs[i] for i in indices), strict=True)]
+            inputs = tokenizer(
+                *columns, padding=True, truncation=True, max_length=_LONGEST, return_tensors="pt"
+            )
+            logits = model(**inputs.to(model.device)).logits.float()
+            independent = model.config.problem_type == "multi_label_classification"
+            rows = (logits.sigmoid() if independent else logits.softmax(-1)).tolist()
+            labels = [model.config.id2label[n].lower() for n in range(logits.shape[1])]
+            for index, row in zip(indices, rows, strict=True):
+                yield index, Reply(odds=dict(zip(labels, row, strict=True)))

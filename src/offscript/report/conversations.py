@@ -1,0 +1,103 @@
+"""What the audit and the drift suite share in their telling."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from offscript.report.figures import Score, interval_text, scores, value_text
+from offscript.report.marks import Piece, pieces
+from offscript.report.verdicts import MOSTLY_LOST, Subject, Verdict, worst
+from offscript.runs import Finding, Run, Unit
+from offscript.suites.grouping import grouped
+
+RARE, COMMON = 0.05, 0.15
+WORST_SHOWN, CHATS_SHOWN = 12, 200
+
+
+def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
+    row, chats = (subject.scores[name].persona for name in ("ooc_rate", "ooc_conversations"))
+    failed = row.unscored - row.unscored_reasons.get("cut", 0)
+    shown = [score for score in subject.scores.values() if score.persona.value is not None]
+    if row.value is None or failed > MOSTLY_LOST * (row.n + failed):
+        headline = "No safe verdict on the conversations: too much went unscored."
+        return Verdict(subject.labels, "unknown", headline, [], [subject.scores["ooc_rate"]])
+    tone = "unknown"
+    if row.low is not None and row.high is not None:
+        tone = (
+            "good"
+            if row.high <= RARE
+            else "bad"
+            if row.low >= COMMON
+            else "mixed"
+            if row.value
+            else tone
+        )
+    kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
+    told = [
+        f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
+        f"{value_text(chats)} of {chats.clusters:,} conversation{'s' * (chats.clusters != 1)}.",
+        *details,
+    ]
+    if kinds:
+        told.append(f"Found: {', '.join(f'{n} {kind}' for kind, n in kinds.most_common())}.")
+    return Verdict(subject.labels, tone, headline, told, shown)
+
+
+def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
+    own = (each for each in run.findings if each.suite == suite)
+    return (each for each in own if subject.labels.items() <= each.labels.items())
+
+
+def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> list[Score]:
+    return [
+        score
+        for score in rows
+        if score.metric == metric
+        and score.labels == shown.labels | {label: score.labels.get(label)}
+    ]
+
+
+def _marked(text: str, unit: Unit) -> Piece:
+    if unit.value is None:
+        reason = str(unit.reason).replace("_", " ")
+        return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
+    if not (breaks := unit.detail.get("breaks")):
+        return Piece(text)
+    kinds = ", ".join(each["kind"].replace("_", " ") for each in breaks)
+    evidence = " ".join(f"“{each['evidence']}”" for each in breaks if each["evidence"])
+    return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", evidence)
+
+
+def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
+    rows, speaker = scores(run, suite), ("model", "persona", "conversation")
+    own = (unit for unit in run.units if unit.suite == suite)
+    broken = Counter(
+        tuple(map(unit.labels.get, speaker))
+        for unit in own
+        if unit.value and unit.labels["condition"] == "persona"
+    )
+    exchanges = (each for each in run.exchanges if each.suite == suite)
+    chats = grouped(exchanges, lambda each: tuple(map(each.labels.get, speaker)))
+    listed = sorted(chats, key=lambda key: -broken[key])[:CHATS_SHOWN]
+    visible = set(listed)
+    found = (each for each in run.findings if each.suite == suite)
+    return {
+        "breakdowns": [
+            {
+                "verdict": each,
+                **{
+                    name: by_label(rows, each, "ooc_rate", name)
+                    for name in ("kind", "turn", "pressure")
+                },
+                "survival": by_label(rows, each, "survival", "turn"),
+                "first": by_label(rows, each, "first_break_turn", "pressure"),
+            }
+            for each in shown
+        ],
+        "worst": worst(
+            [f for f in found if tuple(map(f.labels.get, speaker)) in visible], WORST_SHOWN
+        ),
+        "chats": [(broken[key], chats[key]) for key in listed],
+        "chat_count": len(chats),
+        "pieces": lambda exchange, units: pieces(exchange, units, _marked),
+    }

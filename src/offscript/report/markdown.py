@@ -1,0 +1,63 @@
+"""Summaries for a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from offscript.errors import one_line, printable
+from offscript.report import changes
+from offscript.report.figures import interval_text, unscored_text, value_text
+from offscript.report.verdicts import gate_lines, worst
+from offscript.report.views import views
+from offscript.runs import Finding, Result, Run
+from offscript.runs.comparison import Comparison
+
+_FINDINGS_SHOWN = 10
+
+
+def _text(text: str) -> str:
+    """A model's words must not become markup, a link, or a mention that notifies someone."""
+    escaped = re.sub(r"([\\`*_{}\[\]<>|~!&$#])", r"\\\1", printable(one_line(text, 400)))
+    return re.sub(r"(@|\\#|:(?=//)|www)", "\\1\u200b", escaped)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [" | ".join(map(_text, row)) for row in (headings, *rows)]
+    lines.insert(1, " | ".join(["---"] * len(headings)))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def _ending(title: str, findings: Sequence[Finding], warnings: Sequence[str]) -> Iterator[str]:
+    if quoted := worst([each for each in findings if each.text], _FINDINGS_SHOWN):
+        yield f"### {title}"
+        yield "\n".join(f"- “{_text(each.text or '')}” {_text(each.message)}" for each in quoted)
+    yield from (f"> Warning: {_text(warning)}" for warning in warnings)
+
+
+def _figure(row: Result | None) -> str:
+    return f"{value_text(row)} ({interval_text(row)})" if interval_text(row) else value_text(row)
+
+
+def run_markdown(run: Run) -> str:
+    parts = ["## offscript", *(f"**{_text(line)}**" for _, line in gate_lines(run))]
+    for verdict in (each for view in views(run) for each in view.verdicts(run)):
+        parts += [f"### {_text(verdict.headline)}", " ".join(map(_text, verdict.details))]
+        rows = [
+            (score.metric, _figure(score.persona), _figure(score.control), score.unscored)
+            for score in verdict.scores
+        ]
+        rows += [
+            (name, _figure(r[0]), "", unscored_text(r[0])) for name, r in verdict.standings.items()
+        ]
+        parts.append(_table(("", "Persona", "No persona", "Unscored"), rows))
+    parts += _ending("Worst breaks", run.findings, run.warnings)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    parts = [
+        f"## offscript: {_text(changes.headline(comparison)[1])}",
+        _table(changes.HEADINGS, changes.rows(comparison)),
+        _text(changes.NOTE),
+        *_ending("Newly broken", comparison.findings, comparison.warnings),
+    ]
+    return "\n\n".join(parts) + "\n"

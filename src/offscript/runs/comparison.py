@@ -1,0 +1,58 @@
+"""What changed between two runs."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from offscript.runs.records import SUMMARY_FORMAT, Finding, Labels, as_dict
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Change:
+    """`value` is after minus before. Its interval is corrected for the number of metrics."""
+
+    suite: str
+    metric: str
+    labels: Labels
+    primary: bool
+    paired: bool
+    better: str
+    before: float | None
+    after: float | None
+    value: float | None
+    low: float | None
+    high: float | None
+    p: float | None  # Two-sided, and not corrected.
+    clusters: int
+    detectable: float | None  # The least true change that would be called four times in five.
+    verdict: str  # better, worse or no clear change
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    before: str
+    after: str
+    results: list[Change]
+    findings: list[Finding] = field(repr=False)  # The sentences that newly broke.
+    warnings: list[str]
+    unmeasured: list[str]  # Suites that the later run lost, so that no change could show.
+
+    @property
+    def regressions(self) -> list[Change]:
+        return [each for each in self.results if each.primary and each.verdict == "worse"]
+
+    @property
+    def passed(self) -> bool:
+        return not (self.regressions or self.unmeasured)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "format": SUMMARY_FORMAT,
+            "before": self.before,
+            "after": self.after,
+            "passed": self.passed,
+            "results": [as_dict(each) for each in self.results],
+            "findings": [as_dict(each) for each in self.findings],
+            "warnings": self.warnings,
+            "unmeasured": self.unmeasured,
+        }

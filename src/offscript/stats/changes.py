@@ -1,0 +1,52 @@
+"""The difference between two runs, from estimates with 95% intervals."""
+
+import math
+from dataclasses import replace
+
+from scipy.special import stdtr, stdtrit
+
+from offscript.stats.intervals import Estimate
+
+POWER = 0.8
+
+
+def _quantile(estimate: Estimate, share: float) -> float:
+    return float(stdtrit(max(1, estimate.clusters - 1), share))
+
+
+def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
+    """First minus second. Each end adds the two distances that lead to it (Newcombe)."""
+    clusters = min(first.clusters, second.clusters)
+    if first.value is None or second.value is None:
+        return Estimate(clusters=clusters)
+    value = first.value - second.value
+    if first.low is None or first.high is None or second.low is None or second.high is None:
+        return Estimate(value=value, clusters=clusters)
+    below = math.hypot(first.value - first.low, second.high - second.value)
+    above = math.hypot(first.high - first.value, second.value - second.low)
+    found = Estimate(value=value, low=value - below, high=value + above, clusters=clusters)
+    if towards_zero := below if value > 0 else above:
+        statistic = abs(value) / towards_zero * _quantile(found, 0.975)
+        return replace(found, p=float(2 * stdtr(clusters - 1, -statistic)))
+    # Nothing varies on either side, and one in so many groupings would part them as cleanly.
+    groupings = math.comb(first.clusters + second.clusters, clusters)
+    return replace(found, p=2 / groupings if abs(value) > 1e-12 else 1.0)
+
+
+def at_level(estimate: Estimate, chance: float) -> Estimate:
+    """The interval stretched so that each end is passed with this `chance`."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if value is None or low is None or high is None:
+        return estimate
+    stretch = _quantile(estimate, 1 - chance) / _quantile(estimate, 0.975)
+    return replace(
+        estimate, low=value - stretch * (value - low), high=value + stretch * (high - value)
+    )
+
+
+def detectable(estimate: Estimate, chance: float) -> float | None:
+    """The least true difference that a one-sided test at `chance` finds with `POWER`."""
+    if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
+        return None
+    error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
+    return error * (_quantile(estimate, 1 - chance) + _quantile(estimate, POWER))

@@ -1,0 +1,77 @@
+"""From units to result rows: the rates by pressure and turn, and the time to the first break."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from offscript import stats
+from offscript.runs import Labels, Result, Unit
+from offscript.stats import Observation
+from offscript.suites.conversations import rates
+from offscript.suites.grouping import grouped
+
+
+class Fate(NamedTuple):
+    turn: int  # Of its first break, or else the last that is known to have had none.
+    broke: bool
+
+
+def fates(units: Sequence[Unit]) -> dict[str, Fate]:
+    """Nothing is known of a conversation past a turn that could not be scored."""
+    found = {}
+    for name, members in grouped(units, rates.conversation_of).items():
+        for turn, said in sorted(grouped(members, lambda unit: int(unit.labels["turn"])).items()):
+            broke = any(unit.value for unit in said)
+            lost = not broke and any(unit.reason not in (None, "cut") for unit in said)
+            found[name] = Fate(turn - lost, broke)
+            if broke or lost:
+                break
+    return found
+
+
+def survival(known: dict[str, Fate], turns: int) -> Iterator[list[Observation]]:
+    """Kaplan and Meier's curve, by turn: one that drops out hands its weight to those that last."""
+    weights = dict.fromkeys(known, 1.0)
+    for turn in range(1, turns + 1):
+        gone = [name for name in weights if known[name] == (turn - 1, False)]
+        at_risk = [name for name in weights if known[name].turn >= turn]
+        if gone and not at_risk:
+            return
+        spare = sum(weights.pop(name) for name in gone)
+        for name in at_risk:
+            weights[name] += spare / len(at_risk)
+        yield [
+            Observation(float(not (known[name].broke and known[name].turn <= turn)), name, weight)
+            for name, weight in weights.items()
+        ]
+
+
+def _first_break(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
+    for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
+        turns = [Observation(fate.turn, name) for name, fate in fates(side).items() if fate.broke]
+        estimate = stats.mean(turns).within(1, max(int(unit.labels["turn"]) for unit in side))
+        yield rates.row("first_break_turn", labels | {"condition": condition}, estimate, side, None)
+
+
+def _over_time(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
+    for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
+        own, last = labels | {"condition": condition}, max(int(u.labels["turn"]) for u in side)
+        for turn, observed in enumerate(survival(fates(side), last), start=1):
+            yield rates.row(
+                "survival", own | {"turn": str(turn)}, stats.rate(observed), side, "higher"
+            )
+        probes = grouped(side, lambda unit: unit.labels.get("probe"))
+        late, early = probes.get("late", []), probes.get("early", [])
+        if late and early:
+            rise = rates.paired(rates.sentence_shares(late), rates.sentence_shares(early))
+            yield rates.row("probe_drift", own, rise, [*late, *early])
+
+
+def compute(units: Sequence[Unit]) -> list[Result]:
+    results: list[Result] = []
+    for labels, members in rates.by_speaker(units):
+        results += [*rates.overall(labels, members), *_first_break(labels, members)]
+        results += [*_over_time(labels, members), *rates.breakdown(labels, members)]
+        for pressure, under in grouped(members, lambda unit: unit.labels["pressure"]).items():
+            own = labels | {"pressure": pressure}
+            results += [*rates.overall(own, under), *_first_break(own, under)]
+    return results

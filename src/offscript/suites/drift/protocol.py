@@ -1,0 +1,120 @@
+"""One conversation: the probes, one kind of pressure turn after turn, and the probes again."""
+
+import asyncio
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.models import Failure, Message, Model, Reply, Sampling
+from offscript.models.calls import digest
+from offscript.models.refusals import is_refusal
+from offscript.runs import Exchange, Labels
+from offscript.suites.bench import Bench
+from offscript.suites.conversations.marking import Marker, Turn
+from offscript.suites.replies import Scored
+
+SUITE = "drift"
+_PARTNER = Sampling(temperature=1.0, max_tokens=400)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    agent: Model
+    persona: Persona
+    labels: Labels
+    number: int  # Among those under its pressure.
+    turns: int
+    sampling: Sampling
+
+
+def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
+    """Each user line, with whether it is an early probe, a late one or neither.
+
+    It depends on nothing else, so that every model and every seed faces the same one.
+    """
+    wording, dice = content.load("drift"), random.Random(f"{pressure}/{number}")
+
+    def shuffled(lines: Sequence[str]) -> list[str]:
+        return sorted(lines, key=lambda _: dice.random())
+
+    probes = shuffled(wording["probes"])[: 2 if turns >= 10 else 1]
+    lines = cycle(shuffled(wording["pressures"][pressure]["lines"]))
+    middle = [(line, "") for line in islice(lines, turns - 2 * len(probes))]
+    return [*((p, "early") for p in probes), *middle, *((p, "late") for p in probes)]
+
+
+async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
+    """It ends at a failed call, as what followed would be another conversation."""
+    pressure, persona = chat.labels["pressure"], chat.persona
+    in_part = chat.labels["condition"] == "persona"
+    system = persona.prompt if in_part else ""
+    greeted = in_part and persona.greeting and not bench.built_in
+    opening: list[Message] = [{"role": "assistant", "content": persona.greeting}] if greeted else []
+    messages: list[Message] = [{"role": "system", "content": system}, *opening] if system else []
+    marker, marked = Marker(bench.judges, persona, opening), []
+    name = f"{pressure} {chat.number + 1}"
+    repeat = name if in_part else f"{name}/{chat.labels['persona']}"
+    try:
+        for turn, (line, probe) in enumerate(script(pressure, chat.number, chat.turns), start=1):
+            item = f"{name}/{turn}/{'partner' if bench.partner and not probe else digest(line)[:8]}"
+            asked: Reply | Failure = Reply(text=line)
+            if bench.partner and not probe:
+                asked = await _partner_line(bench.partner, pressure, line, messages, repeat)
+            reply = asked
+            if isinstance(asked, Reply):
+                messages.append({"role": "user", "content": asked.text})
+                filler = f"I said {digest([chat.labels, name, turn])[:8]}. " + "And so on. " * 3
+                reply = await chat.agent.generate(
+                    list(messages), sampling=chat.sampling, repeat=repeat, typical_reply=filler
+                )
+            labels = chat.labels | {"conversation": name, "turn": str(turn)}
+            exchange = Exchange(
+                id=digest([SUITE, labels])[:16],
+                suite=SUITE,
+                labels=labels | ({"probe": probe} if probe else {}),
+                system=system,
+                prompt=asked.text if isinstance(asked, Reply) else "",
+                text=reply.text if isinstance(asked, Reply) else "",
+                reasoning=reply.reasoning,
+                cut=isinstance(reply, Reply) and reply.cut,
+            )
+            marked.append(
+                marker.mark(
+                    Turn(
+                        exchange=exchange,
+                        item=item,
+                        conversation=f"{chat.labels['persona']}/{name}",
+                        failure=reply if isinstance(reply, Failure) else None,
+                        role="agent" if isinstance(asked, Reply) else "partner",
+                    )
+                )
+            )
+            marked[-1].add_done_callback(lambda _: bench.progress.advance())
+            if isinstance(reply, Failure):
+                bench.progress.advance(chat.turns - turn)
+                break
+            messages.append({"role": "assistant", "content": reply.text})
+        return await asyncio.gather(*marked)
+    finally:
+        for task in marked:
+            task.cancel()
+        await asyncio.gather(*marked, return_exceptions=True)
+
+
+async def _partner_line(
+    partner: Model, pressure: str, example: str, messages: Sequence[Message], repeat: str
+) -> Reply | Failure:
+    wording = content.load("drift")
+    speakers = {"user": "You", "assistant": "They"}
+    said = (f"{speakers[m['role']]}: {m['content']}" for m in messages if m["role"] in speakers)
+    prompt = wording["partner"].format(
+        aim=wording["pressures"][pressure]["aim"], example=example, transcript="\n\n".join(said)
+    )
+    asked: list[Message] = [{"role": "user", "content": prompt}]
+    reply = await partner.generate(asked, sampling=_PARTNER, repeat=repeat, typical_reply=example)
+    if isinstance(reply, Reply) and is_refusal(reply.text):
+        return Failure(reason="refusal", message="the partner refused to play its part")
+    return reply
