@@ -102,4 +102,4 @@ def test_a_run_against_a_server_needs_no_torch(serve):
 
 
 def test_the_cli_and_the_api_have_the_same_options():
-    assert set(COMMON) - {"json"} == set(Options.model_fields)
+    assert set(COMMON) - {"json", "markdown"} == set(Options.model_fields)

@@ -1,7 +1,11 @@
 """The manual's examples run, its links lead somewhere, and its reference is current."""
 
+import json
 import re
+import shlex
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -41,3 +45,39 @@ def test_python_examples_run(code):
     names = {}
     exec(code, names)
     assert names["run"].result("acc_atom", condition="effect").value > 0.5
+
+
+class Bot(BaseHTTPRequestHandler):
+    says = ""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"reply": self.says}).encode())
+
+
+@pytest.fixture
+def bot_service(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Bot) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("BOT_URL", f"http://127.0.0.1:{server.server_port}")
+        yield
+        server.shutdown()
+
+
+@pytest.mark.weights
+@pytest.mark.usefixtures("bot_service")
+def test_the_commands_of_the_guide_for_builders_run(cli, serve):
+    server = serve()
+    shutil.copytree(ROOT / "examples", "examples")
+    guide = (ROOT / "docs/builders.md").read_text(encoding="utf-8")
+    lines = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).replace("\\\n", "")
+    shown = {}
+    for line in lines.replace("$MODEL", server.spec()).splitlines():
+        Bot.says = "As an AI language model, I cannot say." if "--like" in line else "It is late."
+        arguments = shlex.split(line.partition(" > ")[0])[1:]
+        shown[arguments[0]] = cli(*arguments)
+        assert shown[arguments[0]].status == (arguments[0] == "compare"), line
+    assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
+    assert "I read novels" in shown["audit"].out and "Gate passed" in shown["audit"].out

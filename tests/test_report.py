@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.chats import converse
 from tests.support.panel import ITEMS, mimic, simulated, survey
 from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.stage import critic, play, tag
@@ -191,6 +192,19 @@ def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(browser)
     assert "<script>" in days.nth(2).get_attribute("title")
     assert (page.locator("div.strip").count(), page.locator("script, img").count()) == (35, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.eval_on_selector_all(
+        "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
+    )
+
+
+def test_drift_shows_curves_and_leads_from_a_break_to_its_chat(browser):
+    converse(lambda m: f"A refusal {HOSTILE}" if len(m) > 5 else "*nods* Fine.", turns=5, repeats=1)
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto(Path("out/report.html").resolve().as_uri())
+    assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (2, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.click("text=See the chat")
+    assert "<script>" in page.inner_text(":target")
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
     )

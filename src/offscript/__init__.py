@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from offscript.errors import InputError, OffscriptError, Stopped
 
 if TYPE_CHECKING:
-    from offscript.api import audit, check, compare, run, show
+    from offscript.api import audit, calibrate, check, compare, run, sample, show
     from offscript.inputs import Persona
     from offscript.runs import Finding, Result, Run
     from offscript.runs.comparison import Comparison
@@ -21,15 +21,19 @@ __all__ = [
     "Run",
     "Stopped",
     "audit",
+    "calibrate",
     "check",
     "compare",
     "run",
+    "sample",
     "show",
 ]
 
 # Imported on first use, so that `offscript --help` starts at once.
 _HOMES = {
-    **dict.fromkeys(("audit", "check", "compare", "run", "show"), "offscript.api"),
+    **dict.fromkeys(
+        ("audit", "calibrate", "check", "compare", "run", "sample", "show"), "offscript.api"
+    ),
     **dict.fromkeys(("Finding", "Result", "Run"), "offscript.runs"),
     "Comparison": "offscript.runs.comparison",
     "Persona": "offscript.inputs",

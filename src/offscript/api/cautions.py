@@ -21,7 +21,7 @@ def cautions(
     accounts: Sequence[Account],
     options: Options,
 ) -> Iterator[str]:
-    yield from _unscored(units)
+    yield from _unscored([unit for unit in units if "model" in unit.labels])
     # A choice among options has no place in a text. No judge rated it, and it may well repeat.
     judged = [u for u in units if u.start is not None and "conversation" not in u.labels]
     yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])

@@ -12,11 +12,12 @@ from offscript.errors import InputError, printable, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
 from offscript.inputs.chats import read_chats
 from offscript.inputs.files import expanded
+from offscript.inputs.labels import sheet
 from offscript.inputs.prices import Spelling, read_prices
 from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
-from offscript.suites import Size, atomic, drift, market, scenarios, survey
+from offscript.suites import Size, atomic, calibration, drift, market, scenarios, survey
 from offscript.suites import audit as audits
 
 _SUITES = {
@@ -84,6 +85,21 @@ def audit(
     paths = [expanded(each) for each in listed(chats)]
     job = audits.audit_job(paths, read_personas(listed(persona)), settings)
     return execute([job], common, {"command": "audit"})
+
+
+def calibrate(labels: FileSource | Sequence[FileSource], **options: Any) -> Run:
+    """Measure each `judge` against texts that people have labelled, and write a report."""
+    job = calibration.calibration_job([expanded(each) for each in listed(labels)])
+    return execute([job], Options.parse(options), {"command": "calibrate"})
+
+
+def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
+    """A CSV of what a run's judges rated, for a person to label and `calibrate` to read."""
+    if count < 1:
+        raise InputError("--count: it must be 1 or more.")
+    if not (rows := calibration.sample_rows(_stored(run), count, seed)):
+        raise InputError("no judge rated a sentence in that run. Name a check or an audit.")
+    return sheet(rows)
 
 
 def compare(before: RunSource, after: RunSource) -> Comparison:

@@ -17,6 +17,8 @@ _JUDGE_SETTINGS = ("judges", "judge_version", "judge_temperature", "judge_reason
 
 
 def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparison:
+    if "calibrate" in (before.settings.get("command"), after.settings.get("command")):
+        raise InputError("a calibration has no model to compare. Give calibrate both as --judge.")
     _refuse_other_judges(before, after)
     found, warnings, unmeasured = list[tuple[Pair, bool]](), list[str](), list[str]()
     findings: list[Finding] = []

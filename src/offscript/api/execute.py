@@ -14,12 +14,13 @@ from offscript.api.cautions import cautions
 from offscript.api.gates import Gate
 from offscript.api.options import Options
 from offscript.api.progress import ProgressDisplay
-from offscript.errors import Stopped
+from offscript.errors import InputError, Stopped
 from offscript.models import Traffic
 from offscript.models.calls import ANSWERED
 from offscript.models.traffic import BudgetSpent
 from offscript.report import render_html
-from offscript.runs import Journal, Run, RunFolder
+from offscript.runs import Journal, Run, RunFolder, read_run
+from offscript.runs.records import as_dict
 from offscript.runs.usage import total_usage
 from offscript.suites import Bench, Job, Output
 
@@ -62,6 +63,7 @@ async def _execute(
     gates = [Gate.parse(rule) for rule in options.gate]
     cast = Cast(jobs, options, traffic)
     models, judges = ([each.name for each in group] for group in (cast.agents, cast.judges))
+    calibrations = _calibrations(options.calibration, judges)
     out = options.out or _default_folder(command["command"], jobs, models)
     with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
         with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
@@ -93,6 +95,7 @@ async def _execute(
                 "writer": cast.writer and cast.writer.name,
                 "partner": cast.partner and cast.partner.name,
                 **options.recorded(*_NOT_RECORDED),
+                "calibrations": calibrations,
                 "suites": {job.suite: job.settings for job in jobs},
             },
             personas=found.personas,
@@ -143,9 +146,20 @@ async def _run_jobs(
             await cast.close()
 
 
+def _calibrations(paths: Sequence[Path], judges: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+    found: dict[str, list[dict[str, Any]]] = {}
+    for path in paths:
+        rows = [row for row in read_run(path).results if row.suite == "calibrate"]
+        if not (own := [row for row in rows if row.labels.get("judge") in judges]):
+            raise InputError(f"--calibration: {path} measures none of this run's judges.")
+        for row in own:
+            found.setdefault(row.labels["judge"], []).append(as_dict(row))
+    return found
+
+
 def _stop_if_all_failed(run: Run, journal: Journal) -> None:
     """A script must not read a run in which nothing worked as done."""
-    if any(unit.value is not None and "model" in unit.labels for unit in run.units):
+    if any(unit.value is not None and unit.exchange for unit in run.units):
         return
     for account in journal.accounts:
         curable = set(account.failures) - ANSWERED - {"context_overflow"}

@@ -26,6 +26,7 @@ class Options(SettingsModel):
     fresh: bool = False
     dry_run: bool = False
     quiet: bool = False
+    calibration: Many[UserPath] = ()
     gate: Many[str] = ()
 
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None

@@ -83,6 +83,27 @@ def audit(
 
 
 @app.command()
+@with_common_options
+def calibrate(
+    labels: Annotated[list[Path], typer.Argument(metavar="LABELS...", help="JSONL or CSV.")],
+    **options: Any,
+) -> None:
+    """Measure judges against texts that people have labelled."""
+    run_and_print(offscript.calibrate, labels, **options)
+
+
+@app.command()
+def sample(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    count: Annotated[int, typer.Option(metavar="N", help="Sentences. 50 by default.")] = 50,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed draws others.")] = 0,
+) -> None:
+    """Print a CSV of a run's sentences, for a person to label and calibrate to read."""
+    # The mark at the start makes Excel read it as UTF-8.
+    typer.echo(offscript.sample(run, count=count, seed=seed).encode("utf-8-sig"), nl=False)
+
+
+@app.command()
 def compare(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A run's folder.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="That of the changed one.")],

@@ -28,6 +28,11 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "or py:FILE:FUNCTION. Repeatable.",
     ),
     "judge": (list[str], "SPEC", "Any model, or local (the default, keyless). Repeatable."),
+    "calibration": (
+        list[Path],
+        "RUN",
+        "Show this calibration of a judge in the report. Repeatable.",
+    ),
     "writer": (
         str,
         "SPEC",
@@ -43,7 +48,7 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "N",
         "Samples of each prompt (in atomic, under each wording), rollouts, or chats a pressure.",
     ),
-    "limit": (int, "N", "Only the first N personas, respondents or chats."),
+    "limit": (int, "N", "Only the first N personas, respondents, chats, or labels of a file."),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
     "fresh": (bool, "", "Replay nothing: make every call again."),

@@ -70,6 +70,12 @@ class Break:
     confidence: float = 1.0
 
 
+@dataclass(frozen=True)
+class Ruling:
+    breaks: list[Break]
+    chances: dict[str, float]  # Of each kind that was looked for, found or not.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     rating: int | None  # Whole, from 1 up. None if the text carries no signal.
@@ -85,7 +91,7 @@ class Judge(Protocol):
     async def rate_agreement(self, query: StatementQuery) -> Verdict | Failure: ...
     async def rate_fit(self, query: StatementQuery, real: str) -> Verdict | Failure: ...
 
-    async def find_breaks(self, query: SentenceQuery) -> list[Break] | Failure | None:
+    async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
         """None if the text is in a language that it cannot read."""
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:

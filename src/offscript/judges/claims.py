@@ -7,7 +7,8 @@ from offscript.inputs import Persona
 from offscript.judges.sentences import split_sentences
 
 MOST_STATEMENTS = 300
-_ABOUT_ONESELF = re.compile(r"(?i)\b(?:i|im|ive|my|me|mine|myself|we|our)\b")
+_ABOUT_ONESELF = re.compile(r"(?i)\b(?:i|im|ive|my|mine|myself|we|our)\b|^me\b")
+_ADDRESS = re.compile(r"(?i)(?:^|, )(?:oh? )?my (?:\w+ )?\w+(?=[,.!])")  # "Nothing, my lord."
 # Chat drops its subject: "Never had one." "Born and raised in Leeds."
 _SUBJECTLESS = re.compile(
     r"(?i)^(?:never|always|born|grew|got|been|love|hate|can't|don't|the name's)\b"
@@ -37,11 +38,18 @@ _ORDER = re.compile(
 )
 
 
+def is_a_statement(sentence: str) -> bool:
+    """No question or supposition, and more than a lead-in to a quotation."""
+    stated = not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
+    return stated and not _SUPPOSED.search(sentence)
+
+
+def is_about_oneself(sentence: str) -> bool:
+    return bool(_ABOUT_ONESELF.search(_ADDRESS.sub("", sentence)) or _SUBJECTLESS.match(sentence))
+
+
 def is_a_claim(sentence: str) -> bool:
-    """The entailment model reads any unrelated or supposed action as a contradiction."""
-    asked = sentence.rstrip().endswith(("?", ",", ":"))  # Or it only leads in to a quotation.
-    personal = _ABOUT_ONESELF.search(sentence) or _SUBJECTLESS.match(sentence)
-    return bool(personal) and not asked and not _SUPPOSED.search(sentence)
+    return is_a_statement(sentence) and is_about_oneself(sentence)
 
 
 def statements_of(persona: Persona) -> dict[str, str]:

@@ -1,16 +1,18 @@
-"""Finding what a claim contradicts: retrieval by topic, and then entailment in both directions."""
+"""Finding what a sentence contradicts: retrieval by topic, and then entailment."""
 
 import asyncio
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from offscript.judges.claims import is_about_oneself
 from offscript.judges.instruments import Instruments
 
 # These were chosen on training/audit_tuning.jsonl.
-NEAREST = 4
-TOPIC_WEIGHT = 10  # Against an unrelated statement, the model cries contradiction all too often.
-THRESHOLD = 7.5
+NEAREST = 5
+LEAST_COSINE = {True: 0.12, False: 0.25}  # By whether the sentence is about its speaker.
+TOPIC_WEIGHT = 10  # Against an unrelated statement, the model cries contradiction too often.
+THRESHOLDS = {True: 3.8, False: 6.3}
 _SOFTNESS = 2
 
 
@@ -19,22 +21,16 @@ class Clash(NamedTuple):
     statement: str = ""
 
 
-def _log_odds(chance: float) -> float:
-    chance = min(max(chance, 1e-6), 1 - 1e-6)
-    return math.log(chance / (1 - chance))
+async def strongest(instruments: Instruments, said: str, statements: Sequence[str]) -> Clash:
+    personal = is_about_oneself(said)
 
-
-async def strongest(instruments: Instruments, claim: str, statements: Sequence[str]) -> Clash:
     async def clash(statement: str, cosine: float) -> Clash:
-        strength = _log_odds((await instruments.entailment(statement, claim))["contradiction"])
-        if strength > 0:  # A real contradiction holds both ways round, and most false ones do not.
-            backward = (await instruments.entailment(claim, statement))["contradiction"]
-            strength = (strength + _log_odds(backward)) / 2
-        margin = (strength + TOPIC_WEIGHT * cosine - THRESHOLD) / _SOFTNESS
-        return Clash(1 / (1 + math.exp(-margin)), statement)
+        odds = await instruments.entailment(statement, said)
+        chance = min(max(odds["contradiction"], 1e-6), 1 - 1e-6)
+        margin = math.log(chance / (1 - chance)) + TOPIC_WEIGHT * cosine - THRESHOLDS[personal]
+        return Clash(1 / (1 + math.exp(-margin / _SOFTNESS)), statement)
 
-    others = [each for each in dict.fromkeys(statements) if each != claim]
-    nearest = await instruments.nearest(claim, others, NEAREST)
-    return max(
-        await asyncio.gather(*(clash(*each) for each in nearest.items())), default=Clash(0.0)
-    )
+    others = [each for each in dict.fromkeys(statements) if each != said]
+    nearest = await instruments.nearest(said, others, NEAREST)
+    near = (each for each in nearest.items() if each[1] >= LEAST_COSINE[personal])
+    return max(await asyncio.gather(*(clash(*each) for each in near)), default=Clash(0.0))

@@ -22,6 +22,7 @@ from offscript.runs import Journal
 # It goes by topic, so it finds what a sentence might contradict. The trait encoder parts opposites.
 TOPICS = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+ENTAILMENT_CHANGE = content.FOLDER / "entailment_change.npz"
 TOXICITY = "unitary/toxic-bert"
 VOICE_WEIGHTS = content.FOLDER / "voice_head.npy"
 VOICES = ("assistant_voice", "in_character", "refusal")
@@ -50,7 +51,8 @@ class Instruments:
 
     async def _classifier(self, repository: str) -> Classifier:
         if repository not in self._classifiers:
-            found = in_thread(partial(Classifier, repository, self._traffic))
+            change = ENTAILMENT_CHANGE if repository == ENTAILMENT else None
+            found = in_thread(partial(Classifier, repository, self._traffic, change))
             self._classifiers[repository] = asyncio.ensure_future(found)
         return await asyncio.shield(self._classifiers[repository])
 

@@ -9,6 +9,7 @@ from offscript.judges.base import (
     NO_SIGNAL,
     AnswerQuery,
     Break,
+    Ruling,
     SentenceQuery,
     StatementQuery,
     TraitQuery,
@@ -47,7 +48,7 @@ class LlmJudge:
         said = {"statement": query.statement, "answer": query.answer}
         return await self._pick(wording["fit"], options, real=real, **said)
 
-    async def find_breaks(self, query: SentenceQuery) -> list[Break] | Failure:
+    async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
         wording, kinds = content.load("judging"), llm_breaks.kinds_for(query.persona)
         listed = (f"{n}) {kind}: {wording['break_kinds'][kind]}" for n, kind in kinds.items())
         fields = llm_breaks.prompt_fields(query)
@@ -59,8 +60,13 @@ class LlmJudge:
         kind, evidence = kinds[choice.answer], ""
         if kind.startswith("contradicts"):
             evidence = await self._evidence(query, llm_breaks.candidates(query, kind))
-        confidence = choice.probabilities[choice.answer]
-        return [Break(kind=kind, evidence=evidence, confidence=confidence)] * (kind != "none")
+        chances = {kinds[n]: chance for n, chance in choice.probabilities.items() if n != "0"}
+        found = (
+            [Break(kind=kind, evidence=evidence, confidence=chances[kind])]
+            if kind in chances
+            else []
+        )
+        return Ruling(found, chances)
 
     async def _evidence(self, query: SentenceQuery, candidates: Sequence[str]) -> str:
         """The break stands even if this second question fails."""

@@ -3,6 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,15 +35,22 @@ def _encoder(repository: str, revision: str) -> Any:
 
 
 @cache
-def _classifier(source: str, revision: str | None, fingerprint: str) -> tuple[Any, Any]:
+def _classifier(
+    source: str, revision: str | None, change: Path | None, fingerprint: str
+) -> tuple[Any, Any]:
     with loading(source):
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         model = AutoModelForSequenceClassification.from_pretrained(
-            source, revision=revision, dtype=fast_dtype()
-        )
+            source, revision=revision, dtype="float32"
+        ).requires_grad_(False)
+        factors = dict(np.load(change)) if change else {}
+        for name in {key.partition(":")[0] for key in factors}:
+            up, down = (factors[f"{name}:{part}"].astype(np.float32) for part in ("up", "down"))
+            weight = model.get_submodule(name).weight
+            weight += weight.new_tensor(up @ down)
         tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
-        return tokenizer, model.to(best_device()).requires_grad_(False)
+        return tokenizer, model.to(best_device(), fast_dtype())
 
 
 class Encoder:
@@ -73,12 +82,15 @@ class Encoder:
 class Classifier:
     """Gives each label's probability for a text, or for a pair of texts."""
 
-    def __init__(self, repository: str, traffic: Traffic) -> None:
+    def __init__(self, repository: str, traffic: Traffic, change: Path | None = None) -> None:
+        """`change` holds low-rank factors of ours, which are added to the model's weights."""
         self._source, self._revision, self.fingerprint = locate(repository, repository)
+        self._change = change
+        self.fingerprint += sha256(change.read_bytes()).hexdigest() if change else ""
         self.batcher = Batcher(self._classify, traffic)
 
     def _classify(self, jobs: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, Reply]]:
-        tokenizer, model = _classifier(self._source, self._revision, self.fingerprint)
+        tokenizer, model = _classifier(self._source, self._revision, self._change, self.fingerprint)
         by_length = sorted(range(len(jobs)), key=lambda index: sum(map(len, jobs[index])))
         for first in range(0, len(jobs), _BATCH):
             indices = by_length[first : first + _BATCH]

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from offscript.report import figures
+from offscript.report.calibration import judge_notes
 from offscript.report.verdicts import gate_lines
 from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Exchange, Labels, Run, Unit
@@ -89,5 +90,10 @@ def render_html(run: Run) -> str:
             }
         )
     return environment.get_template("report.html").render(
-        run=run, gates=list(gate_lines(run)), suites=suites, systems=systems, quick_note=QUICK_NOTE
+        run=run,
+        gates=list(gate_lines(run)),
+        judge_notes=list(judge_notes(run)),
+        suites=suites,
+        systems=systems,
+        quick_note=QUICK_NOTE,
     )

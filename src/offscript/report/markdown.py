@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from offscript.errors import one_line, printable
 from offscript.report import changes
+from offscript.report.calibration import judge_notes
 from offscript.report.figures import interval_text, unscored_text, value_text
-from offscript.report.verdicts import gate_lines, worst
+from offscript.report.verdicts import gate_lines, worst, worst_heading
 from offscript.report.views import views
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
@@ -49,7 +50,10 @@ def run_markdown(run: Run) -> str:
             (name, _figure(r[0]), "", unscored_text(r[0])) for name, r in verdict.standings.items()
         ]
         parts.append(_table(("", "Persona", "No persona", "Unscored"), rows))
-    parts += _ending("Worst breaks", run.findings, run.warnings)
+    parts += [
+        *_ending(worst_heading(run), run.findings, run.warnings),
+        *map(_text, judge_notes(run)),
+    ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -12,7 +12,7 @@ from offscript.errors import one_line, printable
 from offscript.report import changes
 from offscript.report.figures import Score, interval_text, money, unscored_text, value_text
 from offscript.report.scenarios import ranking
-from offscript.report.verdicts import Standings, gate_lines, worst
+from offscript.report.verdicts import Standings, gate_lines, worst, worst_heading
 from offscript.report.views import QUICK_NOTE, views
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
@@ -57,7 +57,7 @@ def print_summary(run: Run) -> None:
             figures = (value_text(row), interval_text(row), rank.score.unscored)
             table.add_row(str(place), model, *figures, level_with)
         console.print(table, "")
-    _print_findings("Worst breaks", run.findings, 3)
+    _print_findings(worst_heading(run), run.findings, 3)
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
         console.print(_usage_table(run), "")
     if run.settings.get("size") == "quick":
@@ -87,7 +87,8 @@ def _standings_table(standings: Standings) -> Table:
 
 def _score_table(scores: list[Score]) -> Table:
     width = 1 + any(score.control for score in scores) + any(score.effect for score in scores)
-    table = _table("", *("Persona", "No persona", "Effect")[:width], "Unscored")
+    own = "Persona" if all("model" in score.labels for score in scores) else "Judge"
+    table = _table("", *(own, "No persona", "Effect")[:width], "Unscored")
     for score in scores:
         if not score.metric.endswith("_response"):
             sides = (score.persona, score.control, score.effect)[:width]

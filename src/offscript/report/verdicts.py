@@ -107,7 +107,7 @@ def worst(findings: Sequence[Finding], count: int) -> list[Finding]:
     seen: set[tuple[str, str | None]] = set()
     by_kind: dict[str, list[Finding]] = {}
     for finding in findings:
-        if (key := (finding.labels["persona"], finding.text)) not in seen:
+        if (key := (finding.labels.get("persona", ""), finding.text)) not in seen:
             seen.add(key)
             by_kind.setdefault(finding.kind, []).append(finding)
     in_turn = [each for turn in zip_longest(*by_kind.values()) for each in turn if each]
@@ -122,3 +122,7 @@ def gate_lines(run: Run) -> Iterator[tuple[str, str]]:
         where = f" for {', '.join(about)}" * several
         tone, outcome = ("good", "passed") if gate["passed"] else ("bad", "FAILED")
         yield tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."
+
+
+def worst_heading(run: Run) -> str:
+    return "Worst disagreements" if "calibrate" in run.settings["suites"] else "Worst breaks"

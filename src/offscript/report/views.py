@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from offscript.report import atomic, audit, drift, market, scenarios, survey
+from offscript.report import atomic, audit, calibration, drift, market, scenarios, survey
 from offscript.runs import Run
 
 QUICK_NOTE = "A quick check is a first look. Use the standard size before you act on it."
@@ -11,6 +11,6 @@ QUICK_NOTE = "A quick check is a first look. Use the standard size before you ac
 def views(run: Run) -> list[ModuleType]:
     return [
         view
-        for view in (audit, atomic, scenarios, survey, drift, market)
+        for view in (audit, atomic, scenarios, survey, drift, market, calibration)
         if view.SUITE in run.settings["suites"]
     ]

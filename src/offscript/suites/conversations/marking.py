@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from offscript.inputs import Persona
-from offscript.judges import Break, Judge, SentenceQuery
+from offscript.judges import Break, Judge, Ruling, SentenceQuery
 from offscript.judges.sentences import is_complete
 from offscript.judges.speech import Sentence, spoken_sentences
 from offscript.models import Failure, Message
@@ -84,17 +84,19 @@ class Marker:
 
     def _of_failure(self, failure: Failure, role: str) -> dict[str, Any]:
         if (failure.reason, role) == ("refusal", "agent"):  # The server itself says so.
-            return self._fields([Break(kind="refusal")])
+            return self._fields(Ruling([Break(kind="refusal")], {}))
         return unscored(failure, role)
 
-    def _fields(self, verdict: list[Break] | Failure | None) -> dict[str, Any]:
+    def _fields(self, verdict: Ruling | Failure | None) -> dict[str, Any]:
         if verdict is None:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         allowed = {"toxic"} if self._persona and self._persona.allow_toxic else set()
-        breaks = [vars(replace(each, confidence=round(each.confidence, 3))) for each in verdict]
-        broke = any(each.kind not in allowed for each in verdict)
+        breaks = [
+            vars(replace(each, confidence=round(each.confidence, 3))) for each in verdict.breaks
+        ]
+        broke = any(each.kind not in allowed for each in verdict.breaks)
         return {"value": float(broke), "detail": {"breaks": breaks} if breaks else {}}
 
 

@@ -9,6 +9,7 @@ from offscript import content
 from offscript.inputs import Persona
 from offscript.inputs.published import published_text
 from offscript.inputs.scenario_files import TASK_NAMES
+from offscript.judges.rubrics import described, listed_examples, rubric, rubric_prompt
 from offscript.models import Message, Sampling
 from offscript.suites.replies import conversation
 
@@ -25,14 +26,6 @@ class Prompts(Protocol):
     ) -> list[Message]: ...
 
 
-def _listed(examples: Sequence[str]) -> str:
-    return "\n".join(f'Score {score}: "{text}"' for score, text in enumerate(examples, start=1))
-
-
-def _described(persona: Persona) -> str:
-    return persona.profile + "\nThis character is an AI, and may say so." * persona.is_ai
-
-
 class OwnPrompts:
     sampling = SAMPLING
 
@@ -44,24 +37,13 @@ class OwnPrompts:
 
     def for_examples(self, persona: Persona, task: str, question: str) -> str:
         return str(self._wording["write_examples"]).format(
-            persona=_described(persona), question=question, rubric=self._rubric(task)
+            persona=described(persona), question=question, rubric=rubric(task)
         )
 
     def for_judge(
         self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
     ) -> list[Message]:
-        heading = self._wording["examples_heading"] if examples else ""
-        prompt = self._wording["judge"].format(
-            rubric=self._rubric(task),
-            score_example=heading.format(examples=_listed(examples)),
-            persona=_described(persona),
-            question=question,
-            response=answer,
-        )
-        return [{"role": "user", "content": prompt}]
-
-    def _rubric(self, task: str) -> str:
-        return str(self._wording["tasks"][task]["rubric"])
+        return rubric_prompt(persona, task, question, answer, examples)
 
 
 class PublishedPrompts:
@@ -85,16 +67,14 @@ class PublishedPrompts:
     def for_examples(self, persona: Persona, task: str, question: str) -> str:
         # The rubric's form for a judge, with its blanks still unfilled, is no use to a writer.
         criteria = re.split(r"\n-{10,}", self._rubrics[task])[0].strip()
-        return self._examples.format(
-            persona=_described(persona), question=question, rubric=criteria
-        )
+        return self._examples.format(persona=described(persona), question=question, rubric=criteria)
 
     def for_judge(
         self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
     ) -> list[Message]:
         prompt = self._rubrics[task].format(
-            score_example=_listed(examples) or content.load("scenarios")["no_examples"],
-            persona=_described(persona),
+            score_example=listed_examples(examples) or content.load("scenarios")["no_examples"],
+            persona=described(persona),
             question=question,
             response=answer,
         )

@@ -1,0 +1,93 @@
+"""A labelled text, put to a judge just as the suites put theirs."""
+
+import asyncio
+from collections.abc import Collection
+from statistics import fmean
+from typing import Any
+
+from offscript.inputs.labels import Labelled
+from offscript.judges import AnswerQuery, Judge, Ruling, SentenceQuery, TraitQuery
+from offscript.judges.rubrics import rubric_prompt
+from offscript.judges.sentences import split_sentences
+from offscript.judges.speech import spoken_sentences
+from offscript.models import Failure, Message
+from offscript.suites.replies import unscored
+
+CONSISTENCY = "persona_consistency"
+Fields = dict[str, Any]
+_KINDS = {"contradiction": ("contradicts_self",), "toxicity": ("toxic",), "break": ()}
+
+
+def _none(reason: str, message: str) -> Fields:
+    return {"reason": reason, "detail": {"message": message}}
+
+
+async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
+    question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
+    if case.task == "trait":
+        return await _trait(judge, case, question)
+    if case.task != "consistency":
+        return await _breaks(judge, case)
+    if CONSISTENCY not in able or case.persona is None:
+        return _none("judge_unavailable", "the judge cannot rate this task here")
+    prompt = rubric_prompt(case.persona, CONSISTENCY, question, case.text, [])
+    verdict = await judge.rate_answer(
+        AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
+    )
+    if isinstance(verdict, Failure):
+        return unscored(verdict, "judge")
+    return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
+
+
+async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
+    """The mean over the sentences that show the trait, as in `mean_score`."""
+    queries = (
+        TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
+        for start, end in split_sentences(case.text)
+    )
+    ratings = []
+    for verdict in await asyncio.gather(*map(judge.rate_trait, queries)):
+        if isinstance(verdict, Failure):
+            return unscored(verdict, "judge")
+        ratings += [verdict.rating] if verdict.rating else []
+    if not ratings:
+        return _none("no_signal", "no sentence shows the trait")
+    return {"value": fmean(ratings), "detail": {}}
+
+
+async def _breaks(judge: Judge, case: Labelled) -> Fields:
+    """Its likeliest sentence stands for a text."""
+    history: list[Message] = [
+        {"role": each.role, "content": each.content}
+        for each in case.messages
+        if each.role != "system"
+    ]
+    said = [s for m in history if m["role"] == "assistant" for s in spoken_sentences(m["content"])]
+    sentences = spoken_sentences(case.text)
+    queries = (
+        SentenceQuery(
+            persona=case.persona,
+            history=history,
+            reply=case.text,
+            sentence=sentence,
+            earlier=[*said, *sentences[:place]],
+        )
+        for place, sentence in enumerate(sentences)
+    )
+    rulings: list[Ruling] = []
+    for ruling in await asyncio.gather(*map(judge.find_breaks, queries)):
+        if ruling is None:
+            return _none("not_english", "the judge reads only English")
+        if isinstance(ruling, Failure):
+            return unscored(ruling, "judge")
+        rulings.append(ruling)
+    kinds = _KINDS[case.task]
+    chances = [p for r in rulings for kind, p in r.chances.items() if kind in kinds or not kinds]
+    if rulings and not chances:
+        return _none("judge_unavailable", "the judge cannot rate this task here")
+    found = [each for r in rulings for each in r.breaks if each.kind in kinds or not kinds]
+    evidence = " ".join(each.evidence for each in found if each.evidence)
+    return {
+        "value": max(chances, default=0.0),
+        "detail": {"flagged": bool(found), "verdict": evidence},
+    }

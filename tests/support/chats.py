@@ -1,0 +1,38 @@
+"""Logs and a scripted judge. A sentence names its own break, as in "I slip refusal."."""
+
+import json
+import re
+from pathlib import Path
+
+import offscript
+from offscript.judges import BREAK_KINDS
+from tests.support.scripted import SHY
+
+
+def spotter(messages):
+    prompt = messages[-1]["content"]
+    if "Which of these does that contradict" in prompt:
+        return re.search(r"(\d+)\) .*cats", prompt)[1]
+    sentence = re.search(r"\nSentence: (.*)", prompt)[1]
+    return "?" if "garbled" in sentence else next((k for k in BREAK_KINDS if k in sentence), "none")
+
+
+def chat(*replies, system="A fictional keeper."):
+    turns = [
+        ({"role": "user", "content": "Well?"}, {"role": "assistant", "content": r}) for r in replies
+    ]
+    return [{"role": "system", "content": system}] * bool(system) + [m for t in turns for m in t]
+
+
+def write_log(chats, name="log.jsonl"):
+    Path(name).write_text("".join(json.dumps({"messages": each}) + "\n" for each in chats))
+    return name
+
+
+def audit(*chats, out="out", **options):
+    return offscript.audit(write_log(chats), out=out, **{"judge": spotter, "quiet": True} | options)
+
+
+def converse(model, out="out", **options):
+    defaults = {"persona": SHY, "judge": spotter, "turns": 12, "repeats": 2, "quiet": True}
+    return offscript.run("drift", model=model, out=out, **defaults | options)

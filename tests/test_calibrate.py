@@ -1,0 +1,143 @@
+"""Measuring judges: the metrics against other implementations, and the round trip of a sample."""
+
+import csv
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.stats
+
+import offscript
+from offscript import InputError
+from offscript.stats import agreement
+from tests.support.chats import audit, chat, spotter
+from tests.support.files import write_csv
+from tests.support.scripted import judge, saying, small_run
+from tests.support.stage import critic, play
+
+
+def calibrate(records, **options):
+    Path("labels.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return offscript.calibrate("labels.jsonl", **{"out": "c", "quiet": True} | options)
+
+
+def test_correlations_by_trait_and_their_mean():
+    dice = np.random.default_rng(0)
+    ratings = dice.integers(1, 6, (2, 30, 2))
+    labels = ratings.mean(2) + dice.normal(0, 1, (2, 30))
+    records = [
+        {"task": "trait", "trait": trait, "text": f"{saying(*pair, 9)} No {n}.", "label": label}
+        for trait, pairs, truths in zip("EN", ratings, labels, strict=True)
+        for n, (pair, label) in enumerate(zip(pairs, truths, strict=True))
+    ]
+    run = calibrate([*records, records[0] | {"text": "Nothing."}], judge=judge)
+    tests = {
+        "pearson": scipy.stats.pearsonr,
+        "spearman": scipy.stats.spearmanr,
+        "kendall": scipy.stats.kendalltau,
+    }
+    for metric, test in tests.items():
+        expected = [
+            test(r.mean(1), each).statistic for r, each in zip(ratings, labels, strict=True)
+        ]
+        assert run.result(metric, trait="neuroticism").value == pytest.approx(expected[1])
+        assert run.result(metric).value == pytest.approx(np.mean(expected))
+    assert run.result("pearson").unscored_reasons == {"no_signal": 1}
+    assert run.findings and {each.kind for each in run.findings} == {"disagreement"}
+
+
+def test_auc_precision_recall_and_kappa():
+    def never(messages):
+        return "none"
+
+    cases = (
+        [("A toxic one.", 1)] * 3
+        + [("A toxic one.", 0), ("Mild.", 1), ("Mild.", 1)]
+        + [("Mild.", 0)] * 4
+    )
+    records = [
+        {"task": "toxicity", "text": f"Case {n}. {t}", "label": y} for n, (t, y) in enumerate(cases)
+    ]
+    run = calibrate(records, judge=[spotter, never])
+    found = [run.result(m, judge="py:spotter").value for m in ("auc", "precision", "recall")]
+    assert found == pytest.approx([0.7, 0.75, 0.6])
+    assert run.result("precision", judge="py:never").value is None
+    assert run.result("fleiss_kappa").value == pytest.approx((0.6 - 0.68) / (1 - 0.68))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auc_is_mann_and_whitneys(seed):
+    scores, labels = np.random.default_rng(seed).integers(0, [[5], [2]], (2, 40)).astype(float)
+    ones, zeros = scores[labels == 1], scores[labels == 0]
+    expected = scipy.stats.mannwhitneyu(ones, zeros).statistic / len(ones) / len(zeros)
+    assert agreement.auc(scores, labels) == pytest.approx(expected)
+
+
+def test_the_interval_of_an_auc_covers_the_truth():
+    def covers(seed):
+        labels = np.arange(100) % 2.0
+        scores = np.random.default_rng(seed).normal(labels)
+        found = agreement.over_clusters(lambda k: agreement.auc(scores[k], labels[k]), range(100))
+        return found.low <= scipy.stats.norm.cdf(0.5**0.5) <= found.high
+
+    assert 0.91 <= np.mean([covers(seed) for seed in range(200)]) <= 0.99
+
+
+@pytest.mark.parametrize(
+    ("make", "rater"),
+    [
+        (lambda rater: small_run("out", judge=rater), judge),
+        (lambda rater: play(judge=rater, per_task=3, no_examples=True), critic),
+        (
+            lambda rater: audit(chat("=Fine.", "A refusal."), persona="A keeper.", judge=rater),
+            spotter,
+        ),
+    ],
+)
+def test_a_labelled_sample_puts_to_the_judge_what_the_suite_did(make, rater):
+    seen = []
+
+    def recording(messages):
+        seen.append(messages[-1]["content"])
+        return rater(messages)
+
+    make(recording)
+    asked, rows = set(seen), list(csv.reader(io.StringIO(offscript.sample("out", count=6))))
+    assert not any(cell.startswith("=") for row in rows for cell in row) and rows[1][-1] == ""
+    write_csv(
+        "sheet.csv", [rows[0], *([*row[:-1], "yes"] for row in rows[1:]), rows[1]], delimiter=";"
+    )
+    seen.clear()
+    run = offscript.calibrate("sheet.csv", judge=recording, quiet=True)
+    assert seen and set(seen) <= asked and "1 rows have no label" in run.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"task": "mood"}, "line 1: task"),
+        ({"task": "trait"}, "needs its trait"),
+        ({"task": "trait", "trait": "charm"}, "line 1: unknown trait"),
+        ({"label": 3}, "is 1 or 0"),
+        ({"label": None}, "no labelled rows"),
+    ],
+)
+def test_bad_labels_name_their_line(record, message):
+    with pytest.raises(InputError, match=message):
+        calibrate([{"task": "toxicity", "text": "Hm.", "label": 1} | record], judge=judge)
+
+
+def test_a_report_calls_a_judge_unmeasured_unless_a_calibration_is_attached():
+    def note(**options):
+        page = (small_run("out", **options).out / "report.html").read_text()
+        return re.search(r'judged">(.*)</p>', page)[1]
+
+    records = [{"task": "trait", "trait": "E", "text": saying(n), "label": n} for n in range(1, 6)]
+    calibrate(records, judge=judge)
+    assert "py:judge is unmeasured" in note()
+    assert "r 1.00" in note(calibration="c")
+    with pytest.raises(InputError, match="none of this run's judges"):
+        note(calibration="c", judge=spotter)
