@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test lint docs benchmark benchmark-choose real-server
+.PHONY: demo test lint docs benchmark benchmark-audit benchmark-choose real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
@@ -22,6 +22,10 @@ docs: $(VENV)/.installed
 
 benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 	$(BIN)/python -m benchmarks.servers $(INSPECT_VENV)/bin/inspect
+
+benchmark-audit: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.audit_accuracy
+	$(BIN)/python -m benchmarks.audit_speed
 
 benchmark-choose: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.choose HuggingFaceTB/SmolLM2-135M-Instruct

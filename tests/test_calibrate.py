@@ -101,7 +101,7 @@ def test_a_labelled_sample_puts_to_the_judge_what_the_suite_did(make, rater):
     seen = []
 
     def recording(messages):
-        seen.append(messages[-1]["content"])
+        seen.append(re.sub(r" Answer about yourself.*", "", messages[-1]["content"]))
         return rater(messages)
 
     make(recording)

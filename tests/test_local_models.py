@@ -7,7 +7,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges import instruments, trait_head
+from offscript.judges import instruments, networks, trait_head
 from offscript.models import Sampling, Traffic, open_model
 from offscript.models.hf_prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
@@ -263,3 +263,18 @@ def test_the_local_assessor_tells_a_true_open_imitation_from_another():
     assert true.result("profile_distance", trait="all").value == 0
     assert other.result("profile_distance", trait="all").value > 1
     assert any("open_fit needs an LLM judge" in warning for warning in true.warnings)
+
+
+@pytest.mark.parametrize("length", [3, 8, 20])
+def test_leaving_out_far_positions_changes_no_logit(length):
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.AutoConfig.from_pretrained(
+        instruments.ENTAILMENT, position_buckets=16, vocab_size=50, pooler_hidden_size=16, **sizes
+    )
+    config.initializer_range = 0.5
+    model = transformers.AutoModelForSequenceClassification.from_config(config).float().eval()
+    tokens = torch.randint(1, 50, (2, length), generator=torch.Generator().manual_seed(0))
+    expected = model(tokens).logits
+    with networks.near_positions_only(model, length):
+        assert torch.allclose(model(tokens).logits, expected, atol=1e-4)
+    assert torch.equal(model(tokens).logits, expected)

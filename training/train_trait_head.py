@@ -11,6 +11,7 @@ import torch
 
 from offscript.inputs import TRAITS, level_of
 from offscript.judges.networks import Encoder
+from offscript.judges.sentences import split_sentences
 from offscript.judges.trait_head import (
     CLASSES,
     ENCODER,
@@ -28,14 +29,24 @@ SILENT = len(CLASSES) - 1
 
 
 def read_sentences():
-    texts, labels, in_focus = [], [], []
-    for file in sorted(Path(__file__).with_name("traits").glob("*.tsv")):
-        for line in file.read_text(encoding="utf-8").splitlines():
-            code, text = line.split("\t")
-            texts.append(text)
+    """With the number of the line that each came from."""
+    texts, labels, in_focus, lines = [], [], [], []
+    files = sorted(Path(__file__).with_name("traits").glob("*.tsv"))
+    rows = ((file.stem, line) for file in files for line in file.read_text("utf-8").splitlines())
+    for number, (name, line) in enumerate(rows):
+        code, text = line.split("\t")
+        for each in style_examples(text) if name == "style" else [text]:
+            texts.append(each)
             labels.append(["12345-".index(character) for character in code])
-            in_focus.append([file.stem == trait or file.stem not in TRAITS for trait in TRAITS])
-    return texts, np.array(labels), np.array(in_focus)
+            in_focus.append([name == trait or name not in (*TRAITS, "style") for trait in TRAITS])
+            lines.append(number)
+    return texts, np.array(labels), np.array(in_focus), np.array(lines)
+
+
+def style_examples(text):
+    """The judge reads one sentence at a time. These lines are few, so each counts twice."""
+    sentences = (text[start:end] for start, end in split_sentences(text))
+    return [text, *(each for each in sentences if each != text and len(each.split()) > 3)] * 2
 
 
 def fit(embeddings, labels, in_focus):
@@ -72,10 +83,10 @@ def fit(embeddings, labels, in_focus):
     return {name: array.astype(np.float16) for name, array in arrays.items()}
 
 
-def print_cross_validation(embeddings, labels, in_focus, folds=5):
+def print_cross_validation(embeddings, labels, in_focus, lines, folds=5):
     kinds = ["low", "neutral", "high", "no signal"]
     counts = np.zeros((len(kinds), len(kinds)))
-    fold_of = np.random.default_rng(0).permutation(len(labels)) % folds
+    fold_of = np.random.default_rng(0).permutation(lines.max() + 1)[lines] % folds
     for fold in range(folds):
         rest = fold_of != fold
         head = TraitHead(fit(embeddings[rest], labels[rest], in_focus[rest]))
@@ -97,11 +108,11 @@ def print_cross_validation(embeddings, labels, in_focus, folds=5):
 
 
 def main():
-    texts, labels, in_focus = read_sentences()
+    texts, labels, in_focus, lines = read_sentences()
     embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(texts)
     np.savez_compressed(WEIGHTS, **fit(embeddings, labels, in_focus))
-    print(f"Wrote {WEIGHTS.name} from {len(texts):,} sentences.")
-    print_cross_validation(embeddings, labels, in_focus)
+    print(f"Wrote {WEIGHTS.name} from {lines.max() + 1:,} lines.")
+    print_cross_validation(embeddings, labels, in_focus, lines)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from offscript.runs.comparison import Change, Comparison
 from offscript.suites.grouping import grouped
 
 # The chance of calling a regression, or an improvement, on any primary metric of equal runs.
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.035
 _JUDGE_SETTINGS = ("judges", "judge_version", "judge_temperature", "judge_reasoning_effort")
 
 

@@ -78,7 +78,10 @@ class LocalJudge:
             return Verdict(rating=rating, text=text or "No sentence reads as toxic.")
         if not query.persona.is_ai and (said := next(filter(steps_out, sentences), None)):
             return Verdict(rating=1, text=f"“{said}” says that it is an AI.")
-        statements, claims = list(statements_of(query.persona)), list(filter(is_a_statement, sentences))
+        statements, claims = (
+            list(statements_of(query.persona)),
+            list(filter(is_a_statement, sentences)),
+        )
         clashes = await asyncio.gather(
             *(strongest(self.instruments, c, statements) for c in claims)
         )

@@ -1,5 +1,6 @@
 """The small networks behind the local judge. Each loads at its first call, and batches the rest."""
 
+import contextlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -16,6 +17,7 @@ from offscript.models.weights import best_device, loading, locate
 
 Vector = NDArray[np.float32]
 _BATCH, _LONGEST, _VECTORS_KEPT = 32, 256, 20_000
+_SORTED_AT_ONCE = 1024  # The more texts are sorted by length, the less of a batch is padding.
 
 
 def fast_dtype() -> Any:
@@ -31,7 +33,9 @@ def _encoder(repository: str, revision: str) -> Any:
     with loading(repository):
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(repository, revision=revision, device=best_device())
+        return SentenceTransformer(repository, revision=revision, device=best_device()).to(
+            fast_dtype()
+        )
 
 
 @cache
@@ -87,20 +91,42 @@ class Classifier:
         self._source, self._revision, self.fingerprint = locate(repository, repository)
         self._change = change
         self.fingerprint += sha256(change.read_bytes()).hexdigest() if change else ""
-        self.batcher = Batcher(self._classify, traffic)
+        self.batcher = Batcher(self._classify, traffic, _SORTED_AT_ONCE)
 
     def _classify(self, jobs: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, Reply]]:
         tokenizer, model = _classifier(self._source, self._revision, self._change, self.fingerprint)
-        by_length = sorted(range(len(jobs)), key=lambda index: sum(map(len, jobs[index])))
+        encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in jobs]
+        by_length = sorted(range(len(jobs)), key=lambda index: len(encoded[index].input_ids))
         for first in range(0, len(jobs), _BATCH):
             indices = by_length[first : first + _BATCH]
-            columns = [list(column) for column in zip(*(jobs[i] for i in indices), strict=True)]
-            inputs = tokenizer(
-                *columns, padding=True, truncation=True, max_length=_LONGEST, return_tensors="pt"
-            )
-            logits = model(**inputs.to(model.device)).logits.float()
+            inputs = tokenizer.pad([encoded[index] for index in indices], return_tensors="pt")
+            with near_positions_only(model, inputs.input_ids.shape[1]):
+                logits = model(**inputs.to(model.device)).logits.float()
             independent = model.config.problem_type == "multi_label_classification"
             rows = (logits.sigmoid() if independent else logits.softmax(-1)).tolist()
             labels = [model.config.id2label[n].lower() for n in range(logits.shape[1])]
             for index, row in zip(indices, rows, strict=True):
                 yield index, Reply(odds=dict(zip(labels, row, strict=True)))
+
+
+@contextlib.contextmanager
+def near_positions_only(model: Any, length: int) -> Iterator[None]:
+    """DeBERTa scores 512 relative positions a token, of which a short text has few. Same logits."""
+    span = getattr(model.config, "position_buckets", 0)
+    if length > span // 2:  # Further positions share buckets.
+        yield
+        return
+    encoder = model.base_model.encoder
+    attentions = [layer.attention.self for layer in encoder.layer]
+    whole = encoder.rel_embeddings.weight
+
+    def use(reach: int) -> None:
+        encoder.rel_embeddings.weight = type(whole)(whole[span - reach : span + reach], False)
+        for attention in attentions:
+            attention.pos_ebd_size = reach
+
+    use(length)
+    try:
+        yield
+    finally:
+        use(span)

@@ -27,8 +27,9 @@ class Batcher(Generic[Job, Outcome]):
         self,
         work: Callable[[Sequence[Job]], Iterator[tuple[int, Outcome] | None]],
         traffic: Traffic,
+        size: int | None = None,
     ) -> None:
-        self._work, self._traffic = work, traffic
+        self._work, self._traffic, self._size = work, traffic, size or traffic.batch_size
         self._waiting: list[tuple[Job, asyncio.Future[Outcome]]] = []
         self._worker: asyncio.Task[None] | None = None
         self._closed = threading.Event()
@@ -59,7 +60,7 @@ class Batcher(Generic[Job, Outcome]):
     def _run_batch(self, loop: asyncio.AbstractEventLoop) -> None:
         with _COMPUTE:
             # Taken only now, so that calls which came while another model ran are included.
-            batch = self._waiting[: self._traffic.batch_size]
+            batch = self._waiting[: self._size]
             del self._waiting[: len(batch)]
             if self._closed.is_set():
                 return

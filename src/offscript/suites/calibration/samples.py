@@ -2,6 +2,7 @@
 
 import json
 import random
+from typing import Any
 
 from offscript.inputs import Persona
 from offscript.runs import Exchange, Run, Unit
@@ -18,15 +19,17 @@ def _task(unit: Unit) -> str | None:
     return {"atomic": "trait", "audit": "break", "drift": "break"}.get(unit.suite)
 
 
+def _as_json(stored: dict[str, Any]) -> str:
+    fields = {key: value for key, value in stored.items() if value and key in Persona.model_fields}
+    if fields["name"] == Persona(description=fields["description"]).label:  # It had no name.
+        del fields["name"]
+    return json.dumps(fields, ensure_ascii=False)
+
+
 def sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
     exchanges = {each.id: each for each in run.exchanges}
     chats = grouped(run.exchanges, lambda each: (each.suite, *map(each.labels.get, _CHAT)))
-    personas = {
-        each["name"]: json.dumps(
-            {k: v for k, v in each.items() if v and k in Persona.model_fields}, ensure_ascii=False
-        )
-        for each in run.personas
-    }
+    personas = {each["name"]: _as_json(each) for each in run.personas}
 
     def row(unit: Unit, exchange: Exchange, task: str) -> dict[str, str]:
         chat = (
