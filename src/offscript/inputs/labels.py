@@ -1,5 +1,6 @@
 """Texts that people have labelled, as JSONL or CSV."""
 
+import contextlib
 import csv
 import io
 import re
@@ -58,8 +59,14 @@ class Labelled(BaseModel):
     @classmethod
     def _persona(cls, given: Any) -> Persona:
         if isinstance(given, str) and given.startswith("{"):
-            given = parse_data(Path("persona"), given, "JSON")
-        return read_persona(given if isinstance(given, Mapping) else {"description": given})
+            with contextlib.suppress(InputError):
+                given = parse_data(Path(), given, "JSON")
+        if not isinstance(given, Mapping):
+            return read_persona({"description": given})
+        if "description" in given and given.keys() <= Persona.model_fields.keys():
+            return read_persona(given)
+        lines = (f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in given.items())
+        return read_persona({"description": "\n".join(lines)})  # Someone else's attributes.
 
     @field_validator("messages", mode="before")
     @classmethod

@@ -85,6 +85,8 @@ def _in_first_person(sentence: str, name: str) -> str:
         "|".join(map(re.escape, [name, *name.split()[:1], *name.split()[-1:]])) if name else "You"
     )
     text = re.sub(rf"\b(?:{names})'s\b", "my", sentence)
+    if attribute := re.match(r"([A-Z][a-z]+(?: [a-z]+)?) ?: (.+)", text):  # "Age: 25"
+        return f"My {attribute[1].lower()} is {attribute[2]}"
     if re.match(r"An? ", text):
         text = f"I am a{text[1:]}"
     elif re.match(

@@ -42,10 +42,10 @@ class Account:
         else:
             self.cut += outcome.cut
 
-    def _cost(self, tokens: Tokens, calls: int, billed: int) -> float | None:
+    def _cost(self, tokens: Tokens, answered: int, billed: int) -> float | None:
         """A server that reports no tokens has an unknown cost, not a cost of nothing."""
         cost = self.price(tokens, billed)
-        if calls > self.failed and not billed and self.price(Tokens(output=1), 1):
+        if answered and not billed and self.price(Tokens(output=1), 1):
             return None
         return cost
 
@@ -59,7 +59,7 @@ class Account:
             "cut": self.cut,
             "input_tokens": self.tokens.input,
             "output_tokens": self.tokens.output,
-            "cost_usd": self._cost(self.tokens, self.calls, self._billed),
+            "cost_usd": self._cost(self.tokens, self.calls - self.failed, self._billed),
             "replayed_input_tokens": self.replayed_tokens.input,
             "replayed_output_tokens": self.replayed_tokens.output,
             "replayed_cost_usd": self._cost(
