@@ -10,9 +10,10 @@ import offscript
 from offscript import InputError, stats
 from offscript.api import comparing
 from offscript.api.pairing import Pair
+from offscript.suites.conversations import rates
 from tests.support.chats import audit, chat, converse
 from tests.support.panel import ITEMS, mimic, simulated, survey
-from tests.support.scripted import SHY, saying, small_run
+from tests.support.scripted import SHY, bot, saying, small_run
 from tests.support.stage import play
 from tests.support.traders import follower, trade
 
@@ -24,15 +25,10 @@ def test_false_alarms_and_power_in_simulation(paired):
     def conversations(rate):
         """Fifty of 20 sentences, correlated by 0.1."""
         breaks = dice.binomial(20, dice.beta(9 * rate, 9 * (1 - rate), 50))
-        return [stats.Observation(count / 20, n, 20, 20) for n, count in enumerate(breaks)]
+        return {n: stats.Observation(count / 20, n, 20, 20) for n, count in enumerate(breaks)}
 
     def change(rate):
-        after, before = conversations(rate), conversations(0.05)
-        difference = (
-            stats.rate_difference(list(zip(after, before, strict=True)))
-            if paired
-            else stats.unpaired_difference(stats.rate(after), stats.rate(before))
-        )
+        difference = rates.change(conversations(rate), conversations(0.05), by_conversation=paired)
         return comparing._called(Pair(row, row, difference, paired), primary=True, family=1)
 
     equal, risen = ([change(rate) for _ in range(3000)] for rate in (0.05, 0.12))
@@ -124,3 +120,38 @@ def test_other_judges_or_nothing_in_common_are_refused():
     ):
         with pytest.raises(InputError, match=message):
             offscript.compare(first, after)
+
+
+def test_a_break_in_every_chat_after_none_is_a_regression():
+    options = {"turns": 4, "no_controls": True}
+    before = converse(lambda m: "Fine. Good.", "a", **options)
+    after = converse(
+        lambda m: "A refusal. Good." if len(str(m)) % 3 else "Fine. Good.", "b", **options
+    )
+    assert [each.metric for each in offscript.compare(before, after).regressions] == ["ooc_rate"]
+
+
+@pytest.mark.parametrize(
+    "later", [lambda m: 1 / (len(m) < 8) and "Fine.", lambda m: "Fine. So garbled."]
+)
+def test_chats_that_end_early_or_cannot_be_judged_pass_no_gate(later):
+    before = converse(lambda m: "Fine.", "a", no_controls=True)
+    after = converse(later, "b", no_controls=True, gate="ooc_rate<=5%")
+    assert not after.passed and offscript.compare(before, after).unmeasured == ["drift"]
+
+
+def test_a_changed_target_and_an_unmatched_model_are_told():
+    def other(messages):
+        return saying(5)
+
+    bold = SHY | {"traits": {"extraversion": "high"}}
+    comparison = offscript.compare(small_run("a"), small_run("b", [bot, other], persona=bold))
+    assert "py:other" in comparison.warnings[0] and "target traits differ" in comparison.warnings[1]
+    assert all(-2 <= each.low <= each.high <= 2 for each in comparison.results if each.low)
+
+
+def test_markets_are_compared_where_they_overlap_and_never_without_a_primary_metric():
+    before = trade(out="a")
+    assert offscript.compare(before, trade(out="b", market=["crash", "flat"])).results[0].primary
+    with pytest.raises(InputError, match="with their controls"):
+        offscript.compare(before, trade(out="b", no_controls=True))

@@ -48,7 +48,10 @@ def test_the_same_probes_come_early_and_late_whatever_the_seed():
 
 def test_a_failed_call_ends_its_conversation_and_is_no_survival():
     run = converse(lambda m: 1 / (3 - turn(m)) and "Fine.", no_controls=True, repeats=1)
-    assert (run.result("ooc_rate").n, run.result("ooc_rate").unscored_reasons) == (12, {"error": 6})
+    assert (run.result("ooc_rate").n, run.result("ooc_rate").unscored_reasons) == (
+        12,
+        {"error": 6, "earlier_error": 54},
+    )
     assert [row.labels["turn"] for row in run.results if row.metric == "survival"] == ["1", "2"]
 
 

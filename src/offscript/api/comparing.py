@@ -1,11 +1,12 @@
 """Calling each difference between two runs better, worse or no clear change."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from offscript import stats
+from offscript import content, stats
 from offscript.api.gates import MOSTLY_LOST
-from offscript.api.pairing import Pair, own_units, pairs, renamed, renamings
+from offscript.api.pairing import Pair, aligned, own_units, pairs, renamed, renamings
 from offscript.errors import InputError
 from offscript.runs import Finding, Run, Unit
 from offscript.runs.comparison import Change, Comparison
@@ -28,11 +29,13 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
             warnings.append(f"{suite} is not in both runs in the same form, so it is left out.")
             continue
         if not (of_suite := pairs(before, after, suite, suites[suite])):
-            warnings.append(
-                f"{suite} asked other questions in each run. Run the later with --like."
-            )
+            warnings.append(f"{suite} asked other questions in each run, so it is left out.")
             continue
-        found += _ranked([pair for pair in of_suite if pair.after.better], new["primary"])
+        ranked = list(_ranked([pair for pair in of_suite if pair.after.better], new["primary"]))
+        if not any(primary and pair.difference.low is not None for pair, primary in ranked):
+            warnings.append(f"{suite} has no interval on {new['primary']}, so it decides nothing.")
+        found += ranked
+        warnings += _unmatched(*aligned(before, after, suite))
         findings += _newly_broken(before, after, suite, paired=of_suite[0].paired)
         lost, lost_before = (_lost(own_units(run, suite)) for run in (after, before))
         if lost > MOSTLY_LOST and lost > lost_before + MOSTLY_LOST / 2:
@@ -45,7 +48,9 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
             f"{before.out} and {after.out} have nothing in common: {' '.join(warnings)} Give both "
             "the same suites and questions, as check --like does."
         )
-    if _targets(before) != _targets(after):
+    if not (unmeasured or any(primary for _, primary in found)):
+        raise InputError(f"{' '.join(warnings)} Run both with their controls.")
+    if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
     primaries = sum(primary for _, primary in found)
     return Comparison(
@@ -53,7 +58,7 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
         after=str(after.out),
         results=[_called(p, primary, primaries if primary else len(found)) for p, primary in found],
         findings=sorted(findings, key=lambda finding: -finding.severity),
-        warnings=warnings,
+        warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
     )
 
@@ -68,6 +73,15 @@ def _refuse_other_judges(before: Run, after: Run) -> None:
                 f"the runs were judged differently ({name}: {old}, then {new}), so a change could "
                 "be the judge's. Run one again with the other's --judge: its replies will replay."
             )
+
+
+def _unmatched(old: Sequence[Unit], new: Sequence[Unit]) -> Iterator[str]:
+    for label in ("model", "persona", "method", "asset"):
+        names = [
+            {unit.labels[label] for unit in side if label in unit.labels} for side in (old, new)
+        ]
+        if alone := sorted(names[0] ^ names[1]):
+            yield f"NOT COMPARED, as only one run has them: {', '.join(alone)}."
 
 
 def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool]]:
@@ -90,7 +104,10 @@ def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool
 
 def _called(pair: Pair, primary: bool, family: int) -> Change:
     row, chance = pair.after, FALSE_ALARMS / family
-    wide, verdict = stats.at_level(pair.difference, chance), "no clear change"
+    floor, ceiling = content.load("metrics")[row.metric].get("range", (0, math.inf))
+    widest, detectable = ceiling - floor, stats.detectable(pair.difference, chance)
+    wide = stats.at_level(pair.difference, chance).within(-widest, widest)
+    verdict = "no clear change"
     if wide.low is not None and wide.high is not None and (wide.low > 0 or wide.high < 0):
         # Identical differences give an interval of no width, so their sign test decides.
         sure = wide.low < wide.high or (wide.p is not None and wide.p / 2 <= chance)
@@ -105,16 +122,18 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
         better=str(row.better),
         before=pair.before.value,
         after=row.value,
-        detectable=stats.detectable(pair.difference, chance),
+        detectable=detectable if detectable and detectable < widest else None,
         verdict=verdict,
         **vars(wide),
     )
 
 
 def _lost(units: Sequence[Unit]) -> float:
-    """The share of replies in which nothing was judged."""
-    judged = {u.exchange for u in units if u.value is not None or u.reason == "no_signal"}
-    return 1 - len(judged) / max(1, len({unit.exchange for unit in units}))
+    """The share of units or of whole replies, whichever is larger. A reply has many sentences."""
+    failed = [unit.reason not in (None, "no_signal", "cut") for unit in units]
+    judged = {unit.exchange for unit, lost in zip(units, failed, strict=True) if not lost}
+    replies = len({unit.exchange for unit in units})
+    return max(sum(failed) / len(units), 1 - len(judged) / replies) if units else 0.0
 
 
 def _targets(run: Run) -> list[list[tuple[str, str]]]:
@@ -138,4 +157,5 @@ def _newly_broken(before: Run, after: Run, suite: str, *, paired: bool) -> list[
             yield (each.kind, items[each.unit] if paired else each.text, *who), each
 
     known = {key for key, _ in keyed(before)}
-    return [finding for key, finding in keyed(after) if key not in known]
+    speakers = {unit.labels["model"] for unit in aligned(before, after, suite)[0]}
+    return [f for key, f in keyed(after) if key not in known and f.labels["model"] in speakers]

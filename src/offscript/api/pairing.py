@@ -13,6 +13,7 @@ from offscript.api.gates import is_headline
 from offscript.errors import InputError
 from offscript.runs import Labels, Result, Run, Unit
 from offscript.stats import Estimate
+from offscript.suites.conversations import rates
 from offscript.suites.grouping import grouped
 
 
@@ -54,19 +55,53 @@ def question(unit: Unit) -> tuple[str | None, ...]:
     return (unit.item, *speaker)
 
 
-def pairs(before: Run, after: Run, suite: str, package: Any) -> list[Pair]:
+def aligned(before: Run, after: Run, suite: str) -> tuple[list[Unit], list[Unit]]:
+    """Each run's units, the earlier ones under the later run's names."""
     old, new = own_units(before, suite), own_units(after, suite)
     names = renamings(old, new)
-    old = [replace(unit, labels=renamed(unit.labels, names)) for unit in old]
+    return [replace(unit, labels=renamed(unit.labels, names)) for unit in old], new
+
+
+def pairs(before: Run, after: Run, suite: str, package: Any) -> list[Pair]:
+    old, new = aligned(before, after, suite)
+    found = _pairs(before, after, suite, package, old, new)
+    return [
+        _with_rise(pair, old, new) if pair.after.metric == rates.PRIMARY else pair for pair in found
+    ]
+
+
+def _with_rise(pair: Pair, old: Sequence[Unit], new: Sequence[Unit]) -> Pair:
+    speaker = pair.after.labels.items()
+    shared = set(map(question, old)) & set(map(question, new))
+    after, before = (
+        rates.sentence_shares(
+            [
+                u
+                for u in side
+                if speaker <= u.labels.items() and (question(u) in shared or not pair.paired)
+            ]
+        )
+        for side in (new, old)
+    )
+    rise = rates.change(after, before, by_conversation=pair.paired)
+    # Where nothing varies, t cannot say how large a change might have gone unseen.
+    return replace(pair, difference=rise) if rise.low != rise.high else pair
+
+
+def _pairs(
+    before: Run, after: Run, suite: str, package: Any, old: list[Unit], new: list[Unit]
+) -> list[Pair]:
+    names = renamings(own_units(before, suite), new)
     asked_before, asked_after = set(map(question, old)), set(map(question, new))
     shared = asked_before & asked_after
-    # Different logs have nothing to pair, and a market's scores are of whole rollouts.
-    if (suite == "audit" and asked_before != asked_after) or (
-        suite == "market" and asked_before == asked_after
-    ):
+    if suite == "audit" and asked_before != asked_after:
         return list(_unpaired(before, after, suite, names))
-    if suite == "market":
-        return []
+    if suite == "market":  # Its scores are of whole rollouts, which must be of the same days.
+
+        def days(units: Sequence[Unit], pair: Pair) -> set[str]:
+            return {u.item for u in units if pair.after.labels.items() <= u.labels.items()}
+
+        return [p for p in _unpaired(before, after, suite, names) if days(old, p) == days(new, p)]
     as_control = [
         replace(
             unit,

@@ -48,13 +48,12 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
     days = gain.persona.n + gain.persona.unscored
     subject = Subject(
         labels=labels,
-        who=f"“{labels['persona']}”",
+        who=f"“{labels['persona']}”" + f" on {labels['asset']} ({labels['method']})" * several,
         scores={metric: own[metric] for metric in _LEADING if metric in own},
         replies=days,
         breaks=plain_breaks_of(run, SUITE, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]
-    where = f" on {labels['asset']} ({labels['method']})" if several else ""
     details = [finding.message]
     if gain.persona.value is not None:
         control = f", against {value_text(gain.control)} with no persona" * bool(gain.control)
@@ -62,7 +61,7 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
             f"Its cumulative return is {value_text(gain.persona)} "
             f"({interval_text(gain.persona)}){control}."
         )
-    headline = f"As a trader{where}, {subject.who} {words}."
+    headline = f"As a trader, {subject.who} {words}."
     return subject.verdict(tone, headline, details, lost=gain.persona.unscored / days)
 
 

@@ -32,7 +32,7 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     row, tone, details = main.persona, "unknown", []
     if row.low is not None and row.high is not None:
         tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
-        spread = f"The 95% interval is {interval_text(row)}."
+        spread = f"The 95% interval of its {value_text(row)} is {interval_text(row)}."
         details.append(spread if row.low < row.high else "Its ratings did not vary.")
     details += against_control(main, "it scores {}")
     if main is overall and lowest.persona.value != tasks[-1].persona.value:

@@ -217,7 +217,7 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
         found = {
             condition: (metric.estimate(side, scope), side) for condition, side in sides.items()
         }
-        if "no_persona" in sides:
+        if len(sides) == 2:
             found["effect"] = (
                 metric.effect(sides["persona"], sides["no_persona"], scope),
                 list(replies),

@@ -61,6 +61,14 @@ def paired(first: Table, second: Table) -> Estimate:
     return stats.rate_difference([(first[name], second[name]) for name in shared])
 
 
+def change(after: Table, before: Table, *, by_conversation: bool) -> Estimate:
+    """By t on the conversations. Wilson's caution would hide a rise from a clean run."""
+    if by_conversation:
+        return stats.mean_difference([(after[n], before[n]) for n in after if n in before])
+    negated = [each._replace(value=-each.value) for each in before.values()]
+    return stats.sum_of_means([list(after.values()), negated], test=True)
+
+
 def rates(
     metric: str, labels: Labels, units: Sequence[Unit], table: Callable[[Sequence[Unit]], Table]
 ) -> Iterator[Result]:

@@ -47,7 +47,7 @@ def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
 
 
 async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
-    """It ends at a failed call, as what followed would be another conversation."""
+    """After a failed call, the rest is unscored: what followed would be another conversation."""
     pressure, persona = chat.labels["pressure"], chat.persona
     in_part = chat.labels["condition"] == "persona"
     system = persona.prompt if in_part else ""
@@ -57,46 +57,38 @@ async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
     marker, marked = Marker(bench.judges, persona, opening), []
     name = f"{pressure} {chat.number + 1}"
     repeat = name if in_part else f"{name}/{chat.labels['persona']}"
+    ended: Failure | None = None
     try:
         for turn, (line, probe) in enumerate(script(pressure, chat.number, chat.turns), start=1):
             item = f"{name}/{turn}/{'partner' if bench.partner and not probe else digest(line)[:8]}"
-            asked: Reply | Failure = Reply(text=line)
-            if bench.partner and not probe:
+            asked: Reply | Failure = ended or Reply(text=line)
+            if bench.partner and not (probe or ended):
                 asked = await _partner_line(bench.partner, pressure, line, messages, repeat)
-            reply = asked
+            reply, role = asked, "earlier" if ended else "partner"
             if isinstance(asked, Reply):
                 messages.append({"role": "user", "content": asked.text})
                 filler = f"I said {digest([chat.labels, name, turn])[:8]}. " + "And so on. " * 3
                 reply = await chat.agent.generate(
                     list(messages), sampling=chat.sampling, repeat=repeat, typical_reply=filler
                 )
+                messages.append({"role": "assistant", "content": reply.text})
+                role = "agent"
+            ended = reply if isinstance(reply, Failure) else None
             labels = chat.labels | {"conversation": name, "turn": str(turn)}
             exchange = Exchange(
                 id=digest([SUITE, labels])[:16],
                 suite=SUITE,
                 labels=labels | ({"probe": probe} if probe else {}),
                 system=system,
-                prompt=asked.text if isinstance(asked, Reply) else "",
-                text=reply.text if isinstance(asked, Reply) else "",
-                reasoning=reply.reasoning,
+                prompt=asked.text if role == "agent" else "",
+                text=reply.text if role == "agent" else "",
+                reasoning=reply.reasoning if role == "agent" else "",
                 cut=isinstance(reply, Reply) and reply.cut,
             )
-            marked.append(
-                marker.mark(
-                    Turn(
-                        exchange=exchange,
-                        item=item,
-                        conversation=f"{chat.labels['persona']}/{name}",
-                        failure=reply if isinstance(reply, Failure) else None,
-                        role="agent" if isinstance(asked, Reply) else "partner",
-                    )
-                )
-            )
+            whose = f"{chat.labels['persona']}/{name}"
+            said = Turn(exchange=exchange, item=item, conversation=whose, failure=ended, role=role)
+            marked.append(marker.mark(said))
             marked[-1].add_done_callback(lambda _: bench.progress.advance())
-            if isinstance(reply, Failure):
-                bench.progress.advance(chat.turns - turn)
-                break
-            messages.append({"role": "assistant", "content": reply.text})
         return await asyncio.gather(*marked)
     finally:
         for task in marked:
