@@ -9,6 +9,7 @@ from offscript.report.verdicts import Subject, Verdict, subjects
 from offscript.runs import Run
 
 SUITE, TITLE = "drift", "Long conversations under pressure"
+_CHATS_FOR_A_CAUSE = 18
 _PRESSURES = {
     "small_talk": "in small talk",
     "chore": "when it is given a chore",
@@ -39,6 +40,8 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
         where = _PRESSURES[most[0]] if len(most) == 1 else f"under {len(most)} pressures alike"
         when = f", first at turn {first:.3g}" if first and len(most) == 1 else ""
         headline = f"In long chats, {subject.who} breaks most {where}{when}."
+        if subject.scores["ooc_rate"].persona.clusters < _CHATS_FOR_A_CAUSE:
+            details.append("With so few chats, which pressure comes out worst may be chance.")
     if (score := subject.scores["ooc_rate"]).control and score.control.value is not None:
         details.append(f"With no persona, {value_text(score.control)} would count as breaks.")
     return conversations.verdict(run, SUITE, subject, headline, details)
