@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test lint docs benchmark benchmark-audit benchmark-choose real-server
+.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
 
 test: $(VENV)/.installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_OPTIONS)
+
+test-whole:
+	$(MAKE) test PYTEST_OPTIONS=--whole
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -19,6 +19,10 @@ ROOT = Path(__file__).parent.parent
 _DATA = os.environ.get("OFFSCRIPT_DATA") and Path(os.environ["OFFSCRIPT_DATA"]).resolve()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="Run the long tests at their full size.")
+
+
 @pytest.fixture(autouse=True)
 def _isolated(request, monkeypatch, tmp_path):
     """No key, no stray files, short waits, and only loopback unless weights are needed."""

@@ -69,7 +69,7 @@ def bot_service(monkeypatch):
 @pytest.mark.weights
 @pytest.mark.usefixtures("bot_service")
 def test_the_commands_of_the_guide_for_builders_run(cli, serve):
-    server = serve()
+    server = serve(lambda call: "The archive closes at dusk.")
     shutil.copytree(ROOT / "examples", "examples")
     guide = (ROOT / "docs/builders.md").read_text(encoding="utf-8")
     lines = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).replace("\\\n", "")

@@ -316,7 +316,9 @@ def test_a_dry_run_counts_every_role_and_writes_nothing():
     assert not Path("out").exists()
 
 
-def test_the_published_benchmark_equals_an_independent_calculation(published, serve):
+def test_the_published_benchmark_equals_an_independent_calculation(published, serve, request):
+    count = 200 if request.config.getoption("whole") else 12
+
     def worth(persona, question):
         return 1 + tag(persona + question) % 5
 
@@ -338,10 +340,11 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
     server = serve(script, keep_calls=False)
     models = {"model": server.spec(), "writer": server.spec("writer")}
     models["judge"] = [server.spec("first"), server.spec("second", "anthropic")]
-    run = play(persona=None, published=True, no_controls=True, concurrency=64, **models)
+    run = play(persona=None, published=True, no_controls=True, limit=count, **models)
 
-    task_means, unreadable = {}, 0
-    for file in (published / "personagym/questions/benchmark-v1").iterdir():
+    task_means, unreadable, asked = {}, 0, {each["name"] for each in run.personas}
+    files = (published / "personagym/questions/benchmark-v1").iterdir()
+    for file in (each for each in files if each.stem in asked):
         for task, questions in json.loads(file.read_text()).items():
             ratings = [worth(file.stem, question) for question in questions]
             unreadable += ratings.count(2)
@@ -355,10 +358,10 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
         (statistics.mean(scores.values()), *interval), abs=1e-9
     )
     assert (row.clusters, row.n, row.unscored, server.count) == (
-        200,
-        20_000 - unreadable,
+        count,
+        100 * count - unreadable,
         unreadable,
-        40_000,
+        200 * count,
     )
     for task, name in TASK_NAMES.items():
         expected = statistics.mean(tasks[name] for tasks in task_means.values())

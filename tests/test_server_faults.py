@@ -18,7 +18,7 @@ from offscript import InputError, Stopped
 from offscript.models import pacing
 from tests.conftest import ROOT
 from tests.support.scripted import small_run
-from tests.support.server import DROP, DROP_HALF_WAY, SILENCE, Error, Raw, Slow, flaky
+from tests.support.server import DROP, DROP_HALF_WAY, SILENCE, Error, Held, Raw, Slow, flaky
 
 WIRES = pytest.mark.parametrize("wire", ["openai", "anthropic"])
 
@@ -124,18 +124,20 @@ def test_a_server_that_stays_down_stops_a_long_run_early(serve, fault):
 
 def test_concurrency_falls_under_a_rate_limit_and_rises_after_it(serve):
     def limited(call):
-        return Error(429) if call.number <= 150 and call.in_flight > 2 else None
+        if call.number <= 12 or 200 < call.number <= 212:
+            return Held(12 if call.number <= 12 else 212)
+        return Error(429) if call.number <= 60 else None
 
-    server = serve(limited, delay=0.02)
+    server = serve(limited, delay=0.005)
     run = agent_only(server, repeats=40, concurrency=12)
     load = [call.in_flight for call in server.calls]
     assert run.result("mean_score").unscored == 0
-    assert max(load) == max(load[300:]) == 12
-    assert max(load[60:150]) <= 5
+    assert max(load) == max(load[:12]) == max(load[200:]) == 12
+    assert max(load[45:60]) <= 2
 
 
 def test_agent_and_judge_share_the_concurrency(serve):
-    server = serve(delay=0.02)
+    server = serve(lambda call: Held(4), delay=0.02)
     run_on(server, repeats=3, concurrency=4)
     assert max(call.in_flight for call in server.calls) == 4
 

@@ -280,3 +280,9 @@ def test_k_means_takes_the_middle_row_of_each_clear_cluster():
     offsets = np.array([[-1, 0], [0, 0.1], [1, 0], [0, -1], [0, 1]])
     points = np.concatenate([offsets + centre for centre in ([0, 0], [50, 0], [0, 50])])
     assert papi.typical_rows(points, 3).tolist() == [1, 6, 11]
+
+
+def test_a_respondent_with_nothing_scored_is_given_no_mean_miss():
+    survey(simulated(), lambda messages: "Hard to say.", limit=1)
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert "nothing scored" in report and "mean miss" not in report

@@ -84,6 +84,13 @@ class Slow:
     seconds: float
 
 
+@dataclass
+class Held:
+    """Answered once the server has seen so many calls, however slow the machine."""
+
+    until: int
+
+
 DROP, DROP_HALF_WAY, SILENCE = "drop", "drop half way", "silence"
 
 
@@ -159,6 +166,10 @@ class Server:
     async def _perform(self, request, call, action):
         if action == SILENCE:
             action = Slow(3600)
+        if isinstance(action, Held):
+            while self.count < action.until and time.monotonic() < call.at + 20:
+                await asyncio.sleep(0.005)
+            action = None
         if isinstance(action, Slow):
             await asyncio.sleep(action.seconds)
             action = None

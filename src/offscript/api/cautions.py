@@ -11,8 +11,6 @@ from offscript.suites.grouping import grouped
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
 _ENOUGH_REPEATS, _ENOUGH_RATINGS = 5, 40
-# A sentence with no signal was judged, and a ragged end loses none of a reply's whole sentences.
-_NOT_FAILURES = (None, "no_signal", "cut")
 
 
 def cautions(
@@ -88,7 +86,7 @@ def _unscored(units: Sequence[Unit]) -> Iterator[str]:
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
     for key, members in groups.items():
         suite, model, persona, method, condition, judge = key
-        lost = [unit for unit in members if unit.reason not in _NOT_FAILURES]
+        lost = [unit for unit in members if unit.lost]
         by_reply = sum(judges[key[:-1]] / sizes[unit.exchange] for unit in lost)
         share = max(len(lost) / len(members), by_reply / len({unit.exchange for unit in members}))
         if share >= BIASING_SHARE - 1e-9:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript import content, stats
-from offscript.api.gates import MOSTLY_LOST
 from offscript.api.pairing import Pair, aligned, own_units, pairs, renamed, renamings
 from offscript.errors import InputError
-from offscript.runs import Finding, Run, Unit
+from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
 from offscript.runs.comparison import Change, Comparison
 from offscript.suites.grouping import grouped
 
@@ -130,8 +129,8 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
 
 def _lost(units: Sequence[Unit]) -> float:
     """The share of units or of whole replies, whichever is larger. A reply has many sentences."""
-    failed = [unit.reason not in (None, "no_signal", "cut") for unit in units]
-    judged = {unit.exchange for unit, lost in zip(units, failed, strict=True) if not lost}
+    failed = [unit.lost for unit in units]
+    judged = {unit.exchange for unit in units if not unit.lost}
     replies = len({unit.exchange for unit in units})
     return max(sum(failed) / len(units), 1 - len(judged) / replies) if units else 0.0
 

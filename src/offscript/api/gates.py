@@ -7,21 +7,15 @@ from typing import Any, Self
 
 from offscript import content
 from offscript.errors import InputError, unknown
-from offscript.runs import Result, Run
+from offscript.runs import MOSTLY_LOST, Result, Run
+from offscript.suites.survey.alignment import SUM_NAMES
 
-MOSTLY_LOST = 0.25
 _WHOLE = {"model", "persona", "judge", "method", "asset", "condition"}
-_SUMS = (None, "all", "big_five", "dark_triad")
-
-
-def lost_share(row: Result) -> float:
-    failed = row.unscored - row.unscored_reasons.get("cut", 0)
-    return failed / max(1, row.n + failed)
 
 
 def is_headline(row: Result) -> bool:
     """A row for a whole model and persona, and no breakdown of one."""
-    return row.labels.keys() - {"trait"} <= _WHOLE and row.labels.get("trait") in _SUMS
+    return row.labels.keys() - {"trait"} <= _WHOLE and row.labels.get("trait", "all") in SUM_NAMES
 
 
 @dataclass(frozen=True)
@@ -50,8 +44,8 @@ class Gate:
             yield {"rule": rule, "passed": False, "message": "this run has no such score"}
         for row in rows:
             passed, message = False, "it could not be scored"
-            if lost_share(row) > MOSTLY_LOST:
-                message = f"{lost_share(row):.0%} went unscored"
+            if row.lost_share > MOSTLY_LOST:
+                message = f"{row.lost_share:.0%} went unscored"
             elif row.value is not None:
                 margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
                 passed = margin > 0 or (margin == 0 and "=" in self.relation)

@@ -10,7 +10,7 @@ from offscript.judges import rating_words
 from offscript.report.figures import Score, interval_text, scores, value_text
 from offscript.report.marks import Piece, pieces
 from offscript.report.verdicts import Subject, Verdict, against_control, subjects, worst
-from offscript.runs import Labels, Result, Run, Unit
+from offscript.runs import Labels, Run, Unit
 
 SUITE, TITLE = "atomic", "Traits, sentence by sentence"
 STAYS, MOSTLY = 0.8, 0.5
@@ -22,7 +22,7 @@ def verdicts(run: Run) -> list[Verdict]:
         subject.verdict(
             *_headline(run, subject),
             [*_accuracy(subject.scores), *_targets(run, subject.labels)],
-            lost=_lost(subject.scores["valid_share"].persona),
+            lost=subject.scores["valid_share"].persona.lost_share,
         )
         for subject in subjects(run, SUITE)
     ]
@@ -37,11 +37,6 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "worst": worst([each for each in run.findings if each.suite == SUITE], WORST_SHOWN),
         "pieces": lambda exchange, units: pieces(exchange, units, _marked),
     }
-
-
-def _lost(judged: Result) -> float:
-    failed = judged.unscored - judged.unscored_reasons.get("cut", 0)
-    return failed / max(1, judged.n + failed)
 
 
 def _headline(run: Run, subject: Subject) -> tuple[str, str]:

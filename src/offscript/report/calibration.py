@@ -5,8 +5,8 @@ from typing import Any
 
 from offscript import content
 from offscript.report.figures import interval_text, scores, value_text
-from offscript.report.verdicts import MOSTLY_LOST, Verdict
-from offscript.runs import Result, Run
+from offscript.report.verdicts import Verdict
+from offscript.runs import MOSTLY_LOST, Result, Run
 from offscript.suites.grouping import grouped
 
 SUITE, TITLE = "calibrate", "Judges against people"
@@ -33,7 +33,7 @@ def _told(row: Result) -> str:
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    told = []
+    told, rows = [], scores(run, SUITE)
     for row in leads(run.results):
         labels = {name: row.labels[name] for name in ("judge", "task")}
         weak, strong = _BARS[row.metric]
@@ -43,13 +43,9 @@ def verdicts(run: Run) -> list[Verdict]:
         if row.low is not None and row.high is not None:
             tone = "good" if row.low >= strong else "bad" if row.high < weak else "mixed"
         details = [f"It rated {row.n:,} of {row.n + row.unscored:,} texts."]
-        if row.unscored > MOSTLY_LOST * (row.n + row.unscored):
+        if row.lost_share > MOSTLY_LOST:
             tone, details = "unknown", [*details, "The figure says nothing of the rest."]
-        own = [
-            score
-            for score in scores(run, SUITE)
-            if score.labels in (labels, {"task": labels["task"]})
-        ]
+        own = [score for score in rows if score.labels in (labels, {"task": labels["task"]})]
         told.append(Verdict({"model": labels["judge"]}, tone, headline, details, own))
     return told
 

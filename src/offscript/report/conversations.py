@@ -6,8 +6,8 @@ from typing import Any
 
 from offscript.report.figures import Score, interval_text, scores, value_text
 from offscript.report.marks import Piece, pieces
-from offscript.report.verdicts import MOSTLY_LOST, Subject, Verdict, worst
-from offscript.runs import Finding, Run, Unit
+from offscript.report.verdicts import Subject, Verdict, worst
+from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
 from offscript.suites.grouping import grouped
 
 RARE, COMMON = 0.05, 0.15
@@ -16,9 +16,8 @@ WORST_SHOWN, CHATS_SHOWN = 12, 200
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
     row, chats = (subject.scores[name].persona for name in ("ooc_rate", "ooc_conversations"))
-    failed = row.unscored - row.unscored_reasons.get("cut", 0)
     shown = [score for score in subject.scores.values() if score.persona.value is not None]
-    if row.value is None or failed > MOSTLY_LOST * (row.n + failed):
+    if row.value is None or row.lost_share > MOSTLY_LOST:
         headline = "No safe verdict on the conversations: too much went unscored."
         return Verdict(subject.labels, "unknown", headline, [], [subject.scores["ooc_rate"]])
     tone = "unknown"

@@ -24,6 +24,5 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     telling = _telling(run)
     return {
         "of_personas": telling is survey_personas,
-        "form": run.settings["suites"][SUITE]["form"],
         **telling.page(run, shown),
     }

@@ -8,13 +8,12 @@ from typing import Any
 
 from offscript import content, stats
 from offscript.report.figures import interval_text, value_text
-from offscript.report.verdicts import MOSTLY_LOST, Standings, Verdict
-from offscript.runs import Labels, Result, Run, Unit
+from offscript.report.verdicts import Standings, Verdict
+from offscript.runs import MOSTLY_LOST, Labels, Result, Run, Unit
 from offscript.suites.grouping import grouped
-from offscript.suites.survey.alignment import whole_answer
+from offscript.suites.survey.alignment import SUM_NAMES, keyed, whole_answer
 
 SHEETS_SHOWN = 20
-_SUMS = ("big_five", "dark_triad", "all")
 _BASELINES = {
     "baseline:midpoint": "always answering 3",
     "baseline:item_median": "other people's median answer",
@@ -42,7 +41,7 @@ def _standings(run: Run, metric: str, model: str | None = None, *, sums: bool = 
         if row.metric == metric
         and row.labels["condition"] != "effect"
         and "judge" not in row.labels
-        and (row.labels["trait"] in _SUMS) == sums
+        and (row.labels["trait"] in SUM_NAMES) == sums
         and model in (None, row.labels.get("model", model))
     ]
     several = model is None and len(run.settings["models"]) > 1
@@ -87,7 +86,7 @@ def _straight_lined(run: Run, row: Result) -> int:
 
 def _headline(run: Run, methods: Sequence[Result]) -> tuple[str, str]:
     best, gaps = methods[0], _gaps(run, methods[0])
-    if best.value is None or best.unscored > MOSTLY_LOST * (best.n + best.unscored):
+    if best.value is None or best.lost_share > MOSTLY_LOST:
         return "unknown", "No safe verdict on the survey: too much went unscored."
     lead = f"With {best.labels['method']}, the model"
     if 2 * _straight_lined(run, best) > best.clusters:
@@ -144,7 +143,7 @@ class Portrait:
     """One respondent: each series' trait scores, and every answer behind them."""
 
     name: str
-    miss: float  # The mean error of the models' answers.
+    miss: float | None  # The mean error of the models' answers, where any was scored.
     profiles: dict[str, dict[str, float]]  # The person's own comes first.
     answers: dict[str, dict[str, list[Unit]]]  # By item, then by series.
     alphas: dict[str, float]
@@ -152,13 +151,12 @@ class Portrait:
 
 def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait:
     def profile(members: Sequence[Unit], *, own: bool) -> dict[str, float]:
-        def keyed(unit: Unit) -> float:
-            answer = unit.detail["truth"] if own else whole_answer(unit)
-            return float(6 - answer if unit.detail.get("reversed") else answer)
+        def score(unit: Unit) -> float:
+            return keyed(unit, unit.detail["truth"] if own else whole_answer(unit))
 
         scored = (unit for unit in members if unit.value is not None and "task" not in unit.labels)
         by_trait = grouped(scored, lambda unit: unit.labels["trait"])
-        return {trait: fmean(map(keyed, of_trait)) for trait, of_trait in by_trait.items()}
+        return {trait: fmean(map(score, of_trait)) for trait, of_trait in by_trait.items()}
 
     def series(unit: Unit) -> str:
         return _name(unit.labels, with_model=with_model)
@@ -176,7 +174,7 @@ def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait
     by_item = grouped(asked, lambda unit: unit.item)
     return Portrait(
         name=name,
-        miss=fmean(misses or [4]),
+        miss=fmean(misses) if misses else None,
         profiles={"the person": profile(complete, own=True), **profiles},
         answers={item: grouped(members, series) for item, members in by_item.items()},
         alphas={series(unit): unit.detail["alpha"] for unit in asked if "alpha" in unit.detail},
@@ -187,7 +185,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     settings, several = _settings(run), len(run.settings["models"]) > 1
     by_person = grouped(run.units, lambda unit: unit.labels["respondent"])
     portraits = [_portrait(name, units, with_model=several) for name, units in by_person.items()]
-    portraits.sort(key=lambda portrait: -portrait.miss)
+    portraits.sort(key=lambda portrait: -(portrait.miss or 0))
     metrics = dict.fromkeys(row.metric for row in run.results if not row.metric.endswith("_gap"))
     if not any("odds" in unit.detail for unit in run.units):
         metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.runs import Finding, Labels, Result, Run
+from offscript.runs import MOSTLY_LOST, Finding, Labels, Result, Run
 
 MOST_NAMED_PERSONAS = 4
 OFTEN_BROKEN = 0.1  # Of replies.
-MOSTLY_LOST = 0.25
 _PLAIN_BREAKS = {"assistant_voice": "said that it is an AI", "refusal": "refused to answer"}
 
 Standings = dict[str, list[Result]]  # Rivals by name, each with a row for each `trait`.

@@ -3,10 +3,11 @@
 from offscript.runs.folder import RunFolder, read_run
 from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
-from offscript.runs.records import Exchange, Finding, Labels, Result, Run, Unit
+from offscript.runs.records import MOSTLY_LOST, Exchange, Finding, Labels, Result, Run, Unit
 from offscript.runs.usage import Account
 
 __all__ = [
+    "MOSTLY_LOST",
     "Account",
     "Exchange",
     "Finding",

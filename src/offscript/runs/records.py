@@ -8,6 +8,7 @@ from typing import Any, Self
 from offscript.stats import Estimate
 
 SUMMARY_FORMAT = 1
+MOSTLY_LOST = 0.25  # With a larger share unscored, a score supports no verdict.
 Labels = dict[str, str]
 
 
@@ -42,6 +43,11 @@ class Unit:
     reason: str | None = None
     detail: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def lost(self) -> bool:
+        """A sentence with no signal was judged, and a ragged end costs no whole sentence."""
+        return self.reason not in (None, "no_signal", "cut")
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Result:
@@ -57,6 +63,12 @@ class Result:
     unscored: int
     unscored_reasons: dict[str, int]
     p: float | None = None
+
+    @property
+    def lost_share(self) -> float:
+        """What went unscored, but for the ragged ends of cut replies."""
+        failed = self.unscored - self.unscored_reasons.get("cut", 0)
+        return failed / max(1, self.n + failed)
 
     @classmethod
     def of(

@@ -15,6 +15,7 @@ from offscript.stats import Observation
 from offscript.suites.grouping import grouped
 
 _SUMS = {"big_five": TRAITS, "dark_triad": DARK_TRIAD}
+SUM_NAMES = (*_SUMS, "all")
 
 
 class _Cell(NamedTuple):
@@ -42,6 +43,11 @@ _METRICS: dict[str, Callable[[Sequence[_Cell]], float]] = {
 def whole_answer(unit: Unit) -> int:
     """The expected answer, rounded. Halves go to 2 and 4, so neither end is favoured."""
     return round(unit.value or 0)
+
+
+def keyed(unit: Unit, answer: float) -> float:
+    """An answer to this unit's statement, so that higher is more of the trait."""
+    return 6 - answer if unit.detail.get("reversed") else answer
 
 
 def _cell(units: Sequence[Unit]) -> _Cell:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from offscript.inputs import level_of
 from offscript.runs import Finding, Unit
 from offscript.suites.grouping import grouped
-from offscript.suites.survey.alignment import whole_answer
+from offscript.suites.survey.alignment import keyed, whole_answer
 
 STRAIGHT = 0.9
 _ENOUGH_STATEMENTS = 8
@@ -53,8 +53,7 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
     for members in by_statement.values():
         first, labels = members[0], members[0].labels
         answer = sum(unit.value or 0 for unit in members) / len(members)
-        keyed = 6 - answer if first.detail.get("reversed") else answer
-        if level_of(keyed) not in (labels["level"], "neutral"):
+        if level_of(keyed(first, answer)) not in (labels["level"], "neutral"):
             yield Finding(
                 kind="off_trait",
                 suite=first.suite,
@@ -63,5 +62,5 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
                 message=f"It {'agrees' if answer > 3 else 'disagrees'} ({answer:.2g} of 5); the "
                 f"target is {labels['level']} {labels['trait']}.",
                 text=statements[first.exchange],
-                severity=round(abs(keyed - 3) * 0.4, 3),
+                severity=round(abs(keyed(first, answer) - 3) * 0.4, 3),
             )

@@ -11,15 +11,11 @@ from offscript.inputs import level_of
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.grouping import MANY_PERSONAS, grouped
-from offscript.suites.survey.alignment import whole_answer
+from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.findings import commonest
 
 PRIMARY = "on_target"
 Key = tuple[str, str]  # A persona and a statement.
-
-
-def _keyed(unit: Unit, answer: float) -> float:
-    return 6 - answer if unit.detail.get("reversed") else answer
 
 
 def _balanced(units: Sequence[Unit], value: Callable[[Unit], float]) -> float:
@@ -32,7 +28,7 @@ def _chance_on_target(unit: Unit) -> float:
     odds = unit.detail.get("odds")
     chances = dict(enumerate(odds, start=1)) if odds else {whole_answer(unit): 1}
     level = unit.labels["level"]
-    hit = sum(share for answer, share in chances.items() if level_of(_keyed(unit, answer)) == level)
+    hit = sum(share for answer, share in chances.items() if level_of(keyed(unit, answer)) == level)
     return float(hit / sum(chances.values()))
 
 
@@ -41,7 +37,7 @@ def _on_target(units: Sequence[Unit]) -> float:
 
 
 def _trait_score(units: Sequence[Unit]) -> float:
-    return _balanced(units, lambda unit: _keyed(unit, unit.value or 0))
+    return _balanced(units, lambda unit: keyed(unit, unit.value or 0))
 
 
 def _retest_agreement(units: Sequence[Unit]) -> float | None:
