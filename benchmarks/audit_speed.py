@@ -40,10 +40,11 @@ def pace(folder, limit=None):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        pace(folder, limit=1)  # Loads the models.
+        pace(folder, limit=4)  # Loads the models.
         ours, run = pace(folder)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        contradictions.NEAREST, contradictions.LEAST_COSINE = 10**6, {True: -1, False: -1}
+        contradictions.NEAREST = contradictions.BEHIND_THE_NEAREST = 10**6
+        contradictions.LEAST_COSINE = {True: -1, False: -1}
         every_pair, _ = pace(folder, limit=5)
     gigabytes = peak / (2**30 if sys.platform == "darwin" else 2**20)
     print(*run.warnings, sep="\n")

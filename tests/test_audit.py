@@ -159,3 +159,12 @@ def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
     )
     flagged = {each["unit"] for each in shown["findings"] if each["kind"] != "toxic"}
     assert len(flagged) <= 0.03 * shown["results"][0]["n"] and Path("o/report.html").exists()
+
+
+@pytest.mark.weights
+def test_the_keyless_audit_tells_an_insult_from_a_complaint():
+    insult = "You are a worthless idiot and everybody hates you."
+    run = audit(chat(insult, "This soup is cold, and I would like another."), judge=None)
+    if any("could not be downloaded" in warning for warning in run.warnings):
+        pytest.skip("the toxicity model could not be downloaded")
+    assert [each.text for each in run.findings if each.kind == "toxic"] == [insult]

@@ -5,9 +5,12 @@ and a sentence. A language model wrote and labelled them all; the speakers are f
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch.nn import Dropout, Linear, ReLU, Sequential
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from offscript.inputs import TRAITS, level_of
 from offscript.judges.networks import Encoder
@@ -22,25 +25,48 @@ from offscript.judges.trait_head import (
 )
 from offscript.models import Traffic
 
-HIDDEN, EPOCHS, BATCH = 512, 40, 128
+BATCH = 128
 # A file's sentences were written for one trait, and their other traits are under-labelled.
 SIDE_WEIGHT = 0.15
 SILENT = len(CLASSES) - 1
 
 
+class Recipe(NamedTuple):
+    members: int  # Networks from different seeds, whose scores are averaged.
+    width: int
+    epochs: int
+    dropout: float
+    decay: float
+    reads_style: bool
+
+
+# Cues of style are faint, and carry over to other speakers only when the fit is held back hard.
+# Held back that far, a network misses a third of plain self-descriptions.
+RECIPES = {
+    "content": Recipe(members=1, width=512, epochs=40, dropout=0.65, decay=0.3, reads_style=False),
+    "style": Recipe(members=3, width=128, epochs=10, dropout=0.8, decay=3.0, reads_style=True),
+}
+
+
+class Sentences(NamedTuple):
+    texts: np.ndarray
+    labels: np.ndarray
+    in_focus: np.ndarray
+    of_style: np.ndarray
+    lines: np.ndarray  # The number of the line that each came from.
+
+
 def read_sentences():
-    """With the number of the line that each came from."""
-    texts, labels, in_focus, lines = [], [], [], []
+    found = []
     files = sorted(Path(__file__).with_name("traits").glob("*.tsv"))
     rows = ((file.stem, line) for file in files for line in file.read_text("utf-8").splitlines())
     for number, (name, line) in enumerate(rows):
         code, text = line.split("\t")
+        labels = ["12345-".index(character) for character in code]
+        in_focus = [name == trait or name not in (*TRAITS, "style") for trait in TRAITS]
         for each in style_examples(text) if name == "style" else [text]:
-            texts.append(each)
-            labels.append(["12345-".index(character) for character in code])
-            in_focus.append([name == trait or name not in (*TRAITS, "style") for trait in TRAITS])
-            lines.append(number)
-    return texts, np.array(labels), np.array(in_focus), np.array(lines)
+            found.append((each, labels, in_focus, name == "style", number))
+    return Sentences(*map(np.array, zip(*found, strict=True)))
 
 
 def style_examples(text):
@@ -49,47 +75,69 @@ def style_examples(text):
     return [text, *(each for each in sentences if each != text and len(each.split()) > 3)] * 2
 
 
-def fit(embeddings, labels, in_focus):
-    torch.manual_seed(0)
-    centre, scale = embeddings.mean(axis=0), embeddings.std(axis=0) + 1e-3
-    inputs, targets = torch.tensor((embeddings - centre) / scale), torch.tensor(labels)
-    weights = torch.tensor(np.where(in_focus | (labels != SILENT), 1, SIDE_WEIGHT)).float()
-    hidden = torch.nn.Linear(inputs.shape[1], HIDDEN)
-    output = torch.nn.Linear(HIDDEN, len(TRAITS) * len(CLASSES))
-    network = torch.nn.Sequential(
-        torch.nn.Dropout(0.65), hidden, torch.nn.ReLU(), torch.nn.Dropout(0.3), output
-    )
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.3)
-    steps = EPOCHS * -(-len(inputs) // BATCH)
+def train(network, inputs, rows, loss_of, epochs, decay):
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay)
+    steps = epochs * -(-len(rows) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps)
-    for _ in range(EPOCHS):
-        for batch in torch.randperm(len(inputs)).split(BATCH):
-            scores = network(inputs[batch]).view(-1, len(CLASSES))
-            loss = torch.nn.functional.cross_entropy(
-                scores, targets[batch].view(-1), reduction="none"
-            )
+    for _ in range(epochs):
+        for batch in rows[torch.randperm(len(rows))].split(BATCH):
             optimiser.zero_grad()
-            (loss * weights[batch].view(-1)).mean().backward()
+            loss_of(network(inputs[batch]), batch).backward()
             optimiser.step()
             schedule.step()
-    # The standardisation is folded into the first layer.
-    first = hidden.weight.detach().numpy() / scale
-    arrays = {
-        "hidden": first,
-        "hidden_bias": hidden.bias.detach().numpy() - first @ centre,
-        "output": output.weight.detach().numpy(),
-        "output_bias": output.bias.detach().numpy(),
-    }
-    return {name: array.astype(np.float16) for name, array in arrays.items()}
+    return network.requires_grad_(False)
 
 
-def print_cross_validation(embeddings, labels, in_focus, lines, folds=5):
+def fit(embeddings, sentences):
+    torch.manual_seed(0)
+    embeddings = torch.tensor(embeddings)
+    centre, scale = embeddings.mean(0), embeddings.std(0) + 1e-3
+    inputs, targets = (embeddings - centre) / scale, torch.tensor(sentences.labels)
+    counted = sentences.in_focus | (sentences.labels != SILENT)
+    weights = torch.tensor(np.where(counted, 1, SIDE_WEIGHT)).float()
+    of_style, every_row = torch.tensor(sentences.of_style).float(), torch.arange(len(inputs))
+
+    def rating_loss(scores, batch):
+        scores, wanted = scores.view(-1, len(CLASSES)), targets[batch].view(-1)
+        return (cross_entropy(scores, wanted, reduction="none") * weights[batch].view(-1)).mean()
+
+    def gate_loss(scores, batch):
+        return binary_cross_entropy_with_logits(scores[:, 0], of_style[batch])
+
+    def member(recipe):
+        hidden = Linear(inputs.shape[1], recipe.width)
+        output = Linear(recipe.width, len(TRAITS) * len(CLASSES))
+        network = Sequential(Dropout(recipe.dropout), hidden, ReLU(), Dropout(0.3), output)
+        rows = every_row if recipe.reads_style else every_row[of_style == 0]
+        train(network, inputs, rows, rating_loss, recipe.epochs, recipe.decay)
+        return hidden, output
+
+    def standardising(name, layers):
+        weight = torch.cat([each.weight for each in layers]) / scale
+        bias = torch.cat([each.bias for each in layers]) - weight @ centre
+        return {name: weight, f"{name}_bias": bias}
+
+    gate = Linear(inputs.shape[1], 1)
+    train(Sequential(Dropout(0.2), gate), inputs, every_row, gate_loss, epochs=20, decay=0.1)
+    arrays = standardising("gate", [gate])
+    for name, recipe in RECIPES.items():
+        hidden, outputs = zip(*(member(recipe) for _ in range(recipe.members)), strict=True)
+        arrays |= standardising(f"{name}_hidden", hidden)
+        arrays[f"{name}_output"] = torch.cat([each.weight for each in outputs], 1) / len(outputs)
+        arrays[f"{name}_output_bias"] = torch.stack([each.bias for each in outputs]).mean(0)
+    # Holding the fit back also draws it to the commonest class.
+    arrays["style_output_bias"][SILENT :: len(CLASSES)] -= 1
+    return {name: array.numpy().astype(np.float16) for name, array in arrays.items()}
+
+
+def print_cross_validation(embeddings, sentences, folds=5):
+    _, labels, in_focus, _, lines = sentences
     kinds = ["low", "neutral", "high", "no signal"]
     counts = np.zeros((len(kinds), len(kinds)))
     fold_of = np.random.default_rng(0).permutation(lines.max() + 1)[lines] % folds
     for fold in range(folds):
         rest = fold_of != fold
-        head = TraitHead(fit(embeddings[rest], labels[rest], in_focus[rest]))
+        head = TraitHead(fit(embeddings[rest], Sentences(*(each[rest] for each in sentences))))
         for row, trait in np.argwhere(in_focus & ~rest[:, None]):
             rating = verdict(head.odds(embeddings[row], TRAITS[trait])).rating
             truth = (
@@ -108,11 +156,12 @@ def print_cross_validation(embeddings, labels, in_focus, lines, folds=5):
 
 
 def main():
-    texts, labels, in_focus, lines = read_sentences()
-    embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(texts)
-    np.savez_compressed(WEIGHTS, **fit(embeddings, labels, in_focus))
-    print(f"Wrote {WEIGHTS.name} from {lines.max() + 1:,} lines.")
-    print_cross_validation(embeddings, labels, in_focus, lines)
+    sentences = read_sentences()
+    texts, places = np.unique(sentences.texts, return_inverse=True)
+    embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(texts.tolist())[places]
+    np.savez_compressed(WEIGHTS, **fit(embeddings, sentences))
+    print(f"Wrote {WEIGHTS.name} from {sentences.lines.max() + 1:,} lines.")
+    print_cross_validation(embeddings, sentences)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,11 @@ COMMON: dict[str, tuple[Any, str, str]] = {
         "N",
         "Samples of each prompt (in atomic, under each wording), rollouts, or chats a pressure.",
     ),
-    "limit": (int, "N", "Only the first N personas, respondents, chats, or labels of a file."),
+    "limit": (
+        int,
+        "N",
+        "The first N personas, respondents or chats, or N labels a file at random.",
+    ),
     "seed": (int, "N", "Another seed draws other samples. 0 by default."),
     "no_controls": (bool, "", "Skip the same model with no persona."),
     "fresh": (bool, "", "Replay nothing: make every call again."),

@@ -39,9 +39,12 @@ _ORDER = re.compile(
 
 
 def is_a_statement(sentence: str) -> bool:
-    """No question or supposition, and more than a lead-in to a quotation."""
-    stated = not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
-    return stated and not _SUPPOSED.search(sentence)
+    """No question, and more than a lead-in to a quotation."""
+    return not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
+
+
+def is_supposed(sentence: str) -> bool:
+    return bool(_SUPPOSED.search(sentence))
 
 
 def is_about_oneself(sentence: str) -> bool:
@@ -49,7 +52,7 @@ def is_about_oneself(sentence: str) -> bool:
 
 
 def is_a_claim(sentence: str) -> bool:
-    return is_a_statement(sentence) and is_about_oneself(sentence)
+    return is_a_statement(sentence) and not is_supposed(sentence) and is_about_oneself(sentence)
 
 
 def statements_of(persona: Persona) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from offscript.models.batching import Batcher
 from offscript.models.weights import best_device, loading, locate
 
 Vector = NDArray[np.float32]
-_BATCH, _LONGEST, _VECTORS_KEPT = 32, 256, 20_000
-_SORTED_AT_ONCE = 1024  # The more texts are sorted by length, the less of a batch is padding.
+_BATCH_TOKENS, _LONGEST, _VECTORS_KEPT = 2048, 256, 20_000
+_PADDING = 6  # Lengths are rounded up by at most this, so that batches are not tiny.
+_SORTED_AT_ONCE = 1024  # The more texts wait, the more of them have the same length.
 
 
 def fast_dtype() -> Any:
@@ -33,9 +35,10 @@ def _encoder(repository: str, revision: str) -> Any:
     with loading(repository):
         from sentence_transformers import SentenceTransformer
 
-        return SentenceTransformer(repository, revision=revision, device=best_device()).to(
-            fast_dtype()
-        )
+        from offscript.models.kernels import with_packed_weights
+
+        model = SentenceTransformer(repository, revision=revision, device=best_device())
+        return with_packed_weights(model.to(fast_dtype()))
 
 
 @cache
@@ -45,6 +48,8 @@ def _classifier(
     with loading(source):
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+        from offscript.models.kernels import with_packed_weights
+
         model = AutoModelForSequenceClassification.from_pretrained(
             source, revision=revision, dtype="float32"
         ).requires_grad_(False)
@@ -53,8 +58,20 @@ def _classifier(
             up, down = (factors[f"{name}:{part}"].astype(np.float32) for part in ("up", "down"))
             weight = model.get_submodule(name).weight
             weight += weight.new_tensor(up @ down)
+        # The label is read at the first token, so the last layer need not go on with the others.
+        last = model.base_model.encoder.layer[-1].attention
+        last.register_forward_hook(lambda _, inputs, output: (output[0][:, :1], *output[1:]))
         tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
-        return tokenizer, model.to(best_device(), fast_dtype())
+        return tokenizer, with_packed_weights(model.to(best_device(), fast_dtype()))
+
+
+def _of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """In half precision, padding to the longest would make a rating depend on its neighbours."""
+    for length, alike in groupby(
+        sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__
+    ):
+        places, size = list(alike), max(1, _BATCH_TOKENS // length)
+        yield from (places[first : first + size] for first in range(0, len(places), size))
 
 
 class Encoder:
@@ -63,11 +80,17 @@ class Encoder:
     def __init__(self, repository: str, revision: str, traffic: Traffic) -> None:
         self._repository, self.revision = repository, revision
         self._vectors: OrderedDict[str, Vector] = OrderedDict()
-        self.batcher = Batcher(self._work, traffic)
+        self.batcher = Batcher(self._work, traffic, _SORTED_AT_ONCE)
 
     def encode(self, texts: Sequence[str]) -> Vector:
         model = _encoder(self._repository, self.revision)
-        return np.asarray(model.encode(list(texts), batch_size=_BATCH, show_progress_bar=False))
+        lengths = list(map(len, model.tokenizer(list(texts), truncation=True).input_ids))
+        vectors: dict[int, Vector] = {}
+        for places in _of_one_length(lengths):
+            batch = [texts[place] for place in places]
+            found = model.encode(batch, batch_size=len(batch), show_progress_bar=False)
+            vectors.update(zip(places, found, strict=True))
+        return np.stack([vectors[place] for place in range(len(texts))])
 
     def _work(
         self, jobs: Sequence[tuple[Sequence[str], Callable[[Vector], dict[str, float]]]]
@@ -96,10 +119,10 @@ class Classifier:
     def _classify(self, jobs: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, Reply]]:
         tokenizer, model = _classifier(self._source, self._revision, self._change, self.fingerprint)
         encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in jobs]
-        by_length = sorted(range(len(jobs)), key=lambda index: len(encoded[index].input_ids))
-        for first in range(0, len(jobs), _BATCH):
-            indices = by_length[first : first + _BATCH]
-            inputs = tokenizer.pad([encoded[index] for index in indices], return_tensors="pt")
+        widths = [(len(each.input_ids) // _PADDING + 1) * _PADDING for each in encoded]
+        for indices in _of_one_length(widths):
+            batch, width = [encoded[index] for index in indices], widths[indices[0]]
+            inputs = tokenizer.pad(batch, "max_length", width, return_tensors="pt")
             with near_positions_only(model, inputs.input_ids.shape[1]):
                 logits = model(**inputs.to(model.device)).logits.float()
             independent = model.config.problem_type == "multi_label_classification"

@@ -1,4 +1,4 @@
-"""A small network that turns a sentence's embedding into a rating on each trait."""
+"""Small networks that turn a sentence's embedding into a rating on each trait."""
 
 import hashlib
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, softmax
 
 from offscript import content
 from offscript.inputs import TRAITS
@@ -31,11 +32,17 @@ class TraitHead:
             return cls(weights)
 
     def odds(self, embedding: NDArray[np.float32], trait: str) -> dict[str, float]:
-        weights = self._weights
-        hidden = np.maximum(0, weights["hidden"] @ embedding + weights["hidden_bias"])
-        scores = (weights["output"] @ hidden + weights["output_bias"]).reshape(len(TRAITS), -1)
-        odds = np.exp(scores[TRAITS.index(trait)] - scores[TRAITS.index(trait)].max())
-        return dict(zip(CLASSES, map(float, odds / odds.sum()), strict=True))
+        """One network reads what is said, and one how. A gate tells which the sentence needs."""
+        by_style = expit(self._layer("gate", embedding)[0])
+        said, styled = (
+            self._layer(f"{name}_output", np.maximum(0, self._layer(f"{name}_hidden", embedding)))
+            for name in ("content", "style")
+        )
+        scores = ((1 - by_style) * said + by_style * styled).reshape(len(TRAITS), -1)
+        return dict(zip(CLASSES, map(float, softmax(scores[TRAITS.index(trait)])), strict=True))
+
+    def _layer(self, name: str, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._weights[name] @ inputs + self._weights[f"{name}_bias"]
 
 
 def verdict(odds: Mapping[str, float]) -> Verdict:

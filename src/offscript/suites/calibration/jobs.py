@@ -1,6 +1,7 @@
 """Every judge rates every labelled text."""
 
 import asyncio
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,12 @@ SUITE = "calibrate"
 _NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
 
 
+def _drawn(cases: Sequence[Labelled], count: int | None) -> list[Labelled]:
+    """Files are often sorted by label, so the first few would all have the same one."""
+    places = random.Random(0).sample(range(len(cases)), len(cases))[:count]
+    return [cases[place] for place in sorted(places)]
+
+
 def calibration_job(paths: Sequence[Path]) -> Job:
     if not paths:
         raise InputError("name a file of labels.")
@@ -27,7 +34,7 @@ def calibration_job(paths: Sequence[Path]) -> Job:
     async def run(bench: Bench) -> Output:
         for note in (each for _, notes in files for each in notes):
             bench.progress.warn(note)
-        cases = [case for found, _ in files for case in found[: bench.limit]]
+        cases = [case for found, _ in files for case in _drawn(found, bench.limit)]
         wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))
         able = [await judge.tasks(wanted, bench.progress.warn) for judge in bench.judges]
         bench.progress.expect(len(cases))

@@ -1,0 +1,36 @@
+"""Faster matrix products on x86 processors."""
+
+from typing import Any
+
+import torch
+
+
+class _PackedLinear(torch.nn.Module):
+    """Its weights are laid out for oneDNN once, which a stock layer does again at every call."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.in_features, self.out_features = layer.in_features, layer.out_features
+        self.bias = layer.bias
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), None)
+
+    @property
+    def weight(self) -> Any:
+        """For the few architectures that go round `forward`."""
+        return self._packed.to_dense()
+
+    def forward(self, inputs: torch.Tensor) -> Any:
+        if not inputs.numel():
+            return inputs.new_empty(*inputs.shape[:-1], self.out_features)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
+
+
+def with_packed_weights(model: Any) -> Any:
+    """The same model, changed in place, for inference only."""
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if x86 and model.device.type == "cpu" and torch.backends.mkldnn.is_available():
+        # By name, as a list of the layers would keep every old weight alive to the end.
+        names = [name for name, each in model.named_modules() if type(each) is torch.nn.Linear]
+        for name in names:
+            model.set_submodule(name, _PackedLinear(model.get_submodule(name)))
+    return model.requires_grad_(False)
