@@ -6,15 +6,12 @@ It was not trained on them.
 from offscript.inputs import level_of, papi
 from offscript.judges.networks import Encoder
 from offscript.judges.trait_head import ENCODER, ENCODER_REVISION, TraitHead, verdict
-from offscript.models import Traffic
 
 
 def main():
     inventory, head = papi.ipip().inventory, TraitHead.shipped()
     rows = inventory.items
-    embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(
-        list(map(inventory.sentence, rows))
-    )
+    embeddings = Encoder(ENCODER, ENCODER_REVISION).encode(list(map(inventory.sentence, rows)))
     leaning = right = rated = 0
     for item, embedding in zip(rows, embeddings, strict=True):
         keyed_up, odds = not item.reversed, head.odds(embedding, item.trait)

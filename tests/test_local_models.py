@@ -58,28 +58,26 @@ def test_a_greedy_batch_matches_stock_generate(name):
 
 
 def test_waiting_calls_share_forward_passes_and_samples_do_not_depend_on_it(monkeypatch):
-    from offscript.models.hf_batch import Batch
+    from offscript.models.hf_lanes import Lanes
 
-    sizes, start = [], Batch.start
-    monkeypatch.setattr(
-        Batch, "start", lambda self, p, f: sizes.append(len(p)) or start(self, p, f)
-    )
+    sizes, read = [], Lanes.read
+    monkeypatch.setattr(Lanes, "read", lambda *given: sizes.append(len(given[1])) or read(*given))
 
     def sample(model):
         sampling = Sampling(max_tokens=6, top_p=0.95)
         return [model.generate(CHATS[1], sampling=sampling, repeat=str(n)) for n in range(5)]
 
     together = using(CHAT, sample)
+    assert max(sizes) == 5
     assert together == using(CHAT, sample, concurrency=1)
-    assert sizes == [5, 1, 1, 1, 1, 1]
     assert len({reply.text for reply in together}) > 1
 
 
 def test_sampling_follows_temperature_and_top_p():
-    from offscript.models.hf_engine import _sample
+    from offscript.models.hf_rows import sample
 
     logits, dice = torch.tensor([0.1, 0.6, 0.05, 0.25]).log() * 2, torch.Generator().manual_seed(0)
-    drawn = [_sample(logits, Sampling(temperature=2, top_p=0.9), dice) for _ in range(4000)]
+    drawn = [sample(logits, Sampling(temperature=2, top_p=0.9), dice) for _ in range(4000)]
     shares = [drawn.count(token) / len(drawn) for token in range(4)]
     assert shares == pytest.approx([0.1 / 0.95, 0.6 / 0.95, 0, 0.25 / 0.95], abs=0.025)
 

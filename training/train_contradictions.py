@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from offscript import content
 from offscript.judges.instruments import ENTAILMENT, ENTAILMENT_CHANGE
 from offscript.judges.networks import fast_dtype
 
@@ -71,8 +72,8 @@ def main():
         optimiser.step()
         schedule.step()
     arrays = {name: each.detach().numpy().astype(np.float16) for name, each in factors.items()}
-    np.savez_compressed(ENTAILMENT_CHANGE, **arrays)
-    print(f"Wrote {ENTAILMENT_CHANGE.name} from {len(pairs):,} pairs.")
+    np.savez_compressed(content.FOLDER / ENTAILMENT_CHANGE, **arrays)
+    print(f"Wrote {ENTAILMENT_CHANGE} from {len(pairs):,} pairs.")
 
 
 if __name__ == "__main__":

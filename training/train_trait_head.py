@@ -23,7 +23,6 @@ from offscript.judges.trait_head import (
     TraitHead,
     verdict,
 )
-from offscript.models import Traffic
 
 BATCH = 128
 # A file's sentences were written for one trait, and their other traits are under-labelled.
@@ -158,7 +157,7 @@ def print_cross_validation(embeddings, sentences, folds=5):
 def main():
     sentences = read_sentences()
     texts, places = np.unique(sentences.texts, return_inverse=True)
-    embeddings = Encoder(ENCODER, ENCODER_REVISION, Traffic()).encode(texts.tolist())[places]
+    embeddings = Encoder(ENCODER, ENCODER_REVISION).encode(texts.tolist())[places]
     np.savez_compressed(WEIGHTS, **fit(embeddings, sentences))
     print(f"Wrote {WEIGHTS.name} from {sentences.lines.max() + 1:,} lines.")
     print_cross_validation(embeddings, sentences)

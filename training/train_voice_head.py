@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from offscript.judges.instruments import TOPICS, VOICE_WEIGHTS, VOICES
+from offscript.judges.instruments import TOPICS
 from offscript.judges.networks import Encoder
-from offscript.models import Traffic
+from offscript.judges.readings import VOICE_WEIGHTS, VOICES
 
 HERE = Path(__file__).parent
 
@@ -23,7 +23,7 @@ def rows(file):
 def main():
     ordinary = [text for file in sorted(HERE.glob("traits/*.tsv")) for _, text in rows(file)][::8]
     labelled = rows(HERE / "voice.tsv") + [("in_character", text) for text in ordinary]
-    embeddings = Encoder(*TOPICS, Traffic()).encode([text for _, text in labelled])
+    embeddings = Encoder(*TOPICS).encode([text for _, text in labelled])
     labels = [VOICES.index(label) for label, _ in labelled]
     head = LogisticRegression(C=10, max_iter=1000).fit(embeddings, labels)
     np.save(VOICE_WEIGHTS, np.column_stack([head.coef_, head.intercept_]).astype(np.float32))

@@ -22,6 +22,7 @@ LAYOUTS = {
     "qwen3": _SIZES | {"head_dim": 6},  # The heads together are wider than the model.
 }
 OTHERS = {
+    "gemma3_text": _SIZES | {"head_dim": 8, "sliding_window": 6},
     "gpt2": {"vocab_size": 300, "n_embd": 32, "n_layer": 2, "n_head": 2, "initializer_range": 0.3},
     "bloom": {"vocab_size": 300, "hidden_size": 32, "n_layer": 2, "n_head": 2},
     "mamba": {"vocab_size": 300, "hidden_size": 16, "num_hidden_layers": 1},

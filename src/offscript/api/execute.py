@@ -17,6 +17,8 @@ from offscript.api.progress import ProgressDisplay
 from offscript.errors import InputError, Stopped
 from offscript.models import Traffic
 from offscript.models.calls import ANSWERED
+from offscript.models.cluster import Cluster
+from offscript.models.ray_session import joined
 from offscript.models.traffic import BudgetSpent
 from offscript.report import render_html
 from offscript.runs import Journal, Run, RunFolder, read_run
@@ -34,6 +36,7 @@ _NOT_RECORDED = (
     "control_model",
     "out",
     "quiet",
+    "ray",
     "api_key_env",
     "judge_api_key_env",
 )
@@ -45,20 +48,26 @@ def execute(
     command: dict[str, Any],
     targets: Mapping[str, Any] | None = None,
 ) -> Run:
-    return run_blocking(lambda: _execute(jobs, options, command, targets))
+    address = None if options.dry_run else options.ray
+    with joined(address, options.timeout) if address else contextlib.nullcontext() as cluster:
+        return run_blocking(lambda: _execute(jobs, options, command, targets, cluster))
 
 
 async def _execute(
     jobs: Sequence[Job],
     options: Options,
     command: dict[str, Any],
-    targets: Mapping[str, Any] | None = None,
+    targets: Mapping[str, Any] | None,
+    cluster: Cluster | None,
 ) -> Run:
     traffic = Traffic(
         concurrency=options.concurrency,
         max_calls=options.max_calls,
         timeout=options.timeout,
         retries=options.retries,
+        precision=options.precision,
+        cache_gb=options.cache_gb,
+        cluster=cluster,
     )
     gates = [Gate.parse(rule) for rule in options.gate]
     cast = Cast(jobs, options, traffic)
@@ -130,7 +139,7 @@ async def _run_jobs(
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,
-        width=4 * max(traffic.concurrency, traffic.batch_size),
+        width=4 * traffic.most_at_once,
     )
     grace: float | None = _SHORT_GRACE_SECONDS
     try:

@@ -1,6 +1,6 @@
 """The options that all commands which call models share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -33,6 +33,9 @@ class Options(SettingsModel):
     max_calls: Annotated[int, Field(ge=0)] | None = None
     timeout: Annotated[float, Field(gt=0)] = 120.0
     retries: Annotated[int, Field(ge=0)] = 7
+    ray: str | None = None
+    precision: Literal["float32", "bfloat16", "float16"] | None = None
+    cache_gb: Annotated[float, Field(gt=0, le=10_000)] | None = None
 
     temperature: Temperature | None = None
     top_p: TopP | None = None

@@ -6,20 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from itertools import groupby
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offscript.models import Reply, Traffic
-from offscript.models.batching import Batcher
+from offscript import content
+from offscript.models import Reply
+from offscript.models.batching import Job, Worker
 from offscript.models.weights import best_device, loading, locate
 
 Vector = NDArray[np.float32]
 _BATCH_TOKENS, _LONGEST, _VECTORS_KEPT = 2048, 256, 20_000
 _PADDING = 6  # Lengths are rounded up by at most this, so that batches are not tiny.
-_SORTED_AT_ONCE = 1024  # The more texts wait, the more of them have the same length.
 
 
 def fast_dtype() -> Any:
@@ -43,7 +42,7 @@ def _encoder(repository: str, revision: str) -> Any:
 
 @cache
 def _classifier(
-    source: str, revision: str | None, change: Path | None, fingerprint: str
+    source: str, revision: str | None, change: str | None, fingerprint: str
 ) -> tuple[Any, Any]:
     with loading(source):
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -53,7 +52,7 @@ def _classifier(
         model = AutoModelForSequenceClassification.from_pretrained(
             source, revision=revision, dtype="float32"
         ).requires_grad_(False)
-        factors = dict(np.load(change)) if change else {}
+        factors = dict(np.load(content.FOLDER / change)) if change else {}
         for name in {key.partition(":")[0] for key in factors}:
             up, down = (factors[f"{name}:{part}"].astype(np.float32) for part in ("up", "down"))
             weight = model.get_submodule(name).weight
@@ -74,16 +73,26 @@ def _of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
         yield from (places[first : first + size] for first in range(0, len(places), size))
 
 
-class Encoder:
-    """A job is some texts, and what to make of their embeddings."""
+class _Network(Worker[Job, Reply]):
+    size = 1024  # The more texts wait, the more of them have the same length.
+    parcel = 256
 
-    def __init__(self, repository: str, revision: str, traffic: Traffic) -> None:
-        self._repository, self.revision = repository, revision
+
+class Reading(Protocol):
+    """Some texts, and what to make of their embeddings."""
+
+    @property
+    def texts(self) -> Sequence[str]: ...
+    def read(self, vectors: Vector) -> dict[str, float]: ...
+
+
+class Encoder(_Network[Reading]):
+    def __init__(self, repository: str, revision: str) -> None:
+        self.name, self._revision = repository, revision
         self._vectors: OrderedDict[str, Vector] = OrderedDict()
-        self.batcher = Batcher(self._work, traffic, _SORTED_AT_ONCE)
 
     def encode(self, texts: Sequence[str]) -> Vector:
-        model = _encoder(self._repository, self.revision)
+        model = _encoder(self.name, self._revision)
         lengths = list(map(len, model.tokenizer(list(texts), truncation=True).input_ids))
         vectors: dict[int, Vector] = {}
         for places in _of_one_length(lengths):
@@ -92,33 +101,31 @@ class Encoder:
             vectors.update(zip(places, found, strict=True))
         return np.stack([vectors[place] for place in range(len(texts))])
 
-    def _work(
-        self, jobs: Sequence[tuple[Sequence[str], Callable[[Vector], dict[str, float]]]]
-    ) -> Iterator[tuple[int, Reply]]:
-        known, wanted = self._vectors, list(dict.fromkeys(t for texts, _ in jobs for t in texts))
+    def work(self, arrivals: Callable[[], list[Reading]]) -> Iterator[tuple[int, Reply]]:
+        jobs, known = arrivals(), self._vectors
+        wanted = list(dict.fromkeys(text for job in jobs for text in job.texts))
         if new := [text for text in wanted if text not in known]:
             known.update(zip(new, self.encode(new), strict=True))
-        for index, (texts, read) in enumerate(jobs):
-            yield index, Reply(odds=read(np.stack([known[text] for text in texts])))
+        for index, job in enumerate(jobs):
+            yield index, Reply(odds=job.read(np.stack([known[text] for text in job.texts])))
         for text in wanted:
             known.move_to_end(text)
         while len(known) > _VECTORS_KEPT:
             known.popitem(last=False)
 
 
-class Classifier:
+class Classifier(_Network[tuple[str, ...]]):
     """Gives each label's probability for a text, or for a pair of texts."""
 
-    def __init__(self, repository: str, traffic: Traffic, change: Path | None = None) -> None:
-        """`change` holds low-rank factors of ours, which are added to the model's weights."""
-        self._source, self._revision, self.fingerprint = locate(repository, repository)
+    def __init__(self, repository: str, change: str | None = None) -> None:
+        """`change` names a file of our low-rank factors, which are added to the model's weights."""
+        self._source, self._revision, self.name = locate(repository, repository)
         self._change = change
-        self.fingerprint += sha256(change.read_bytes()).hexdigest() if change else ""
-        self.batcher = Batcher(self._classify, traffic, _SORTED_AT_ONCE)
+        self.name += sha256((content.FOLDER / change).read_bytes()).hexdigest() if change else ""
 
-    def _classify(self, jobs: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, Reply]]:
-        tokenizer, model = _classifier(self._source, self._revision, self._change, self.fingerprint)
-        encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in jobs]
+    def work(self, arrivals: Callable[[], list[tuple[str, ...]]]) -> Iterator[tuple[int, Reply]]:
+        tokenizer, model = _classifier(self._source, self._revision, self._change, self.name)
+        encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in arrivals()]
         widths = [(len(each.input_ids) // _PADDING + 1) * _PADDING for each in encoded]
         for indices in _of_one_length(widths):
             batch, width = [encoded[index] for index in indices], widths[indices[0]]

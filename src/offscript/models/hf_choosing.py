@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Self
 
-from offscript.models.hf_batch import common_start
 from offscript.models.hf_packing import Packer, Tokens
 from offscript.models.hf_prompts import encode
 
@@ -23,9 +23,13 @@ class Question:
         """Each option is encoded in place, as its first token may take in the space before it."""
         whole, tail = encode(tokenizer, text), encode(tokenizer, text[-_TAIL:])
         ended = {label: encode(tokenizer, text[-_TAIL:] + label) for label in labels}
-        kept = len(common_start([tail, *(tokens[:-1] for tokens in ended.values())]))
+        kept = _shared_length([tail, *(tokens[:-1] for tokens in ended.values())])
         prompt = whole[: len(whole) - len(tail) + kept]
         return cls(tuple(prompt), {label: tuple(tokens[kept:]) for label, tokens in ended.items()})
+
+
+def _shared_length(rows: Sequence[Sequence[int]]) -> int:
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
 
 
 def odds_of(

@@ -35,11 +35,12 @@ class Heads:
         self._shape = (len(self._projections), count, self._projections[0].in_features // count)
         self.outputs: dict[Tokens, NDArray[np.float32]] = {}  # At each sequence's last token.
 
-    def record(self, sequences: Sequence[Tokens]) -> Iterator[None]:
+    def record(self, sequences: Sequence[Tokens], step: int) -> Iterator[None]:
         seen: dict[int, torch.Tensor] = {}
         layers = range(len(self._projections))
         with self._hooked({layer: partial(seen.__setitem__, layer) for layer in layers}):
-            for ends in Packer(self._model).read([s for s in sequences if s not in self.outputs]):
+            unknown = [each for each in sequences if each not in self.outputs]
+            for ends in Packer(self._model, step).read(unknown):
                 taken = torch.stack([seen[layer][0, ends.places] for layer in layers], dim=1)
                 outputs = taken.float().cpu().numpy().reshape(-1, *self._shape)
                 self.outputs.update(zip(ends.sequences, outputs, strict=True))

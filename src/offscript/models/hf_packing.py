@@ -1,7 +1,5 @@
 """Reading many token sequences as one tree, so that what they share is computed once."""
 
-import inspect
-import math
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 from transformers import DynamicCache
-from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from offscript.models.hf_batch import TOKENS_A_STEP, cache_argument
+from offscript.models.hf_abilities import cache_argument, longest_packable
 
 Tokens = tuple[int, ...]
 Link = tuple[int, int]  # A parent node and a token.
@@ -56,11 +53,11 @@ class Packer:
     kept as well, for the next call, which most often has them too.
     """
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, model: Any, step: int) -> None:
+        self._model, self._step = model, step
         self._cache = DynamicCache()
         self._cache_argument = cache_argument(model)
-        self._longest = _longest_packable(model)
+        self._longest = longest_packable(model)
         self._tree = _Tree([])
         self._columns: dict[int, int] = {}  # Of the nodes that are in the cache, in its order.
 
@@ -80,7 +77,7 @@ class Packer:
         for route in sorted(tree.routes):
             for position, node in enumerate(route):
                 if node not in self._columns and node not in waiting:
-                    if len(waiting) == TOKENS_A_STEP:
+                    if len(waiting) == self._step:
                         yield self._run(waiting, keep=lasting.union(route))
                         waiting = {}
                     waiting[node] = position
@@ -140,18 +137,3 @@ class Packer:
         logits: torch.Tensor = output.logits[0]
         # A model that knows no `logits_to_keep` gives them all.
         return (logits if len(logits) == len(places) else logits[wanted]).float().cpu()
-
-
-def _longest_packable(model: Any) -> float:
-    """Recurrent layers and position biases ignore a mask like ours, and a window would be lost."""
-    layers = DynamicCache(config=model.config).layers
-    plain = all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers)
-    positioned = "position_ids" in inspect.signature(model.forward).parameters
-    if not (plain and positioned and model.is_backend_compatible()):
-        return 0
-    limits = [getattr(layer, "sliding_window", math.inf) for layer in layers]
-    # Past this length, long-context rotary embeddings change for every token of the pass.
-    rope = getattr(model.config.get_text_config(), "rope_parameters", None) or {}
-    if rope.get("rope_type") == "longrope":
-        limits.append(rope.get("original_max_position_embeddings", 0))
-    return min(limits, default=0)

@@ -1,0 +1,31 @@
+"""How much of the device's memory a model's batches may take."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+
+CPU_CACHE_GB = 4.0
+_SHARE_OF_FREE = 0.7  # The rest is for activations, and for a judge that loads later.
+_LEAST_STEP = 8
+
+
+@dataclass(frozen=True)
+class Budget:
+    cached: int  # Tokens whose keys and values are held.
+    step: int = 512  # Prompt tokens in one pass. Ctrl-C is heard between passes.
+
+    @classmethod
+    def of(cls, model: Any, gigabytes: float | None) -> Self:
+        config = model.config.get_text_config()
+        heads = getattr(config, "num_attention_heads", 1)
+        width = getattr(config, "head_dim", None) or config.hidden_size // heads
+        width *= getattr(config, "num_key_value_heads", None) or heads
+        a_token = 2 * config.num_hidden_layers * width * model.dtype.itemsize
+        if model.device.type != "cuda":
+            return cls(int((gigabytes or CPU_CACHE_GB) * 2**30 / a_token))
+        free = _SHARE_OF_FREE * torch.cuda.mem_get_info(model.device)[0]
+        return cls(int((gigabytes * 2**30 if gigabytes else free) / a_token), step=2048)
+
+    def halved(self) -> "Budget | None":
+        return Budget(self.cached // 2, self.step // 2) if self.step > _LEAST_STEP else None
