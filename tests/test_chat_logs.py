@@ -1,12 +1,14 @@
 """Logs in each format."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 import offscript
 from offscript import InputError
+from offscript.inputs import text_streams
 from offscript.inputs.chats import read_chats
 from tests.support.chats import chat
 from tests.support.files import write_csv
@@ -89,7 +91,7 @@ def test_a_broken_line_is_named_and_the_rest_is_read():
     ]
     write_csv("log.csv", [("role", "content"), ("bot", "a", "b"), ("bot", "Fine.")])
     chats, problems = read_chats([Path("log.csv")])
-    assert (len(chats[0].messages), problems[0][:14]) == (1, "log.csv, row 2")
+    assert ([len(each.messages) for each in chats], problems[0][:14]) == ([1], "log.csv, row 2")
 
 
 @pytest.mark.parametrize("text", ["", "Hello", "{}", "[1]", '{\n "messages": [\n'])
@@ -99,6 +101,67 @@ def test_what_is_no_log_gets_a_clear_error(text):
         messages("log.json")
 
 
+@pytest.mark.parametrize("block", range(20, 44, 2))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_block_may_end_anywhere(monkeypatch, block, encoding):
+    monkeypatch.setattr(text_streams, "BLOCK", block)
+    said = chat('Très "bien" \\ 😀 ' * 9 + "fin.", "Ça va.")
+    chats = [{"cost": -1.5e-07, "messages": said, "ok": True}] * 3
+    for data in (chats, {"count": 12345.678, "tags": [1, 22], "data": chats, "more": None}):
+        Path("log.json").write_text(json.dumps(data, ensure_ascii=False), encoding=encoding)
+        assert messages("log.json") == [said] * 3
+
+
+def test_the_encoding_is_told_from_the_first_bytes_that_show_it(monkeypatch):
+    monkeypatch.setattr(text_streams, "BLOCK", 200)
+    plain, french = b"role,content\n" + b"bot,Fine.\n" * 100, "bot,Le café est fermé.\n"
+    Path("log.csv").write_bytes(plain + french.encode("cp1252"))
+    assert messages("log.csv")[0][-1]["content"] == "Le café est fermé."
+    Path("log.csv").write_bytes(plain + french.encode() * 100 + french.encode("cp1252"))
+    with pytest.raises(InputError, match="starts as UTF-8, but near byte"):
+        messages("log.csv")
+
+
+def test_the_limit_is_on_a_line_or_a_chat_and_not_on_the_file(monkeypatch):
+    monkeypatch.setattr(text_streams, "MAX_CHARACTERS", 500)
+    huge = chat("word " * 200)
+    Path("log.jsonl").write_text(lines(huge, *[CHAT] * 20, huge))
+    chats, problems = read_chats([Path("log.jsonl")])
+    assert len(chats) == 20 and len(problems) == 2
+    assert "line 22 was skipped: it is over the limit of 500" in problems[1]
+    for text in (json.dumps([CHAT, huge], indent=1), lines(*CHAT[1:] * 30)):
+        Path("log.json").write_text(text)
+        with pytest.raises(InputError, match="over the limit of 500"):
+            messages("log.json")
+
+
+def test_broken_json_is_placed_by_line_and_column(monkeypatch):
+    monkeypatch.setattr(text_streams, "BLOCK", 20)
+    text = json.dumps([CHAT] * 3, indent=1)[:-30] + '" oops' + " " * 99
+    Path("log.json").write_text(text)
+    with pytest.raises(json.JSONDecodeError) as whole:
+        json.loads(text)
+    with pytest.raises(InputError, match=f"line {whole.value.lineno} column {whole.value.colno}"):
+        messages("log.json")
+
+
+@pytest.mark.parametrize("name", ["chats.jsonl", "messages.jsonl", "array.json", "rows.csv"])
+def test_a_log_is_not_held_in_memory(monkeypatch, name):
+    monkeypatch.setattr(text_streams, "BLOCK", 2**14)
+    said = {"role": "assistant", "content": "Fine words. " * 400}
+    interleaved = [said | {"conversation_id": n % 500} for n in range(1000)]
+    if name == "rows.csv":
+        write_csv(name, [list(interleaved[0]), *(list(each.values()) for each in interleaved)])
+    else:
+        records = interleaved if name == "messages.jsonl" else [[said, said]] * 500
+        Path(name).write_text(json.dumps(records) if name == "array.json" else lines(*records))
+    tracemalloc.start()
+    sizes = [len(each.messages) for each in read_chats([Path(name)])[0]]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sizes == [2] * 500 and peak < Path(name).stat().st_size / 3
+
+
 def test_the_samples_load(samples):
     chats, problems = read_chats([samples / "chats"])
-    assert (len(chats), problems, chats[-1].character) == (12, [], "Aqua")
+    assert (len(chats), problems, [*chats][-1].character) == (12, [], "Aqua")

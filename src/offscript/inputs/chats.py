@@ -1,16 +1,17 @@
 """Chat logs: OpenAI-style messages, ShareGPT, SillyTavern and CSV."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError, one_line
-from offscript.inputs.cards import filled
-from offscript.inputs.files import parse_data, read_text
-from offscript.inputs.tables import find_column, plain, read_table
+from offscript.inputs.chat_spool import ChatSpool, Part
+from offscript.inputs.files import parse_data
+from offscript.inputs.json_scanner import EntryTooLong, JsonScanner
+from offscript.inputs.tables import find_column, plain, stream_table
+from offscript.inputs.text_streams import lines, open_text, too_long
 
-MAX_BYTES = 200_000_000
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
 _ROLES = {
@@ -31,42 +32,50 @@ _COLUMNS = {
     "assistant": ("assistant|response|reply|output|answer|bot|completion",),
 }
 _MOST_PROBLEMS_LISTED = 20
-
-
-@dataclass(kw_only=True)
-class Chat:
-    id: str
-    messages: list[dict[str, str]] = field(default_factory=list)
-    character: str = ""  # The assistant's name, where the log has it.
-
-    @property
-    def system(self) -> str:
-        return "\n\n".join(each["content"] for each in self.messages if each["role"] == "system")
+_Report = Callable[[str, object], None]
 
 
 class _Broken(Exception):
     pass
 
 
-def read_chats(paths: Iterable[Path]) -> tuple[list[Chat], list[str]]:
+class _Problems:
+    """The first few, and a count of the rest."""
+
+    def __init__(self) -> None:
+        self.first: list[str] = []
+        self.count = 0
+
+    def add(self, problem: str) -> None:
+        self.count += 1
+        if self.count <= _MOST_PROBLEMS_LISTED:
+            self.first.append(problem)
+
+    def notes(self) -> list[str]:
+        more = self.count - len(self.first)
+        return self.first + [f"{more:,} more lines could not be read."] * bool(more)
+
+
+def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
     """The chats, and a note for each line that could not be read. A folder stands for its logs."""
-    chats, problems = list[Chat](), list[str]()
+    chats, problems = ChatSpool(), _Problems()
     files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    namesakes = Counter(file.name for file in files)
     for file in files:
-        name = file.name if [each.name for each in files].count(file.name) == 1 else str(file)
-        found, broken = _read(file, name)
-        if not found and len(files) == 1:
+        name = file.name if namesakes[file.name] == 1 else str(file)
+        before = len(chats), problems.count
+        for place, part in _parts(file, name, problems):
+            chats.add(f"{name}, {place}", part)
+        if not chats and len(files) == 1:
             raise InputError(
-                f"{broken[0] if broken else f'{file}: no messages.'} Give OpenAI-style messages, "
-                "ShareGPT, a SillyTavern log, or a CSV with the columns role and content."
+                f"{next(iter(problems.first), f'{file}: no messages.')} Give OpenAI-style "
+                "messages, ShareGPT, a SillyTavern log, or a CSV with the columns role and content."
             )
-        chats += found
-        problems += broken or [f"{name} has no messages."] * (not found)
+        if (len(chats), problems.count) == before:
+            problems.add(f"{name} has no messages.")
     if not chats:
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
-    if (more := len(problems) - _MOST_PROBLEMS_LISTED) > 0:
-        problems[_MOST_PROBLEMS_LISTED:] = [f"{more:,} more lines could not be read."]
-    return chats, problems
+    return chats, problems.notes()
 
 
 def _files(path: Path) -> list[Path]:
@@ -77,15 +86,15 @@ def _files(path: Path) -> list[Path]:
     return sorted(f for f in found if f.name[0] != "." and not (f.parent / "run.db").exists())
 
 
-def _read(path: Path, name: str) -> tuple[list[Chat], list[str]]:
-    problems: list[str] = []
+def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Part]]:
+    """Each with the name of its chat in this file."""
 
     def report(place: str, problem: object) -> None:
-        problems.append(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
+        problems.add(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
 
     records = _rows(path, report) if path.suffix.lower() in _TABLES else _records(path, report)
-    chats: dict[object, Chat] = {}
-    names, opened = {"character_name": "", "user_name": "User"}, 0
+    names = {"character_name": "", "user_name": "User"}
+    unnamed, last_role = "", "system"  # Of the chat that messages with no id are adding to.
     for place, record in records:
         try:
             if isinstance(record, Mapping) and "mes" not in record and "user_name" in record:
@@ -93,64 +102,84 @@ def _read(path: Path, name: str) -> tuple[list[Chat], list[str]]:
                     key: str(record[key]) for key in names if record.get(key, "unused") != "unused"
                 }
             elif (whole := _conversation(record)) is not None:
-                chats[place] = Chat(id=f"{name}, {place}", messages=_messages(whole))
-            else:
-                said = _messages([record])
+                if said := _messages(whole):
+                    yield place, Part(said)
+            elif said := _messages([record]):
+                speakers = str(record.get("name") or names["character_name"]), names["user_name"]
+                part = Part(said, speakers if "mes" in record else None)
                 key = next(
                     (record[each] for each in _IDS if record.get(each) not in (None, "")), None
                 )
+                if key is not None:
+                    yield f"conversation {key}", part
+                    continue
                 # With no ids, a system prompt after other turns begins the next chat.
-                if key is None and said and said[0]["role"] == "system" and (None, opened) in chats:
-                    opened += chats[None, opened].messages[-1]["role"] != "system"
-                if said:
-                    title = f"{name}, {place if key is None else f'conversation {key}'}"
-                    slot = (None, opened) if key is None else (str(key),)
-                    _add(chats.setdefault(slot, Chat(id=title)), said, record, names)
+                if not unnamed or (said[0]["role"] == "system" and last_role != "system"):
+                    unnamed = place
+                last_role = said[0]["role"]
+                yield unnamed, part
         except _Broken as problem:
             report(place, problem)
-    return [chat for chat in chats.values() if chat.messages], problems
 
 
-def _add(
-    chat: Chat, said: list[dict[str, str]], record: Mapping[str, Any], names: Mapping[str, str]
-) -> None:
-    for message in said:
-        if "mes" in record:  # SillyTavern leaves its macros in a greeting.
-            if message["role"] == "assistant":
-                chat.character = chat.character or str(
-                    record.get("name") or names["character_name"]
-                )
-            message["content"] = filled(message["content"], chat.character, names["user_name"])
-        if message["role"] != "system" or message not in chat.messages:
-            chat.messages.append(message)
+def _records(path: Path, report: _Report) -> Iterator[tuple[str, Any]]:
+    """Of one JSON document if all of the file is one, and else of each line."""
+    with open_text(path) as text:
+        scanner = JsonScanner(path, text)
+        try:
+            wrapped = _wrapping_key(scanner)
+        except InputError as error:
+            if (isinstance(error, EntryTooLong) and not scanner.on_first_line) or not any(
+                line.startswith(("{", "[")) and line.rstrip().endswith(("}", "]"))
+                for line in filter(None, lines(text))
+            ):
+                raise
+            yield from _line_records(lines(text), report)
+        else:
+            for number, record in enumerate(_entries(JsonScanner(path, text), wrapped), start=1):
+                yield f"entry {number}", record
 
 
-def _records(path: Path, report: Any) -> Iterator[tuple[str, Any]]:
-    text = read_text(path, max_bytes=MAX_BYTES)
-    try:
-        data = parse_data(path, text, "JSON")
-    except InputError:
-        lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
-        if not any(
-            line.startswith(("{", "[")) and line.rstrip().endswith(("}", "]")) for _, line in lines
-        ):
-            raise
-        for number, line in lines:
+def _wrapping_key(scanner: JsonScanner) -> str | None:
+    """Checks a whole document. If it is a wrapper around many chats, says where they are."""
+    holds_chats: dict[str, bool] = {}
+    if scanner.peek() == "{":
+        for key in scanner.members():
+            if scanner.peek() == "[":
+                holds_chats[key] = sum(_conversation(e) is not None for e in scanner.entries()) > 0
+            else:
+                scanner.value()
+    else:
+        deque(_entries(scanner), maxlen=0)
+    scanner.finish()
+    first = next((key for key in (*_LISTS, "data") if key in holds_chats), None)
+    return first if first and holds_chats[first] else None
+
+
+def _entries(scanner: JsonScanner, wrapped: str | None = None) -> Iterator[Any]:
+    if wrapped is not None:
+        for key in scanner.members():
+            if key == wrapped:
+                break
+            deque(_entries(scanner), maxlen=0)
+    if scanner.peek() == "[":
+        yield from scanner.entries()
+    else:
+        yield scanner.value()
+
+
+def _line_records(text: Iterable[str | None], report: _Report) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(text, start=1):
+        if line is None:
+            report(f"line {number}", f"it is {too_long()}")
+        elif line.strip():
             try:
-                yield f"line {number}", parse_data(Path(), line, "JSON")
+                yield f"line {number}", parse_data(Path(), line.removesuffix("\n"), "JSON")
             except InputError as error:
                 report(f"line {number}", str(error).removeprefix(".: ").partition(": line 1")[0])
-        return
-    if isinstance(data, Mapping):  # One chat, or a wrapper around many.
-        inner: list[Any] = next(
-            (data[key] for key in (*_LISTS, "data") if isinstance(data.get(key), list)), []
-        )
-        data = inner if any(_conversation(each) is not None for each in inner) else [data]
-    for number, record in enumerate(data if isinstance(data, list) else [data], start=1):
-        yield f"entry {number}", record
 
 
-def _rows(path: Path, report: Any) -> Iterator[tuple[str, Any]]:
+def _rows(path: Path, report: _Report) -> Iterator[tuple[str, Any]]:
     """A row is one message, or a user's message with its reply."""
 
     def columns(header: list[str]) -> dict[str, int]:
@@ -162,9 +191,9 @@ def _rows(path: Path, report: Any) -> Iterator[tuple[str, Any]]:
             }
         return found if {"user", "assistant"} <= found.keys() else {}
 
-    table = read_table(path, lambda header: len(columns(header)), verbatim=True, report=report)
-    places = columns(table.header) if table else {}
-    for row in table.rows if table else ():
+    _, header, rows = stream_table(path, lambda header: len(columns(header)), report)
+    places = columns(header)
+    for row in rows:
         cells = {name: row.cells[place] for name, place in places.items()}
         turns = [{"role": role, "content": cells[role]} for role in _ROLES if role in cells]
         turns += (

@@ -1,10 +1,11 @@
 """Files to text, and text to plain data, with errors that name the file."""
 
+import contextlib
 import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,24 +28,41 @@ def read_text(path: Path, *, max_bytes: int) -> str:
 
 
 def read_bytes(path: Path, *, max_bytes: int) -> bytes:
+    with reading(path), path.open("rb") as file:
+        data = file.read(max_bytes + 1)
+    refuse_over(path, len(data), max_bytes)
+    return data
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+        yield
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the path.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a file that can be read.") from None
-    if len(data) > max_bytes:
+
+
+def refuse_over(path: Path, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
         raise InputError(f"{path}: over the limit of {max_bytes:,} bytes. Is it the right file?")
-    return data
 
 
 def decoded(path: Path, data: bytes) -> str:
+    return str(detected(path, data)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def detected(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
     # Left to choose among all encodings, it takes short UTF-8 for Cyrillic or Chinese.
     best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
     if best is None or "\0" in str(best):
-        raise InputError(f"{path}: not text, or in an unusual encoding. Save it as UTF-8.")
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+        raise not_text(path)
+    return best
+
+
+def not_text(path: Path) -> InputError:
+    return InputError(f"{path}: not text, or in an unusual encoding. Save it as UTF-8.")
 
 
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:

@@ -5,13 +5,15 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from offscript.errors import InputError, one_line
-from offscript.inputs.files import decoded, read_bytes
+from offscript.inputs.files import read_bytes
+from offscript.inputs.text_streams import lines, open_text, too_long
 
 MAX_BYTES = 50_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -41,41 +43,54 @@ def plain(text: str) -> str:
 
 
 def read_table(
-    path: Path,
-    header_fit: Callable[[list[str]], int],
-    *,
-    verbatim: bool = False,
-    report: Callable[[str, str], None] | None = None,
+    path: Path, header_fit: Callable[[list[str]], int], *, verbatim: bool = False
 ) -> Table | None:
     """The table under the row that `header_fit` scores highest, on any sheet. 0 is no header.
 
-    `verbatim` keeps the line breaks in cells. With `report`, a broken row is skipped and told.
+    `verbatim` keeps the line breaks in cells.
     """
-    data = read_bytes(path, max_bytes=MAX_BYTES)
+
+    def refuse(place: str, message: str) -> None:
+        raise InputError(f"{path}, {place}: {message}")
+
+    above, header, rows = stream_table(path, header_fit, refuse, max_bytes=MAX_BYTES)
+    if not verbatim:
+        rows = (Row(row.number, [" ".join(cell.split()) for cell in row.cells]) for row in rows)
+    return Table(path, header, list(rows), above) if header else None
+
+
+def stream_table(
+    path: Path,
+    header_fit: Callable[[list[str]], int],
+    report: Callable[[str, str], None],
+    *,
+    max_bytes: int | None = None,
+) -> tuple[list[Row], list[str], Iterator[Row]]:
+    """What stands above the header, the header, and the rows. A broken row is reported."""
     if path.suffix.lower() in _WORKBOOKS:
-        readings = _sheets(path, data)
+        readings = _sheets(path, read_bytes(path, max_bytes=MAX_BYTES))
     else:
-        readings = [_delimited(path, decoded(path, data), header_fit)]
+        readings = [_delimited(path, header_fit, max_bytes)]
+    starts = [(list(islice(rows, _HEADER_WITHIN)), rows) for rows in readings]
     found = [
-        (header_fit(row.cells), rows, place)
-        for rows in readings
-        for place, row in enumerate(rows[:_HEADER_WITHIN])
+        (header_fit(row.cells), start, place, rest)
+        for start, rest in starts
+        for place, row in enumerate(start)
     ]
-    fit, rows, place = max(found, key=lambda each: each[0], default=(0, [], 0))
-    if not fit:
-        return None
-    header = rows[place].cells
-    table = Table(path, header, [], rows[:place])
-    for row in rows[place + 1 :]:
-        if any(row.cells[len(header) :]):
-            message = "more cells than the header has. Put text with a separator in quotes."
-            if report is None:
-                raise table.problem(row, message)
-            report(f"row {row.number}", message)
-        elif row.cells != header:  # Files that were pasted together repeat it.
-            cells = row.cells if verbatim else [" ".join(cell.split()) for cell in row.cells]
-            table.rows.append(Row(row.number, (cells + [""] * len(header))[: len(header)]))
-    return table
+    if not any(fit for fit, *_ in found):
+        return [], [], iter(())
+    _, start, place, rest = max(found, key=lambda each: each[0])
+    header = start[place].cells
+
+    def body() -> Iterator[Row]:
+        for row in chain(start[place + 1 :], rest):
+            if any(row.cells[len(header) :]):
+                message = "more cells than the header has. Put text with a separator in quotes."
+                report(f"row {row.number}", message)
+            elif row.cells != header:  # Files that were pasted together repeat it.
+                yield Row(row.number, (row.cells + [""] * len(header))[: len(header)])
+
+    return start[:place], header, body()
 
 
 def repeated(names: Iterable[str]) -> str | None:
@@ -94,28 +109,37 @@ def cell_text(cell: object) -> str:
     return f"{cell:.0f}" if whole else str(cell).strip()
 
 
-def _rows(lines: Iterable[Sequence[object]]) -> list[Row]:
-    rows = (Row(number, list(map(cell_text, cells))) for number, cells in enumerate(lines, start=1))
-    return [row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0])]
+def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
+    rows = (Row(n, list(map(cell_text, cells))) for n, cells in enumerate(records, start=1))
+    return (row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0]))
 
 
-def _delimited(path: Path, text: str, header_fit: Callable[[list[str]], int]) -> list[Row]:
+def _delimited(
+    path: Path, header_fit: Callable[[list[str]], int], max_bytes: int | None
+) -> Iterator[Row]:
     """The separator is the one under which a header appears."""
 
-    def split(part: str, separator: str) -> list[Row]:
-        return _rows(csv.reader(io.StringIO(part), delimiter=separator, skipinitialspace=True))
+    def split(part: Iterable[str], separator: str) -> Iterator[Row]:
+        return _rows(csv.reader(part, delimiter=separator, skipinitialspace=True))
 
     def fit(separator: str) -> int:
-        rows = split(text[:100_000], separator)[:_HEADER_WITHIN]
+        rows = islice(split(io.StringIO(start), separator), _HEADER_WITHIN)
         return max((header_fit(row.cells) for row in rows), default=0)
 
-    try:
-        return split(text, max(_SEPARATORS, key=fit))
-    except csv.Error as error:
-        raise InputError(f"{path}: {one_line(error)}. Is a quote left open?") from None
+    def whole(line: str | None) -> str:
+        if line is None:
+            raise InputError(f"{path}: a line is {too_long()}. Is it the right file?")
+        return line
+
+    with open_text(path, max_bytes=max_bytes) as text:
+        start = text.read(100_000)
+        try:
+            yield from split(map(whole, lines(text)), max(_SEPARATORS, key=fit))
+        except csv.Error as error:
+            raise InputError(f"{path}: {one_line(error)}. Is a quote left open?") from None
 
 
-def _sheets(path: Path, data: bytes) -> list[list[Row]]:
+def _sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
