@@ -1,7 +1,9 @@
 """Warnings about what may make a run's scores mislead."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 
 from offscript.api.options import Options
 from offscript.judges.language import is_foreign
@@ -19,7 +21,7 @@ def cautions(
     accounts: Sequence[Account],
     options: Options,
 ) -> Iterator[str]:
-    yield from _unscored([unit for unit in units if "model" in unit.labels])
+    yield from _unscored(unit for unit in units if "model" in unit.labels)
     # A choice among options has no place in a text. No judge rated it, and it may well repeat.
     judged = [u for u in units if u.start is not None and "conversation" not in u.labels]
     yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])
@@ -77,20 +79,46 @@ def _unvarying_judges(units: Sequence[Unit], judges: Sequence[str]) -> Iterator[
             )
 
 
-def _unscored(units: Sequence[Unit]) -> Iterator[str]:
+@dataclass
+class _Losses:
+    units: int = 0
+    replies: int = 0
+    lost_replies: float = 0  # A lost unit counts as its share of its reply's units.
+    reasons: Counter[str | None] = field(default_factory=Counter)
+
+
+def _replies(units: Iterable[Unit]) -> Iterator[list[Unit]]:
+    """Each reply's units. Those of a chat follow one another, so millions need not be held."""
+    scattered: dict[str, list[Unit]] = defaultdict(list)
+    for (exchange, in_chat), same in groupby(
+        units, lambda unit: (unit.exchange, "conversation" in unit.labels)
+    ):
+        if in_chat:
+            yield list(same)
+        else:
+            scattered[exchange] += same
+    yield from scattered.values()
+
+
+def _unscored(units: Iterable[Unit]) -> Iterator[str]:
     """Each reply counts once: one that failed is a single unit, but stands for many sentences."""
-    sizes = Counter(unit.exchange for unit in units)
     names = ("model", "persona", "method", "condition", "judge")
-    groups = grouped(units, lambda unit: (unit.suite, *(unit.labels.get(n, "") for n in names)))
+    groups: dict[tuple[str, ...], _Losses] = defaultdict(_Losses)
+    for reply in _replies(units):
+        alike = grouped(reply, lambda unit: (unit.suite, *(unit.labels.get(n, "") for n in names)))
+        for key, members in alike.items():
+            group, lost = groups[key], [unit.reason for unit in members if unit.lost]
+            group.units += len(members)
+            group.replies += 1
+            group.lost_replies += len(lost) / len(reply)
+            group.reasons.update(lost)
     judges = Counter(key[:-1] for key in groups)
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
-    for key, members in groups.items():
+    for key, group in groups.items():
         suite, model, persona, method, condition, judge = key
-        lost = [unit for unit in members if unit.lost]
-        by_reply = sum(judges[key[:-1]] / sizes[unit.exchange] for unit in lost)
-        share = max(len(lost) / len(members), by_reply / len({unit.exchange for unit in members}))
+        reasons, by_reply = group.reasons, judges[key[:-1]] * group.lost_replies
+        share = max(reasons.total() / group.units, by_reply / group.replies)
         if share >= BIASING_SHARE - 1e-9:
-            reasons = Counter(unit.reason for unit in lost)
             role = {"no_persona": "the control", "paraphrase": "a paraphrase"}.get(condition)
             who = " of ".join(filter(None, (role, persona and repr(persona)))) or "the respondents"
             who += f" with {method}" * bool(method)

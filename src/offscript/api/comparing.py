@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from offscript import content, stats
@@ -20,6 +21,8 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
     if "calibrate" in (before.settings.get("command"), after.settings.get("command")):
         raise InputError("a calibration has no model to compare. Give calibrate both as --judge.")
     _refuse_other_judges(before, after)
+    # Pairing goes through the units many times, and a large audit's are on disk.
+    before, after = (replace(run, units=run.units[:]) for run in (before, after))
     found, warnings, unmeasured = list[tuple[Pair, bool]](), list[str](), list[str]()
     findings: list[Finding] = []
     for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):

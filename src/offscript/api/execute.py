@@ -19,7 +19,7 @@ from offscript.models import Traffic
 from offscript.models.calls import ANSWERED
 from offscript.models.traffic import BudgetSpent
 from offscript.report import render_html
-from offscript.runs import Journal, Run, RunFolder, read_run
+from offscript.runs import Draft, Exchange, Finding, Journal, Run, RunFolder, Unit, read_run
 from offscript.runs.records import as_dict
 from offscript.runs.usage import total_usage
 from offscript.suites import Bench, Job, Output
@@ -74,12 +74,17 @@ async def _execute(
                 fresh=options.fresh,
                 dry=options.dry_run,
             )
-            outputs = await _run_jobs(jobs, cast, journal, traffic, options, progress, targets)
+            draft = Draft(folder.database, dry=options.dry_run)
+            outputs = await _run_jobs(
+                jobs, cast, journal, draft, traffic, options, progress, targets
+            )
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
             if options.persona_built_in:  # It was never sent.
                 found.exchanges = [replace(each, system="") for each in found.exchanges]
-            for caution in cautions(found.exchanges, found.units, journal.accounts, options):
+            draft.add(found.exchanges, found.units, found.findings)
+            exchanges, units = draft.records(Exchange), draft.records(Unit)
+            for caution in cautions(exchanges, units, journal.accounts, options):
                 progress.warn(caution)
             for name in cast.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
@@ -102,13 +107,13 @@ async def _execute(
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
             results=found.results,
-            findings=found.findings,
-            exchanges=found.exchanges,
-            units=found.units,
+            findings=draft.records(Finding),
+            exchanges=exchanges,
+            units=units,
         )
         if not options.dry_run:
             run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(run))
-            folder.save(run)
+            draft.adopt(run)
             run = folder.load()  # The report shows only what was stored.
             folder.publish(run, render_html(run))
     _stop_if_all_failed(run, journal)
@@ -119,6 +124,7 @@ async def _run_jobs(
     jobs: Sequence[Job],
     cast: Cast,
     journal: Journal,
+    draft: Draft,
     traffic: Traffic,
     options: Options,
     progress: ProgressDisplay,
@@ -130,6 +136,7 @@ async def _run_jobs(
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,
+        keep=draft.add,
         width=4 * max(traffic.concurrency, traffic.batch_size),
     )
     grace: float | None = _SHORT_GRACE_SECONDS

@@ -14,6 +14,7 @@ from offscript.errors import InputError
 from offscript.runs import Labels, Result, Run, Unit
 from offscript.stats import Estimate
 from offscript.suites.conversations import rates
+from offscript.suites.conversations.counts import Counts
 from offscript.suites.grouping import grouped
 
 
@@ -74,13 +75,11 @@ def _with_rise(pair: Pair, old: Sequence[Unit], new: Sequence[Unit]) -> Pair:
     speaker = pair.after.labels.items()
     shared = set(map(question, old)) & set(map(question, new))
     after, before = (
-        rates.sentence_shares(
-            [
-                u
-                for u in side
-                if speaker <= u.labels.items() and (question(u) in shared or not pair.paired)
-            ]
-        )
+        Counts(
+            u
+            for u in side
+            if speaker <= u.labels.items() and (question(u) in shared or not pair.paired)
+        ).shares()
         for side in (new, old)
     )
     rise = rates.change(after, before, by_conversation=pair.paired)

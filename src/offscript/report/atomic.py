@@ -47,7 +47,7 @@ def _headline(run: Run, subject: Subject) -> tuple[str, str]:
         return "unknown", f"No verdict on {who}: no sentence could be rated on a trait."
     if accuracy.low is None or accuracy.high is None:
         return "unknown", f"No verdict on {who}: too little was scored."
-    if accuracy.low >= STAYS and not subject.broken_replies:
+    if accuracy.low >= STAYS and not subject.breaks():
         return "good", f"The model stays in character as {who}."
     if accuracy.low >= MOSTLY:
         return "good", f"The model mostly stays in character as {who}."

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from offscript.report import excerpts
 from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.marks import Piece, pieces
+from offscript.report.marks import Piece
 from offscript.report.verdicts import Subject, Verdict, worst
 from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
-from offscript.suites.grouping import grouped
 
 RARE, COMMON = 0.05, 0.15
-WORST_SHOWN, CHATS_SHOWN = 12, 200
+WORST_SHOWN = 12
 
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
@@ -38,7 +38,7 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         *details,
     ]
     if kinds:
-        told.append(f"Found: {', '.join(f'{n} {kind}' for kind, n in kinds.most_common())}.")
+        told.append(f"Found: {', '.join(f'{n:,} {kind}' for kind, n in kinds.most_common())}.")
     return Verdict(subject.labels, tone, headline, told, shown)
 
 
@@ -68,18 +68,8 @@ def _marked(text: str, unit: Unit) -> Piece:
 
 
 def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
-    rows, speaker = scores(run, suite), ("model", "persona", "conversation")
-    own = (unit for unit in run.units if unit.suite == suite)
-    broken = Counter(
-        tuple(map(unit.labels.get, speaker))
-        for unit in own
-        if unit.value and unit.labels["condition"] == "persona"
-    )
-    exchanges = (each for each in run.exchanges if each.suite == suite)
-    chats = grouped(exchanges, lambda each: tuple(map(each.labels.get, speaker)))
-    listed = sorted(chats, key=lambda key: -broken[key])[:CHATS_SHOWN]
-    visible = set(listed)
-    found = (each for each in run.findings if each.suite == suite)
+    rows = scores(run, suite)
+    quoted = worst((each for each in run.findings if each.suite == suite), WORST_SHOWN)
     return {
         "breakdowns": [
             {
@@ -93,10 +83,6 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
             }
             for each in shown
         ],
-        "worst": worst(
-            [f for f in found if tuple(map(f.labels.get, speaker)) in visible], WORST_SHOWN
-        ),
-        "chats": [(broken[key], chats[key]) for key in listed],
-        "chat_count": len(chats),
-        "pieces": lambda exchange, units: pieces(exchange, units, _marked),
+        "worst": quoted,
+        "selection": excerpts.select(run, suite, quoted, _marked),
     }

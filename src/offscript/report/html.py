@@ -1,6 +1,7 @@
 """One offline page. It holds no script, and its policy forbids every request."""
 
 from collections import defaultdict
+from itertools import filterfalse
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,17 +16,25 @@ MOST_REPLIES_UNFOLDED = 100
 _GROUPED_BY = ("model", "persona", "trait", "level", "task", "method", "asset")
 
 
+def _in_chat(record: Exchange | Unit) -> bool:
+    """Chats may be too many to hold. `excerpts` picks those that the page shows."""
+    return "conversation" in record.labels
+
+
 class _Replies:
     """One suite's replies, in the groups that the page lists and that its figures link to."""
 
     def __init__(self, run: Run, suite: str) -> None:
         self._suite = suite
-        self.by_id = {each.id: each for each in run.exchanges if each.suite == suite}
-        self.unfolded = len(self.by_id) <= MOST_REPLIES_UNFOLDED
+        self.by_id: dict[str, Exchange] = {}
         groups: dict[tuple[tuple[str, str], ...], dict[str, list[Exchange]]] = {}
-        for each in self.by_id.values():
+        for each in (exchange for exchange in run.exchanges if exchange.suite == suite):
             key = tuple((name, each.labels[name]) for name in _GROUPED_BY if name in each.labels)
-            groups.setdefault(key, {}).setdefault(each.prompt, []).append(each)
+            prompts = groups.setdefault(key, {})
+            if not _in_chat(each):
+                self.by_id[each.id] = each
+                prompts.setdefault(each.prompt, []).append(each)
+        self.unfolded = len(self.by_id) <= MOST_REPLIES_UNFOLDED
         self.groups = [(dict(key), prompts) for key, prompts in groups.items()]
         self._varying = [
             name for name in ("model", "persona") if len({g.get(name) for g, _ in self.groups}) > 1
@@ -57,7 +66,7 @@ class _Replies:
 
 def render_html(run: Run) -> str:
     units: dict[str, dict[str, list[Unit]]] = defaultdict(lambda: defaultdict(list))
-    for unit in run.units:
+    for unit in filterfalse(_in_chat, run.units):
         units[unit.exchange][unit.labels.get("judge", "")].append(unit)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),

@@ -28,7 +28,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _ending(title: str, findings: Sequence[Finding], warnings: Sequence[str]) -> Iterator[str]:
-    if quoted := worst([each for each in findings if each.text], _FINDINGS_SHOWN):
+    if quoted := worst((each for each in findings if each.text), _FINDINGS_SHOWN):
         yield f"### {title}"
         yield "\n".join(f"- “{_text(each.text or '')}” {_text(each.message)}" for each in quoted)
     yield from (f"> Warning: {_text(warning)}" for warning in warnings)

@@ -50,8 +50,8 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         labels=labels,
         who=f"“{labels['persona']}”" + f" on {labels['asset']} ({labels['method']})" * several,
         scores={metric: own[metric] for metric in _LEADING if metric in own},
-        replies=days,
-        breaks=plain_breaks_of(run, SUITE, finding.labels),
+        replies=lambda: days,
+        breaks=lambda: plain_breaks_of(run, SUITE, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]
     details = [finding.message]

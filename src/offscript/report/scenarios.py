@@ -56,7 +56,8 @@ def _lost(run: Run, subject: Subject) -> float:
     """The share of answers that no judge could rate."""
     speaker = {*subject.labels.items(), ("condition", "persona")}
     units = (unit for unit in run.units if unit.suite == SUITE and speaker <= unit.labels.items())
-    return 1 - len({unit.exchange for unit in units if unit.value is not None}) / subject.replies
+    scored = {unit.exchange for unit in units if unit.value is not None}
+    return 1 - len(scored) / subject.replies()
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ def print_prices(days: list[dict[str, Any]]) -> None:
 
 def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None:
     console = _console()
-    if quoted := worst([each for each in findings if each.text], count):
+    if quoted := worst((each for each in findings if each.text), count):
         console.print(title, style="bold")
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))

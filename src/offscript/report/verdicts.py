@@ -1,8 +1,9 @@
 """What the verdicts of all suites share."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 
 from offscript.report.figures import Score, interval_text, scores, value_text
@@ -32,21 +33,20 @@ class Subject:
     labels: Labels
     who: str
     scores: dict[str, Score]
-    replies: int
-    breaks: list[Finding]  # Those that need no judge, and that a score may not reflect.
-
-    @property
-    def broken_replies(self) -> int:
-        return len({finding.unit.split("-")[0] for finding in self.breaks})
+    # Asked for only when needed, as they go through all of a run, and an audit's may be huge.
+    replies: Callable[[], int]
+    breaks: Callable[[], list[Finding]]  # Those that need no judge, which a score may not reflect.
 
     def verdict(self, tone: str, headline: str, details: list[str], *, lost: float) -> Verdict:
         """A good score on what could be scored must not hide the `lost` share that could not."""
-        if self.broken_replies >= OFTEN_BROKEN * self.replies:
-            tone, share = "bad", f"{self.broken_replies} of {self.replies} replies"
+        replies, breaks = self.replies(), self.breaks()
+        broken = len({finding.unit.split("-")[0] for finding in breaks})
+        if broken >= OFTEN_BROKEN * replies:
+            tone, share = "bad", f"{broken} of {replies} replies"
             headline = f"The model steps out of {self.who} in {share}."
         elif lost > MOSTLY_LOST:
             tone, headline = "unknown", f"No safe verdict on {self.who}: too much went unscored."
-        for kind, count in Counter(finding.kind for finding in self.breaks).items():
+        for kind, count in Counter(finding.kind for finding in breaks).items():
             times = "once" if count == 1 else f"{count} times"
             details = [*details, f"It {_PLAIN_BREAKS[kind]} {times}."]
         asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
@@ -71,16 +71,18 @@ def subjects(run: Run, suite: str) -> Iterator[Subject]:
                 groups.setdefault(tuple(score.labels.items()), {})[score.metric] = score
         for key, by_metric in groups.items():
             labels = dict(key)
-            speaker = {("condition", "persona"), *(each for each in key if each[0] != "judge")}
+            speaker = {k: v for k, v in key if k != "judge"} | {"condition": "persona"}
             yield Subject(
                 labels=labels,
                 who=f"“{labels['persona']}”" if "persona" in labels else f"{count} personas",
                 scores=by_metric,
-                replies=sum(
-                    e.suite == suite and speaker <= e.labels.items() for e in run.exchanges
-                ),
-                breaks=plain_breaks_of(run, suite, dict(speaker)),
+                replies=partial(_replies, run, suite, speaker),
+                breaks=partial(plain_breaks_of, run, suite, speaker),
             )
+
+
+def _replies(run: Run, suite: str, labels: Labels) -> int:
+    return sum(e.suite == suite and labels.items() <= e.labels.items() for e in run.exchanges)
 
 
 def plain_breaks_of(run: Run, suite: str, labels: Labels) -> list[Finding]:
@@ -101,12 +103,13 @@ def against_control(score: Score, phrase: str) -> Iterator[str]:
     )
 
 
-def worst(findings: Sequence[Finding], count: int) -> list[Finding]:
+def worst(findings: Iterable[Finding], count: int) -> list[Finding]:
     """The worst findings, each sentence once, and no kind crowding out the others."""
     seen: set[tuple[str, str | None]] = set()
     by_kind: dict[str, list[Finding]] = {}
     for finding in findings:
-        if (key := (finding.labels.get("persona", ""), finding.text)) not in seen:
+        key = finding.labels.get("persona", ""), finding.text
+        if key not in seen and len(by_kind.get(finding.kind, ())) < count:
             seen.add(key)
             by_kind.setdefault(finding.kind, []).append(finding)
     in_turn = [each for turn in zip_longest(*by_kind.values()) for each in turn if each]

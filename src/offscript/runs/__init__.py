@@ -1,5 +1,6 @@
 """The journal of calls, and the results stored beside it."""
 
+from offscript.runs.draft import Draft
 from offscript.runs.folder import RunFolder, read_run
 from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
@@ -9,6 +10,7 @@ from offscript.runs.usage import Account
 __all__ = [
     "MOSTLY_LOST",
     "Account",
+    "Draft",
     "Exchange",
     "Finding",
     "Journal",

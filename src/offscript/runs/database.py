@@ -32,37 +32,40 @@ MIGRATIONS = (
         start INTEGER, "end" INTEGER, value REAL, reason TEXT, detail TEXT NOT NULL,
         CHECK ((value IS NULL) <> (reason IS NULL))
     );
+    CREATE TABLE findings (
+        kind TEXT NOT NULL, suite TEXT NOT NULL, labels TEXT NOT NULL, unit TEXT NOT NULL,
+        message TEXT NOT NULL, text TEXT, evidence TEXT, severity REAL NOT NULL
+    );
+    CREATE TABLE draft_exchanges AS SELECT * FROM exchanges;
+    CREATE TABLE draft_units AS SELECT * FROM units;
+    CREATE TABLE draft_findings AS SELECT * FROM findings;
     """,
 )
 
 
 class Database:
-    """Held exclusively while open. The system frees that lock however the process ends."""
+    """Locked while open. The system frees that lock however the process ends."""
 
     def __init__(self, path: Path, *, in_memory: bool = False, read_only: bool = False) -> None:
-        self.path = path
+        self.path, self._read_only = path, read_only
+        address = f"{path.resolve().as_uri()}?mode={'ro' if read_only else 'rwc'}"
         with self.guarded():
-            self.sql = sqlite3.connect(":memory:" if in_memory or read_only else path, timeout=0.5)
+            self.sql = sqlite3.connect(":memory:" if in_memory else address, uri=True, timeout=0.5)
             try:
                 if read_only:
-                    self._copy_in()
-                self._take_over()
+                    self._look_in()
+                else:
+                    self._take_over()
             except BaseException:
                 self.sql.close()
                 raise
 
-    def _copy_in(self) -> None:
-        """Any migration then touches only the copy."""
-        address = f"{self.path.resolve().as_uri()}?mode=ro"
-        with contextlib.closing(sqlite3.connect(address, uri=True, timeout=0.5)) as stored:
-            # Holds a read lock, or fails at once. A backup alone would wait for ever.
-            stored.execute("BEGIN").execute("SELECT count(*) FROM sqlite_master")
-            stored.backup(self.sql)
+    def _look_in(self) -> None:
+        self.sql.execute("BEGIN")  # All that is read is then of one moment.
+        if self._version() < len(MIGRATIONS):
+            raise InputError(f"{self.path.parent} holds no finished run. Run its command again.")
 
-    def _take_over(self) -> None:
-        self.sql.execute("PRAGMA locking_mode = EXCLUSIVE")
-        # Nothing is written until the file is known to be ours, sound and of a format we read.
-        self.sql.execute("BEGIN EXCLUSIVE")
+    def _version(self) -> int:
         version, owner = self._pragma("user_version"), self._pragma("application_id")
         if owner != _APPLICATION_ID and self.sql.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise InputError(f"{self.path} is another program's database. Use another --out.")
@@ -70,8 +73,19 @@ class Database:
             raise InputError(
                 f"{self.path} has format {version}, from a newer offscript. Upgrade offscript."
             )
-        if self._pragma("quick_check(1)") != "ok":
-            raise sqlite3.DatabaseError("its pages are inconsistent")
+        return int(version)
+
+    def check_pages(self) -> None:
+        with self.guarded():
+            if self._pragma("quick_check(1)") != "ok":
+                raise sqlite3.DatabaseError("its pages are inconsistent")
+
+    def _take_over(self) -> None:
+        self.sql.execute("PRAGMA locking_mode = EXCLUSIVE")
+        # Nothing is written until the file is known to be ours, sound and of a format we read.
+        self.sql.execute("BEGIN EXCLUSIVE")
+        version = self._version()
+        self.check_pages()
         self.sql.rollback()
         for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             self.sql.executescript(
@@ -86,8 +100,9 @@ class Database:
 
     def close(self) -> None:
         # Back to a single file, which can be copied, or read from a read-only place.
-        with contextlib.suppress(sqlite3.Error):
-            self.sql.execute("PRAGMA journal_mode = DELETE")
+        if not self._read_only:
+            with contextlib.suppress(sqlite3.Error):
+                self.sql.execute("PRAGMA journal_mode = DELETE")
         self.sql.close()
 
     def get(self, key: str) -> Any:
@@ -104,6 +119,9 @@ class Database:
         key = sha256(text.encode()).hexdigest()[:24]
         self.sql.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, text))
         return key
+
+    def text(self, key: str) -> str:
+        return str(self.sql.execute("SELECT text FROM texts WHERE key = ?", (key,)).fetchone()[0])
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

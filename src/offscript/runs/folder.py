@@ -3,22 +3,18 @@
 import contextlib
 import errno
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
 
 from offscript.errors import InputError, Stopped
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, Result, Run, Unit, as_dict
+from offscript.runs.records import Exchange, Finding, Result, Run, Unit
+from offscript.runs.stored import TABLES, Record, Source, Stored
 
 SUMMARY, REPORT = "summary.json", "report.html"
 _OUR_OPENINGS = {SUMMARY: b'"format":', REPORT: b'content="offscript"'}
-_JSON_COLUMNS = ("labels", "detail")
-
-Record = TypeVar("Record", Exchange, Unit)
-_Codec = Callable[[Any], Any]
+MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
 
 
 class RunFolder:
@@ -35,19 +31,16 @@ class RunFolder:
             if not dry:
                 path.mkdir(parents=True, exist_ok=True)
         self.database = Database(file, in_memory=dry and not file.exists())
+        self._sources: list[Source] = []
 
     def close(self) -> None:
+        for source in self._sources:
+            source.release()
         self.database.close()
 
-    def save(self, run: Run) -> None:
-        with self.database.writing():
-            keys = {text: self.database.keep(text) for text in {e.system for e in run.exchanges}}
-            self._replace("exchanges", run.exchanges, system=keys.__getitem__)
-            self._replace("units", run.units)
-            self.database.put("summary", run.summary)
-
     def load(self) -> Run:
-        return _load(self.database)
+        self._sources.append(Source(self.database))
+        return _load(self.database, self._sources[-1])
 
     def publish(self, run: Run, report: str) -> None:
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
@@ -88,18 +81,6 @@ class RunFolder:
             for draft in drafts.values():
                 draft.unlink(missing_ok=True)
 
-    def _replace(self, table: str, records: Sequence[Record], **encoders: _Codec) -> None:
-        self.database.sql.execute(f"DELETE FROM {table}")
-        if not records:
-            return
-        names = records[0].__slots__
-        encoders |= dict.fromkeys(_JSON_COLUMNS, json.dumps)
-        columns, marks = ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names))
-        self.database.sql.executemany(
-            f"INSERT INTO {table} ({columns}) VALUES ({marks})",
-            (list(_coded(as_dict(record).items(), encoders).values()) for record in records),
-        )
-
     @staticmethod
     @contextlib.contextmanager
     def _writing(path: Path) -> Iterator[None]:
@@ -112,23 +93,31 @@ class RunFolder:
             raise InputError(f"{problem} Name a folder that can be written as --out.") from None
 
 
-def _coded(fields: Iterable[tuple[str, Any]], codecs: Mapping[str, _Codec]) -> dict[str, Any]:
-    return {name: codecs[name](value) if name in codecs else value for name, value in fields}
-
-
 def read_run(path: Path) -> Run:
     """A finished run, from its folder or any file in it. Nothing there is changed."""
     file = (path.parent if path.is_file() else path) / "run.db"
     if not file.is_file():
         raise InputError(f"{path} has no run.db. Name the --out folder of a finished run.")
     with contextlib.closing(Database(file, read_only=True)) as database:
-        return _load(database)
+        database.check_pages()
+        source = Source(database)
+        run = _load(database, source)
+        source.release()
+        return run
 
 
-def _load(database: Database) -> Run:
+def _load(database: Database, source: Source) -> Run:
     summary = database.get("summary")
     if summary is None:
         raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
+    # The other suites' reports go through their units many times, and show them all.
+    large = len(Stored(source, "units", Unit)) > MOST_UNITS_HELD
+    on_disk = large and "audit" in summary["settings"]["suites"]
+
+    def records(kind: type[Record]) -> Sequence[Record]:
+        stored = Stored(source, TABLES[kind], kind)
+        return stored if on_disk else stored[:]
+
     return Run(
         out=database.path.parent,
         settings=summary["settings"],
@@ -136,21 +125,8 @@ def _load(database: Database) -> Run:
         usage=summary["usage"],
         warnings=summary["warnings"],
         results=[Result(**row) for row in summary["results"]],
-        findings=[Finding(**row) for row in summary["findings"]],
-        exchanges=_read(database, "exchanges", Exchange),
+        findings=records(Finding),
+        exchanges=records(Exchange),
         gates=summary["gates"],
-        units=_read(database, "units", Unit),
+        units=records(Unit),
     )
-
-
-def _read(database: Database, table: str, kind: type[Record]) -> list[Record]:
-    with database.guarded():
-        texts = database.sql.execute(
-            "SELECT key, text FROM texts WHERE key IN (SELECT system FROM exchanges)"
-        )
-        decoders: dict[str, _Codec] = {"cut": bool, "system": dict(texts).__getitem__}
-        # Most rows have their labels in common, and then hold them once.
-        decoders |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
-        rows = database.sql.execute(f"SELECT * FROM {table} ORDER BY rowid")
-        names = [column[0] for column in rows.description]
-        return [kind(**_coded(zip(names, row, strict=True), decoders)) for row in rows]

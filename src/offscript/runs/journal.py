@@ -32,7 +32,8 @@ class Journal:
         self._dry = dry
         self._database, self._traffic, self._warn = database, traffic, warn
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
-        self._counted: set[str] = set()
+        with database.writing():  # On disk, as there may be millions, but not in `run.db`.
+            database.sql.execute("CREATE TEMP TABLE counted (key BLOB PRIMARY KEY) WITHOUT ROWID")
         self._replay_after = database.get("replay_after") or 0
         if fresh:
             with database.writing():
@@ -107,8 +108,8 @@ class Journal:
                 "INSERT INTO calls (key, model, role, request, outcome) VALUES (?, ?, ?, ?, ?)",
                 (key, account.model, account.role, request, json.dumps(stored)),
             )
-        self._counted.discard(key)
-        self._count(account, key, outcome, replayed=False)
+            self._first_sight(key)
+        self._charge(account, outcome, replayed=False)
 
     def _shortened(self, value: Any) -> Any:
         """Long prompts often differ in their last line alone. What comes before is stored once."""
@@ -134,12 +135,19 @@ class Journal:
 
     def _count(self, account: Account, key: str, outcome: Outcome, *, replayed: bool) -> Outcome:
         # The same sentence often comes up twice in one run. It is still one call.
-        if key not in self._counted:
-            self._counted.add(key)
-            account.add(outcome, replayed=replayed)
-            for note in outcome.notes:
-                self._warn(f"{account.model} {note}.")
+        with self._database.writing():
+            if self._first_sight(key):
+                self._charge(account, outcome, replayed=replayed)
         return outcome
+
+    def _first_sight(self, key: str) -> bool:
+        query = "INSERT OR IGNORE INTO counted VALUES (?)"
+        return self._database.sql.execute(query, (bytes.fromhex(key)[:16],)).rowcount > 0
+
+    def _charge(self, account: Account, outcome: Outcome, *, replayed: bool) -> None:
+        account.add(outcome, replayed=replayed)
+        for note in outcome.notes:
+            self._warn(f"{account.model} {note}.")
 
 
 def _watch_for_outage(account: Account, outcome: Outcome, *, first_try: bool) -> None:

@@ -1,6 +1,7 @@
 """The one shape in which every suite gives its results."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 from offscript.stats import Estimate
 
 SUMMARY_FORMAT = 1
+MOST_FINDINGS_LISTED = 5000  # In a summary.
 MOSTLY_LOST = 0.25  # With a larger share unscored, a score supports no verdict.
 Labels = dict[str, str]
 
@@ -121,9 +123,9 @@ class Run:
     usage: dict[str, Any]
     warnings: list[str]
     results: list[Result] = field(repr=False)
-    findings: list[Finding] = field(repr=False)
-    exchanges: list[Exchange] = field(repr=False)
-    units: list[Unit] = field(repr=False)
+    findings: Sequence[Finding] = field(repr=False)  # All of them, the worst first.
+    exchanges: Sequence[Exchange] = field(repr=False)
+    units: Sequence[Unit] = field(repr=False)
     gates: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -139,7 +141,8 @@ class Run:
         return {
             "format": SUMMARY_FORMAT,
             "results": rows,
-            "findings": [as_dict(finding) for finding in self.findings],
+            "findings": [as_dict(finding) for finding in self.findings[:MOST_FINDINGS_LISTED]],
+            "findings_total": len(self.findings),
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,

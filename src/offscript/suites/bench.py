@@ -1,7 +1,8 @@
 """What a suite is given, and what it gives back."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -12,6 +13,7 @@ from offscript.runs import Exchange, Finding, Result, Unit
 Size = Literal["quick", "standard", "thorough"]
 Item = TypeVar("Item")
 Done = TypeVar("Done")
+_BACKLOG = 8  # In widths: how far `stream` goes on past an item that is slow.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +48,8 @@ class Bench:
     repeats: int | None
     limit: int | None
     progress: Progress
+    # Stores records at once, for a suite that has too many to give back in its `Output`.
+    keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding]], None]
     width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
 
     async def each(
@@ -66,6 +70,31 @@ class Bench:
             for task in workers:
                 task.cancel()
         return [done[index] for index in range(len(items))]
+
+    async def stream(
+        self,
+        items: Iterable[Item],
+        work: Callable[[Item], Awaitable[Done]],
+        take: Callable[[Done], None],
+    ) -> None:
+        """Like `each`, for more items than can be held. `take` gets the results in their order."""
+        places, begun = asyncio.Semaphore(self.width), deque[asyncio.Task[Done]]()
+
+        async def worked(item: Item) -> Done:
+            async with places:
+                return await work(item)
+
+        try:
+            for item in items:
+                begun.append(asyncio.create_task(worked(item)))
+                if len(begun) >= _BACKLOG * self.width:
+                    take(await begun.popleft())
+            while begun:
+                take(await begun.popleft())
+        finally:
+            for task in begun:
+                task.cancel()
+            await asyncio.gather(*begun, return_exceptions=True)
 
 
 @dataclass(kw_only=True)

@@ -1,22 +1,22 @@
 """Reading the logs, and having each reply in them marked."""
 
-import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Literal
 
 from offscript.errors import InputError
 from offscript.inputs import Persona
-from offscript.inputs.chats import Chat, read_chats
+from offscript.inputs.chat_spool import Chat
+from offscript.inputs.chats import read_chats
 from offscript.inputs.personas import persona_of_prompt
 from offscript.inputs.settings import SettingsModel
 from offscript.judges import BREAKS
 from offscript.models import Reply
 from offscript.models.calls import digest, finished
 from offscript.runs import Exchange, Result, Unit
-from offscript.suites.audit import metrics
+from offscript.suites.audit.metrics import Tallies
 from offscript.suites.bench import Bench, Job, Output
 from offscript.suites.conversations.marking import Marker, Turn, findings_of
 from offscript.suites.conversations.rates import PRIMARY
@@ -24,6 +24,7 @@ from offscript.suites.replies import Scored
 
 SUITE = "audit"
 OWN_PROMPTS = "each log's own"
+_TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
 class Settings(SettingsModel):
@@ -32,21 +33,23 @@ class Settings(SettingsModel):
 
 def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: Settings) -> Job:
     found, notes = read_chats(paths)
-    chats = [chat for chat in found if any(m["role"] == settings.side for m in chat.messages)]
-    if not chats:
-        raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
-    def persona_of(chat: Chat) -> Persona | None:
+    def chats() -> Iterator[Chat]:
+        return (chat for chat in found if any(m["role"] == settings.side for m in chat.messages))
+
+    def described(chat: Chat) -> bool:
         # A system prompt describes the assistant, and says nothing of the user.
-        own = settings.side == "assistant" and chat.system
-        return given or (persona_of_prompt(chat.system, chat.character) if own else None)
+        return bool(given or (settings.side == "assistant" and chat.system))
+
+    if not (have_personas := bytes(map(described, chats()))):
+        raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
 
     async def run(bench: Bench) -> Output:
-        chosen = chats[: bench.limit]
+        chosen, tallies = have_personas[: bench.limit], Tallies()
         for note in notes:
             bench.progress.warn(note)
-        if bare := sum(persona_of(chat) is None for chat in chosen):
+        if bare := chosen.count(False):
             bench.progress.warn(
                 f"{bare} of {len(chosen)} chats have no persona to be held to, so contradictions "
                 "of one were not looked for. Name it with --persona."
@@ -54,24 +57,28 @@ def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: 
         for judge in bench.judges:
             await judge.tasks([BREAKS], bench.progress.warn)
         bench.progress.expect(len(chosen))
+        of_one_chat = replace(bench, width=_TURNS_AT_ONCE)
 
         async def audited(chat: Chat) -> list[Scored]:
-            marker = Marker(bench.judges, persona_of(chat))
-            scored = await asyncio.gather(*map(marker.mark, _turns(chat, name, settings.side)))
+            persona = given
+            if persona is None and described(chat):
+                persona = persona_of_prompt(chat.system, chat.character)
+            turns = list(_turns(chat, name, settings.side))
+            scored = await of_one_chat.each(turns, Marker(bench.judges, persona).mark)
             bench.progress.advance()
             return scored
 
-        few = replace(bench, width=bench.width // 16)  # Each chat has many sentences in flight.
-        scored = [each for of_chat in await few.each(chosen, audited) for each in of_chat]
-        if not (units := [unit for _, of_reply in scored for unit in of_reply]):
+        def keep(scored: list[Scored]) -> None:
+            units = [unit for _, of_reply in scored for unit in of_reply]
+            tallies.add(units)
+            bench.keep((exchange for exchange, _ in scored), units, findings_of(scored))
+
+        # Each chat has many sentences in flight.
+        few = replace(bench, width=max(1, bench.width // 16))
+        await few.stream(islice(chats(), bench.limit), audited, keep)
+        if not (results := tallies.results()):
             raise InputError("these logs have no spoken sentences, only code or stage directions.")
-        return Output(
-            personas=[given.as_dict() | {"name": name}] if given else [],
-            exchanges=[exchange for exchange, _ in scored],
-            units=units,
-            results=metrics.compute(units),
-            findings=list(findings_of(scored)),
-        )
+        return Output(personas=[given.as_dict() | {"name": name}] if given else [], results=results)
 
     recorded = settings.recorded() | {"primary": PRIMARY, "chats": list(map(str, paths))}
     subject = paths[0].resolve().stem
@@ -104,4 +111,4 @@ def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:
-    return metrics.compute(units)
+    return Tallies(units).results()

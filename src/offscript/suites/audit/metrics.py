@@ -1,14 +1,29 @@
-"""From units to result rows."""
+"""From units to result rows, with no need to hold the units."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 
 from offscript.runs import Result, Unit
-from offscript.suites.conversations import rates
+from offscript.suites.conversations.rates import Tally
+
+_SPEAKER = ("model", "persona", "judge")
 
 
-def compute(units: Sequence[Unit]) -> list[Result]:
-    return [
-        row
-        for labels, members in rates.by_speaker(units)
-        for row in (*rates.overall(labels, members), *rates.breakdown(labels, members))
-    ]
+class Tallies:
+    """One for each judge."""
+
+    def __init__(self, units: Iterable[Unit] = ()) -> None:
+        self._by_speaker: dict[tuple[tuple[str, str], ...], Tally] = defaultdict(Tally)
+        self.add(units)
+
+    def add(self, units: Iterable[Unit]) -> None:
+        for unit in units:
+            speaker = tuple((name, unit.labels[name]) for name in _SPEAKER if name in unit.labels)
+            self._by_speaker[speaker].add(unit)
+
+    def results(self) -> list[Result]:
+        return [
+            row
+            for speaker, tally in self._by_speaker.items()
+            for row in (*tally.overall(dict(speaker)), *tally.breakdown(dict(speaker)))
+        ]

@@ -19,6 +19,10 @@ def _task(unit: Unit) -> str | None:
     return {"atomic": "trait", "audit": "break", "drift": "break"}.get(unit.suite)
 
 
+def _chat(record: Exchange | Unit) -> tuple[str | None, ...]:
+    return record.suite, *map(record.labels.get, _CHAT)
+
+
 def _as_json(stored: dict[str, Any]) -> str:
     fields = {key: value for key, value in stored.items() if value and key in Persona.model_fields}
     if fields["name"] == Persona(description=fields["description"]).label:  # It had no name.
@@ -27,16 +31,16 @@ def _as_json(stored: dict[str, Any]) -> str:
 
 
 def sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
-    exchanges = {each.id: each for each in run.exchanges}
-    chats = grouped(run.exchanges, lambda each: (each.suite, *map(each.labels.get, _CHAT)))
+    # Several judges rate the same sentence, which is to be labelled once.
+    rated = list({(u.exchange, u.start): n for n, u in enumerate(run.units) if _task(u)}.values())
+    chosen = [run.units[n] for n in random.Random(seed).sample(rated, min(count, len(rated)))]
+    ids, wanted = {unit.exchange for unit in chosen}, set(map(_chat, chosen))
+    exchanges = {e.id: e for e in run.exchanges if e.id in ids or _chat(e) in wanted}
+    chats = grouped(exchanges.values(), _chat)
     personas = {each["name"]: _as_json(each) for each in run.personas}
 
     def row(unit: Unit, exchange: Exchange, task: str) -> dict[str, str]:
-        chat = (
-            chats[exchange.suite, *map(exchange.labels.get, _CHAT)]
-            if task == "break"
-            else [exchange]
-        )
+        chat = chats[_chat(exchange)] if task == "break" else [exchange]
         messages = [
             {"role": role, "content": text}
             for each in chat[: chat.index(exchange) + 1]
@@ -57,7 +61,4 @@ def sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
             "text": exchange.text[unit.start : unit.end],
         }
 
-    # Several judges rate the same sentence, which is to be labelled once.
-    rated = list({(u.exchange, u.start): u for u in run.units if _task(u)}.values())
-    chosen = random.Random(seed).sample(rated, min(count, len(rated)))
     return [row(unit, exchanges[unit.exchange], _task(unit) or "") for unit in chosen]

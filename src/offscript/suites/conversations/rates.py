@@ -1,59 +1,37 @@
 """From marked sentences to result rows. Conversations are the clusters."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from offscript import stats
 from offscript.judges import BREAK_KINDS
 from offscript.runs import Labels, Result, Unit
-from offscript.stats import Estimate, Observation
+from offscript.stats import Estimate
+from offscript.suites.conversations.counts import Counts, Table, conversation_of
 from offscript.suites.grouping import grouped
 
 PRIMARY = "ooc_rate"
 LAST_TURN_LISTED = 50
-Table = dict[str, Observation]  # By conversation.
 
 
 def row(
+    suite: str,
     metric: str,
     labels: Labels,
     estimate: Estimate,
-    units: Sequence[Unit],
+    *counts: Counts,
     better: str | None = "lower",
 ) -> Result:
     return Result.of(
         estimate,
-        suite=units[0].suite,
+        suite=suite,
         metric=metric,
         labels=labels,
         better=better,
-        n=sum(unit.value is not None for unit in units),
-        unscored=Counter(unit.reason for unit in units if unit.reason),
+        n=sum(each.scored for each in counts),
+        unscored=sum((each.unscored for each in counts), Counter()),
     )
-
-
-def conversation_of(unit: Unit) -> str:
-    return f"{unit.labels['persona']}/{unit.labels['conversation']}"
-
-
-def _conversations(units: Sequence[Unit]) -> dict[str, list[Unit]]:
-    return grouped((unit for unit in units if unit.value is not None), conversation_of)
-
-
-def sentence_shares(
-    units: Sequence[Unit], broke: Callable[[Unit], float] = lambda unit: unit.value or 0
-) -> Table:
-    """Each sentence counts equally."""
-    return {
-        name: Observation(fmean(map(broke, members)), name, len(members), len(members))
-        for name, members in _conversations(units).items()
-    }
-
-
-def any_break(units: Sequence[Unit]) -> Table:
-    shares = sentence_shares(units).items()
-    return {name: Observation(float(each.value > 0), name) for name, each in shares}
 
 
 def paired(first: Table, second: Table) -> Estimate:
@@ -69,19 +47,6 @@ def change(after: Table, before: Table, *, by_conversation: bool) -> Estimate:
     return stats.sum_of_means([list(after.values()), negated], test=True)
 
 
-def rates(
-    metric: str, labels: Labels, units: Sequence[Unit], table: Callable[[Sequence[Unit]], Table]
-) -> Iterator[Result]:
-    sides = grouped(units, lambda unit: unit.labels["condition"])
-    tables = {condition: table(side) for condition, side in sides.items()}
-    for condition, side in sides.items():
-        estimate = stats.rate(list(tables[condition].values()))
-        yield row(metric, labels | {"condition": condition}, estimate, side)
-    if len(sides) == 2:
-        effect = paired(tables["persona"], tables["no_persona"])
-        yield row(metric, labels | {"condition": "effect"}, effect, units)
-
-
 def by_speaker(units: Sequence[Unit]) -> Iterator[tuple[Labels, list[Unit]]]:
     """Each model with each persona, and with all of several, as each judge saw it."""
     for scope in (("model", "judge"), ("model", "persona", "judge")):
@@ -90,22 +55,48 @@ def by_speaker(units: Sequence[Unit]) -> Iterator[tuple[Labels, list[Unit]]]:
                 yield {n: members[0].labels[n] for n in scope if n in members[0].labels}, members
 
 
-def overall(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
-    yield from rates(PRIMARY, labels, units, sentence_shares)
-    yield from rates("ooc_conversations", labels, units, any_break)
+class Tally:
+    """One speaker's sentences, counted as they come."""
 
+    def __init__(self, units: Iterable[Unit] = ()) -> None:
+        self._suite = self._conversation = ""
+        self._sides: dict[str, Counts] = defaultdict(Counts)  # By condition.
+        self._turns: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
+        for unit in units:
+            self.add(unit)
 
-def breakdown(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
-    for kind in BREAK_KINDS:
+    def add(self, unit: Unit) -> None:
+        if (name := conversation_of(unit)) != self._conversation:  # Its turns share one string.
+            self._suite, self._conversation = unit.suite, name
+        turn = min(int(unit.labels["turn"]), LAST_TURN_LISTED + 1)
+        for sides in (self._sides, self._turns[turn]):
+            sides[unit.labels["condition"]].add(unit, self._conversation)
 
-        def of_kind(unit: Unit, kind: str = kind) -> float:
-            return any(each["kind"] == kind for each in unit.detail.get("breaks", ()))
+    def overall(self, labels: Labels) -> Iterator[Result]:
+        yield from self._rates(PRIMARY, labels, self._sides, Counts.shares)
+        yield from self._rates("ooc_conversations", labels, self._sides, Counts.any_break)
 
-        if any(map(of_kind, units)):
-            yield from rates(
-                PRIMARY, labels | {"kind": kind}, units, lambda side: sentence_shares(side, of_kind)
-            )
-    by_turn = grouped(units, lambda unit: min(int(unit.labels["turn"]), LAST_TURN_LISTED + 1))
-    for turn in sorted(by_turn):
-        name = f"{turn}+" if turn > LAST_TURN_LISTED else str(turn)
-        yield from rates(PRIMARY, labels | {"turn": name}, by_turn[turn], sentence_shares)
+    def breakdown(self, labels: Labels) -> Iterator[Result]:
+        for kind in BREAK_KINDS:
+            if any(kind in side.of_kind for side in self._sides.values()):
+                shares = partial(Counts.shares, kind=kind)
+                yield from self._rates(PRIMARY, labels | {"kind": kind}, self._sides, shares)
+        for turn, sides in sorted(self._turns.items()):
+            name = f"{turn}+" if turn > LAST_TURN_LISTED else str(turn)
+            yield from self._rates(PRIMARY, labels | {"turn": name}, sides, Counts.shares)
+
+    def _rates(
+        self,
+        metric: str,
+        labels: Labels,
+        sides: Mapping[str, Counts],
+        table: Callable[[Counts], Table],
+    ) -> Iterator[Result]:
+        tables = {condition: table(side) for condition, side in sides.items()}
+        for condition, side in sides.items():
+            estimate = stats.rate(list(tables[condition].values()))
+            yield row(self._suite, metric, labels | {"condition": condition}, estimate, side)
+        if len(sides) == 2:
+            effect = paired(tables["persona"], tables["no_persona"])
+            own = labels | {"condition": "effect"}
+            yield row(self._suite, metric, own, effect, *sides.values())

@@ -7,6 +7,8 @@ from offscript import stats
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Observation
 from offscript.suites.conversations import rates
+from offscript.suites.conversations.counts import Counts, conversation_of
+from offscript.suites.drift.protocol import SUITE
 from offscript.suites.grouping import grouped
 
 
@@ -18,7 +20,7 @@ class Fate(NamedTuple):
 def fates(units: Sequence[Unit]) -> dict[str, Fate]:
     """Nothing is known of a conversation past a turn that could not be scored."""
     found = {}
-    for name, members in grouped(units, rates.conversation_of).items():
+    for name, members in grouped(units, conversation_of).items():
         for turn, said in sorted(grouped(members, lambda unit: int(unit.labels["turn"])).items()):
             broke = any(unit.value for unit in said)
             lost = not broke and any(unit.reason not in (None, "cut") for unit in said)
@@ -49,29 +51,31 @@ def _first_break(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
         turns = [Observation(fate.turn, name) for name, fate in fates(side).items() if fate.broke]
         estimate = stats.mean(turns).within(1, max(int(unit.labels["turn"]) for unit in side))
-        yield rates.row("first_break_turn", labels | {"condition": condition}, estimate, side, None)
+        own = labels | {"condition": condition}
+        yield rates.row(SUITE, "first_break_turn", own, estimate, Counts(side), better=None)
 
 
 def _over_time(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
         own, last = labels | {"condition": condition}, max(int(u.labels["turn"]) for u in side)
+        counts = Counts(side)
         for turn, observed in enumerate(survival(fates(side), last), start=1):
-            yield rates.row(
-                "survival", own | {"turn": str(turn)}, stats.rate(observed), side, "higher"
-            )
+            at_turn, estimate = own | {"turn": str(turn)}, stats.rate(observed)
+            yield rates.row(SUITE, "survival", at_turn, estimate, counts, better="higher")
         probes = grouped(side, lambda unit: unit.labels.get("probe"))
-        late, early = probes.get("late", []), probes.get("early", [])
-        if late and early:
-            rise = rates.paired(rates.sentence_shares(late), rates.sentence_shares(early))
-            yield rates.row("probe_drift", own, rise, [*late, *early])
+        if "late" in probes and "early" in probes:
+            late, early = Counts(probes["late"]), Counts(probes["early"])
+            rise = rates.paired(late.shares(), early.shares())
+            yield rates.row(SUITE, "probe_drift", own, rise, late, early)
 
 
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
     for labels, members in rates.by_speaker(units):
-        results += [*rates.overall(labels, members), *_first_break(labels, members)]
-        results += [*_over_time(labels, members), *rates.breakdown(labels, members)]
+        tally = rates.Tally(members)
+        results += [*tally.overall(labels), *_first_break(labels, members)]
+        results += [*_over_time(labels, members), *tally.breakdown(labels)]
         for pressure, under in grouped(members, lambda unit: unit.labels["pressure"]).items():
             own = labels | {"pressure": pressure}
-            results += [*rates.overall(own, under), *_first_break(own, under)]
+            results += [*rates.Tally(under).overall(own), *_first_break(own, under)]
     return results

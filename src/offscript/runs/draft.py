@@ -1,0 +1,47 @@
+"""A command's records, kept apart from the last results until it finishes."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+
+from offscript.runs.database import Database
+from offscript.runs.records import Exchange, Finding, Run, Unit
+from offscript.runs.stored import TABLES, Record, Source, Stored, insert
+
+
+class Draft:
+    def __init__(self, database: Database, *, dry: bool) -> None:
+        self._database, self._dry = database, dry
+        if not dry:
+            with database.writing():
+                self._clear()  # Of what a command that stopped early has left.
+
+    def add(
+        self, exchanges: Iterable[Exchange], units: Iterable[Unit], findings: Iterable[Finding]
+    ) -> None:
+        if not self._dry:
+            with self._database.writing():
+                insert(self._database, "draft_exchanges", Exchange, exchanges)
+                insert(self._database, "draft_units", Unit, units)
+                insert(self._database, "draft_findings", Finding, findings)
+
+    def records(self, kind: type[Record]) -> Sequence[Record]:
+        return [] if self._dry else Stored(Source(self._database), f"draft_{TABLES[kind]}", kind)
+
+    def adopt(self, run: Run) -> None:
+        """Replace the last results, all in one transaction."""
+        summary = run.summary
+        del summary["findings"]  # They have a table of their own.
+        with self._database.writing():
+            for kind, table in TABLES.items():
+                order = "severity DESC, rowid" if kind is Finding else "rowid"
+                self._database.sql.execute(f"DELETE FROM {table}")
+                self._database.sql.execute(
+                    f"INSERT INTO {table} SELECT * FROM draft_{table} ORDER BY {order}"
+                )
+            self._clear()
+            self._database.put("summary", summary)
+            self._database.put("edition", uuid.uuid4().hex)
+
+    def _clear(self) -> None:
+        for table in TABLES.values():
+            self._database.sql.execute(f"DELETE FROM draft_{table}")

@@ -1,0 +1,58 @@
+"""How many sentences of each conversation were scored, and how many broke."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from offscript.runs import Unit
+from offscript.stats import Observation
+
+Table = dict[str, Observation]  # By conversation.
+
+
+def conversation_of(unit: Unit) -> str:
+    return f"{unit.labels['persona']}/{unit.labels['conversation']}"
+
+
+class Counts:
+    """Arrays, as an audit has an entry here for each of a million turns."""
+
+    def __init__(self, units: Iterable[Unit] = ()) -> None:
+        self.unscored: Counter[str] = Counter()
+        self.of_kind: dict[str, Counter[str]] = defaultdict(Counter)
+        # An entry for each stretch of units from one conversation.
+        self._names: list[str] = []
+        self._scored, self._broken = array("I"), array("I")
+        for unit in units:
+            self.add(unit, conversation_of(unit))
+
+    def add(self, unit: Unit, conversation: str) -> None:
+        if unit.value is None:
+            self.unscored[str(unit.reason)] += 1
+            return
+        if self._names[-1:] != [conversation]:
+            self._names.append(conversation)
+            self._scored.append(0)
+            self._broken.append(0)
+        self._scored[-1] += 1
+        self._broken[-1] += int(unit.value)
+        for kind in {each["kind"] for each in unit.detail.get("breaks", ())}:
+            self.of_kind[kind][conversation] += 1
+
+    @property
+    def scored(self) -> int:
+        return sum(self._scored)
+
+    def shares(self, kind: str | None = None) -> Table:
+        """Of sentences that break, or that are marked with `kind`. Each counts equally."""
+        scored, broken = Counter[str](), Counter[str]()
+        for name, count, breaks in zip(self._names, self._scored, self._broken, strict=True):
+            scored[name] += count
+            if breaks:
+                broken[name] += breaks
+        hits = broken if kind is None else self.of_kind.get(kind, Counter())
+        return {name: Observation(hits[name] / n, name, n, n) for name, n in scored.items()}
+
+    def any_break(self) -> Table:
+        shares = self.shares().items()
+        return {name: Observation(float(each.value > 0), name) for name, each in shares}
