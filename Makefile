@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose real-server
+.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-scale real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
@@ -32,6 +32,9 @@ benchmark-audit: $(VENV)/.installed
 
 benchmark-choose: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.choose HuggingFaceTB/SmolLM2-135M-Instruct
+
+benchmark-scale: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.audit_scale
 
 real-server: $(VENV)/.installed
 	$(BIN)/pip install --quiet "transformers[serving]"
