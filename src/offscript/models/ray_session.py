@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import os
 import re
+import secrets
 import site
 import socket
 import tempfile
@@ -17,6 +18,7 @@ from offscript.errors import InputError, one_line
 from offscript.models.cluster import Cluster
 
 _CONNECT_SECONDS = 5
+_TOKEN = secrets.token_hex(32)  # One for the process, as Ray remembers the first that it reads.
 
 
 @contextlib.contextmanager
@@ -50,6 +52,7 @@ def private_environment(home: Path) -> dict[str, str]:
         "USERPROFILE": str(home),
         "XDG_CACHE_HOME": str(caches),
         "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
@@ -61,7 +64,7 @@ def _connect(ray: Any, address: str) -> None:
     started = {"include_dashboard": False} if address == "local" else {}
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **started)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"--ray {address}: {one_line(error)}") from None
 
 
