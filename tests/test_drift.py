@@ -6,7 +6,7 @@ import scipy.stats
 
 import offscript
 from offscript import InputError, stats
-from offscript.report import drift
+from offscript.reporting import drift
 from offscript.suites.drift.metrics import Fate, survival
 from tests.support.chats import converse
 from tests.support.scripted import SHY

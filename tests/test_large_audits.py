@@ -11,7 +11,7 @@ import pytest
 
 import offscript
 from offscript import InputError, Stopped, stats
-from offscript.report import excerpts
+from offscript.reporting import excerpts
 from offscript.runs import folder, read_run, records, stored
 from tests.support.chats import audit, chat, spotter
 
@@ -82,7 +82,7 @@ def test_a_run_on_disk_is_the_same_as_one_in_memory(monkeypatch):
     monkeypatch.setattr(folder, "MOST_UNITS_HELD", 10**6)
     held = read_run(Path("out"))
     assert isinstance(held.units, list) and not isinstance(large.units, list)
-    assert held == large and offscript.report.render_html(held) == shown
+    assert held == large and offscript.reporting.render_html(held) == shown
     assert views == (
         offscript.sample(held),
         offscript.compare("other", held),

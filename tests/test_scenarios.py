@@ -11,7 +11,7 @@ import scipy.stats
 import offscript
 from offscript import InputError, Stopped
 from offscript.inputs.scenario_files import TASK_NAMES, TASKS
-from offscript.report.scenarios import ranking
+from offscript.reporting.scenarios import ranking
 from tests.support.stage import PILOT, actor, critic, play, tag, write, writer
 
 

@@ -20,7 +20,7 @@ from offscript.models.calls import ANSWERED
 from offscript.models.cluster import Cluster
 from offscript.models.ray_session import joined
 from offscript.models.traffic import BudgetSpent
-from offscript.report import render_html
+from offscript.reporting import render_html
 from offscript.runs import Draft, Exchange, Finding, Journal, Run, RunFolder, Unit, read_run
 from offscript.runs.records import as_dict
 from offscript.runs.usage import total_usage

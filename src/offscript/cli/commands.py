@@ -111,7 +111,7 @@ def compare(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print it as Markdown.")] = False,
 ) -> None:
     """Say what got better or worse between two runs. Exit 1 on a regression."""
-    from offscript.report import comparison_markdown, print_comparison
+    from offscript.reporting import comparison_markdown, print_comparison
 
     outcome = offscript.compare(before, after)
     finish(outcome, print_comparison, comparison_markdown, json=as_json, markdown=markdown)
@@ -122,7 +122,7 @@ def show_chats(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_CHATS)], as_json: AsJson = False
 ) -> None:
     """Print the messages that a log holds."""
-    from offscript.report import print_chats
+    from offscript.reporting import print_chats
 
     print_as(offscript.show("chats", file), print_chats, as_json=as_json)
 
@@ -136,7 +136,7 @@ def show_prices(
     as_json: AsJson = False,
 ) -> None:
     """Print the daily closes that a file holds."""
-    from offscript.report import print_prices
+    from offscript.reporting import print_prices
 
     days = offscript.show("prices", file, symbol=symbol, date_order=date_order, decimal=decimal)
     print_as(days, print_prices, as_json=as_json)
@@ -148,6 +148,6 @@ def show_persona(
     as_json: AsJson = False,
 ) -> None:
     """Print a persona's fields."""
-    from offscript.report import print_persona
+    from offscript.reporting import print_persona
 
     print_as(offscript.show("persona", persona), print_persona, as_json=as_json)

@@ -12,7 +12,7 @@ import offscript
 
 
 def run_and_print(command: Callable[..., "offscript.Run"], first: object, **options: Any) -> None:
-    from offscript.report import print_summary, run_markdown
+    from offscript.reporting import print_summary, run_markdown
 
     forms = {name: options.pop(name) for name in ("json", "markdown")}
     # What a user's bot prints must not end up inside the JSON.

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from offscript.errors import one_line, printable
-from offscript.report import changes
-from offscript.report.calibration import judge_notes
-from offscript.report.figures import interval_text, unscored_text, value_text
-from offscript.report.verdicts import gate_lines, worst, worst_heading
-from offscript.report.views import views
+from offscript.reporting import changes
+from offscript.reporting.calibration import judge_notes
+from offscript.reporting.figures import interval_text, unscored_text, value_text
+from offscript.reporting.verdicts import gate_lines, worst, worst_heading
+from offscript.reporting.views import views
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 

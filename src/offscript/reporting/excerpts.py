@@ -9,7 +9,7 @@ from itertools import groupby
 
 from markupsafe import escape
 
-from offscript.report.marks import Piece, pieces
+from offscript.reporting.marks import Piece, pieces
 from offscript.runs import Exchange, Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 

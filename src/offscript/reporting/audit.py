@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from offscript.report import conversations
-from offscript.report.verdicts import Verdict, subjects
+from offscript.reporting import conversations
+from offscript.reporting.verdicts import Verdict, subjects
 from offscript.runs import Run
 
 SUITE, TITLE = "audit", "Your chats"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.verdicts import Subject, Verdict, against_control, subjects, worst
+from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects, worst
 from offscript.runs import Run, Unit
 from offscript.suites.grouping import grouped
 

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from offscript import content, stats
-from offscript.report.figures import interval_text, value_text
-from offscript.report.verdicts import Standings, Verdict
+from offscript.reporting.figures import interval_text, value_text
+from offscript.reporting.verdicts import Standings, Verdict
 from offscript.runs import MOSTLY_LOST, Labels, Result, Run, Unit
 from offscript.suites.grouping import grouped
 from offscript.suites.survey.alignment import SUM_NAMES, keyed, whole_answer

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from offscript.report import conversations
-from offscript.report.figures import Score, scores, value_text
-from offscript.report.verdicts import Subject, Verdict, subjects
+from offscript.reporting import conversations
+from offscript.reporting.figures import Score, scores, value_text
+from offscript.reporting.verdicts import Subject, Verdict, subjects
 from offscript.runs import Run
 
 SUITE, TITLE = "drift", "Long conversations under pressure"

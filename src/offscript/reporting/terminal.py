@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from offscript.errors import one_line, printable
-from offscript.report import changes
-from offscript.report.figures import Score, interval_text, money, unscored_text, value_text
-from offscript.report.scenarios import ranking
-from offscript.report.verdicts import Standings, gate_lines, worst, worst_heading
-from offscript.report.views import QUICK_NOTE, views
+from offscript.reporting import changes
+from offscript.reporting.figures import Score, interval_text, money, unscored_text, value_text
+from offscript.reporting.scenarios import ranking
+from offscript.reporting.verdicts import Standings, gate_lines, worst, worst_heading
+from offscript.reporting.views import QUICK_NOTE, views
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from offscript.report import figures
-from offscript.report.calibration import judge_notes
-from offscript.report.verdicts import gate_lines
-from offscript.report.views import QUICK_NOTE, views
+from offscript.reporting import figures
+from offscript.reporting.calibration import judge_notes
+from offscript.reporting.verdicts import gate_lines
+from offscript.reporting.views import QUICK_NOTE, views
 from offscript.runs import Exchange, Labels, Run, Unit
 
 MOST_REPLIES_UNFOLDED = 100

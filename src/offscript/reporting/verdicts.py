@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
 
-from offscript.report.figures import Score, interval_text, scores, value_text
+from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.runs import MOSTLY_LOST, Finding, Labels, Result, Run
 
 MOST_NAMED_PERSONAS = 4

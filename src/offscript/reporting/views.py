@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from offscript.report import atomic, audit, calibration, drift, market, scenarios, survey
+from offscript.reporting import atomic, audit, calibration, drift, market, scenarios, survey
 from offscript.runs import Run
 
 QUICK_NOTE = "A quick check is a first look. Use the standard size before you act on it."

@@ -1,8 +1,8 @@
 """Views of a stored run. They read nothing else."""
 
-from offscript.report.html import render_html
-from offscript.report.markdown import comparison_markdown, run_markdown
-from offscript.report.terminal import (
+from offscript.reporting.html import render_html
+from offscript.reporting.markdown import comparison_markdown, run_markdown
+from offscript.reporting.terminal import (
     print_chats,
     print_comparison,
     print_persona,

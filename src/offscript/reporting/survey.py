@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from offscript.report import survey_personas, survey_respondents
-from offscript.report.verdicts import Verdict
+from offscript.reporting import survey_personas, survey_respondents
+from offscript.reporting.verdicts import Verdict
 from offscript.runs import Run
 
 SUITE, TITLE = "survey", "A questionnaire"

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offscript.report import excerpts
-from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.marks import Piece
-from offscript.report.verdicts import Subject, Verdict, worst
+from offscript.reporting import excerpts
+from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.marks import Piece
+from offscript.reporting.verdicts import Subject, Verdict, worst
 from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
 
 RARE, COMMON = 0.05, 0.15

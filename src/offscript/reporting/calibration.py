@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript import content
-from offscript.report.figures import interval_text, scores, value_text
-from offscript.report.verdicts import Verdict
+from offscript.reporting.figures import interval_text, scores, value_text
+from offscript.reporting.verdicts import Verdict
 from offscript.runs import MOSTLY_LOST, Result, Run
 from offscript.suites.grouping import grouped
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from offscript.errors import one_line
 from offscript.inputs.markets import log_return
-from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.verdicts import Subject, Verdict, plain_breaks_of, worst
+from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of, worst
 from offscript.runs import Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 

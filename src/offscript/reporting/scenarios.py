@@ -8,8 +8,8 @@ from typing import Any
 
 from offscript import content, stats
 from offscript.inputs.scenario_files import TASKS
-from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.verdicts import Subject, Verdict, against_control, subjects
+from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
 from offscript.runs import Exchange, Run
 
 SUITE, TITLE = "scenarios", "Situations made for the persona"

@@ -7,9 +7,9 @@ from typing import Any
 
 from offscript.inputs import level_of
 from offscript.judges import rating_words
-from offscript.report.figures import Score, interval_text, scores, value_text
-from offscript.report.marks import Piece, pieces
-from offscript.report.verdicts import Subject, Verdict, against_control, subjects, worst
+from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.marks import Piece, pieces
+from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects, worst
 from offscript.runs import Labels, Run, Unit
 
 SUITE, TITLE = "atomic", "Traits, sentence by sentence"
