@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-scale real-server
+.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
@@ -19,6 +19,7 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/write_cli_reference.py
@@ -29,6 +30,9 @@ benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.audit_accuracy
 	$(BIN)/python -m benchmarks.audit_speed
+
+benchmark-generation: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 10
 
 benchmark-choose: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.choose HuggingFaceTB/SmolLM2-135M-Instruct

@@ -137,7 +137,7 @@ def test_running_out_of_memory_makes_batches_smaller_and_changes_no_answer():
     for ticket in (1, 3, 5, 7):
         assert cramped[ticket].odds == pytest.approx(roomy[ticket].odds, rel=1e-3)
     with pytest.raises(InputError, match="smallest batch"):
-        answers(4)
+        answers(6)
 
 
 @pytest.mark.parametrize(("native", "expected"), [(True, "bfloat16"), (False, "float16")])

@@ -78,7 +78,7 @@ def test_hooks_equal_a_bias_in_the_output_projection_and_leave_the_model_alone(l
 def test_recorded_outputs_are_the_projections_input_at_the_last_token(layout):
     model, sequences, seen = tiny(layout), [(5, 9, 17), (5, 9, 4, 4), (8,) * 15], []
     heads = Heads(model)
-    list(heads.record(sequences))
+    list(heads.record(sequences, 512))
     projection = model.model.layers[3].self_attn.o_proj
     projection.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0, -1].detach()))
     for sequence in sequences:

@@ -23,7 +23,8 @@ def cautions(
 ) -> Iterator[str]:
     yield from _unscored(unit for unit in units if "model" in unit.labels)
     # A choice among options has no place in a text. No judge rated it, and it may well repeat.
-    judged = [u for u in units if u.start is not None and "conversation" not in u.labels]
+    placed = (u for u in units if u.start is not None or u.suite == "calibrate")
+    judged = [unit for unit in placed if "conversation" not in unit.labels]
     yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])
     if options.temperature != 0 and any(account.role == "agent" for account in accounts):
         chosen = {u.exchange for u in units if u.start is None and u.value is not None}

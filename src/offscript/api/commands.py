@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 from offscript.api.comparing import compare_runs
@@ -15,8 +16,10 @@ from offscript.inputs.files import expanded
 from offscript.inputs.labels import sheet
 from offscript.inputs.prices import Spelling, read_prices
 from offscript.inputs.settings import listed
+from offscript.reporting.exports import write_table
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
+from offscript.runs.flat import FlatTable
 from offscript.suites import Size, atomic, calibration, drift, market, scenarios, survey
 from offscript.suites import audit as audits
 
@@ -91,6 +94,24 @@ def calibrate(labels: FileSource | Sequence[FileSource], **options: Any) -> Run:
     """Measure each `judge` against texts that people have labelled, and write a report."""
     job = calibration.calibration_job([expanded(each) for each in listed(labels)])
     return execute([job], Options.parse(options), {"command": "calibrate"})
+
+
+def export(
+    run: RunSource,
+    *,
+    format: str | None = None,
+    table: str = "units",
+    out: FileSource | None = None,
+) -> Path:
+    """Write a table of a run to the file `out`, or into that folder, or else into the run's own."""
+    stored = _stored(run)
+    path = stored.out if out is None else expanded(out)
+    if in_folder := path.is_dir() or not path.suffix:
+        format = format or "csv"
+    form = (format or path.suffix[1:]).lower()
+    path = path / f"{table}.{form}" if in_folder else path
+    write_table(FlatTable(stored, table), form, path)
+    return path
 
 
 def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:

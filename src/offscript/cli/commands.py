@@ -93,6 +93,24 @@ def calibrate(
 
 
 @app.command()
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    form: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help="csv (default), jsonl or parquet."),
+    ] = None,
+    table: Annotated[
+        str, typer.Option(metavar="NAME", help="units (default), results, findings or exchanges.")
+    ] = "units",
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A file or a folder. By default, the run's.")
+    ] = None,
+) -> None:
+    """Write a run's scored sentences, or another of its tables, to a file. Prints its path."""
+    print(offscript.export(run, format=form, table=table, out=out))
+
+
+@app.command()
 def sample(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     count: Annotated[int, typer.Option(metavar="N", help="Sentences. 50 by default.")] = 50,

@@ -129,11 +129,16 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         yield f"row {row.number}", dict(zip(table.header if table else (), cells, strict=True))
 
 
+def inert(cell: str) -> str:
+    """So that a spreadsheet does not run it as a formula."""
+    return re.sub(f"^(?={_FORMULA})", "'", cell)
+
+
 def sheet(rows: Sequence[Mapping[str, str]]) -> str:
-    """CSV for a person to fill in. No cell can run as a formula."""
+    """CSV for a person to fill in."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
     for row in rows:
-        writer.writerow(re.sub(f"^(?={_FORMULA})", "'", row.get(name, "")) for name in COLUMNS)
+        writer.writerow(inert(row.get(name, "")) for name in COLUMNS)
     return text.getvalue()

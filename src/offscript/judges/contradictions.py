@@ -12,7 +12,7 @@ from offscript.judges.instruments import Instruments
 NEAREST, BEHIND_THE_NEAREST = 3, 0.15  # The second is a difference of cosines.
 LEAST_COSINE = {True: 0.12, False: 0.25}  # By whether the sentence is about its speaker.
 TOPIC_WEIGHT = 10  # Against an unrelated statement, the model cries contradiction too often.
-THRESHOLDS = {True: 3.1, False: 5.6}
+THRESHOLDS = {True: 3.1, False: 6.5}
 SUPPOSED_DISCOUNT = 3  # "I wish I had a dog" denies having one, but most suppositions deny nothing.
 _SOFTNESS = 2
 

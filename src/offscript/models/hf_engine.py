@@ -47,6 +47,7 @@ class Engine:
         self._context = getattr(config, "max_position_embeddings", None) or 10**9
         stops = model.generation_config.eos_token_id
         self._stops = {*(stops if isinstance(stops, list) else [stops]), tokenizer.eos_token_id}
+        self._longest_in_a_lane = longest_in_a_lane(model)
         self._writing: dict[Row, _Asked] = {}
         self._choosing: list[tuple[Question, _Asked]] = []
         self._steering: Steering | None = None
@@ -62,10 +63,6 @@ class Engine:
     @cached_property
     def _heads(self) -> Heads:
         return Heads(self.model)
-
-    @cached_property
-    def _longest_in_a_lane(self) -> float:
-        return longest_in_a_lane(self.model)
 
     def _writer_of(self, row: Row) -> Writer:
         fits = len(row.prompt) + row.limit <= self._longest_in_a_lane

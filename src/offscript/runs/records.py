@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from offscript.runs.flat import FlatTable
 from offscript.stats import Estimate
+
+if TYPE_CHECKING:
+    import polars
 
 SUMMARY_FORMAT = 1
 MOST_FINDINGS_LISTED = 5000  # In a summary.
@@ -149,6 +153,13 @@ class Run:
             "personas": self.personas,
             "settings": self.settings,
         }
+
+    def frame(self, table: str = "results") -> "polars.DataFrame":
+        """`results`, `units`, `findings` or `exchanges`, with a column for each label."""
+        import polars
+
+        flat = FlatTable(self, table)
+        return polars.DataFrame(list(flat.scalar_rows()), schema=flat.scalar_columns)
 
     def result(self, metric: str, *, condition: str = "persona", **labels: str) -> Result:
         """The most pooled row of `metric` that has these labels."""

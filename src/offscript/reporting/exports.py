@@ -1,0 +1,56 @@
+"""A table of a run as CSV, JSONL or Parquet, written a row at a time."""
+
+import csv
+import json
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError, unknown
+from offscript.inputs.labels import inert
+from offscript.runs.flat import FlatTable
+
+
+def _csv(table: FlatTable, path: Path) -> None:
+    # The mark at the start makes Excel read it as UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(table.columns)
+        for row in table.scalar_rows():
+            writer.writerow(inert(each) if isinstance(each, str) else each for each in row.values())
+
+
+def _lines(rows: Iterable[dict[str, Any]], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def _parquet(table: FlatTable, path: Path) -> None:
+    import polars
+
+    with tempfile.TemporaryDirectory() as folder:
+        _lines(table.scalar_rows(), lines := Path(folder, "rows.jsonl"))
+        polars.scan_ndjson(lines, schema=polars.Schema(table.scalar_columns)).sink_parquet(path)
+
+
+WRITERS: dict[str, Callable[[FlatTable, Path], None]] = {
+    "csv": _csv,
+    "jsonl": lambda table, path: _lines(table.rows(), path),
+    "parquet": _parquet,
+}
+
+
+def write_table(table: FlatTable, form: str, path: Path) -> None:
+    """A file of that name is replaced only once the new one is whole."""
+    if form not in WRITERS:
+        raise InputError(unknown("format", form, WRITERS))
+    if path.suffix.lower() != f".{form}":
+        raise InputError(f"--out {path} is no .{form} file. Change its ending, or --format.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+            WRITERS[form](table, draft := Path(folder, "table"))
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"could not write {path} ({error.strerror}). Use another --out.") from None
