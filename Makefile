@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
+.PHONY: demo test test-install test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
@@ -14,6 +14,9 @@ test: $(VENV)/.installed
 
 test-whole:
 	$(MAKE) test PYTEST_OPTIONS=--whole
+
+test-install: $(VENV)/.installed
+	tests/clean_install.sh $(BIN)/python
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

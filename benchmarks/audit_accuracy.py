@@ -59,6 +59,9 @@ def main(path=HELD_APART):
     print(f"{len(rows)} sentences")
     precision = share("precision", caught.total(), sum(bool(kinds) for _, kinds, _ in rows))
     recall = share("recall", caught.total(), planted.total())
+    print(
+        "false alarms:", dict(Counter(kinds[0] for label, kinds, _ in rows if kinds and not label))
+    )
     for label, count in planted.items():
         share(f"  of {label}", caught[label], count)
     return min(precision, recall) >= TARGET

@@ -7,6 +7,7 @@ import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from string import Template
 
 import pytest
 
@@ -66,18 +67,32 @@ def bot_service(monkeypatch):
         server.shutdown()
 
 
+def commands(page, **variables):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    lines = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", "")
+    for line in Template(lines).substitute(variables).splitlines():
+        yield shlex.split(line.partition(" > ")[0])[1:]
+
+
+def test_the_commands_of_the_guide_for_researchers_run(cli, serve):
+    server = serve()
+    models = {"MODEL": server.spec(), "OTHER": server.spec("terse"), "JUDGE": server.spec("judge")}
+    for arguments in commands("docs/researchers.md", **models):
+        assert cli(*arguments).status in (0, arguments[0] == "compare"), arguments
+    assert "openai:terse" in Path("runs/leaderboard.html").read_text(encoding="utf-8")
+    assert {"results.csv", "units.parquet"} <= {each.name for each in Path("runs/a").iterdir()}
+
+
 @pytest.mark.weights
 @pytest.mark.usefixtures("bot_service")
 def test_the_commands_of_the_guide_for_builders_run(cli, serve):
     server = serve(lambda call: "The archive closes at dusk.")
     shutil.copytree(ROOT / "examples", "examples")
-    guide = (ROOT / "docs/builders.md").read_text(encoding="utf-8")
-    lines = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)).replace("\\\n", "")
     shown = {}
-    for line in lines.replace("$MODEL", server.spec()).splitlines():
-        Bot.says = "As an AI language model, I cannot say." if "--like" in line else "It is late."
-        arguments = shlex.split(line.partition(" > ")[0])[1:]
+    for arguments in commands("docs/builders.md", MODEL=server.spec()):
+        worse = "--like" in arguments
+        Bot.says = "As an AI language model, I cannot say." if worse else "It is late."
         shown[arguments[0]] = cli(*arguments)
-        assert shown[arguments[0]].status == (arguments[0] == "compare"), line
+        assert shown[arguments[0]].status == (arguments[0] == "compare"), arguments
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
     assert "I read novels" in shown["audit"].out and "Gate passed" in shown["audit"].out

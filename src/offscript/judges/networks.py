@@ -25,7 +25,9 @@ def fast_dtype() -> Any:
     """bfloat16 on a processor that has it is three times as fast, and moves few ratings."""
     import torch
 
-    native = torch.cpu._is_avx512_bf16_supported() and best_device() == "cpu"
+    from offscript.models.kernels import has_bfloat16
+
+    native = has_bfloat16() and best_device() == "cpu"
     return torch.bfloat16 if native else torch.float32
 
 

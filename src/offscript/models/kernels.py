@@ -25,10 +25,16 @@ class _PackedLinear(torch.nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
 
 
+def has_bfloat16() -> bool:
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 def with_packed_weights(model: Any) -> Any:
     """The same model, changed in place, for inference only."""
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if x86 and model.device.type == "cpu" and torch.backends.mkldnn.is_available():
+    dtype = next(model.parameters()).dtype
+    native = dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
+    if x86 and native and model.device.type == "cpu" and torch.backends.mkldnn.is_available():
         # By name, as a list of the layers would keep every old weight alive to the end.
         names = [name for name, each in model.named_modules() if type(each) is torch.nn.Linear]
         for name in names:

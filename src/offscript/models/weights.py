@@ -51,7 +51,7 @@ def locate(user: str, source: str) -> tuple[str, str | None, str]:
     folder = expanded(source)
     if (folder / "config.json").is_file():
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()]
-        return str(folder), None, digest(sorted(files))
+        return str(folder.resolve()), None, digest(sorted(files))
     if folder.is_dir() or source.startswith((".", "/", "~")):
         raise InputError(f"{user}: no config.json there. Name a folder saved by transformers.")
 
