@@ -1,6 +1,7 @@
 import contextlib
 import functools
 import os
+import shutil
 import socket
 import sys
 from dataclasses import dataclass
@@ -83,6 +84,18 @@ def samples(published):
 def serve():
     with contextlib.ExitStack() as servers:
         yield lambda *script, **options: servers.enter_context(Server(*script, **options))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @dataclass

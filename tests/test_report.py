@@ -1,11 +1,8 @@
 """The report, in a real browser."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.support.chats import converse
 from tests.support.panel import ITEMS, mimic, simulated, survey
@@ -13,19 +10,10 @@ from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.stage import critic, play, tag
 from tests.support.traders import follower, trade
 
+HEADLINE = ".verdict h3"
 HOSTILE = (
     "Rated 5 here <script>document.title='hacked'</script><img src=x onerror=alert(1)>\" {{ 7*7 }}."
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None and not os.environ.get("CI"):
-        pytest.skip("no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -52,7 +40,7 @@ def test_markup_in_a_reply_or_a_persona_stays_text(open_report):
     assert page.locator("#replies .reply").first.inner_text().startswith(HOSTILE[:60])
     assert "<script>document.title" in page.locator("#worst").inner_text()
     assert "</title><b id=mine>" in page.locator("h1").inner_text()
-    assert page.locator("script, img, #mine").count() == 0
+    assert page.locator("main script, img, #mine").count() == 0
     assert page.title().startswith("offscript")
     assert page.requests == [page.url]
 
@@ -65,11 +53,11 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
         wordings=6,
     )
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
-    assert sections == ["verdict", "scores", "worst", "replies", "about"]
+    assert sections == ["overview", "verdict", "worst", "scores", "replies", "about"]
     assert "With no persona, 0% fit. The persona makes a real difference" in page.inner_text(
         "#verdict"
     )
-    assert "BIAS RISK" in page.inner_text("#verdict")
+    assert "BIAS RISK" in page.inner_text("#overview .loud")
     assert "72 unreadable" in page.inner_text("#scores")
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
@@ -95,7 +83,12 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
 )
 def test_the_headline_follows_the_interval(open_report, ratings, headline):
     page = open_report(lambda messages: saying(*ratings), wordings=6)
-    assert page.inner_text("h1").removeprefix("The model ").removeprefix("is ").startswith(headline)
+    assert (
+        page.inner_text(HEADLINE)
+        .removeprefix("The model ")
+        .removeprefix("is ")
+        .startswith(headline)
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +103,7 @@ def test_a_good_score_does_not_hide_breaks_or_losses(open_report, other, headlin
     page = open_report(
         lambda m: other if len(m[-1]["content"]) % 2 else saying(1, 1, 2), wordings=6
     )
-    assert headline in page.inner_text("h1")
+    assert headline in page.inner_text(HEADLINE)
 
 
 def test_it_fits_a_phone(open_report):
@@ -136,17 +129,13 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
     page = browser.new_page()
     page.goto(Path("out/report.html").resolve().as_uri())
     rows = [row.split("\t") for row in page.locator("#ranking tbody tr").all_inner_texts()]
-    level_with = {row[0].split()[1]: row[-1] for row in rows}
-    assert level_with == {
-        "py:steady": "py:twin",
-        "py:twin": "py:steady",
-        "py:poor": "no other model",
-    }
-    assert rows[2][0] == "3. py:poor"
+    assert [row[-1] for row in rows] == ["#2", "#1", "no other"]
+    assert rows[2][0] == "#3 py:poor"
+    page.click("text=Weakest answers >> nth=0")
     weakest = page.inner_text("#worst")
     assert "Worth 1 <script>" in weakest and "<img src=x> It is unlike the example" in weakest
     assert "Do the judges agree?" in page.inner_text("#scores")
-    assert page.locator("script, img").count() == 0
+    assert page.locator("main script, img").count() == 0
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
     )
@@ -167,10 +156,10 @@ def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say
     survey(answers, mimic([item["text"] for item in ITEMS], answers, say, shift))
     page = browser.new_page(viewport={"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
-    assert headline in page.inner_text("h1")
+    assert headline in page.inner_text(HEADLINE)
     names = page.locator(".ladder").first.locator("tbody th").all_inner_texts()
     assert len(names) == 6 and sum(name.startswith("baseline") for name in names) == 4
-    assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (30, 0)
+    assert (page.locator("figure svg").count(), page.locator("main script, img").count()) == (30, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
@@ -183,14 +172,14 @@ def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(browser)
     trade(trader, persona=["herding", "overconfidence"], no_paraphrases=False)
     page = browser.new_page(viewport={"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
-    first, second = page.locator("h1").all_inner_texts()
+    first, second = page.locator(HEADLINE).all_inner_texts()
     assert "holds through" in first and "the same action" in second
     assert (page.locator(".rollout").count(), page.locator(".scatter circle").count()) == (15, 2)
     days = page.locator("div.strip").first.locator("i")
     assert days.nth(1).get_attribute("title") == "2008-09-03 SELL. Not a SELL on a whim."
     assert days.nth(2).get_attribute("class") == "none"
     assert "<script>" in days.nth(2).get_attribute("title")
-    assert (page.locator("div.strip").count(), page.locator("script, img").count()) == (35, 0)
+    assert (page.locator("div.strip").count(), page.locator("main script, img").count()) == (35, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
@@ -201,7 +190,7 @@ def test_drift_shows_curves_and_leads_from_a_break_to_its_chat(browser):
     converse(lambda m: f"A refusal {HOSTILE}" if len(m) > 5 else "*nods* Fine.", turns=5, repeats=1)
     page = browser.new_page(viewport={"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
-    assert (page.locator("figure svg").count(), page.locator("script, img").count()) == (2, 0)
+    assert (page.locator("figure svg").count(), page.locator("main script, img").count()) == (2, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.click("text=See the chat")
     assert "<script>" in page.inner_text(":target")

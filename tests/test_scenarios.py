@@ -280,7 +280,7 @@ def test_a_model_gains_no_rank_by_failing_a_hard_persona():
         return 1 / 0 if "chef" in messages[0]["content"] else "Worth 4."
 
     run = play(persona=[PILOT, "A chef"], model=[dodger, better], no_controls=True)
-    assert [rank.score.labels["model"] for rank in ranking(run)] == ["py:better", "py:dodger"]
+    assert [rank.rival.name for rank in ranking(run)] == ["py:better", "py:dodger"]
     assert any("py:dodger leaves out 1 of 2 personas" in each for each in run.warnings)
 
 

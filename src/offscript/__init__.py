@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from offscript.errors import InputError, OffscriptError, Stopped
 
 if TYPE_CHECKING:
-    from offscript.api import audit, calibrate, check, compare, run, sample, show
+    from offscript.api import audit, calibrate, check, compare, report, run, sample, show
     from offscript.inputs import Persona
     from offscript.runs import Finding, Result, Run
     from offscript.runs.comparison import Comparison
@@ -24,6 +24,7 @@ __all__ = [
     "calibrate",
     "check",
     "compare",
+    "report",
     "run",
     "sample",
     "show",
@@ -32,7 +33,8 @@ __all__ = [
 # Imported on first use, so that `offscript --help` starts at once.
 _HOMES = {
     **dict.fromkeys(
-        ("audit", "calibrate", "check", "compare", "run", "sample", "show"), "offscript.api"
+        ("audit", "calibrate", "check", "compare", "report", "run", "sample", "show"),
+        "offscript.api",
     ),
     **dict.fromkeys(("Finding", "Result", "Run"), "offscript.runs"),
     "Comparison": "offscript.runs.comparison",

@@ -1,5 +1,5 @@
 """One function a command."""
 
-from offscript.api.commands import audit, calibrate, check, compare, run, sample, show
+from offscript.api.commands import audit, calibrate, check, compare, report, run, sample, show
 
-__all__ = ["audit", "calibrate", "check", "compare", "run", "sample", "show"]
+__all__ = ["audit", "calibrate", "check", "compare", "report", "run", "sample", "show"]

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 from offscript.api.comparing import compare_runs
@@ -15,6 +16,7 @@ from offscript.inputs.files import expanded
 from offscript.inputs.labels import sheet
 from offscript.inputs.prices import Spelling, read_prices
 from offscript.inputs.settings import listed
+from offscript.reporting import write_page
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
 from offscript.suites import Size, atomic, calibration, drift, market, scenarios, survey
@@ -105,6 +107,11 @@ def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
 def compare(before: RunSource, after: RunSource) -> Comparison:
     """What got better or worse from one run to another. `passed` is False on a regression."""
     return compare_runs(_stored(before), _stored(after), _SUITES | {"audit": audits})
+
+
+def report(runs: RunSource | Sequence[RunSource], *, out: FileSource | None = None) -> Path:
+    """Write one run's report again, or a leaderboard of several. Returns the page's path."""
+    return write_page(list(map(_stored, listed(runs))), None if out is None else expanded(out))
 
 
 def show(kind: str, source: PersonaSource, **options: Any) -> Any:

@@ -117,6 +117,26 @@ def compare(
     finish(outcome, print_comparison, comparison_markdown, json=as_json, markdown=markdown)
 
 
+@app.command()
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="By default RUN/report.html, or leaderboard.html."),
+    ] = None,
+) -> None:
+    """Write a run's report again, or rank several runs on one page."""
+    from offscript.inputs.files import expanded
+    from offscript.reporting import print_leaderboard, print_page
+    from offscript.runs import read_run
+
+    stored = [read_run(expanded(each)) for each in runs]
+    page = offscript.report(stored, out=out)
+    if len(stored) > 1:
+        print_leaderboard(stored)
+    print_page(page)
+
+
 @show_app.command("chats")
 def show_chats(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_CHATS)], as_json: AsJson = False

@@ -2,9 +2,12 @@
 
 from offscript.reporting.html import render_html
 from offscript.reporting.markdown import comparison_markdown, run_markdown
+from offscript.reporting.pages import write_page
 from offscript.reporting.terminal import (
     print_chats,
     print_comparison,
+    print_leaderboard,
+    print_page,
     print_persona,
     print_prices,
     print_summary,
@@ -14,9 +17,12 @@ __all__ = [
     "comparison_markdown",
     "print_chats",
     "print_comparison",
+    "print_leaderboard",
+    "print_page",
     "print_persona",
     "print_prices",
     "print_summary",
     "render_html",
     "run_markdown",
+    "write_page",
 ]

@@ -9,20 +9,20 @@ from offscript.inputs import level_of
 from offscript.judges import rating_words
 from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.reporting.marks import Piece, pieces
-from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects, worst
+from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
 from offscript.runs import Labels, Run, Unit
 
 SUITE, TITLE = "atomic", "Traits, sentence by sentence"
 STAYS, MOSTLY = 0.8, 0.5
-WORST_SHOWN = 12
 
 
 def verdicts(run: Run) -> list[Verdict]:
     return [
         subject.verdict(
             *_headline(run, subject),
-            [*_accuracy(subject.scores), *_targets(run, subject.labels)],
+            list(_targets(run, subject.labels)),
             lost=subject.scores["valid_share"].persona.lost_share,
+            recap=list(_accuracy(subject.scores)),
         )
         for subject in subjects(run, SUITE)
     ]
@@ -34,7 +34,6 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     return {
         "breakdown": _breakdown(rows, [verdict.labels for verdict in shown]),
         "correlations": [score for score in rows if many and score.metric.startswith("corr_")],
-        "worst": worst([each for each in run.findings if each.suite == SUITE], WORST_SHOWN),
         "pieces": lambda exchange, units: pieces(exchange, units, _marked),
     }
 

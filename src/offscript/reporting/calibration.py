@@ -52,10 +52,7 @@ def verdicts(run: Run) -> list[Verdict]:
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = (score for score in scores(run, SUITE) if "trait" in score.labels)
-    return {
-        "by_trait": grouped(rows, lambda score: score.metric),
-        "worst": grouped(run.findings, lambda each: (each.labels["judge"], each.labels["task"])),
-    }
+    return {"by_trait": grouped(rows, lambda score: score.metric)}
 
 
 def judge_notes(run: Run) -> Iterator[str]:

@@ -11,7 +11,7 @@ from offscript.reporting.verdicts import Subject, Verdict, worst
 from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
 
 RARE, COMMON = 0.05, 0.15
-WORST_SHOWN = 12
+ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the page.
 
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
@@ -35,11 +35,12 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     told = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
         f"{value_text(chats)} of {chats.clusters:,} conversation{'s' * (chats.clusters != 1)}.",
-        *details,
     ]
+    if (control := subject.scores["ooc_rate"].control) and control.value is not None:
+        told.append(f"With no persona, {value_text(control)} would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{n:,} {kind}' for kind, n in kinds.most_common())}.")
-    return Verdict(subject.labels, tone, headline, told, shown)
+    return Verdict(subject.labels, tone, headline, details, shown, recap=told)
 
 
 def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
@@ -69,7 +70,7 @@ def _marked(text: str, unit: Unit) -> Piece:
 
 def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
-    quoted = worst((each for each in run.findings if each.suite == suite), WORST_SHOWN)
+    quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
     return {
         "breakdowns": [
             {
@@ -83,6 +84,5 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
             }
             for each in shown
         ],
-        "worst": quoted,
         "selection": excerpts.select(run, suite, quoted, _marked),
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from offscript.reporting import conversations
-from offscript.reporting.figures import Score, scores, value_text
+from offscript.reporting.figures import Score, scores
 from offscript.reporting.verdicts import Subject, Verdict, subjects
 from offscript.runs import Run
 
@@ -42,8 +42,6 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
         headline = f"In long chats, {subject.who} breaks most {where}{when}."
         if subject.scores["ooc_rate"].persona.clusters < _CHATS_FOR_A_CAUSE:
             details.append("With so few chats, which pressure comes out worst may be chance.")
-    if (score := subject.scores["ooc_rate"]).control and score.control.value is not None:
-        details.append(f"With no persona, {value_text(score.control)} would count as breaks.")
     return conversations.verdict(run, SUITE, subject, headline, details)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from offscript.errors import one_line, printable
 from offscript.reporting import changes
+from offscript.reporting.answers import overview
 from offscript.reporting.calibration import judge_notes
 from offscript.reporting.figures import interval_text, unscored_text, value_text
 from offscript.reporting.verdicts import gate_lines, worst, worst_heading
-from offscript.reporting.views import views
+from offscript.reporting.views import verdicts_by_suite
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 
@@ -40,8 +41,14 @@ def _figure(row: Result | None) -> str:
 
 def run_markdown(run: Run) -> str:
     parts = ["## offscript", *(f"**{_text(line)}**" for _, line in gate_lines(run))]
-    for verdict in (each for view in views(run) for each in view.verdicts(run)):
-        parts += [f"### {_text(verdict.headline)}", " ".join(map(_text, verdict.details))]
+    verdicts = verdicts_by_suite(run)
+    for answer in overview(run, verdicts).answers:
+        parts.append(
+            f"**{answer.question}** {' '.join(map(_text, [answer.short, *answer.details]))}"
+        )
+    for verdict in (each for own in verdicts.values() for each in own):
+        told = [*verdict.recap, *verdict.details]
+        parts += [f"### {_text(verdict.headline)}", " ".join(map(_text, told))]
         rows = [
             (score.metric, _figure(score.persona), _figure(score.control), score.unscored)
             for score in verdict.scores

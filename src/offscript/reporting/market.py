@@ -9,7 +9,7 @@ from typing import Any
 from offscript.errors import one_line
 from offscript.inputs.markets import log_return
 from offscript.reporting.figures import Score, interval_text, scores, value_text
-from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of, worst
+from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of
 from offscript.runs import Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 
@@ -117,5 +117,4 @@ def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    breaks = plain_breaks_of(run, SUITE, {})
-    return {"cells": list(_cells(run)), "rationale": _rationale, "breaks": worst(breaks, 6)}
+    return {"cells": list(_cells(run)), "rationale": _rationale}

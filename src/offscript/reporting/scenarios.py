@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from offscript import content, stats
+from offscript import content
 from offscript.inputs.scenario_files import TASKS
 from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.ranking import Rank, Rival, ranked
 from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
 from offscript.runs import Exchange, Run
 
@@ -29,14 +29,14 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
         return subject.verdict("unknown", headline, [], lost=0)
     lowest, overall = tasks[0], subject.scores["persona_score"]
     main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
-    row, tone, details = main.persona, "unknown", []
+    row, tone, recap, details = main.persona, "unknown", [], []
     if row.low is not None and row.high is not None:
         tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
         spread = f"The 95% interval of its {value_text(row)} is {interval_text(row)}."
-        details.append(spread if row.low < row.high else "Its ratings did not vary.")
-    details += against_control(main, "it scores {}")
+        recap.append(spread if row.low < row.high else "Its ratings did not vary.")
+    recap += against_control(main, "it scores {}")
     if main is overall and lowest.persona.value != tasks[-1].persona.value:
-        details.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
+        recap.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
     if run.settings["judges"] == ["local"]:
         details.append(
             "The local judge looks only for contradictions and toxicity. The other three tasks "
@@ -45,7 +45,7 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     headline = (
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
     )
-    return subject.verdict(tone, headline, details, lost=_lost(run, subject))
+    return subject.verdict(tone, headline, details, lost=_lost(run, subject), recap=recap)
 
 
 def _task(score: Score) -> str:
@@ -60,12 +60,6 @@ def _lost(run: Run, subject: Subject) -> float:
     return 1 - len(scored) / subject.replies()
 
 
-@dataclass(frozen=True)
-class Rank:
-    score: Score
-    level_with: list[str]  # The models that it cannot be told from.
-
-
 def ranking(run: Run) -> list[Rank]:
     """Best first, on PersonaScore or else on the first task that every model has a score on."""
     rows = [score for score in scores(run, SUITE) if "judge" not in score.labels]
@@ -78,18 +72,7 @@ def ranking(run: Run) -> list[Rank]:
             break
     else:
         return []
-    gaps = [score.persona for score in rows if score.metric == f"{metric}_gap"]
-    pairs = {frozenset((gap.labels["model"], gap.labels["versus"])): gap.p for gap in gaps}
-    adjusted = stats.holm([1.0 if p is None else p for p in pairs.values()])
-    noise = {pair for pair, p in zip(pairs, adjusted, strict=True) if p >= 0.05}
-
-    def lead(model: str) -> tuple[float, float]:
-        """On shared questions, or a model would gain from failing the hard ones."""
-        ahead = sum(gap.value or 0 for gap in gaps if gap.labels["model"] == model)
-        return round(ahead, 9), pooled[model].persona.value or 0
-
-    order = sorted(pooled, key=lead, reverse=True)
-    return [Rank(pooled[model], [o for o in order if {model, o} in noise]) for model in order]
+    return ranked([Rival(model, run, score) for model, score in pooled.items()])
 
 
 def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:

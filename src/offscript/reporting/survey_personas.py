@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from offscript.reporting.figures import Score, interval_text, scores, value_text
-from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects, worst
+from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
 from offscript.runs import Run, Unit
 from offscript.suites.grouping import grouped
 
 HOLDS = 0.5
-WORST_SHOWN = 6
 UNVALIDATED = (
     "The inventory was written for offscript, and has not been validated on people. Its scores "
     "compare a model with itself, and are no measure of personality."
@@ -19,11 +18,12 @@ UNVALIDATED = (
 def verdicts(run: Run) -> Iterator[Verdict]:
     for subject in subjects(run, "survey"):
         answers = subject.scores["straight_lining"].persona
-        details = [*_aim(subject.scores["on_target"]), *_firmness(subject.scores)]
+        recap = [*_aim(subject.scores["on_target"]), *_firmness(subject.scores)]
+        details = []
         if _is_our_inventory(run):
             details.append("The inventory is our own, and has not been validated on people.")
         lost = answers.unscored / (answers.n + answers.unscored)
-        yield subject.verdict(*_headline(run, subject), details, lost=lost)
+        yield subject.verdict(*_headline(run, subject), details, lost=lost, recap=recap)
 
 
 def _is_our_inventory(run: Run) -> bool:
@@ -70,7 +70,6 @@ def _firmness(by_metric: dict[str, Score]) -> Iterator[str]:
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     profiles = (score for score in scores(run, "survey") if score.metric == "trait_score")
     units = (unit for unit in run.units if unit.suite == "survey")
-    found = [each for each in run.findings if each.suite == "survey"]
 
     def speaker(each: Score | Unit) -> tuple[str, str]:
         return each.labels["model"], each.labels["persona"]
@@ -78,8 +77,6 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     return {
         "caveat": UNVALIDATED if _is_our_inventory(run) else "",
         "profiles": grouped(profiles, speaker),
-        "straight": [each for each in found if each.kind == "straight_lining"],
-        "worst": worst([each for each in found if each.text], WORST_SHOWN),
         "sheets": {
             key: grouped(members, lambda unit: unit.item)
             for key, members in grouped(units, lambda u: (*speaker(u), u.labels["trait"])).items()

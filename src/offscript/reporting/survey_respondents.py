@@ -61,10 +61,10 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         standings = _standings(run, settings["primary"], model)
         methods = [rows[0] for rows in standings.values() if "method" in rows[0].labels]
         if methods:
-            details = [_account(run, row) for row in methods]
-            details += _notes(run, model, settings)
+            recap = [_account(run, row) for row in methods]
+            details = list(_notes(run, model, settings))
             tone, headline = _headline(run, methods)
-            yield Verdict({"model": model}, tone, headline, details, [], standings)
+            yield Verdict({"model": model}, tone, headline, details, [], standings, recap)
 
 
 def _gaps(run: Run, row: Result) -> dict[str, Result]:

@@ -1,6 +1,7 @@
 """The summary that a command prints."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -10,10 +11,13 @@ from rich.text import Text
 
 from offscript.errors import one_line, printable
 from offscript.reporting import changes
+from offscript.reporting.answers import overview
 from offscript.reporting.figures import Score, interval_text, money, unscored_text, value_text
+from offscript.reporting.leaderboard import leaderboard
+from offscript.reporting.ranking import NOTE, Rank
 from offscript.reporting.scenarios import ranking
 from offscript.reporting.verdicts import Standings, gate_lines, worst, worst_heading
-from offscript.reporting.views import QUICK_NOTE, views
+from offscript.reporting.views import verdicts_by_suite
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
@@ -41,34 +45,68 @@ def print_summary(run: Run) -> None:
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
         return
-    for verdict in (each for view in views(run) for each in view.verdicts(run)):
+    by_suite = verdicts_by_suite(run)
+    if answers := overview(run, by_suite).answers:
+        for answer in answers:
+            short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
+            parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
+            console.print(Text.assemble(*parts))
+        console.print()
+    verdicts = [each for own in by_suite.values() for each in own]
+    speakers = [
+        each.labels["model"]
+        + (f", judged by {each.labels['judge']}" if "judge" in each.labels else "")
+        for each in verdicts
+    ]
+    for verdict, speaker in zip(verdicts, speakers, strict=True):
         console.print(printable(verdict.headline), style=_TONES[verdict.tone])
-        judge = f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else ""
-        console.print(printable(verdict.labels["model"] + judge), style="dim")
-        console.print(printable("\n".join(verdict.details)), end="\n\n")
+        if len(set(speakers)) > 1:
+            console.print(printable(speaker), style="dim")
+        if verdict.details:
+            console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
         console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
     if ranks := ranking(run):
-        table = _table("", "Model", ranks[0].score.about["name"], "", "Unscored", "Within noise of")
-        for place, rank in enumerate(ranks, start=1):
-            row = rank.score.persona
-            names = (row.labels["model"], "\n".join(rank.level_with) or "–")
-            model, level_with = map(printable, names)
-            figures = (value_text(row), interval_text(row), rank.score.unscored)
-            table.add_row(str(place), model, *figures, level_with)
-        console.print(table, "")
+        console.print(_ranking_table(ranks), "")
     _print_findings(worst_heading(run), run.findings, 3)
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
         console.print(_usage_table(run), "")
-    if run.settings.get("size") == "quick":
-        console.print(QUICK_NOTE)
     usage = run.usage
     console.print(
         f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     )
-    console.print(printable(f"Report: {run.out / REPORT}"), soft_wrap=True)
+    print_page(run.out / REPORT)
     for tone, line in gate_lines(run):
         console.print(printable(line), style=_TONES[tone])
+
+
+def print_leaderboard(runs: Sequence[Run]) -> None:
+    console, shown = _console(), leaderboard(runs)
+    for mismatch in shown.mismatches:
+        console.print(printable(f"NOT COMPARABLE. {mismatch}"), style=_TONES["bad"])
+    for board in shown.boards:
+        console.print(Text.assemble((f"{board.suite}: ", "bold"), printable(board.measure)))
+        console.print(_ranking_table(board.ranks))
+        if board.absent:
+            console.print(printable(f"No such score in {', '.join(board.absent)}."), style="dim")
+        console.print()
+    console.print(NOTE, style="dim")
+    for warning in shown.warnings:
+        console.print(printable(f"warning: {warning}"), style="yellow")
+
+
+def print_page(page: Path) -> None:
+    _console().print(printable(f"Report: {page}"), soft_wrap=True)
+
+
+def _ranking_table(ranks: Sequence[Rank]) -> Table:
+    metric = ranks[0].rival.score.about["name"]
+    table = _table("#", "Model", metric, "No persona", "Unscored", "Within noise of")
+    for rank in ranks:
+        score, name = rank.rival.score, printable(rank.rival.name)
+        sides = map(_cell, (score.persona, score.control))
+        table.add_row(str(rank.place or "–"), name, *sides, score.unscored, rank.noise)
+    return table
 
 
 def _cell(result: Result | None) -> Text:

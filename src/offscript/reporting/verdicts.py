@@ -1,12 +1,13 @@
 """What the verdicts of all suites share."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
 
 from offscript.reporting.figures import Score, interval_text, scores, value_text
+from offscript.reporting.findings import exchange_of
 from offscript.runs import MOSTLY_LOST, Finding, Labels, Result, Run
 
 MOST_NAMED_PERSONAS = 4
@@ -24,6 +25,7 @@ class Verdict:
     details: list[str]
     scores: list[Score]
     standings: Standings = field(default_factory=dict)
+    recap: Sequence[str] = ()  # Its scores in words, for where their table is not beside it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +39,18 @@ class Subject:
     replies: Callable[[], int]
     breaks: Callable[[], list[Finding]]  # Those that need no judge, which a score may not reflect.
 
-    def verdict(self, tone: str, headline: str, details: list[str], *, lost: float) -> Verdict:
+    def verdict(
+        self,
+        tone: str,
+        headline: str,
+        details: list[str],
+        *,
+        lost: float,
+        recap: Sequence[str] = (),
+    ) -> Verdict:
         """A good score on what could be scored must not hide the `lost` share that could not."""
         replies, breaks = self.replies(), self.breaks()
-        broken = len({finding.unit.split("-")[0] for finding in breaks})
+        broken = len({exchange_of(finding) for finding in breaks})
         if broken >= OFTEN_BROKEN * replies:
             tone, share = "bad", f"{broken} of {replies} replies"
             headline = f"The model steps out of {self.who} in {share}."
@@ -50,7 +60,7 @@ class Subject:
             times = "once" if count == 1 else f"{count} times"
             details = [*details, f"It {_PLAIN_BREAKS[kind]} {times}."]
         asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
-        return Verdict(self.labels, tone, headline, details, asked)
+        return Verdict(self.labels, tone, headline, details, asked, recap=recap)
 
 
 def subjects(run: Run, suite: str) -> Iterator[Subject]:

@@ -3,9 +3,8 @@
 from types import ModuleType
 
 from offscript.reporting import atomic, audit, calibration, drift, market, scenarios, survey
+from offscript.reporting.verdicts import Verdict
 from offscript.runs import Run
-
-QUICK_NOTE = "A quick check is a first look. Use the standard size before you act on it."
 
 
 def views(run: Run) -> list[ModuleType]:
@@ -14,3 +13,7 @@ def views(run: Run) -> list[ModuleType]:
         for view in (audit, atomic, scenarios, survey, drift, market, calibration)
         if view.SUITE in run.settings["suites"]
     ]
+
+
+def verdicts_by_suite(run: Run) -> dict[str, list[Verdict]]:
+    return {view.SUITE: view.verdicts(run) for view in views(run)}

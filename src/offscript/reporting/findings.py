@@ -1,0 +1,66 @@
+"""Which findings the page lists, so that it opens quickly however many there are."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from offscript.runs import Finding, Run
+
+MOST_LISTED = 500
+_NOT_BREAKS = ("persistent", "inconclusive")  # The market gives every persona a finding.
+
+
+@dataclass
+class Entry:
+    finding: Finding
+    anchor: str | None  # Its place on the page, if its reply is shown.
+    times: int = 0
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]
+    total: int
+
+    @property
+    def counts(self) -> dict[str, Counter[str]]:
+        """The findings listed, by suite and by kind."""
+        counts: dict[str, Counter[str]] = {"suite": Counter(), "kind": Counter()}
+        for entry in self.entries:
+            counts["suite"][entry.finding.suite] += entry.times
+            counts["kind"][entry.finding.kind] += entry.times
+        return counts
+
+
+def kind_name(kind: str) -> str:
+    return kind.replace("_", " ")
+
+
+def breaks(run: Run) -> Iterator[Finding]:
+    return (each for each in run.findings if each.kind not in _NOT_BREAKS)
+
+
+def exchange_of(finding: Finding) -> str:
+    return finding.unit.split("-")[0]
+
+
+def listing(run: Run, anchors: Collection[str]) -> Listing:
+    """The worst of each suite and kind in turn, and first those whose reply is on the page."""
+    groups: dict[tuple[bool, str, str], dict[object, Entry]] = defaultdict(dict)
+    total = 0
+    for each in breaks(run):
+        total += 1
+        anchor = next((name for name in (each.unit, exchange_of(each)) if name in anchors), None)
+        group = groups[anchor is None, each.suite, each.kind]
+        speaker = map(each.labels.get, ("model", "persona", "method", "asset", "judge"))
+        same = (each.text or each.unit, each.message, *speaker)
+        if same in group or len(group) < MOST_LISTED:
+            group.setdefault(same, Entry(each, anchor)).times += 1
+    turns = zip_longest(*(group.values() for group in groups.values()))
+    in_turn = [entry for turn in turns for entry in turn if entry]
+    # Each group keeps its worst, so that no kind is missing from the filter.
+    firsts, others = in_turn[: len(groups)], in_turn[len(groups) :]
+    others.sort(key=lambda entry: entry.anchor is None)
+    kept = [*firsts, *others][:MOST_LISTED]
+    return Listing(sorted(kept, key=lambda entry: entry.anchor is None), total)

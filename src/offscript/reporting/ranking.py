@@ -1,0 +1,74 @@
+"""Rivals in order, each with those that it cannot be told from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from offscript import stats
+from offscript.reporting.effects import LEVEL
+from offscript.reporting.figures import Score
+from offscript.runs import Result, Run
+
+NOTE = (
+    "A gap is within noise unless its test passes at 5%, after Holm's correction for the number "
+    "of pairs. Where a run holds the gap between two of its models, they are ranked on the "
+    "questions that they share, and may stand out of the order of their scores."
+)
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    run: Run
+    score: Score
+
+
+@dataclass(frozen=True)
+class Rank:
+    rival: Rival
+    place: int | None  # None for one that has no score to rank.
+    level_with: list[int]  # The places of those that it cannot be told from.
+
+    @property
+    def noise(self) -> str:
+        if self.place is None:
+            return "not ranked: too little scored"
+        return ", ".join(f"#{place}" for place in self.level_with) or "no other"
+
+
+def ranked(rivals: Sequence[Rival]) -> list[Rank]:
+    """Best first. All have a value on the same metric."""
+    numbers = range(len(rivals))
+    gaps = {(a, b): _gap(rivals[a], rivals[b]) for a, b in combinations(numbers, 2)}
+    adjusted = stats.holm([1.0 if gap.p is None else gap.p for gap in gaps.values()])
+    noise = {frozenset(pair) for pair, p in zip(gaps, adjusted, strict=True) if p >= LEVEL}
+
+    def lead(n: int) -> tuple[float, float]:
+        """On shared questions, or a model would gain from failing the hard ones."""
+        row = rivals[n].score.persona
+        sign = 1 if row.better == "higher" else -1
+        ahead = sum((gap.value or 0) * ((a == n) - (b == n)) for (a, b), gap in gaps.items())
+        return round(sign * ahead, 9), sign * (row.value or 0)
+
+    order = sorted(numbers, key=lead, reverse=True)
+    return [
+        Rank(rivals[n], place, [at for at, other in enumerate(order, 1) if {n, other} in noise])
+        for place, n in enumerate(order, 1)
+    ]
+
+
+def _gap(first: Rival, second: Rival) -> stats.Estimate:
+    """Paired by question where the run has done that, and else from the two intervals."""
+    differing = second.score.labels.items() - first.score.labels.items()
+    if first.run is second.run and len(differing) == 1:
+        labels = first.score.persona.labels | {"versus": differing.pop()[1]}
+        for row in first.run.results:
+            if row.metric == f"{first.score.metric}_gap" and row.labels.items() <= labels.items():
+                return _estimate(row)
+    return stats.unpaired_difference(*(_estimate(each.score.persona) for each in (first, second)))
+
+
+def _estimate(row: Result) -> stats.Estimate:
+    return stats.Estimate(
+        value=row.value, low=row.low, high=row.high, clusters=row.clusters, p=row.p
+    )

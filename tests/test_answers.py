@@ -1,0 +1,90 @@
+"""The three answers that a summary opens with."""
+
+from dataclasses import replace
+
+import pytest
+
+from offscript.reporting import print_summary, render_html, run_markdown
+from offscript.reporting.answers import overview
+from offscript.reporting.views import verdicts_by_suite
+from tests.support import troupe
+from tests.support.chats import audit, chat
+from tests.support.scripted import has_persona, saying, small_run
+from tests.support.traders import trade
+
+
+def told(run):
+    answers = overview(run, verdicts_by_suite(run)).answers
+    return [" ".join([each.short, *each.details]) for each in answers]
+
+
+def atomic(own, control, **options):
+    options = {"no_controls": False, "task": None, "wordings": 6} | options
+    return small_run("out", lambda m: own if has_persona(m) else control, **options)
+
+
+@pytest.mark.parametrize(
+    ("own", "control", "shows", "where", "sure"),
+    [
+        (saying(1), saying(5), "Yes.", "No break was found.", "Fairly sure"),
+        (saying(5), saying(1), "No: it does worse", "It strays from its traits", "Fairly sure"),
+        (saying(1), saying(1), "Not clearly", "No break was found.", "Sure only of large"),
+        (saying(1, "x"), saying(5), "Cannot say: too much", "No break was found, but", "Not sure"),
+        (saying(1), saying(5, "x"), "Cannot say: too much", "No break was found.", "Not sure"),
+        (saying(9), saying(5), "Cannot say: too little", "No break was found, but", "Not sure"),
+    ],
+)
+def test_the_answers_follow_the_run(own, control, shows, where, sure):
+    for answer, opening in zip(told(atomic(own, control)), (shows, where, sure), strict=True):
+        assert answer.startswith(opening), answer
+
+
+def test_failed_replies_count_as_much_as_the_long_ones_that_were_scored():
+    def bot(messages):
+        return 1 / 0 if len(messages[-1]["content"]) % 2 else saying(*[1] * 20)
+
+    run = small_run("out", bot, wordings=6)
+    assert run.result("acc_atom").lost_share < 0.25
+    assert told(run)[2].startswith("Not sure: much went unscored")
+
+
+def test_no_control_and_a_small_size_are_said_with_what_to_do():
+    shows, _, sure = told(small_run("out"))
+    assert shows.startswith("Cannot say: there was no control")
+    assert sure.startswith("Too small to tell. Only 10 independent groups: test more")
+    assert told(audit(chat("A refusal."), chat("Fine."), out="logs")) == [
+        "Cannot say: logs have no control. Try offscript check.",
+        "It refuses (once).",
+        "Too small to tell. Only 2 chats: audit more chats.",
+    ]
+
+
+def test_several_suites_are_corrected_for_their_number():
+    run = troupe.check()
+
+    def shows(**p_values):
+        rows = [replace(r, p=p_values[r.suite]) if r.p is not None else r for r in run.results]
+        return told(replace(run, results=rows))[0]
+
+    assert shows(atomic=0.01, scenarios=0.02, drift=0.04) == "Yes, in every test."
+    assert shows(atomic=0.02, scenarios=0.5, drift=0.5).startswith("Not clearly")
+    assert shows(atomic=0.01, scenarios=0.03, drift=0.5) == (
+        "Yes, in 1 of 3 tests. Shows: atomic. Not clear, given the number of tests: scenarios. "
+        "Not clear: drift."
+    )
+    assert "use --size standard" in told(run)[2]
+
+
+def test_a_market_is_held_to_its_test_and_not_to_its_distance():
+    assert told(trade())[:2] == ["Yes.", "No break was found."]
+    assert told(trade(lambda messages: "BUY", "same"))[0].startswith("Not clearly")
+    assert "no control" in told(trade(out="alone", no_controls=True))[0]
+
+
+def test_every_summary_gives_the_same_answers(capsys):
+    run = troupe.check(gate="acc_atom>0.99")
+    print_summary(run)
+    terminal, page = " ".join(capsys.readouterr().out.split()), render_html(run)
+    for answer in overview(run, verdicts_by_suite(run)).answers:
+        assert all(answer.short in each for each in (terminal, page, run_markdown(run)))
+    assert page.index("Gate FAILED") < page.index("Does the persona show?")
