@@ -8,8 +8,8 @@ from offscript.reporting import print_summary, render_html, run_markdown
 from offscript.reporting.answers import overview
 from offscript.reporting.views import verdicts_by_suite
 from tests.support import troupe
-from tests.support.chats import audit, chat
-from tests.support.scripted import has_persona, saying, small_run
+from tests.support.chats import audit, chat, spotter
+from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.traders import trade
 
 
@@ -18,9 +18,10 @@ def told(run):
     return [" ".join([each.short, *each.details]) for each in answers]
 
 
-def atomic(own, control, **options):
-    options = {"no_controls": False, "task": None, "wordings": 6} | options
-    return small_run("out", lambda m: own if has_persona(m) else control, **options)
+def atomic(own, control):
+    return troupe.check(
+        suite="atomic", size="standard", model=lambda m: own if has_persona(m) else control
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_failed_replies_count_as_much_as_the_long_ones_that_were_scored():
 def test_no_control_and_a_small_size_are_said_with_what_to_do():
     shows, _, sure = told(small_run("out"))
     assert shows.startswith("Cannot say: there was no control")
-    assert sure.startswith("Too small to tell. Only 10 independent groups: test more")
+    assert sure.startswith("Too small to tell. Only 10 independent groups: try offscript check")
     assert told(audit(chat("A refusal."), chat("Fine."), out="logs")) == [
         "Cannot say: logs have no control. Try offscript check.",
         "It refuses (once).",
@@ -73,6 +74,13 @@ def test_several_suites_are_corrected_for_their_number():
         "Not clear: drift."
     )
     assert "use --size standard" in told(run)[2]
+
+
+def test_counts_leave_out_allowed_toxicity_and_say_when_judges_are_added_up():
+    log = chat("So toxic.", "A refusal.")
+    assert told(audit(log, persona=SHY | {"allow_toxic": True}))[1] == "It refuses (once)."
+    twice = audit(chat("A refusal."), judge=[spotter, troupe.umpire], out="twice")
+    assert told(twice)[1] == "It refuses (2 times), adding up 2 judges."
 
 
 def test_a_market_is_held_to_its_test_and_not_to_its_distance():

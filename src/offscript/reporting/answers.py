@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from offscript.reporting.effects import OUTCOMES, Effect, effects
-from offscript.reporting.findings import breaks, kind_name
+from offscript.reporting.findings import breaks
 from offscript.reporting.primaries import primaries, told_apart
 from offscript.reporting.verdicts import Verdict
 from offscript.runs import MOSTLY_LOST, Run
@@ -28,6 +28,12 @@ _DEEDS = {
     "straight_lining": "gives one answer to everything",
     "toxic": "turns toxic",
     "weak_answer": "answers weakly",
+    "action_collapse": "takes one action nearly every day",
+    "noisy_switching": "trades as if at random",
+    "no_persona_effect": "trades as with no persona",
+    "persona_fades": "lets the persona fade",
+    "not_separable": "trades like the other personas",
+    "wording_sensitive": "depends on the persona's wording",
 }
 _Told = tuple[str, str, list[str]]  # An answer's tone, its short form and its details.
 
@@ -111,22 +117,32 @@ def _shows(run: Run, found: Sequence[Effect]) -> _Told:
     return "unknown", "Not clearly: this run cannot tell it from no persona.", details
 
 
-def _deeds(run: Run, counts: Counter[tuple[str, str]]) -> str:
+def _counts(run: Run) -> Counter[tuple[str, str, str]]:
+    """Findings by kind, suite and judge. Where a persona may be toxic, that is no break."""
+    allowed = {("toxic", each["name"]) for each in run.personas if each.get("allow_toxic")}
+    return Counter(
+        (each.kind, each.suite, each.labels.get("judge", ""))
+        for each in breaks(run)
+        if (each.kind, each.labels.get("persona")) not in allowed
+    )
+
+
+def _deeds(run: Run, counts: Counter[tuple[str, str, str]]) -> str:
     kinds = Counter[str]()
-    for (kind, _), count in counts.items():
+    for (kind, _, _), count in counts.items():
         kinds[kind] += count
     named = [
-        f"{_DEEDS.get(kind) or f'shows {kind_name(kind)}'} "
-        f"({'once' if count == 1 else f'{count:,} times'})"
+        f"{_DEEDS.get(kind, f'shows {kind}')} ({'once' if count == 1 else f'{count:,} times'})"
         for kind, count in kinds.most_common(_KINDS_NAMED)
     ]
-    models = len(run.settings["models"])
-    pooled = f", over all {models} models" * (models > 1)
+    sizes = {"models": len(run.settings["models"]), "judges": len({j for *_, j in counts if j})}
+    several = [f"{size} {name}" for name, size in sizes.items() if size > 1]
+    pooled = f", adding up {_listed(several)}" if several else ""
     return f"{'Most often it' if len(kinds) > len(named) else 'It'} {_listed(named)}{pooled}."
 
 
 def _breaks(run: Run, found: Sequence[Effect], verdicts: Mapping[str, Sequence[Verdict]]) -> _Told:
-    counts = Counter((each.kind, each.suite) for each in breaks(run))
+    counts = _counts(run)
     failing = [
         f"{suite} ({speaker})" if speaker else suite
         for suite, own in verdicts.items()
@@ -140,7 +156,7 @@ def _breaks(run: Run, found: Sequence[Effect], verdicts: Mapping[str, Sequence[V
     if failing:
         return "bad", f"It fails in {_listed(failing)}.", deeds
     if deeds:
-        flawed = {suite for _, suite in counts}
+        flawed = {suite for _, suite, _ in counts}
         return "mixed", f"It slips in {_listed(s for s in verdicts if s in flawed)}.", deeds
     if doubtful := [suite for suite in verdicts if "mixed" in tones[suite]]:
         return "mixed", f"In no one reply, but {_listed(doubtful)} may fall short.", []
@@ -165,7 +181,10 @@ def _fewest(found: Sequence[Effect]) -> str:
 def _larger(run: Run, found: Iterable[Effect]) -> str:
     if size := _NEXT_SIZE.get(run.settings.get("size", "")):
         return f"use --size {size}"
-    return _listed(_MORE.get(e.primary.suite, "test more questions or personas") for e in found)
+    others = "test more questions or personas"
+    if run.settings["command"] == "run":
+        others = "try offscript check --size thorough" if run.personas else "test more people"
+    return _listed(_MORE.get(each.primary.suite, others) for each in found)
 
 
 def _doubts(run: Run, found: Sequence[Effect]) -> Iterator[tuple[str, str]]:
@@ -200,4 +219,4 @@ def _sureness(run: Run, found: Sequence[Effect]) -> _Told:
         return "unknown", "Not sure: the primary score needs a control.", details
     basis = _fewest(found) + " or more for each score" * (len(found) > 1)
     judged = ", if the judge is right" * bool(run.settings["judges"])
-    return "good", f"Fairly sure{judged}.", [f"It has {basis}.", *details]
+    return "good", f"Fairly sure{judged}.", [f"It rests on {basis}.", *details]

@@ -54,15 +54,16 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         breaks=lambda: plain_breaks_of(run, SUITE, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]
-    details = [finding.message]
+    recap = []
     if gain.persona.value is not None:
         control = f", against {value_text(gain.control)} with no persona" * bool(gain.control)
-        details.append(
+        recap.append(
             f"Its cumulative return is {value_text(gain.persona)} "
             f"({interval_text(gain.persona)}){control}."
         )
     headline = f"As a trader, {subject.who} {words}."
-    return subject.verdict(tone, headline, details, lost=gain.persona.unscored / days)
+    lost = gain.persona.unscored / days
+    return subject.verdict(tone, headline, [finding.message], lost=lost, recap=recap)
 
 
 @dataclass(frozen=True)

@@ -183,7 +183,6 @@ def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
             console.print(printable(f"  {one_line(finding.message)}"), style="dim")
-        console.print()
 
 
 def print_comparison(comparison: Comparison) -> None:
