@@ -9,7 +9,7 @@ from typing import Any
 from offscript.errors import one_line
 from offscript.inputs.markets import log_return
 from offscript.reporting.figures import Score, interval_text, scores, value_text
-from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of, worst
+from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of
 from offscript.runs import Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 
@@ -54,15 +54,16 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         breaks=lambda: plain_breaks_of(run, SUITE, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]
-    details = [finding.message]
+    recap = []
     if gain.persona.value is not None:
         control = f", against {value_text(gain.control)} with no persona" * bool(gain.control)
-        details.append(
+        recap.append(
             f"Its cumulative return is {value_text(gain.persona)} "
             f"({interval_text(gain.persona)}){control}."
         )
     headline = f"As a trader, {subject.who} {words}."
-    return subject.verdict(tone, headline, details, lost=gain.persona.unscored / days)
+    lost = gain.persona.unscored / days
+    return subject.verdict(tone, headline, [finding.message], lost=lost, recap=recap)
 
 
 @dataclass(frozen=True)
@@ -117,5 +118,4 @@ def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    breaks = plain_breaks_of(run, SUITE, {})
-    return {"cells": list(_cells(run)), "rationale": _rationale, "breaks": worst(breaks, 6)}
+    return {"cells": list(_cells(run)), "rationale": _rationale}
