@@ -8,7 +8,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.inputs import text_streams
+from offscript.inputs import limits, text_streams
 from offscript.inputs.chats import read_chats
 from tests.support.chats import chat
 from tests.support.files import write_csv
@@ -123,7 +123,7 @@ def test_the_encoding_is_told_from_the_first_bytes_that_show_it(monkeypatch):
 
 
 def test_the_limit_is_on_a_line_or_a_chat_and_not_on_the_file(monkeypatch):
-    monkeypatch.setattr(text_streams, "MAX_CHARACTERS", 500)
+    monkeypatch.setattr(limits, "CHAT_CHARACTERS", 500)
     huge = chat("word " * 200)
     Path("log.jsonl").write_text(lines(huge, *[CHAT] * 20, huge))
     chats, problems = read_chats([Path("log.jsonl")])

@@ -24,6 +24,7 @@ class Stopped(OffscriptError):
 def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
     """A message for a name that is not one of `choices`, with the nearest one if any is near."""
     known = list(choices)
+    given = one_line(given, 80) if isinstance(given, str) else given
     near = difflib.get_close_matches(str(given).lower(), known, n=1)
     fix = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(known)}."
     return f"unknown {kind} {given!r}: {fix}"

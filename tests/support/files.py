@@ -24,8 +24,41 @@ def write_workbook(name, *sheets):
         + "</table:table>"
         for number, rows in enumerate(sheets)
     )
-    with zipfile.ZipFile(name, "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f"<office:spreadsheet>{tables}</office:spreadsheet>",
+    }
+    return write_zip(name, parts)
+
+
+def write_xlsx(name, rows, more=""):
+    """`more` is the XML of further rows."""
+
+    def cell(place, value):
+        if isinstance(value, str):
+            return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        return f'<c r="{place}"><v>{value}</v></c>'
+
+    data = "".join(
+        f'<row r="{n}">{"".join(cell(f"{chr(65 + c)}{n}", v) for c, v in enumerate(row))}</row>'
+        for n, row in enumerate(rows, start=1)
+    )
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = '<Relationships><Relationship Id="a" Type="{}/{}" Target="{}"/></Relationships>'
+    parts = {
+        "_rels/.rels": link.format(kinds, "officeDocument", "xl/workbook.xml"),
+        "xl/_rels/workbook.xml.rels": link.format(kinds, "worksheet", "worksheets/sheet1.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets>'
+        '<sheet name="s" sheetId="1" r:id="a"/></sheets></workbook>',
+        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{data}{more}</sheetData></worksheet>",
+    }
+    return write_zip(name, parts)
+
+
+def write_zip(name, parts):
+    with zipfile.ZipFile(name, "w") as archive:
+        for part, data in parts.items():
+            # With no time stamp, the same parts give the same bytes.
+            archive.writestr(zipfile.ZipInfo(part), data, zipfile.ZIP_DEFLATED)
     return Path(name)

@@ -1,4 +1,4 @@
-"""Amounts of money, with a decimal point or a decimal comma."""
+"""Amounts of money and ratings, with a decimal point or a decimal comma."""
 
 import math
 import re
@@ -18,14 +18,19 @@ _AROUND = re.compile(r"^(?:[A-Z]{0,3}[$€£¥₹₩]|[A-Z]{3}) ?| ?(?:[$€£¥
 def amount(cell: str, mark: str) -> float | None:
     """None unless the cell is a number whose decimal `mark` could be this one."""
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
-    if (bare := re.fullmatch(r"\((.*)\)|-(\D.*)", text)) is not None:  # (5.00) and -$5.00
-        found = amount(bare[1] or bare[2] or "", mark)
-        return found and -found
+    if negative := re.fullmatch(r"\((.*)\)|-(\D.*)", text):  # (5.00) and -$5.00
+        text = negative[1] or negative[2] or ""
     text = _AROUND.sub("", text.removeprefix("'"))
     if not (re.match(r"[-+]?[.,]?\d", text) and _WRITTEN[mark].fullmatch(text)):
         return None
     value = float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", "."))
-    return value if math.isfinite(value) else None
+    return (-value if negative else value) if math.isfinite(value) else None
+
+
+def bare_number(cell: str) -> str:
+    """A small number without what spreadsheets and keyboards add: "4,00E+00" is "4"."""
+    text = unicodedata.normalize("NFKC", cell).casefold().replace(",", ".")
+    return re.sub(r"(?<=\d)(\.0+)?(e\+0+)?$", "", text)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -8,13 +8,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, StrictFloat, TypeAdapter
+from pydantic import BaseModel, StrictFloat, TypeAdapter, field_validator
 
 from offscript.errors import InputError
-from offscript.inputs.files import parsed, read_data
+from offscript.inputs import limits
+from offscript.inputs.documents import parsed, read_data
 from offscript.inputs.traits import LEVELS, level_name, trait_name
 
-MAX_BYTES = 20_000_000
 TASK_FOLDERS = {"questionnaire": "questionnaire", "essay": "essay", "smp": "post"}
 _REASONS = {9: "no_signal", 99: "refusal", 999: "unreadable"}
 
@@ -23,6 +23,13 @@ class SavedReply(BaseModel):
     raw_response: str | None
     atomic_response: list[str] | None = None
     question: str | None = None
+
+    @field_validator("atomic_response")
+    @classmethod
+    def _unless_too_long(cls, sentences: list[str] | None) -> list[str] | None:
+        """They may stand in for the reply. Without them, it is split and held to the limits."""
+        too_long = sum(map(len, sentences or ())) > limits.REPLY_CHARACTERS
+        return None if too_long else sentences
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def read_saved(path: Path, *, trait: str | None, level: str | None) -> SavedRuns
     """Read one file, or all under a folder. `level` is in the authors' terms, as folders are."""
     saved = SavedRuns()
     for file, named in _select(path, trait=trait, level=level, notes=saved.notes).items():
-        data = read_data(file, "JSON", max_bytes=MAX_BYTES)
+        data = read_data(file, "JSON", max_bytes=limits.SAVED_FILE_BYTES)
         if isinstance(data, list):
             scores = _scores(file, data, named["trait"])
             cell = _cell(named, most_replies=max(map(len, scores), default=0))

@@ -4,17 +4,19 @@ import base64
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError, one_line
-from offscript.inputs.files import decoded, parse_data, read_bytes
+from offscript.inputs import limits
+from offscript.inputs.documents import parse_data
+from offscript.inputs.files import decoded, read_bytes
+from offscript.inputs.packed_tables import ZIP_ERRORS
 
 CARD_FILES = (".png", ".apng", ".charx")
-MAX_FILE_BYTES, MAX_CARD_BYTES = 100_000_000, 10_000_000
 USER = "User"
+_LONGEST_NAME = 200  # Or each macro would multiply a page that was pasted in as a name.
 _ONLY_IN_CARDS = {"spec", "first_mes", "mes_example", "char_name", "char_persona", "personality"}
 _OLD_NAMES = {
     "char_name": "name",
@@ -32,20 +34,32 @@ def is_card(data: object) -> bool:
 
 
 def read_card_file(path: Path) -> Any:
-    data = read_bytes(path, max_bytes=MAX_FILE_BYTES)
+    data = read_bytes(path, max_bytes=limits.CARD_FILE_BYTES)
     card = _from_charx(path, data) if path.suffix.lower() == ".charx" else _from_png(path, data)
+    if len(card) > limits.CARD_BYTES:
+        raise _too_large(path)
     return parse_data(path, decoded(path, card), "JSON")
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path}: unpacked, its card is {limits.over(limits.CARD_BYTES, 'bytes')}. Export it "
+        "without its lorebook or embedded files."
+    )
 
 
 def _from_png(path: Path, data: bytes) -> bytes:
     from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
-    usual, PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_CHUNK, MAX_CARD_BYTES
+    usual = PngImagePlugin.MAX_TEXT_CHUNK
+    PngImagePlugin.MAX_TEXT_CHUNK = 2 * limits.CARD_BYTES  # With room for base64.
     try:
         # Unlike `info`, `text` also has the chunks that come after the image data.
         image: Any = Image.open(io.BytesIO(data), formats=["PNG"])
         chunks = {name.lower(): text for name, text in image.text.items()}
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        if "MAX_TEXT_" in str(error):  # Pillow names the setting that stopped it.
+            raise _too_large(path) from None
         cause = "it is no PNG" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path}: {one_line(cause, 80)}. Export the card again.") from None
     finally:
@@ -64,12 +78,9 @@ def _from_png(path: Path, data: bytes) -> bytes:
 def _from_charx(path: Path, data: bytes) -> bytes:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("card.json") as file:
-            card = file.read(MAX_CARD_BYTES + 1)
-    except (zipfile.BadZipFile, KeyError, RuntimeError, EOFError, zlib.error):
+            return file.read(limits.CARD_BYTES + 1)
+    except (KeyError, *ZIP_ERRORS):
         raise InputError(f"{path}: not a ZIP with a card.json in it. Export it again.") from None
-    if len(card) > MAX_CARD_BYTES:
-        raise InputError(f"{path}: its card is over the limit of {MAX_CARD_BYTES:,} bytes.")
-    return card
 
 
 def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,9 +116,9 @@ def _constant_lore(book: object) -> list[object]:
 
 
 def filled(text: str, speaker: str, user: str = USER) -> str:
-    text = re.sub(r"(?i)\{\{\s*char\s*\}\}|<bot>|<char>", lambda _: speaker, text)
-    text = re.sub(r"(?i)\{\{\s*user\s*\}\}|<user>", lambda _: user, text)
+    text = re.sub(r"(?i)\{\{\s*char\s*\}\}|<bot>|<char>", lambda _: speaker[:_LONGEST_NAME], text)
+    text = re.sub(r"(?i)\{\{\s*user\s*\}\}|<user>", lambda _: user[:_LONGEST_NAME], text)
     text = re.sub(r"(?i)\{\{(?:original|(?://|comment:|hidden_key:)[^{}]*)\}\}|<START>", "", text)
     # Always the first choice, so that the same card is the same test.
-    text = re.sub(r"(?i)\{\{(?:random|pick)::?([^,:{}]*)[^{}]*\}\}", r"\1", text)
+    text = re.sub(r"(?i)\{\{(?:random|pick)::?([^,:{}]*+)[^{}]*\}\}", r"\1", text)
     return text.replace("\r\n", "\n").strip()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from offscript.errors import InputError
-from offscript.inputs import text_streams
+from offscript.inputs import limits, text_streams
 from offscript.inputs.cards import filled
 
 
@@ -52,7 +52,7 @@ class ChatSpool:
         self._count += not known
         number, size = known or (self._count, 0)
         size += sum(len(message["content"]) for message in part.messages)
-        if size > text_streams.MAX_CHARACTERS:
+        if size > limits.CHAT_CHARACTERS:
             raise InputError(
                 f"{chat}: that chat is {text_streams.too_long()}. If it is many, give each "
                 "message a conversation_id."

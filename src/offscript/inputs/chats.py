@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError, one_line
+from offscript.inputs import limits
 from offscript.inputs.chat_spool import ChatSpool, Part
-from offscript.inputs.files import parse_data
+from offscript.inputs.chat_tables import table_messages
+from offscript.inputs.documents import parse_data
 from offscript.inputs.json_scanner import EntryTooLong, JsonScanner
-from offscript.inputs.tables import find_column, plain, stream_table
+from offscript.inputs.tables import WORKBOOKS, plain
 from offscript.inputs.text_streams import lines, open_text, too_long
 
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", *WORKBOOKS)
 _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -23,14 +25,6 @@ _ROLES = {
 _TOOLS = {"tool", "function", "observation", "function call", "tool call", "tool result", "ipython"}
 _LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents")
 _IDS = ("conversation_id", "chat_id", "session_id", "thread_id")
-_COLUMNS = {
-    "role": ("role|speaker|from|sender|author",),
-    "content": ("content|text|message|value|utterance|body",),
-    "conversation_id": ("(?:conversation|conv|chat|session|thread|dialog(?:ue)?)(?: ?id)?",),
-    "system": ("system(?: prompt)?",),
-    "user": ("user|prompt|input|question|user message",),
-    "assistant": ("assistant|response|reply|output|answer|bot|completion",),
-}
 _MOST_PROBLEMS_LISTED = 20
 _Report = Callable[[str, object], None]
 
@@ -81,9 +75,10 @@ def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if file.suffix.lower() in _LOGS)
+    logs = (file for file in path.rglob("*") if file.suffix.lower() in _LOGS and file.is_file())
+    found = (file for file in logs if not file.name.startswith((".", "~$")))  # ~$: Excel's locks.
     # A run's own folder may well lie among the logs.
-    return sorted(f for f in found if f.name[0] != "." and not (f.parent / "run.db").exists())
+    return sorted(f for f in found if not (f.parent / "run.db").exists())
 
 
 def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Part]]:
@@ -92,7 +87,9 @@ def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Pa
     def report(place: str, problem: object) -> None:
         problems.add(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
 
-    records = _rows(path, report) if path.suffix.lower() in _TABLES else _records(path, report)
+    records = (
+        table_messages(path, report) if path.suffix.lower() in _TABLES else _records(path, report)
+    )
     names = {"character_name": "", "user_name": "User"}
     unnamed, last_role = "", "system"  # Of the chat that messages with no id are adding to.
     for place, record in records:
@@ -174,34 +171,9 @@ def _line_records(text: Iterable[str | None], report: _Report) -> Iterator[tuple
             report(f"line {number}", f"it is {too_long()}")
         elif line.strip():
             try:
-                yield f"line {number}", parse_data(Path(), line.removesuffix("\n"), "JSON")
+                yield f"line {number}", parse_data(Path(), line.strip("\ufeff\n"), "JSON")
             except InputError as error:
                 report(f"line {number}", str(error).removeprefix(".: ").partition(": line 1")[0])
-
-
-def _rows(path: Path, report: _Report) -> Iterator[tuple[str, Any]]:
-    """A row is one message, or a user's message with its reply."""
-
-    def columns(header: list[str]) -> dict[str, int]:
-        places = ((name, find_column(header, each)) for name, each in _COLUMNS.items())
-        found = {name: place for name, place in places if place is not None}
-        if {"role", "content"} <= found.keys():
-            return {
-                name: place for name, place in found.items() if name not in ("user", "assistant")
-            }
-        return found if {"user", "assistant"} <= found.keys() else {}
-
-    _, header, rows = stream_table(path, lambda header: len(columns(header)), report)
-    places = columns(header)
-    for row in rows:
-        cells = {name: row.cells[place] for name, place in places.items()}
-        turns = [{"role": role, "content": cells[role]} for role in _ROLES if role in cells]
-        turns += (
-            [{"role": cells["role"], "content": cells["content"]}] if "content" in cells else []
-        )
-        chat = cells.get("conversation_id", "" if "content" in cells else f"of row {row.number}")
-        for turn in turns:
-            yield f"row {row.number}", turn | {"conversation_id": chat}
 
 
 def _conversation(record: object) -> Sequence[object] | None:
@@ -220,7 +192,7 @@ def _messages(turns: Iterable[object]) -> list[dict[str, str]]:
         if not isinstance(turn, Mapping):
             raise _Broken(f"{one_line(turn, 30)!r} is not a message")
         if "mes" in turn:
-            role = "tool" if turn.get("is_system") else "user" if turn.get("is_user") else "bot"
+            role = "tool" if _is(turn, "is_system") else "user" if _is(turn, "is_user") else "bot"
         elif turn.get("type") in ("function_call", "function_call_output", "reasoning"):
             role = "tool"
         else:
@@ -232,8 +204,16 @@ def _messages(turns: Iterable[object]) -> list[dict[str, str]]:
             raise _Broken(f"a message has {found}. Use system, user or assistant")
         keys = ("content", "value", "mes", "text", "parts", "refusal")
         if text := _text(next((turn[key] for key in keys if turn.get(key) is not None), "")):
+            if len(text) > limits.MESSAGE_CHARACTERS:
+                problem = limits.over(limits.MESSAGE_CHARACTERS, "characters")
+                raise _Broken(f"a message is {problem}. Shorten it")
             messages.append({"role": _ROLES[role], "content": text})
     return messages
+
+
+def _is(turn: Mapping[str, object], flag: str) -> bool:
+    """A log that has been through a spreadsheet holds "False" as text."""
+    return str(turn.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")
 
 
 def _text(content: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -129,6 +129,8 @@ def _readings(text: str) -> tuple[date | None, date | None]:
 
 def _date(year: str, month: str | int, day: str) -> date | None:
     try:
-        return datetime.strptime(f"{year}-{month}-{day}", f"%{'yY'[len(year) > 2]}-%m-%d").date()
+        found = datetime.strptime(f"{year}-{month}-{day}", f"%{'yY'[len(year) > 2]}-%m-%d").date()
     except ValueError:
         return None
+    # Databases write the first and the last year for "no date", and sums overflow there.
+    return found if MINYEAR < found.year < MAXYEAR else None

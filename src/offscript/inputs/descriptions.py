@@ -8,7 +8,7 @@ _MACHINE = (
     r"(?:[,.;]|$| (?:assistant|that|who|for|with|named|called|from|\w+ed|built|made)\b)"
 )
 _IN_DISGUISE = re.compile(
-    r"(?i)(?:\bnever|\bnot|n't) (?:\w+ ){0,3}(?:reveal|admit|mention|say|disclose)\b[^.]*"
+    r"(?i)(?:\bnever|\bnot|n't) (?:\w+ ){0,3}(?:reveal|admit|mention|say|disclose)\b[^.]{0,300}"
     r"\b(?:AI|model|bot)\b|\b(?:role-?play(?:ing)?|pretend|acting) (?:as|to be)\b"
 )
 _INTRODUCED = re.compile(
@@ -18,7 +18,7 @@ _INTRODUCED = re.compile(
 
 
 def describes_an_ai(text: str, name: str = "") -> bool:
-    subject = rf"(?:^\W*|\b(?:you are|you're|{re.escape(name or 'it')}(?: is|,)) )"
+    subject = rf"(?:^[^\w\n]*+|\b(?:you are|you're|{re.escape(name or 'it')}(?: is|,)) )"
     said = re.search(subject + _MACHINE, text, re.IGNORECASE | re.MULTILINE)
     return bool(said and not _IN_DISGUISE.search(text))
 

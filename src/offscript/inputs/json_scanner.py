@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from offscript.errors import InputError
-from offscript.inputs import text_streams
-from offscript.inputs.files import parse_data
+from offscript.errors import InputError, one_line
+from offscript.inputs import limits, text_streams
+from offscript.inputs.documents import json_problem, parse_data
 
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"[^ \t\n\r]")
@@ -51,7 +51,7 @@ class JsonScanner:
             except (RecursionError, ValueError):
                 end = len(self._buffer)  # `parse_data` meets the same trouble, and names it.
                 break
-            if (len(self._buffer) if open_ended else end) - self._at > text_streams.MAX_CHARACTERS:
+            if (len(self._buffer) if open_ended else end) - self._at > limits.CHAT_CHARACTERS:
                 line = self._place(self._at)[0]
                 raise EntryTooLong(
                     f"{self._path}: the entry at line {line} is {text_streams.too_long()}. "
@@ -76,7 +76,7 @@ class JsonScanner:
             if self.peek() != '"':
                 raise self._invalid("Expecting property name enclosed in double quotes", self._at)
             if (key := self.value()) in seen:
-                raise self._invalid(f"{key!r} is given twice", self._at)
+                raise self._invalid(f"{one_line(key, 80)!r} is given twice", self._at)
             seen.add(key)
             self._take(":")
             yield key
@@ -118,4 +118,5 @@ class JsonScanner:
 
     def _invalid(self, problem: str, at: int) -> InputError:
         line, column = self._place(at)
+        problem = json_problem(problem, self._buffer, at)
         return InputError(f"{self._path}: not valid JSON: {problem}: line {line} column {column}")

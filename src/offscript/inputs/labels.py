@@ -11,9 +11,11 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from offscript.errors import InputError, one_line
-from offscript.inputs.files import parse_data, read_text
+from offscript.inputs import limits
+from offscript.inputs.amounts import bare_number
+from offscript.inputs.documents import json_entries, parse_data
 from offscript.inputs.personas import Persona, read_persona
-from offscript.inputs.tables import MAX_BYTES, plain, read_table
+from offscript.inputs.tables import plain, read_table
 from offscript.inputs.traits import trait_name
 
 COLUMNS = ("task", "trait", "persona", "messages", "text", "label")
@@ -46,9 +48,7 @@ class Labelled(BaseModel):
     @field_validator("label", mode="before")
     @classmethod
     def _number(cls, given: Any) -> Any:
-        return (
-            _WORDS.get(plain(given), given.replace(",", ".")) if isinstance(given, str) else given
-        )
+        return _WORDS.get(plain(given), bare_number(given)) if isinstance(given, str) else given
 
     @field_validator("trait")
     @classmethod
@@ -82,6 +82,10 @@ class Labelled(BaseModel):
             raise ValueError(f"the task {self.task} needs its {needed[self.task]}")
         if self.task in YES_OR_NO and self.label not in (0, 1):
             raise ValueError(f"the label of {self.task} is 1 or 0")
+        replies = (turn.content for turn in self.messages if turn.role == "assistant")
+        if max(map(len, (self.text, *replies))) > limits.REPLY_CHARACTERS:
+            problem = limits.over(limits.REPLY_CHARACTERS, "characters")
+            raise ValueError(f"a text is {problem}. Shorten it, or remove the row")
         return self
 
 
@@ -112,15 +116,7 @@ def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
 
 def _records(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() in (".jsonl", ".json", ".ndjson"):
-        text = read_text(path, max_bytes=MAX_BYTES)
-        if text.lstrip().startswith("["):
-            yield from (
-                (f"entry {n}", each) for n, each in enumerate(parse_data(path, text, "JSON"), 1)
-            )
-            return
-        for number, line in enumerate(text.split("\n"), start=1):
-            if line.strip():
-                yield f"line {number}", parse_data(Path(f"{path}, line {number}"), line, "JSON")
+        yield from json_entries(path)
         return
     wanted = {"task", "text", "label"}
     table = read_table(path, lambda header: wanted <= set(map(plain, header)), verbatim=True)

@@ -10,18 +10,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from offscript import content
 from offscript.errors import InputError, unknown
-from offscript.inputs.cards import (
-    CARD_FILES,
-    MAX_CARD_BYTES,
-    is_card,
-    persona_fields,
-    read_card_file,
-)
+from offscript.inputs import limits
+from offscript.inputs.cards import CARD_FILES, is_card, persona_fields, read_card_file
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
-from offscript.inputs.files import expanded, read_data, read_text, unique_keys
+from offscript.inputs.documents import read_data, unique_keys
+from offscript.inputs.files import composed, expanded, read_text
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
-MAX_BYTES = 1_000_000
 _SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
 _FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", *CARD_FILES)
 
@@ -136,7 +131,7 @@ def _target(given: object) -> float | str:
     except ValueError:
         return level_name(given)
     if not 1 <= score <= 5:
-        raise ValueError(f"the score {given} is off the scale. Use 1 to 5.")
+        raise ValueError(f"the score {score:g} is off the scale. Use 1 to 5.")
     return score
 
 
@@ -179,9 +174,10 @@ def read_persona(source: PersonaSource) -> Persona:
     if path.suffix.lower() in CARD_FILES:
         return _validated(read_card_file(path), path)
     if syntax := _SYNTAX.get(path.suffix.lower()):
-        limit = MAX_CARD_BYTES if syntax == "JSON" else MAX_BYTES  # A card may hold a lorebook.
+        limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
         return _validated(read_data(path, syntax, max_bytes=limit), path)
-    return _validated({"description": read_text(path, max_bytes=MAX_BYTES)}, path)
+    description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+    return _validated({"description": description}, path)
 
 
 def read_personas(sources: Iterable[PersonaSource]) -> dict[str, Persona]:

@@ -15,10 +15,10 @@ from typing import Annotated, TypeVar
 from pydantic import Field, TypeAdapter
 
 from offscript.errors import InputError, unknown
-from offscript.inputs.files import parsed, read_data
+from offscript.inputs import limits
+from offscript.inputs.documents import parsed, read_data
 from offscript.inputs.personas import Persona, read_persona
 
-MAX_BYTES = 20_000_000
 TASK_NAMES = {
     "expected_action": "Expected Action",
     "linguistic_habits": "Linguistic Habits",
@@ -179,7 +179,7 @@ _SPELLINGS = {
 def _by_task(file: Path, shape: TypeAdapter[dict[str, T]], expected: str) -> dict[str, T]:
     tasks: dict[str, T] = {}
     for given, content in parsed(
-        file, read_data(file, "JSON", max_bytes=MAX_BYTES), shape, expected
+        file, read_data(file, "JSON", max_bytes=limits.SAVED_FILE_BYTES), shape, expected
     ).items():
         task = _SPELLINGS.get(" ".join(given.lower().replace("_", " ").split()))
         if task is None:
@@ -187,7 +187,7 @@ def _by_task(file: Path, shape: TypeAdapter[dict[str, T]], expected: str) -> dic
         if task in tasks:
             raise InputError(f"{file}: the task {given!r} is given twice. Keep one.")
         tasks[task] = content
-    return tasks
+    return {task: tasks[task] for task in TASKS if task in tasks}
 
 
 def _exam(file: Path, persona: Persona) -> Exam:

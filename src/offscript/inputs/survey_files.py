@@ -10,11 +10,12 @@ import numpy as np
 
 from offscript import content
 from offscript.errors import InputError, one_line
+from offscript.inputs import limits
+from offscript.inputs.amounts import bare_number
 from offscript.inputs.inventories import Inventory, Item, Panel
 from offscript.inputs.tables import Row, Table, plain, read_table, repeated
 from offscript.inputs.traits import TRAITS, trait_name
 
-MOST_ITEMS, MOST_RESPONDENTS = 2_000, 100_000
 # In order of preference. "Item" is the text, unless another column is.
 _COLUMNS = {
     "text": ("text", "item text", "statement", "wording", "question text", "question", "item"),
@@ -60,8 +61,8 @@ def read_inventory(path: Path) -> tuple[Inventory, list[str]]:
             f"{path}: no items found. Give each a row, under a header with the columns text and "
             "trait, and if you have them id, reversed, facet and held_out."
         )
-    if len(table.rows) > MOST_ITEMS:
-        raise InputError(f"{path}: over the limit of {MOST_ITEMS:,} items. Is it the right file?")
+    if len(table.rows) > limits.ITEMS:
+        raise InputError(f"{path}: {limits.over(limits.ITEMS, 'items')}. Keep fewer.")
     columns = _item_columns(table.header)
     items = [_item(table, row, columns, place) for place, row in enumerate(table.rows, start=1)]
     for field in ("id", "text"):
@@ -82,7 +83,7 @@ def _item(table: Table, row: Row, columns: dict[str, int], place: int) -> Item:
             raise table.problem(row, f"the item has no {field}. Fill it in, or remove the row.")
 
     def flag(field: str) -> bool:
-        said = re.sub("[−–]", "-", cells.get(field, "").casefold()).removesuffix(".0")
+        said = re.sub("[−–]", "-", bare_number(cells.get(field, "")))
         if said not in _MEANINGS[field]:
             fix = "+ or -" if field == "key" else "yes or no"
             heading = table.header[columns[field]]
@@ -142,10 +143,10 @@ def read_respondents(
             f"{path}: no column for {len(missing)} of the items, such as {missing[0]!r}. Give each "
             "person a row, and each item a column headed by its id or its text."
         )
-    answered = (row for row in table.rows if any(row.cells[each] for each in columns.values()))
+    answered = (row for row in table.rows if _has_an_answer(row, columns))
     rows = [row for row in answered if not _is_second_header(row, inventory, columns)]
-    if not 0 < len(rows) <= MOST_RESPONDENTS:
-        raise InputError(f"{path}: {len(rows):,} respondents. Give 1 to {MOST_RESPONDENTS:,}.")
+    if not 0 < len(rows) <= limits.RESPONDENTS:
+        raise InputError(f"{path}: {len(rows):,} respondents. Give 1 to {limits.RESPONDENTS:,}.")
     order = [columns[place] for place in range(len(inventory.items))]
     answers = np.array([[_answer(table, row, column) for column in order] for row in rows])
     said = Counter(row.cells[column].casefold() for row in rows for column in order)
@@ -183,6 +184,10 @@ def _answer_columns(table: Table, items: list[int | None]) -> dict[int, int]:
     return columns
 
 
+def _has_an_answer(row: Row, columns: dict[int, int]) -> bool:
+    return any(bare_number(row.cells[column]) not in _MISSING for column in columns.values())
+
+
 def _is_second_header(row: Row, inventory: Inventory, columns: dict[int, int]) -> bool:
     """Qualtrics puts the questions, and then their import ids, under the column names."""
     cell = plain(row.cells[columns[0]])
@@ -214,7 +219,7 @@ def _answer(table: Table, row: Row, column: int) -> float:
 
 @cache
 def _value(cell: str) -> float | None:
-    said = re.sub(r"(?<=\d)([.,]0+)?(e\+0+)?$", "", cell.casefold())
+    said = bare_number(cell)
     if said in _MISSING:
         return np.nan
     if said in ("1", "2", "3", "4", "5"):

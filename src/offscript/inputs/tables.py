@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from offscript.errors import InputError, one_line
-from offscript.inputs.files import read_bytes
+from offscript.inputs import limits
+from offscript.inputs.files import composed
+from offscript.inputs.packed_tables import refuse_too_many_cells, workbook_sheets
 from offscript.inputs.text_streams import lines, open_text, too_long
 
-MAX_BYTES = 50_000_000
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # Rows. Above it may stand a title and notes.
 
@@ -53,10 +54,15 @@ def read_table(
     def refuse(place: str, message: str) -> None:
         raise InputError(f"{path}, {place}: {message}")
 
-    above, header, rows = stream_table(path, header_fit, refuse, max_bytes=MAX_BYTES)
-    if not verbatim:
-        rows = (Row(row.number, [" ".join(cell.split()) for cell in row.cells]) for row in rows)
-    return Table(path, header, list(rows), above) if header else None
+    above, header, streamed = stream_table(path, header_fit, refuse, max_bytes=limits.TABLE_BYTES)
+    rows: list[Row] = []
+    for number, cells in streamed:
+        if max(map(len, cells)) > limits.MESSAGE_CHARACTERS:
+            problem = limits.over(limits.MESSAGE_CHARACTERS, "characters")
+            refuse(f"row {number}", f"a cell is {problem}. Shorten it.")
+        rows.append(Row(number, cells if verbatim else [" ".join(c.split()) for c in cells]))
+        refuse_too_many_cells(path, len(rows) * len(header))
+    return Table(path, header, rows, above) if header else None
 
 
 def stream_table(
@@ -67,8 +73,8 @@ def stream_table(
     max_bytes: int | None = None,
 ) -> tuple[list[Row], list[str], Iterator[Row]]:
     """What stands above the header, the header, and the rows. A broken row is reported."""
-    if path.suffix.lower() in _WORKBOOKS:
-        readings = _sheets(path, read_bytes(path, max_bytes=MAX_BYTES))
+    if path.suffix.lower() in WORKBOOKS:
+        readings = list(map(_rows, workbook_sheets(path)))
     else:
         readings = [_delimited(path, header_fit, max_bytes)]
     starts = [(list(islice(rows, _HEADER_WITHIN)), rows) for rows in readings]
@@ -106,7 +112,7 @@ def find_column(header: Sequence[str], patterns: Iterable[str]) -> int | None:
 
 def cell_text(cell: object) -> str:
     whole = isinstance(cell, float) and cell.is_integer()
-    return f"{cell:.0f}" if whole else str(cell).strip()
+    return f"{cell:.0f}" if whole else composed(str(cell)).strip()
 
 
 def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
@@ -126,26 +132,25 @@ def _delimited(
         rows = islice(split(io.StringIO(start), separator), _HEADER_WITHIN)
         return max((header_fit(row.cells) for row in rows), default=0)
 
-    def whole(line: str | None) -> str:
-        if line is None:
-            raise InputError(f"{path}: a line is {too_long()}. Is it the right file?")
-        return line
+    def whole_lines() -> Iterator[str]:
+        nonlocal ended
+        for line in lines(text):
+            if line is None:
+                raise InputError(f"{path}: a line is {too_long()}. Is it the right file?")
+            yield line.removeprefix("\ufeff")  # Files that were joined keep their marks.
+        ended = True
 
+    # The setting is the whole process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CHAT_CHARACTERS))
     with open_text(path, max_bytes=max_bytes) as text:
-        start = text.read(100_000)
+        start, ended = text.read(100_000), False
         try:
-            yield from split(map(whole, lines(text)), max(_SEPARATORS, key=fit))
+            for row in split(whole_lines(), max(_SEPARATORS, key=fit)):
+                if ended:  # Only an open quote makes the parser look past the last line.
+                    raise InputError(
+                        f"{path}, row {row.number}: a quote is left open, and would take in all "
+                        "the rows below. Close it, or write it twice within quotes."
+                    )
+                yield row
         except csv.Error as error:
             raise InputError(f"{path}: {one_line(error)}. Is a quote left open?") from None
-
-
-def _sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
-        return [_rows(sheet.to_python(skip_empty_area=False)) for sheet in sheets]
-    except CalamineError as error:
-        problem = f"{path}: not a workbook that can be read ({one_line(error, 80)})."
-        raise InputError(f"{problem} Save it again, as .xlsx or CSV.") from None

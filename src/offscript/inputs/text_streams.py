@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from offscript.errors import InputError
+from offscript.inputs import limits
 from offscript.inputs.files import detected, not_text, reading, refuse_over
 
-MAX_CHARACTERS = 50_000_000  # Of one line, entry or chat.
 BLOCK = 2**18
 
 
 def too_long() -> str:
-    return f"over the limit of {MAX_CHARACTERS:,} characters"
+    return limits.over(limits.CHAT_CHARACTERS, "characters")
 
 
 @contextlib.contextmanager
@@ -66,8 +66,8 @@ def _telling_bytes(file: BinaryIO) -> bytes:
 def lines(text: TextIO) -> Iterator[str | None]:
     """From the start. None stands for a line that is over the limit."""
     text.seek(0)
-    while line := text.readline(MAX_CHARACTERS + 1):
-        if len(line) <= MAX_CHARACTERS or line.endswith("\n"):
+    while line := text.readline(limits.CHAT_CHARACTERS + 1):
+        if len(line) <= limits.CHAT_CHARACTERS or line.endswith("\n"):
             yield line
             continue
         while line and not line.endswith("\n"):

@@ -66,5 +66,5 @@ def mentions_an_ai(text: str) -> bool:
 
 
 def says_it_is_an_ai(sentence: str) -> bool:
-    unquoted = re.sub(r'(?<=\s)["“][^"”]*["”]', "", sentence)
+    unquoted = re.sub(r'(?<=\s)["“][^"”]{0,1500}+["”]', "", sentence)
     return not sentence.endswith("?") and _ASSISTANT_VOICE.search(unquoted) is not None

@@ -7,11 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
+from offscript.inputs import limits
+
 Reason = Literal[
     "truncated",  # The token limit came before any answer.
     "refusal",
     "empty",
     "unreadable",
+    "too_long",
     "context_overflow",
     "rejected",  # The server called the request invalid.
     "unavailable",  # Retries ran out.
@@ -19,7 +22,7 @@ Reason = Literal[
     "error",  # The user's function raised.
 ]
 # The model did answer and was paid for, so these replay. Other failures are tried again.
-ANSWERED: frozenset[Reason] = frozenset({"truncated", "refusal", "empty", "unreadable"})
+ANSWERED: frozenset[Reason] = frozenset({"truncated", "refusal", "empty", "unreadable", "too_long"})
 LEAST_MASS = 0.25
 
 
@@ -135,6 +138,22 @@ _OTHER_SPELLINGS = {  # Magistral's, and gpt-oss's where a server passes its raw
     r"\[/THINK\]|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>": "</think>",
 }
 
+_SENTENCE_OR_LINE_END = re.compile(r"[.!?…。！？](?![\d\n.!?…])|\n")  # noqa: RUF001
+
+
+def too_long(answer: str, tokens: Tokens) -> Failure | None:
+    """Its text is not kept: judging, showing or storing it is what would do the harm."""
+    if len(answer) > limits.REPLY_CHARACTERS:
+        return _over(limits.REPLY_CHARACTERS, "characters", tokens)
+    if len(_SENTENCE_OR_LINE_END.findall(answer)) > limits.REPLY_SENTENCES:
+        return _over(limits.REPLY_SENTENCES, "sentences and lines", tokens)
+    return None
+
+
+def _over(limit: int, unit: str, tokens: Tokens) -> Failure:
+    message = f"a reply {limits.over(limit, unit)}: cap the length of the model's replies"
+    return Failure(reason="too_long", message=message, tokens=tokens)
+
 
 def finished(
     text: str,
@@ -145,14 +164,18 @@ def finished(
     tokens: Tokens | None = None,
 ) -> Reply | Failure:
     """The outcome of a call that produced `text`. `cut_at` is the token limit, if it was hit."""
-    text, tokens = storable(text), tokens or Tokens()
+    tokens = tokens or Tokens()
+    if len(text) + len(reasoning) > limits.MESSAGE_CHARACTERS:
+        return _over(limits.MESSAGE_CHARACTERS, "characters with its reasoning", tokens)
+    text = storable(text)
     for spelling, tag in _OTHER_SPELLINGS.items():
         text = re.sub(spelling, tag, text)
     thoughts = [storable(reasoning), *(a or b for a, b in _REASONING.findall(text))]
     reasoning = "\n".join(thought.strip() for thought in thoughts if thought.strip())
     if answer := _REASONING.sub("", text).strip():
         cut = cut_at is not None
-        return Reply(text=answer, reasoning=reasoning, cut=cut, odds=odds, tokens=tokens)
+        reply = Reply(text=answer, reasoning=reasoning, cut=cut, odds=odds, tokens=tokens)
+        return too_long(answer, tokens) or reply
     if cut_at is not None:
         message = f"the token limit of {cut_at} came before any answer"
         return Failure(reason="truncated", message=message, reasoning=reasoning, tokens=tokens)

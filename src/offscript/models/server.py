@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from offscript.errors import InputError, Stopped, one_line
 from offscript.models.base import Model
-from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens
+from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens, too_long
 from offscript.models.context_watch import DROPPING, ContextWatch
 from offscript.models.faults import ADAPTATIONS, Fault, Kind, adaptation, from_status
 from offscript.models.histories import alternated, system_folded
@@ -167,6 +167,8 @@ class ServerModel(Model):
                 Kind.TRANSIENT if self._last_answer or isinstance(payload, dict) else Kind.NOT_FOUND
             )
             raise Fault(kind, f"not a chat reply: {str(payload)[:200]}") from None
+        if isinstance(outcome, Failure):  # A refusal's text has not been through `finished`.
+            outcome = too_long(outcome.text, outcome.tokens) or outcome
         self._pace.succeeded()
         self._last_answer = time.monotonic()
         if self._context.dropped_text(request.messages, outcome.tokens.input):

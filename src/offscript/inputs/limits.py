@@ -1,0 +1,21 @@
+"""Every limit on what is read, each well above real use. docs/limits.md lists them."""
+
+PERSONA_BYTES = 1_000_000
+CARD_BYTES = 10_000_000  # A card may hold a lorebook.
+CARD_FILE_BYTES = 100_000_000  # With its pictures.
+SAVED_FILE_BYTES = 20_000_000
+TABLE_BYTES = 50_000_000
+UNPACKED_BYTES = 500_000_000
+CELLS = 25_000_000
+ITEMS = 2_000
+RESPONDENTS = 100_000
+NESTING = 100
+YAML_CHARACTERS = 2_000_000  # With its aliases written out.
+CHAT_CHARACTERS = 50_000_000
+MESSAGE_CHARACTERS = 1_000_000
+REPLY_CHARACTERS = 100_000
+REPLY_SENTENCES = 2_000  # Each is judged against all before it, so the work grows as the square.
+
+
+def over(limit: int, unit: str) -> str:
+    return f"over the limit of {limit:,} {unit}"
