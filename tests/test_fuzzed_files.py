@@ -94,6 +94,7 @@ def test_any_cells_in_a_table(scale):
         ("prices.csv", f"Date,Close\n2025-01-02,{'(' * 2000}1{')' * 2000}\n"),
         ("news.csv", "Date,Headline\n9999-12-31 23:59,Rain\n"),
         ("news.csv", "Date,Headline\n0001-01-01T00:00:00Z,Rain\n"),
+        ("prices.jsonl", "{}"),
         ("persona.yaml", 'description: "\\UFFFFFFFF"'),
         ("persona.toml", f"{'a' * 5000} = 1"),
     ],

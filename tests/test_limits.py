@@ -88,6 +88,18 @@ def test_a_stray_cell_far_from_the_rest(place):
     refused(write_xlsx("prices.xlsx", TABLES["prices"], stray), limits.CELLS)
 
 
+def test_a_stray_cell_within_the_limit_changes_nothing():
+    stray = '<row r="200000"><c r="A200000" t="inlineStr"><is><t>Source</t></is></c></row>'
+    clean = read(write_xlsx("prices.xlsx", TABLES["prices"]))
+    assert read(write_xlsx("prices.xlsx", TABLES["prices"], stray)) == clean
+
+
+@pytest.mark.parametrize("filler", ["\n", "never say ", "a"], ids=repr)
+def test_a_card_that_invites_backtracking_is_read(filler):
+    card = {"personality": "You are an AI. {{random:" + filler * 50_000 + "x"}
+    assert read(write_document("persona.json", card))["is_ai"]
+
+
 def test_parquet_that_repeats_a_long_text():
     polars.select(news=polars.repeat("x" * 1_000_000, 600)).write_parquet("news.parquet")
     refused("news.parquet", limits.UNPACKED_BYTES)

@@ -6,6 +6,7 @@ from pathlib import Path
 from offscript.errors import InputError
 from offscript.inputs.tables import find_column, plain, stream_table
 
+_SPEAKERS = ["system", "user", "assistant"]
 _PROMPT = "prompt|input|question|user message"
 _COLUMNS = {
     "role": ("role|speaker|from|sender|author",),
@@ -33,7 +34,7 @@ def table_messages(
         if last_id and not cells["conversation_id"]:  # They would all run together as one chat.
             report(f"row {row.number}", "it has no conversation id. Unmerge and fill those cells")
             continue
-        turns = [(role, cells[role]) for role in ("system", "user", "assistant") if role in cells]
+        turns = [(role, cells[role]) for role in _SPEAKERS if role in cells]
         turns += [(cells["role"], cells["content"])] if "content" in cells else []
         chat = cells.get("conversation_id", "" if "content" in cells else f"of row {row.number}")
         for role, content in turns:

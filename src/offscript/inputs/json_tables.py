@@ -26,7 +26,8 @@ def read_records(path: Path) -> Table:
     header = list(dict.fromkeys(name for record in data for name in record))
     refuse_too_many_cells(path, len(data) * len(header))
     cells = ([_cell(record.get(name)) for name in header] for record in data)
-    return Table(path, header, [Row(number, each) for number, each in enumerate(cells, start=1)])
+    rows = [Row(number, each) for number, each in enumerate(cells, start=1) if any(each)]
+    return Table(path, header, rows)
 
 
 def _load(path: Path) -> Any:

@@ -116,7 +116,9 @@ def cell_text(cell: object) -> str:
 
 
 def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
-    rows = (Row(n, list(map(cell_text, cells))) for n, cells in enumerate(records, start=1))
+    # One stray cell puts a million empty rows in a sheet, so they are dropped before any work.
+    filled = (each for each in enumerate(records, start=1) if each[1].count("") < len(each[1]))
+    rows = (Row(number, list(map(cell_text, cells))) for number, cells in filled)
     return (row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0]))
 
 
@@ -132,6 +134,8 @@ def _delimited(
         rows = islice(split(io.StringIO(start), separator), _HEADER_WITHIN)
         return max((header_fit(row.cells) for row in rows), default=0)
 
+    ended = False
+
     def whole_lines() -> Iterator[str]:
         nonlocal ended
         for line in lines(text):
@@ -143,7 +147,7 @@ def _delimited(
     # The setting is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.CHAT_CHARACTERS))
     with open_text(path, max_bytes=max_bytes) as text:
-        start, ended = text.read(100_000), False
+        start = text.read(100_000)
         try:
             for row in split(whole_lines(), max(_SEPARATORS, key=fit)):
                 if ended:  # Only an open quote makes the parser look past the last line.
