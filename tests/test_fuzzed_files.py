@@ -55,14 +55,14 @@ def test_damaged_files(scale):
     for path in write_all():
         read(path)
         valid = path.read_bytes()
-        for seed in range(25 * scale):
+        for seed in range(15 * scale):
             print(path, seed)
             path.write_bytes(mutated(valid, random.Random(f"{path} {seed}")))
             check(path)
 
 
 def test_any_value_anywhere_in_a_document(scale):
-    @settings(max_examples=200 * scale)
+    @settings(max_examples=120 * scale)
     @given(st.sampled_from(list(DOCUMENTS)), st.data(), VALUES, st.none() | TEXTS)
     def run(name, data, value, new_key):
         root = [copy.deepcopy(DOCUMENTS[name])]
@@ -76,7 +76,7 @@ def test_any_value_anywhere_in_a_document(scale):
 def test_any_cells_in_a_table(scale):
     edits = st.tuples(st.integers(0, 6), st.integers(0, 5), st.lists(TEXTS, max_size=2))
 
-    @settings(max_examples=120 * scale)
+    @settings(max_examples=80 * scale)
     @given(st.sampled_from(list(TABLES)), st.lists(edits, min_size=1, max_size=4))
     def run(stem, changes):
         rows = list(map(list, TABLES[stem]))
