@@ -30,7 +30,7 @@ _SPOKEN = (
     rf"|\b(?:I|I'd|would|I'll|will) (?:say|choose|pick|select|go with))\b:?{_FILLER}"
 )
 # With no verdict word, an option counts only where one would stand: not in "opens at 5".
-_CUE = r"(?i:^\W*|[.!?:,(\[] ?|\b(?:an?|is|be|so|say|option|probably|likely) )"
+_CUE = r"(?i:^[^\w\n]*|[.!?:,(\[] ?|\b(?:an?|is|be|so|say|option|probably|likely) )"
 _OTHER_MEASURE = re.compile(r"(?i)\b(?:confidence|certainty|initial|first|max\w*|min\w*) \Z")
 _NEGATED = re.compile(
     r"(?:\bnot|n't|\bcannot|\bnever|\bthan|\bif|\bunless|\bbetween)\b[^.,;:!?\n]*\Z", re.IGNORECASE
