@@ -35,7 +35,7 @@ benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.audit_speed
 
 benchmark-generation: $(VENV)/.installed
-	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 10
+	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 16
 
 benchmark-choose: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.choose HuggingFaceTB/SmolLM2-135M-Instruct

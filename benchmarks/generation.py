@@ -38,9 +38,11 @@ class Stopwatch:
 
         def timed(weights, arrivals):
             weights._engine  # noqa: B018 (loads it)
-            started = time.perf_counter()
-            yield from work(weights, arrivals)
-            self.seconds += time.perf_counter() - started
+            last = time.perf_counter()
+            for step in work(weights, arrivals):  # A run may end before this loop does.
+                self.seconds += (now := time.perf_counter()) - last
+                last = now
+                yield step
 
         self.running = patch.object(Weights, "work", timed)
 
@@ -101,7 +103,6 @@ def drift(name, folder):
             "drift",
             persona=PERSONA,
             turns=20,
-            pressure=["small_talk", "flattery"],
             model=f"hf:{name}",
             judge=no_break,
             out=folder,
@@ -124,9 +125,8 @@ async def prefill(name):
 
 def product_rate(model):
     """Operations a second of the faster of torch's two kernels, on one of the model's shapes."""
-    layer = with_packed_weights(
-        torch.nn.Sequential(copy.deepcopy(widest := model.get_decoder().layers[0].mlp.up_proj))
-    )
+    widest = model.get_decoder().layers[0].mlp.up_proj
+    layer = with_packed_weights(torch.nn.Sequential(copy.deepcopy(widest)))
     inputs, rates = widest.weight.new_ones(512, widest.in_features), []
     for multiply in (widest, layer) * 2:
         started = time.perf_counter()

@@ -32,9 +32,9 @@ def has_bfloat16() -> bool:
 def with_packed_weights(model: Any) -> Any:
     """The same model, changed in place, for inference only."""
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    dtype = next(model.parameters()).dtype
-    native = dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
-    if x86 and native and model.device.type == "cpu" and torch.backends.mkldnn.is_available():
+    weight = next(model.parameters())
+    native = weight.dtype == torch.float32 or (weight.dtype == torch.bfloat16 and has_bfloat16())
+    if x86 and native and weight.is_cpu and torch.backends.mkldnn.is_available():
         # By name, as a list of the layers would keep every old weight alive to the end.
         names = [name for name, each in model.named_modules() if type(each) is torch.nn.Linear]
         for name in names:
