@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from offscript.inputs import papi
 from offscript.models import Traffic, open_model
 from offscript.models.hf_prompts import render
+from offscript.models.hf_worker import usual_precision
 from offscript.models.weights import best_device
 from offscript.suites.survey import prompts
 
@@ -47,8 +48,7 @@ def generated(name, asked):
     """One new token each, which is the least that `generate` could do."""
     device = best_device()
     tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
-    dtype = torch.float32 if device == "cpu" else "auto"
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(device)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=usual_precision(device)).to(device)
     texts = [render(tokenizer, chat, thinking=False)[0] + start for chat, start in asked]
     digits, odds = tokenizer.convert_tokens_to_ids(list("12345")), []
     started = time.perf_counter()

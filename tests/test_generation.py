@@ -140,6 +140,18 @@ def test_running_out_of_memory_makes_batches_smaller_and_changes_no_answer():
         answers(6)
 
 
+@pytest.mark.parametrize("options", [{}, {"a": "", "b": ""}], ids=["reply", "choice"])
+@pytest.mark.parametrize("layout", ["llama", "bloom"])
+def test_logits_that_overflow_stop_the_run_and_never_become_an_answer(layout, options):
+    model = tiny(layout, vocab_size=384)
+    engine = Engine(transformers.ByT5Tokenizer(), model, ROOMY)
+    model.lm_head.register_forward_hook(lambda _, inputs, output: output * torch.inf)
+    chat = [{"role": "user", "content": "Well?"}]
+    engine.take(0, Request(messages=chat, sampling=Sampling(temperature=0), options=options), None)
+    with pytest.raises(InputError, match="--precision"):
+        list(engine.advance())
+
+
 @pytest.mark.parametrize(("native", "expected"), [(True, "bfloat16"), (False, "float16")])
 def test_a_gpu_gets_the_half_precision_that_it_has(monkeypatch, native, expected):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: native)

@@ -15,6 +15,8 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from offscript.models.hf_logits import checked
+
 _ATTENTION = "offscript_lanes"
 _PASS: ContextVar["_Pass"] = ContextVar("pass")
 
@@ -84,8 +86,7 @@ class Lanes:
             )
         for tokens, more in zip(self.tokens, fed, strict=True):
             tokens += more
-        logits: torch.Tensor = output.logits[0].float().cpu()
-        return logits
+        return checked(output.logits[0])
 
     @contextlib.contextmanager
     def _attending(self, step: "_Pass") -> Iterator[None]:

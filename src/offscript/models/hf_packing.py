@@ -11,6 +11,7 @@ import torch
 from transformers import DynamicCache
 
 from offscript.models.hf_abilities import cache_argument, longest_packable
+from offscript.models.hf_logits import checked
 
 Tokens = tuple[int, ...]
 Link = tuple[int, int]  # A parent node and a token.
@@ -136,4 +137,4 @@ class Packer:
             )
         logits: torch.Tensor = output.logits[0]
         # A model that knows no `logits_to_keep` gives them all.
-        return (logits if len(logits) == len(places) else logits[wanted]).float().cpu()
+        return checked(logits if len(logits) == len(places) else logits[wanted])

@@ -8,6 +8,7 @@ from transformers import DynamicCache
 
 from offscript.models.hf_abilities import cache_argument
 from offscript.models.hf_budget import Budget
+from offscript.models.hf_logits import checked
 from offscript.models.hf_rows import Row
 
 
@@ -52,8 +53,7 @@ class PaddedWriter:
                 logits_to_keep=1,
                 **{self._cache_argument: cache},
             )
-        logits: torch.Tensor = output.logits[:, -1].float().cpu()
-        return logits
+        return checked(output.logits[:, -1])
 
     def _tensor(self, values: Sequence[object]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self._model.device)

@@ -1,0 +1,16 @@
+"""Taking a pass's logits off the device."""
+
+import torch
+
+from offscript.errors import InputError
+
+
+def checked(logits: torch.Tensor) -> torch.Tensor:
+    """A NaN would be sampled as some token, and spread to what shares its batch: the run stops."""
+    scores = logits.float().cpu()
+    if len(scores) and not scores.amax(-1).isfinite().all():
+        raise InputError(
+            "the model's logits are not numbers, as when half precision overflows. Run it with "
+            "--precision bfloat16 or float32. If it has that already, its weights are damaged."
+        )
+    return scores
