@@ -23,7 +23,7 @@ from offscript.suites.drift.protocol import SUITE, Conversation, converse
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.95)
 # Turns, conversations for each pressure, and the tokens of a reply.
-_CHECKS = {"quick": (4, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
+_CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
 
 
 class Settings(SettingsModel):
