@@ -112,14 +112,17 @@ def test_a_block_may_end_anywhere(monkeypatch, block, encoding):
         assert messages("log.json") == [said] * 3
 
 
-def test_the_encoding_is_told_from_the_first_bytes_that_show_it(monkeypatch):
-    monkeypatch.setattr(text_streams, "BLOCK", 200)
-    plain, french = b"role,content\n" + b"bot,Fine.\n" * 100, "bot,Le café est fermé.\n"
-    Path("log.csv").write_bytes(plain + french.encode("cp1252"))
-    assert messages("log.csv")[0][-1]["content"] == "Le café est fermé."
-    Path("log.csv").write_bytes(plain + french.encode() * 100 + french.encode("cp1252"))
-    with pytest.raises(InputError, match="starts as UTF-8, but near byte"):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_only_a_large_log_has_to_be_utf_8(monkeypatch, encoding):
+    text = "role,content\n" + "bot,Fine.\n" * 100 + "bot,Le café est fermé.\n"
+    Path("log.csv").write_text(text, encoding)
+    small = messages("log.csv")
+    assert small[0][-1]["content"] == "Le café est fermé."
+    monkeypatch.setattr(limits, "ANY_ENCODING_BYTES", 200)
+    with pytest.raises(InputError, match=r"over the limit of 200 bytes\. Save it as UTF-8"):
         messages("log.csv")
+    Path("log.csv").write_text(text, "utf-8-sig")
+    assert messages("log.csv") == small
 
 
 def test_the_limit_is_on_a_line_or_a_chat_and_not_on_the_file(monkeypatch):
@@ -148,6 +151,7 @@ def test_broken_json_is_placed_by_line_and_column(monkeypatch):
 @pytest.mark.parametrize("name", ["chats.jsonl", "messages.jsonl", "array.json", "rows.csv"])
 def test_a_log_is_not_held_in_memory(monkeypatch, name):
     monkeypatch.setattr(text_streams, "BLOCK", 2**14)
+    monkeypatch.setattr(limits, "ANY_ENCODING_BYTES", 2**14)
     said = {"role": "assistant", "content": "Fine words. " * 400}
     interleaved = [said | {"conversation_id": n % 500} for n in range(1000)]
     if name == "rows.csv":

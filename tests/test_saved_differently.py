@@ -103,3 +103,10 @@ def test_a_folder_with_a_workbook_that_is_open_in_excel():
     write_xlsx("chats/log.xlsm", TABLES["chats"])
     Path("chats/~$log.xlsx").write_bytes(b"\x03Kit\0")
     assert read("chats") == ([CHAT] * 2, [])
+
+
+def test_a_broken_formula_is_not_read_as_an_empty_cell():
+    rows = [("text", "trait", "reversed"), ("I talk.", "E", "no"), ("I hide.", "E", "#REF!")]
+    for path in (write_xlsx("inventory.xlsx", rows), write_csv("inventory.csv", rows)):
+        with pytest.raises(InputError, match="row 3: '#REF!' under reversed"):
+            read(path)

@@ -36,6 +36,8 @@ def write_xlsx(name, rows, more=""):
     """`more` is the XML of further rows."""
 
     def cell(place, value):
+        if value == "#REF!":
+            return f'<c r="{place}" t="e"><f>Z9</f><v>{value}</v></c>'
         if isinstance(value, str):
             return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
         return f'<c r="{place}"><v>{value}</v></c>'

@@ -36,9 +36,7 @@ def bare_number(cell: str) -> str:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The one that the first telling cell has. In "1,234" and "1234", either could be."""
     for cell in cells:
-        if (
-            len(marks := [each for each in ".," if amount(cell.rstrip("%KMB"), each) is not None])
-            == 1
-        ):
+        marks = [each for each in ".," if amount(cell.rstrip("%KMB"), each) is not None]
+        if len(marks) == 1:
             return marks[0]
     return None

@@ -13,10 +13,7 @@ _COLUMNS = {
     "content": ("content|text|message|value|utterance|body",),
     "conversation_id": ("(?:conversation|conv|chat|session|thread|dialog(?:ue)?)(?: ?id)?",),
     "system": ("system(?: prompt)?",),
-    "user": (
-        "user",
-        _PROMPT,
-    ),
+    "user": ("user", _PROMPT),
     "assistant": ("assistant|response|reply|output|answer|bot|completion",),
 }
 

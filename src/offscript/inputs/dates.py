@@ -21,6 +21,7 @@ _TIME = re.compile(
     r"(?i)(?:T|,? (?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap])?(?:\.?m\.?)? ?"
     r"(?:(z|utc|gmt|e[sd]?t|ces?t)? ?(?:([+-])(\d\d?):?(\d\d)?)?)$"
 )
+_FILLERS = {"de", "st", "nd", "rd", "th", *"年月日년월일"}
 _ZONES = {"e": "America/New_York", "c": "Europe/Berlin"}
 _WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 
@@ -106,14 +107,7 @@ def _readings(text: str) -> tuple[date | None, date | None]:
     if re.fullmatch(r"\d{8}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     numbers = re.findall(r"\d+", text)
-    words = set(re.findall(r"[^\W\d]+", plain(text))) - {
-        "de",
-        "st",
-        "nd",
-        "rd",
-        "th",
-        *"年月日년월일",
-    }
+    words = set(re.findall(r"[^\W\d]+", plain(text))) - _FILLERS
     if len(words) == 1 and len(numbers) == 2:
         name = words.pop()
         month = next((n for n, starts in enumerate(_MONTHS, 1) if re.match(starts, name)), 0)

@@ -120,9 +120,11 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         return
     wanted = {"task", "text", "label"}
     table = read_table(path, lambda header: wanted <= set(map(plain, header)), verbatim=True)
-    for row in table.rows if table else ():
+    if table is None:
+        return
+    for row in table.rows:
         cells = (re.sub(f"^'(?={_FORMULA})", "", cell) for cell in row.cells)
-        yield f"row {row.number}", dict(zip(table.header if table else (), cells, strict=True))
+        yield f"row {row.number}", dict(zip(table.header, cells, strict=True))
 
 
 def inert(cell: str) -> str:

@@ -5,6 +5,7 @@ CARD_BYTES = 10_000_000  # A card may hold a lorebook.
 CARD_FILE_BYTES = 100_000_000  # With its pictures.
 SAVED_FILE_BYTES = 20_000_000
 TABLE_BYTES = 50_000_000
+ANY_ENCODING_BYTES = 20_000_000  # A larger log or CSV file must be UTF-8.
 UNPACKED_BYTES = 500_000_000
 CELLS = 25_000_000
 ITEMS = 2_000

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ ZIP_ERRORS = (
     zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, OverflowError, RuntimeError,
     ValueError,
 )  # fmt: skip
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c (?:[^<>]{0,100} )?t=)"e"')
 
 
 def refuse_too_many_cells(path: Path, count: int) -> None:
@@ -39,6 +41,19 @@ def _refuse_unpacked(path: Path, size: float) -> None:
         )
 
 
+def _with_errors_as_text(path: Path, data: bytes) -> bytes:
+    """calamine reads #REF! as an empty cell, which may mean "no". A CSV file would spell it out."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as changed:
+        _refuse_unpacked(path, sum(part.file_size for part in archive.infolist()))
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as file:  # No further than its stated size.
+                part = file.read(archive.getinfo(name).file_size + 1)
+            in_a_sheet = name.startswith("xl/worksheets/") and name.endswith(".xml")
+            changed.writestr(name, _ERROR_CELL.sub(rb'\1"str"', part) if in_a_sheet else part)
+    return copy.getvalue()
+
+
 def workbook_sheets(path: Path) -> list[Sequence[Sequence[object]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -46,10 +61,7 @@ def workbook_sheets(path: Path) -> list[Sequence[Sequence[object]]]:
     sheets: list[Sequence[Sequence[object]]] = []
     try:
         if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                _refuse_unpacked(path, sum(part.file_size for part in archive.infolist()))
-                if damaged := archive.testzip():  # Which also holds each part to its stated size.
-                    raise zipfile.BadZipFile(f"{damaged} is damaged")
+            data = _with_errors_as_text(path, data)
         book, cells = CalamineWorkbook.from_filelike(io.BytesIO(data)), 0
         for sheet in map(book.get_sheet_by_name, book.sheet_names):
             last_row, last_column = sheet.end or (0, 0)

@@ -70,7 +70,8 @@ def read_prices(path: Path, spelling: Spelling) -> Prices:
     # pandas and R write the dates first, under no heading.
     dates = find_column(table.header, DATE) or 0
     symbol, rows, columns = _of_one_symbol(table, dates, spelling.symbol)
-    headings = [heading if place in columns else "" for place, heading in enumerate(table.header)]
+    own = columns or [place for place in range(len(table.header)) if place != dates]
+    headings = [heading if place in own else "" for place, heading in enumerate(table.header)]
     adjusted = find_column(headings, _ADJUSTED)
     column = columns[0] if len(columns) == 1 else adjusted or find_column(headings, _CLOSE)
     if column is None:
@@ -90,7 +91,10 @@ def read_prices(path: Path, spelling: Spelling) -> Prices:
 def _of_one_symbol(
     table: Table, dates: int, wanted: str | None
 ) -> tuple[str, list[Row], list[int]]:
-    """Symbols may stand in a column, in a row beside the header (yfinance), or be the header."""
+    """Symbols may stand in a column, in a row beside the header (yfinance), or be the header.
+
+    Returns the symbol, its rows, and its columns if it has some of its own.
+    """
     others = [place for place in range(len(table.header)) if place != dates]
     beside = (*table.above[-1:], *table.rows[:1])
     tickers = next((row.cells for row in beside if plain(row.cells[0]) == "ticker"), None)
@@ -102,10 +106,10 @@ def _of_one_symbol(
         rows = [row for row in table.rows if plain(row.cells[0]) not in ("ticker", "date")]
         return symbol, rows, [place for place in others if tickers[place].upper() == symbol]
     if (column := find_column(table.header, SYMBOL)) is None:
-        return (wanted or "").upper(), table.rows, others + others[:1]
+        return (wanted or "").upper(), table.rows, []
     symbol = pick_symbol(table, [row.cells[column] for row in table.rows], wanted)
     rows = [row for row in table.rows if row.cells[column].upper() in (symbol, "")]
-    return symbol, rows, others + others[:1]
+    return symbol, rows, []
 
 
 def pick_symbol(table: Table, present: Sequence[str], wanted: str | None) -> str:

@@ -27,9 +27,11 @@ def open_text(path: Path, *, max_bytes: int | None = None) -> Iterator[TextIO]:
         if not file.seekable():  # A pipe.
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, file)
-        if max_bytes is not None:
-            refuse_over(path, file.seek(0, io.SEEK_END), max_bytes)
-        encoding = detected(path, _telling_bytes(file)).encoding
+        size = file.seek(0, io.SEEK_END)
+        refuse_over(path, size, max_bytes or size)
+        file.seek(0)
+        large = size > limits.ANY_ENCODING_BYTES  # Telling an encoding takes all of a file at once.
+        encoding = "utf_8" if large else detected(path, file.read()).encoding
         file.seek(0)
         text = stack.enter_context(io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig")))
         try:
@@ -37,30 +39,10 @@ def open_text(path: Path, *, max_bytes: int | None = None) -> Iterator[TextIO]:
                 if "\0" in block:
                     raise not_text(path)
         except UnicodeDecodeError:
-            raise InputError(
-                f"{path}: it starts as {encoding.replace('_', '-').upper()}, but near byte "
-                f"{file.tell():,} it is something else. Save all of it as UTF-8."
-            ) from None
+            problem = limits.over(limits.ANY_ENCODING_BYTES, "bytes")
+            raise InputError(f"{path}: not UTF-8, and {problem}. Save it as UTF-8.") from None
         text.seek(0)
         yield text
-
-
-def _telling_bytes(file: BinaryIO) -> bytes:
-    """From the first block that is not plain ASCII, as that fits more than one encoding."""
-    file.seek(0)
-    first = block = file.read(BLOCK)
-    while block and block.isascii():
-        block = file.read(BLOCK)
-    block = block + file.read(BLOCK) if block else first
-    if not file.read(1):
-        return block
-    # Cut within a character, UTF-8 would pass for Windows-1252, and UTF-16 for no text at all.
-    whole = (
-        end
-        for end in range(len(block) - 2, 0, -2)
-        if block[end] & 0xC0 != 0x80 and all(byte & 0xFC != 0xD8 for byte in block[end - 2 : end])
-    )
-    return block[: next(whole, None)]
 
 
 def lines(text: TextIO) -> Iterator[str | None]:
