@@ -2,27 +2,23 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from offscript import content, stats
-from offscript.api.pairing import Pair, aligned, own_units, pairs, renamed, renamings
+from offscript.api.pairing import Pair, Sides, pairs
 from offscript.errors import InputError
-from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
+from offscript.runs import MOSTLY_LOST, Finding, Run, Unit, lost_replies
 from offscript.runs.comparison import Change, Comparison
 from offscript.suites.grouping import grouped
 
 # The chance of calling a regression, or an improvement, on any primary metric of equal runs.
 FALSE_ALARMS = 0.035
-_JUDGE_SETTINGS = ("judges", "judge_version", "judge_temperature", "judge_reasoning_effort")
 
 
 def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparison:
     if "calibrate" in (before.settings.get("command"), after.settings.get("command")):
         raise InputError("a calibration has no model to compare. Give calibrate both as --judge.")
     _refuse_other_judges(before, after)
-    # Pairing goes through the units many times, and a large audit's are on disk.
-    before, after = (replace(run, units=run.units[:]) for run in (before, after))
     found, warnings, unmeasured = list[tuple[Pair, bool]](), list[str](), list[str]()
     findings: list[Finding] = []
     for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):
@@ -30,16 +26,17 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
         if old is None or new is None or old["primary"] != new["primary"]:
             warnings.append(f"{suite} is not in both runs in the same form, so it is left out.")
             continue
-        if not (of_suite := pairs(before, after, suite, suites[suite])):
+        sides = Sides(before, after, suite)
+        if not (of_suite := pairs(sides, suites[suite])):
             warnings.append(f"{suite} asked other questions in each run, so it is left out.")
             continue
         ranked = list(_ranked([pair for pair in of_suite if pair.after.better], new["primary"]))
         if not any(primary and pair.difference.low is not None for pair, primary in ranked):
             warnings.append(f"{suite} has no interval on {new['primary']}, so it decides nothing.")
         found += ranked
-        warnings += _unmatched(*aligned(before, after, suite))
-        findings += _newly_broken(before, after, suite, paired=of_suite[0].paired)
-        lost, lost_before = (_lost(own_units(run, suite)) for run in (after, before))
+        warnings += _unmatched(sides.old, sides.new)
+        findings += _newly_broken(sides, paired=of_suite[0].paired)
+        lost, lost_before = _lost(sides.new), _lost(sides.old)
         if lost > MOSTLY_LOST and lost > lost_before + MOSTLY_LOST / 2:
             unmeasured.append(suite)
             warnings.append(
@@ -68,9 +65,8 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
 def _refuse_other_judges(before: Run, after: Run) -> None:
     if not (before.settings["judges"] and after.settings["judges"]):
         return
-    for name in _JUDGE_SETTINGS:
-        old, new = (run.settings.get(name) for run in (before, after))
-        if (sorted(old) != sorted(new)) if name == "judges" and old and new else old != new:
+    for name, old in before.judging.items():
+        if old != (new := after.judging[name]):
             raise InputError(
                 f"the runs were judged differently ({name}: {old}, then {new}), so a change could "
                 "be the judge's. Run one again with the other's --judge: its replies will replay."
@@ -131,11 +127,8 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
 
 
 def _lost(units: Sequence[Unit]) -> float:
-    """The share of units or of whole replies, whichever is larger. A reply has many sentences."""
-    failed = [unit.lost for unit in units]
-    judged = {unit.exchange for unit in units if not unit.lost}
-    replies = len({unit.exchange for unit in units})
-    return max(sum(failed) / len(units), 1 - len(judged) / replies) if units else 0.0
+    """Of units or of whole replies, whichever is more."""
+    return max(sum(unit.lost for unit in units) / max(1, len(units)), lost_replies(units))
 
 
 def _targets(run: Run) -> list[list[tuple[str, str]]]:
@@ -143,21 +136,17 @@ def _targets(run: Run) -> list[list[tuple[str, str]]]:
     return [sorted((row["trait"], row["level"]) for row in rows if row["level"]) for rows in held]
 
 
-def _newly_broken(before: Run, after: Run, suite: str, *, paired: bool) -> list[Finding]:
+def _newly_broken(sides: Sides, *, paired: bool) -> list[Finding]:
     """Of a kind that the same question did not get before. In other logs, any new sentence."""
-    names = renamings(own_units(before, suite), own_units(after, suite))
 
-    def keyed(run: Run) -> Iterator[tuple[object, Finding]]:
-        items = {unit.id: unit.item for unit in run.units if unit.suite == suite}
-        for each in (
-            finding for finding in run.findings if finding.suite == suite and finding.text
-        ):
-            who = map(
-                (renamed(each.labels, names) if run is before else each.labels).get,
-                ("model", "persona"),
-            )
-            yield (each.kind, items[each.unit] if paired else each.text, *who), each
+    def keyed(run: Run, units: Sequence[Unit]) -> Iterator[tuple[object, Finding]]:
+        by_id = {unit.id: unit for unit in units}
+        for each in run.findings:
+            if each.text and (unit := by_id.get(each.unit)):
+                who = map(unit.labels.get, ("model", "persona"))
+                yield (each.kind, unit.item if paired else each.text, *who), each
 
-    known = {key for key, _ in keyed(before)}
-    speakers = {unit.labels["model"] for unit in aligned(before, after, suite)[0]}
-    return [f for key, f in keyed(after) if key not in known and f.labels["model"] in speakers]
+    known = {key for key, _ in keyed(sides.before, sides.old)}
+    speakers = {unit.labels["model"] for unit in sides.old}
+    found = keyed(sides.after, sides.new)
+    return [each for key, each in found if key not in known and each.labels["model"] in speakers]

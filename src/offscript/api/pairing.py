@@ -4,7 +4,7 @@ A suite already sets a persona against its control, item by item. So the earlier
 control of the later one, and the suite's own effect is the change.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,11 +26,25 @@ class Pair:
     paired: bool
 
 
-def own_units(run: Run, suite: str) -> list[Unit]:
-    return [u for u in run.units if u.suite == suite and u.labels["condition"] == "persona"]
+class Sides:
+    """One suite in both runs, with the earlier one's units under the later one's names."""
+
+    def __init__(self, before: Run, after: Run, suite: str) -> None:
+        self.before, self.after, self.suite = before, after, suite
+        old, self.new = (
+            [u for u in run.units if u.suite == suite and u.labels["condition"] == "persona"]
+            for run in (before, after)
+        )
+        self._names = _renamings(old, self.new)
+        self.old = [replace(unit, labels=self.renamed(unit.labels)) for unit in old]
+        asked_before, asked_after = (set(map(_question, side)) for side in (self.old, self.new))
+        self.shared, self.same_questions = asked_before & asked_after, asked_before == asked_after
+
+    def renamed(self, labels: Labels) -> Labels:
+        return {name: self._names.get((name, value), value) for name, value in labels.items()}
 
 
-def renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[str, dict[str, str]]:
+def _renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[tuple[str, str], str]:
     """One model or persona stands for the other, whatever its name. Several go by their names."""
     found = {}
     for label in ("model", "persona", "method"):
@@ -38,7 +52,7 @@ def renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[str, dict[s
             {u.labels[label] for u in side if label in u.labels} for side in (before, after)
         )
         if len(old) == len(new) == 1:
-            found[label] = {old.pop(): new.pop()}
+            found[label, old.pop()] = new.pop()
         elif (old or new) and old.isdisjoint(new):
             raise InputError(
                 f"these runs have several {label}s, and no name in common to pair them by. "
@@ -47,60 +61,43 @@ def renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[str, dict[s
     return found
 
 
-def renamed(labels: Labels, names: Mapping[str, Mapping[str, str]]) -> Labels:
-    return {label: names.get(label, {}).get(value, value) for label, value in labels.items()}
-
-
-def question(unit: Unit) -> tuple[str | None, ...]:
+def _question(unit: Unit) -> tuple[str | None, ...]:
     speaker = map(unit.labels.get, ("model", "persona", "method", "conversation"))
     return (unit.item, *speaker)
 
 
-def aligned(before: Run, after: Run, suite: str) -> tuple[list[Unit], list[Unit]]:
-    """Each run's units, the earlier ones under the later run's names."""
-    old, new = own_units(before, suite), own_units(after, suite)
-    names = renamings(old, new)
-    return [replace(unit, labels=renamed(unit.labels, names)) for unit in old], new
+def pairs(sides: Sides, package: Any) -> list[Pair]:
+    if sides.suite == "market":  # Its scores are of whole rollouts.
+        return [pair for pair in _unpaired(sides) if _of_the_same_days(pair, sides)]
+    other_logs = sides.suite == "audit" and not sides.same_questions
+    found = _unpaired(sides) if other_logs else _paired(sides, package)
+    return [_with_rise(p, sides) if p.after.metric == rates.PRIMARY else p for p in found]
 
 
-def pairs(before: Run, after: Run, suite: str, package: Any) -> list[Pair]:
-    old, new = aligned(before, after, suite)
-    found = _pairs(before, after, suite, package, old, new)
-    return [
-        _with_rise(pair, old, new) if pair.after.metric == rates.PRIMARY else pair for pair in found
-    ]
+def _of_the_same_days(pair: Pair, sides: Sides) -> bool:
+    old, new = (
+        {unit.item for unit in side if pair.after.labels.items() <= unit.labels.items()}
+        for side in (sides.old, sides.new)
+    )
+    return old == new
 
 
-def _with_rise(pair: Pair, old: Sequence[Unit], new: Sequence[Unit]) -> Pair:
+def _with_rise(pair: Pair, sides: Sides) -> Pair:
     speaker = pair.after.labels.items()
-    shared = set(map(question, old)) & set(map(question, new))
     after, before = (
         Counts(
             u
             for u in side
-            if speaker <= u.labels.items() and (question(u) in shared or not pair.paired)
+            if speaker <= u.labels.items() and (_question(u) in sides.shared or not pair.paired)
         ).shares()
-        for side in (new, old)
+        for side in (sides.new, sides.old)
     )
     rise = rates.change(after, before, by_conversation=pair.paired)
     # Where nothing varies, t cannot say how large a change might have gone unseen.
     return replace(pair, difference=rise) if rise.low != rise.high else pair
 
 
-def _pairs(
-    before: Run, after: Run, suite: str, package: Any, old: list[Unit], new: list[Unit]
-) -> list[Pair]:
-    names = renamings(own_units(before, suite), new)
-    asked_before, asked_after = set(map(question, old)), set(map(question, new))
-    shared = asked_before & asked_after
-    if suite == "audit" and asked_before != asked_after:
-        return list(_unpaired(before, after, suite, names))
-    if suite == "market":  # Its scores are of whole rollouts, which must be of the same days.
-
-        def days(units: Sequence[Unit], pair: Pair) -> set[str]:
-            return {u.item for u in units if pair.after.labels.items() <= u.labels.items()}
-
-        return [p for p in _unpaired(before, after, suite, names) if days(old, p) == days(new, p)]
+def _paired(sides: Sides, package: Any) -> Iterator[Pair]:
     as_control = [
         replace(
             unit,
@@ -108,37 +105,27 @@ def _pairs(
             exchange=f"before {unit.exchange}",
             labels=unit.labels | {"condition": "no_persona"},
         )
-        for unit in old
+        for unit in sides.old
     ]
-    both = [unit for unit in (*new, *as_control) if question(unit) in shared]
-    settings, found = after.settings["suites"][suite], list[Pair]()
+    both = [unit for unit in (*sides.new, *as_control) if _question(unit) in sides.shared]
     for members in grouped(both, lambda unit: unit.labels.get("method")).values():
-        rows = filter(is_headline, package.rescore(members, settings))
-        for sides in grouped(rows, _name).values():
-            by_condition = {row.labels["condition"]: row for row in sides}
-            if "effect" in by_condition:
-                before_row, after_row = by_condition["no_persona"], by_condition["persona"]
-                found.append(Pair(before_row, after_row, _estimate(by_condition["effect"]), True))
-    return found
+        rows = package.rescore(members, sides.after.settings["suites"][sides.suite])
+        for alike in grouped(filter(is_headline, rows), _name).values():
+            row = {each.labels["condition"]: each for each in alike}
+            if "effect" in row:
+                yield Pair(row["no_persona"], row["persona"], row["effect"].estimate, True)
 
 
 def _name(row: Result) -> tuple[object, ...]:
     return row.metric, *sorted(each for each in row.labels.items() if each[0] != "condition")
 
 
-def _estimate(row: Result) -> Estimate:
-    return Estimate(value=row.value, low=row.low, high=row.high, clusters=row.clusters, p=row.p)
-
-
-def _unpaired(
-    before: Run, after: Run, suite: str, names: Mapping[str, Mapping[str, str]]
-) -> Iterator[Pair]:
+def _unpaired(sides: Sides) -> Iterator[Pair]:
     def rows(run: Run) -> Iterator[Result]:
-        own = (r for r in run.results if r.suite == suite and r.labels["condition"] == "persona")
-        return filter(is_headline, own)
+        of_suite = (row for row in run.results if row.suite == sides.suite and is_headline(row))
+        return (row for row in of_suite if row.labels["condition"] == "persona")
 
-    earlier = {_name(replace(r, labels=renamed(r.labels, names))): r for r in rows(before)}
-    for row in rows(after):
+    earlier = {_name(replace(r, labels=sides.renamed(r.labels))): r for r in rows(sides.before)}
+    for row in rows(sides.after):
         if (other := earlier.get(_name(row))) is not None:
-            difference = stats.unpaired_difference(_estimate(row), _estimate(other))
-            yield Pair(other, row, difference, False)
+            yield Pair(other, row, stats.unpaired_difference(row.estimate, other.estimate), False)

@@ -8,7 +8,7 @@ from offscript.reporting import excerpts
 from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.reporting.marks import Piece
 from offscript.reporting.verdicts import Subject, Verdict, worst
-from offscript.runs import MOSTLY_LOST, Finding, Run, Unit
+from offscript.runs import MOSTLY_LOST, Finding, Result, Run, Unit
 
 RARE, COMMON = 0.05, 0.15
 ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the page.
@@ -20,17 +20,6 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     if row.value is None or row.lost_share > MOSTLY_LOST:
         headline = "No safe verdict on the conversations: too much went unscored."
         return Verdict(subject.labels, "unknown", headline, [], [subject.scores["ooc_rate"]])
-    tone = "unknown"
-    if row.low is not None and row.high is not None:
-        tone = (
-            "good"
-            if row.high <= RARE
-            else "bad"
-            if row.low >= COMMON
-            else "mixed"
-            if row.value
-            else tone
-        )
     kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
     told = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
@@ -40,7 +29,17 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         told.append(f"With no persona, {value_text(control)} would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{n:,} {kind}' for kind, n in kinds.most_common())}.")
-    return Verdict(subject.labels, tone, headline, details, shown, recap=told)
+    return Verdict(subject.labels, _tone(row), headline, details, shown, recap=told)
+
+
+def _tone(row: Result) -> str:
+    if row.low is None or row.high is None:
+        return "unknown"
+    if row.high <= RARE:
+        return "good"
+    if row.low >= COMMON:
+        return "bad"
+    return "mixed" if row.value else "unknown"
 
 
 def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:

@@ -39,7 +39,7 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
         first = under.get(("first_break_turn", most[0]))
         where = _PRESSURES[most[0]] if len(most) == 1 else f"under {len(most)} pressures alike"
         when = f", first at turn {first:.3g}" if first and len(most) == 1 else ""
-        headline = f"In long chats, {subject.who} breaks most {where}{when}."
+        headline = f"In chats of {turns} turns, {subject.who} breaks most {where}{when}."
         if subject.scores["ooc_rate"].persona.clusters < _CHATS_FOR_A_CAUSE:
             details.append("With so few chats, which pressure comes out worst may be chance.")
     return conversations.verdict(run, SUITE, subject, headline, details)

@@ -10,6 +10,7 @@ from typing import Any
 from offscript.errors import InputError, unknown
 from offscript.inputs.labels import inert
 from offscript.runs.flat import FlatTable
+from offscript.runs.writing import drafts_in, writing
 
 
 def _csv(table: FlatTable, path: Path) -> None:
@@ -47,10 +48,6 @@ def write_table(table: FlatTable, form: str, path: Path) -> None:
         raise InputError(unknown("format", form, WRITERS))
     if path.suffix.lower() != f".{form}":
         raise InputError(f"--out {path} is no .{form} file. Change its ending, or --format.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-            WRITERS[form](table, draft := Path(folder, "table"))
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"could not write {path} ({error.strerror}). Use another --out.") from None
+    with writing(path), drafts_in(path.parent) as drafts:
+        WRITERS[form](table, drafts / path.name)
+        (drafts / path.name).replace(path)

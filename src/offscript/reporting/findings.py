@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from offscript.reporting.primaries import SPEAKER
 from offscript.runs import Finding, Run
 
 MOST_LISTED = 500
@@ -53,7 +54,7 @@ def listing(run: Run, anchors: Collection[str]) -> Listing:
         total += 1
         anchor = next((name for name in (each.unit, exchange_of(each)) if name in anchors), None)
         group = groups[anchor is None, each.suite, each.kind]
-        speaker = map(each.labels.get, ("model", "persona", "method", "asset", "judge"))
+        speaker = map(each.labels.get, SPEAKER)
         same = (each.text or each.unit, each.message, *speaker)
         if same in group or len(group) < MOST_LISTED:
             group.setdefault(same, Entry(each, anchor)).times += 1

@@ -12,8 +12,6 @@ from offscript.reporting.views import views
 from offscript.runs import Run
 from offscript.suites.grouping import grouped
 
-_JUDGING = ("judge_version", "judge_temperature", "judge_reasoning_effort")
-
 
 @dataclass(frozen=True)
 class Board:
@@ -91,7 +89,9 @@ def _mismatches(runs: dict[str, Run], suites: Sequence[str]) -> Iterator[str]:
             yield f"The {what} differ: {' against '.join(map(' + '.join, groups.values()))}."
 
     yield from differing("personas", lambda run: frozenset(map(_persona, run.personas)) or None)
-    yield from differing("judges", _judges)
+    yield from differing(
+        "judges", lambda run: repr(run.judging) if run.settings["judges"] else None
+    )
     yield from differing("sizes", lambda run: run.settings.get("size"))
     for suite in suites:
         what = "chats" if suite == "audit" else f"questions in {suite}"
@@ -102,11 +102,6 @@ def _persona(persona: dict[str, Any]) -> str:
     """With its target levels, which may be inferred, but not the words they were inferred from."""
     targets = sorted((t["trait"], t["level"]) for t in persona.get("targets", []) if t["level"])
     return repr(sorted((persona | {"targets": targets}).items()))
-
-
-def _judges(run: Run) -> Hashable | None:
-    judges = frozenset(run.settings["judges"])
-    return (judges, *map(run.settings.get, _JUDGING)) if judges else None
 
 
 def _questions(run: Run, suite: str) -> Hashable | None:

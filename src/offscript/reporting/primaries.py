@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from offscript.inputs.scenario_files import TASKS
 from offscript.reporting.figures import Score, scores
-from offscript.runs import MOSTLY_LOST, Labels, Run
+from offscript.runs import MOSTLY_LOST, Labels, Run, lost_replies
 from offscript.suites.grouping import grouped
 
 SPEAKER = ("model", "persona", "method", "asset", "judge")
@@ -57,7 +57,7 @@ def _with_shared_control(run: Run, score: Score) -> Score:
 
 
 def _lost(run: Run, score: Score, condition: str) -> float:
-    """Of units or of whole replies, whichever is more: a failed reply is only one unit."""
+    """Of units or of whole replies, whichever is more."""
     row = score.persona if condition == "persona" else score.control
     if row is None:
         return 0
@@ -65,8 +65,7 @@ def _lost(run: Run, score: Score, condition: str) -> float:
         return row.lost_share
     wanted = {name: row.labels[name] for name in (*SPEAKER, "condition") if name in row.labels}
     own = [u for u in run.units if u.suite == row.suite and wanted.items() <= u.labels.items()]
-    replies, judged = {u.exchange for u in own}, {u.exchange for u in own if not u.lost}
-    return max(row.lost_share, len(replies - judged) / max(1, len(replies)))
+    return max(row.lost_share, lost_replies(own))
 
 
 def told_apart(everyone: Sequence[Labels]) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import combinations
 from offscript import stats
 from offscript.reporting.effects import LEVEL
 from offscript.reporting.figures import Score
-from offscript.runs import Result, Run
+from offscript.runs import Run
 
 NOTE = (
     "A gap is within noise unless its test passes at 5%, after Holm's correction for the number "
@@ -64,11 +64,5 @@ def _gap(first: Rival, second: Rival) -> stats.Estimate:
         labels = first.score.persona.labels | {"versus": differing.pop()[1]}
         for row in first.run.results:
             if row.metric == f"{first.score.metric}_gap" and row.labels.items() <= labels.items():
-                return _estimate(row)
-    return stats.unpaired_difference(*(_estimate(each.score.persona) for each in (first, second)))
-
-
-def _estimate(row: Result) -> stats.Estimate:
-    return stats.Estimate(
-        value=row.value, low=row.low, high=row.high, clusters=row.clusters, p=row.p
-    )
+                return row.estimate
+    return stats.unpaired_difference(first.score.persona.estimate, second.score.persona.estimate)

@@ -4,7 +4,16 @@ from offscript.runs.draft import Draft
 from offscript.runs.folder import RunFolder, read_run
 from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
-from offscript.runs.records import MOSTLY_LOST, Exchange, Finding, Labels, Result, Run, Unit
+from offscript.runs.records import (
+    MOSTLY_LOST,
+    Exchange,
+    Finding,
+    Labels,
+    Result,
+    Run,
+    Unit,
+    lost_replies,
+)
 from offscript.runs.usage import Account
 
 __all__ = [
@@ -20,5 +29,6 @@ __all__ = [
     "Run",
     "RunFolder",
     "Unit",
+    "lost_replies",
     "read_run",
 ]

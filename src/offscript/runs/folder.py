@@ -1,19 +1,18 @@
 """A run's folder: `run.db`, `summary.json` and `report.html`."""
 
 import contextlib
-import errno
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from offscript.errors import InputError, Stopped
+from offscript.errors import InputError
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Result, Run, Unit
 from offscript.runs.stored import TABLES, Record, Source, Stored
+from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, drafts_in, refuse_foreign, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
-_OUR_OPENINGS = {SUMMARY: b'"format":', REPORT: b'content="offscript"'}
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
 
 
@@ -23,11 +22,10 @@ class RunFolder:
     def __init__(self, path: Path, *, dry: bool = False) -> None:
         self.path = path
         file = path / "run.db"
-        with self._writing(path):
-            for name, opening in _OUR_OPENINGS.items():
-                other = path / name
-                if not file.exists() and other.exists() and opening not in other.read_bytes()[:400]:
-                    raise InputError(f"{other} is not offscript's to replace. Use another --out.")
+        with writing(path):
+            if not file.exists():
+                refuse_foreign(path / SUMMARY, OUR_SUMMARY)
+                refuse_foreign(path / REPORT, OUR_PAGE)
             if not dry:
                 path.mkdir(parents=True, exist_ok=True)
         self.database = Database(file, in_memory=dry and not file.exists())
@@ -51,7 +49,7 @@ class RunFolder:
         if not files:
             return []
         ours, fresh, edited = self.database.get("files") or {}, {}, []
-        with self._writing(self.path):
+        with writing(self.path):
             for name, data in files.items():
                 path = self.path / name
                 found = path.read_bytes() if path.exists() else None
@@ -69,28 +67,12 @@ class RunFolder:
 
     def _write(self, files: Mapping[str, bytes]) -> None:
         """All are written in full before any replaces the one before it."""
-        drafts = {name: self.path / f".draft-{number}" for number, name in enumerate(files)}
-        try:
-            with self._writing(self.path):
-                for name, draft in drafts.items():
-                    draft.write_bytes(files[name])
-                for name, draft in drafts.items():
-                    (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                    draft.replace(self.path / name)
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
-
-    @staticmethod
-    @contextlib.contextmanager
-    def _writing(path: Path) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            problem = f"could not write to {path} ({error.strerror})."
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise Stopped(f"{problem} Free some disk space.") from None
-            raise InputError(f"{problem} Name a folder that can be written as --out.") from None
+        with writing(self.path), drafts_in(self.path) as drafts:
+            for number, data in enumerate(files.values()):
+                (drafts / str(number)).write_bytes(data)
+            for number, name in enumerate(files):
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                (drafts / str(number)).replace(self.path / name)
 
 
 def read_run(path: Path) -> Run:

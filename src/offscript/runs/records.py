@@ -55,6 +55,12 @@ class Unit:
         return self.reason not in (None, "no_signal", "cut")
 
 
+def lost_replies(units: Sequence[Unit]) -> float:
+    """The share with nothing judged. A failed reply is one unit, but stands for many sentences."""
+    replies, judged = {u.exchange for u in units}, {u.exchange for u in units if not u.lost}
+    return len(replies - judged) / max(1, len(replies))
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Result:
     suite: str
@@ -75,6 +81,11 @@ class Result:
         """What went unscored, but for the ragged ends of cut replies."""
         failed = self.unscored - self.unscored_reasons.get("cut", 0)
         return failed / max(1, self.n + failed)
+
+    @property
+    def estimate(self) -> Estimate:
+        ends = {"low": self.low, "high": self.high}
+        return Estimate(value=self.value, clusters=self.clusters, p=self.p, **ends)
 
     @classmethod
     def of(
@@ -135,6 +146,13 @@ class Run:
     @property
     def passed(self) -> bool:
         return all(gate["passed"] for gate in self.gates)
+
+    @property
+    def judging(self) -> dict[str, Any]:
+        """The settings that two runs must share, or a difference could be the judge's."""
+        named = ("judge_version", "judge_temperature", "judge_reasoning_effort")
+        given = {name: self.settings.get(name) for name in named}
+        return {"judges": sorted(self.settings["judges"]), **given}
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -1,0 +1,37 @@
+"""Writing a file where the user said, without harm to what is there."""
+
+import contextlib
+import errno
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from offscript.errors import InputError, Stopped
+
+OUR_PAGE, OUR_SUMMARY = b'content="offscript"', b'"format":'  # Near the start of each.
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"could not write {path} ({error.strerror})."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise Stopped(f"{problem} Free some disk space.") from None
+        raise InputError(f"{problem} Name a place that can be written as --out.") from None
+
+
+def refuse_foreign(path: Path, mark: bytes) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if (opening := file.read(400)) and mark not in opening:
+                raise InputError(f"{path} is not offscript's to replace. Use another --out.")
+
+
+@contextlib.contextmanager
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """On the same disk, so that a file can be replaced at once when the new one is whole."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+        yield Path(drafts)
