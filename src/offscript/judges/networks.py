@@ -22,7 +22,7 @@ _PADDING = 6  # Lengths are rounded up by at most this, so that batches are not 
 
 
 def fast_dtype() -> Any:
-    """bfloat16 on a processor that has it is three times as fast, and moves few ratings."""
+    """bfloat16 on a processor that has it is much faster, and moves few ratings."""
     import torch
 
     from offscript.models.kernels import has_bfloat16

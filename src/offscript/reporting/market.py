@@ -1,6 +1,7 @@
 """How the market suite is told: a verdict a persona, its returns, and every day's action."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -14,6 +15,7 @@ from offscript.runs import Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 
 SUITE, TITLE = "market", "Months of daily decisions"
+MOST_MARKS = 10_000  # Days of rollouts, each with its rationale.
 _CELL = ("model", "method", "asset")
 _HEADLINES = {
     "persistent": ("good", "holds through the replay: distinct, responsive and lasting"),
@@ -118,4 +120,12 @@ def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    return {"cells": list(_cells(run)), "rationale": _rationale}
+    days = Counter(unit.run for unit in run.units if unit.suite == SUITE)
+    numbers = sorted(days)
+    fitting = sum(marks <= MOST_MARKS for marks in accumulate(days[n] for n in numbers))
+    return {
+        "cells": list(_cells(run)),
+        "rationale": _rationale,
+        "rollouts": len(numbers),
+        "strips": numbers[: max(1, fitting)],
+    }

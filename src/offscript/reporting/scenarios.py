@@ -10,11 +10,11 @@ from offscript.inputs.scenario_files import TASKS
 from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.reporting.ranking import Rank, Rival, ranked
 from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
-from offscript.runs import Exchange, Run
+from offscript.runs import Exchange, Run, lost_replies
 
 SUITE, TITLE = "scenarios", "Situations made for the persona"
 GOOD, POOR = 4.0, 3.0
-WEAKEST_SHOWN = 3
+WEAKEST_SHOWN, SPEAKERS_SHOWN = 3, 20
 
 
 def verdicts(run: Run) -> list[Verdict]:
@@ -55,9 +55,7 @@ def _task(score: Score) -> str:
 def _lost(run: Run, subject: Subject) -> float:
     """The share of answers that no judge could rate."""
     speaker = {*subject.labels.items(), ("condition", "persona")}
-    units = (unit for unit in run.units if unit.suite == SUITE and speaker <= unit.labels.items())
-    scored = {unit.exchange for unit in units if unit.value is not None}
-    return 1 - len(scored) / subject.replies()
+    return lost_replies([u for u in run.units if u.suite == SUITE and speaker <= u.labels.items()])
 
 
 def ranking(run: Run) -> list[Rank]:
@@ -84,9 +82,13 @@ def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
     for exchange in run.exchanges:
         if exchange.id in ratings and fmean(ratings[exchange.id]) < 5:
             speakers[exchange.labels["model"], exchange.labels["persona"]].append(exchange)
-    for (model, persona), answers in speakers.items():
-        answers.sort(key=lambda exchange: fmean(ratings[exchange.id]))
-        yield {"model": model, "persona": persona}, answers[:WEAKEST_SHOWN]
+
+    def rating(exchange: Exchange) -> float:
+        return fmean(ratings[exchange.id])
+
+    weakest = {key: sorted(own, key=rating)[:WEAKEST_SHOWN] for key, own in speakers.items()}
+    for model, persona in sorted(weakest, key=lambda key: list(map(rating, weakest[key]))):
+        yield {"model": model, "persona": persona}, weakest[model, persona]
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
@@ -112,4 +114,5 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         if run.settings["suites"][SUITE]["published"]
         else {},
         "weakest": list(_weakest(run)),
+        "most_weakest": SPEAKERS_SHOWN,
     }

@@ -1,5 +1,6 @@
 """A model's imitation of real people, always beside the baselines that use no model."""
 
+import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from offscript.suites.grouping import grouped
 from offscript.suites.survey.alignment import SUM_NAMES, keyed, whole_answer
 
 SHEETS_SHOWN = 20
+WORST_PORTRAITS, RANDOM_PORTRAITS = 250, 50
 _BASELINES = {
     "baseline:midpoint": "always answering 3",
     "baseline:item_median": "other people's median answer",
@@ -186,6 +188,9 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     by_person = grouped(run.units, lambda unit: unit.labels["respondent"])
     portraits = [_portrait(name, units, with_model=several) for name, units in by_person.items()]
     portraits.sort(key=lambda portrait: -(portrait.miss or 0))
+    others = portraits[WORST_PORTRAITS:]
+    lots = random.Random(run.settings["seed"])
+    drawn = sorted(lots.sample(range(len(others)), min(len(others), RANDOM_PORTRAITS)))
     metrics = dict.fromkeys(row.metric for row in run.results if not row.metric.endswith("_gap"))
     if not any("odds" in unit.detail for unit in run.units):
         metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.
@@ -198,6 +203,8 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "paper": content.load("survey")["paper"] if settings["published"] else {},
         "as_published": settings["keying"] == "as-published",
         "straight": straight,
-        "portraits": portraits,
+        "people": len(portraits),
+        "portraits": portraits[:WORST_PORTRAITS] + [others[place] for place in drawn],
+        "at_random": len(drawn),
         "sheets": portraits[:SHEETS_SHOWN],
     }
