@@ -49,7 +49,7 @@ real-server: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[ray,dev]"
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) torch==2.13.0 --editable ".[ray,dev]"
 	touch $@
 
 $(INSPECT_VENV)/bin/inspect:

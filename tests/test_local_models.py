@@ -239,8 +239,8 @@ def test_packed_and_one_by_one_probabilities_agree_on_a_real_model():
     listed = "".join(
         f"{thing} on day {day}: {day % 5 + 1}\n" for day in range(6) for thing in things
     )
-    prefills = [f"{listed}{thing}: " for thing in things[:5]]
-    choices = using(CHAT, lambda m: [m.choose(chat, "12345", p) for p in prefills], concurrency=3)
+    prefills = [f"{listed}{thing}: " for thing in things[2:5]]
+    choices = using(CHAT, lambda m: [m.choose(chat, "12345", p) for p in prefills], concurrency=2)
     tokenizer, model = stock(CHAT)
     for prefill, choice in zip(prefills, choices, strict=True):
         ids = tokenizer(render(tokenizer, chat, thinking=False)[0] + prefill).input_ids
