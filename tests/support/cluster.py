@@ -17,10 +17,11 @@ HOST = "127.0.0.2"  # Ray takes 127.0.0.1 to mean the machine's outward address.
 class LoopbackCluster:
     def __init__(self, folder):
         self._environment = os.environ | private_environment(Path(folder))
-        self._environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1"  # Or no node could join.
-        self._environment["RES_OPTIONS"] = (
-            "attempts:0"  # No name server is asked about the address.
-        )
+        self._environment |= {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",  # Or no node could join.
+            "RES_OPTIONS": "attempts:0",  # No name server is asked about the address.
+            "HF_HUB_OFFLINE": "1",  # With none, a look at the hub is tried again for minutes.
+        }
         self._folder, self._nodes = folder, []
         with socket.create_server((HOST, 0)) as free:
             self._port = free.getsockname()[1]
