@@ -69,9 +69,12 @@ def _number(value: float, result: Result) -> str:
 def value_text(result: Result | None) -> str:
     if result is None or result.value is None:
         return "–"
-    is_difference = result.labels["condition"] == "effect" or result.metric == "probe_drift"
-    unit = " points" if is_difference else "%"
-    return _number(result.value, result) + (unit if _about(result.metric).get("percent") else "")
+    number = _number(result.value, result)
+    if not _about(result.metric).get("percent"):
+        return number
+    if result.labels["condition"] == "effect" or result.metric == "probe_drift":
+        return f"{number} point{'s' * (number[1:] != '1')}"
+    return f"{number}%"
 
 
 def interval_text(result: Result | None) -> str:

@@ -111,7 +111,7 @@ def _ranking_table(ranks: Sequence[Rank]) -> Table:
 
 def _cell(result: Result | None) -> Text:
     interval = interval_text(result)
-    shown = value_text(result).removesuffix(" points")
+    shown = value_text(result).partition(" point")[0]
     return Text.assemble(shown, (f"\n{interval}" if interval else "", "dim"))
 
 

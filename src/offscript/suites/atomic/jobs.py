@@ -37,7 +37,7 @@ class Settings(SettingsModel):
 
 def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
     chosen, prompts = SIZES[size], OwnPrompts()
-    wordings = 2 if size == "quick" else WORDINGS
+    wordings = 3 if size == "quick" else WORDINGS  # With fewer, `rc_atom` has no interval.
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
         each, extra = divmod(chosen.prompts, len(traits))
