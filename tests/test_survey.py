@@ -13,7 +13,7 @@ from offscript import InputError, Stopped
 from offscript.inputs import papi
 from offscript.inputs.inventories import mean_of
 from offscript.inputs.survey_files import read_inventory, read_respondents
-from offscript.suites.survey import baselines
+from offscript.suites.survey import baselines, respondents
 from tests.support.panel import (
     HELD_OUT,
     ITEMS,
@@ -190,7 +190,7 @@ def test_a_dry_run_counts_the_calls_and_a_long_briefing_is_stored_once(monkeypat
     monkeypatch.setattr("offscript.runs.journal._LONG_TEXT", 500)
     options = {"model": three, "model_version": "1", "method": ["few-shot", "scores"]}
     planned, made = (survey(simulated(3), dry_run=dry, **options) for dry in (True, False))
-    assert planned.usage["calls"] == made.usage["calls"] == 3 * 2 * 12 + 12
+    assert planned.usage["calls"] == made.usage["calls"] == 3 * (2 + 1) * 12
     with sqlite3.connect("out/run.db") as sql:
         assert "\n".join(sql.iterdump()).count(TEXTS[0]) <= 2 * 3
 
@@ -286,3 +286,25 @@ def test_a_respondent_with_nothing_scored_is_given_no_mean_miss():
     survey(simulated(), lambda messages: "Hard to say.", limit=1)
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert "nothing scored" in report and "mean miss" not in report
+
+
+def test_a_model_that_answers_at_random_is_not_found_to_differ_from_its_control(monkeypatch):
+    monkeypatch.setattr(respondents, "CONTROL_SITTINGS", 5)
+    # People who are much alike leave the control's own luck as the main source of error.
+    answers, rows = np.tile(simulated(1), (40, 1)), []
+    for seed in range(20):
+        dice = np.random.default_rng(seed)
+
+        async def coin(messages, dice=dice):
+            return str(dice.integers(1, 6))
+
+        run = survey(answers, coin, out=f"out{seed}", method="scores")
+        rows.append(run.result("aligned_score", condition="effect", trait="all"))
+    assert sum(row.p < 0.05 for row in rows) <= 3 and {row.clusters for row in rows} == {5}
+
+
+def test_a_control_that_never_varies_leaves_the_people_independent(monkeypatch):
+    monkeypatch.setattr(respondents, "CONTROL_SITTINGS", 5)
+    run = survey(simulated(12), lambda messages: "4")
+    assert run.result("aligned_score", condition="no_persona", trait="all").clusters == 12
+    assert run.usage["calls"] == (12 + 5) * 12

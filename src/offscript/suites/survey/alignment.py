@@ -81,6 +81,20 @@ class _Side:
             table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _cell(units)
         return dict(table)
 
+    @cached_property
+    def sittings(self) -> dict[tuple[str, str], str]:
+        """People who share a sitting of the control share its luck, unless all sittings agree."""
+        asked = [u for u in self._units if "sitting" in u.detail and u.value is not None]
+        alike = grouped(
+            asked, lambda u: (u.item.removeprefix(u.cluster), u.run, u.labels.get("judge"))
+        )
+        answers = (
+            {(whole_answer(u), u.detail.get("likeliest")) for u in e} for e in alike.values()
+        )
+        if all(len(each) == 1 for each in answers):
+            return {}
+        return {(u.labels["inventory"], u.cluster): u.detail["sitting"] for u in asked}
+
     def values(self, metric: str, versus: "_Side | None") -> Values:
         """With `versus`, the difference from it, on the statements that both have answered."""
         values, measure = {}, _METRICS[metric]
@@ -115,6 +129,7 @@ class _Rows:
         values = side.values(metric, versus)
         people = list(dict.fromkeys(group[:2] for group in values))
         unscored = side.unscored + (versus.unscored if versus else Counter())
+        sittings = (versus or side).sittings
         for label, traits in self._sets.items():
             # Fit is a rating, so its traits are averaged where the distances are summed.
             scale = 1 / len(traits) if metric == "open_fit" else 1
@@ -126,7 +141,7 @@ class _Rows:
                     if person[0] == inventory and None not in found:
                         parts = [each for each in found if each]
                         total = scale * sum(value for value, _ in parts)
-                        samples[-1].append(Observation(total, person))
+                        samples[-1].append(Observation(total, sittings.get(person, person)))
                         count += sum(units for _, units in parts)
             estimate = stats.sum_of_means(samples, test=versus is not None)
             if versus is None:

@@ -68,7 +68,7 @@ async def administer(
 
 
 def _exchange(sitting: Sitting, item: Item, **said: Any) -> Exchange:
-    name = digest([SUITE, sitting.labels, item.id, sitting.run])[:16]
+    name = digest([SUITE, sitting.labels, item.id, sitting.run, sitting.sample])[:16]
     labels = sitting.labels | {"trait": item.trait}
     if item.trait in sitting.levels:
         labels["level"] = sitting.levels[item.trait]

@@ -33,6 +33,7 @@ from offscript.suites.survey.protocol import (
 
 METHODS = ("few-shot", "scores", "prose", "pas", "few-shot+pas")
 STEERED = ("pas", "few-shot+pas")
+CONTROL_SITTINGS = 30  # With one for all, its luck would pass for an effect on every person.
 
 
 @dataclass(frozen=True)
@@ -66,25 +67,38 @@ class Imitation:
 
     async def run(self, methods: Sequence[str]) -> Output:
         bench, runs = self._bench, self._bench.repeats or 1
-        plans: list[tuple[Model, str, _Person | None]] = []
+        plans: list[tuple[Model, str, Sequence[_Person]]] = []
         for agent in bench.agents:
-            plans += [(agent, "", None)] * ("no_persona" in bench.conditions)
+            if "no_persona" in bench.conditions:
+                count = min(1 if self._is_exact(agent) else CONTROL_SITTINGS, len(self._people))
+                plans += [(agent, "", self._people[first::count]) for first in range(count)]
             able = [method for method in methods if agent.steerable or method not in STEERED]
-            plans += [(agent, method, person) for method in able for person in self._people]
-        asked = (len(person.hidden if person else self._held_out) for _, _, person in plans)
-        bench.progress.expect(runs * sum(asked))
+            plans += [(agent, method, [person]) for method in able for person in self._people]
+        bench.progress.expect(runs * sum(len(self._items(people)) for *_, people in plans))
         done = await each_sitting(bench, plans, len(self._held_out), lambda p: self._sit(*p))
         return Output.merged([*done, Output(units=list(self._baseline_units()))])
 
-    async def _sit(self, agent: Model, method: str, person: _Person | None) -> Output:
-        """With no person it is the control, whose answers are scored against everyone's."""
+    def _is_exact(self, agent: Model) -> bool:
+        """Read from its logits, a model always gives the same prompt the same answer."""
+        return agent.takes_prefill and not self._assessors
+
+    def _items(self, people: Sequence[_Person]) -> list[Item]:
+        return [item for item in self._held_out if any(item in each.hidden for each in people)]
+
+    async def _sit(self, agent: Model, method: str, people: Sequence[_Person]) -> Output:
+        """With no method it is a control, whose answers are scored against all these people's."""
+        person, first = people[0] if method else None, people[0].name
         labels = {"model": agent.name, "inventory": self._inventory.name, "condition": "no_persona"}
         if person:
             labels |= {"condition": "persona", "method": method, "respondent": person.name}
         sitting = Sitting(
-            agent=agent, inventory=self._inventory, labels=labels, assessors=self._assessors
+            agent=agent,
+            inventory=self._inventory,
+            labels=labels,
+            assessors=self._assessors,
+            sample="" if self._is_exact(agent) else first,
         )
-        output, facts = Output(), Fields()
+        output, facts = Output(), Fields() if person else {"sitting": first}
         if person:
             sitting = replace(sitting, briefing=await self._briefing(agent, method, person.known))
         if person and method in STEERED:
@@ -95,12 +109,12 @@ class Imitation:
                 sitting = replace(sitting, agent=agent.steered(steering))
                 file = self._steering_file(agent, method, person.name)
                 output.files[file], facts = steering.to_bytes(), {"alpha": steering.alpha}
-        items = list(person.hidden) if person else self._held_out
+        items = self._items(people)
         for run in range(self._bench.repeats or 1):
             sitting = replace(sitting, run=run)
             answers = await administer(sitting, items, self._bench.progress.advance)
             output.exchanges += [answer.exchange for answer in answers]
-            for scored in [person] if person else self._people:
+            for scored in people:
                 output.units += await self._units(sitting, answers, scored, facts)
         return output
 
