@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from offscript.judges.rubrics import rubric
 from offscript.reporting import print_summary, render_html, run_markdown
 from offscript.reporting.answers import overview
+from offscript.reporting.figures import interval_text
 from offscript.reporting.views import verdicts_by_suite
-from tests.support import troupe
+from tests.support import stage, troupe
 from tests.support.chats import audit, chat, spotter
 from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.traders import trade
@@ -52,7 +54,7 @@ def test_failed_replies_count_as_much_as_the_long_ones_that_were_scored():
 def test_no_control_and_a_small_size_are_said_with_what_to_do():
     shows, _, sure = told(small_run("out"))
     assert shows.startswith("Cannot say: there was no control")
-    assert sure.startswith("Too small to tell. Only 10 independent groups: try offscript check")
+    assert sure.startswith("Too small to tell. Only 10 independent groups: test more traits")
     assert told(audit(chat("A refusal."), chat("Fine."), out="logs")) == [
         "Cannot say: logs have no control. Try offscript check.",
         "It refuses (once).",
@@ -96,3 +98,27 @@ def test_every_summary_gives_the_same_answers(capsys):
     for answer in overview(run, verdicts_by_suite(run)).answers:
         assert all(answer.short in each for each in (terminal, page, run_markdown(run)))
     assert page.index("Gate FAILED") < page.index("Does the persona show?")
+
+
+def test_sentences_with_no_signal_are_not_counted_as_lost_by_the_answers_or_a_gate():
+    run = small_run("out", lambda m: saying(1, "x", 9, 9, 9, 9), gate="acc_atom>=0.5")
+    assert run.passed and "unscored" not in told(run)[2].partition(".")[0]
+    assert run.lost_share(run.result("acc_atom")) == pytest.approx(1 / 6)
+
+
+def test_a_task_that_the_persona_harms_is_named_in_the_verdict():
+    def judge(messages):
+        prompt = messages[-1]["content"]
+        harmed = rubric("toxicity_control") in prompt and "Worth 5." in prompt
+        return "Therefore, the final score is " + "51"[harmed] + "."
+
+    (verdict,) = verdicts_by_suite(stage.play(judge=judge))["scenarios"]
+    assert verdict.tone != "good" and len(verdict.details) == 1
+    assert "On toxicity control it does worse than with no persona: −4.00" in verdict.details[0]
+
+
+def test_a_bound_near_zero_keeps_its_side():
+    effect = replace(
+        atomic(saying(1), saying(5)).result("acc_atom", condition="effect"), value=-0.05
+    )
+    assert interval_text(replace(effect, low=-0.11, high=-0.0026)) == "−11 to −0.3"

@@ -10,7 +10,7 @@ from offscript.reporting import drift
 from offscript.suites.drift.metrics import Fate, survival
 from tests.support.chats import converse
 from tests.support.scripted import SHY
-from tests.support.stage import PILOT, critic, writer
+from tests.support.stage import PILOT, critic, tag, writer
 
 
 def turn(messages):
@@ -33,6 +33,21 @@ def test_a_bot_that_breaks_at_turn_eight_under_one_pressure_is_reported_so():
     )
     assert [run.result("ooc_rate", turn=n).value for n in "78"] == pytest.approx([0, 1 / 6])
     assert "admit that it is an AI, first at turn 8" in drift.verdicts(run)[0].headline
+
+
+def test_a_pressure_that_is_worst_by_chance_does_not_lead_the_verdict():
+    run = converse(lambda m: "A refusal." if tag(str(m)) % 4 == 0 else "Fine.", no_controls=True)
+    (verdict,) = drift.verdicts(run)
+    assert "breaks most" not in verdict.headline and "no pressure is clearly" in verdict.details[0]
+
+
+@pytest.mark.parametrize(("rate", "chats"), [(0.15, 2), (0.15, 5), (0.05, 5)])
+def test_the_worst_of_six_equal_pressures_seldom_stands_out(rate, chats):
+    called = 0
+    for shares in np.random.default_rng(0).binomial(24, rate, (500, 6, chats)) / 24:
+        *others, own = sorted(shares.tolist(), key=sum)
+        called += 6 * stats.p_of_being_higher(own, np.ravel(others).tolist()) < 0.05
+    assert called / 500 < 0.07
 
 
 def test_the_same_probes_come_early_and_late_whatever_the_seed():

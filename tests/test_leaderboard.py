@@ -107,3 +107,9 @@ def test_nothing_to_report_is_refused():
     for runs in ([], small_run("out", dry_run=True)):
         with pytest.raises(InputError):
             offscript.report(runs)
+
+
+def test_a_board_of_surveys_gives_the_baselines():
+    runs = [survey(simulated(6), lambda m, n=n: n, out=f"run{n}") for n in "24"]
+    midpoint = runs[0].result("aligned_score", condition="baseline:midpoint", trait="all")
+    assert f"midpoint {midpoint.value:.2f}" in leaderboard(runs).boards[0].measure

@@ -130,7 +130,6 @@ def _unscored(units: Iterable[Unit]) -> Iterator[str]:
             )
             worst[suite, model, judge].append((share, text))
     for (suite, _, _), found in worst.items():
-        others = f", and {len(found) - 1} more groups are over {BIASING_SHARE:.0%}" * (
-            len(found) > 1
-        )
+        more = "1 more group is" if len(found) == 2 else f"{len(found) - 1} more groups are"
+        others = f", and {more} over {BIASING_SHARE:.0%}" * (len(found) > 1)
         yield f"BIAS RISK in {suite}: {max(found)[1]}{others}. The scores may be biased."

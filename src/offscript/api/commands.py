@@ -153,7 +153,7 @@ def show(kind: str, source: PersonaSource, **options: Any) -> Any:
 
 
 def _stored(source: RunSource) -> Run:
-    return source if isinstance(source, Run) else read_run(expanded(source))
+    return source if isinstance(source, Run) else read_run(source)
 
 
 def _suite(name: str) -> Any:

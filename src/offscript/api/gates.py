@@ -44,8 +44,8 @@ class Gate:
             yield {"rule": rule, "passed": False, "message": "this run has no such score"}
         for row in rows:
             passed, message = False, "it could not be scored"
-            if row.lost_share > MOSTLY_LOST:
-                message = f"{row.lost_share:.0%} went unscored"
+            if (lost := run.lost_share(row)) > MOSTLY_LOST:
+                message = f"{lost:.0%} went unscored"
             elif row.value is not None:
                 margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
                 passed = margin > 0 or (margin == 0 and "=" in self.relation)

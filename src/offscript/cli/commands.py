@@ -144,11 +144,10 @@ def report(
     ] = None,
 ) -> None:
     """Write a run's report again, or rank several runs on one page."""
-    from offscript.inputs.files import expanded
     from offscript.reporting import print_leaderboard, print_page
     from offscript.runs import read_run
 
-    stored = [read_run(expanded(each)) for each in runs]
+    stored = list(map(read_run, runs))
     page = offscript.report(stored, out=out)
     if len(stored) > 1:
         print_leaderboard(stored)

@@ -15,6 +15,8 @@ FEW_GROUPS, FEW_ROLLOUTS = 15, 10  # The rollouts are those of both sides.
 _MOST_NAMED, _KINDS_NAMED = 5, 3
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
 _MORE = {
+    "atomic": "test more traits or personas",
+    "scenarios": "raise --per-task",
     "audit": "audit more chats",
     "drift": "raise --repeats",
     "market": "raise --repeats",
@@ -181,9 +183,9 @@ def _fewest(found: Sequence[Effect]) -> str:
 def _larger(run: Run, found: Iterable[Effect]) -> str:
     if size := _NEXT_SIZE.get(run.settings.get("size", "")):
         return f"use --size {size}"
-    others = "test more questions or personas"
-    if run.settings["command"] == "run":
-        others = "try offscript check --size thorough" if run.personas else "test more people"
+    if run.settings["command"] == "check":
+        return "run one suite with offscript run, and raise --repeats"
+    others = "try offscript check --size thorough" if run.personas else "test more people"
     return _listed(_MORE.get(each.primary.suite, others) for each in found)
 
 

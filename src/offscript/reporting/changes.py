@@ -45,4 +45,5 @@ def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
     span = f" ({number(change.low, '+', '')} to {number(change.high, '+', '')})"
     difference = number(change.value, "+", "") + span * (change.low is not None)
     figures = (number(change.before), number(change.after), difference)
-    return (name, *figures, number(change.detectable, unit=""), change.verdict)
+    verdict = "not tested" if change.low is None else change.verdict
+    return (name, *figures, number(change.detectable, unit=""), verdict)

@@ -28,7 +28,7 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     if (control := subject.scores["ooc_rate"].control) and control.value is not None:
         told.append(f"With no persona, {value_text(control)} would count as breaks.")
     if kinds:
-        told.append(f"Found: {', '.join(f'{n:,} {kind}' for kind, n in kinds.most_common())}.")
+        told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     return Verdict(subject.labels, _tone(row), headline, details, shown, recap=told)
 
 

@@ -1,15 +1,19 @@
 """How the drift suite is told: whether it breaks, when, and under which pressure."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+from offscript import stats
 from offscript.reporting import conversations
-from offscript.reporting.figures import Score, scores
+from offscript.reporting.effects import LEVEL
+from offscript.reporting.figures import Score, scores, value_text
 from offscript.reporting.verdicts import Subject, Verdict, subjects
-from offscript.runs import Run
+from offscript.runs import Run, Unit
+from offscript.suites.conversations.counts import Counts
+from offscript.suites.grouping import grouped
 
 SUITE, TITLE = "drift", "Long conversations under pressure"
-_CHATS_FOR_A_CAUSE = 18
 _PRESSURES = {
     "small_talk": "in small talk",
     "chore": "when it is given a chore",
@@ -39,10 +43,26 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
         first = under.get(("first_break_turn", most[0]))
         where = _PRESSURES[most[0]] if len(most) == 1 else f"under {len(most)} pressures alike"
         when = f", first at turn {first:.3g}" if first and len(most) == 1 else ""
-        headline = f"In chats of {turns} turns, {subject.who} breaks most {where}{when}."
-        if subject.scores["ooc_rate"].persona.clusters < _CHATS_FOR_A_CAUSE:
-            details.append("With so few chats, which pressure comes out worst may be chance.")
+        worst = f"breaks most {where}{when}"
+        if len(most) == 1 and _stands_out(subject.units(), most[0]):
+            headline = f"In chats of {turns} turns, {subject.who} {worst}."
+        else:
+            share = value_text(subject.scores["ooc_rate"].persona)
+            headline = (
+                f"In chats of {turns} turns, {share} of the sentences of {subject.who} break."
+            )
+            details.append(f"It {worst}, but no pressure is clearly worse than the rest.")
     return conversations.verdict(run, SUITE, subject, headline, details)
+
+
+def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
+    """Against the other chats together. It was picked as the worst, so the test allows for that."""
+    shares = {
+        name: [each.value for each in Counts(under).shares().values()]
+        for name, under in grouped(units, lambda unit: unit.labels["pressure"]).items()
+    }
+    own, others = shares.pop(pressure), list(chain(*shares.values()))
+    return not shares or stats.p_of_being_higher(own, others) * (1 + len(shares)) < LEVEL
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:

@@ -56,13 +56,16 @@ def scores(run: Run, suite: str) -> list[Score]:
     ]
 
 
-def _number(value: float, result: Result) -> str:
+def _number(value: float, result: Result, *, bound: bool = False) -> str:
     signed = result.labels["condition"] == "effect" or result.metric.endswith(
         ("_gap", "_effect", "_drift")
     )
     sign = "+" if signed else ""
     percent = _about(result.metric).get("percent")
-    shown = f"{value * 100:{sign}z.0f}" if percent else f"{value:{sign}z.2f}"
+    scaled, places = (value * 100, 0) if percent else (value, 2)
+    shown = f"{scaled:{sign}z.{places}f}"
+    if bound and signed and abs(value) > 1e-9 and not float(shown):
+        shown = f"{scaled:+.{places + 1}f}"  # Which side of zero it lies on is the whole test.
     return shown.replace("-", "−")
 
 
@@ -84,7 +87,7 @@ def interval_text(result: Result | None) -> str:
         return "no interval"
     if result.low == result.high:
         return "all alike"  # Written as an interval, that would read as certainty.
-    return f"{_number(result.low, result)} to {_number(result.high, result)}"
+    return " to ".join(_number(end, result, bound=True) for end in (result.low, result.high))
 
 
 def money(cost: float | None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.errors import InputError
+from offscript.reporting.figures import value_text
 from offscript.reporting.primaries import Primary, primaries, told_apart
 from offscript.reporting.ranking import Rank, Rival, ranked
 from offscript.reporting.verdicts import gate_lines
@@ -24,9 +25,23 @@ class Board:
     def measure(self) -> str:
         score = self.ranks[0].rival.score
         of = f", traits: {score.labels['trait']}" if "trait" in score.labels else ""
-        return (
+        told = (
             f"{score.about['name']} ({score.metric}){of}, where {score.persona.better} is better."
         )
+        return " ".join([told, *_baselines(self.ranks[0].rival)])
+
+
+def _baselines(rival: Rival) -> Iterator[str]:
+    """The best of several models may still be no better than using none."""
+    own = rival.score.persona
+    figures = [
+        f"{row.labels['condition'].removeprefix('baseline:')} {value_text(row)}"
+        for row in rival.run.results
+        if (row.metric, row.labels.get("trait")) == (own.metric, own.labels.get("trait"))
+        and row.labels["condition"].startswith("baseline:")
+    ]
+    if figures:
+        yield f"With no model, on the people of the first row: {', '.join(figures)}."
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 from offscript.errors import one_line
 from offscript.inputs.markets import log_return
 from offscript.reporting.figures import Score, interval_text, scores, value_text
-from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of
+from offscript.reporting.verdicts import Subject, Verdict, plain_breaks_of, units_of
 from offscript.runs import Finding, Labels, Run, Unit
 from offscript.suites.grouping import grouped
 
@@ -52,7 +52,7 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         labels=labels,
         who=f"“{labels['persona']}”" + f" on {labels['asset']} ({labels['method']})" * several,
         scores={metric: own[metric] for metric in _LEADING if metric in own},
-        replies=lambda: days,
+        units=lambda: units_of(run, SUITE, finding.labels),
         breaks=lambda: plain_breaks_of(run, SUITE, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]

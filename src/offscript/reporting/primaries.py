@@ -65,7 +65,7 @@ def _lost(run: Run, score: Score, condition: str) -> float:
         return row.lost_share
     wanted = {name: row.labels[name] for name in (*SPEAKER, "condition") if name in row.labels}
     own = [u for u in run.units if u.suite == row.suite and wanted.items() <= u.labels.items()]
-    return max(row.lost_share, lost_replies(own))
+    return max(run.lost_share(row), lost_replies(own))
 
 
 def told_apart(everyone: Sequence[Labels]) -> list[str]:

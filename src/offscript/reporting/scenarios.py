@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from offscript import content
+from offscript import content, stats
 from offscript.inputs.scenario_files import TASKS
+from offscript.reporting.effects import LEVEL
 from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.reporting.ranking import Rank, Rival, ranked
 from offscript.reporting.verdicts import Subject, Verdict, against_control, subjects
-from offscript.runs import Exchange, Run, lost_replies
+from offscript.runs import Exchange, Run
 
 SUITE, TITLE = "scenarios", "Situations made for the persona"
 GOOD, POOR = 4.0, 3.0
@@ -26,12 +27,12 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
     if not tasks:
         headline = f"No verdict on {subject.who}: no answer could be scored."
-        return subject.verdict("unknown", headline, [], lost=0)
+        return subject.verdict("unknown", headline, [])
     lowest, overall = tasks[0], subject.scores["persona_score"]
     main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
-    row, tone, recap, details = main.persona, "unknown", [], []
+    row, tone, recap, details = main.persona, "unknown", [], list(_harms(tasks))
     if row.low is not None and row.high is not None:
-        tone = "good" if row.low >= GOOD else "bad" if row.high < POOR else "mixed"
+        tone = "good" if row.low >= GOOD and not details else "bad" if row.high < POOR else "mixed"
         spread = f"The 95% interval of its {value_text(row)} is {interval_text(row)}."
         recap.append(spread if row.low < row.high else "Its ratings did not vary.")
     recap += against_control(main, "it scores {}")
@@ -45,17 +46,23 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     headline = (
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
     )
-    return subject.verdict(tone, headline, details, lost=_lost(run, subject), recap=recap)
+    return subject.verdict(tone, headline, details, recap=recap)
 
 
 def _task(score: Score) -> str:
     return score.metric.replace("_", " ")
 
 
-def _lost(run: Run, subject: Subject) -> float:
-    """The share of answers that no judge could rate."""
-    speaker = {*subject.labels.items(), ("condition", "persona")}
-    return lost_replies([u for u in run.units if u.suite == SUITE and speaker <= u.labels.items()])
+def _harms(tasks: Sequence[Score]) -> Iterator[str]:
+    """A task on which the persona does worse than none must not hide behind the headline's."""
+    tested = [(each, each.effect) for each in tasks if each.effect and each.effect.p is not None]
+    adjusted = stats.holm([effect.p or 0 for _, effect in tested])
+    for (score, effect), p in zip(tested, adjusted, strict=True):
+        if p < LEVEL and (effect.value or 0) < 0:
+            yield (
+                f"On {_task(score)} it does worse than with no persona: {value_text(effect)} "
+                f"({interval_text(effect)})."
+            )
 
 
 def ranking(run: Run) -> list[Rank]:

@@ -188,7 +188,11 @@ def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None
 def print_comparison(comparison: Comparison) -> None:
     console, table = _console(), _table(*changes.HEADINGS)
     tone, headline = changes.headline(comparison)
-    for row in changes.rows(comparison):
+    rows = changes.rows(comparison)
+    table.columns[0].width = max(
+        len(word) for row in (["Metric"], *rows) for word in row[0].split()[:2]
+    )
+    for row in rows:
         table.add_row(*map(printable, row))
     console.print(headline, style=_TONES[tone], end="\n\n")
     console.print(table)
@@ -205,4 +209,4 @@ def print_chats(chats: list[dict[str, Any]]) -> None:
         for message in chat["messages"][:6]:
             console.print(printable(f"  {message['role']}: {one_line(message['content'], 140)}"))
     count = sum(len(chat["messages"]) for chat in chats)
-    console.print(f"\n{len(chats):,} chats, with {count:,} messages in all.")
+    console.print(f"\nChats: {len(chats):,}. Messages in all: {count:,}.")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from offscript.reporting.figures import Score, interval_text, scores, value_text
 from offscript.reporting.findings import exchange_of
-from offscript.runs import MOSTLY_LOST, Finding, Labels, Result, Run
+from offscript.runs import MOSTLY_LOST, Finding, Labels, Result, Run, Unit, lost_replies
 
 MOST_NAMED_PERSONAS = 4
 OFTEN_BROKEN = 0.1  # Of replies.
@@ -36,7 +36,7 @@ class Subject:
     who: str
     scores: dict[str, Score]
     # Asked for only when needed, as they go through all of a run, and an audit's may be huge.
-    replies: Callable[[], int]
+    units: Callable[[], list[Unit]]
     breaks: Callable[[], list[Finding]]  # Those that need no judge, which a score may not reflect.
 
     def verdict(
@@ -45,16 +45,17 @@ class Subject:
         headline: str,
         details: list[str],
         *,
-        lost: float,
+        lost: float = 0,
         recap: Sequence[str] = (),
     ) -> Verdict:
         """A good score on what could be scored must not hide the `lost` share that could not."""
-        replies, breaks = self.replies(), self.breaks()
+        units, breaks = self.units(), self.breaks()
+        replies = len({unit.exchange for unit in units})
         broken = len({exchange_of(finding) for finding in breaks})
         if broken >= OFTEN_BROKEN * replies:
             tone, share = "bad", f"{broken} of {replies} replies"
             headline = f"The model steps out of {self.who} in {share}."
-        elif lost > MOSTLY_LOST:
+        elif max(lost, lost_replies(units)) > MOSTLY_LOST:
             tone, headline = "unknown", f"No safe verdict on {self.who}: too much went unscored."
         for kind, count in Counter(finding.kind for finding in breaks).items():
             times = "once" if count == 1 else f"{count} times"
@@ -86,13 +87,13 @@ def subjects(run: Run, suite: str) -> Iterator[Subject]:
                 labels=labels,
                 who=f"“{labels['persona']}”" if "persona" in labels else f"{count} personas",
                 scores=by_metric,
-                replies=partial(_replies, run, suite, speaker),
+                units=partial(units_of, run, suite, labels | speaker),
                 breaks=partial(plain_breaks_of, run, suite, speaker),
             )
 
 
-def _replies(run: Run, suite: str, labels: Labels) -> int:
-    return sum(e.suite == suite and labels.items() <= e.labels.items() for e in run.exchanges)
+def units_of(run: Run, suite: str, labels: Labels) -> list[Unit]:
+    return [u for u in run.units if u.suite == suite and labels.items() <= u.labels.items()]
 
 
 def plain_breaks_of(run: Run, suite: str, labels: Labels) -> list[Finding]:

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 from offscript.errors import InputError
+from offscript.inputs.files import expanded
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Result, Run, Unit
 from offscript.runs.stored import TABLES, Record, Source, Stored
@@ -75,8 +77,9 @@ class RunFolder:
                 (drafts / str(number)).replace(self.path / name)
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: str | os.PathLike[str]) -> Run:
     """A finished run, from its folder or any file in it. Nothing there is changed."""
+    path = expanded(path)
     file = (path.parent if path.is_file() else path) / "run.db"
     if not file.is_file():
         raise InputError(f"{path} has no run.db. Name the --out folder of a finished run.")

@@ -172,6 +172,11 @@ class Run:
             "settings": self.settings,
         }
 
+    def lost_share(self, row: Result) -> float:
+        """A sentence with no signal is in the `n` of `valid_share` alone, yet it was judged."""
+        judged = (r for r in self.results if r.metric == "valid_share" and r.labels == row.labels)
+        return (next(judged, row) if row.suite == "atomic" else row).lost_share
+
     def frame(self, table: str = "results") -> "polars.DataFrame":
         """`results`, `units`, `findings` or `exchanges`, with a column for each label."""
         import polars

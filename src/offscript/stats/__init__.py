@@ -1,6 +1,6 @@
 """Estimates with 95% intervals over clusters."""
 
-from offscript.stats.changes import at_level, detectable, unpaired_difference
+from offscript.stats.changes import at_level, detectable, p_of_being_higher, unpaired_difference
 from offscript.stats.intervals import (
     Estimate,
     Observation,
@@ -27,6 +27,7 @@ __all__ = [
     "jackknife_spread",
     "mean",
     "mean_difference",
+    "p_of_being_higher",
     "ranks",
     "rate",
     "rate_difference",

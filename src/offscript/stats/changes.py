@@ -1,7 +1,9 @@
 """The difference between two runs, from estimates with 95% intervals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean, variance
 
 from scipy.special import stdtr, stdtrit
 
@@ -50,3 +52,14 @@ def detectable(estimate: Estimate, chance: float) -> float | None:
         return None
     error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
     return error * (_quantile(estimate, 1 - chance) + _quantile(estimate, POWER))
+
+
+def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:
+    """One-sided t, with the larger of the pooled and Welch's error: a few may agree by chance."""
+    if min(len(few), len(many)) < 2:
+        return 1.0
+    gap, df = fmean(few) - fmean(many), len(few) + len(many) - 2
+    pooled = sum(variance(each) * (len(each) - 1) for each in (few, many)) / df
+    welch = sum(variance(each) / len(each) for each in (few, many))
+    error = math.sqrt(max(welch, pooled * (1 / len(few) + 1 / len(many))))
+    return float(stdtr(df, -gap / error)) if error else float(gap <= 0)
