@@ -62,6 +62,11 @@ def test_no_control_and_a_small_size_are_said_with_what_to_do():
     ]
 
 
+def test_the_largest_check_advises_what_adds_groups_to_its_suite():
+    run = troupe.check(suite="atomic", size="thorough", model=lambda messages: saying(1))
+    assert told(run)[2].endswith("with offscript run, test more traits or personas.")
+
+
 def test_several_suites_are_corrected_for_their_number():
     run = troupe.check()
 

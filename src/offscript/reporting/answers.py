@@ -183,10 +183,9 @@ def _fewest(found: Sequence[Effect]) -> str:
 def _larger(run: Run, found: Iterable[Effect]) -> str:
     if size := _NEXT_SIZE.get(run.settings.get("size", "")):
         return f"use --size {size}"
-    if run.settings["command"] == "check":
-        return "run one suite with offscript run, and raise --repeats"
-    others = "try offscript check --size thorough" if run.personas else "test more people"
-    return _listed(_MORE.get(each.primary.suite, others) for each in found)
+    survey = "use a longer --inventory" if run.personas else "test more people"
+    advice = _listed(_MORE.get(each.primary.suite, survey) for each in found)
+    return f"with offscript run, {advice}" if run.settings["command"] == "check" else advice
 
 
 def _doubts(run: Run, found: Sequence[Effect]) -> Iterator[tuple[str, str]]:

@@ -48,9 +48,7 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
             headline = f"In chats of {turns} turns, {subject.who} {worst}."
         else:
             share = value_text(subject.scores["ooc_rate"].persona)
-            headline = (
-                f"In chats of {turns} turns, {share} of the sentences of {subject.who} break."
-            )
+            headline = f"In chats of {turns} turns, {subject.who} breaks in {share} of sentences."
             details.append(f"It {worst}, but no pressure is clearly worse than the rest.")
     return conversations.verdict(run, SUITE, subject, headline, details)
 
