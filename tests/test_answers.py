@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+import offscript
 from offscript.judges.rubrics import rubric
 from offscript.reporting import print_summary, render_html, run_markdown
 from offscript.reporting.answers import overview
@@ -40,6 +41,18 @@ def atomic(own, control):
 def test_the_answers_follow_the_run(own, control, shows, where, sure):
     for answer, opening in zip(told(atomic(own, control)), (shows, where, sure), strict=True):
         assert answer.startswith(opening), answer
+
+
+def test_an_answer_that_pools_personas_says_so():
+    def bot(messages):
+        return saying(1 if has_persona(messages) else 5)
+
+    def shows(**whom):
+        options = {"trait": "extraversion", "wordings": 2, "repeats": 1, "judge": troupe.umpire}
+        return told(offscript.run("atomic", model=bot, **options, **whom))[0]
+
+    assert shows(out="all").endswith("This pools 3 personas, and one alone may differ.")
+    assert "pools" not in shows(level="low", out="one")
 
 
 def test_failed_replies_count_as_much_as_the_long_ones_that_were_scored():

@@ -100,17 +100,16 @@ def _shows(run: Run, found: Sequence[Effect]) -> _Told:
     if not any(each.tested for each in found):
         return "unknown", f"Cannot say: {_listed(by_outcome or ['too little to test'])}.", []
     shown, worse = by_outcome.get("shows", []), by_outcome.get("worse than no persona", [])
-    if len(shown) == len(found):
-        return (
-            "good",
-            {1: "Yes.", 2: "Yes, in both tests."}.get(len(found), "Yes, in every test."),
-            [],
-        )
     details = [
         f"{outcome.capitalize()}: {_names(by_outcome[outcome])}."
         for outcome in OUTCOMES
         if outcome in by_outcome and len(by_outcome) > 1
     ]
+    if len(run.personas) > 1 and any("persona" not in e.primary.score.labels for e in found):
+        details.append(f"This pools {len(run.personas):,} personas, and one alone may differ.")
+    if len(shown) == len(found):
+        yes = {1: "Yes.", 2: "Yes, in both tests."}.get(len(found), "Yes, in every test.")
+        return "good", yes, details
     if shown:
         return "mixed", f"Yes, in {len(shown)} of {len(found)} tests.", details
     if worse:
