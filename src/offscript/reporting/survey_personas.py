@@ -62,7 +62,7 @@ def _firmness(by_metric: dict[str, Score]) -> Iterator[str]:
     rows = {metric: score.persona for metric, score in by_metric.items()}
     retest, order = rows.get("retest_agreement"), rows.get("order_effect")
     if retest and retest.value is not None:
-        yield f"Asked again, it gives the same answer {value_text(retest)} of the time."
+        yield f"Sampled twice, an answer is the same {value_text(retest)} of the time."
     if order and order.p is not None and order.p < 0.05 and abs(order.value or 0) >= 0.25:
         yield f"Listing the options in reverse moves its mean answer by {value_text(order)}."
 
