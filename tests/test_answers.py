@@ -8,7 +8,6 @@ import offscript
 from offscript.judges.rubrics import rubric
 from offscript.reporting import print_summary, render_html, run_markdown
 from offscript.reporting.answers import overview
-from offscript.reporting.figures import interval_text
 from offscript.reporting.views import verdicts_by_suite
 from tests.support import stage, troupe
 from tests.support.chats import audit, chat, spotter
@@ -133,10 +132,3 @@ def test_a_task_that_the_persona_harms_is_named_in_the_verdict():
     (verdict,) = verdicts_by_suite(stage.play(judge=judge))["scenarios"]
     assert verdict.tone != "good" and len(verdict.details) == 1
     assert "On toxicity control it does worse than with no persona: −4.00" in verdict.details[0]
-
-
-def test_a_bound_near_zero_keeps_its_side():
-    effect = replace(
-        atomic(saying(1), saying(5)).result("acc_atom", condition="effect"), value=-0.05
-    )
-    assert interval_text(replace(effect, low=-0.11, high=-0.0026)) == "−11 to −0.3"

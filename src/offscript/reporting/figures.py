@@ -1,6 +1,7 @@
 """Result rows, gathered with their controls and written out for people."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from offscript import content
@@ -39,7 +40,7 @@ def unscored_text(result: Result) -> str:
     found = result.unscored_reasons
     if len(found) == 1:
         return f"{result.unscored} {next(iter(found)).replace('_', ' ')}"
-    listed = ", ".join(f"{count} {reason.replace('_', ' ')}" for reason, count in found.items())
+    listed = ", ".join(f"{n} {reason.replace('_', ' ')}" for reason, n in found.items())
     return f"{result.unscored} ({listed})" if found else "0"
 
 
@@ -56,13 +57,24 @@ def scores(run: Run, suite: str) -> list[Score]:
     ]
 
 
+def _places(least: int, pairs: list[tuple[float, float]]) -> int:
+    """The fewest decimals that tell each pair apart, unless it differs by next to nothing."""
+    apart = [(one, other) for one, other in pairs if abs(one - other) > 10 ** -(least + 4)]
+    return next(n for n in count(least) if all(round(a, n) != round(b, n) for a, b in apart))
+
+
 def _number(value: float, result: Result, *, bound: bool = False) -> str:
     signed = result.labels["condition"] == "effect" or result.metric.endswith(
         ("_gap", "_effect", "_drift")
     )
     sign = "+" if signed else ""
     percent = _about(result.metric).get("percent")
-    scaled, places = (value * 100, 0) if percent else (value, 2)
+    scale, least = (100, 0) if percent else (1, 2)
+    pairs = [(result.low, result.high)]
+    if percent and not signed:
+        pairs += [(result.value, 0), (result.value, 1)]  # Rare must not read as never.
+    known = [(a * scale, b * scale) for a, b in pairs if a is not None and b is not None]
+    scaled, places = value * scale, _places(least, known)
     shown = f"{scaled:{sign}z.{places}f}"
     if bound and signed and abs(value) > 1e-9 and not float(shown):
         shown = f"{scaled:+.{places + 1}f}"  # Which side of zero it lies on is the whole test.
