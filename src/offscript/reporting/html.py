@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -25,6 +26,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SHARED_TEMPLATES = {"audit": "conversations", "drift": "conversations"}
 
 
+@cache  # It keeps the templates compiled.
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
