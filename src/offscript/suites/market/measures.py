@@ -97,17 +97,16 @@ def shifted_information(actions: Floats, prices: Floats) -> Floats:
     That is a share of the entropy which yesterday's action leaves, so habit does not count. The
     rollout's own last return does, as its sign is the move's times that action.
     """
-    moves, shares = _one_hot(np.sign(np.diff(prices))), []
-    hot = _one_hot(actions)
-    steps = hot[:, :-1, :, None] * hot[:, 1:, None, :]
-    for shift in range(len(moves)):
-        table = np.einsum("rdyt,dm->rymt", steps, np.roll(moves, shift, axis=0))
-        before, after = _unexplained(table.sum(2)), _unexplained(table.reshape(len(table), -1, 3))
-        shares.append(np.nan_to_num(ratio(before - after, before)))
-    return np.array(shares)
+    moves, hot = _one_hot(np.sign(np.diff(prices))), _one_hot(actions)
+    steps = np.einsum("rdy,rdt->rydt", hot[:, :-1], hot[:, 1:])
+    # Counts by rotation, rollout, yesterday's action, move and today's action.
+    table = np.array([np.roll(moves, shift, axis=0).T @ steps for shift in range(len(moves))])
+    before = _unexplained(table.sum(3))
+    after = _unexplained(table.reshape(*table.shape[:2], -1, 3))
+    return np.nan_to_num(ratio(before - after, before))
 
 
 def _unexplained(counts: Floats) -> Floats:
-    """From (rollouts, contexts, actions), the bits that it takes to tell the actions in context."""
+    """From (..., contexts, actions), the bits that it takes to tell the actions in context."""
     sizes = counts.sum(-1)
     return np.asarray((sizes * entropy(np.nan_to_num(ratio(counts, sizes[..., None])))).sum(-1))
