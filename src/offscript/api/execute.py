@@ -141,6 +141,7 @@ async def _run_jobs(
 ) -> list[Output]:
     bench = Bench(
         **cast.journalled(journal),
+        dry=options.dry_run,
         targets=targets,
         repeats=options.repeats,
         limit=options.limit,

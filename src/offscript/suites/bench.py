@@ -43,6 +43,7 @@ class Bench:
     writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
     partner: Model | None = None  # Plays the user in a conversation.
     built_in: bool = False  # The agents have the persona in them, and are sent none.
+    dry: bool = False  # Calls are only counted, and the `Output` is not read.
     targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
     conditions: tuple[str, ...]
     repeats: int | None

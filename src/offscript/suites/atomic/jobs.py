@@ -103,6 +103,8 @@ def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Setti
         else:
             subjects = _trait_subjects(design.prompts, settings)[: bench.limit]
         scored = await ask_all(bench, design, subjects)
+        if bench.dry:
+            return Output()
         return _output(scored, subjects, equal_tasks=settings.published)
 
     subject = next(iter(personas), "traits") if len(personas) < 2 else "personas"
