@@ -74,10 +74,12 @@ def commands(page, **variables):
         yield shlex.split(line.partition(" > ")[0])[1:]
 
 
-def test_the_commands_of_the_guide_for_researchers_run(cli, serve):
+def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
     server = serve()
     models = {"MODEL": server.spec(), "OTHER": server.spec("terse"), "JUDGE": server.spec("judge")}
     for arguments in commands("docs/researchers.md", **models):
+        if "--dry-run" in arguments and not request.config.getoption("whole"):
+            arguments += ["--limit", "1"]
         assert cli(*arguments).status in (0, arguments[0] == "compare"), arguments
     assert "openai:terse" in Path("runs/leaderboard.html").read_text(encoding="utf-8")
     assert {"results.csv", "units.parquet"} <= {each.name for each in Path("runs/a").iterdir()}
