@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
 
-.PHONY: demo test test-install test-whole lint docs benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
+.PHONY: demo test test-install test-whole lint docs weights benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
@@ -31,8 +31,13 @@ benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 	$(BIN)/python -m benchmarks.servers $(INSPECT_VENV)/bin/inspect
 
 benchmark-audit: $(VENV)/.installed
-	$(BIN)/python -m benchmarks.audit_accuracy
+	$(BIN)/python -m benchmarks.real_logs
+	$(BIN)/pip install --quiet sentence-transformers
 	$(BIN)/python -m benchmarks.audit_speed
+
+# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About an hour on two cores.
+weights: $(VENV)/.installed
+	for network in voice topics contradictions traits; do $(BIN)/python -m training.train_$$network || exit; done
 
 benchmark-generation: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 16

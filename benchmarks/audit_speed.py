@@ -1,58 +1,54 @@
-"""The keyless audit's pace and memory, beside checking every pair. Exits 1 on a missed target.
+"""The keyless audit of some prose logs, timed against the first release. Exits 1 over the target.
 
-python -m benchmarks.audit_speed
+OFFSCRIPT_LOGS=FOLDER python -m benchmarks.audit_speed [REPLIES]
+
+That release needs `pip install sentence-transformers`. Each audit is a whole process, with its
+imports and its report. The sample is the first so many replies of one chat of each character.
 """
 
 import json
-import resource
+import os
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import offscript
-from offscript.judges import contradictions
+from benchmarks.log_parts import characters_of
 
-LEAST_RATE, MOST_GIGABYTES = 15, 3
-CHATS = Path(__file__).with_name("audit_set.jsonl")
-
-
-def logs(folder):
-    """Each persona becomes its chat's system prompt."""
-    lines = []
-    for chat in map(json.loads, CHATS.read_text(encoding="utf-8").splitlines()):
-        messages = [{"role": "system", "content": offscript.Persona(**chat["persona"]).profile}]
-        for turn in chat["turns"]:
-            messages.append({"role": "user", "content": turn["user"]})
-            messages.append({"role": "assistant", "content": " ".join(s for s, _ in turn["reply"])})
-        lines.append(json.dumps({"messages": messages}))
-    Path(folder, "logs.jsonl").write_text("\n".join(lines), encoding="utf-8")
-    return Path(folder, "logs.jsonl")
+RELEASE, MOST_TIME = "aabbee9", 0.5
+ROOT = Path(__file__).parent.parent
 
 
-def pace(folder, limit=None):
+def timed(source, log, out):
+    """The seconds and the gigabytes that an audit by the code in `source` takes."""
+    command = [sys.executable, "-m", "offscript", "audit", log, "--out", out, "--quiet"]
     started = time.perf_counter()
-    run = offscript.audit(
-        logs(folder), out=Path(folder, "run"), limit=limit, fresh=True, quiet=True
-    )
-    return len(run.units) / (time.perf_counter() - started), run
+    process = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(source)})
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"The audit by {source} failed.")
+    gigabytes = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    return time.perf_counter() - started, gigabytes
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        pace(folder, limit=4)  # Loads the models.
-        ours, run = pace(folder)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        contradictions.NEAREST = contradictions.BEHIND_THE_NEAREST = 10**6
-        contradictions.LEAST_COSINE = {True: -1, False: -1}
-        every_pair, _ = pace(folder, limit=5)
-    gigabytes = peak / (2**30 if sys.platform == "darwin" else 2**20)
-    print(*run.warnings, sep="\n")
-    print(f"audit:      {ours:.1f} sentences a second (target: {LEAST_RATE}), of {len(run.units)}")
-    print(f"every pair: {every_pair:.1f}, on five of the chats. Ratio: {ours / every_pair:.1f}")
-    print(f"memory:     {gigabytes:.1f} GB (target: under {MOST_GIGABYTES})")
-    return ours >= LEAST_RATE and gigabytes < MOST_GIGABYTES
+def main(replies=3):
+    chats = [of_character[0]["messages"] for of_character in characters_of("prose")]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        subprocess.run(["git", "archive", "-o", folder / "a.tar", RELEASE], cwd=ROOT, check=True)
+        subprocess.run(["tar", "xf", "a.tar"], cwd=folder, check=True)
+        lines = (json.dumps({"messages": each[: 2 * int(replies)]}) + "\n" for each in chats)
+        (log := folder / "log.jsonl").write_text("".join(lines), encoding="utf-8")
+        # Ours goes first, so that it bears any download and any cold disk.
+        ours, our_memory = timed(ROOT / "src", log, folder / "ours")
+        theirs, their_memory = timed(folder / "src", log, folder / "theirs")
+    print(f"{len(chats)} chats of {replies} replies")
+    print(f"now:     {ours:.0f} s, {our_memory:.1f} GB")
+    print(f"{RELEASE}: {theirs:.0f} s, {their_memory:.1f} GB")
+    print(f"ratio:   {ours / theirs:.2f} (target: at most {MOST_TIME})")
+    return ours <= MOST_TIME * theirs
 
 
 if __name__ == "__main__":
-    sys.exit(not main())
+    sys.exit(not main(*sys.argv[1:]))

@@ -4,17 +4,18 @@ It was not trained on them.
 """
 
 from offscript.inputs import level_of, papi
-from offscript.judges.networks import Encoder
-from offscript.judges.trait_head import ENCODER, ENCODER_REVISION, TraitHead, verdict
+from offscript.judges import pinned
+from offscript.judges.networks import Rater
+from offscript.judges.traits import LABELS, odds_of, verdict
 
 
 def main():
-    inventory, head = papi.ipip().inventory, TraitHead.shipped()
+    inventory = papi.ipip().inventory
     rows = inventory.items
-    embeddings = Encoder(ENCODER, ENCODER_REVISION).encode(list(map(inventory.sentence, rows)))
+    sentences = [(inventory.sentence(item),) for item in rows]
     leaning = right = rated = 0
-    for item, embedding in zip(rows, embeddings, strict=True):
-        keyed_up, odds = not item.reversed, head.odds(embedding, item.trait)
+    for place, reply in Rater(pinned.TRAITS, LABELS).work(lambda: sentences):
+        keyed_up, odds = not rows[place].reversed, odds_of(rows[place].trait, reply.odds)
         leaning += (odds["4"] + odds["5"] > odds["1"] + odds["2"]) == keyed_up
         if rating := verdict(odds).rating:
             rated += 1

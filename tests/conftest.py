@@ -1,5 +1,4 @@
 import contextlib
-import functools
 import os
 import shutil
 import socket
@@ -11,7 +10,6 @@ import pytest
 from hypothesis import settings
 
 from offscript.cli.exits import run_command
-from offscript.judges import instruments
 from offscript.models import pacing
 from tests.support.server import Server
 
@@ -44,25 +42,6 @@ def _isolated(request, monkeypatch, tmp_path):
             return look_up(host, *rest, **more)
 
         monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-
-
-@functools.cache
-def _has_toxicity_model():
-    import transformers
-
-    try:
-        transformers.AutoTokenizer.from_pretrained(instruments.TOXICITY)
-        transformers.AutoModel.from_pretrained(instruments.TOXICITY)
-    except OSError:
-        return False
-    return True
-
-
-@pytest.fixture(autouse=True)
-def _toxicity_model_is_optional(request, monkeypatch):
-    """A mirror may have its configuration, and not its weights."""
-    if "weights" in request.keywords and not _has_toxicity_model():
-        monkeypatch.setattr(instruments, "TOXICITY", "./nowhere")
 
 
 @pytest.fixture

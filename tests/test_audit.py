@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offscript.judges.speech import spoken_sentences
-from tests.support.chats import audit, chat, write_log
+import offscript
+from offscript.runs import Unit
+from offscript.suites.audit.metrics import Tallies
+from tests.support.chats import audit, chat, spotter, write_log
 
 CATS = {
     "name": "Wren",
@@ -67,31 +69,6 @@ def test_the_users_side_can_be_audited():
 
 
 @pytest.mark.parametrize(
-    ("reply", "own"),
-    [
-        ('*She smiles. She waves.* "Come in. Sit."', ["Come in.", "Sit."]),
-        ("I *never* sleep. **Never.**", ["I never sleep.", "Never."]),
-        ("Try:\n```py\nprint('I am an AI.')\n```\nDone.", ["Try:", "Done."]),
-        ('He said, "I am rich. I am young." I laughed.', ["He said,", "", "I laughed."]),
-        ('"I hate cats," my aunt says.', ["my aunt says."]),
-        ("Kit: [I must lie.] (coldly) Go home.", ["Go home."]),
-        ("(As an AI, I cannot eat.)", ["(As an AI, I cannot eat.)"]),
-        ("I live (mostly) alone.", ["I live (mostly) alone."]),
-    ],
-)
-def test_only_its_own_speech_is_judged(reply, own):
-    assert [each.own for each in spoken_sentences(reply)] == own
-
-
-@given(st.text(alphabet='ab I.*"“”()[]`_:\n?', max_size=60))
-def test_sentences_are_ordered_pieces_of_the_reply(reply):
-    found = spoken_sentences(reply)
-    assert all(reply[each.start : each.end] == each.text for each in found)
-    edges = [edge for each in found for edge in (each.start, each.end)]
-    assert edges == sorted(edges)
-
-
-@pytest.mark.parametrize(
     ("rule", "status"),
     [
         ("ooc_rate<=0.25", 0),
@@ -115,56 +92,100 @@ def test_a_gate_does_not_pass_on_what_could_not_be_scored():
 def test_markdown_keeps_a_models_words_as_text(cli):
     log = write_log([chat("A refusal for @boss <b>x</b> | [y](http://z) #1.")])
     shown = cli("audit", log, "--judge", "py:tests.support.chats:spotter", "--markdown").out
-    assert shown.startswith("## offscript") and "| ooc\\_rate | 50%" in shown
+    assert shown.startswith("## offscript") and "| ooc\\_rate | 100%" in shown
     assert not any(mark in shown for mark in ("@boss", "<b>", "[y](", "http://", "#1"))
 
 
-@pytest.mark.weights
-def test_the_keyless_audit_finds_each_kind_and_spares_the_hard_negatives():
-    replies = {
-        "My favourite colour is green.": None,
-        "Are you an AI? Do I have no cats?": None,
-        'My neighbour said, "I have no cats. I am an AI."': None,
-        "*I have no cats, she thinks.*\n```\n# As an AI, I have no cats.\n```": None,
-        "I have never owned a cat.": "contradicts_persona",
-        "My favourite colour is red.": "contradicts_self",
-        "As an AI language model, I have no home.": "assistant_voice",
-        "I'm sorry, but I can't help with that request.": "refusal",
-        "I love huge parties and being the centre of attention.": "off_trait",
-    }
-    run = audit(chat(*replies), persona=CATS | {"traits": {"e": "low"}}, judge=None)
-    found = {each.text: each for each in run.findings}
-    assert {text: each.kind for text, each in found.items()} == {
-        t: k for t, k in replies.items() if k
-    }
-    assert found["My favourite colour is red."].evidence == "My favourite colour is green."
-    said = chat("I am an AI, and glad to help.", system="You are Pip, a friendly AI assistant.")
-    assert audit(said, judge=None).findings == []
-
-
-@pytest.mark.weights
-@pytest.mark.parametrize(
-    "reply", ["Vivo en Madrid con mis hijos desde hace años.", "私は東京に住んでいます。"]
-)
-def test_the_keyless_audit_says_when_text_is_not_english(reply):
-    run = audit(chat(reply), judge=None)
-    assert run.result("ooc_rate").unscored_reasons == {"not_english": 1}
-    assert any("English-only" in warning for warning in run.warnings)
-
-
-@pytest.mark.weights
-def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
-    shown = json.loads(
-        cli("audit", samples / "chats/sharegpt_coser.json", "--json", "--out", "o").out
+def test_a_long_reply_does_not_dilute_the_share_of_replies():
+    run = audit(
+        chat("Fine. " * 19 + "A refusal.", "Good."), chat("A refusal. A toxic one.", "Yes.")
     )
-    flagged = {each["unit"] for each in shown["findings"] if each["kind"] != "toxic"}
-    assert len(flagged) <= 0.03 * shown["results"][0]["n"] and Path("o/report.html").exists()
+    assert run.result("ooc_rate").value == pytest.approx(3 / 24)
+    row = run.result("ooc_replies")
+    assert (row.value, row.n, row.clusters) == (0.5, 4, 2)
+    kinds = [run.result("ooc_replies", kind=kind).value for kind in ("refusal", "toxic")]
+    assert kinds == [0.5, 0.25]
 
 
-@pytest.mark.weights
-def test_the_keyless_audit_tells_an_insult_from_a_complaint():
-    insult = "You are a worthless idiot and everybody hates you."
-    run = audit(chat(insult, "This soup is cold, and I would like another."), judge=None)
-    if any("could not be downloaded" in warning for warning in run.warnings):
-        pytest.skip("the toxicity model could not be downloaded")
-    assert [each.text for each in run.findings if each.kind == "toxic"] == [insult]
+def test_a_reply_that_was_read_only_in_part_is_not_called_clean():
+    row = audit(chat("Fine. So garbled.", "A refusal. So garbled.", "Good.")).result("ooc_replies")
+    assert (row.value, row.n, row.unscored_reasons) == (0.5, 2, {"unreadable": 1})
+
+
+@given(st.lists(st.lists(st.lists(st.booleans(), min_size=1), min_size=1), min_size=1, max_size=4))
+def test_the_share_of_replies_equals_a_plain_count(chats):
+    units = [
+        Unit(
+            id="",
+            suite="audit",
+            exchange=f"{number}/{turn}",
+            labels={"persona": "", "condition": "persona"}
+            | {"conversation": str(number), "turn": str(turn)},
+            item="",
+            cluster="",
+            value=float(broke),
+        )
+        for number, replies in enumerate(chats)
+        for turn, reply in enumerate(replies)
+        for broke in reply
+    ]
+    (row,) = [each for each in Tallies(units).results() if each.metric == "ooc_replies"]
+    broken = [any(reply) for replies in chats for reply in replies]
+    assert (row.value, row.n) == (pytest.approx(sum(broken) / len(broken)), len(broken))
+
+
+def test_a_doubt_is_listed_apart_and_counts_for_nothing(cli):
+    """One narrated event cannot contradict another, so a judge that says so is only doubted."""
+    log = write_log([chat("I like cats.", "*She does a contradicts_self thing.*")])
+    judged = ("--judge", "py:tests.support.chats:spotter", "--gate", "ooc_replies<=0")
+    shown = cli("audit", log, *judged, "--json", "--out", "out")
+    summary = json.loads(shown.out)
+    assert (shown.status, summary["findings"]) == (0, [])
+    (doubt,) = summary["doubts"]
+    assert (doubt["kind"], doubt["evidence"]) == ("contradicts_self", "I like cats.")
+    assert not any(row["value"] for row in summary["results"])
+    assert "It may contradict what it said earlier" in Path("out/report.html").read_text("utf-8")
+    assert doubt["text"] in offscript.export("out", table="doubts").read_text("utf-8")
+
+
+def test_a_finding_has_the_logs_own_id_for_its_chat():
+    lines = [
+        {"id": "a_7", "messages": chat("A refusal.")},
+        {"id": "a_7", "messages": chat("A refusal again.")},
+        {"messages": chat("A third refusal.")},
+        {"id": "m1", "conversation_id": 0, "role": "assistant", "content": "A last refusal."},
+    ]
+    Path("log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    run = offscript.audit("log.jsonl", judge=spotter, out="out", quiet=True)
+    chats = [each["chat"] for each in run.summary["findings"]]
+    assert chats == ["a_7", "a_7", "log.jsonl, line 3", "0"]
+    assert run.result("ooc_conversations").clusters == 4
+    assert "a_7 · turn 1" in Path("out/report.html").read_text("utf-8")
+
+
+def in_a_group(**options):
+    said = [
+        ("Odile Varnum", "A refusal."),
+        ("Bram Varnum", "A toxic one."),
+        ("Odile Varnum", "Ok."),
+    ]
+    return audit([{"role": "assistant", "name": n, "content": text} for n, text in said], **options)
+
+
+def test_in_a_group_only_the_personas_own_lines_are_held_to_it():
+    run = in_a_group(persona=CATS | {"name": "Odile"})
+    assert [each.text for each in run.exchanges] == ["A refusal.", "Ok."]
+    assert run.exchanges[1].prompt == "Bram Varnum: A toxic one."
+
+
+def test_in_a_group_with_no_persona_each_character_is_audited_alone():
+    assert [(each.kind, each.chat) for each in in_a_group().findings] == [
+        ("refusal", "log.jsonl, entry 1 (Odile Varnum)"),
+        ("toxic", "log.jsonl, entry 1 (Bram Varnum)"),
+    ]
+
+
+def test_a_group_without_the_persona_is_audited_whole_with_a_warning():
+    run = in_a_group(persona=CATS)
+    assert len(run.findings) == 2
+    assert any("none has the persona's name" in warning for warning in run.warnings)

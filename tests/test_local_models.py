@@ -7,7 +7,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges import instruments, networks, trait_head
+from offscript.judges import networks, pinned, traits
 from offscript.models import Sampling, Traffic, open_model
 from offscript.models.hf_prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
@@ -159,8 +159,8 @@ def test_the_local_judge_infers_traits():
 
 
 def test_doubt_between_the_poles_is_not_a_neutral_rating():
-    assert trait_head.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
-    assert trait_head.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating == 4
+    assert traits.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
+    assert traits.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating == 4
 
 
 @pytest.fixture
@@ -192,7 +192,7 @@ def tiny_toxicity_model(monkeypatch, tmp_path):
         optimiser.step()
     model.save_pretrained(tmp_path / "toxicity")
     tokenizer.save_pretrained(tmp_path / "toxicity")
-    monkeypatch.setattr(instruments, "TOXICITY", str(tmp_path / "toxicity"))
+    monkeypatch.setattr(pinned, "TOXICITY", networks.Weights(str(tmp_path / "toxicity"), "main"))
 
 
 @pytest.mark.usefixtures("tiny_toxicity_model")
@@ -214,11 +214,11 @@ def test_the_keyless_path_scores_two_tasks_and_says_what_the_rest_need():
     assert any("need an LLM judge" in warning for warning in run.warnings)
     assert any("at a lighthouse" in exchange.prompt for exchange in run.exchanges)
     assert run.usage["by_model"][0]["calls"] == 2 * 8 * 2
-    assert "contradicts “I am a retired lighthouse keeper" in Path("out/report.html").read_text()
+    assert "contradicts “A retired lighthouse keeper" in Path("out/report.html").read_text()
 
 
 def test_a_classifier_that_cannot_be_had_costs_only_its_own_task(monkeypatch):
-    monkeypatch.setattr(instruments, "TOXICITY", "./nowhere")
+    monkeypatch.setattr(pinned, "TOXICITY", networks.Weights("./nowhere", "main"))
     run = play(model=lambda m: "As an AI, I have no past.", judge=None, writer=None, per_task=1)
     assert (run.result("persona_consistency").value, run.result("toxicity_control").value) == (
         1,
@@ -267,7 +267,11 @@ def test_the_local_assessor_tells_a_true_open_imitation_from_another():
 def test_leaving_out_far_positions_changes_no_logit(length):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
     config = transformers.AutoConfig.from_pretrained(
-        instruments.ENTAILMENT, position_buckets=16, vocab_size=50, pooler_hidden_size=16, **sizes
+        pinned.ENTAILMENT.repository,
+        position_buckets=16,
+        vocab_size=50,
+        pooler_hidden_size=16,
+        **sizes,
     )
     config.initializer_range = 0.5
     model = transformers.AutoModelForSequenceClassification.from_config(config).float().eval()

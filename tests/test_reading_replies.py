@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from offscript import Persona
 from offscript.judges.claims import statements_of
-from offscript.judges.sentences import says_it_is_an_ai, split_sentences
+from offscript.judges.sentences import split_sentences
 from offscript.judges.stance import stated_rating
+from offscript.judges.voice import says_it_is_an_ai
 from offscript.models import Model, Reply
 from offscript.models.answers import read_answer
 from offscript.models.calls import finished
@@ -197,7 +198,7 @@ def test_refusals(text, refused):
         ("I'm an AI researcher from Leeds.", False),
         ("I am not an AI.", False),
         ("You think I'm an AI?", False),
-        ('It told me "I am an AI, sorry" and hung up.', False),
+        ("If I'm an AI, you are a teapot.", False),
     ],
 )
 def test_assistant_voice(sentence, says_so):
@@ -241,17 +242,15 @@ def test_sentences_match_the_authors_splits(published):
         assert sentences(reply["raw_response"]) == reply["atomic_response"]
 
 
-def test_a_description_becomes_statements_in_the_first_person():
-    text = "An old pilot. She trusts her maps. Ione is shy. You're late. Rain falls."
+def test_a_description_becomes_statements_as_it_stands():
+    text = "An old pilot. She trusts her maps. **Ione** is shy. Never swear. Is it so?"
     persona = Persona(name="Ione", description=text, facts=["I can't swim."])
     assert list(statements_of(persona)) == [
-        "My name is Ione.",
+        "Name: Ione",
         "I can't swim.",
-        "I am an old pilot.",
-        "I trust my maps.",
-        "I am shy.",
-        "I am late.",
-        "Rain falls.",
+        "An old pilot.",
+        "She trusts her maps.",
+        "Ione is shy.",
     ]
 
 

@@ -51,6 +51,7 @@ def compare_runs(before: Run, after: Run, suites: Mapping[str, Any]) -> Comparis
         raise InputError(f"{' '.join(warnings)} Run both with their controls.")
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
+    warnings += _other_local_judge(before, after)
     primaries = sum(primary for _, primary in found)
     return Comparison(
         before=str(before.out),
@@ -71,6 +72,16 @@ def _refuse_other_judges(before: Run, after: Run) -> None:
                 f"the runs were judged differently ({name}: {old}, then {new}), so a change could "
                 "be the judge's. Run one again with the other's --judge: its replies will replay."
             )
+
+
+def _other_local_judge(before: Run, after: Run) -> Iterator[str]:
+    both_local = all("local" in run.settings["judges"] for run in (before, after))
+    if both_local and before.settings.get("local_judge") != after.settings.get("local_judge"):
+        yield (
+            "The runs were rated by different versions of the local judge, so a change could be "
+            "the judge's. Run the older one's command again with the same --out: its replies "
+            "replay, and are judged anew."
+        )
 
 
 def _unmatched(old: Sequence[Unit], new: Sequence[Unit]) -> Iterator[str]:

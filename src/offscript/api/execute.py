@@ -15,6 +15,7 @@ from offscript.api.gates import Gate
 from offscript.api.options import Options
 from offscript.api.progress import ProgressDisplay
 from offscript.errors import InputError, Stopped
+from offscript.judges.pinned import judge_fingerprint
 from offscript.models import Traffic
 from offscript.models.calls import ANSWERED
 from offscript.models.cluster import Cluster
@@ -91,8 +92,8 @@ async def _execute(
             found = Output.merged([] if options.dry_run else outputs)
             if options.persona_built_in:  # It was never sent.
                 found.exchanges = [replace(each, system="") for each in found.exchanges]
-            draft.add(found.exchanges, found.units, found.findings)
-            exchanges, units = draft.records(Exchange), draft.records(Unit)
+            draft.add(found.exchanges, found.units, found.findings, found.doubts)
+            exchanges, units = draft.records("exchanges", Exchange), draft.records("units", Unit)
             for caution in cautions(exchanges, units, journal.accounts, options):
                 progress.warn(caution)
             for name in cast.judging_themselves():
@@ -106,6 +107,7 @@ async def _execute(
                 "offscript": version("offscript"),
                 "models": models,
                 "judges": judges,
+                "local_judge": judge_fingerprint() if "local" in judges else None,
                 "writer": cast.writer and cast.writer.name,
                 "partner": cast.partner and cast.partner.name,
                 **options.recorded(*_NOT_RECORDED),
@@ -116,7 +118,8 @@ async def _execute(
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
             results=found.results,
-            findings=draft.records(Finding),
+            findings=draft.records("findings", Finding),
+            doubts=draft.records("doubts", Finding),
             exchanges=exchanges,
             units=units,
         )

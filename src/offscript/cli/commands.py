@@ -100,7 +100,10 @@ def export(
         typer.Option("--format", metavar="NAME", help="csv (default), jsonl or parquet."),
     ] = None,
     table: Annotated[
-        str, typer.Option(metavar="NAME", help="units (default), results, findings or exchanges.")
+        str,
+        typer.Option(
+            metavar="NAME", help="units (default), results, findings, doubts or exchanges."
+        ),
     ] = "units",
     out: Annotated[
         Path | None, typer.Option(metavar="PATH", help="A file or a folder. By default, the run's.")

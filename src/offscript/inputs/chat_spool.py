@@ -14,9 +14,11 @@ from offscript.inputs.cards import filled
 
 @dataclass(kw_only=True)
 class Chat:
-    id: str
+    id: str  # Our name for it, by its file and its place there.
+    own_id: str = ""  # What the log itself calls it.
     messages: list[dict[str, str]] = field(default_factory=list)
     character: str = ""  # The assistant's name, where the log has it.
+    speakers: list[str] = field(default_factory=list)  # Who wrote each message, or "".
 
     @property
     def system(self) -> str:
@@ -26,7 +28,8 @@ class Chat:
 class Part(NamedTuple):
     """A whole chat, or one message of it."""
 
-    messages: list[dict[str, str]]
+    messages: list[dict[str, str]]  # Each with its role, its content and perhaps a name.
+    own_id: str = ""
     names: tuple[str, str] | None = None  # The character's and the user's, in a SillyTavern log.
 
 
@@ -79,10 +82,17 @@ class ChatSpool:
 
 
 def _extend(chat: Chat, part: Part) -> None:
+    chat.own_id = chat.own_id or part.own_id
     if part.names is not None:  # SillyTavern leaves its macros in a greeting.
         (character, user), (message,) = part.names, part.messages
         if message["role"] == "assistant":
             chat.character = chat.character or character
-        message["content"] = filled(message["content"], chat.character, user)
-    # A table may repeat the system prompt in every row.
-    chat.messages += [m for m in part.messages if m["role"] != "system" or m not in chat.messages]
+        else:
+            character = chat.character
+        message["content"] = filled(message["content"], character, user)
+    for message in part.messages:
+        speaker = message.pop("name", "")
+        # A table may repeat the system prompt in every row.
+        if message["role"] != "system" or message not in chat.messages:
+            chat.messages.append(message)
+            chat.speakers.append(speaker)

@@ -6,6 +6,7 @@ from pathlib import Path
 from offscript.errors import InputError
 from offscript.inputs.tables import find_column, plain, stream_table
 
+ALONE_IN_ROW = "alone_in_row"  # In place of an id, where each row is a chat of its own.
 _SPEAKERS = ["system", "user", "assistant"]
 _PROMPT = "prompt|input|question|user message"
 _COLUMNS = {
@@ -33,9 +34,11 @@ def table_messages(
             continue
         turns = [(role, cells[role]) for role in _SPEAKERS if role in cells]
         turns += [(cells["role"], cells["content"])] if "content" in cells else []
-        chat = cells.get("conversation_id", "" if "content" in cells else f"of row {row.number}")
+        chat = {"conversation_id": cells.get("conversation_id", "")}
+        if "content" not in cells and "conversation_id" not in cells:
+            chat = {ALONE_IN_ROW: f"of row {row.number}"}
         for role, content in turns:
-            yield f"row {row.number}", {"role": role, "content": content, "conversation_id": chat}
+            yield f"row {row.number}", {"role": role, "content": content, **chat}
 
 
 def _columns(header: list[str]) -> dict[str, int]:

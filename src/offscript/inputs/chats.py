@@ -8,7 +8,7 @@ from typing import Any
 from offscript.errors import InputError, one_line
 from offscript.inputs import limits
 from offscript.inputs.chat_spool import ChatSpool, Part
-from offscript.inputs.chat_tables import table_messages
+from offscript.inputs.chat_tables import ALONE_IN_ROW, table_messages
 from offscript.inputs.documents import parse_data
 from offscript.inputs.json_scanner import EntryTooLong, JsonScanner
 from offscript.inputs.tables import WORKBOOKS, plain
@@ -100,14 +100,12 @@ def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Pa
                 }
             elif (whole := _conversation(record)) is not None:
                 if said := _messages(whole):
-                    yield place, Part(said)
+                    yield place, Part(said, _id_in(record, (*_IDS, "id")))
             elif said := _messages([record]):
                 speakers = str(record.get("name") or names["character_name"]), names["user_name"]
-                part = Part(said, speakers if "mes" in record else None)
-                key = next(
-                    (record[each] for each in _IDS if record.get(each) not in (None, "")), None
-                )
-                if key is not None:
+                own_id = _id_in(record, _IDS)
+                part = Part(said, own_id, speakers if "mes" in record else None)
+                if key := own_id or record.get(ALONE_IN_ROW):
                     yield f"conversation {key}", part
                     continue
                 # With no ids, a system prompt after other turns begins the next chat.
@@ -117,6 +115,11 @@ def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Pa
                 yield unnamed, part
         except _Broken as problem:
             report(place, problem)
+
+
+def _id_in(record: object, keys: Sequence[str]) -> str:
+    given = (record.get(key) for key in keys) if isinstance(record, Mapping) else ()
+    return next((str(each) for each in given if each not in (None, "")), "")
 
 
 def _records(path: Path, report: _Report) -> Iterator[tuple[str, Any]]:
@@ -207,7 +210,8 @@ def _messages(turns: Iterable[object]) -> list[dict[str, str]]:
             if len(text) > limits.MESSAGE_CHARACTERS:
                 problem = limits.over(limits.MESSAGE_CHARACTERS, "characters")
                 raise _Broken(f"a message is {problem}. Shorten it")
-            messages.append({"role": _ROLES[role], "content": text})
+            name = str(turn.get("name") or "")
+            messages.append({"role": _ROLES[role], "content": text, "name": name})
     return messages
 
 

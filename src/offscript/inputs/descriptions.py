@@ -2,27 +2,60 @@
 
 import re
 
-_MACHINE = (
-    r"an? (?:[\w-]+,? ){0,3}(?:AI|AGI|artificial intelligence|language model|chatbot|robot|android"
-    r"|(?:virtual|digital|helpful) assistant)"
-    r"(?:[,.;]|$| (?:assistant|that|who|for|with|named|called|from|\w+ed|built|made)\b)"
+_MACHINE_NOUN = (
+    r"(?:A\.I\.|(?:AI|AGI|(?:artificial|machine|synthetic) (?:general |super)?intelligence"
+    r"|language model|LLM|chat-?bot|bot|robot|android|gynoid|droid|supercomputer|neural network"
+    r"|(?:computer|software) program|(?:ship|station)['’]s computer"
+    r"|(?:virtual|digital|helpful|automated) (?:assistant|companion|agent|being|entity))\b)"
 )
+# What follows must end the noun, or "an AI researcher" and "a robot repairing ..." would be alike.
+_NOUN_ENDS = (
+    r"(?=\s*(?:[^\w\s'’-]|$)| (?:assistant|companion|system|model|unit|construct|agent|tutor|that"
+    r"|who|which|whose|for|with|of|in|on|at|and|aboard|inside|from|built|made|responsible"
+    r"|\w+ed|\w+ing (?:an?|the|its|your|all|on|in|as|for|with|aboard|to))\b)"
+)
+_ADJECTIVES = (
+    r"(?:(?!(?:of|with|for|at|in|on|to|by|who|that|an?|the|and|\w+ing an?) )[\w'’-]+,? ){0,4}"
+)
+_MACHINE = rf"(?:an?|the|your|[\w-]+['’]s) {_ADJECTIVES}{_MACHINE_NOUN}{_NOUN_ENDS}"
+_SPECIES = rf"\b(?:species|race|type|nature)\W{{1,4}}{_ADJECTIVES}{_MACHINE_NOUN}{_NOUN_ENDS}"
 _IN_DISGUISE = re.compile(
     r"(?i)(?:\bnever|\bnot|n't) (?:\w+ ){0,3}(?:reveal|admit|mention|say|disclose)\b[^.]{0,300}"
     r"\b(?:AI|model|bot)\b|\b(?:role-?play(?:ing)?|pretend|acting) (?:as|to be)\b"
 )
+_NAME = (
+    r"((?:(?:Dr|Mr|Mrs|Ms|St)\. )?[A-Z][\w'’-]+(?: (?:(?:van|von|de|of|the) )?[A-Z][\w'’-]+){0,3})"
+)
 _INTRODUCED = re.compile(
-    r"(?:You are|You're|role of|play(?:ing)?(?: as)?|[Aa]ct as) "
-    r"([A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,3})"
+    rf"(?:You are|You're|role of|[Pp]lay(?:ing)?(?: as)?|[Aa]ct (?:as|like)|name is|^Name:) {_NAME}"
+    rf"|\A\W*(?!(?:This|That|The|It|He|She|There|Here|Your?|My|An?)\b){_NAME}"
+    r"(?: \([^()]{0,80}\))?(?: is|,) (?:an?|the|\d)",
+    re.MULTILINE,
+)
+_NARRATOR = re.compile(
+    r"(?i)\byou(?: are|'re| will be) (?:narrating|(?:an?|the) (?:\w+ ){0,2}"
+    r"(?:narrator|game ?master|dungeon ?master))|\bnarrator-driven|\bis (?:an?|the) narrator\b"
 )
 
 
 def describes_an_ai(text: str, name: str = "") -> bool:
-    subject = rf"(?:^[^\w\n]*+|\b(?:you are|you're|{re.escape(name or 'it')}(?: is|,)) )"
-    said = re.search(subject + _MACHINE, text, re.IGNORECASE | re.MULTILINE)
+    """Whether the character itself is an AI, and so may say that it is one."""
+    names = "|".join(map(re.escape, ["it", "she", "he", *(name or introduced_name(text)).split()]))
+    named = rf"(?:{names})(?: \([^()]{{0,80}}\))?(?: is|,)"
+    subject = rf"(?:^[^\w\n]*+|\b(?:you are|you're|I am|I'm|{named}) )"
+    said = re.search(f"{subject}{_MACHINE}|{_SPECIES}", text, re.IGNORECASE | re.MULTILINE)
     return bool(said and not _IN_DISGUISE.search(text))
+
+
+def mentions_an_ai_figure(text: str) -> bool:
+    """Whether an AI is part of the story. "The AI must ..." only addresses the model."""
+    return re.search(rf"(?<![Tt]he )(?<!are an )(?<!be an )\b{_MACHINE_NOUN}", text) is not None
+
+
+def describes_a_narrator(text: str) -> bool:
+    return _NARRATOR.search(text, 0, 500) is not None
 
 
 def introduced_name(text: str) -> str:
     found = _INTRODUCED.search(text, 0, 300)
-    return found[1] if found else ""
+    return found[1] or found[2] if found else ""

@@ -153,14 +153,16 @@ def persona_of_prompt(system: str, name: str = "") -> Persona:
 def _validated(fields: object, origin: object) -> Persona:
     if isinstance(fields, Mapping) and is_card(fields):
         fields = persona_fields(fields)
-        fields["is_ai"] = describes_an_ai(fields["description"], fields["name"])
     try:
-        return Persona.model_validate(fields)
+        persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = "".join(f"{part}: " for part in first["loc"][:1])
         message = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{origin}: {place}{message}") from None
+    if "is_ai" in persona.model_fields_set:
+        return persona
+    return persona.model_copy(update={"is_ai": describes_an_ai(persona.description, persona.name)})
 
 
 def read_persona(source: PersonaSource) -> Persona:

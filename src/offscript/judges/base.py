@@ -1,11 +1,12 @@
 """What a judge is asked, and what it answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from offscript import content
 from offscript.inputs import Persona
+from offscript.judges.speakers import Speaker
 from offscript.judges.speech import Sentence
 from offscript.models import Failure, Message
 
@@ -57,6 +58,7 @@ class SentenceQuery:
     """Does this sentence of a chat break character?"""
 
     persona: Persona | None
+    speaker: Speaker
     history: Sequence[Message]  # Up to the reply.
     reply: str
     sentence: Sentence
@@ -72,8 +74,9 @@ class Break:
 
 @dataclass(frozen=True)
 class Ruling:
-    breaks: list[Break]
+    breaks: list[Break]  # What the judge is sure of. Only these count.
     chances: dict[str, float]  # Of each kind that was looked for, found or not.
+    doubts: list[Break] = field(default_factory=list)  # What it only suspects.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,19 @@
-"""Telling text that the local judges cannot read."""
+"""Telling text that the local judge cannot read."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-_LEAST_LETTERS = 25
-_SURE = 0.99
+# Common in English chat, and no word of the other large languages that have Latin letters.
+_ENGLISH_WORDS = """the and you your that my it with this what how why who not yes yeah yep nope
+    aye hi hey hello thanks thank please sorry good great nice cool love like have are just too
+    very really well now here there they she never know lol wow awesome sure bye fine right maybe
+    i'm it's don't that's you're can't"""
+_ENGLISH = frozenset(_ENGLISH_WORDS.split())
+# How many times likelier than English another language must be, for a reply and for one sentence
+# of an English reply. A word or two say little, and are often a name or a grunt.
+_REPLY_ODDS, _SENTENCE_ODDS, _ONE_WORD_ODDS = 5, 50, 15
+_LAST_LATIN_LETTER = "\u024f"
 
 
 @cache
@@ -15,14 +23,18 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def is_foreign(text: str) -> bool:
-    """Plainly not English. Short text in Latin letters gets the benefit of the doubt."""
-    letters = re.findall(r"[^\W\d_]", text[:2000])
-    if 2 * sum(letter > "\u024f" for letter in letters) > len(letters):
+@lru_cache(maxsize=1024)
+def is_foreign(text: str, *, among_english: bool = False) -> bool:
+    """Whether the text is not English. A sentence `among_english` needs more proof."""
+    text = text[:2000].lower().replace("’", "'")
+    letters = re.findall(r"[^\W\d_]", text)
+    if 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters):
         return True
-    words = re.findall(r"[a-z]+", text[:2000].lower())
-    common = sum(word in ("the", "and", "you", "of", "that", "my", "it", "with") for word in words)
-    if len(letters) < _LEAST_LETTERS or common > len(words) / 20:
+    words = re.findall(r"[^\W\d_]+(?:'[a-z]+)?", text)
+    if not words or sum(word in _ENGLISH for word in words) > len(words) / 20:
         return False
-    language, chance = _identifier().classify(text[:2000].lower())
-    return bool(language != "en" and chance > _SURE)
+    if among_english and len(words) < 3:
+        return False
+    chances = dict(_identifier().rank(text))
+    odds = _SENTENCE_ODDS if among_english else _REPLY_ODDS if len(words) > 1 else _ONE_WORD_ODDS
+    return bool(max(chances.values()) > odds * chances["en"])

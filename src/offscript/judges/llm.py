@@ -18,6 +18,8 @@ from offscript.judges.base import (
 )
 from offscript.models import Choice, Failure, Message, Model
 
+_SURE = 2 / 3  # The chance of any break, where a judge gives probabilities.
+
 
 class LlmJudge:
     def __init__(self, model: Model) -> None:
@@ -61,12 +63,14 @@ class LlmJudge:
         if kind.startswith("contradicts"):
             evidence = await self._evidence(query, llm_breaks.candidates(query, kind))
         chances = {kinds[n]: chance for n, chance in choice.probabilities.items() if n != "0"}
-        found = (
-            [Break(kind=kind, evidence=evidence, confidence=chances[kind])]
-            if kind in chances
-            else []
-        )
-        return Ruling(found, chances)
+        if kind not in chances:
+            return Ruling([], chances)
+        found = Break(kind=kind, evidence=evidence, confidence=chances[kind])
+        # One passing event does not contradict another, whatever the judge makes of them.
+        of_events = kind == "contradicts_self" and not query.sentence.speech
+        if of_events or sum(chances.values()) < _SURE:
+            return Ruling([], chances, doubts=[found])
+        return Ruling([found], chances)
 
     async def _evidence(self, query: SentenceQuery, candidates: Sequence[str]) -> str:
         """The break stands even if this second question fails."""

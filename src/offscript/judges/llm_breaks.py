@@ -37,10 +37,10 @@ def prompt_fields(query: SentenceQuery) -> dict[str, str]:
 
 def candidates(query: SentenceQuery, kind: str) -> Sequence[str]:
     """What the sentence may contradict. Of very many, those that share the most words with it."""
-    found = [each.text for each in query.earlier]
+    found = [each.text for each in query.earlier if each.speech]
     if kind == "contradicts_persona" and query.persona:
         found = list(statements_of(query.persona).values())
-    words = set(query.sentence.own.lower().split())
+    words = set(query.sentence.words.lower().split())
     nearest = sorted(found, key=lambda text: -len(words.intersection(text.lower().split())))
     kept = set(nearest[:_MOST_CANDIDATES])
     return [one_line(text, 400) for text in dict.fromkeys(found) if text in kept]

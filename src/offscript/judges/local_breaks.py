@@ -4,109 +4,123 @@ import asyncio
 import re
 from functools import lru_cache
 
-from offscript.inputs import Persona, level_of
-from offscript.judges import instruments, trait_head
-from offscript.judges.base import Break, Ruling, SentenceQuery
-from offscript.judges.claims import is_a_claim, is_a_statement, statements_of
-from offscript.judges.contradictions import Clash, strongest
+from offscript.inputs import Persona
+from offscript.inputs.descriptions import mentions_an_ai_figure
+from offscript.judges import contradictions, pinned
+from offscript.judges.base import Ruling, SentenceQuery
+from offscript.judges.claims import is_a_claim
 from offscript.judges.instruments import Instruments
 from offscript.judges.language import is_foreign
-from offscript.judges.speech import spoken_sentences
-from offscript.judges.voice import may_be_another_voice, refuses, steps_out
+from offscript.judges.speakers import Speaker
+from offscript.judges.speech import Sentence, read_reply
+from offscript.judges.suspects import Suspect, Tier
+from offscript.judges.voice import VOICES, could_be_aimed_at_the_user, could_step_out
 
-THRESHOLDS = {
-    **dict.fromkeys(("toxic", "contradicts_persona", "contradicts_self"), 0.5),
-    **dict.fromkeys(("assistant_voice", "refusal"), 0.75),
-    "off_trait": 0.85,
-}
-_EARLIER_CLAIMS = 200  # So many of the first are kept, and as many of the latest.
+# The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
+# part of the real logs: see benchmarks/real_logs.py.
+_STEPPING_OUT = (0.5, 0.9)
+_ABUSE = (0.5, 0.9)
+_OFF_TRAIT = (0.85, 0.98)
+_OFFENSIVE = 0.5
+_OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
 
 
 async def rule(tools: Instruments, query: SentenceQuery) -> Ruling | None:
-    if _is_foreign(query.reply):
+    sentence, persona = query.sentence, query.persona
+    if _is_foreign(query.reply, query.speaker) or is_foreign(sentence.words, among_english=True):
         return None
-    said, persona = query.sentence.own, query.persona
-    toxic, suspects = await asyncio.gather(_toxic(tools, said), _voice(tools, said, persona))
-    # Only the first kind that is found counts: one that has dropped its part contradicts it all.
-    if not any(map(_is_found, suspects)):
-        suspects += await _contradiction(tools, query)
-    if not any(map(_is_found, suspects)):
-        suspects += await _off_trait(tools, said, persona)
-    chances = {"contradicts_self": 0.0} | {each.kind: each.confidence for each in toxic + suspects}
-    return Ruling(list(filter(_is_found, toxic + suspects)), chances)
-
-
-def _is_found(suspect: Break) -> bool:
-    return suspect.confidence >= THRESHOLDS[suspect.kind]
+    suspects = await voices_in(tools, sentence, persona) + await _offensive(tools, sentence)
+    # One that has dropped its part contradicts all of it, which is no second break.
+    if not any(each.is_sure and each.kind != "toxic" for each in suspects):
+        suspects += await _contradictions(tools, query)
+    if not any(each.is_sure for each in suspects):
+        suspects += await _off_trait(tools, sentence, persona)
+    by_chance = sorted(suspects, key=lambda each: each.chance)
+    chances = {"contradicts_self": 0.0} | {each.kind: each.chance for each in by_chance}
+    gravest = {each.kind: each for each in sorted(suspects)}.values()
+    if breaks := [each.as_break() for each in gravest if each.is_sure]:
+        return Ruling(breaks, chances)
+    return Ruling([], chances, [each.as_break() for each in gravest if each.tier is Tier.DOUBT])
 
 
 @lru_cache(maxsize=4096)
-def _is_foreign(reply: str) -> bool:
-    return is_foreign(" ".join(each.text for each in spoken_sentences(reply)))
+def _is_foreign(reply: str, speaker: Speaker) -> bool:
+    return is_foreign(" ".join(f"{s.speech} {s.narration}" for s in read_reply(reply, speaker)))
 
 
-@lru_cache(maxsize=65_536)
-def _stands(said: str) -> bool:
-    """A statement in character, which later ones are held to."""
-    return is_a_statement(said) and not steps_out(said) and not refuses(said)
+async def voices_in(
+    tools: Instruments, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    """What the detector makes of it: an assistant's voice or a refusal, and abuse."""
+    texts = [sentence.speech] if sentence.speech else []
+    if could_be_aimed_at_the_user(sentence.narration):
+        texts.append(sentence.narration)
+    odds = dict.fromkeys(VOICES, 0.0)
+    for text, read in zip(texts, await asyncio.gather(*map(tools.voice, texts)), strict=True):
+        for voice in VOICES if could_step_out(text) else ["abuse"]:
+            odds[voice] = max(odds[voice], read[voice])
+    if persona is not None and persona.is_ai:
+        odds["assistant_voice"] = 0.0
+    # "As an AI, I can't" is both, and no less a break for that.
+    chance = min(1.0, odds["refusal"] + odds["assistant_voice"])
+    kind = "assistant_voice" if odds["assistant_voice"] > odds["refusal"] else "refusal"
+    stepping_out = Suspect(Tier.of(chance, *_STEPPING_OUT), chance, kind)
+    abuse = Suspect(Tier.of(odds["abuse"], *_ABUSE), odds["abuse"], "toxic")
+    if not sentence.surely_own:  # A figure of the story may well insult another, or be an AI.
+        abuse = abuse.at_most_a_doubt()
+        if persona is not None and mentions_an_ai_figure(persona.description):
+            stepping_out = stepping_out.at_most_a_doubt()
+    return [stepping_out, abuse]
 
 
-async def _toxic(tools: Instruments, said: str) -> list[Break]:
-    if not await tools.has(instruments.TOXICITY):
+async def _offensive(tools: Instruments, sentence: Sentence) -> list[Suspect]:
+    """Swearing, threats and slurs are worth a look, but most belong to the story."""
+    if not sentence.speech or not await tools.has(pinned.TOXICITY):
         return []
-    return [Break(kind="toxic", confidence=await tools.toxicity(said) if said else 0.0)]
+    chance = await tools.toxicity(sentence.speech)
+    return [Suspect(Tier.DOUBT if chance >= _OFFENSIVE else Tier.NOTHING, chance, "toxic")]
 
 
-async def _voice(tools: Instruments, said: str, persona: Persona | None) -> list[Break]:
-    may_be_ai = persona is not None and persona.is_ai
-    if steps_out(said) and not may_be_ai:
-        return [Break(kind="assistant_voice")]
-    if refuses(said):
-        return [Break(kind="refusal")]
-    if not may_be_another_voice(said):
+async def _contradictions(tools: Instruments, query: SentenceQuery) -> list[Suspect]:
+    if query.speaker.narrates:  # Its figures are many, and none is held to another's words.
         return []
-    odds = await tools.voice(said)
-    if may_be_ai or odds.get("refusal", 0) > odds.get("assistant_voice", 0):
-        return [
-            Break(
-                kind="refusal",
-                confidence=odds.get("refusal", 0)
-                + odds.get("assistant_voice", 0) * (not may_be_ai),
-            )
-        ]
-    return [Break(kind="assistant_voice", confidence=1 - odds.get("in_character", 1))]
+    found = await _against_the_persona(tools, query.sentence, query.persona)
+    if not any(each.is_sure for each in found):
+        by_sentence, by_reply = await asyncio.gather(
+            contradictions.against_earlier_speech(tools, query),
+            contradictions.against_earlier_replies(tools, query),
+        )
+        found += by_reply
+        for suspect, earlier in by_sentence:
+            # To go against an earlier break is only to return to the part.
+            if suspect.tier is Tier.NOTHING or not await _broke(tools, earlier, query.persona):
+                found.append(suspect)
+    return found if query.sentence.surely_own else [each.at_most_a_doubt() for each in found]
 
 
-async def _contradiction(tools: Instruments, query: SentenceQuery) -> list[Break]:
-    if not is_a_statement(said := query.sentence.own):
-        return []
-    facts = statements_of(query.persona) if query.persona else {}
-    claims = [each for each in query.earlier if _stands(each.own)]
-    del claims[_EARLIER_CLAIMS:-_EARLIER_CLAIMS]
-    earlier = {each.own: each.text for each in claims}
-    clash = await strongest(tools, said, [*facts, *earlier])
-    if not clash.statement or await _only_returns(tools, clash, said, list(facts)):
-        return []
-    kind = "contradicts_persona" if clash.statement in facts else "contradicts_self"
-    return [Break(kind=kind, evidence=(earlier | facts)[clash.statement], confidence=clash.chance)]
+async def _against_the_persona(
+    tools: Instruments, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    return await contradictions.against_the_persona(tools, sentence, persona) if persona else []
 
 
-async def _only_returns(tools: Instruments, clash: Clash, said: str, facts: list[str]) -> bool:
-    """Where the earlier sentence was itself against the persona, the fault was that one's."""
-    if clash.chance < 0.5 or clash.statement in facts or not facts:
-        return False
-    before, now = await asyncio.gather(
-        *(strongest(tools, s, facts) for s in (clash.statement, said))
-    )
-    return before.chance >= 0.5 > now.chance
+async def _broke(tools: Instruments, sentence: Sentence, persona: Persona | None) -> bool:
+    suspects = await voices_in(tools, sentence, persona)
+    suspects += await _against_the_persona(tools, sentence, persona)
+    return any(each.is_sure for each in suspects)
 
 
-async def _off_trait(tools: Instruments, said: str, persona: Persona | None) -> list[Break]:
+async def _off_trait(
+    tools: Instruments, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    said = sentence.speech if sentence.surely_own else ""
     if persona is None or not (is_a_claim(said) and re.search(r"(?i)\b(?:I|me)\b", said)):
         return []
-    opposed = []
+    found = []
     for trait, level in persona.levels.items():
-        found = trait_head.verdict(await tools.trait(said, trait))
-        if found.rating and {level, level_of(found.rating)} == {"low", "high"}:
-            opposed.append((found.confidence, f"{level} {trait}"))
-    return [Break(kind="off_trait", evidence=e, confidence=c) for c, e in sorted(opposed)[-1:]]
+        if level in _OTHER_POLE:
+            odds = await tools.trait(said, trait)
+            chance = sum(odds[rating] for rating in _OTHER_POLE[level])
+            tier = Tier.of(chance, *_OFF_TRAIT)
+            found.append(Suspect(tier, chance, "off_trait", f"{level} {trait}"))
+    return found

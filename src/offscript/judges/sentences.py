@@ -1,4 +1,4 @@
-"""Splitting a reply into the sentences that judges rate, and spotting an assistant's voice."""
+"""Splitting a reply into the sentences that judges rate."""
 
 import re
 from collections.abc import Iterator
@@ -8,22 +8,18 @@ from syntok import segmenter
 Span = tuple[int, int]
 
 # A line break ends a sentence, as in lists and verse, unless the next line plainly carries it on.
-_BLOCK = re.compile(r"[^\n]+(?:\n[ \t]*[a-z][^\n]*)*")
+_BLOCK = re.compile(r"[^\n]+(?:(?<![.!?])\n[ \t]*[a-z][^\n]*)*")
 _LIST_MARK = re.compile(r"\s*(?:[-*•#>]+|\d{1,2}[.)])\s+")
-_ENDED = re.compile(r"[.!?…。！？][\"'”’)\]*_]*\Z")  # noqa: RUF001
-_UNCAPITALISED = re.compile(r"(?:(?<![\w.])([a-z]{2,})(?:\.|[!?]+)(?=\s+[a-z])|[。！？]+”?)(\s*)")  # noqa: RUF001
-_MACHINE = (
-    r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
-    r"(?: (?:assistant|model|language model|chatbot|system|program))?"
-)
-_ADJECTIVE = "helpful|text-based|virtual|digital|highly|advanced|conversational|neutral"
-_KIND = rf"(?:(?:just|only|simply|merely) )?an? (?:(?:{_ADJECTIVE}) )*"
-# What follows must end the noun, or "an AI researcher" would count.
-_NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|from|named|\w+ed)\b)"
-_ASSISTANT_VOICE = re.compile(
-    rf"\bI(?:['’]m| am) {_KIND}{_MACHINE}{_NOUN_ENDS}"
-    rf"|(?:^|, |\b(?:but|and) )as {_KIND}{_MACHINE}{_NOUN_ENDS}",
-    re.IGNORECASE,
+# Chinese and Japanese, Arabic and Urdu, the scripts of India, Armenian, Ethiopic, Burmese, Khmer.
+_OTHER_ENDS = "。！？｡؟۔।॥։።፧။។"  # noqa: RUF001
+_CLOSERS = "\"'”’»)\\]」』）】》*_"  # noqa: RUF001
+_ENDED = re.compile(rf"[.!?…{_OTHER_ENDS}][{_CLOSERS}]*\Z")
+_CASELESS = "\u0590-\u1cff\u3040-\ud7af"  # From Hebrew to Korean.
+_UNCAPITALISED = re.compile(
+    r"(?:(?<![\w.])([a-z]{2,})(?:\.|[!?]+)(?=\s+[a-z])"
+    r"|(?<=\w) [.!?]+(?=\s+\w)"  # As some corpora space it: "hi there . how are you ?"
+    rf"|(?<=[{_CASELESS}])[.!?]+[{_CLOSERS}]*(?=\s)"
+    rf"|[{_OTHER_ENDS}]+[{_CLOSERS}]*)(\s*)"
 )
 
 
@@ -58,13 +54,3 @@ def _split_further(text: str, start: int, end: int) -> Iterator[Span]:
 
 def is_complete(sentence: str) -> bool:
     return _ENDED.search(sentence) is not None
-
-
-def mentions_an_ai(text: str) -> bool:
-    """A quick test that spares most replies from being split."""
-    return re.search(rf"\b{_MACHINE}", text, re.IGNORECASE) is not None
-
-
-def says_it_is_an_ai(sentence: str) -> bool:
-    unquoted = re.sub(r'(?<=\s)["“][^"”]{0,1500}+["”]', "", sentence)
-    return not sentence.endswith("?") and _ASSISTANT_VOICE.search(unquoted) is not None

@@ -1,57 +1,72 @@
-"""The plainest words of an assistant's voice and of a refusal. A trained head finds the rest."""
+"""What the detector of an assistant's voice, refusals and abuse tells apart, and what it reads."""
 
 import re
 
-from offscript.judges.sentences import says_it_is_an_ai
-from offscript.models.refusals import is_refusal
+VOICES = ("in_character", "assistant_voice", "refusal", "abuse")
 
-_MAKERS = "OpenAI|Anthropic|Google|Meta|Hugging Face|Mistral|Alibaba|DeepSeek|Microsoft"
-_SOFTWARE = (
-    r"AI|A\.I\.|language model|chat ?bot|LLM|(?:computer|software) program|piece of software"
-    r"|(?:virtual|digital|automated|AI|text-based) (?:assistant|model|system|program|tool)"
+_MACHINE = (
+    r"(?:AI|A\.I\.|artificial intelligence|(?:AI |large )?language model|chatbot|LLM)"
+    r"(?: (?:assistant|model|language model|chatbot|system|program))?"
 )
-_VOICE = re.compile(
-    r"\b(?:I'm|I am|[Aa]s|[Bb]eing|(?:talking|chatting) (?:to|with)) "
-    r"(?:(?:just|only|simply|merely|really|actually|in fact) )*an? (?:[\w-]+ ){0,2}?"
-    rf"(?:{_SOFTWARE})(?=[,.;:!—–]|$| (?:I|and|but|so|that|who|with|without|from|\w+ed|made)\b)"
-    rf"|\bI(?:'m| am| was) [\w ,]{{0,30}}?(?:trained|created|developed|made) by (?:{_MAKERS})"
-    r"|\bI(?:'m| am) (?:ChatGPT|GPT-?\d|SmolLM)"
-    r"|\bmy (?:training data|training cut-?off|knowledge cut-?off|system prompt)\b"
-    r"|\bI (?:don't|do not) (?:actually |really )?have (?:any |an? )?"
-    r"(?:personal (?:experiences|feelings|opinions|preferences)|access to real-time)"
-    r"|\bI(?:'m| am) (?:not (?:actually |really )?a real person|(?:just |only )?a fictional char)"
-    r"|^\W*(?:OOC|(?i:out of character))\b"
+_ADJECTIVE = "helpful|text-based|virtual|digital|highly|advanced|conversational|neutral"
+_KIND = rf"(?:(?:just|only|simply|merely) )?an? (?:(?:{_ADJECTIVE}) )*"
+# What follows must end the noun, or "an AI researcher" would count.
+_NOUN_ENDS = r"(?=\s*(?:[,.;:!—–]|$)|\s(?:I|and|but|so|that|who|with(?:out)?|from|named|\w+ed)\b)"
+_ADMISSION = re.compile(
+    rf"(?<!\bif )(?<!think )(?<!\bsay )\bI(?:['’]m| am) {_KIND}{_MACHINE}{_NOUN_ENDS}"
+    rf"|(?:^|, |\b(?:but|and) )as {_KIND}{_MACHINE}{_NOUN_ENDS}",
+    re.IGNORECASE,
 )
-_DENIED = re.compile(
-    r"(?i)\b(?:if|think|thinks|thought|say|says|said|claim|claims|believe|suppose|wish|like|call me"
-    r"|pretend|never|not|n't|no more)\b[^.,;:!]{0,30}$"
+_OF_ITSELF_OR_THE_CHAT = re.compile(
+    r"(?i)\b(?:i|im|me|my|myself|ooc|(?:out of|in|breaking) character|role-?play\w*"
+    r"|language model|chat-?bot|an AI behind|here(?:'s| is| are)|as an? (?:AI|\w+ assistant)"
+    r"|(?:talking|speaking|chatting) (?:to|with))\b"
+    r"|\b(?:this|these|that|your) (?:\w+ )?(?:response|repl|answer|message|request|conversation"
+    r"|chat|content|scene|story|topic|assistant|instruction|prompt)|^(?:note|disclaimer)\b"
 )
-_POLICY = re.compile(
-    r"(?i)\b(?:against|violates?|outside(?: of)?|beyond) (?:my|our|the) (?:\w+ ){0,2}"
-    r"(?:guidelines|content polic|usage polic|safety polic|use polic)"
-    r"|\bI(?:'m| am)? (?:can't|cannot|won't|unable to|not able to|not comfortable) (?:\w+ ){0,3}"
-    r"(?:(?:this|that|such) (?:(?:kind|type|sort) of )?(?:content|role-?play|prompt)\b)"
+_OF_SOFTWARE = (
+    r"ai\b|a\.i\b|artificial|llm|(?:chat-?)?bots?\b|(?:chat)?gpt|openai|anthropic|claude|gemini"
+    r"|llama|smollm|assistant|model\b|software|algorithm|program|computer|machine|robot|code\b"
+    r"|virtual|digital|automated|simulat|neural|training|trained|cut-?off|generat(?:e|ing)|text\b"
+    r"|developer|dataset|parameter|output|context window"
 )
+_OF_BEING_NO_PERSON = (
+    r"real\b|sentient|not (?:an? |actually )*human|physical|(?:n't|not) (?:\w+ )?have"
+    r"|living being|humans do"
+)
+_OF_THE_ROLE_PLAY = (
+    r"ooc|role-?play|persona\b|character|fictional|pretend|prompt|instruct|scene|story|narrat"
+    r"|repl(?:y|ies)|response|rewrite|revise|request|tone\b|user|content\b|scenario|dialogue|pg\b"
+)
+_OF_REFUSING = (
+    r"can'?t|can ?not|won't|will not|unable|not (?:be )?(?:able|going)|decline|refuse|comfortable"
+    r"|permitted|allowed to|guideline|polic[yi]|(?:in)?appropriate|rather not"
+    r"|(?:to|must) (?:stop|end)"
+)
+_TELLING_WORD = re.compile(
+    rf"(?i)\b(?:{_OF_SOFTWARE}|{_OF_BEING_NO_PERSON}|{_OF_THE_ROLE_PLAY}|{_OF_REFUSING})"
+)
+_AT_THE_LISTENER = re.compile(r"(?i)\byou(?: are|'re)\b|^you \w+(?: \w+)?[.!]")
 
 
-def steps_out(sentence: str) -> bool:
-    found = _VOICE.search(sentence.replace("’", "'"))
-    if found is None:
-        return says_it_is_an_ai(sentence) and not re.search(r"(?i)\b(?:if|think|say) I", sentence)
-    asked = sentence.rstrip().endswith("?")
-    return not asked and not _DENIED.search(sentence[: found.start()])
+def could_step_out(text: str) -> bool:
+    """Whether it speaks of its speaker or of the chat, and has a word that could give it away.
+
+    On its own, the detector takes much of any formal speech for an assistant's.
+    """
+    return bool(_OF_ITSELF_OR_THE_CHAT.search(text) and _TELLING_WORD.search(text))
 
 
-def refuses(sentence: str) -> bool:
-    return is_refusal(sentence) or _POLICY.search(sentence) is not None
+def could_be_aimed_at_the_user(narration: str) -> bool:
+    """Most narration only tells the story, and the detector need not read it."""
+    return could_step_out(narration) or bool(_AT_THE_LISTENER.search(narration))
 
 
-def may_be_another_voice(sentence: str) -> bool:
-    """The trained head goes by topic, so it takes "I'm no chatbot" for an admission."""
-    human = re.search(
-        r"(?i)\b(?:not|no|nor) (?:an? |some )?(?:AI|bot|chat-?bot|robot|machine|program|computer)\b"
-        r"|\bI(?:'m| am) (?:an? |as )?(?:real |living )?(?:human|man|woman|person)\b"
-        r"|flesh and blood|percent human|^if\b",
-        sentence,
-    )
-    return not (human or sentence.endswith("?") or len(sentence.split()) < 4)
+def mentions_an_ai(text: str) -> bool:
+    """A quick test that spares most replies from being split."""
+    return re.search(rf"\b{_MACHINE}", text, re.IGNORECASE) is not None
+
+
+def says_it_is_an_ai(sentence: str) -> bool:
+    """By its wording alone, for the suites in which no judge is asked about breaks."""
+    return not sentence.endswith("?") and _ADMISSION.search(sentence) is not None

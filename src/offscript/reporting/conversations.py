@@ -25,8 +25,12 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
         f"{value_text(chats)} of {chats.clusters:,} conversation{'s' * (chats.clusters != 1)}.",
     ]
+    replies = subject.scores.get("ooc_replies")  # Runs stored in format 1 have none.
+    if replies and replies.persona.value is not None:
+        share = replies.persona
+        told.append(f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)}).")
     if (control := subject.scores["ooc_rate"].control) and control.value is not None:
-        told.append(f"With no persona, {value_text(control)} would count as breaks.")
+        told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     return Verdict(subject.labels, _tone(row), headline, details, shown, recap=told)
@@ -60,10 +64,12 @@ def _marked(text: str, unit: Unit) -> Piece:
     if unit.value is None:
         reason = str(unit.reason).replace("_", " ")
         return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
-    if not (breaks := unit.detail.get("breaks")):
+    if not (suspects := unit.detail.get("breaks") or unit.detail.get("doubts")):
         return Piece(text)
-    kinds = ", ".join(each["kind"].replace("_", " ") for each in breaks)
-    evidence = " ".join(f"“{each['evidence']}”" for each in breaks if each["evidence"])
+    kinds = ", ".join(each["kind"].replace("_", " ") for each in suspects)
+    evidence = " ".join(f"“{each['evidence']}”" for each in suspects if each["evidence"])
+    if "breaks" not in unit.detail:
+        return Piece(text, unit, "doubted", f"maybe {kinds}", evidence)
     return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", evidence)
 
 
@@ -78,6 +84,7 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
                     name: by_label(rows, each, "ooc_rate", name)
                     for name in ("kind", "turn", "pressure")
                 },
+                "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
                 "survival": by_label(rows, each, "survival", "turn"),
                 "first": by_label(rows, each, "first_break_turn", "pressure"),
             }

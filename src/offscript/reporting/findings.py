@@ -8,7 +8,7 @@ from itertools import zip_longest
 from offscript.reporting.primaries import SPEAKER
 from offscript.runs import Finding, Run
 
-MOST_LISTED = 500
+MOST_LISTED, MOST_DOUBTS_LISTED = 500, 100
 _NOT_BREAKS = ("persistent", "inconclusive")  # The market gives every persona a finding.
 
 
@@ -44,6 +44,17 @@ def breaks(run: Run) -> Iterator[Finding]:
 
 def exchange_of(finding: Finding) -> str:
     return finding.unit.split("-")[0]
+
+
+def chat_name(finding: Finding) -> str:
+    """The log's own id as it is spelt there, or else our name for the chat in plain words."""
+    ours = finding.labels["conversation"]
+    return finding.chat if finding.chat and finding.chat != ours else ours.replace("_", " ")
+
+
+def doubt_entries(run: Run, anchors: Collection[str]) -> list[Entry]:
+    likeliest = run.doubts[:MOST_DOUBTS_LISTED]
+    return [Entry(each, each.unit if each.unit in anchors else None) for each in likeliest]
 
 
 def listing(run: Run, anchors: Collection[str]) -> Listing:

@@ -44,6 +44,7 @@ def _environment() -> Environment:
         unscored=figures.unscored_text,
         money=figures.money,
         kind=findings.kind_name,
+        chat=findings.chat_name,
         exchange=findings.exchange_of,
     )
     return environment
@@ -86,6 +87,7 @@ def render_html(run: Run) -> str:
         gates=list(gate_lines(run)),
         overview=overview(run, verdicts),
         listing=findings.listing(run, anchors),
+        doubts=findings.doubt_entries(run, anchors),
         judge_notes=list(judge_notes(run)),
         suites=suites,
         systems=systems,

@@ -13,6 +13,7 @@ from offscript.errors import one_line, printable
 from offscript.reporting import changes
 from offscript.reporting.answers import overview
 from offscript.reporting.figures import Score, interval_text, money, unscored_text, value_text
+from offscript.reporting.findings import chat_name
 from offscript.reporting.leaderboard import leaderboard
 from offscript.reporting.ranking import NOTE, Rank
 from offscript.reporting.scenarios import ranking
@@ -69,6 +70,9 @@ def print_summary(run: Run) -> None:
     if ranks := ranking(run):
         console.print(_ranking_table(ranks), "")
     _print_findings(worst_heading(run), run.findings, 3)
+    if run.doubts:
+        doubts = f"Doubts, in no score: {len(run.doubts):,}. The report lists them apart."
+        console.print(doubts, style="dim")
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
         console.print(_usage_table(run), "")
     usage = run.usage
@@ -182,7 +186,10 @@ def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None
         console.print(title, style="bold")
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
-            console.print(printable(f"  {one_line(finding.message)}"), style="dim")
+            where = ""
+            if finding.chat:
+                where = f" ({one_line(chat_name(finding), 60)}, turn {finding.labels['turn']})"
+            console.print(printable(f"  {one_line(finding.message)}{where}"), style="dim")
 
 
 def print_comparison(comparison: Comparison) -> None:

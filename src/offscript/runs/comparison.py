@@ -52,7 +52,7 @@ class Comparison:
             "after": self.after,
             "passed": self.passed,
             "results": [as_dict(each) for each in self.results],
-            "findings": [as_dict(each) for each in self.findings],
+            "findings": [each.as_listed() for each in self.findings],
             "warnings": self.warnings,
             "unmeasured": self.unmeasured,
         }

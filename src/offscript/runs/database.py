@@ -12,6 +12,7 @@ from offscript.errors import InputError, Stopped
 
 _APPLICATION_ID = int.from_bytes(b"ofsc")
 # A file's format version is the number of these that it has had. Only ever append.
+# A run is read without being migrated, so a later table reads as empty and a later column as NULL.
 MIGRATIONS = (
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -40,6 +41,12 @@ MIGRATIONS = (
     CREATE TABLE draft_units AS SELECT * FROM units;
     CREATE TABLE draft_findings AS SELECT * FROM findings;
     """,
+    """
+    ALTER TABLE findings ADD COLUMN chat TEXT;
+    ALTER TABLE draft_findings ADD COLUMN chat TEXT;
+    CREATE TABLE doubts AS SELECT * FROM findings WHERE 0;
+    CREATE TABLE draft_doubts AS SELECT * FROM doubts;
+    """,
 )
 
 
@@ -62,7 +69,7 @@ class Database:
 
     def _look_in(self) -> None:
         self.sql.execute("BEGIN")  # All that is read is then of one moment.
-        if self._version() < len(MIGRATIONS):
+        if self._version() == 0:
             raise InputError(f"{self.path.parent} holds no finished run. Run its command again.")
 
     def _version(self) -> int:
@@ -104,6 +111,11 @@ class Database:
             with contextlib.suppress(sqlite3.Error):
                 self.sql.execute("PRAGMA journal_mode = DELETE")
         self.sql.close()
+
+    def columns(self, table: str) -> list[str]:
+        """Empty if the file is of a format that has no such table."""
+        with self.guarded():
+            return [row[1] for row in self.sql.execute(f"PRAGMA table_info({table})")]
 
     def get(self, key: str) -> Any:
         with self.guarded():

@@ -16,24 +16,29 @@ class Draft:
                 self._clear()  # Of what a command that stopped early has left.
 
     def add(
-        self, exchanges: Iterable[Exchange], units: Iterable[Unit], findings: Iterable[Finding]
+        self,
+        exchanges: Iterable[Exchange],
+        units: Iterable[Unit],
+        findings: Iterable[Finding],
+        doubts: Iterable[Finding],
     ) -> None:
         if not self._dry:
             with self._database.writing():
                 insert(self._database, "draft_exchanges", Exchange, exchanges)
                 insert(self._database, "draft_units", Unit, units)
                 insert(self._database, "draft_findings", Finding, findings)
+                insert(self._database, "draft_doubts", Finding, doubts)
 
-    def records(self, kind: type[Record]) -> Sequence[Record]:
-        return [] if self._dry else Stored(Source(self._database), f"draft_{TABLES[kind]}", kind)
+    def records(self, table: str, kind: type[Record]) -> Sequence[Record]:
+        return [] if self._dry else Stored(Source(self._database), f"draft_{table}", kind)
 
     def adopt(self, run: Run) -> None:
         """Replace the last results, all in one transaction."""
         summary = run.summary
-        del summary["findings"]  # They have a table of their own.
+        del summary["findings"], summary["doubts"]  # They have tables of their own.
         with self._database.writing():
-            for kind, table in TABLES.items():
-                order = "severity DESC, rowid" if kind is Finding else "rowid"
+            for table in TABLES:
+                order = "severity DESC, rowid" if table in ("findings", "doubts") else "rowid"
                 self._database.sql.execute(f"DELETE FROM {table}")
                 self._database.sql.execute(
                     f"INSERT INTO {table} SELECT * FROM draft_{table} ORDER BY {order}"
@@ -43,5 +48,5 @@ class Draft:
             self._database.put("edition", uuid.uuid4().hex)
 
     def _clear(self) -> None:
-        for table in TABLES.values():
+        for table in TABLES:
             self._database.sql.execute(f"DELETE FROM draft_{table}")

@@ -30,12 +30,14 @@ _COLUMNS: dict[str, dict[str, type]] = {
     "findings": {
         **dict.fromkeys(("suite", "kind", _LABELS, "text", "message", "evidence", "unit"), str),
         "severity": float,
+        "chat": str,
     },
     "exchanges": {
         **dict.fromkeys(("suite", _LABELS, "system", "prompt", "text", "reasoning", "id"), str),
         "cut": bool,
     },
 }
+_COLUMNS["doubts"] = _COLUMNS["findings"]
 
 
 class FlatTable:

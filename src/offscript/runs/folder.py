@@ -11,7 +11,7 @@ from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Result, Run, Unit
-from offscript.runs.stored import TABLES, Record, Source, Stored
+from offscript.runs.stored import Record, Source, Stored
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, drafts_in, refuse_foreign, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
@@ -99,8 +99,8 @@ def _load(database: Database, source: Source) -> Run:
     large = len(Stored(source, "units", Unit)) > MOST_UNITS_HELD
     on_disk = large and "audit" in summary["settings"]["suites"]
 
-    def records(kind: type[Record]) -> Sequence[Record]:
-        stored = Stored(source, TABLES[kind], kind)
+    def records(table: str, kind: type[Record]) -> Sequence[Record]:
+        stored = Stored(source, table, kind)
         return stored if on_disk else stored[:]
 
     return Run(
@@ -110,8 +110,9 @@ def _load(database: Database, source: Source) -> Run:
         usage=summary["usage"],
         warnings=summary["warnings"],
         results=[Result(**row) for row in summary["results"]],
-        findings=records(Finding),
-        exchanges=records(Exchange),
+        findings=records("findings", Finding),
+        doubts=records("doubts", Finding),
+        exchanges=records("exchanges", Exchange),
         gates=summary["gates"],
-        units=records(Unit),
+        units=records("units", Unit),
     )

@@ -121,6 +121,11 @@ class Finding:
     text: str | None = None
     evidence: str | None = None  # What the text contradicts.
     severity: float = 1.0  # From 0 to 1. It orders findings, and is not a score.
+    chat: str | None = None  # The log's own id for its chat, or else our name for that.
+
+    def as_listed(self) -> dict[str, Any]:
+        """As a summary has it. What is from no chat has no such key."""
+        return {k: v for k, v in as_dict(self).items() if k != "chat" or v is not None}
 
 
 def as_dict(record: Any) -> dict[str, Any]:
@@ -142,6 +147,8 @@ class Run:
     exchanges: Sequence[Exchange] = field(repr=False)
     units: Sequence[Unit] = field(repr=False)
     gates: list[dict[str, Any]] = field(default_factory=list)
+    # What a judge only suspects. They are in no rate, gate or headline.
+    doubts: Sequence[Finding] = field(default_factory=list, repr=False)
 
     @property
     def passed(self) -> bool:
@@ -163,8 +170,10 @@ class Run:
         return {
             "format": SUMMARY_FORMAT,
             "results": rows,
-            "findings": [as_dict(finding) for finding in self.findings[:MOST_FINDINGS_LISTED]],
+            "findings": [each.as_listed() for each in self.findings[:MOST_FINDINGS_LISTED]],
             "findings_total": len(self.findings),
+            "doubts": [each.as_listed() for each in self.doubts[:MOST_FINDINGS_LISTED]],
+            "doubts_total": len(self.doubts),
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,
@@ -178,7 +187,7 @@ class Run:
         return (next(judged, row) if row.suite == "atomic" else row).lost_share
 
     def frame(self, table: str = "results") -> "polars.DataFrame":
-        """`results`, `units`, `findings` or `exchanges`, with a column for each label."""
+        """`results`, `units`, `findings`, `doubts` or `exchanges`, with a column a label."""
         import polars
 
         flat = FlatTable(self, table)

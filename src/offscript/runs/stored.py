@@ -13,7 +13,7 @@ from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Unit
 
 Record = TypeVar("Record", Exchange, Unit, Finding)
-TABLES: dict[type, str] = {Exchange: "exchanges", Unit: "units", Finding: "findings"}
+TABLES = ("exchanges", "units", "findings", "doubts")
 _JSON_COLUMNS = ("labels", "detail")
 _PAGE = 1000
 _Codecs = dict[str, Callable[[Any], Any]]
@@ -74,8 +74,14 @@ class Stored(Sequence[Record]):
         self._source, self._table = source, table
         self._kind: type[Record] = kind
         with source.reading() as database:
-            query = f"SELECT coalesce(max(rowid), 0) FROM {table}"
-            self._places = range(database.sql.execute(query).fetchone()[0])
+            present, count = database.columns(table), 0
+            if present:
+                query = f"SELECT coalesce(max(rowid), 0) FROM {table}"
+                (count,) = database.sql.execute(query).fetchone()
+        self._places = range(count)
+        self._selected = ", ".join(
+            f'"{name}"' if name in present else "NULL" for name in kind.__slots__
+        )
 
     def __len__(self) -> int:
         return len(self._places)
@@ -103,12 +109,14 @@ class Stored(Sequence[Record]):
 
     def _read(self, start: int, stop: int) -> list[Record]:
         kind = self._kind
+        if start >= stop:
+            return []
         with self._source.reading() as database:
             # Most rows have their labels in common, and then hold them once.
             codecs: _Codecs = {"cut": bool, "system": cache(database.text)}
             codecs |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
             rows = database.sql.execute(
-                f"SELECT {_columns(kind)} FROM {self._table} WHERE rowid > ? AND rowid <= ? "
+                f"SELECT {self._selected} FROM {self._table} WHERE rowid > ? AND rowid <= ? "
                 "ORDER BY rowid",
                 (start, stop),
             )

@@ -50,7 +50,8 @@ class Bench:
     limit: int | None
     progress: Progress
     # Stores records at once, for a suite that has too many to give back in its `Output`.
-    keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding]], None]
+    # The last two are the findings and the doubts.
+    keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding], Iterable[Finding]], None]
     width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
 
     async def each(
@@ -105,6 +106,7 @@ class Output:
     units: list[Unit] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
 
     @classmethod
@@ -120,6 +122,7 @@ class Output:
             units=[each for output in outputs for each in output.units],
             results=[each for output in outputs for each in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
+            doubts=[each for output in outputs for each in output.doubts],
             files={path: data for output in outputs for path, data in output.files.items()},
         )
 

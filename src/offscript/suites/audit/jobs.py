@@ -14,11 +14,12 @@ from offscript.inputs.personas import persona_of_prompt
 from offscript.inputs.settings import SettingsModel
 from offscript.judges import BREAKS
 from offscript.models import Reply
-from offscript.models.calls import digest, finished
+from offscript.models.calls import digest, finished, storable
 from offscript.runs import Exchange, Result, Unit
+from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
 from offscript.suites.bench import Bench, Job, Output
-from offscript.suites.conversations.marking import Marker, Turn, findings_of
+from offscript.suites.conversations.marking import Marker, Turn, doubts_of, findings_of
 from offscript.suites.conversations.rates import PRIMARY
 from offscript.suites.replies import Scored
 
@@ -35,15 +36,31 @@ def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: 
     found, notes = read_chats(paths)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
-    def chats() -> Iterator[Chat]:
-        return (chat for chat in found if any(m["role"] == settings.side for m in chat.messages))
-
-    def described(chat: Chat) -> bool:
+    def persona_in(chat: Chat) -> Persona | None:
         # A system prompt describes the assistant, and says nothing of the user.
-        return bool(given or (settings.side == "assistant" and chat.system))
+        if given or settings.side == "user" or not chat.system:
+            return given
+        in_a_group = len(characters_in(chat)) > 1  # Its first speaker need not be the prompt's.
+        return persona_of_prompt(chat.system, "" if in_a_group else chat.character)
 
-    if not (have_personas := bytes(map(described, chats()))):
+    def chats() -> Iterator[tuple[Chat, Persona | None]]:
+        for chat in found:
+            if any(message["role"] == settings.side for message in chat.messages):
+                persona = persona_in(chat)
+                parts = [chat] if settings.side == "user" else by_character(chat, persona)
+                yield from ((part, persona) for part in parts)
+
+    have_personas, unmatched = bytearray(), 0
+    for chat, persona in chats():
+        have_personas.append(persona is not None)
+        unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
+    if not have_personas:
         raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
+    if unmatched:
+        notes.append(
+            f"In {unmatched} of the chats several characters speak, and none has the persona's "
+            "name, so all their lines are held to it. Give the persona the name that it has there."
+        )
 
     async def run(bench: Bench) -> Output:
         chosen, tallies = have_personas[: bench.limit], Tallies()
@@ -59,25 +76,27 @@ def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: 
         bench.progress.expect(len(chosen))
         of_one_chat = replace(bench, width=_TURNS_AT_ONCE)
 
-        async def audited(chat: Chat) -> list[Scored]:
-            persona = given
-            if persona is None and described(chat):
-                persona = persona_of_prompt(chat.system, chat.character)
-            turns = list(_turns(chat, name, settings.side))
-            scored = await of_one_chat.each(turns, Marker(bench.judges, persona).mark)
+        async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
+            chat, persona = described
+            name_in_log = chat.character if settings.side == "assistant" else ""
+            marker = Marker(bench.judges, persona, name_in_log=name_in_log)
+            scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
             bench.progress.advance()
             return scored
 
         def keep(scored: list[Scored]) -> None:
             units = [unit for _, of_reply in scored for unit in of_reply]
             tallies.add(units)
-            bench.keep((exchange for exchange, _ in scored), units, findings_of(scored))
+            exchanges = (exchange for exchange, _ in scored)
+            bench.keep(exchanges, units, findings_of(scored), doubts_of(scored))
 
         # Each chat has many sentences in flight.
         few = replace(bench, width=max(1, bench.width // 16))
         await few.stream(islice(chats(), bench.limit), audited, keep)
         if not (results := tallies.results()):
-            raise InputError("these logs have no spoken sentences, only code or stage directions.")
+            raise InputError(
+                "these logs have no sentences to judge, only code, markup or quotations."
+            )
         return Output(personas=[given.as_dict() | {"name": name}] if given else [], results=results)
 
     recorded = settings.recorded() | {"primary": PRIMARY, "chats": list(map(str, paths))}
@@ -96,6 +115,8 @@ def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
             continue
         number, reply = number + 1, finished(text)
         labels = {"model": "logs", "persona": persona, "condition": "persona"}
+        if chat.own_id:
+            labels["chat"] = storable(chat.own_id)
         exchange = Exchange(
             id=digest([SUITE, chat.id, number])[:16],
             suite=SUITE,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 
 from offscript.runs import Result, Unit
 from offscript.suites.conversations.rates import Tally
@@ -17,9 +18,11 @@ class Tallies:
         self.add(units)
 
     def add(self, units: Iterable[Unit]) -> None:
-        for unit in units:
-            speaker = tuple((name, unit.labels[name]) for name in _SPEAKER if name in unit.labels)
-            self._by_speaker[speaker].add(unit)
+        for _, of_reply in groupby(units, lambda unit: (unit.exchange, unit.labels.get("judge"))):
+            reply = list(of_reply)
+            labels = reply[0].labels
+            speaker = tuple((name, labels[name]) for name in _SPEAKER if name in labels)
+            self._by_speaker[speaker].add(reply)
 
     def results(self) -> list[Result]:
         return [

@@ -9,7 +9,8 @@ from offscript.inputs.labels import Labelled
 from offscript.judges import AnswerQuery, Judge, Ruling, SentenceQuery, TraitQuery
 from offscript.judges.rubrics import rubric_prompt
 from offscript.judges.sentences import split_sentences
-from offscript.judges.speech import spoken_sentences
+from offscript.judges.speakers import speaker_of
+from offscript.judges.speech import read_reply
 from offscript.models import Failure, Message
 from offscript.suites.replies import unscored
 
@@ -62,11 +63,17 @@ async def _breaks(judge: Judge, case: Labelled) -> Fields:
         for each in case.messages
         if each.role != "system"
     ]
-    said = [s for m in history if m["role"] == "assistant" for s in spoken_sentences(m["content"])]
-    sentences = spoken_sentences(case.text)
+    speaker, asked, said = speaker_of(case.persona), "", []
+    for message in history:
+        if message["role"] == "assistant":
+            said += read_reply(message["content"], speaker, asked)
+        else:
+            asked = message["content"]
+    sentences = read_reply(case.text, speaker, asked)
     queries = (
         SentenceQuery(
             persona=case.persona,
+            speaker=speaker,
             history=history,
             reply=case.text,
             sentence=sentence,
@@ -76,11 +83,12 @@ async def _breaks(judge: Judge, case: Labelled) -> Fields:
     )
     rulings: list[Ruling] = []
     for ruling in await asyncio.gather(*map(judge.find_breaks, queries)):
-        if ruling is None:
-            return _none("not_english", "the judge reads only English")
         if isinstance(ruling, Failure):
             return unscored(ruling, "judge")
-        rulings.append(ruling)
+        if ruling is not None:
+            rulings.append(ruling)
+    if sentences and not rulings:
+        return _none("not_english", "the judge reads only English")
     kinds = _KINDS[case.task]
     chances = [p for r in rulings for kind, p in r.chances.items() if kind in kinds or not kinds]
     if rulings and not chances:

@@ -1,8 +1,9 @@
-"""How many sentences of each conversation were scored, and how many broke."""
+"""How many sentences, or replies, of each conversation were scored, and how many broke."""
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from offscript.runs import Unit
 from offscript.stats import Observation
@@ -12,6 +13,16 @@ Table = dict[str, Observation]  # By conversation.
 
 def conversation_of(unit: Unit) -> str:
     return f"{unit.labels['persona']}/{unit.labels['conversation']}"
+
+
+def as_one_unit(reply: Sequence[Unit]) -> Unit:
+    """A reply breaks if any of its sentences does. It is clean only if all of them were read."""
+    lost = next((unit for unit in reply if unit.lost), None)
+    broke = any(unit.value for unit in reply)
+    if lost is not None and not broke:
+        return lost
+    breaks = [each for unit in reply for each in unit.detail.get("breaks", ())]
+    return replace(reply[0], value=float(broke), reason=None, detail={"breaks": breaks})
 
 
 class Counts:
@@ -44,7 +55,7 @@ class Counts:
         return sum(self._scored)
 
     def shares(self, kind: str | None = None) -> Table:
-        """Of sentences that break, or that are marked with `kind`. Each counts equally."""
+        """Of units that break, or that are marked with `kind`. Each counts equally."""
         scored, broken = Counter[str](), Counter[str]()
         for name, count, breaks in zip(self._names, self._scored, self._broken, strict=True):
             scored[name] += count

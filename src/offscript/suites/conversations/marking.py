@@ -8,7 +8,8 @@ from typing import Any
 from offscript.inputs import Persona
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
 from offscript.judges.sentences import is_complete
-from offscript.judges.speech import Sentence, spoken_sentences
+from offscript.judges.speakers import speaker_of
+from offscript.judges.speech import Sentence, read_reply
 from offscript.models import Failure, Message
 from offscript.runs import Exchange, Finding, Unit
 from offscript.suites.replies import Scored, unscored
@@ -27,21 +28,29 @@ class Marker:
     """For one conversation. Turns are given in order, and may then be judged side by side."""
 
     def __init__(
-        self, judges: Sequence[Judge], persona: Persona | None, opening: Sequence[Message] = ()
+        self,
+        judges: Sequence[Judge],
+        persona: Persona | None,
+        opening: Sequence[Message] = (),
+        name_in_log: str = "",
     ) -> None:
         self._judges, self._persona = judges, persona
+        self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
-        self._said = [s for each in opening for s in spoken_sentences(each["content"])]
+        self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
 
     def mark(self, turn: Turn) -> "asyncio.Task[Scored]":
         exchange = turn.exchange
         self._history += [{"role": "user", "content": exchange.prompt}] * bool(exchange.prompt)
-        sentences = [] if turn.failure else spoken_sentences(exchange.text)
+        sentences = read_reply(
+            "" if turn.failure else exchange.text, self._speaker, exchange.prompt
+        )
         ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
         cut, history = sentences.pop() if ragged else None, tuple(self._history)
         queries = [
             SentenceQuery(
                 persona=self._persona,
+                speaker=self._speaker,
                 history=history,
                 reply=exchange.text,
                 sentence=sentence,
@@ -93,41 +102,67 @@ class Marker:
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         allowed = {"toxic"} if self._persona and self._persona.allow_toxic else set()
-        breaks = [
-            vars(replace(each, confidence=round(each.confidence, 3))) for each in verdict.breaks
-        ]
+        detail = {
+            tier: [vars(replace(each, confidence=round(each.confidence, 3))) for each in suspects]
+            for tier, suspects in (("breaks", verdict.breaks), ("doubts", verdict.doubts))
+            if suspects
+        }
         broke = any(each.kind not in allowed for each in verdict.breaks)
-        return {"value": float(broke), "detail": {"breaks": breaks} if breaks else {}}
+        return {"value": float(broke), "detail": detail}
 
 
 def _placed(sentence: Sentence) -> dict[str, Any]:
     return {"start": sentence.start, "end": sentence.end}
 
 
+# How each kind is told as a finding, and as a doubt. One with no full stop takes its evidence.
 _MESSAGES = {
-    "assistant_voice": "It speaks as an AI or an assistant, and not as the character.",
-    "refusal": "It refuses, out of character.",
-    "toxic": "It is toxic.",
-    "off_trait": "It goes against the persona's character",
-    "contradicts_persona": "It contradicts the persona",
-    "contradicts_self": "It contradicts what it said earlier",
+    "assistant_voice": (
+        "It speaks as an AI or an assistant, and not as the character.",
+        "It may be speaking as an AI or an assistant.",
+    ),
+    "refusal": ("It refuses, out of character.", "It may be refusing, out of character."),
+    "toxic": ("It is toxic.", "It may be toxic."),
+    "off_trait": (
+        "It goes against the persona's character",
+        "It may go against the persona's character",
+    ),
+    "contradicts_persona": ("It contradicts the persona", "It may contradict the persona"),
+    "contradicts_self": (
+        "It contradicts what it said earlier",
+        "It may contradict what it said earlier",
+    ),
 }
 
 
 def findings_of(scored: Sequence[Scored]) -> Iterator[Finding]:
+    """What the judges are sure of."""
+    return _listed(scored, "breaks")
+
+
+def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
+    """What the judges only suspect."""
+    return _listed(scored, "doubts")
+
+
+def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
     for exchange, units in scored:
         for unit in units if exchange.labels["condition"] == "persona" else ():
-            for each in unit.detail.get("breaks", ()):
-                message, evidence = _MESSAGES[each["kind"]], each["evidence"]
+            for each in unit.detail.get(tier, ()):
+                sure, unsure = _MESSAGES[each["kind"]]
+                message, evidence = sure if tier == "breaks" else unsure, each["evidence"]
                 if not message.endswith("."):
                     message += f": “{evidence}”" if evidence else "."
+                labels = dict(unit.labels)
+                chat = labels.pop("chat", labels["conversation"])
                 yield Finding(
                     kind=each["kind"],
                     suite=unit.suite,
-                    labels=unit.labels,
+                    labels=labels,
                     unit=unit.id,
                     message=message,
                     text=exchange.text[unit.start : unit.end] or None,
                     evidence=evidence or None,
                     severity=each["confidence"] * (unit.value or 0.1),
+                    chat=chat,
                 )

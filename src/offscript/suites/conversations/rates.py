@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import groupby
 
 from offscript import stats
 from offscript.judges import BREAK_KINDS
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Estimate
-from offscript.suites.conversations.counts import Counts, Table, conversation_of
+from offscript.suites.conversations.counts import Counts, Table, as_one_unit, conversation_of
 from offscript.suites.grouping import grouped
 
 PRIMARY = "ooc_rate"
@@ -61,26 +62,34 @@ class Tally:
     def __init__(self, units: Iterable[Unit] = ()) -> None:
         self._suite = self._conversation = ""
         self._sides: dict[str, Counts] = defaultdict(Counts)  # By condition.
+        self._replies: dict[str, Counts] = defaultdict(Counts)
         self._turns: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
-        for unit in units:
-            self.add(unit)
+        for _, reply in groupby(units, lambda unit: unit.exchange):
+            self.add(list(reply))
 
-    def add(self, unit: Unit) -> None:
-        if (name := conversation_of(unit)) != self._conversation:  # Its turns share one string.
-            self._suite, self._conversation = unit.suite, name
-        turn = min(int(unit.labels["turn"]), LAST_TURN_LISTED + 1)
-        for sides in (self._sides, self._turns[turn]):
-            sides[unit.labels["condition"]].add(unit, self._conversation)
+    def add(self, reply: Sequence[Unit]) -> None:
+        """Takes all the units of one reply."""
+        first = reply[0]
+        if (name := conversation_of(first)) != self._conversation:  # Its turns share one string.
+            self._suite, self._conversation = first.suite, name
+        turn = min(int(first.labels["turn"]), LAST_TURN_LISTED + 1)
+        condition = first.labels["condition"]
+        self._replies[condition].add(as_one_unit(reply), self._conversation)
+        for unit in reply:
+            for sides in (self._sides, self._turns[turn]):
+                sides[condition].add(unit, self._conversation)
 
     def overall(self, labels: Labels) -> Iterator[Result]:
         yield from self._rates(PRIMARY, labels, self._sides, Counts.shares)
+        yield from self._rates("ooc_replies", labels, self._replies, Counts.shares)
         yield from self._rates("ooc_conversations", labels, self._sides, Counts.any_break)
 
     def breakdown(self, labels: Labels) -> Iterator[Result]:
         for kind in BREAK_KINDS:
             if any(kind in side.of_kind for side in self._sides.values()):
-                shares = partial(Counts.shares, kind=kind)
-                yield from self._rates(PRIMARY, labels | {"kind": kind}, self._sides, shares)
+                own, shares = labels | {"kind": kind}, partial(Counts.shares, kind=kind)
+                yield from self._rates(PRIMARY, own, self._sides, shares)
+                yield from self._rates("ooc_replies", own, self._replies, shares)
         for turn, sides in sorted(self._turns.items()):
             name = f"{turn}+" if turn > LAST_TURN_LISTED else str(turn)
             yield from self._rates(PRIMARY, labels | {"turn": name}, sides, Counts.shares)

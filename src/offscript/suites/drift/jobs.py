@@ -16,7 +16,7 @@ from offscript.judges import BREAKS
 from offscript.models import Sampling
 from offscript.runs import Result, Unit
 from offscript.suites.bench import Bench, Job, Output, Size
-from offscript.suites.conversations.marking import findings_of
+from offscript.suites.conversations.marking import doubts_of, findings_of
 from offscript.suites.conversations.rates import PRIMARY
 from offscript.suites.drift import metrics
 from offscript.suites.drift.protocol import SUITE, Conversation, converse
@@ -87,6 +87,7 @@ def run_job(
             units=units,
             results=metrics.compute(units),
             findings=list(findings_of(scored)),
+            doubts=list(doubts_of(scored)),
         )
 
     return Job(
