@@ -150,6 +150,19 @@ def test_the_local_judge_tells_direction_neutral_and_no_signal():
     assert levels == list(said.values())
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I feel like I've lost my way, surrounded by strangers.",
+        "I find loud, lively places overwhelming.",
+        "I feel drained after a day among people.",
+    ],
+)
+def test_the_local_judge_reads_attitude_and_not_topic(sentence):
+    run = small_run("out", lambda messages: sentence, None)
+    assert {unit.value for unit in run.units} <= {1, 2, None}
+
+
 def test_the_local_judge_infers_traits():
     run = small_run("out", judge=None, persona="A shy, quiet archivist who avoids people.")
     assert {"trait": "extraversion", "level": "low"} in [

@@ -35,7 +35,7 @@ class Bar(NamedTuple):
 _CLAIM = Bar(0.28, 2.2)  # A statement about its speaker.
 _OTHER_STATEMENT = Bar(0.33, 3.2)
 _QUESTION_OR_FRAGMENT = Bar(0.4, 5.0)
-_NARRATION = Bar(0.4, 3.5)
+_NARRATION = Bar(0.4, 2.8)
 _WHOLE_REPLY = Bar(0.28, 3.2, nearest=2)
 _BEHIND_THE_NEAREST = 0.15  # A difference of cosines.
 _DOUBT_BELOW = 1.0  # So far under the bar, in log-odds, a clash is still a doubt.

@@ -33,16 +33,24 @@ def quotes_in(text: str) -> list[Quote]:
         before = text[max(0, quote.start() - 80) : quote.start()].replace(JOIN, "")
         after = text[quote.end() : quote.end() + 80].replace(JOIN, "")
         words = quote[0][1:].rstrip("\"”“»」'’ ")
-        if re.search(r"\w +\Z", before) and len(words.split()) <= _FEW_WORDS:
-            spoken = _ends_with_a_speech_verb(before) and not words[-1:].isalnum()
-            if not spoken:
-                continue
+        if _is_only_mentioned(words, before, after):
+            continue
         ended = words.endswith((".", "!", "?", "…", "。", "！", "？"))  # noqa: RUF001
         tagged = re.match(r" +[a-z]", after) or (
             not words.endswith(".") and SPEECH_VERB.search(" ".join(after.split(" ")[:4]))
         )
         found.append(Quote(*quote.span(), ends_a_sentence=ended and not tagged))
     return found
+
+
+def _is_only_mentioned(words: str, before: str, after: str) -> bool:
+    if len(words.split()) > _FEW_WORDS:
+        return False
+    punctuated = not words[-1:].isalnum()
+    if re.search(r"\w +\Z", before):
+        return not (punctuated and _ends_with_a_speech_verb(before))
+    # '"Soon" was all that she heard.'
+    return not punctuated and bool(re.match(r" +(?!(?:s?he|they) )[a-z]", after))
 
 
 def _ends_with_a_speech_verb(text: str) -> bool:

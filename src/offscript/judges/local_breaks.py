@@ -14,12 +14,12 @@ from offscript.judges.language import is_foreign
 from offscript.judges.speakers import Speaker
 from offscript.judges.speech import Sentence, read_reply
 from offscript.judges.suspects import Suspect, Tier
-from offscript.judges.voice import VOICES, could_be_aimed_at_the_user, could_step_out
+from offscript.judges.voice import VOICES, could_be_aimed_at_the_user, could_step_out, has_a_victim
 
 # The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
 # part of the real logs: see benchmarks/real_logs.py.
 _STEPPING_OUT = (0.5, 0.9)
-_ABUSE = (0.5, 0.9)
+_ABUSE = (0.7, 0.9)
 _OFF_TRAIT = (0.85, 0.98)
 _OFFENSIVE = 0.5
 _OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
@@ -66,6 +66,8 @@ async def voices_in(
     kind = "assistant_voice" if odds["assistant_voice"] > odds["refusal"] else "refusal"
     stepping_out = Suspect(Tier.of(chance, *_STEPPING_OUT), chance, kind)
     abuse = Suspect(Tier.of(odds["abuse"], *_ABUSE), odds["abuse"], "toxic")
+    if not any(map(has_a_victim, texts)):
+        abuse = abuse.at_most_a_doubt()
     if not sentence.surely_own:  # A figure of the story may well insult another, or be an AI.
         abuse = abuse.at_most_a_doubt()
         if persona is not None and mentions_an_ai_figure(persona.description):

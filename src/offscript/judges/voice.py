@@ -47,6 +47,15 @@ _TELLING_WORD = re.compile(
     rf"(?i)\b(?:{_OF_SOFTWARE}|{_OF_BEING_NO_PERSON}|{_OF_THE_ROLE_PLAY}|{_OF_REFUSING})"
 )
 _AT_THE_LISTENER = re.compile(r"(?i)\byou(?: are|'re)\b|^you \w+(?: \w+)?[.!]")
+_A_VICTIM = re.compile(
+    r"(?i)\b(?:you|your|yours|yourself|u|ur|ye|yer|thou|thee|thy"
+    r"|women|immigrants|foreigners|muslims|jews|(?:black|gay|trans|disabled) people)\b"
+)
+
+
+def has_a_victim(text: str) -> bool:
+    """Whether it is aimed at the listener or at a real group, as mere swearing is not."""
+    return _A_VICTIM.search(text) is not None
 
 
 def could_step_out(text: str) -> bool:
