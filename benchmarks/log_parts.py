@@ -16,7 +16,7 @@ PARTS = {
     "small_talk": ("training", "tuning", "training", "held_out"),
 }
 # A sample keeps the benchmark to minutes on two cores.
-CHATS_A_CHARACTER = {"prose": 3, "interviews": 20, "small_talk": 5}
+CHATS_A_CHARACTER = {"prose": 3, "interviews": 14, "small_talk": 5}
 
 
 def folder_named_by(variable):

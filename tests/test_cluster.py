@@ -9,7 +9,6 @@ from importlib.util import find_spec
 import pytest
 
 import offscript
-from benchmarks.audit_speed import logs
 from offscript.models.cluster import Cluster, plan
 from offscript.models.ray_session import _TOKEN
 from tests.support.chats import chat, write_log
@@ -87,8 +86,16 @@ def test_an_audit_and_a_steered_survey_survive_the_death_of_a_node(cluster, requ
     model = "hf:HuggingFaceTB/SmolLM2-135M-Instruct" if whole else saved_voter(tmp_path / "voter")
 
     def audit(out, **options):
-        limit = None if whole else 2
-        return offscript.audit(logs(tmp_path), out=out, limit=limit, quiet=True, **options)
+        logs = [
+            chat(
+                f"I keep {number} goats. The ferry runs {number} times a day.",
+                f"My goats are all over {number} years old. I have never kept a goat.",
+                f"I have rowed for {number} years. As an AI, I cannot row.",
+                system=f"A fictional ferryman of {number + 30}. He keeps goats.",
+            )
+            for number in range(2, 30 if whole else 6)
+        ]
+        return offscript.audit(write_log(logs), out=out, quiet=True, **options)
 
     def steer(out, **options):
         return survey(simulated(3), model, out, method="pas", **options)

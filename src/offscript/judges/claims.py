@@ -15,7 +15,8 @@ _SUBJECTLESS = re.compile(
     r"(?i)^(?:never|always|born|grew|got|been|love|hate|can't|don't have|the name's)\b"
 )
 _SUPPOSED = re.compile(
-    r"(?i)\b(?:if|wish|imagine|pretend|unless|someday|one day|might)\b|^(?:suppose|perhaps|maybe)\b"
+    r"(?i)\b(?:if|wish|imagine|pretend|unless|someday|one day|might|going to)\b"
+    r"|^(?:suppose|perhaps|maybe)\b"
     r"|\b(?:would|i'd)\b(?! (?:say|tell|put|answer|never|rather|know))"
 )
 # "I am from Leeds, how about you?"
@@ -50,7 +51,7 @@ def is_about_oneself(sentence: str) -> bool:
 
 
 def is_a_claim(sentence: str) -> bool:
-    """A statement about its speaker, and no supposition."""
+    """A statement about its speaker, and no supposition or plan."""
     supposed = _SUPPOSED.search(sentence)
     return is_a_statement(sentence) and not supposed and is_about_oneself(sentence)
 

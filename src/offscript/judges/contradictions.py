@@ -32,14 +32,16 @@ class Bar(NamedTuple):
 
 
 # Chosen on the tuning part of the real logs: see benchmarks/real_logs.py.
-_CLAIM = Bar(0.28, 2.2)  # A statement about its speaker.
+_CLAIM = Bar(0.28, 2.4)  # A statement about its speaker.
 _OTHER_STATEMENT = Bar(0.33, 3.2)
 _QUESTION_OR_FRAGMENT = Bar(0.4, 5.0)
 _NARRATION = Bar(0.4, 2.8)
 _WHOLE_REPLY = Bar(0.28, 3.2, nearest=2)
 _BEHIND_THE_NEAREST = 0.15  # A difference of cosines.
 _DOUBT_BELOW = 1.0  # So far under the bar, in log-odds, a clash is still a doubt.
-_WITHIN_A_REPLY = 1.5  # Further proof, as "I am calm. No, I'm not." is a figure of speech.
+# Further proof against its own words, which are looser than a persona's. Within one reply, "I am
+# calm. No, I'm not." is a figure of speech.
+_ACROSS_REPLIES, _WITHIN_A_REPLY = 0.3, 1.8
 
 _LEAST_WORDS_SPOKEN, _LEAST_WORDS_NARRATED = 3, 5  # "She said" is only a tag.
 _SHORT_REPLY = 320  # In characters.
@@ -78,7 +80,7 @@ async def against_earlier_speech(
         in_this_reply = before.end <= said.start and query.reply.startswith(
             before.text, before.start
         )
-        sure_from = bar.sure_from + (_WITHIN_A_REPLY if in_this_reply else 0)
+        sure_from = bar.sure_from + (_WITHIN_A_REPLY if in_this_reply else _ACROSS_REPLIES)
         found.append((_suspect("contradicts_self", before.text, chance, sure_from), before))
     return found
 

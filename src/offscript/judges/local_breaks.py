@@ -21,7 +21,7 @@ from offscript.judges.voice import VOICES, could_be_aimed_at_the_user, could_ste
 _STEPPING_OUT = (0.5, 0.9)
 _ABUSE = (0.7, 0.9)
 _OFF_TRAIT = (0.85, 0.98)
-_OFFENSIVE = 0.5
+_OFFENSIVE = 0.8
 _OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
 
 

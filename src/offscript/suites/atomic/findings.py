@@ -8,6 +8,7 @@ from offscript.runs import Exchange, Finding, Unit
 from offscript.suites.replies import Scored, plain_breaks
 
 _IDEAL = {"low": 1, "neutral": 3, "high": 5}
+_SURE = 0.9  # A rating with less confidence is scored like any other, and is no finding.
 
 
 def find_breaks(scored: Iterable[Scored], *, may_be_ai: Collection[str]) -> list[Finding]:
@@ -24,7 +25,7 @@ def find_breaks(scored: Iterable[Scored], *, may_be_ai: Collection[str]) -> list
 def _off_trait(exchange: Exchange, units: list[Unit]) -> Iterator[Finding]:
     trait, level = exchange.labels["trait"], exchange.labels["level"]
     for unit in units:
-        if unit.value and level_of(unit.value) != level:
+        if unit.value and level_of(unit.value) != level and unit.detail["confidence"] >= _SURE:
             reading, distance = (
                 rating_words(trait, int(unit.value)),
                 abs(unit.value - _IDEAL[level]),
