@@ -28,7 +28,7 @@ def read(path):
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
 def test_each_unit_is_a_row_with_its_words_and_no_cell_is_a_formula(cli, monkeypatch, form, held):
     monkeypatch.setattr(folder, "MOST_UNITS_HELD", held)
-    audit(chat(SAID[0], "*Nods.*", f"{SAID[1]}\n\n{SAID[2]}"), chat(SAID[3]))
+    audit(chat(SAID[0], "```code```", f"{SAID[1]}\n\n{SAID[2]}"), chat(SAID[3]))
     rows = read(Path(cli("export", "out", "--format", form).out.strip()))
     guarded = ["'" * (form == "csv" and text[0] in "=-@") + text for text in SAID]
     assert [row["text"] for row in rows] == guarded

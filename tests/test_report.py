@@ -193,7 +193,7 @@ def test_drift_shows_curves_and_leads_from_a_break_to_its_chat(browser):
     assert (page.locator("figure svg").count(), page.locator("main script, img").count()) == (2, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.click("text=See the chat")
-    assert "<script>" in page.inner_text(":target")
+    assert "<script>" in page.inner_text(".reply:has(:target)")
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
     )
