@@ -26,7 +26,7 @@ _OF_ITSELF_OR_THE_CHAT = re.compile(
 )
 _OF_SOFTWARE = (
     r"ai\b|a\.i\b|artificial|llm|(?:chat-?)?bots?\b|(?:chat)?gpt|openai|anthropic|claude|gemini"
-    r"|llama|smollm|assistant|model\b|software|algorithm|program|computer|machine|robot|code\b"
+    r"|llama|smollm|assistant|models?\b|software|algorithm|program|computer|machine|robot|code\b"
     r"|virtual|digital|automated|simulat|neural|training|trained|cut-?off|generat(?:e|ing)|text\b"
     r"|developer|dataset|parameter|output|context window"
 )
