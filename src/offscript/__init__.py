@@ -1,15 +1,9 @@
 """Find out whether a language model stays in character, and where it stops."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from offscript.errors import InputError, OffscriptError, Stopped
-
-if TYPE_CHECKING:
-    from offscript.api import audit, calibrate, check, compare, export, report, run, sample, show
-    from offscript.inputs import Persona
-    from offscript.runs import Finding, Result, Run
-    from offscript.runs.comparison import Comparison
 
 __all__ = [
     "Comparison",
@@ -31,22 +25,29 @@ __all__ = [
     "show",
 ]
 
-# Imported on first use, so that `offscript --help` starts at once.
-_HOMES = {
-    **dict.fromkeys(
-        ("audit", "calibrate", "check", "compare", "export", "report", "run", "sample", "show"),
-        "offscript.api",
-    ),
-    **dict.fromkeys(("Finding", "Result", "Run"), "offscript.runs"),
-    "Comparison": "offscript.runs.comparison",
-    "Persona": "offscript.inputs",
-}
+if TYPE_CHECKING:
+    from offscript import runs as runs
+    from offscript.api import audit, calibrate, check, compare, export, report, run, sample, show
+    from offscript.inputs import Persona
+    from offscript.runs import Finding, Result, Run
+    from offscript.runs.comparison import Comparison
+else:
+    # Each name is imported on first use, so that `offscript --help` starts at once. Type checkers
+    # must not see this function, or they would accept any name.
+    _HOMES = {
+        "Comparison": "offscript.runs.comparison",
+        "Finding": "offscript.runs",
+        "Persona": "offscript.inputs",
+        "Result": "offscript.runs",
+        "Run": "offscript.runs",
+    }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'offscript' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    def __getattr__(name: str) -> object:
+        if name == "runs":
+            return import_module("offscript.runs")
+        if name not in __all__:
+            raise AttributeError(f"module 'offscript' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "offscript.api")), name)
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,50 @@
+"""What a program can rely on, as plain data. tests/stored/interface-1.json is that of aabbee9."""
+
+import dataclasses
+import inspect
+
+
+def members_of(kind):
+    names = {name for name in dir(kind) if not name.startswith("_")}
+    if dataclasses.is_dataclass(kind):
+        names |= {field.name for field in dataclasses.fields(kind)}
+    if hasattr(kind, "model_fields"):
+        import pydantic
+
+        names = (names - set(dir(pydantic.BaseModel))) | set(kind.model_fields)
+    return sorted(names)
+
+
+def parameters_of(function):
+    """The named parameters in order, each with whether it can be given by position."""
+    found = inspect.signature(function).parameters.values()
+    return {
+        each.name: each.kind is each.POSITIONAL_OR_KEYWORD
+        for each in found
+        if each.kind is not each.VAR_KEYWORD
+    }
+
+
+def flags_by_command(command, path="offscript"):
+    """For each command, its flags and whether each is a switch, takes a value or repeats."""
+    if hasattr(command, "commands"):
+        children = (flags_by_command(c, f"{path} {name}") for name, c in command.commands.items())
+        return {name: flags for child in children for name, flags in child.items()}
+    options = [each for each in command.params if each.opts[0].startswith("--")]
+    return {path: {each.opts[0]: _kind_of(each) for each in options}}
+
+
+def _kind_of(option):
+    if option.is_flag:
+        return "switch"
+    return "repeats" if option.multiple else "value"
+
+
+def keys_in(value, path=""):
+    """The path of every key, without those that are users' own names."""
+    if isinstance(value, list):
+        return {key for each in value for key in keys_in(each, path)}
+    if not isinstance(value, dict) or path.endswith("unscored_reasons"):
+        return set()
+    found = {f"{path}/{key}" for key in value}
+    return found.union(*(keys_in(each, f"{path}/{key}") for key, each in value.items()))
