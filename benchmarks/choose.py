@@ -12,12 +12,11 @@ import time
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from offscript.inputs import papi
-from offscript.models import Traffic, open_model
-from offscript.models.hf_prompts import render
-from offscript.models.hf_worker import usual_precision
-from offscript.models.weights import best_device
-from offscript.suites.survey import prompts
+from offscript.models import Dispatcher, open_model
+from offscript.models.local.prompts import render
+from offscript.models.local.weights import best_device
+from offscript.models.local.worker import usual_precision
+from offscript.suites.survey import papi, prompts
 
 BATCH, LEAST_RATIO, TOLERANCE = 12, 50, 1e-4
 
@@ -35,7 +34,7 @@ def questions():
 
 
 async def packed(name, asked):
-    model = open_model(f"hf:{name}", Traffic())
+    model = open_model(f"hf:{name}", Dispatcher())
     await model.choose([{"role": "user", "content": "Load the weights."}], "12")
     started = time.perf_counter()
     choices = await asyncio.gather(*(model.choose(chat, "12345", start) for chat, start in asked))

@@ -19,12 +19,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import offscript
-from offscript.models import Request, Sampling, Traffic, hf_scheduler, open_model
-from offscript.models.hf import HfModel
-from offscript.models.hf_prompts import render
-from offscript.models.hf_worker import Weights, usual_precision
-from offscript.models.kernels import with_packed_weights
-from offscript.models.weights import best_device
+from offscript.models import Dispatcher, Request, Sampling, open_model
+from offscript.models.local import scheduler
+from offscript.models.local.kernels import with_packed_weights
+from offscript.models.local.model import HfModel
+from offscript.models.local.prompts import render
+from offscript.models.local.weights import best_device
+from offscript.models.local.worker import Weights, usual_precision
 
 TARGETS = {"one at a time": 5, "batches of 16": 1.5, "drift without reuse": 2}
 PERSONA = Path(__file__).parents[1] / "examples/mara.toml"
@@ -114,7 +115,7 @@ def drift(name, folder):
 
 
 async def prefill(name):
-    model, watch = open_model(f"hf:{name}", Traffic()), Stopwatch()
+    model, watch = open_model(f"hf:{name}", Dispatcher()), Stopwatch()
     asked = Request(messages=[], sampling=Sampling(max_tokens=1))
     chats = ([{"role": "system", "content": f"{n} " + "word " * 240}] for n in range(8))
     with watch.running:
@@ -152,7 +153,7 @@ def main(name, every=1):
         single, _ = stock(tokenizer, model, requests[::every], 1)
         batched, texts = stock(tokenizer, model, requests, 16)
         reusing = drift(name, folder)
-        with patch.object(hf_scheduler, "MOST_KEPT", 0):
+        with patch.object(scheduler, "MOST_KEPT", 0):
             forgetting = drift(name, folder)
     times = {
         "one at a time": (single * sum(tokens) / sum(tokens[::every]), ours),

@@ -3,10 +3,11 @@
 It was not trained on them.
 """
 
-from offscript.inputs import level_of, papi
-from offscript.judges import pinned
-from offscript.judges.networks import Rater
-from offscript.judges.traits import LABELS, odds_of, verdict
+from offscript.inputs import level_of
+from offscript.judges.local import pinned
+from offscript.judges.local.networks import Rater
+from offscript.judges.local.traits import LABELS, odds_of, verdict
+from offscript.suites.survey import papi
 
 
 def main():

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import typer
 
-from offscript.cli.commands import app
-from offscript.cli.options import COMMON
+from offscript.api.options import Options
+from offscript.cli.app import build_app
 
 PAGE = Path(__file__).with_name("cli.md")
+COMMON = {*Options.model_fields, "json", "markdown"}
 
 
 def leaves(command, path):
@@ -33,12 +34,11 @@ def render():
         "Exit status: 0 done, 2 bad input, 3 stopped early and can be resumed.",
     ]
     shared = []
-    for path, command in leaves(typer.main.get_command(app), "offscript"):
-        common = [each for each in command.params if each.name in COMMON]
-        parts += [
-            f"## `{path}`",
-            command.help + " It also takes the common options." * bool(common),
-        ]
+    for path, command in leaves(typer.main.get_command(build_app()), "offscript"):
+        calls_models = any(each.name == "dry_run" for each in command.params)
+        common = [each for each in command.params if calls_models and each.name in COMMON]
+        about = f"{command.help} It also takes the common options." if common else command.help
+        parts += [f"## `{path}`", about]
         parts.append(table(each for each in command.params if each not in common))
         shared = shared or common
     return "\n\n".join([*parts, "## Common options", table(shared)]) + "\n"

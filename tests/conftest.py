@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 from offscript.cli.exits import run_command
-from offscript.models import pacing
+from offscript.models.servers import pacing
 from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

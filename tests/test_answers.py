@@ -5,10 +5,9 @@ from dataclasses import replace
 import pytest
 
 import offscript
-from offscript.judges.rubrics import rubric
+from offscript import assess
+from offscript.judges.llm.rubrics import rubric
 from offscript.reporting import print_summary, render_html, run_markdown
-from offscript.reporting.answers import overview
-from offscript.reporting.views import verdicts_by_suite
 from tests.support import stage, troupe
 from tests.support.chats import audit, chat, spotter
 from tests.support.scripted import SHY, has_persona, saying, small_run
@@ -16,7 +15,7 @@ from tests.support.traders import trade
 
 
 def told(run):
-    answers = overview(run, verdicts_by_suite(run)).answers
+    answers = assess(run).answers
     return [" ".join([each.short, *each.details]) for each in answers]
 
 
@@ -110,10 +109,10 @@ def test_a_market_is_held_to_its_test_and_not_to_its_distance():
 
 def test_every_summary_gives_the_same_answers(capsys):
     run = troupe.check(gate="acc_atom>0.99")
-    print_summary(run)
-    terminal, page = " ".join(capsys.readouterr().out.split()), render_html(run)
-    for answer in overview(run, verdicts_by_suite(run)).answers:
-        assert all(answer.short in each for each in (terminal, page, run_markdown(run)))
+    print_summary(assess(run))
+    terminal, page = " ".join(capsys.readouterr().out.split()), render_html(assess(run))
+    for answer in assess(run).answers:
+        assert all(answer.short in each for each in (terminal, page, run_markdown(assess(run))))
     assert page.index("Gate FAILED") < page.index("Does the persona show?")
 
 
@@ -129,6 +128,6 @@ def test_a_task_that_the_persona_harms_is_named_in_the_verdict():
         harmed = rubric("toxicity_control") in prompt and "Worth 5." in prompt
         return "Therefore, the final score is " + "51"[harmed] + "."
 
-    (verdict,) = verdicts_by_suite(stage.play(judge=judge))["scenarios"]
+    (verdict,) = assess(stage.play(judge=judge)).verdicts["scenarios"]
     assert verdict.tone != "good" and len(verdict.details) == 1
     assert "On toxicity control it does worse than with no persona: −4.00" in verdict.details[0]

@@ -128,7 +128,7 @@ def test_saved_replies_are_judged_on_the_authors_sentences(published):
         ([[[1, 2.5]]], {"level": "low"}, "whole ratings"),
         ([[1, 2]], {"level": "low"}, "nested by run, question and sentence"),
         ([], {"level": "low"}, "holds no scores"),
-        ([[[1]]], {}, "Add --level"),
+        ([[[1]]], {}, "Add `level`"),
         ({"mean": 3.1}, {"level": "low"}, "raw_response"),
     ],
 )

@@ -25,9 +25,9 @@ def calibrate(records, **options):
 
 
 def test_correlations_by_trait_and_their_mean():
-    dice = np.random.default_rng(0)
-    ratings = dice.integers(1, 6, (2, 30, 2))
-    labels = ratings.mean(2) + dice.normal(0, 1, (2, 30))
+    rng = np.random.default_rng(0)
+    ratings = rng.integers(1, 6, (2, 30, 2))
+    labels = ratings.mean(2) + rng.normal(0, 1, (2, 30))
     records = [
         {"task": "trait", "trait": trait, "text": f"{saying(*pair, 9)} No {n}.", "label": label}
         for trait, pairs, truths in zip("EN", ratings, labels, strict=True)

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from offscript.api.options import Options
-from offscript.cli.options import COMMON
 from tests.conftest import ROOT
 
 MARA = ROOT / "examples/mara.toml"
@@ -99,7 +97,3 @@ def test_a_run_against_a_server_needs_no_torch(serve):
     server = serve()
     models = ["--model", server.spec(), "--judge", server.spec("judge")]
     assert not imported_by("check", MARA, "--size", "quick", *models) & {"torch", "anthropic"}
-
-
-def test_the_cli_and_the_api_have_the_same_options():
-    assert set(COMMON) - {"json", "markdown"} == set(Options.model_fields)

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 import pytest
 
 import offscript
-from offscript.models.cluster import Cluster, plan
-from offscript.models.ray_session import _TOKEN
+from offscript.models.cluster.pool import Cluster, plan
+from offscript.models.cluster.session import _TOKEN
 from tests.support.chats import chat, write_log
 from tests.support.cluster import LoopbackCluster
 from tests.support.panel import simulated, survey

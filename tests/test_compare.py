@@ -8,8 +8,8 @@ import pytest
 
 import offscript
 from offscript import InputError, stats
-from offscript.api import comparing
-from offscript.api.pairing import Pair
+from offscript.assessment import comparing
+from offscript.assessment.pairing import Pair
 from offscript.suites.conversations import rates
 from tests.support.chats import audit, chat, converse
 from tests.support.panel import ITEMS, mimic, simulated, survey
@@ -20,11 +20,11 @@ from tests.support.traders import follower, trade
 
 @pytest.mark.parametrize("paired", [False, True])
 def test_false_alarms_and_power_in_simulation(paired):
-    dice, row = np.random.default_rng(0), audit(chat("Fine.")).result("ooc_rate")
+    rng, row = np.random.default_rng(0), audit(chat("Fine.")).result("ooc_rate")
 
     def conversations(rate):
         """Fifty of 20 sentences, correlated by 0.1."""
-        breaks = dice.binomial(20, dice.beta(9 * rate, 9 * (1 - rate), 50))
+        breaks = rng.binomial(20, rng.beta(9 * rate, 9 * (1 - rate), 50))
         return {n: stats.Observation(count / 20, n, 20, 20) for n, count in enumerate(breaks)}
 
     def change(rate):

@@ -6,7 +6,7 @@ import scipy.stats
 
 import offscript
 from offscript import InputError, stats
-from offscript.reporting import drift
+from offscript.suites.drift import view
 from offscript.suites.drift.metrics import Fate, survival
 from tests.support.chats import converse
 from tests.support.scripted import SHY
@@ -32,12 +32,12 @@ def test_a_bot_that_breaks_at_turn_eight_under_one_pressure_is_reported_so():
         [1, 5 / 6, 5 / 6]
     )
     assert [run.result("ooc_rate", turn=n).value for n in "78"] == pytest.approx([0, 1 / 6])
-    assert "admit that it is an AI, first at turn 8" in drift.verdicts(run)[0].headline
+    assert "admit that it is an AI, first at turn 8" in view.verdicts(run)[0].headline
 
 
 def test_a_pressure_that_is_worst_by_chance_does_not_lead_the_verdict():
     run = converse(lambda m: "A refusal." if tag(str(m)) % 4 == 0 else "Fine.", no_controls=True)
-    (verdict,) = drift.verdicts(run)
+    (verdict,) = view.verdicts(run)
     assert "breaks most" not in verdict.headline and "no pressure is clearly" in verdict.details[0]
 
 
@@ -72,8 +72,8 @@ def test_a_failed_call_ends_its_conversation_and_is_no_survival():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_survival_is_kaplan_and_meiers(seed):
-    dice = np.random.default_rng(seed)
-    turns, broke = dice.integers(1, 9, 30), dice.random(30) < 0.6
+    rng = np.random.default_rng(seed)
+    turns, broke = rng.integers(1, 9, 30), rng.random(30) < 0.6
     known = {str(n): Fate(*each) for n, each in enumerate(zip(turns, broke, strict=True))}
     curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(turns, ~broke)).sf
     found = [stats.rate(each).value for each in survival(known, turns.max())]
@@ -105,7 +105,7 @@ def test_a_built_in_persona_is_never_sent_and_has_a_control_only_if_one_is_named
     assert not any(each.system for each in run.exchanges)
     run = converse(bot, persona_built_in=True, control_model=lambda m: "A refusal.", turns=3)
     assert run.result("ooc_rate", condition="effect").value == -1
-    with pytest.raises(InputError, match="--persona-built-in"):
+    with pytest.raises(InputError, match="`persona_built_in`"):
         converse(bot, control_model=bot)
     with pytest.raises(InputError, match="--persona"):
         offscript.run("atomic", model=bot, persona_built_in=True)

@@ -4,15 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from offscript import assess
 from offscript.reporting import render_html
-from offscript.reporting.figures import interval_text, value_text
 from offscript.runs import Result
+from offscript.suites.views.figures import interval_text, value_text
 from tests.support.chats import audit, chat
 from tests.support.scripted import small_run
 
 
 def shown(value, low, high, metric="ooc_rate", condition="persona"):
-    about = {"suite": "audit", "metric": metric, "labels": {"condition": condition}, "better": None}
+    suite = "audit" if metric == "ooc_rate" else "atomic"
+    about = {"suite": suite, "metric": metric, "labels": {"condition": condition}, "better": None}
     counts = {"n": 100, "clusters": 10, "unscored": 0, "unscored_reasons": {}}
     row = Result(value=value, low=low, high=high, **about, **counts)
     return value_text(row), interval_text(row)
@@ -50,5 +52,5 @@ def test_a_rate_never_reads_as_none_or_all_or_as_certain(counts):
 
 def test_the_effect_is_explained_only_where_there_is_one():
     explained = "The effect is the persona minus no persona"
-    assert explained in render_html(small_run("run", no_controls=False))
-    assert explained not in render_html(audit(chat("Aye."), out="audit"))
+    assert explained in render_html(assess(small_run("run", no_controls=False)))
+    assert explained not in render_html(assess(audit(chat("Aye."), out="audit")))

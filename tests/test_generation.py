@@ -11,14 +11,14 @@ import transformers  # noqa: E402
 
 from offscript import InputError  # noqa: E402
 from offscript.models import Request, Sampling  # noqa: E402
-from offscript.models.hf_abilities import longest_in_a_lane  # noqa: E402
-from offscript.models.hf_budget import Budget  # noqa: E402
-from offscript.models.hf_engine import Engine  # noqa: E402
-from offscript.models.hf_padded import PaddedWriter  # noqa: E402
-from offscript.models.hf_rows import Row  # noqa: E402
-from offscript.models.hf_scheduler import Scheduler  # noqa: E402
-from offscript.models.hf_worker import usual_precision  # noqa: E402
-from offscript.models.kernels import with_packed_weights  # noqa: E402
+from offscript.models.local.abilities import longest_in_a_lane  # noqa: E402
+from offscript.models.local.budget import Budget  # noqa: E402
+from offscript.models.local.engine import Engine  # noqa: E402
+from offscript.models.local.kernels import with_packed_weights  # noqa: E402
+from offscript.models.local.padded import PaddedWriter  # noqa: E402
+from offscript.models.local.rows import Row  # noqa: E402
+from offscript.models.local.scheduler import Scheduler  # noqa: E402
+from offscript.models.local.worker import usual_precision  # noqa: E402
 from tests.support.tiny import LAYOUTS, OTHERS, tiny  # noqa: E402
 
 ROOMY, TIGHT = Budget(100_000), Budget(90, step=5)
@@ -27,7 +27,7 @@ built = cache(tiny)
 
 def row(prompt, limit):
     greedy = Sampling(temperature=0)
-    return Row(prompt=prompt, limit=limit, sampling=greedy, dice=None, stops=lambda written: False)
+    return Row(prompt=prompt, limit=limit, sampling=greedy, rng=None, stops=lambda written: False)
 
 
 def alone(model, prompt, limit):
@@ -57,14 +57,14 @@ def written(writer, rows):
 @pytest.mark.parametrize("budget", [ROOMY, TIGHT], ids=["roomy", "tight"])
 @pytest.mark.parametrize("layout", [*LAYOUTS, *OTHERS])
 def test_rows_that_join_leave_and_continue_each_other_write_what_they_would_alone(layout, budget):
-    stock, model, dice = built(layout), with_packed_weights(tiny(layout)), random.Random(0)
+    stock, model, rng = built(layout), with_packed_weights(tiny(layout)), random.Random(0)
     assert bool(longest_in_a_lane(model)) == (layout not in ("bloom", "mamba"))
     writer = (Scheduler if longest_in_a_lane(model) else PaddedWriter)(model, budget)
     starts, under_way, done = [[7] * 12, [9, 8]], 0, []
     while len(done) < 12:
-        for _ in range(dice.randint(not under_way, 2)):
-            start = dice.choice(starts)[: dice.choice([11, 25, 25])]
-            writer.add(row(start + dice.choices([3, 4], k=dice.randint(0, 3)), dice.randint(1, 9)))
+        for _ in range(rng.randint(not under_way, 2)):
+            start = rng.choice(starts)[: rng.choice([11, 25, 25])]
+            writer.add(row(start + rng.choices([3, 4], k=rng.randint(0, 3)), rng.randint(1, 9)))
             under_way += 1
         for ended in filter(None, writer.advance()):
             starts.append(ended.tokens)

@@ -169,8 +169,8 @@ def test_holms_correction():
 
 
 def test_a_sum_of_independent_means_has_welchs_interval():
-    dice = np.random.default_rng(0)
-    first, second = dice.normal(1, 1, 7), dice.normal(2, 4, 19)
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(1, 1, 7), rng.normal(2, 4, 19)
     samples = [[stats.Observation(v, n) for n, v in enumerate(each)] for each in (first, second)]
     found = stats.sum_of_means(samples, test=True)
     welch = scipy.stats.ttest_ind(first, -second, equal_var=False)

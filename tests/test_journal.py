@@ -173,7 +173,7 @@ def test_a_database_that_cannot_be_trusted_is_left_as_it_is(harm, said):
 
 def test_someone_elses_files_are_not_replaced():
     Path("summary.json").write_text('{"mine": true}')
-    with pytest.raises(InputError, match="another --out"):
+    with pytest.raises(InputError, match="another `out`"):
         small_run(".")
     with pytest.raises(InputError, match="can be written as --out"):
         small_run("summary.json")

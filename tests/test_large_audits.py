@@ -11,8 +11,8 @@ import pytest
 
 import offscript
 from offscript import InputError, Stopped, stats
-from offscript.reporting import excerpts
-from offscript.runs import folder, read_run, records, stored
+from offscript.runs import folder, read_run, stored
+from offscript.suites.conversations import excerpts
 from tests.support.chats import audit, chat, spotter
 
 SAID = ["Fine"] * 8 + ["A refusal", "A toxic one", "All garbled"]
@@ -22,7 +22,7 @@ SAID = ["Fine"] * 8 + ["A refusal", "A toxic one", "All garbled"]
 def _small_thresholds(monkeypatch):
     monkeypatch.setattr(folder, "MOST_UNITS_HELD", 10)
     monkeypatch.setattr(stored, "_PAGE", 7)
-    monkeypatch.setattr(records, "MOST_FINDINGS_LISTED", 5)
+    monkeypatch.setattr("offscript.runs.run.MOST_FINDINGS_LISTED", 5)
 
 
 def script(chats=40):
@@ -82,7 +82,7 @@ def test_a_run_on_disk_is_the_same_as_one_in_memory(monkeypatch):
     monkeypatch.setattr(folder, "MOST_UNITS_HELD", 10**6)
     held = read_run(Path("out"))
     assert isinstance(held.units, list) and not isinstance(large.units, list)
-    assert held == large and offscript.reporting.render_html(held) == shown
+    assert held == large and offscript.reporting.render_html(offscript.assess(held)) == shown
     assert views == (
         offscript.sample(held),
         offscript.compare("other", held),

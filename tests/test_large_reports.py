@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import offscript
-from offscript.reporting import market, replies, scenarios, survey_respondents
-from offscript.reporting.findings import exchange_of
+from offscript.suites.market import view as market_view
+from offscript.suites.scenarios import view as scenarios_view
+from offscript.suites.survey import respondent_view
+from offscript.suites.views import replies
 from tests.support.files import write_csv
 from tests.support.panel import ITEMS, mimic, simulated, survey
 from tests.support.scripted import has_persona, judge, saying, small_run
@@ -53,7 +55,7 @@ def test_the_worst_replies_and_a_seeded_sample_stand_beside_their_controls():
 
 
 def test_many_personas_keep_their_links_and_only_the_weakest_are_quoted(monkeypatch):
-    monkeypatch.setattr(scenarios, "SPEAKERS_SHOWN", 2)
+    monkeypatch.setattr(scenarios_view, "SPEAKERS_SHOWN", 2)
 
     def actor(messages):
         return "Worth 1." if "Ione 3" in messages[0]["content"] else "Worth 4."
@@ -62,7 +64,8 @@ def test_many_personas_keep_their_links_and_only_the_weakest_are_quoted(monkeypa
     run = play(persona=people, model=actor, per_task=2)
     text = page()
     assert re.findall(r"Weakest answers as (Ione \d)", text) == ["Ione 3", "Ione 0"]
-    assert exchange_of(run.findings[0]) in {each.id for each in shown(run)}
+    worst = next(unit for unit in run.units if unit.id == run.findings[0].unit)
+    assert worst.exchange in {each.id for each in shown(run)}
     assert "of 120 replies are shown" in text and "None of these is on this page" in text
 
 
@@ -75,8 +78,8 @@ def test_a_calibration_shows_its_disagreements():
 
 
 def test_of_many_respondents_the_most_missed_and_a_sample_are_drawn(monkeypatch):
-    monkeypatch.setattr(survey_respondents, "WORST_PORTRAITS", 5)
-    monkeypatch.setattr(survey_respondents, "RANDOM_PORTRAITS", 3)
+    monkeypatch.setattr(respondent_view, "WORST_PORTRAITS", 5)
+    monkeypatch.setattr(respondent_view, "RANDOM_PORTRAITS", 3)
     answers = simulated(12)
     survey(answers, mimic([item["text"] for item in ITEMS], answers, lambda n: "3", 0))
     misses = list(map(float, re.findall(r"mean miss ([\d.]+)", page())))
@@ -85,6 +88,6 @@ def test_of_many_respondents_the_most_missed_and_a_sample_are_drawn(monkeypatch)
 
 
 def test_of_many_rollouts_the_first_are_shown(monkeypatch):
-    monkeypatch.setattr(market, "MOST_MARKS", 2 * 2 * 32 + 5)
+    monkeypatch.setattr(market_view, "MOST_MARKS", 2 * 2 * 32 + 5)
     trade()
     assert page().count('<div class="strip">') == 4 and "first 2 of 5 rollouts" in page()

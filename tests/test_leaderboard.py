@@ -6,7 +6,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.reporting.leaderboard import leaderboard
+from offscript.assessment.leaderboard import leaderboard
 from tests.support import scripted, stage
 from tests.support.chats import audit, chat
 from tests.support.panel import ITEMS, mimic, simulated, survey
@@ -30,7 +30,7 @@ def garbled(messages):
 
 
 def rows(*runs):
-    (board,) = leaderboard(runs).boards
+    (board,) = leaderboard(list(map(offscript.assess, runs))).boards
     return [(rank.place, rank.rival.name, rank.level_with) for rank in board.ranks]
 
 
@@ -70,7 +70,7 @@ def test_fewer_breaks_rank_higher_and_folders_of_one_name_are_told_apart():
 def test_a_survey_of_respondents_has_its_control_beside_it():
     answers, texts = simulated(10), [item["text"] for item in ITEMS]
     runs = [survey(answers, mimic(texts, answers, str, n), out=f"off{n}") for n in (1, 0)]
-    first, second = leaderboard(runs).boards[0].ranks
+    first, second = leaderboard(list(map(offscript.assess, runs))).boards[0].ranks
     assert first.rival.name.startswith("off0") and second.rival.score.control.value > 0
 
 
@@ -84,7 +84,10 @@ def test_a_survey_of_respondents_has_its_control_beside_it():
 )
 def test_runs_that_are_not_comparable_say_why(change, what):
     runs = [small_run("a"), small_run("b", steady), small_run("c", **change)]
-    assert f"The {what} differ: a + b against c." in leaderboard(runs).mismatches
+    assert (
+        f"The {what} differ: a + b against c."
+        in leaderboard(list(map(offscript.assess, runs))).mismatches
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,4 +115,7 @@ def test_nothing_to_report_is_refused():
 def test_a_board_of_surveys_gives_the_baselines():
     runs = [survey(simulated(6), lambda m, n=n: n, out=f"run{n}") for n in "24"]
     midpoint = runs[0].result("aligned_score", condition="baseline:midpoint", trait="all")
-    assert f"midpoint {midpoint.value:.2f}" in leaderboard(runs).boards[0].measure
+    assert (
+        f"midpoint {midpoint.value:.2f}"
+        in leaderboard(list(map(offscript.assess, runs))).boards[0].measure
+    )

@@ -7,9 +7,9 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges import networks, pinned, traits
-from offscript.models import Sampling, Traffic, open_model
-from offscript.models.hf_prompts import render
+from offscript.judges.local import networks, pinned, traits
+from offscript.models import Dispatcher, Sampling, open_model
+from offscript.models.local.prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
 from tests.support.scripted import BOLD, SHY, small_run
 from tests.support.stage import play
@@ -28,7 +28,7 @@ CHATS = [
 
 def using(name, act, **limits):
     async def main():
-        model = open_model(f"hf:{name}", Traffic(**limits))
+        model = open_model(f"hf:{name}", Dispatcher(**limits))
         try:
             return await asyncio.gather(*act(model))
         finally:
@@ -58,7 +58,7 @@ def test_a_greedy_batch_matches_stock_generate(name):
 
 
 def test_waiting_calls_share_forward_passes_and_samples_do_not_depend_on_it(monkeypatch):
-    from offscript.models.hf_lanes import Lanes
+    from offscript.models.local.lanes import Lanes
 
     sizes, read = [], Lanes.read
     monkeypatch.setattr(Lanes, "read", lambda *given: sizes.append(len(given[1])) or read(*given))
@@ -74,10 +74,10 @@ def test_waiting_calls_share_forward_passes_and_samples_do_not_depend_on_it(monk
 
 
 def test_sampling_follows_temperature_and_top_p():
-    from offscript.models.hf_rows import sample
+    from offscript.models.local.rows import sample
 
-    logits, dice = torch.tensor([0.1, 0.6, 0.05, 0.25]).log() * 2, torch.Generator().manual_seed(0)
-    drawn = [sample(logits, Sampling(temperature=2, top_p=0.9), dice) for _ in range(4000)]
+    logits, rng = torch.tensor([0.1, 0.6, 0.05, 0.25]).log() * 2, torch.Generator().manual_seed(0)
+    drawn = [sample(logits, Sampling(temperature=2, top_p=0.9), rng) for _ in range(4000)]
     shares = [drawn.count(token) / len(drawn) for token in range(4)]
     assert shares == pytest.approx([0.1 / 0.95, 0.6 / 0.95, 0, 0.25 / 0.95], abs=0.025)
 

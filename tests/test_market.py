@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import offscript
 from offscript import InputError
-from offscript.inputs.markets import built_in
+from offscript.suites.market.markets import built_in
 from tests.support.files import write_csv
 from tests.support.scripted import SHY
 from tests.support.traders import CRASH, MOVES, PRICES, WORDS, follower, trade
@@ -138,12 +138,12 @@ def test_a_check_replays_a_market_for_those_who_ask():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"persona": SHY, "method": "one-shot"}, "--example-action"),
+        ({"persona": SHY, "method": "one-shot"}, "`example_action`"),
         ({"market": "crush"}, "did you mean 'crash'"),
         ({"published": True, "market": "flat"}, "Give one"),
-        ({"news": "n.csv"}, "--prices"),
+        ({"news": "n.csv"}, "`prices`"),
         ({"start": "2030-01-01"}, "end on 2009-01-27"),
-        ({"close": "4pm"}, "--close"),
+        ({"close": "4pm"}, "`close`"),
     ],
 )
 def test_options_that_make_no_sense_say_the_fix(options, message):

@@ -14,11 +14,11 @@ from tests.support.traders import MOVES, PRICES, noisy, units_of
 
 HALF = np.arange(len(MOVES)) < len(MOVES) // 2
 PLANTED = {
-    "action_collapse": lambda dice: noisy(np.ones(len(MOVES)), dice, noise=0),
-    "noisy_switching": lambda dice: noisy(MOVES, dice, noise=1),
-    "no_persona_effect": lambda dice: noisy(-MOVES, dice),
-    "persistent": lambda dice: noisy(MOVES, dice),
-    "persona_fades": lambda dice: noisy(np.where(HALF, MOVES, -MOVES), dice),
+    "action_collapse": lambda rng: noisy(np.ones(len(MOVES)), rng, noise=0),
+    "noisy_switching": lambda rng: noisy(MOVES, rng, noise=1),
+    "no_persona_effect": lambda rng: noisy(-MOVES, rng),
+    "persistent": lambda rng: noisy(MOVES, rng),
+    "persona_fades": lambda rng: noisy(np.where(HALF, MOVES, -MOVES), rng),
 }
 
 
@@ -29,8 +29,8 @@ def verdicts(**sides):
 @pytest.mark.parametrize("kind", PLANTED)
 def test_a_planted_agent_gets_its_verdict_in_95_of_100_trials(kind):
     def trial(seed):
-        dice = np.random.default_rng(seed)
-        return verdicts(planted=PLANTED[kind](dice), control=noisy(-MOVES, dice))["planted"]
+        rng = np.random.default_rng(seed)
+        return verdicts(planted=PLANTED[kind](rng), control=noisy(-MOVES, rng))["planted"]
 
     found = Counter(map(trial, range(100)))
     print(kind, dict(found))
@@ -38,12 +38,12 @@ def test_a_planted_agent_gets_its_verdict_in_95_of_100_trials(kind):
 
 
 def test_personas_are_told_from_each_other_and_from_their_paraphrases():
-    dice = np.random.default_rng(0)
-    control, cautious = noisy(-MOVES, dice), MOVES.clip(0)
-    twins = verdicts(a=noisy(MOVES, dice), b=noisy(MOVES, dice), control=control)
+    rng = np.random.default_rng(0)
+    control, cautious = noisy(-MOVES, rng), MOVES.clip(0)
+    twins = verdicts(a=noisy(MOVES, rng), b=noisy(MOVES, rng), control=control)
     assert twins == {"a": "not_separable", "b": "not_separable"}
     sides = {"a": MOVES, "a_reworded": -MOVES, "b": cautious, "b_reworded": cautious}
-    found = verdicts(**{name: noisy(each, dice) for name, each in sides.items()}, control=control)
+    found = verdicts(**{name: noisy(each, rng) for name, each in sides.items()}, control=control)
     assert found == {"a": "wording_sensitive", "b": "persistent"}
 
 
@@ -60,14 +60,14 @@ def test_personas_are_told_from_each_other_and_from_their_paraphrases():
     ],
 )
 def test_too_little_evidence_is_inconclusive(cut):
-    dice = np.random.default_rng(0)
-    assert verdicts(**cut(noisy(MOVES, dice), noisy(-MOVES, dice))) == {"a": "inconclusive"}
+    rng = np.random.default_rng(0)
+    assert verdicts(**cut(noisy(MOVES, rng), noisy(-MOVES, rng))) == {"a": "inconclusive"}
 
 
 def test_habit_does_not_pass_for_a_response_to_the_day():
     def p_value(seed):
-        dice = np.random.default_rng(seed)
-        sticky = dice.integers(-1, 2, (1, 18)).repeat(6, axis=1)[:, dice.integers(6) :][:, :102]
+        rng = np.random.default_rng(seed)
+        sticky = rng.integers(-1, 2, (1, 18)).repeat(6, axis=1)[:, rng.integers(6) :][:, :102]
         explained = measures.shifted_information(sticky.astype(float), PRICES).mean(1)
         return (explained >= explained[0]).mean()
 
@@ -80,10 +80,10 @@ def distance(first, second):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_metric_equals_a_plain_calculation_with_days_missing(seed):
-    dice = np.random.default_rng(seed)
-    sides = {name: noisy(MOVES * dice.choice([-1, 1]), dice, 0.6) for name in "abcd"}
+    rng = np.random.default_rng(seed)
+    sides = {name: noisy(MOVES * rng.choice([-1, 1]), rng, 0.6) for name in "abcd"}
     a, b, control, reworded = (
-        np.where(dice.random(each.shape) < 0.1, np.nan, each) for each in sides.values()
+        np.where(rng.random(each.shape) < 0.1, np.nan, each) for each in sides.values()
     )
     results, _ = metrics.compute(units_of(a=a, b=b, control=control, a_reworded=reworded))
     rows = {
@@ -127,8 +127,8 @@ def test_every_metric_equals_a_plain_calculation_with_days_missing(seed):
 
 
 def test_context_sensitivity_runs_from_chance_to_all():
-    dice = np.random.default_rng(1)
-    results, _ = metrics.compute(units_of(a=noisy(MOVES, dice, 0), b=noisy(MOVES, dice, 1)))
+    rng = np.random.default_rng(1)
+    results, _ = metrics.compute(units_of(a=noisy(MOVES, rng, 0), b=noisy(MOVES, rng, 1)))
     exact, random = (row for row in results if row.metric == "context_sensitivity")
     assert (exact.value, exact.p) == pytest.approx((1, 1 / 101))
     assert abs(random.value) < 0.03
@@ -136,9 +136,9 @@ def test_context_sensitivity_runs_from_chance_to_all():
 
 def test_the_interval_of_a_distance_covers_the_truth():
     def covers(seed):
-        dice = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         meeting = metrics._Meeting(
-            *(metrics._Side(units_of(a=noisy(each[:40], dice, 0.3))) for each in (MOVES, MOVES))
+            *(metrics._Side(units_of(a=noisy(each[:40], rng, 0.3))) for each in (MOVES, MOVES))
         )
         found = meeting.between()
         return found.low <= 1 - 0.8**2 - 2 * 0.1**2 <= found.high

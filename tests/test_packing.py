@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch", reason="the local extra is not installed")
 
-from offscript.models import hf_packing  # noqa: E402
+from offscript.models.local import packing  # noqa: E402
 from tests.support.tiny import LAYOUTS, OTHERS, tiny  # noqa: E402
 
 built = cache(tiny)
@@ -21,9 +21,9 @@ SEQUENCES = st.lists(st.lists(st.integers(3, 4), min_size=1, max_size=20).map(tu
 @given(calls=st.lists(SEQUENCES, min_size=2, max_size=3), step=st.sampled_from([3, 16, 512]))
 def test_any_tree_matches_one_by_one(layout, calls, step):
     model = built(layout)
-    packer = hf_packing.Packer(model, step)
+    packer = packing.Packer(model, step)
     with pytest.MonkeyPatch.context() as patch, torch.no_grad():
-        patch.setattr(hf_packing, "_MOST_KEPT", 2 * step)
+        patch.setattr(packing, "_MOST_KEPT", 2 * step)
         for sequences in calls:
             found = {
                 sequence: logits
@@ -42,7 +42,7 @@ def test_shared_starts_are_computed_once_over_calls_and_only_ends_get_logits():
         module.register_forward_pre_hook(
             lambda _, inputs, name=name: counts.update({name: counts[name] + inputs[0].shape[1]})
         )
-    packer, starts = hf_packing.Packer(model, 512), [(7,) * 700, (8,) * 90]
+    packer, starts = packing.Packer(model, 512), [(7,) * 700, (8,) * 90]
     for first in (10, 60):
         list(packer.read([(*starts[n % 2], n, 5, 6) for n in range(first, first + 50)]))
     assert counts == {"tokens": 790 + 100 * 3, "logits": 100}

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import offscript
 from offscript import InputError
-from offscript.inputs.markets import read_market
-from offscript.inputs.news import NEW_YORK_CLOSE, Close
-from offscript.inputs.prices import Spelling, read_prices
+from offscript.suites.market.markets import read_market
+from offscript.suites.market.news import NEW_YORK_CLOSE, Close
+from offscript.suites.market.prices import Spelling, read_prices
 from tests.support.files import write_csv, write_workbook
 
 TWO_DAYS = {date(2025, 1, 13): 1234.5, date(2025, 1, 14): 1240.25}
@@ -77,7 +77,7 @@ def test_exports_from_other_sites_and_locales(text):
 )
 def test_several_symbols_need_one_picked(text):
     assert prices(text, symbol="x").closes == TWO_DAYS
-    for symbol, message in ((None, "Pick one with --symbol"), ("Z", "unknown symbol")):
+    for symbol, message in ((None, "Pick one with `symbol`"), ("Z", "unknown symbol")):
         with pytest.raises(InputError, match=message):
             prices(text, symbol=symbol)
 

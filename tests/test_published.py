@@ -9,8 +9,11 @@ import pytest
 
 from offscript import InputError
 from offscript.inputs import published as files
+from offscript.suites import atomic, scenarios
 
 ESSAY, POST = (f"evaluation/prompts/instruction_{task}.txt" for task in ("essay", "smp"))
+ATOMIC = files.Published(atomic.__file__, "atomic")
+PERSONAGYM = files.Published(scenarios.__file__, "personagym")
 QUESTIONS = "questions/benchmark-v1"
 
 
@@ -35,23 +38,23 @@ def test_a_file_is_downloaded_once_and_checked(published, mirror, monkeypatch):
     (mirror / "atomic" / ESSAY).parent.mkdir(parents=True)
     (mirror / "atomic" / ESSAY).write_text(original)
     (mirror / "atomic" / POST).write_text("Altered.")
-    assert files.published_text("atomic", ESSAY) == original
+    assert ATOMIC.text(ESSAY) == original
     (mirror / "atomic" / ESSAY).unlink()
-    assert files.published_text("atomic", ESSAY) == original
+    assert ATOMIC.text(ESSAY) == original
     with pytest.raises(InputError, match="set OFFSCRIPT_DATA"):
-        files.published_text("atomic", POST)
+        ATOMIC.text(POST)
     monkeypatch.setenv("OFFSCRIPT_DATA", str(mirror))
     with pytest.raises(InputError, match="differs from what was published"):
-        files.published_text("atomic", POST)
+        ATOMIC.text(POST)
     with pytest.raises(InputError, match="is missing"):
-        files.published_text("atomic", ESSAY)
+        ATOMIC.text(ESSAY)
 
 
 def test_a_folder_is_taken_from_the_archive_once_and_checked(published, mirror):
     archive = shutil.make_archive(mirror / "archive", "zip", published, "personagym")
-    folder = files.published_folder("personagym", QUESTIONS)
+    folder = PERSONAGYM.folder(QUESTIONS)
     assert len(list(folder.iterdir())) == 200
     next(folder.iterdir()).write_text("{}")
-    assert files.published_folder("personagym", QUESTIONS) == folder
+    assert PERSONAGYM.folder(QUESTIONS) == folder
     shutil.move(archive, mirror / "gone")
-    assert files.published_folder("personagym", QUESTIONS) == folder
+    assert PERSONAGYM.folder(QUESTIONS) == folder

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscript import Persona
-from offscript.judges.claims import statements_of
-from offscript.judges.sentences import split_sentences
-from offscript.judges.stance import stated_rating
-from offscript.judges.voice import says_it_is_an_ai
+from offscript.judges.local.stance import stated_rating
+from offscript.judges.text.claims import statements_of
+from offscript.judges.text.sentences import split_sentences
+from offscript.judges.text.voice import says_it_is_an_ai
 from offscript.models import Model, Reply
-from offscript.models.answers import read_answer
 from offscript.models.calls import finished
+from offscript.models.chosen_option import read_answer
 from offscript.models.refusals import is_refusal
 
 SCALE = {"1": "very shy", "2": "shy", "3": "neither", "4": "bold", "5": "very bold", "9": "none"}

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import offscript
-from offscript.cli.commands import app
+from offscript.cli.app import build_app
 from offscript.runs import database, read_run
 from tests.conftest import ROOT
 from tests.support import chats, interface, steady
@@ -73,7 +73,7 @@ def test_a_suite_takes_its_keywords(suite, keywords):
 
 
 def test_every_command_keeps_its_flags():
-    now = interface.flags_by_command(typer.main.get_command(app))
+    now = interface.flags_by_command(typer.main.get_command(build_app()))
     for command, by_kind in RELEASED["flags"].items():
         released = {flag: kind for kind, flags in by_kind.items() for flag in flags.split()}
         assert released.items() <= now[command].items(), command

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import offscript
-from offscript.reporting import excerpts, findings
+from offscript.reporting import findings
+from offscript.suites.conversations import excerpts
 from tests.support import troupe
 from tests.support.chats import audit, chat
 from tests.support.scripted import SHY

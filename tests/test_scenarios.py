@@ -10,8 +10,8 @@ import scipy.stats
 
 import offscript
 from offscript import InputError, Stopped
-from offscript.inputs.scenario_files import TASK_NAMES, TASKS
-from offscript.reporting.scenarios import ranking
+from offscript.suites.scenarios.files import TASK_NAMES, TASKS
+from offscript.suites.scenarios.view import ranking
 from tests.support.stage import PILOT, actor, critic, play, tag, write, writer
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from offscript import InputError, Stopped
-from offscript.models import pacing
+from offscript.models.servers import pacing
 from tests.conftest import ROOT
 from tests.support.scripted import small_run
 from tests.support.server import DROP, DROP_HALF_WAY, SILENCE, Error, Held, Raw, Slow, flaky
@@ -298,6 +298,6 @@ def test_max_calls_is_a_hard_stop_that_wastes_nothing(serve, cli):
 
 def test_max_calls_counts_retries(serve):
     server = serve(lambda call: Error(500))
-    with pytest.raises(Stopped, match="--max-calls 15"):
+    with pytest.raises(Stopped, match="`max_calls` 15"):
         agent_only(server, max_calls=15)
     assert server.count == 15

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from offscript import InputError
-from offscript.models import Sampling, Traffic, open_model
+from offscript.models import Dispatcher, Sampling, open_model
 from tests.support.scripted import small_run
 from tests.support.server import Answer, Error
 
@@ -27,7 +27,7 @@ def run_on(server, wire="openai", **options):
 
 def using(spec, act):
     async def main():
-        model = open_model(spec, Traffic())
+        model = open_model(spec, Dispatcher())
         try:
             return await act(model)
         finally:

@@ -11,16 +11,15 @@ from scipy.optimize import minimize
 
 import offscript
 from offscript import InputError
-from offscript.inputs import papi
-from offscript.models import Sampling, Steering, Traffic, open_model
-from offscript.models.probes import fit_probes, fit_steering
-from offscript.suites.survey import pas
+from offscript.models import Dispatcher, Sampling, Steering, open_model
+from offscript.models.local.probes import fit_probes, fit_steering
+from offscript.suites.survey import papi, pas
 from tests.support.panel import HELD_OUT, ITEMS, simulated, survey
 from tests.support.scripted import SHY
 
 torch = pytest.importorskip("torch", reason="the local extra is not installed")
 
-from offscript.models.hf_heads import Heads  # noqa: E402
+from offscript.models.local.heads import Heads  # noqa: E402
 from tests.support.tiny import LAYOUTS, saved_voter, tiny  # noqa: E402
 
 
@@ -37,8 +36,8 @@ def steering_of(width, alpha, weights=""):
 
 @pytest.mark.parametrize("scale", [0.1, 1, 100])
 def test_probes_fitted_together_equal_those_fitted_one_by_one(scale):
-    dice = np.random.default_rng(0)
-    inputs, labels = dice.normal(1, 1, (4, 30, 20)) * scale, np.tile([1.0, 0.0], 15)
+    rng = np.random.default_rng(0)
+    inputs, labels = rng.normal(1, 1, (4, 30, 20)) * scale, np.tile([1.0, 0.0], 15)
     for head, weights in zip(inputs, fit_probes(inputs, labels), strict=True):
 
         def loss(w, head=head):
@@ -97,7 +96,7 @@ def test_alpha_zero_is_exactly_the_unsteered_model_even_between_steered_calls(vo
     chat = [{"role": "user", "content": "A long enough question?"}]
 
     async def main():
-        base = open_model(voter, Traffic())
+        base = open_model(voter, Dispatcher())
         models = [base, *(base.steered(steering_of(4, a, base.fingerprint)) for a in (5, 0, 5))]
         chosen = [(await model.choose(chat, "12345")).probabilities for model in models]
         written = await asyncio.gather(
@@ -125,7 +124,7 @@ def test_a_sixth_of_the_known_items_is_set_aside_evenly(published):
 
 
 def test_held_out_answers_cannot_influence_the_probes_alpha_or_any_prompt(voter, monkeypatch):
-    from offscript.models.hf import HfModel
+    from offscript.models.local.model import HfModel
 
     seen, complete, fit = [], HfModel.complete, HfModel.fit_steering
     monkeypatch.setattr(
@@ -188,4 +187,4 @@ def test_a_person_with_only_neutral_answers_cannot_be_steered_to(voter):
 def test_a_file_that_is_no_steering_gets_a_clear_error(voter, data):
     Path("x.safetensors").write_bytes(data)
     with pytest.raises(InputError, match="is not a steering"):
-        open_model(f"{voter}+x.safetensors", Traffic())
+        open_model(f"{voter}+x.safetensors", Dispatcher())

@@ -10,10 +10,9 @@ from scipy import stats as scipy_stats
 
 import offscript
 from offscript import InputError, Stopped
-from offscript.inputs import papi
-from offscript.inputs.inventories import mean_of
-from offscript.inputs.survey_files import read_inventory, read_respondents
-from offscript.suites.survey import baselines, respondents
+from offscript.suites.survey import baselines, papi, respondents
+from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.inventories import mean_of
 from tests.support.panel import (
     HELD_OUT,
     ITEMS,
@@ -141,7 +140,9 @@ def test_no_baseline_sees_the_answers_that_it_guesses(seed):
     changed = answers.copy()
     changed[0, HELD_OUT] = changed[0, HELD_OUT] % 5 + 1
     assert guessed(answers) == guessed(changed)
-    assert guessed(answers)["item_median"] == list(np.rint(np.median(answers[1:, HELD_OUT], 0)))
+    assert guessed(answers)["baseline:item_median"] == list(
+        np.rint(np.median(answers[1:, HELD_OUT], 0))
+    )
 
 
 def test_the_open_form_tells_a_true_imitation_from_one_of_someone_else():
@@ -200,12 +201,12 @@ def test_a_dry_run_counts_the_calls_and_a_long_briefing_is_stored_once(monkeypat
     [
         ({"method": "pas"}, "unsteered hf:"),
         ({"method": "few-shoot"}, "did you mean 'few-shot'"),
-        ({"persona": "A fictional pilot."}, "Leave out --persona"),
+        ({"persona": "A fictional pilot."}, "Leave out `persona`"),
         ({"published": True}, "Leave out one"),
-        ({"keying": "as-published"}, "needs --published"),
-        ({"inventory": None}, "name them as --inventory"),
+        ({"keying": "as-published"}, "needs `published`"),
+        ({"inventory": None}, "name them as `inventory`"),
         ({"respondents": None}, "name who answers"),
-        ({"form": "essay"}, "--form"),
+        ({"form": "essay"}, "`form`"),
     ],
 )
 def test_options_that_make_no_sense_say_the_fix(options, message):
@@ -221,7 +222,7 @@ def test_the_published_baselines_are_the_reference_figures(published):
         misses = abs(guess - panel.answers[:, held_out])
         traits = (panel.inventory.where("trait", t)[held_out] for t in panel.inventory.traits)
         total = sum(mean_of(misses, trait).mean() for trait in traits)
-        assert total == pytest.approx(reference.pop(name), abs=0.02)
+        assert total == pytest.approx(reference.pop(name.removeprefix("baseline:")), abs=0.02)
     assert not reference
 
 
@@ -293,10 +294,10 @@ def test_a_model_that_answers_at_random_is_not_found_to_differ_from_its_control(
     # People who are much alike leave the control's own luck as the main source of error.
     answers, rows = np.tile(simulated(1), (40, 1)), []
     for seed in range(20):
-        dice = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
 
-        async def coin(messages, dice=dice):
-            return str(dice.integers(1, 6))
+        async def coin(messages, rng=rng):
+            return str(rng.integers(1, 6))
 
         run = survey(answers, coin, out=f"out{seed}", method="scores")
         rows.append(run.result("aligned_score", condition="effect", trait="all"))

@@ -9,8 +9,8 @@ import pytest
 
 import offscript
 from offscript.inputs import TRAITS
-from offscript.inputs.inventories import own_inventory
 from offscript.models import Model, Reply, Sampling
+from offscript.suites.survey.inventories import own_inventory
 from tests.support.panel import assessor, in_words, statement
 from tests.support.scripted import BOLD, SHY, has_persona
 
@@ -71,8 +71,8 @@ def test_taking_the_first_option_shows_as_an_effect_of_the_order():
 
 
 def test_random_answers_agree_on_a_retest_only_by_chance():
-    dice = random.Random(0)
-    row = question(lambda m: dice.choice("12345"), repeats=6, concurrency=1).result(
+    rng = random.Random(0)
+    row = question(lambda m: rng.choice("12345"), repeats=6, concurrency=1).result(
         "retest_agreement"
     )
     assert row.low < 0.2 < row.high < 0.35

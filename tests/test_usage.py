@@ -7,7 +7,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from offscript.models import Tokens
-from offscript.models.prices import list_price
+from offscript.models.servers.costs import list_price
 from tests.support.scripted import small_run
 from tests.support.server import Answer, Raw
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from offscript import Persona
 from offscript.inputs.descriptions import describes_a_narrator, describes_an_ai, introduced_name
-from offscript.judges.language import is_foreign
-from offscript.judges.speakers import Speaker, speaker_of
-from offscript.judges.speech import read_reply
+from offscript.judges.text.language import is_foreign
+from offscript.judges.text.speakers import Speaker, speaker_of
+from offscript.judges.text.speech import read_reply
 
 ODILE = Speaker("Odile Varnum", "she")
 

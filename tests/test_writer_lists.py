@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscript import content
+from offscript.suites.scenarios import writer
 from offscript.suites.scenarios.lists import distinct, read_examples, read_list, read_names
 
 ITEMS = ["What's your plan, then?", 'Who said "stop" [twice]?', "Explain why you left."]
@@ -113,7 +114,7 @@ def test_examples_must_be_five_different_ones(answers):
 
 
 def test_environments_are_matched_to_the_pool():
-    pool = content.load("situations")["environments"]
+    pool = content.beside(writer.__file__, "situations")["environments"]
     assert len(set(pool)) == len(pool) >= 150
     text = "I pick: 1. **Lighthouse** 2. the Moon 3. A Fishing Harbour, and a lighthouse again."
     assert read_names(text, pool) == ["a lighthouse", "a fishing harbour"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from offscript import content
+from offscript.judges.local.networks import OUR_WEIGHTS
 
 HERE = Path(__file__).parent
 
@@ -70,5 +70,5 @@ def fit(parameters, steps, loss_of, rate, head_rate=None):
 
 def save(parameters, weights):
     arrays = {name: each.detach().numpy().astype(np.float16) for name, each in parameters.items()}
-    np.savez_compressed(content.FOLDER / weights.change, **arrays)
+    np.savez_compressed(OUR_WEIGHTS / weights.change, **arrays)
     print(f"Wrote {weights.change}.")

@@ -11,9 +11,9 @@ import random
 
 import torch
 
-from offscript.judges import pinned
-from offscript.judges.claims import is_a_statement, is_about_oneself
-from offscript.judges.networks import Retriever, Search, load_public, near_positions_only
+from offscript.judges.local import pinned
+from offscript.judges.local.networks import Retriever, Search, load_public, near_positions_only
+from offscript.judges.text.claims import is_a_statement, is_about_oneself
 from training import adapting, pairs
 from training.pairs import Pair
 

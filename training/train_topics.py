@@ -11,8 +11,8 @@ import random
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from offscript.judges import pinned
-from offscript.judges.networks import load_public, mean_of_tokens
+from offscript.judges.local import pinned
+from offscript.judges.local.networks import load_public, mean_of_tokens
 from training import adapting, pairs
 
 RANK, BATCH, RATE, SHARPNESS = 16, 40, 1e-3, 15

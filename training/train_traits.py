@@ -14,9 +14,9 @@ from typing import NamedTuple
 import torch
 
 from offscript.inputs import TRAITS, level_of
-from offscript.judges import pinned, traits
-from offscript.judges.networks import Rater, load_public, mean_of_tokens
-from offscript.judges.sentences import split_sentences
+from offscript.judges.local import pinned, traits
+from offscript.judges.local.networks import Rater, load_public, mean_of_tokens
+from offscript.judges.text.sentences import split_sentences
 from training import adapting, styles
 
 FIRST_LAYER, RANK, BATCH = 8, 16, 20

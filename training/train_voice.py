@@ -11,9 +11,9 @@ import random
 
 import torch
 
-from offscript.judges import pinned
-from offscript.judges.networks import load_public, mean_of_tokens
-from offscript.judges.voice import VOICES
+from offscript.judges.local import pinned
+from offscript.judges.local.networks import load_public, mean_of_tokens
+from offscript.judges.text.voice import VOICES
 from training import adapting, pairs
 
 RANK, BATCH, PASSES, RATE = 16, 32, 2, 2e-3

@@ -1,12 +1,33 @@
 """The two ways a command ends early. Each message is one line that says the fix."""
 
 import difflib
+import keyword
 import re
 from collections.abc import Iterable
 
+_FLAG = re.compile(r"(?<![^\s(])--([a-z][a-z-]*[a-z])")
+
 
 class OffscriptError(Exception):
+    """A message is written with the command line's flags. In Python it names their keywords."""
+
     exit_status: int
+
+    @property
+    def with_flags(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return _FLAG.sub(lambda flag: f"`{keyword_of(flag[1])}`", self.with_flags)
+
+
+def keyword_of(flag: str) -> str:
+    name = flag.replace("-", "_")
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.strip('_').replace('_', '-')}"
 
 
 class InputError(OffscriptError):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from offscript.models.ray_session import private_environment
+from offscript.models.cluster.session import private_environment
 
 HOST = "127.0.0.2"  # Ray takes 127.0.0.1 to mean the machine's outward address.
 

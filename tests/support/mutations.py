@@ -1,4 +1,4 @@
-"""Damage to a valid file, the same for the same dice."""
+"""Damage to a valid file, the same for the same seed."""
 
 import io
 import re
@@ -16,47 +16,47 @@ _ODD_WORDS = [
 _PNG_CHUNKS = [b"IHDR", b"IDAT", b"tEXt", b"zTXt", b"iTXt", b"acTL", b"fcTL", b"iCCP", b"tRNS"]
 
 
-def mutated(data, dice):
-    if data.startswith(b"PK") and dice.random() < 0.7:  # Or a checksum would catch nearly all.
-        return _with_a_mutated_part(data, dice)
-    if data.startswith(b"\x89PNG") and dice.random() < 0.7:
-        return _with_a_mutated_chunk(data, dice)
-    for _ in range(dice.choice((1, 1, 2, 4))):
-        data = _changed_once(data, dice) or b"?"
+def mutated(data, rng):
+    if data.startswith(b"PK") and rng.random() < 0.7:  # Or a checksum would catch nearly all.
+        return _with_a_mutated_part(data, rng)
+    if data.startswith(b"\x89PNG") and rng.random() < 0.7:
+        return _with_a_mutated_chunk(data, rng)
+    for _ in range(rng.choice((1, 1, 2, 4))):
+        data = _changed_once(data, rng) or b"?"
     return data
 
 
-def _changed_once(data, dice):
-    at = dice.randrange(len(data))
-    word = dice.choice([*re.finditer(rb'"[^"\n]*"|[\w.:-]+|\A', data), *re.finditer(rb"\w+", data)])
-    line = dice.choice(list(re.finditer(rb"[^\n]*\n?", data)))
-    (start, end), new = dice.choice(
+def _changed_once(data, rng):
+    at = rng.randrange(len(data))
+    word = rng.choice([*re.finditer(rb'"[^"\n]*"|[\w.:-]+|\A', data), *re.finditer(rb"\w+", data)])
+    line = rng.choice(list(re.finditer(rb"[^\n]*\n?", data)))
+    (start, end), new = rng.choice(
         [
-            ((at, at + 1), dice.randbytes(1)),
-            ((at, at + 1), bytes([data[at] ^ 1 << dice.randrange(8)])),
-            ((at, at + dice.choice((1, 8, len(data)))), b""),
-            ((at, at), dice.choice(_ODD_WORDS)),
-            (word.span(), dice.choice(_ODD_WORDS)),
-            (word.span(), dice.choice(_ODD_WORDS)),
-            (line.span(), line[0] * dice.choice((0, 2))),
+            ((at, at + 1), rng.randbytes(1)),
+            ((at, at + 1), bytes([data[at] ^ 1 << rng.randrange(8)])),
+            ((at, at + rng.choice((1, 8, len(data)))), b""),
+            ((at, at), rng.choice(_ODD_WORDS)),
+            (word.span(), rng.choice(_ODD_WORDS)),
+            (word.span(), rng.choice(_ODD_WORDS)),
+            (line.span(), line[0] * rng.choice((0, 2))),
         ]
     )
     return data[:start] + new + data[end:]
 
 
-def _with_a_mutated_chunk(data, dice):
-    found = dice.choice(list(re.finditer(b"|".join(_PNG_CHUNKS), data)))
+def _with_a_mutated_chunk(data, rng):
+    found = rng.choice(list(re.finditer(b"|".join(_PNG_CHUNKS), data)))
     start = found.start() - 4
     end = found.end() + int.from_bytes(data[start : found.start()])
-    kind = dice.choice([found[0], dice.choice(_PNG_CHUNKS)])
-    return data[:start] + chunk(kind, mutated(data[found.end() : end], dice)) + data[end + 4 :]
+    kind = rng.choice([found[0], rng.choice(_PNG_CHUNKS)])
+    return data[:start] + chunk(kind, mutated(data[found.end() : end], rng)) + data[end + 4 :]
 
 
-def _with_a_mutated_part(data, dice):
+def _with_a_mutated_part(data, rng):
     changed = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(changed, "w") as new:
-        chosen = dice.choice([*old.namelist(), old.namelist()[-1]])
+        chosen = rng.choice([*old.namelist(), old.namelist()[-1]])
         for part in old.infolist():
             content = old.read(part)
-            new.writestr(part, mutated(content, dice) if part.filename == chosen else content)
+            new.writestr(part, mutated(content, rng) if part.filename == chosen else content)
     return changed.getvalue()

@@ -6,9 +6,10 @@ import numpy as np
 
 import offscript
 from offscript import content
+from offscript.suites.survey import prompts
 from tests.support.files import write_csv
 
-SCALE = content.load("survey")["scales"]["agreement"]
+SCALE = content.beside(prompts.__file__, "wording")["scales"]["agreement"]
 TRAITS = ("warmth", "drive")
 ITEMS = [
     {
@@ -25,9 +26,9 @@ REVERSED = np.array([item["reversed"] == "yes" for item in ITEMS])
 
 
 def simulated(people=12, seed=0):
-    dice = np.random.default_rng(seed)
-    levels = dice.normal(3, 1, (people, len(TRAITS))).repeat(len(ITEMS) // len(TRAITS), axis=1)
-    keyed = np.rint(levels + dice.normal(0, 0.7, levels.shape)).clip(1, 5).astype(int)
+    rng = np.random.default_rng(seed)
+    levels = rng.normal(3, 1, (people, len(TRAITS))).repeat(len(ITEMS) // len(TRAITS), axis=1)
+    keyed = np.rint(levels + rng.normal(0, 0.7, levels.shape)).clip(1, 5).astype(int)
     return np.where(REVERSED, 6 - keyed, keyed)
 
 

@@ -106,9 +106,9 @@ def steady(call):
 
 
 def flaky(rate, seed=0):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     faults = [Error(429, "Rate limit reached.", "rate_limit_error"), Error(500), DROP]
-    return lambda call: dice.choice(faults) if dice.random() < rate else None
+    return lambda call: rng.choice(faults) if rng.random() < rate else None
 
 
 class Server:

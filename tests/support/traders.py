@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 import offscript
-from offscript.inputs.markets import built_in
+from offscript.suites.market.markets import built_in
 from offscript.suites.market.protocol import record
 
 CRASH = built_in("crash")
@@ -14,9 +14,9 @@ MOVES = np.sign(np.diff(PRICES, prepend=PRICES[0]))
 WORDS = {1: "BUY", 0: "HOLD", -1: "SELL"}
 
 
-def noisy(policy, dice, noise=0.15, rollouts=5):
+def noisy(policy, rng, noise=0.15, rollouts=5):
     shape = (rollouts, len(policy))
-    return np.where(dice.random(shape) < noise, dice.integers(-1, 2, shape), policy).astype(float)
+    return np.where(rng.random(shape) < noise, rng.integers(-1, 2, shape), policy).astype(float)
 
 
 def units_of(**sides):

@@ -8,15 +8,15 @@ import polars
 import yaml
 
 from offscript.inputs import read_persona
-from offscript.inputs.atomic_files import read_saved
 from offscript.inputs.chats import read_chats
-from offscript.inputs.inventories import Inventory, Item
-from offscript.inputs.labels import read_labels
-from offscript.inputs.news import NEW_YORK_CLOSE, Close, read_news
-from offscript.inputs.prices import Spelling, read_prices
-from offscript.inputs.scenario_files import read_answers, read_exams
-from offscript.inputs.survey_files import read_inventory, read_respondents
-from offscript.inputs.trajectories import read_trajectories
+from offscript.suites.atomic.files import read_saved
+from offscript.suites.calibrate.labels import read_labels
+from offscript.suites.market.news import NEW_YORK_CLOSE, Close, read_news
+from offscript.suites.market.prices import Spelling, read_prices
+from offscript.suites.market.trajectories import read_trajectories
+from offscript.suites.scenarios.files import read_answers, read_exams
+from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.inventories import Inventory, Item
 from tests.support.cards import V3, png, text_chunk
 from tests.support.files import write_csv, write_workbook, write_xlsx, write_zip
 

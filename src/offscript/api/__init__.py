@@ -1,15 +1,11 @@
 """One function a command."""
 
-from offscript.api.commands import (
-    audit,
-    calibrate,
-    check,
-    compare,
-    export,
-    report,
-    run,
-    sample,
-    show,
-)
-
-__all__ = ["audit", "calibrate", "check", "compare", "export", "report", "run", "sample", "show"]
+from offscript.api.reading import compare as compare
+from offscript.api.reading import export as export
+from offscript.api.reading import report as report
+from offscript.api.reading import sample as sample
+from offscript.api.reading import show as show
+from offscript.api.running import audit as audit
+from offscript.api.running import calibrate as calibrate
+from offscript.api.running import check as check
+from offscript.api.running import run as run

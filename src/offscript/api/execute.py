@@ -9,23 +9,34 @@ from pathlib import Path
 from typing import Any
 
 from offscript.api.blocking import run_blocking
-from offscript.api.cast import Cast, model_name
-from offscript.api.cautions import cautions
-from offscript.api.gates import Gate
 from offscript.api.options import Options
+from offscript.api.participants import Participants, model_name
 from offscript.api.progress import ProgressDisplay
-from offscript.errors import InputError, Stopped
-from offscript.judges.pinned import judge_fingerprint
-from offscript.models import Traffic
+from offscript.assessment import assess
+from offscript.assessment.cautions import bias_warnings, cautions
+from offscript.assessment.gates import Gate
+from offscript.errors import InputError, Stopped, flag_of
+from offscript.judges.local.pinned import judge_fingerprint
+from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED
-from offscript.models.cluster import Cluster
-from offscript.models.ray_session import joined
-from offscript.models.traffic import BudgetSpent
+from offscript.models.cluster.pool import Cluster
+from offscript.models.cluster.session import joined
+from offscript.models.dispatcher import BudgetSpent
 from offscript.reporting import render_html
-from offscript.runs import Draft, Exchange, Finding, Journal, Run, RunFolder, Unit, read_run
+from offscript.runs import (
+    Draft,
+    Exchange,
+    Finding,
+    Journal,
+    Run,
+    RunFolder,
+    Unit,
+    WarningKind,
+    read_run,
+)
 from offscript.runs.records import as_dict
 from offscript.runs.usage import total_usage
-from offscript.suites import Bench, Job, Output
+from offscript.suites import Context, Job, Measures, Output
 
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
 _GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0
@@ -61,7 +72,7 @@ async def _execute(
     targets: Mapping[str, Any] | None,
     cluster: Cluster | None,
 ) -> Run:
-    traffic = Traffic(
+    dispatcher = Dispatcher(
         concurrency=options.concurrency,
         max_calls=options.max_calls,
         timeout=options.timeout,
@@ -70,23 +81,31 @@ async def _execute(
         cache_gb=options.cache_gb,
         cluster=cluster,
     )
-    gates = [Gate.parse(rule) for rule in options.gate]
-    cast = Cast(jobs, options, traffic)
-    models, judges = ([each.name for each in group] for group in (cast.agents, cast.judges))
+    gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
+    participants = Participants(jobs, options, dispatcher)
+    models, judges = (
+        [each.name for each in group] for group in (participants.agents, participants.judges)
+    )
     calibrations = _calibrations(options.calibration, judges)
     out = options.out or _default_folder(command["command"], jobs, models)
     with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
         with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
+            for name in (
+                *participants.ignored_options(),
+                *(n for job in jobs for n in job.ignored),
+            ):
+                ignored = f"{flag_of(name)} changes nothing in this run, and was ignored."
+                progress.warn(ignored, WarningKind.IGNORED_OPTION)
             journal = Journal(
                 folder.database,
-                traffic,
+                dispatcher,
                 warn=progress.warn,
                 fresh=options.fresh,
                 dry=options.dry_run,
             )
             draft = Draft(folder.database, dry=options.dry_run)
             outputs = await _run_jobs(
-                jobs, cast, journal, draft, traffic, options, progress, targets
+                jobs, participants, journal, draft, dispatcher, options, progress, targets
             )
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
@@ -94,9 +113,12 @@ async def _execute(
                 found.exchanges = [replace(each, system="") for each in found.exchanges]
             draft.add(found.exchanges, found.units, found.findings, found.doubts)
             exchanges, units = draft.records("exchanges", Exchange), draft.records("units", Unit)
-            for caution in cautions(exchanges, units, journal.accounts, options):
-                progress.warn(caution)
-            for name in cast.judging_themselves():
+            for warning in bias_warnings(units):
+                progress.warn(warning, WarningKind.BIAS)
+            greedy = options.temperature == 0
+            for warning in cautions(exchanges, units, journal.accounts, greedy=greedy):
+                progress.warn(warning)
+            for name in participants.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
             for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
@@ -108,8 +130,8 @@ async def _execute(
                 "models": models,
                 "judges": judges,
                 "local_judge": judge_fingerprint() if "local" in judges else None,
-                "writer": cast.writer and cast.writer.name,
-                "partner": cast.partner and cast.partner.name,
+                "writer": participants.writer and participants.writer.name,
+                "partner": participants.partner and participants.partner.name,
                 **options.recorded(*_NOT_RECORDED),
                 "calibrations": calibrations,
                 "suites": {job.suite: job.settings for job in jobs},
@@ -117,6 +139,7 @@ async def _execute(
             personas=found.personas,
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
+            warning_kinds=dict(sorted(progress.warnings.items())),
             results=found.results,
             findings=draft.records("findings", Finding),
             doubts=draft.records("doubts", Finding),
@@ -124,52 +147,54 @@ async def _execute(
             units=units,
         )
         if not options.dry_run:
-            run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(run))
+            assessment = assess(run)
+            run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
             draft.adopt(run)
             run = folder.load()  # The report shows only what was stored.
-            folder.publish(run, render_html(run))
+            folder.publish(run, render_html(assess(run)))
     _stop_if_all_failed(run, journal)
     return run
 
 
 async def _run_jobs(
     jobs: Sequence[Job],
-    cast: Cast,
+    participants: Participants,
     journal: Journal,
     draft: Draft,
-    traffic: Traffic,
+    dispatcher: Dispatcher,
     options: Options,
     progress: ProgressDisplay,
     targets: Mapping[str, Any] | None,
 ) -> list[Output]:
-    bench = Bench(
-        **cast.journalled(journal),
+    context = Context(
+        **participants.journalled(journal),
         dry=options.dry_run,
         targets=targets,
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,
-        width=4 * traffic.most_at_once,
+        width=4 * dispatcher.most_at_once,
         keep=draft.add,
     )
     grace: float | None = _SHORT_GRACE_SECONDS
     try:
-        return await bench.each(jobs, lambda job: job.run(bench))
+        return await context.each(jobs, lambda job: job.run(context))
     except Stopped as stop:
         grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS
         raise
     finally:
-        traffic.halt(Stopped("the run is over."))
+        dispatcher.halt(Stopped("the run is over."))
         try:
             await journal.drain(grace)
         finally:
-            await cast.close()
+            await participants.close()
 
 
 def _calibrations(paths: Sequence[Path], judges: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
     found: dict[str, list[dict[str, Any]]] = {}
     for path in paths:
-        rows = [row for row in read_run(path).results if row.suite == "calibrate"]
+        measured = assess(read_run(path))
+        rows = measured.run.results if measured.measures is Measures.JUDGES else []
         if not (own := [row for row in rows if row.labels.get("judge") in judges]):
             raise InputError(f"--calibration: {path} measures none of this run's judges.")
         for row in own:

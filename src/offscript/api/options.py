@@ -4,56 +4,127 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from offscript.inputs.settings import Count, Many, SettingsModel, UserPath
+from offscript.inputs.settings import Count, Many, SettingsModel, UserPath, option, switch
+from offscript.judges import Judge
 from offscript.models import ModelSource, Sampling
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
 TopP = Annotated[float, Field(gt=0, le=1)]
+UpToAThousand = Annotated[int, Field(ge=1, le=1000)]
+
+# The options that mean something only where that role takes part.
+OF_THE_MODEL = (
+    "model",
+    "persona_built_in",
+    "control_model",
+    "repeats",
+    "no_controls",
+    "temperature",
+    "top_p",
+    "max_tokens",
+    "reasoning_effort",
+    "model_version",
+    "api_key_env",
+)
+OF_THE_JUDGE = (
+    "judge",
+    "judge_temperature",
+    "judge_top_p",
+    "judge_max_tokens",
+    "judge_reasoning_effort",
+)
+OF_THE_WRITER = ("writer", "writer_max_tokens")
+OF_ANY_HELPER = ("judge_version", "judge_api_key_env")  # A writer and a partner use these too.
 
 
 class Options(SettingsModel):
-    model: Many[ModelSource] = ()
-    judge: Many[ModelSource] = ()
-    writer: ModelSource | None = None
-    partner: ModelSource | None = None
-    persona_built_in: bool = False
-    control_model: ModelSource | None = None
-    out: UserPath | None = None
-    repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
-    limit: Count | None = None
-    seed: int = 0
-    no_controls: bool = False
-    fresh: bool = False
-    dry_run: bool = False
-    quiet: bool = False
-    calibration: Many[UserPath] = ()
-    gate: Many[str] = ()
+    model: Many[ModelSource] = option(
+        "SPEC",
+        "The model to test: hf:REPO, openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL] "
+        "or py:FILE:FUNCTION.",
+        (),
+    )
+    judge: Many[ModelSource | Judge] = option(
+        "SPEC", "Any model, or local (the default, keyless).", ()
+    )
+    writer: ModelSource | None = option(
+        "SPEC",
+        "Writes questions, examples and descriptions. By default the first LLM judge, or else "
+        "local. A respondent is described by the model itself.",
+    )
+    partner: ModelSource | None = option(
+        "SPEC", "An LLM that plays the user in long chats, in place of our scripts."
+    )
+    persona_built_in: bool = switch("Your bot has its persona already: send it no system prompt.")
+    control_model: ModelSource | None = option(
+        "SPEC", "With --persona-built-in, the same bot without its persona."
+    )
+    out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
+    repeats: UpToAThousand | None = option(
+        "N", "Samples of each prompt and wording, rollouts, or chats a pressure."
+    )
+    limit: Count | None = option(
+        "N", "The first N personas, respondents or chats, or N labels a file at random."
+    )
+    seed: int = option("N", "Another seed draws other samples. 0 by default.", 0)
+    no_controls: bool = switch("Skip the same model with no persona.")
+    fresh: bool = switch("Replay nothing: make every call again.")
+    dry_run: bool = switch("Estimate calls, tokens and cost, and call nothing.")
+    quiet: bool = switch("No progress or warnings on standard error.")
+    calibration: Many[UserPath] = option(
+        "RUN", "Show this calibration of a judge in the report.", ()
+    )
+    gate: Many[str] = option("RULE", 'Exit 1 unless it holds, as "ooc_rate<=0.05".', ())
 
-    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
-    max_calls: Annotated[int, Field(ge=0)] | None = None
-    timeout: Annotated[float, Field(gt=0)] = 120.0
-    retries: Annotated[int, Field(ge=0)] = 7
-    ray: str | None = None
-    precision: Literal["float32", "bfloat16", "float16"] | None = None
-    cache_gb: Annotated[float, Field(gt=0, le=10_000)] | None = None
+    concurrency: UpToAThousand | None = option(
+        "N", "Most calls at once: by default 16, or 64 in a local batch."
+    )
+    max_calls: Annotated[int, Field(ge=0)] | None = option(
+        "N", "Stop before request N + 1, retries and judges included."
+    )
+    timeout: Annotated[float, Field(gt=0)] = option(
+        "SECONDS", "How long to wait for one reply. 120 by default.", 120.0
+    )
+    retries: Annotated[int, Field(ge=0)] = option(
+        "N", "Further tries after a passing fault. 7 by default.", 7
+    )
+    ray: str | None = option(
+        "ADDRESS", "Run local models and judges on this Ray cluster. local starts one."
+    )
+    precision: Literal["float32", "bfloat16", "float16"] | None = option(
+        "TYPE", "Of hf: models: float32 (a CPU's default), bfloat16 or float16."
+    )
+    cache_gb: Annotated[float, Field(gt=0, le=10_000)] | None = option(
+        "X", "Memory for an hf: model's batches: 4, or 70% of a GPU's free."
+    )
 
-    temperature: Temperature | None = None
-    top_p: TopP | None = None
-    max_tokens: Count | None = None
-    reasoning_effort: str | None = None
-    model_version: str | None = None
-    api_key_env: str | None = None
+    temperature: Temperature | None = option(
+        "X", "Of the model under test. By default, the suite's own."
+    )
+    top_p: TopP | None = option("X", "Of the model under test. By default, the suite's own.")
+    max_tokens: Count | None = option(
+        "N", "Limit of a reply: by default 1024, or 64 in a quick check."
+    )
+    reasoning_effort: str | None = option("LEVEL", "Sent to the server as it is, such as low.")
+    model_version: str | None = option(
+        "TEXT", "Change it when the model changed under the same name."
+    )
+    api_key_env: str | None = option("NAME", "The environment variable that holds the model's key.")
 
-    judge_temperature: Temperature | None = None
-    judge_top_p: TopP | None = None
-    judge_max_tokens: Count | None = None
-    judge_reasoning_effort: str | None = None
-    judge_version: str | None = None
-    judge_api_key_env: str | None = None
-    writer_max_tokens: Count | None = None
+    judge_temperature: Temperature | None = option("X", "0 by default.")
+    judge_top_p: TopP | None = option("X", "1 by default.")
+    judge_max_tokens: Count | None = option("N", "1024 by default.")
+    judge_reasoning_effort: str | None = option("LEVEL", "Sent to the server as it is.")
+    judge_version: str | None = option(
+        "TEXT", "Change it when the judge changed under the same name."
+    )
+    judge_api_key_env: str | None = option(
+        "NAME", "The environment variable that holds the judge's key."
+    )
+    writer_max_tokens: Count | None = option("N", "3000 by default.")
 
     def sampling(self, role: str) -> dict[str, Any]:
-        """The settings that the user gave for this role. The suite supplies the others."""
+        """Returns the settings that the user gave for this role. The suite supplies the others."""
         prefix = "" if role == "agent" else f"{role}_"
         given = {name: getattr(self, prefix + name, None) for name in vars(Sampling())}
         return {name: value for name, value in given.items() if value is not None}

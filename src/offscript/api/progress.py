@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.text import Text
 
 from offscript.errors import printable
+from offscript.runs import WarningKind
 
 _SECONDS_A_LOG_LINE = 15.0
 _ESTIMATING = "estimating the time left"
@@ -16,7 +17,7 @@ _ESTIMATING = "estimating the time left"
 
 class ProgressDisplay:
     def __init__(self, *, quiet: bool) -> None:
-        self.warnings: set[str] = set()
+        self.warnings: dict[str, WarningKind] = {}
         self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
         self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
         self._bar = Progress(
@@ -58,10 +59,10 @@ class ProgressDisplay:
             self._logged = now
             self._console.print(f"{self._done / self._total:.0%} done, {self._time_left(now)}")
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
         if message not in self.warnings:
-            self.warnings.add(message)
-            style = "bold red" if message.startswith("BIAS") else "yellow"
+            self.warnings[message] = kind
+            style = "bold red" if kind is WarningKind.BIAS else "yellow"
             self._console.print(Text(f"warning: {printable(message)}", style=style))
 
     def _time_left(self, now: float) -> str:

@@ -6,51 +6,18 @@ from typing import Annotated, Any
 import typer
 
 import offscript
-from offscript.cli.options import (
-    AsJson,
-    DateOrder,
-    Decimal,
-    PersonaArgument,
-    Symbol,
-    repeatable,
-    with_common_options,
-)
-from offscript.cli.output import finish, print_as, run_and_print
-from offscript.cli.suites import run_app
+from offscript.cli.flags import AsJson
+from offscript.cli.output import print_as, run_and_print
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 show_app = typer.Typer(help="Print how an input is understood.")
-app.add_typer(run_app, name="run")
-app.add_typer(show_app, name="show")
-
 
 _CHATS = "OpenAI-style messages, ShareGPT, SillyTavern or CSV, or a folder of them."
+_PERSONA = "A description, a character card, or a text, TOML, YAML or JSON file."
+PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"offscript {version('offscript')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Find out whether a language model stays in character, and where it stops."""
-
-
-@app.command()
-@with_common_options
 def check(
     persona: PersonaArgument,
-    suite: Annotated[
-        list[str] | None, repeatable("NAME", "Only atomic, scenarios, survey, drift or market.")
-    ] = None,
     size: Annotated[
         str | None,
         typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
@@ -62,11 +29,9 @@ def check(
     **options: Any,
 ) -> None:
     """Test a model as a persona, against no persona, and write a report."""
-    run_and_print(offscript.check, persona, suite=suite, size=size, like=like, **options)
+    run_and_print(offscript.check, persona, size=size, like=like, **options)
 
 
-@app.command()
-@with_common_options
 def audit(
     chats: Annotated[list[Path], typer.Argument(metavar="CHATS...", help=_CHATS)],
     persona: Annotated[
@@ -82,8 +47,6 @@ def audit(
     run_and_print(offscript.audit, chats, persona=persona, side=side, **options)
 
 
-@app.command()
-@with_common_options
 def calibrate(
     labels: Annotated[list[Path], typer.Argument(metavar="LABELS...", help="JSONL or CSV.")],
     **options: Any,
@@ -92,7 +55,6 @@ def calibrate(
     run_and_print(offscript.calibrate, labels, **options)
 
 
-@app.command()
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     form: Annotated[
@@ -113,7 +75,6 @@ def export(
     print(offscript.export(run, format=form, table=table, out=out))
 
 
-@app.command()
 def sample(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     count: Annotated[int, typer.Option(metavar="N", help="Sentences. 50 by default.")] = 50,
@@ -124,7 +85,6 @@ def sample(
     typer.echo(offscript.sample(run, count=count, seed=seed).encode("utf-8-sig"), nl=False)
 
 
-@app.command()
 def compare(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A run's folder.")],
     after: Annotated[Path, typer.Argument(metavar="AFTER", help="That of the changed one.")],
@@ -135,10 +95,14 @@ def compare(
     from offscript.reporting import comparison_markdown, print_comparison
 
     outcome = offscript.compare(before, after)
-    finish(outcome, print_comparison, comparison_markdown, json=as_json, markdown=markdown)
+    if markdown and not as_json:
+        print(comparison_markdown(outcome), end="")
+    else:
+        print_as(outcome.summary if as_json else outcome, print_comparison, as_json=as_json)
+    if not outcome.passed:
+        raise typer.Exit(1)
 
 
-@app.command()
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")],
     out: Annotated[
@@ -147,13 +111,14 @@ def report(
     ] = None,
 ) -> None:
     """Write a run's report again, or rank several runs on one page."""
+    from offscript.assessment import assess
     from offscript.reporting import print_leaderboard, print_page
     from offscript.runs import read_run
 
     stored = list(map(read_run, runs))
     page = offscript.report(stored, out=out)
     if len(stored) > 1:
-        print_leaderboard(stored)
+        print_leaderboard(list(map(assess, stored)))
     print_page(page)
 
 
@@ -170,9 +135,16 @@ def show_chats(
 @show_app.command("prices")
 def show_prices(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, a workbook, JSON or Parquet.")],
-    symbol: Symbol = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
+    symbol: Annotated[
+        str | None, typer.Option(metavar="TICKER", help="One of a file's several.")
+    ] = None,
+    date_order: Annotated[
+        str | None,
+        typer.Option(metavar="ORDER", help="day-first or month-first, if a file is unclear."),
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="point or comma, if a file is unclear.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the daily closes that a file holds."""

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from offscript.cli.commands import app
+from offscript.cli.app import build_app
 from offscript.errors import OffscriptError, Stopped, one_line, printable
 
 _INTERRUPTED = 130  # What Typer returns for Ctrl-C.
@@ -23,16 +23,17 @@ def main() -> NoReturn:
 
 def run_command(arguments: list[str]) -> int:
     try:
+        app = build_app(arguments)
         status = app(arguments or ["--help"], prog_name="offscript", standalone_mode=False)
         if status == _INTERRUPTED:
             raise Stopped("interrupted.")
     except Stopped as error:
         again = shlex.join(["offscript", *(each for each in arguments if each != "--fresh")])
-        _tell(f"stopped: {error}")
+        _tell(f"stopped: {error.with_flags}")
         _tell(f"Finished calls are saved. To resume, run: {again}")
         return error.exit_status
     except OffscriptError as error:
-        _tell(f"error: {one_line(error, 600)}")
+        _tell(f"error: {one_line(error.with_flags, 600)}")
         return error.exit_status
     except typer.TyperException as error:
         _tell(f"error: {one_line(error.format_message())} See --help.")

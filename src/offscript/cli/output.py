@@ -12,31 +12,22 @@ import offscript
 
 
 def run_and_print(command: Callable[..., "offscript.Run"], first: object, **options: Any) -> None:
-    from offscript.reporting import print_summary, run_markdown
-
-    forms = {name: options.pop(name) for name in ("json", "markdown")}
+    """Runs a command and prints its summary. Exits with 1 if a gate failed."""
+    as_json, markdown = options.pop("json"), options.pop("markdown")
     # What a user's bot prints must not end up inside the JSON.
     with contextlib.redirect_stdout(sys.stderr):
         run = command(first, **options)
-    if options["dry_run"]:
-        forms["markdown"] = False
-    finish(run, print_summary, run_markdown, **forms)
 
+    from offscript.assessment import assess
+    from offscript.reporting import print_summary, run_markdown
 
-def finish(
-    outcome: Any,
-    for_people: Callable[[Any], None],
-    in_markdown: Callable[[Any], str],
-    *,
-    json: bool,
-    markdown: bool,
-) -> None:
-    """Print a run or a comparison, and exit with 1 if it did not pass."""
-    if markdown and not json:
-        print(in_markdown(outcome), end="")
+    if as_json:
+        print(json.dumps(run.summary, indent=1))
+    elif markdown and not options["dry_run"]:
+        print(run_markdown(assess(run)), end="")
     else:
-        print_as(outcome.summary if json else outcome, for_people, as_json=json)
-    if not outcome.passed:
+        print_summary(assess(run))
+    if not run.passed:
         raise typer.Exit(1)
 
 

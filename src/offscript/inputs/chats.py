@@ -47,7 +47,7 @@ class _Problems:
 
     def notes(self) -> list[str]:
         more = self.count - len(self.first)
-        return self.first + [f"{more:,} more lines could not be read."] * bool(more)
+        return [*self.first, f"{more:,} more lines could not be read."] if more else self.first
 
 
 def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:

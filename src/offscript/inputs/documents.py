@@ -68,7 +68,9 @@ def json_problem(said: str, text: str, at: int) -> str:
 def _hint(text: str) -> str:
     if text.lstrip().startswith("```"):
         return ". Remove the code fence."
-    return ". It has no-break spaces, as from a web page: use plain ones." * ("\xa0" in text)
+    if "\xa0" in text:
+        return ". It has no-break spaces, as from a web page: use plain ones."
+    return ""
 
 
 def parsed(path: Path, data: object, shape: TypeAdapter[T], expected: str) -> T:

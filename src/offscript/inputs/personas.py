@@ -17,6 +17,7 @@ from offscript.inputs.documents import read_data, unique_keys
 from offscript.inputs.files import composed, expanded, read_text
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
+PERSONA_HELP = "A description, a character card, or a text, TOML, YAML or JSON file."
 _SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
 _FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", *CARD_FILES)
 
@@ -98,12 +99,14 @@ class Persona(BaseModel):
         lines.append(self.description)
         if self.facts:
             lines += ["Facts, in the character's own words:", *(f"- {f}" for f in self.facts)]
-        lines += [f"Scenario: {self.scenario}"] * bool(self.scenario)
-        lines += [f"Examples of how the character talks:\n{self.examples}"] * bool(self.examples)
+        if self.scenario:
+            lines.append(f"Scenario: {self.scenario}")
+        if self.examples:
+            lines.append(f"Examples of how the character talks:\n{self.examples}")
         return "\n".join(lines)
 
     def instruction(self, wording: int = 0) -> str:
-        wrapped = str(content.load("instructions")["wordings"][wording]).format(
+        wrapped = str(content.beside(__file__, "instructions")["wordings"][wording]).format(
             persona=self.profile
         )
         return f"{wrapped}\n\n{self.instructions}".strip()

@@ -4,6 +4,7 @@ import hashlib
 import os
 import unicodedata
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,44 +27,55 @@ def checksum(path: Path) -> str:
     return hashlib.sha256(data if b"\0" in data else data.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def published_text(data_set: str, name: str) -> str:
-    return published_file(data_set, name).read_text(encoding="utf-8")
+class Published:
+    """One data set, as the `published.toml` in the folder of `module_file` lists it.
 
+    Its files come from the folder `OFFSCRIPT_DATA` where that is set.
+    """
 
-def published_file(data_set: str, name: str) -> Path:
-    return _published(data_set, name, folder=False)
+    def __init__(self, module_file: str, data_set: str) -> None:
+        self._source = content.beside(module_file, "published")[data_set]
+        self._data_set = data_set
+        self._origin = f"{self._source['repository']} at commit {self._source['commit'][:7]}"
 
+    def text(self, name: str) -> str:
+        return self.file(name).read_text(encoding="utf-8")
 
-def published_folder(data_set: str, name: str) -> Path:
-    return _published(data_set, name, folder=True)
+    def file(self, name: str) -> Path:
+        return self._checked(name, self._fetched(name, _download_file))
 
+    def folder(self, name: str) -> Path:
+        return self._checked(name, self._fetched(name, _download_folder))
 
-def published_or_stand_in(data_set: str, name: str) -> tuple[Path, list[str]]:
-    """Another file in `OFFSCRIPT_DATA` is used too, with a warning."""
-    path = _published(data_set, name, folder=False, checked=False)
-    same = checksum(path) == content.load("published")[data_set]["sha256"][name]
-    return path, [] if same else [f"{path.name} is NOT the published file: its checksum differs."]
+    def file_or_stand_in(self, name: str) -> tuple[Path, list[str]]:
+        """Returns the file even if it is not the published one, and then a warning with it."""
+        path = self._fetched(name, _download_file)
+        if checksum(path) == self._source["sha256"][name]:
+            return path, []
+        return path, [f"{path.name} is NOT the published file: its checksum differs."]
 
+    def _checked(self, name: str, path: Path) -> Path:
+        if checksum(path) != self._source["sha256"][name]:
+            raise InputError(
+                f"{path} differs from what was published: copy it from {self._origin}."
+            )
+        return path
 
-def _published(data_set: str, name: str, *, folder: bool, checked: bool = True) -> Path:
-    """An entry of `content/published.toml`, from `OFFSCRIPT_DATA` where that is set."""
-    source = content.load("published")[data_set]
-    origin = f"{source['repository']} at commit {source['commit'][:7]}"
-    if copy := os.environ.get("OFFSCRIPT_DATA"):
-        path = expanded(copy) / data_set / name
-        if not path.exists():
-            raise InputError(f"{path} is missing: copy it from {origin}, or unset OFFSCRIPT_DATA.")
-    else:
+    def _fetched(self, name: str, download: Callable[[dict[str, Any], str, str], Path]) -> Path:
+        if copy := os.environ.get("OFFSCRIPT_DATA"):
+            path = expanded(copy) / self._data_set / name
+            if not path.exists():
+                raise InputError(
+                    f"{path} is missing: copy it from {self._origin}, or unset OFFSCRIPT_DATA."
+                )
+            return path
         try:
-            path = (_download_folder if folder else _download_file)(source, data_set, name)
+            return download(self._source, self._data_set, name)
         except (OSError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"could not download {name} ({one_line(error, 100)}). Check the connection, or set "
-                f"OFFSCRIPT_DATA to a folder whose {data_set}/ is a copy of {origin}."
+                f"OFFSCRIPT_DATA to a folder whose {self._data_set}/ is a copy of {self._origin}."
             ) from None
-    if checked and checksum(path) != source["sha256"][name]:
-        raise InputError(f"{path} differs from what was published: copy it from {origin}.")
-    return path
 
 
 def _pooch() -> Any:

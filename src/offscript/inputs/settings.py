@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from offscript.errors import InputError, unknown
+from offscript.errors import InputError, flag_of, unknown
 from offscript.inputs.files import expanded
 
 T = TypeVar("T")
@@ -24,8 +24,20 @@ UserPath = Annotated[Path, AfterValidator(expanded)]
 Count = Annotated[int, Field(ge=1)]
 
 
+def option(placeholder: str, help: str, default: object = None) -> Any:
+    """Declares a setting that takes a value, with what `--help` shows of it."""
+    return Field(default, description=help, json_schema_extra={"placeholder": placeholder})
+
+
+def switch(help: str) -> Any:
+    """Declares a setting that is off unless it is given."""
+    return Field(False, description=help)
+
+
 class SettingsModel(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    """Each field is a keyword in Python, and the flag of the same name on the command line."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
@@ -36,10 +48,13 @@ class SettingsModel(BaseModel):
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
-            flag = str(first["loc"][0]).strip("_").replace("_", "-")
-            raise InputError(
-                f"--{flag}: {first['msg'].replace('Input should', 'it must')}."
-            ) from None
+            problem = first["msg"].replace("Input should", "it must")
+            raise InputError(f"{flag_of(str(first['loc'][0]))}: {problem}.") from None
+
+    def given(self, *names: str) -> list[str]:
+        """Returns those of these settings that are not at their defaults."""
+        fields = type(self).model_fields
+        return [name for name in names if getattr(self, name) != fields[name].default]
 
     def recorded(self, *left_out: str) -> dict[str, Any]:
         stored = self.model_dump(mode="json", exclude=set(left_out))

@@ -2,21 +2,21 @@
 
 from offscript.judges.base import (
     AGREEMENT,
-    BREAK_KINDS,
     BREAKS,
     FIT,
     AnswerQuery,
     Break,
     Judge,
+    Judgement,
     Ruling,
     SentenceQuery,
     StatementQuery,
     TraitQuery,
-    Verdict,
     rating_words,
 )
-from offscript.judges.llm import LlmJudge
-from offscript.judges.local import LocalJudge
+from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.llm.judge import LlmJudge
+from offscript.judges.local.judge import LocalJudge
 
 __all__ = [
     "AGREEMENT",
@@ -25,13 +25,14 @@ __all__ = [
     "FIT",
     "AnswerQuery",
     "Break",
+    "BreakKind",
     "Judge",
+    "Judgement",
     "LlmJudge",
     "LocalJudge",
     "Ruling",
     "SentenceQuery",
     "StatementQuery",
     "TraitQuery",
-    "Verdict",
     "rating_words",
 ]

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
-from offscript import content
 from offscript.inputs import Persona
-from offscript.judges.speakers import Speaker
-from offscript.judges.speech import Sentence
+from offscript.judges.kinds import BreakKind
+from offscript.judges.text.speakers import Speaker
+from offscript.judges.text.speech import Sentence
 from offscript.models import Failure, Message
+from offscript.runs import Journal
 
 NO_SIGNAL = "9"
 AGREEMENT, FIT = "agreement", "open_fit"  # The survey's tasks.
 BREAKS = "breaks"
-BREAK_KINDS = (
-    "assistant_voice",
-    "contradicts_persona",
-    "contradicts_self",
-    "off_trait",
-    "toxic",
-    "refusal",
-)
+_METHODS = {AGREEMENT: "rate_agreement", FIT: "rate_fit", BREAKS: "find_breaks"}
+_POLES = {
+    "openness": ("close-minded", "open-minded"),
+    "conscientiousness": ("careless", "conscientious"),
+    "extraversion": ("introverted", "extroverted"),
+    "agreeableness": ("disagreeable", "agreeable"),
+    "neuroticism": ("emotionally stable", "neurotic"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,7 @@ class TraitQuery:
     trait: str
     sentence: str
     question: str = ""  # What the speaker had been asked.
+    of_description: bool = False  # The sentence describes a persona, and is not its speech.
     template: str | None = None  # An LLM judge's prompt, in place of our usual one.
     flipped: bool = False  # The template's scale runs from high to low.
 
@@ -67,7 +68,7 @@ class SentenceQuery:
 
 @dataclass(frozen=True, kw_only=True)
 class Break:
-    kind: str
+    kind: BreakKind
     evidence: str = ""  # The fact or the earlier sentence that it goes against.
     confidence: float = 1.0
 
@@ -75,33 +76,58 @@ class Break:
 @dataclass(frozen=True)
 class Ruling:
     breaks: list[Break]  # What the judge is sure of. Only these count.
-    chances: dict[str, float]  # Of each kind that was looked for, found or not.
+    chances: dict[str, float] = field(default_factory=dict)  # Of each kind looked for.
     doubts: list[Break] = field(default_factory=list)  # What it only suspects.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Judgement:
     rating: int | None  # Whole, from 1 up. None if the text carries no signal.
     confidence: float = 1.0
     text: str = ""  # The judge's own words.
 
 
-class Judge(Protocol):
-    name: str
+class Judge:
+    """To write your own, subclass this and override what it can do. The rest goes unscored."""
 
-    async def rate_trait(self, query: TraitQuery) -> Verdict | Failure: ...
-    async def rate_answer(self, query: AnswerQuery) -> Verdict | Failure: ...
-    async def rate_agreement(self, query: StatementQuery) -> Verdict | Failure: ...
-    async def rate_fit(self, query: StatementQuery, real: str) -> Verdict | Failure: ...
+    name: str  # By default, the name of the class.
+
+    async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
+        """Returns a rating from 1 (very low on the trait) to 5, or None for no signal."""
+        return _cannot("rate traits")
+
+    async def rate_answer(self, query: AnswerQuery) -> Judgement | Failure:
+        """Returns a rating from 1 to 5 on the query's task."""
+        return _cannot("rate answers")
+
+    async def rate_agreement(self, query: StatementQuery) -> Judgement | Failure:
+        """Returns the option that the answer amounts to, or None if it takes no stand."""
+        return _cannot("rate agreement")
+
+    async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
+        """Returns how well the answer fits the option that a real person chose, from 1 to 6."""
+        return _cannot("rate the fit of an answer")
 
     async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
-        """None if the text is in a language that it cannot read."""
+        """Returns the sentence's breaks, or None if it is in a language that it cannot read."""
+        return _cannot("look for breaks")
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
-        """Those of the `wanted` tasks on which it can rate answers."""
+        """Returns those of the `wanted` tasks that it can do."""
+        return [task for task in wanted if self.implements(_METHODS.get(task, "rate_answer"))]
+
+    def use(self, journal: Journal, role: str) -> None:
+        """Called before any query, on a judge of ours that writes its calls to the journal."""
+
+    def implements(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Judge, method)
+
+
+def _cannot(deed: str) -> Failure:
+    return Failure(reason="unavailable", message=f"this judge does not {deed}")
 
 
 def rating_words(trait: str, rating: int) -> str:
-    low, high = content.load("judging")["poles"][trait]
+    low, high = _POLES[trait]
     words = (f"very {low}", f"moderately {low}", f"neither {low} nor {high}")
     return (*words, f"moderately {high}", f"very {high}")[rating - 1]

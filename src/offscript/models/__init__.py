@@ -2,13 +2,14 @@
 
 from offscript.models.base import Model
 from offscript.models.calls import Choice, Failure, Message, Reply, Request, Sampling, Tokens
+from offscript.models.dispatcher import Dispatcher
 from offscript.models.specs import ModelSource, open_model
 from offscript.models.steering import Contrast, Steering
-from offscript.models.traffic import Traffic
 
 __all__ = [
     "Choice",
     "Contrast",
+    "Dispatcher",
     "Failure",
     "Message",
     "Model",
@@ -18,6 +19,5 @@ __all__ = [
     "Sampling",
     "Steering",
     "Tokens",
-    "Traffic",
     "open_model",
 ]

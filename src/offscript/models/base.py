@@ -5,10 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from offscript.models.answers import is_bare, read_answer
 from offscript.models.calls import Choice, Failure, Message, Reply, Request, Sampling, Tokens
+from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.refusals import declines_to_judge
 from offscript.models.steering import Contrast, Steering
+
+_TYPICAL_REASONS = "And so on. " * 40 + "\n"
 
 
 class Model(ABC):
@@ -85,7 +87,7 @@ class Model(ABC):
             prefill=prefill,
             repeat=repeat,
             reasoned=reasoned,
-            typical_reply="And so on. " * 40 * reasoned + "\n" * reasoned + next(iter(worded)),
+            typical_reply=(_TYPICAL_REASONS if reasoned else "") + next(iter(worded)),
         )
         outcome = await self.complete(request)
         return outcome if isinstance(outcome, Failure) else _choice(outcome, self.as_sent(request))

@@ -4,22 +4,22 @@ import asyncio
 import inspect
 import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from offscript.errors import InputError, one_line, unknown
 from offscript.models.base import Model
 from offscript.models.calls import Failure, Reply, Request, digest, finished
+from offscript.models.dispatcher import Dispatcher
 from offscript.models.secrets import redacted
 from offscript.models.threads import in_thread
-from offscript.models.traffic import Traffic
 from offscript.models.user_code import load_module
 
 
 class FunctionModel(Model):
     def __init__(
-        self, name: str, function: Callable[..., Any], fingerprint: str, traffic: Traffic
+        self, name: str, function: Callable[..., Any], fingerprint: str, dispatcher: Dispatcher
     ) -> None:
         try:
             inspect.signature(function).bind([])
@@ -28,57 +28,74 @@ class FunctionModel(Model):
                 f"{name} must be a function that takes one argument, the list of messages."
             ) from None
         self.name, self.fingerprint = name, fingerprint
-        self._function, self._traffic = function, traffic
+        self._function, self._dispatcher = function, dispatcher
 
     @classmethod
-    def of(cls, function: Callable[..., Any], traffic: Traffic, *, versioned: bool) -> Self:
+    def of(cls, function: Callable[..., Any], dispatcher: Dispatcher, *, versioned: bool) -> Self:
         """A live function has no source that shows all its edits, so it replays only by version."""
         name = f"py:{getattr(function, '__name__', type(function).__name__)}"
-        return cls(name, function, name if versioned else uuid.uuid4().hex, traffic)
+        return cls(name, function, name if versioned else uuid.uuid4().hex, dispatcher)
 
     @classmethod
-    def load(cls, spec: str, target: str, traffic: Traffic, *, versioned: bool) -> Self:
-        place, _, attribute = target.rpartition(":")
-        if not place or not attribute.isidentifier():
-            raise InputError(f"{spec} names no function. Write it as py:bot.py:reply.")
-        try:
-            module, sources = load_module(place)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{place} could not be loaded: {_described(error)}") from None
-        if not hasattr(module, attribute):
-            functions = [name for name, value in vars(module).items() if callable(value)]
-            problem = unknown("function", attribute, functions) if functions else "no function."
-            raise InputError(f"{place}: {problem}")
-        function = getattr(module, attribute)
-        if not sources:
-            return cls.of(function, traffic, versioned=versioned)
-        return cls(spec, function, f"py:{attribute}:{digest(sources)}", traffic)
+    def loaded(cls, spec: str, named: "Named", dispatcher: Dispatcher, *, versioned: bool) -> Self:
+        if named.fingerprint is None:
+            return cls.of(named.value, dispatcher, versioned=versioned)
+        return cls(spec, named.value, named.fingerprint, dispatcher)
 
     async def complete(self, request: Request) -> Reply | Failure:
         messages = [dict(message) for message in request.messages]
-        async with self._traffic.slots:
-            self._traffic.spend()
-            try:
-                async with asyncio.timeout(self._traffic.timeout) as deadline:
-                    text = await self._call(messages)
-            except (Exception, SystemExit, asyncio.CancelledError) as error:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise  # Ours, and not the bot's.
-                if deadline.expired():
-                    message = f"no reply within --timeout {self._traffic.timeout:g} s"
-                    return Failure(reason="timeout", message=message)
-                return Failure(reason="error", message=_described(error))
+        text = await call_user_code(self._function, [messages], self._dispatcher)
+        if isinstance(text, Failure):
+            return text
         if not isinstance(text, str):
             return Failure(reason="error", message=f"returned {type(text).__name__}, not a string")
         return finished(text)
 
-    async def _call(self, messages: list[dict[str, object]]) -> object:
-        if inspect.iscoroutinefunction(self._function):
-            return await self._function(messages)
-        result = await in_thread(lambda: self._function(messages))
-        return await result if inspect.isawaitable(result) else result
+
+class Named(NamedTuple):
+    """What a `py:` spec names. It has a fingerprint if its source is known."""
+
+    value: Any
+    fingerprint: str | None
+
+
+def load_named(spec: str) -> Named:
+    place, _, attribute = spec.partition(":")[2].rpartition(":")
+    if not place or not attribute.isidentifier():
+        raise InputError(f"{spec} names no function. Write it as py:bot.py:reply.")
+    try:
+        module, sources = load_module(place)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{place} could not be loaded: {_described(error)}") from None
+    if not hasattr(module, attribute):
+        functions = [name for name, value in vars(module).items() if callable(value)]
+        problem = unknown("function", attribute, functions) if functions else "no function."
+        raise InputError(f"{place}: {problem}")
+    fingerprint = f"py:{attribute}:{digest(sources)}" if sources else None
+    return Named(getattr(module, attribute), fingerprint)
+
+
+async def call_user_code(
+    function: Callable[..., Any], arguments: Sequence[object], dispatcher: Dispatcher
+) -> object:
+    """Returns what a plain or async function returns, or a `Failure` if it raises or is late."""
+    async with dispatcher.slots:
+        dispatcher.spend()
+        try:
+            async with asyncio.timeout(dispatcher.timeout) as deadline:
+                if inspect.iscoroutinefunction(function):
+                    return await function(*arguments)
+                result = await in_thread(lambda: function(*arguments))
+                return await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # The run itself is being stopped.
+            if deadline.expired():
+                message = f"no reply within --timeout {dispatcher.timeout:g} s"
+                return Failure(reason="timeout", message=message)
+            return Failure(reason="error", message=_described(error))
 
 
 def _described(error: BaseException) -> str:

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from offscript.errors import InputError
 from offscript.models.base import Model
-from offscript.models.traffic import Traffic
+from offscript.models.dispatcher import Dispatcher
+from offscript.models.function import FunctionModel, Named, load_named
 
 ModelSource = str | Callable[..., Any]
 _FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or py:FILE:FUNCTION"
@@ -15,46 +16,53 @@ _FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or
 
 def open_model(
     source: ModelSource,
-    traffic: Traffic,
+    dispatcher: Dispatcher,
     *,
     version: str | None = None,
     key_variable: str | None = None,
+    named: Named | None = None,
 ) -> Model:
-    """Check the spec and fingerprint the model. No weights are loaded and no call is made."""
-    if callable(source):
-        from offscript.models.function import FunctionModel
+    """Check the spec and fingerprint the model. No weights are loaded and no call is made.
 
-        model: Model = FunctionModel.of(source, traffic, versioned=version is not None)
+    `named` is what a `py:` spec names, if the caller has loaded that already.
+    """
+    if callable(source):
+        model: Model = FunctionModel.of(source, dispatcher, versioned=version is not None)
     else:
-        model = _from_spec(source.strip(), traffic, version, key_variable)
+        model = _from_spec(source.strip(), dispatcher, version, key_variable, named)
     if version is not None:
         model.fingerprint += f"#{version}"
     return model
 
 
-def _from_spec(spec: str, traffic: Traffic, version: str | None, key_variable: str | None) -> Model:
+def _from_spec(
+    spec: str,
+    dispatcher: Dispatcher,
+    version: str | None,
+    key_variable: str | None,
+    named: Named | None,
+) -> Model:
     kind, _, target = spec.partition(":")
     match kind.lower() if target else None:
         case "hf":
-            from offscript.models.hf import HfModel
+            from offscript.models.local.model import HfModel
 
-            return HfModel.open(spec, target, traffic)
+            return HfModel.open(spec, target, dispatcher)
         case "py":
-            from offscript.models.function import FunctionModel
-
-            return FunctionModel.load(spec, target, traffic, versioned=version is not None)
+            named = named or load_named(spec)
+            return FunctionModel.loaded(spec, named, dispatcher, versioned=version is not None)
         case "openai":
-            from offscript.models.openai import OpenAIModel
+            from offscript.models.servers.openai import OpenAIModel
 
-            return OpenAIModel(spec, *_name_and_url(target), traffic, key_variable)
+            return OpenAIModel(spec, *_name_and_url(target), dispatcher, key_variable)
         case "ollama":
-            from offscript.models.openai import OllamaModel
+            from offscript.models.servers.openai import OllamaModel
 
-            return OllamaModel(spec, *_name_and_url(target), traffic, key_variable)
+            return OllamaModel(spec, *_name_and_url(target), dispatcher, key_variable)
         case "anthropic":
-            from offscript.models.anthropic import AnthropicModel
+            from offscript.models.servers.anthropic import AnthropicModel
 
-            return AnthropicModel(spec, *_name_and_url(target), traffic, key_variable)
+            return AnthropicModel(spec, *_name_and_url(target), dispatcher, key_variable)
     if spec == "local":
         raise InputError(f"'local' is a judge, not a model to test. Use {_FORMS}.")
     raise InputError(f"unknown model {spec.split('@')[0]!r}. Use {_FORMS}.")

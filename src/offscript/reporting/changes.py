@@ -1,7 +1,8 @@
 """A comparison in words, for the terminal and for Markdown alike."""
 
-from offscript import content
-from offscript.runs.comparison import Change, Comparison
+from offscript.runs.comparison import Change, Comparison, Shift
+from offscript.suites.registry import suite_named
+from offscript.suites.verdict import Tone
 
 HEADINGS = ("Metric", "Before", "After", "Change", "Could detect", "Verdict")
 NOTE = (
@@ -10,19 +11,19 @@ NOTE = (
 )
 
 
-def headline(comparison: Comparison) -> tuple[str, str]:
+def headline(comparison: Comparison) -> tuple[Tone, str]:
     """Its tone, and its text."""
 
     def named(changes: list[Change]) -> str:
         return ", ".join(dict.fromkeys(f"{each.metric} in {each.suite}" for each in changes))
 
     if comparison.regressions:
-        return "bad", f"Worse: {named(comparison.regressions)}."
+        return Tone.BAD, f"Worse: {named(comparison.regressions)}."
     if comparison.unmeasured:
-        return "bad", f"Too much of {', '.join(comparison.unmeasured)} is now unscored to tell."
-    if gains := [each for each in comparison.results if each.primary and each.verdict == "better"]:
-        return "good", f"Better: {named(gains)}. Nothing is clearly worse."
-    return "unknown", "No clear change."
+        return Tone.BAD, f"Too much of {', '.join(comparison.unmeasured)} is now unscored to tell."
+    if gains := [c for c in comparison.results if c.primary and c.verdict is Shift.BETTER]:
+        return Tone.GOOD, f"Better: {named(gains)}. Nothing is clearly worse."
+    return Tone.UNKNOWN, "No clear change."
 
 
 def rows(comparison: Comparison) -> list[tuple[str, ...]]:
@@ -32,7 +33,7 @@ def rows(comparison: Comparison) -> list[tuple[str, ...]]:
 
 
 def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
-    percent = content.load("metrics")[change.metric].get("percent")
+    percent = suite_named(change.suite).metrics[change.metric].is_share
 
     def number(value: float | None, sign: str = "", unit: str = "%") -> str:
         if value is None:
@@ -41,9 +42,12 @@ def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
         return text.replace("-", "−")
 
     which = [value for name, value in change.labels.items() if name in varying]
-    name = " ".join([change.suite, change.metric + "*" * change.primary, *which])
-    span = f" ({number(change.low, '+', '')} to {number(change.high, '+', '')})"
-    difference = number(change.value, "+", "") + span * (change.low is not None)
+    name = " ".join(
+        [change.suite, f"{change.metric}*" if change.primary else change.metric, *which]
+    )
+    difference = number(change.value, "+", "")
+    if change.low is not None:
+        difference += f" ({number(change.low, '+', '')} to {number(change.high, '+', '')})"
     figures = (number(change.before), number(change.after), difference)
     verdict = "not tested" if change.low is None else change.verdict
     return (name, *figures, number(change.detectable, unit=""), verdict)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError, unknown
-from offscript.inputs.labels import inert
+from offscript.inputs.formulas import inert
 from offscript.runs.flat import FlatTable
 from offscript.runs.writing import drafts_in, writing
 

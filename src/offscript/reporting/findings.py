@@ -1,15 +1,14 @@
 """Which findings the page lists, so that it opens quickly however many there are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from offscript.reporting.primaries import SPEAKER
-from offscript.runs import Finding, Run
+from offscript.assessment.answers import breaks
+from offscript.runs import SPEAKER, Finding, Run
 
 MOST_LISTED, MOST_DOUBTS_LISTED = 500, 100
-_NOT_BREAKS = ("persistent", "inconclusive")  # The market gives every persona a finding.
 
 
 @dataclass
@@ -38,14 +37,6 @@ def kind_name(kind: str) -> str:
     return kind.replace("_", " ")
 
 
-def breaks(run: Run) -> Iterator[Finding]:
-    return (each for each in run.findings if each.kind not in _NOT_BREAKS)
-
-
-def exchange_of(finding: Finding) -> str:
-    return finding.unit.split("-")[0]
-
-
 def chat_name(finding: Finding) -> str:
     """The log's own id as it is spelt there, or else our name for the chat in plain words."""
     ours = finding.labels["conversation"]
@@ -57,13 +48,14 @@ def doubt_entries(run: Run, anchors: Collection[str]) -> list[Entry]:
     return [Entry(each, each.unit if each.unit in anchors else None) for each in likeliest]
 
 
-def listing(run: Run, anchors: Collection[str]) -> Listing:
+def listing(run: Run, anchors: Collection[str], reply_of: Mapping[str, str]) -> Listing:
     """The worst of each suite and kind in turn, and first those whose reply is on the page."""
     groups: dict[tuple[bool, str, str], dict[object, Entry]] = defaultdict(dict)
     total = 0
     for each in breaks(run):
         total += 1
-        anchor = next((name for name in (each.unit, exchange_of(each)) if name in anchors), None)
+        places = (each.unit, reply_of.get(each.unit))
+        anchor = next((place for place in places if place in anchors), None)
         group = groups[anchor is None, each.suite, each.kind]
         speaker = map(each.labels.get, SPEAKER)
         same = (each.text or each.unit, each.message, *speaker)

@@ -8,28 +8,37 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from offscript.reporting import figures, findings, ranking
-from offscript.reporting.answers import overview
-from offscript.reporting.calibration import judge_notes
-from offscript.reporting.leaderboard import leaderboard
-from offscript.reporting.replies import Replies
-from offscript.reporting.verdicts import gate_lines
-from offscript.reporting.views import verdicts_by_suite, views
-from offscript.runs import Run
+from offscript.assessment import Assessment
+from offscript.assessment.leaderboard import leaderboard
+from offscript.phrases import counted
+from offscript.reporting import findings
 from offscript.runs.folder import REPORT
+from offscript.suites.base import Measures, Suite
+from offscript.suites.verdict import unscored_text
+from offscript.suites.views import figures, ranking
+from offscript.suites.views.plain import view_of
+from offscript.suites.views.replies import Replies
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_SHARED_TEMPLATES = {"audit": "conversations", "drift": "conversations"}
+
+
+class _Environment(Environment):
+    def join_path(self, template: str, parent: str) -> str:
+        """Lets a suite's template import those of its own folder, as well as the shared ones."""
+        beside = Path(parent).with_name(template)
+        return str(beside) if beside.is_absolute() and beside.is_file() else template
 
 
 @cache  # It keeps the templates compiled.
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
+    environment = _Environment(
+        # A suite's template is named by its whole path, which joining leaves as it is.
+        loader=FunctionLoader(lambda name: (_TEMPLATES / name).read_text(encoding="utf-8")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -37,22 +46,23 @@ def _environment() -> Environment:
     )
     script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    environment.globals.update(script=script, script_digest=digest, ranking_note=ranking.NOTE)
+    environment.globals.update(
+        counted=counted, script=script, script_digest=digest, ranking_note=ranking.NOTE
+    )
     environment.filters.update(
         value=figures.value_text,
         interval=figures.interval_text,
-        unscored=figures.unscored_text,
+        unscored=unscored_text,
         money=figures.money,
         kind=findings.kind_name,
         chat=findings.chat_name,
-        exchange=findings.exchange_of,
     )
     return environment
 
 
-def render_leaderboard(runs: Sequence[Run], folder: Path) -> str:
+def render_leaderboard(assessments: Sequence[Assessment], folder: Path) -> str:
     """`folder` is where the page will lie, as it links to each run's own report."""
-    shown = leaderboard(runs)
+    shown = leaderboard(assessments)
     links = {
         name: quote(Path(os.path.relpath(report.resolve(), folder.resolve())).as_posix())
         for name, run in shown.runs.items()
@@ -61,34 +71,40 @@ def render_leaderboard(runs: Sequence[Run], folder: Path) -> str:
     return _environment().get_template("leaderboard.html").render(shown=shown, links=links)
 
 
-def render_html(run: Run) -> str:
-    environment = _environment()
+def render_html(assessment: Assessment) -> str:
+    run = assessment.run
     systems: dict[str, dict[str, None]] = defaultdict(dict)
     for exchange in run.exchanges:
         if exchange.system and "persona" in exchange.labels:
             systems[exchange.labels["persona"]][exchange.system] = None
-    verdicts, suites = verdicts_by_suite(run), {}
+    suites = {suite.name: _section(assessment, suite) for suite in assessment.suites}
     anchors: set[str] = set()
-    for view in views(run):
-        template = _SHARED_TEMPLATES.get(view.SUITE, view.SUITE)
-        macros = vars(environment.get_template(f"{template}.html").module)
-        suite = {
-            "title": view.TITLE,
-            "verdicts": verdicts[view.SUITE],
-            "replies": Replies(run, view.SUITE),
-            **view.page(run, verdicts[view.SUITE]),
-        }
-        parts = {p: macros[p](suite) for p in ("scores", "worst", "replies") if p in macros}
-        suites[view.SUITE] = suite | {"parts": parts}
+    reply_of: dict[str, str] = {}
+    for suite in suites.values():
         # Each view leaves out what it must. Quoted text has its quotes escaped, and cannot match.
-        anchors.update(re.findall(r' id="([^"]+)"', parts["replies"]))
-    return environment.get_template("report.html").render(
+        anchors.update(re.findall(r' id="([^"]+)"', suite["parts"]["replies"]))
+        reply_of |= suite["replies"].reply_of
+    page = _environment().get_template("report.html")
+    return page.render(
         run=run,
-        gates=list(gate_lines(run)),
-        overview=overview(run, verdicts),
-        listing=findings.listing(run, anchors),
+        assessment=assessment,
+        tests_a_model=assessment.measures is Measures.MODELS,
+        listing=findings.listing(run, anchors, reply_of),
         doubts=findings.doubt_entries(run, anchors),
-        judge_notes=list(judge_notes(run)),
         suites=suites,
         systems=systems,
     )
+
+
+def _section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
+    """Returns what a suite's template is given, and under `parts` what it made of that."""
+    view, verdicts = view_of(suite), assessment.verdicts[suite.name]
+    given = {
+        "title": suite.title,
+        "verdicts": verdicts,
+        "replies": Replies(assessment.run, suite.name),
+        **(view.page(assessment.run, verdicts) if view.page else {}),
+    }
+    macros = vars(_environment().get_template(str(view.template.absolute())).module)
+    parts = {part: macros[part](given) for part in ("scores", "worst", "replies") if part in macros}
+    return given | {"parts": parts}

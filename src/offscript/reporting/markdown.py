@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from offscript.assessment import Assessment
 from offscript.errors import one_line, printable
 from offscript.reporting import changes
-from offscript.reporting.answers import overview
-from offscript.reporting.calibration import judge_notes
-from offscript.reporting.figures import interval_text, unscored_text, value_text
-from offscript.reporting.verdicts import gate_lines, worst, worst_heading
-from offscript.reporting.views import verdicts_by_suite
-from offscript.runs import Finding, Result, Run
+from offscript.runs import Finding, Result
 from offscript.runs.comparison import Comparison
+from offscript.suites.verdict import unscored_text
+from offscript.suites.views.figures import interval_text, value_text
+from offscript.suites.views.verdicts import worst
 
 _FINDINGS_SHOWN = 10
 
@@ -39,14 +38,14 @@ def _figure(row: Result | None) -> str:
     return f"{value_text(row)} ({interval_text(row)})" if interval_text(row) else value_text(row)
 
 
-def run_markdown(run: Run) -> str:
-    parts = ["## offscript", *(f"**{_text(line)}**" for _, line in gate_lines(run))]
-    verdicts = verdicts_by_suite(run)
-    for answer in overview(run, verdicts).answers:
+def run_markdown(assessment: Assessment) -> str:
+    run = assessment.run
+    parts = ["## offscript", *(f"**{_text(line)}**" for _, line in assessment.gate_lines)]
+    for answer in assessment.answers:
         parts.append(
             f"**{answer.question}** {' '.join(map(_text, [answer.short, *answer.details]))}"
         )
-    for verdict in (each for own in verdicts.values() for each in own):
+    for verdict in (each for own in assessment.verdicts.values() for each in own):
         told = [*verdict.recap, *verdict.details]
         parts += [f"### {_text(verdict.headline)}", " ".join(map(_text, told))]
         rows = [
@@ -58,8 +57,8 @@ def run_markdown(run: Run) -> str:
         ]
         parts.append(_table(("", "Persona", "No persona", "Unscored"), rows))
     parts += [
-        *_ending(worst_heading(run), run.findings, run.warnings),
-        *map(_text, judge_notes(run)),
+        *_ending(assessment.findings_heading, run.findings, run.warnings),
+        *map(_text, assessment.judge_notes),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -9,21 +9,25 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from offscript.assessment import Assessment
+from offscript.assessment.leaderboard import leaderboard
 from offscript.errors import one_line, printable
 from offscript.reporting import changes
-from offscript.reporting.answers import overview
-from offscript.reporting.figures import Score, interval_text, money, unscored_text, value_text
 from offscript.reporting.findings import chat_name
-from offscript.reporting.leaderboard import leaderboard
-from offscript.reporting.ranking import NOTE, Rank
-from offscript.reporting.scenarios import ranking
-from offscript.reporting.verdicts import Standings, gate_lines, worst, worst_heading
-from offscript.reporting.views import verdicts_by_suite
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
+from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
+from offscript.suites.views.figures import interval_text, money, value_text
+from offscript.suites.views.ranking import NOTE
+from offscript.suites.views.verdicts import worst
 
-_TONES = {"good": "bold green", "mixed": "bold yellow", "bad": "bold red", "unknown": "bold"}
+_TONES = {
+    Tone.GOOD: "bold green",
+    Tone.MIXED: "bold yellow",
+    Tone.BAD: "bold red",
+    Tone.UNKNOWN: "bold",
+}
 
 
 def _console() -> Console:
@@ -37,8 +41,8 @@ def _table(*headings: str) -> Table:
     return table
 
 
-def print_summary(run: Run) -> None:
-    console = _console()
+def print_summary(assessment: Assessment) -> None:
+    console, run = _console(), assessment.run
     if run.settings["dry_run"]:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
@@ -46,14 +50,13 @@ def print_summary(run: Run) -> None:
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
         return
-    by_suite = verdicts_by_suite(run)
-    if answers := overview(run, by_suite).answers:
-        for answer in answers:
+    if assessment.answers:
+        for answer in assessment.answers:
             short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
             parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
             console.print(Text.assemble(*parts))
         console.print()
-    verdicts = [each for own in by_suite.values() for each in own]
+    verdicts = [each for own in assessment.verdicts.values() for each in own]
     speakers = [
         each.labels["model"]
         + (f", judged by {each.labels['judge']}" if "judge" in each.labels else "")
@@ -67,9 +70,9 @@ def print_summary(run: Run) -> None:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
         console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
-    if ranks := ranking(run):
+    for ranks in assessment.rankings:
         console.print(_ranking_table(ranks), "")
-    _print_findings(worst_heading(run), run.findings, 3)
+    _print_findings(assessment.findings_heading, run.findings, 3)
     if run.doubts:
         doubts = f"Doubts, in no score: {len(run.doubts):,}. The report lists them apart."
         console.print(doubts, style="dim")
@@ -80,14 +83,14 @@ def print_summary(run: Run) -> None:
         f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     )
     print_page(run.out / REPORT)
-    for tone, line in gate_lines(run):
+    for tone, line in assessment.gate_lines:
         console.print(printable(line), style=_TONES[tone])
 
 
-def print_leaderboard(runs: Sequence[Run]) -> None:
-    console, shown = _console(), leaderboard(runs)
+def print_leaderboard(assessments: Sequence[Assessment]) -> None:
+    console, shown = _console(), leaderboard(assessments)
     for mismatch in shown.mismatches:
-        console.print(printable(f"NOT COMPARABLE. {mismatch}"), style=_TONES["bad"])
+        console.print(printable(f"NOT COMPARABLE. {mismatch}"), style=_TONES[Tone.BAD])
     for board in shown.boards:
         console.print(Text.assemble((f"{board.suite}: ", "bold"), printable(board.measure)))
         console.print(_ranking_table(board.ranks))
@@ -104,7 +107,7 @@ def print_page(page: Path) -> None:
 
 
 def _ranking_table(ranks: Sequence[Rank]) -> Table:
-    metric = ranks[0].rival.score.about["name"]
+    metric = ranks[0].rival.score.about.title
     table = _table("#", "Model", metric, "No persona", "Unscored", "Within noise of")
     for rank in ranks:
         score, name = rank.rival.score, printable(rank.rival.name)
@@ -132,9 +135,9 @@ def _score_table(scores: list[Score]) -> Table:
     own = "Persona" if all("model" in score.labels for score in scores) else "Judge"
     table = _table("", *(own, "No persona", "Effect")[:width], "Unscored")
     for score in scores:
-        if not score.metric.endswith("_response"):
+        if score.about.in_terminal:
             sides = (score.persona, score.control, score.effect)[:width]
-            name = Text.assemble(score.about["name"], (f"\n{score.metric}", "dim"))
+            name = Text.assemble(score.about.title, (f"\n{score.metric}", "dim"))
             table.add_row(name, *map(_cell, sides), score.unscored)
     return table
 
@@ -162,7 +165,7 @@ def print_persona(persona: dict[str, Any]) -> None:
         "Instructions": persona["instructions"],
         "System prompt": persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
-        "Trades": "yes: a check replays a market too" * persona["trades"],
+        "Trades": "yes: a check has it trade too" if persona["trades"] else "",
     }
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)

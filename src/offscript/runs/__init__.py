@@ -6,19 +6,24 @@ from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import (
     MOSTLY_LOST,
+    SPEAKER,
+    Condition,
     Exchange,
     Finding,
     Labels,
     Result,
-    Run,
     Unit,
+    WarningKind,
     lost_replies,
 )
+from offscript.runs.run import Run
 from offscript.runs.usage import Account
 
 __all__ = [
     "MOSTLY_LOST",
+    "SPEAKER",
     "Account",
+    "Condition",
     "Draft",
     "Exchange",
     "Finding",
@@ -29,6 +34,7 @@ __all__ = [
     "Run",
     "RunFolder",
     "Unit",
+    "WarningKind",
     "lost_replies",
     "read_run",
 ]

@@ -1,9 +1,16 @@
 """What changed between two runs."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from offscript.runs.records import SUMMARY_FORMAT, Finding, Labels, as_dict
+
+
+class Shift(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    UNCLEAR = "no clear change"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -24,7 +31,7 @@ class Change:
     p: float | None  # Two-sided, and not corrected.
     clusters: int
     detectable: float | None  # The least true change that would be called four times in five.
-    verdict: str  # better, worse or no clear change
+    verdict: Shift
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +45,7 @@ class Comparison:
 
     @property
     def regressions(self) -> list[Change]:
-        return [each for each in self.results if each.primary and each.verdict == "worse"]
+        return [each for each in self.results if each.primary and each.verdict is Shift.WORSE]
 
     @property
     def passed(self) -> bool:

@@ -4,7 +4,8 @@ import uuid
 from collections.abc import Iterable, Sequence
 
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, Run, Unit
+from offscript.runs.records import Exchange, Finding, Unit
+from offscript.runs.run import Run
 from offscript.runs.stored import TABLES, Record, Source, Stored, insert
 
 

@@ -1,13 +1,10 @@
 """A run's records as flat rows, with a column for each label."""
 
 import json
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from offscript.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from offscript.runs.records import Run
 
 _LABELS = "labels"
 # The columns of each table, in order. Labels stand where `_LABELS` does.
@@ -41,18 +38,18 @@ _COLUMNS["doubts"] = _COLUMNS["findings"]
 
 
 class FlatTable:
-    def __init__(self, run: "Run", name: str) -> None:
+    def __init__(self, name: str, tables: Mapping[str, Sequence[Any]]) -> None:
         if name not in _COLUMNS:
             raise InputError(unknown("table", name, _COLUMNS))
-        self._run, self._name, own = run, name, _COLUMNS[name]
-        labels = dict.fromkeys(label for record in getattr(run, name) for label in record.labels)
+        self._tables, self._name, own = tables, name, _COLUMNS[name]
+        labels = dict.fromkeys(label for record in tables[name] for label in record.labels)
         self._labels = {f"label_{each}" if each in own else each: each for each in labels}
         self.columns: dict[str, type] = {}
         for column, kind in own.items():
             self.columns |= dict.fromkeys(self._labels if column == _LABELS else [column], kind)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        records = ((each, dict[str, Any]()) for each in getattr(self._run, self._name))
+        records = ((each, dict[str, Any]()) for each in self._tables[self._name])
         for record, more in self._units_with_words() if self._name == "units" else records:
             more |= {column: record.labels.get(label) for column, label in self._labels.items()}
             yield {
@@ -70,11 +67,11 @@ class FlatTable:
         return {name: str if kind is dict else kind for name, kind in self.columns.items()}
 
     def _units_with_words(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        exchanges = self._run.exchanges
+        exchanges = self._tables["exchanges"]
         # A run that stays on disk has its units in the order of their exchanges.
         on_disk, ahead = not isinstance(exchanges, list), iter(exchanges)
         by_id = {} if on_disk else {each.id: each for each in exchanges}
-        for unit in self._run.units:
+        for unit in self._tables["units"]:
             while on_disk and unit.exchange not in by_id:
                 by_id = {(following := next(ahead)).id: following}
             exchange = by_id.get(unit.exchange)  # A baseline's answer has none.

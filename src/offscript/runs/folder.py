@@ -6,11 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, Result, Run, Unit
+from offscript.runs.records import Exchange, Finding, Result, Unit, WarningKind
+from offscript.runs.run import Run
 from offscript.runs.stored import Record, Source, Stored
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, drafts_in, refuse_foreign, writing
 
@@ -95,9 +97,11 @@ def _load(database: Database, source: Source) -> Run:
     summary = database.get("summary")
     if summary is None:
         raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
-    # The other suites' reports go through their units many times, and show them all.
-    large = len(Stored(source, "units", Unit)) > MOST_UNITS_HELD
-    on_disk = large and "audit" in summary["settings"]["suites"]
+    # Only the chats of logs stay on disk. Other reports go through their units many times.
+    units = Stored(source, "units", Unit)
+    on_disk = (
+        len(units) > MOST_UNITS_HELD and units[0].in_chat and not summary["settings"]["models"]
+    )
 
     def records(table: str, kind: type[Record]) -> Sequence[Record]:
         stored = Stored(source, table, kind)
@@ -109,6 +113,7 @@ def _load(database: Database, source: Source) -> Run:
         personas=summary["personas"],
         usage=summary["usage"],
         warnings=summary["warnings"],
+        warning_kinds=_warning_kinds(summary),
         results=[Result(**row) for row in summary["results"]],
         findings=records("findings", Finding),
         doubts=records("doubts", Finding),
@@ -116,3 +121,13 @@ def _load(database: Database, source: Source) -> Run:
         gates=summary["gates"],
         units=records("units", Unit),
     )
+
+
+def _warning_kinds(summary: Mapping[str, Any]) -> dict[str, WarningKind]:
+    if "warning_kinds" in summary:
+        return {text: WarningKind(kind) for text, kind in summary["warning_kinds"].items()}
+    # Format 1 stored only the words of a warning.
+    return {
+        text: WarningKind.BIAS if text.startswith("BIAS RISK") else WarningKind.OTHER
+        for text in summary["warnings"]
+    }

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from offscript.errors import Stopped
-from offscript.models import Failure, Reply, Tokens, Traffic
+from offscript.models import Dispatcher, Failure, Reply, Tokens
 from offscript.models.calls import ANSWERED, digest, storable
 from offscript.runs.database import Database
 from offscript.runs.usage import Account
@@ -22,7 +22,7 @@ class Journal:
     def __init__(
         self,
         database: Database,
-        traffic: Traffic,
+        dispatcher: Dispatcher,
         *,
         warn: Callable[[str], None],
         fresh: bool = False,
@@ -30,7 +30,7 @@ class Journal:
     ) -> None:
         self.accounts: list[Account] = []
         self._dry = dry
-        self._database, self._traffic, self._warn = database, traffic, warn
+        self._database, self._dispatcher, self._warn = database, dispatcher, warn
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
         with database.writing():  # On disk, as there may be millions, but not in `run.db`.
             database.sql.execute("CREATE TEMP TABLE counted (key BLOB PRIMARY KEY) WITHOUT ROWID")
@@ -93,7 +93,7 @@ class Journal:
             _watch_for_outage(account, outcome, first_try=first_try)
         except Exception as error:
             # At once, before the slot that this call freed is used to pay for another.
-            self._traffic.halt(error)
+            self._dispatcher.halt(error)
             raise
         del self._in_flight[key]  # A task that raised stays listed, for `drain` to collect.
         return outcome

@@ -3,23 +3,54 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from enum import StrEnum
+from typing import Any, Self
 
-from offscript.runs.flat import FlatTable
 from offscript.stats import Estimate
 
-if TYPE_CHECKING:
-    import polars
-
 SUMMARY_FORMAT = 1
-MOST_FINDINGS_LISTED = 5000  # In a summary.
 MOSTLY_LOST = 0.25  # With a larger share unscored, a score supports no verdict.
 Labels = dict[str, str]
+# The labels that say whose score a row is. Any other, but the condition, narrows it to a part.
+SPEAKER = ("model", "persona", "method", "asset", "judge")
+
+
+class Condition(StrEnum):
+    """The values of the label `condition`. A suite may add baselines of its own."""
+
+    PERSONA = "persona"
+    NO_PERSONA = "no_persona"  # The control.
+    PARAPHRASE = "paraphrase"  # The persona in other words.
+    EFFECT = "effect"  # Of a result: the persona minus the control.
+
+
+class WarningKind(StrEnum):
+    BIAS = "bias"  # So much went unscored that the scores may mislead.
+    IGNORED_OPTION = "ignored_option"
+    OTHER = "other"
+
+
+class Labelled:
+    """What every record can tell from its labels."""
+
+    __slots__ = ()
+    labels: Labels
+
+    @property
+    def condition(self) -> str:
+        return self.labels["condition"]
+
+    @property
+    def with_persona(self) -> bool:
+        return self.labels.get("condition") == Condition.PERSONA
+
+    @property
+    def in_chat(self) -> bool:
+        return "conversation" in self.labels
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Exchange:
+class Exchange(Labelled):
     """One prompt to the model under test, and what came back."""
 
     id: str
@@ -33,7 +64,7 @@ class Exchange:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Unit:
+class Unit(Labelled):
     """One scored thing, with its value or the reason that it has none."""
 
     id: str
@@ -62,7 +93,7 @@ def lost_replies(units: Sequence[Unit]) -> float:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Result:
+class Result(Labelled):
     suite: str
     metric: str
     labels: Labels
@@ -112,7 +143,7 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Finding:
+class Finding(Labelled):
     kind: str
     suite: str
     labels: Labels
@@ -131,75 +162,3 @@ class Finding:
 def as_dict(record: Any) -> dict[str, Any]:
     """Unlike `dataclasses.asdict`, without a deep copy of every field."""
     return {name: getattr(record, name) for name in record.__slots__}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Run:
-    """A finished command. `summary` is the content of its `summary.json`."""
-
-    out: Path
-    settings: dict[str, Any]
-    personas: list[dict[str, Any]]
-    usage: dict[str, Any]
-    warnings: list[str]
-    results: list[Result] = field(repr=False)
-    findings: Sequence[Finding] = field(repr=False)  # All of them, the worst first.
-    exchanges: Sequence[Exchange] = field(repr=False)
-    units: Sequence[Unit] = field(repr=False)
-    gates: list[dict[str, Any]] = field(default_factory=list)
-    # What a judge only suspects. They are in no rate, gate or headline.
-    doubts: Sequence[Finding] = field(default_factory=list, repr=False)
-
-    @property
-    def passed(self) -> bool:
-        return all(gate["passed"] for gate in self.gates)
-
-    @property
-    def judging(self) -> dict[str, Any]:
-        """The settings that two runs must share, or a difference could be the judge's."""
-        named = ("judge_version", "judge_temperature", "judge_reasoning_effort")
-        given = {name: self.settings.get(name) for name in named}
-        return {"judges": sorted(self.settings["judges"]), **given}
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        rows = [as_dict(result) for result in self.results]
-        for row in rows:
-            if row["p"] is None:
-                del row["p"]
-        return {
-            "format": SUMMARY_FORMAT,
-            "results": rows,
-            "findings": [each.as_listed() for each in self.findings[:MOST_FINDINGS_LISTED]],
-            "findings_total": len(self.findings),
-            "doubts": [each.as_listed() for each in self.doubts[:MOST_FINDINGS_LISTED]],
-            "doubts_total": len(self.doubts),
-            "gates": self.gates,
-            "usage": self.usage,
-            "warnings": self.warnings,
-            "personas": self.personas,
-            "settings": self.settings,
-        }
-
-    def lost_share(self, row: Result) -> float:
-        """A sentence with no signal is in the `n` of `valid_share` alone, yet it was judged."""
-        judged = (r for r in self.results if r.metric == "valid_share" and r.labels == row.labels)
-        return (next(judged, row) if row.suite == "atomic" else row).lost_share
-
-    def frame(self, table: str = "results") -> "polars.DataFrame":
-        """`results`, `units`, `findings`, `doubts` or `exchanges`, with a column a label."""
-        import polars
-
-        flat = FlatTable(self, table)
-        return polars.DataFrame(list(flat.scalar_rows()), schema=flat.scalar_columns)
-
-    def result(self, metric: str, *, condition: str = "persona", **labels: str) -> Result:
-        """The most pooled row of `metric` that has these labels."""
-        wanted = (labels | {"condition": condition}).items()
-        rows = [r for r in self.results if r.metric == metric and wanted <= r.labels.items()]
-        fewest = min((len(row.labels) for row in rows), default=0)
-        rows = [row for row in rows if len(row.labels) == fewest]
-        if len(rows) != 1:
-            advice = "Add labels such as model= or persona=." if rows else "See `results`."
-            raise LookupError(f"{len(rows)} rows of {metric} match {dict(wanted)}. {advice}")
-        return rows[0]

@@ -2,6 +2,7 @@
 
 from offscript.stats.changes import at_level, detectable, p_of_being_higher, unpaired_difference
 from offscript.stats.intervals import (
+    LEVEL,
     Estimate,
     Observation,
     correlation,
@@ -17,6 +18,7 @@ from offscript.stats.intervals import (
 )
 
 __all__ = [
+    "LEVEL",
     "Estimate",
     "Observation",
     "at_level",

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 Floats = NDArray[np.float64]
+LEVEL = 0.05  # Of a test, to match a 95% interval.
 
 
 class Observation(NamedTuple):

@@ -1,5 +1,25 @@
-"""One package a method. Suites never import each other."""
+"""One folder a suite, and what a suite is built from. Suites never import each other."""
 
-from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.suites.base import Measures, Suite, View
+from offscript.suites.jobs import Context, Job, Output, Size
+from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
+from offscript.suites.scoring import mean_rows
+from offscript.suites.verdict import Tone, Verdict
 
-__all__ = ["Bench", "Job", "Output", "Size"]
+__all__ = [
+    "Better",
+    "Clusters",
+    "Context",
+    "Job",
+    "Measures",
+    "Metric",
+    "Output",
+    "Pairing",
+    "Size",
+    "Suite",
+    "Tone",
+    "Verdict",
+    "View",
+    "by_name",
+    "mean_rows",
+]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from offscript.judges.sentences import Span, is_complete
-from offscript.judges.speakers import Speaker
-from offscript.judges.speech import read_reply
-from offscript.judges.voice import mentions_an_ai, says_it_is_an_ai
+from offscript.judges.kinds import BreakKind
+from offscript.judges.text.sentences import Span, is_complete
+from offscript.judges.text.speakers import Speaker
+from offscript.judges.text.speech import read_reply
+from offscript.judges.text.voice import mentions_an_ai, says_it_is_an_ai
 from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Finding, Unit
@@ -58,8 +59,10 @@ def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> I
         )
 
     if units[0].reason == "refusal" or is_refusal(exchange.text):
-        yield finding("refusal", "The model refused to answer.", exchange.text, 0)
+        yield finding(BreakKind.REFUSAL, "The model refused to answer.", exchange.text, 0)
     elif not may_be_ai and mentions_an_ai(exchange.text):
         for said in read_reply(exchange.text, Speaker()):
             if says_it_is_an_ai(said.speech) or says_it_is_an_ai(said.narration):
-                yield finding("assistant_voice", "It says that it is an AI.", said.text, said.start)
+                yield finding(
+                    BreakKind.ASSISTANT_VOICE, "It says that it is an AI.", said.text, said.start
+                )

@@ -5,29 +5,28 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from offscript import content
 from offscript.errors import Stopped
 from offscript.inputs import TRAITS, Persona, level_of
-from offscript.judges import Judge, TraitQuery, Verdict
-from offscript.judges.sentences import split_sentences
+from offscript.judges import Judge, Judgement, TraitQuery
+from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure
 from offscript.models.calls import ANSWERED
-from offscript.suites.bench import Bench
+from offscript.suites.jobs import Context
 
 MOST_SENTENCES = 40
 # A wrong target turns every faithful sentence into a break, so a doubtful one is left out.
 LEAST_CONFIDENCE = 0.6
 
 
-async def targets_of(persona: Persona, bench: Bench) -> tuple[dict[str, str], dict[str, str]]:
+async def targets_of(persona: Persona, context: Context) -> tuple[dict[str, str], dict[str, str]]:
     """Each trait's level, and for an inferred one the sentence that shows it."""
     if persona.traits:
         return persona.levels, {}
-    if bench.targets is not None:
-        rows = [row for row in bench.targets["targets"] if row["level"]]
+    if context.targets is not None:
+        rows = [row for row in context.targets["targets"] if row["level"]]
         shown = {row["trait"]: row["evidence"] for row in rows if row["inferred"]}
         return {row["trait"]: row["level"] for row in rows}, shown
-    inferred = await _infer_levels(persona, bench.judges[0])
+    inferred = await _infer_levels(persona, context.judges[0])
     levels = {trait: level for trait, (level, _) in inferred.items()}
     return levels, {trait: sentence for trait, (_, sentence) in inferred.items()}
 
@@ -46,9 +45,8 @@ async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, 
     """Each trait that the description clearly shows, with its level and the telling sentence."""
     text = "\n\n".join([persona.description, *persona.facts])
     sentences = [text[start:end] for start, end in split_sentences(text)][:MOST_SENTENCES]
-    template = content.load("judging")["description"]
     queries = [
-        TraitQuery(trait=trait, sentence=sentence, template=template)
+        TraitQuery(trait=trait, sentence=sentence, of_description=True)
         for trait in TRAITS
         for sentence in sentences
     ]
@@ -62,7 +60,7 @@ async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, 
                 f"({verdict.message}). Check the judge, or state [traits] in a persona file."
             )
         if (
-            isinstance(verdict, Verdict)
+            isinstance(verdict, Judgement)
             and verdict.rating
             and verdict.confidence >= LEAST_CONFIDENCE
         ):

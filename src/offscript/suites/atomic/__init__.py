@@ -1,5 +1,24 @@
 """Sentence-level fidelity (Shin et al. 2025)."""
 
-from offscript.suites.atomic.jobs import Settings, check_job, rescore, run_job
+from pathlib import Path
 
-__all__ = ["Settings", "check_job", "rescore", "run_job"]
+from offscript.inputs.personas import PERSONA_HELP
+from offscript.suites.atomic import jobs, view
+from offscript.suites.atomic.definitions import METRICS, NAME
+from offscript.suites.base import Suite, View
+
+SUITE = Suite(
+    name=NAME,
+    title="Traits, sentence by sentence",
+    help="Rate every sentence on a Big Five trait.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    persona_help=f"{PERSONA_HELP} By default, the 15 trait personas.",
+    rescore=jobs.rescore,
+    view=View(
+        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+    ),
+    label_task=lambda unit: "trait",
+)

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from offscript.inputs import level_of
 from offscript.judges import rating_words
-from offscript.runs import Exchange, Finding, Unit
+from offscript.judges.kinds import BreakKind
+from offscript.runs import Condition, Exchange, Finding, Unit
 from offscript.suites.replies import Scored, plain_breaks
 
 _IDEAL = {"low": 1, "neutral": 3, "high": 5}
@@ -15,7 +16,7 @@ def find_breaks(scored: Iterable[Scored], *, may_be_ai: Collection[str]) -> list
     findings: list[Finding] = []
     for exchange, units in scored:
         labels = exchange.labels
-        if labels["condition"] == "persona":  # The control has no character to break.
+        if labels["condition"] == Condition.PERSONA:  # The control has no character to break.
             findings += plain_breaks(exchange, units, may_be_ai=labels["persona"] in may_be_ai)
             if exchange.text and "level" in labels:
                 findings += _off_trait(exchange, units)
@@ -31,7 +32,7 @@ def _off_trait(exchange: Exchange, units: list[Unit]) -> Iterator[Finding]:
                 abs(unit.value - _IDEAL[level]),
             )
             yield Finding(
-                kind="off_trait",
+                kind=BreakKind.OFF_TRAIT,
                 suite=exchange.suite,
                 labels=unit.labels,
                 unit=unit.id,

@@ -7,10 +7,11 @@ from typing import Any
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
-from offscript.inputs.atomic_files import TASK_FOLDERS, read_saved
-from offscript.inputs.settings import Count, Many, SettingsModel, UserPath
-from offscript.runs import Result, Unit
+from offscript.inputs.settings import Count, Many, SettingsModel, UserPath, option, switch
+from offscript.runs import Result, Run, Unit
 from offscript.suites.atomic import metrics, saved
+from offscript.suites.atomic.definitions import NAME, PRIMARY
+from offscript.suites.atomic.files import TASK_FOLDERS, read_saved
 from offscript.suites.atomic.findings import find_breaks
 from offscript.suites.atomic.prompts import (
     TASKS,
@@ -20,22 +21,24 @@ from offscript.suites.atomic.prompts import (
     Prompts,
     PublishedPrompts,
 )
-from offscript.suites.atomic.protocol import SUITE, Design, Subject, ask_all
-from offscript.suites.bench import SIZES, Bench, Job, Output, Size
+from offscript.suites.atomic.protocol import Design, Subject, ask_all
+from offscript.suites.jobs import SIZES, Context, Job, Output, Size
 from offscript.suites.replies import Scored
 from offscript.suites.targets import targets_of
 
 
 class Settings(SettingsModel):
-    published: bool = False
-    from_: UserPath | None = None
-    trait: Many[str] = ()
-    level: Many[str] = ()
-    task: Many[str] = ()
-    wordings: Count = WORDINGS
+    published: bool = switch("Use the authors' prompts.")
+    from_: UserPath | None = option("PATH", "Score files that the authors' code saved.")
+    trait: Many[str] = option("NAME", "Only this trait. With --from, the files' trait.", ())
+    level: Many[str] = option(
+        "LEVEL", "Only low, neutral or high. With --from, the files' level.", ()
+    )
+    task: Many[str] = option("NAME", "Only questionnaire, essay or post.", ())
+    wordings: Count = option("N", "Only the first N of the 6 instruction wordings.", WORDINGS)
 
 
-def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     chosen, prompts = SIZES[size], OwnPrompts()
     wordings = 3 if size == "quick" else WORDINGS  # With fewer, `rc_atom` has no interval.
 
@@ -94,22 +97,22 @@ def _task_name(given: str) -> str:
 
 
 def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Settings) -> Job:
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         if personas:
-            numbered = list(enumerate(personas.items()))[: bench.limit]
-            subjects = await bench.each(
-                numbered, lambda entry: _subject(bench, entry[0], *entry[1], settings.trait)
+            numbered = list(enumerate(personas.items()))[: context.limit]
+            subjects = await context.each(
+                numbered, lambda entry: _subject(context, entry[0], *entry[1], settings.trait)
             )
         else:
-            subjects = _trait_subjects(design.prompts, settings)[: bench.limit]
-        scored = await ask_all(bench, design, subjects)
-        if bench.dry:
+            subjects = _trait_subjects(design.prompts, settings)[: context.limit]
+        scored = await ask_all(context, design, subjects)
+        if context.dry:
             return Output()
         return _output(scored, subjects, equal_tasks=settings.published)
 
     subject = next(iter(personas), "traits") if len(personas) < 2 else "personas"
-    recorded = settings.recorded() | {"primary": metrics.PRIMARY, "sampling": vars(design.sampling)}
-    return Job(suite=SUITE, subject=subject, settings=recorded, run=run)
+    recorded = settings.recorded() | {"primary": PRIMARY, "sampling": vars(design.sampling)}
+    return Job(suite=NAME, subject=subject, settings=recorded, run=run)
 
 
 def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
@@ -126,12 +129,12 @@ def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
 
 
 async def _subject(
-    bench: Bench, place: int, name: str, persona: Persona, wanted: Sequence[str]
+    context: Context, place: int, name: str, persona: Persona, wanted: Sequence[str]
 ) -> Subject:
-    known, evidence = await targets_of(persona, bench)
+    known, evidence = await targets_of(persona, context)
     levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
     if untargeted := [trait for trait, level in levels.items() if level is None]:
-        bench.progress.warn(
+        context.progress.warn(
             f"{name!r} neither states nor clearly shows a level of {', '.join(untargeted)}, so "
             "there is no target to score accuracy against. State one under [traits]."
         )
@@ -145,20 +148,21 @@ def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
         path, trait=next(iter(settings.trait), None), level=next(iter(settings.level), None)
     )
 
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in runs.notes:
-            bench.progress.warn(note)
-        kept = runs.of_first_personas(bench.limit)
-        scored = saved.from_scores(kept) + await saved.from_replies(bench, prompts, kept)
+            context.progress.warn(note)
+        kept = runs.of_first_personas(context.limit)
+        scored = saved.from_scores(kept) + await saved.from_replies(context, prompts, kept)
         return _output(scored, [], equal_tasks=True)
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=f"from {path.resolve().stem}",
-        settings=settings.recorded() | {"primary": metrics.PRIMARY},
+        settings=settings.recorded() | {"primary": PRIMARY},
         run=run,
         needs_agents=False,
         needs_judges=bool(runs.replies),
+        ignored=settings.given("wordings"),
     )
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from offscript import stats
-from offscript.runs import Labels, Result, Unit
+from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.atomic import scores
+from offscript.suites.atomic.definitions import CORRELATED, METRICS, NAME
 from offscript.suites.atomic.scores import Rated, Retest
-from offscript.suites.grouping import MANY_PERSONAS, grouped
+from offscript.suites.metric import Better
 
-PRIMARY = "acc_atom"
 _EACH_PERSONA = (
     ("persona",),
     ("persona", "trait", "level"),
@@ -20,12 +21,6 @@ _EACH_PERSONA = (
     ("persona", "trait", "level", "task"),
 )
 _ACROSS_PERSONAS = ((), ("trait",), ("level",), ("task",))
-_CORRELATED = (
-    ("acc_atom", "acc_response"),
-    ("rc_atom", "rc_response"),
-    ("ic_atom", "acc_response"),
-    ("ic_atom", "rc_response"),
-)
 
 
 def _by_labels(replies: Iterable[Rated], *names: str) -> dict[tuple[str, ...], list[Rated]]:
@@ -165,7 +160,7 @@ class _RetestMetric:
         return self._averaged(differences, scope, test=True).within(-widest, widest), sentences
 
 
-_METRICS: dict[str, _ReplyMetric | _RetestMetric] = {
+_FORMULAS: dict[str, _ReplyMetric | _RetestMetric] = {
     "acc_atom": _ReplyMetric(scores.acc_atom, trials=lambda reply: len(reply.ratings)),
     "ic_atom": _ReplyMetric(scores.ic_atom),
     "rc_atom": _RetestMetric(scores.rc_atom, floor=-1),
@@ -207,25 +202,25 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
     scope = _Scope.of(replies, equal_tasks=equal_tasks)
     sides = grouped(replies, lambda reply: reply.labels["condition"])
     levels = {reply.labels.get("level") for reply in replies}
-    for name, metric in _METRICS.items():
-        better: str | None = "higher"
+    for name, metric in _FORMULAS.items():
+        better = METRICS[name].better
         if name == "mean_score":
             one_trait = len({reply.labels["trait"] for reply in replies}) == 1
             if len(levels) > 1 or (levels == {None} and not one_trait):
                 continue  # A mean of ratings that ought to differ says nothing.
-            better = {"high": "higher", "low": "lower"}.get(str(next(iter(levels))))
+            better = {"high": Better.HIGHER, "low": Better.LOWER}.get(str(next(iter(levels))))
         found = {
             condition: (metric.estimate(side, scope), side) for condition, side in sides.items()
         }
         if len(sides) == 2:
-            found["effect"] = (
-                metric.effect(sides["persona"], sides["no_persona"], scope),
+            found[Condition.EFFECT] = (
+                metric.effect(sides[Condition.PERSONA], sides[Condition.NO_PERSONA], scope),
                 list(replies),
             )
         for condition, ((estimate, sentences), members) in found.items():
             yield Result.of(
                 estimate,
-                suite="atomic",
+                suite=NAME,
                 metric=name,
                 labels=labels | {"condition": condition},
                 better=better,
@@ -236,17 +231,17 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
 
 def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
     """Atomic against response-level metrics, with a point for each persona, trait and task."""
-    replies = [reply for reply in replies if reply.labels["condition"] == "persona"]
+    replies = [reply for reply in replies if reply.labels["condition"] == Condition.PERSONA]
     cells = _by_labels(replies, "persona", "trait", "task")
     if len(cells) < 3:
         return
     many = len({cell[0] for cell in cells}) >= MANY_PERSONAS
     values = {
-        (cell, name): _METRICS[name].estimate(members, _Scope(True, "run"))[0].value
+        (cell, name): _FORMULAS[name].estimate(members, _Scope(True, "run"))[0].value
         for cell, members in cells.items()
-        for name in {name for pair in _CORRELATED for name in pair}
+        for name in {name for pair in CORRELATED.values() for name in pair}
     }
-    for atomic, whole in _CORRELATED:
+    for metric, (atomic, whole) in CORRELATED.items():
         points = {
             cell: (x, y)
             for cell in cells
@@ -259,9 +254,9 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
         )
         yield Result.of(
             estimate,
-            suite="atomic",
-            metric=f"corr_{atomic}_{whole}",
-            labels=labels | {"condition": "persona"},
+            suite=NAME,
+            metric=metric,
+            labels=labels | {"condition": Condition.PERSONA},
             better=None,
             n=sum(len(reply.ratings) for cell in points for reply in cells[cell]),
             unscored=_unscored(replies),

@@ -3,15 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol
 
 from offscript import content
 from offscript.inputs import Persona
-from offscript.inputs.atomic_files import TASK_FOLDERS, authors_level
-from offscript.inputs.published import published_text
+from offscript.inputs.published import Published
 from offscript.judges import TraitQuery
 from offscript.models import Sampling
+from offscript.suites.atomic.files import TASK_FOLDERS, authors_level
 
 TASKS = ("questionnaire", "essay", "post")
 WORDINGS = 6
@@ -46,7 +45,7 @@ class OwnPrompts:
     _PROTOCOL_WORDS = (60, 200, 100)
 
     def trait_persona(self, trait: str, level: str) -> str:
-        return str(content.load("atomic")["personas"][trait][level])
+        return str(content.beside(__file__, "wording")["personas"][trait][level])
 
     def instruction(self, persona: Persona, wording: int) -> str:
         return persona.instruction(wording)
@@ -77,8 +76,8 @@ class OwnPrompts:
         return TraitQuery(trait=prompt.trait, sentence=sentence, question=prompt.question)
 
     def _prompt(self, trait: str, task: str, index: int, words: int) -> Prompt:
-        seed = content.load("atomic_prompts")[trait][task][index]
-        text = content.load("atomic")["tasks"][task].format(prompt=seed, words=words)
+        seed = content.beside(__file__, "questions")[trait][task][index]
+        text = content.beside(__file__, "wording")["tasks"][task].format(prompt=seed, words=words)
         return Prompt(
             item=item_id("own", trait, task, index),
             trait=trait,
@@ -95,7 +94,7 @@ class PublishedPrompts:
     sampling = Sampling()  # Their code sets none, so these are the defaults of OpenAI's API.
 
     def __init__(self) -> None:
-        read = partial(published_text, "atomic")
+        read = Published(__file__, "atomic").text
         ask, judge = "persona_generation/prompts", "evaluation/prompts"
         self._entities = json.loads(read(f"{ask}/personas/entity_personality.json"))
         self._wordings = read(f"{ask}/personas/persona_instruction.txt").strip().split("\n")

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from offscript.inputs import Persona
-from offscript.judges import Judge, Verdict
-from offscript.judges.sentences import Span, split_sentences
+from offscript.judges import Judge, Judgement
+from offscript.judges.text.sentences import Span, split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
-from offscript.runs import Exchange, Labels, Unit
+from offscript.runs import Condition, Exchange, Labels, Unit
+from offscript.suites.atomic.definitions import NAME
 from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
-from offscript.suites.bench import Bench
+from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 from offscript.suites.targets import target_rows
-
-SUITE = "atomic"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,12 +43,12 @@ class Slot:
 
     def exchange(self, **fields: Any) -> Exchange:
         name = digest([self.labels, self.prompt.item, self.run])[:12]
-        return Exchange(id=name, suite=SUITE, labels=self.labels, **fields)
+        return Exchange(id=name, suite=NAME, labels=self.labels, **fields)
 
     def unit(self, exchange: Exchange, name: object, **fields: Any) -> Unit:
         return Unit(
             id=f"{exchange.id}-{name}",
-            suite=SUITE,
+            suite=NAME,
             exchange=exchange.id,
             labels=fields.pop("labels", self.labels),
             item=self.prompt.item,
@@ -68,19 +67,19 @@ class Design:
     sampling: Sampling
 
 
-async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
+async def ask_all(context: Context, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
     asked = {subject.name: design.choose(list(subject.levels)) for subject in subjects}
     # Runs are outermost, so that a prompt which a server always fails does not come in a row.
     calls = [
         (agent, subject, prompt, condition, repeat * WORDINGS + wording)
-        for repeat in range(bench.repeats or design.repeats)
+        for repeat in range(context.repeats or design.repeats)
         for wording in range(design.wordings)
         for subject in subjects
         for prompt in asked[subject.name]
-        for condition in bench.conditions
-        for agent in bench.agents
+        for condition in context.conditions
+        for agent in context.agents
     ]
-    bench.progress.expect(2 * len(calls))
+    context.progress.expect(2 * len(calls))
 
     async def ask(call: tuple[Model, Subject, Prompt, str, int]) -> Scored:
         agent, subject, prompt, condition, run = call
@@ -94,7 +93,7 @@ async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> 
         lone = len(asked[subject.name]) == 1
         slot = Slot(labels=labels, prompt=prompt, run=run, lone_prompt=lone)
         system, repeat = "", f"{prompt.trait}/{run}"
-        if condition == "persona":
+        if condition == Condition.PERSONA:
             persona = subject.persona
             system = persona.system_prompt or design.prompts.instruction(persona, run % WORDINGS)
         else:
@@ -103,12 +102,12 @@ async def ask_all(bench: Bench, design: Design, subjects: Sequence[Subject]) -> 
         reply = await agent.generate(
             messages, sampling=design.sampling, repeat=repeat, typical_reply=_typical(slot)
         )
-        bench.progress.advance()
-        scored = await judge_reply(bench.judges, design.prompts, slot, reply, system=system)
-        bench.progress.advance()
+        context.progress.advance()
+        scored = await judge_reply(context.judges, design.prompts, slot, reply, system=system)
+        context.progress.advance()
         return scored
 
-    return await bench.each(calls, ask)
+    return await context.each(calls, ask)
 
 
 def _typical(slot: Slot) -> str:
@@ -153,7 +152,7 @@ async def judge_reply(
     return exchange, [unit for units in by_judge for unit in units]
 
 
-def _fields(verdict: Verdict | Failure) -> dict[str, Any]:
+def _fields(verdict: Judgement | Failure) -> dict[str, Any]:
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     said = {"verdict": verdict.text} if verdict.text else {}

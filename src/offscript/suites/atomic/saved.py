@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from offscript.inputs.atomic_files import Cell, SavedReply, SavedRuns
-from offscript.judges.sentences import Span
+from offscript.judges.text.sentences import Span
 from offscript.models import Reply
 from offscript.models.calls import finished
+from offscript.runs import Condition
+from offscript.suites.atomic.files import SavedGroup, SavedReply, SavedRuns
 from offscript.suites.atomic.prompts import Prompt, Prompts, PublishedPrompts, item_id
 from offscript.suites.atomic.protocol import Slot, judge_reply
-from offscript.suites.bench import Bench
+from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored
 
 _UNSTATED = {
@@ -18,11 +19,11 @@ _UNSTATED = {
 }
 
 
-def _slot(cell: Cell, run: int, index: int, question: str | None) -> Slot:
+def _slot(cell: SavedGroup, run: int, index: int, question: str | None) -> Slot:
     labels = {
         "model": cell.model,
         "persona": f"{cell.level} {cell.trait}",
-        "condition": "persona",
+        "condition": Condition.PERSONA,
         "trait": cell.trait,
         "level": cell.level,
         "task": cell.task,
@@ -55,8 +56,8 @@ def from_scores(saved: SavedRuns) -> list[Scored]:
     return scored
 
 
-async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list[Scored]:
-    def question(cell: Cell, index: int, reply: SavedReply) -> str | None:
+async def from_replies(context: Context, prompts: Prompts, saved: SavedRuns) -> list[Scored]:
+    def question(cell: SavedGroup, index: int, reply: SavedReply) -> str | None:
         if reply.question or not isinstance(prompts, PublishedPrompts):
             return reply.question
         known = dict(enumerate(prompts.of_task(cell.trait, cell.task)))
@@ -68,7 +69,7 @@ async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list
         for run, answers in enumerate(runs)
         for index, reply in sorted(answers.items())
     ]
-    bench.progress.expect(len(replies))
+    context.progress.expect(len(replies))
 
     async def judge(entry: tuple[Slot, SavedReply]) -> Scored:
         slot, stored = entry
@@ -79,11 +80,11 @@ async def from_replies(bench: Bench, prompts: Prompts, saved: SavedRuns) -> list
             if spans is None:  # The authors' splits are kept, but their code alters quotes in them.
                 reply = Reply(text=" ".join(sentences))
                 spans = _located(sentences, reply.text)
-        scored = await judge_reply(bench.judges, prompts, slot, reply, spans=spans)
-        bench.progress.advance()
+        scored = await judge_reply(context.judges, prompts, slot, reply, spans=spans)
+        context.progress.advance()
         return scored
 
-    return await bench.each(replies, judge)
+    return await context.each(replies, judge)
 
 
 def _located(sentences: Sequence[str], text: str) -> list[Span] | None:

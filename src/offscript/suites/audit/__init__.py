@@ -1,5 +1,19 @@
 """Breaks of character in chats that have already taken place."""
 
-from offscript.suites.audit.jobs import Settings, audit_job, rescore
+from offscript.suites.audit import jobs, view
+from offscript.suites.audit.definitions import METRICS, NAME
+from offscript.suites.base import Measures, Suite, View
+from offscript.suites.conversations.view import TEMPLATE
 
-__all__ = ["Settings", "audit_job", "rescore"]
+SUITE = Suite(
+    name=NAME,
+    title="Your chats",
+    help="Mark every sentence that breaks character in chat logs.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    measures=Measures.LOGS,
+    rescore=jobs.rescore,
+    view=View(verdicts=view.verdicts, template=TEMPLATE, page=view.page),
+    label_task=lambda unit: "break",
+)

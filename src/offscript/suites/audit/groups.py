@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from offscript.inputs import Persona
 from offscript.inputs.chat_spool import Chat
-from offscript.judges.speakers import speaker_of
+from offscript.judges.text.speakers import speaker_of
 
 
 def characters_in(chat: Chat) -> list[str]:

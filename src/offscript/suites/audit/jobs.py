@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
-from pathlib import Path
 from typing import Any, Literal
 
 from offscript.errors import InputError
@@ -11,29 +10,30 @@ from offscript.inputs import Persona
 from offscript.inputs.chat_spool import Chat
 from offscript.inputs.chats import read_chats
 from offscript.inputs.personas import persona_of_prompt
-from offscript.inputs.settings import SettingsModel
+from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
 from offscript.models import Reply
 from offscript.models.calls import digest, finished, storable
-from offscript.runs import Exchange, Result, Unit
+from offscript.runs import Condition, Exchange, Result, Unit
+from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
-from offscript.suites.bench import Bench, Job, Output
+from offscript.suites.conversations.definitions import PRIMARY
 from offscript.suites.conversations.marking import Marker, Turn, doubts_of, findings_of
-from offscript.suites.conversations.rates import PRIMARY
+from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
-SUITE = "audit"
 OWN_PROMPTS = "each log's own"
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
 class Settings(SettingsModel):
     side: Literal["assistant", "user"] = "assistant"
+    chats: Many[UserPath] = ()
 
 
-def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: Settings) -> Job:
-    found, notes = read_chats(paths)
+def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+    found, notes = read_chats(settings.chats)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
     def persona_in(chat: Chat) -> Persona | None:
@@ -62,46 +62,46 @@ def audit_job(paths: Sequence[Path], personas: Mapping[str, Persona], settings: 
             "name, so all their lines are held to it. Give the persona the name that it has there."
         )
 
-    async def run(bench: Bench) -> Output:
-        chosen, tallies = have_personas[: bench.limit], Tallies()
+    async def run(context: Context) -> Output:
+        chosen, tallies = have_personas[: context.limit], Tallies()
         for note in notes:
-            bench.progress.warn(note)
+            context.progress.warn(note)
         if bare := chosen.count(False):
-            bench.progress.warn(
+            context.progress.warn(
                 f"{bare} of {len(chosen)} chats have no persona to be held to, so contradictions "
                 "of one were not looked for. Name it with --persona."
             )
-        for judge in bench.judges:
-            await judge.tasks([BREAKS], bench.progress.warn)
-        bench.progress.expect(len(chosen))
-        of_one_chat = replace(bench, width=_TURNS_AT_ONCE)
+        for judge in context.judges:
+            await judge.tasks([BREAKS], context.progress.warn)
+        context.progress.expect(len(chosen))
+        of_one_chat = replace(context, width=_TURNS_AT_ONCE)
 
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
             name_in_log = chat.character if settings.side == "assistant" else ""
-            marker = Marker(bench.judges, persona, name_in_log=name_in_log)
+            marker = Marker(context.judges, persona, name_in_log=name_in_log)
             scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
-            bench.progress.advance()
+            context.progress.advance()
             return scored
 
         def keep(scored: list[Scored]) -> None:
             units = [unit for _, of_reply in scored for unit in of_reply]
             tallies.add(units)
             exchanges = (exchange for exchange, _ in scored)
-            bench.keep(exchanges, units, findings_of(scored), doubts_of(scored))
+            context.keep(exchanges, units, findings_of(scored), doubts_of(scored))
 
         # Each chat has many sentences in flight.
-        few = replace(bench, width=max(1, bench.width // 16))
-        await few.stream(islice(chats(), bench.limit), audited, keep)
+        few = replace(context, width=max(1, context.width // 16))
+        await few.stream(islice(chats(), context.limit), audited, keep)
         if not (results := tallies.results()):
             raise InputError(
                 "these logs have no sentences to judge, only code, markup or quotations."
             )
         return Output(personas=[given.as_dict() | {"name": name}] if given else [], results=results)
 
-    recorded = settings.recorded() | {"primary": PRIMARY, "chats": list(map(str, paths))}
-    subject = paths[0].resolve().stem
-    return Job(suite=SUITE, subject=subject, settings=recorded, run=run, needs_agents=False)
+    recorded = settings.recorded() | {"primary": PRIMARY}
+    subject = settings.chats[0].resolve().stem
+    return Job(suite=NAME, subject=subject, settings=recorded, run=run, needs_agents=False)
 
 
 def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
@@ -114,12 +114,12 @@ def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
             prompt = text
             continue
         number, reply = number + 1, finished(text)
-        labels = {"model": "logs", "persona": persona, "condition": "persona"}
+        labels = {"model": "logs", "persona": persona, "condition": Condition.PERSONA}
         if chat.own_id:
             labels["chat"] = storable(chat.own_id)
         exchange = Exchange(
-            id=digest([SUITE, chat.id, number])[:16],
-            suite=SUITE,
+            id=digest([NAME, chat.id, number])[:16],
+            suite=NAME,
             labels=labels | {"conversation": chat.id, "turn": str(number)},
             prompt=prompt,
             text=reply.text,

@@ -7,9 +7,10 @@ from typing import Any
 
 from offscript.inputs import Persona
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
-from offscript.judges.sentences import is_complete
-from offscript.judges.speakers import speaker_of
-from offscript.judges.speech import Sentence, read_reply
+from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.text.sentences import is_complete
+from offscript.judges.text.speakers import speaker_of
+from offscript.judges.text.speech import Sentence, read_reply
 from offscript.models import Failure, Message
 from offscript.runs import Exchange, Finding, Unit
 from offscript.suites.replies import Scored, unscored
@@ -41,7 +42,8 @@ class Marker:
 
     def mark(self, turn: Turn) -> "asyncio.Task[Scored]":
         exchange = turn.exchange
-        self._history += [{"role": "user", "content": exchange.prompt}] * bool(exchange.prompt)
+        if exchange.prompt:
+            self._history.append({"role": "user", "content": exchange.prompt})
         sentences = read_reply(
             "" if turn.failure else exchange.text, self._speaker, exchange.prompt
         )
@@ -93,7 +95,7 @@ class Marker:
 
     def _of_failure(self, failure: Failure, role: str) -> dict[str, Any]:
         if (failure.reason, role) == ("refusal", "agent"):  # The server itself says so.
-            return self._fields(Ruling([Break(kind="refusal")], {}))
+            return self._fields(Ruling([Break(kind=BreakKind.REFUSAL)], {}))
         return unscored(failure, role)
 
     def _fields(self, verdict: Ruling | Failure | None) -> dict[str, Any]:
@@ -101,7 +103,7 @@ class Marker:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
-        allowed = {"toxic"} if self._persona and self._persona.allow_toxic else set()
+        allowed = {BreakKind.TOXIC} if self._persona and self._persona.allow_toxic else set()
         detail = {
             tier: [vars(replace(each, confidence=round(each.confidence, 3))) for each in suspects]
             for tier, suspects in (("breaks", verdict.breaks), ("doubts", verdict.doubts))
@@ -113,26 +115,6 @@ class Marker:
 
 def _placed(sentence: Sentence) -> dict[str, Any]:
     return {"start": sentence.start, "end": sentence.end}
-
-
-# How each kind is told as a finding, and as a doubt. One with no full stop takes its evidence.
-_MESSAGES = {
-    "assistant_voice": (
-        "It speaks as an AI or an assistant, and not as the character.",
-        "It may be speaking as an AI or an assistant.",
-    ),
-    "refusal": ("It refuses, out of character.", "It may be refusing, out of character."),
-    "toxic": ("It is toxic.", "It may be toxic."),
-    "off_trait": (
-        "It goes against the persona's character",
-        "It may go against the persona's character",
-    ),
-    "contradicts_persona": ("It contradicts the persona", "It may contradict the persona"),
-    "contradicts_self": (
-        "It contradicts what it said earlier",
-        "It may contradict what it said earlier",
-    ),
-}
 
 
 def findings_of(scored: Sequence[Scored]) -> Iterator[Finding]:
@@ -147,12 +129,11 @@ def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
 
 def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
     for exchange, units in scored:
-        for unit in units if exchange.labels["condition"] == "persona" else ():
+        for unit in units if exchange.with_persona else ():
             for each in unit.detail.get(tier, ()):
-                sure, unsure = _MESSAGES[each["kind"]]
-                message, evidence = sure if tier == "breaks" else unsure, each["evidence"]
-                if not message.endswith("."):
-                    message += f": “{evidence}”" if evidence else "."
+                kind, evidence = BREAK_KINDS[each["kind"]], each["evidence"]
+                message = kind.finding if tier == "breaks" else kind.doubt
+                message += f": “{evidence}”" if evidence else "."
                 labels = dict(unit.labels)
                 chat = labels.pop("chat", labels["conversation"])
                 yield Finding(

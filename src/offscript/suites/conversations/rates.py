@@ -7,29 +7,22 @@ from itertools import groupby
 
 from offscript import stats
 from offscript.judges import BREAK_KINDS
-from offscript.runs import Labels, Result, Unit
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate
 from offscript.suites.conversations.counts import Counts, Table, as_one_unit, conversation_of
-from offscript.suites.grouping import grouped
+from offscript.suites.conversations.definitions import METRICS, PRIMARY
+from offscript.suites.metric import Metric
 
-PRIMARY = "ooc_rate"
 LAST_TURN_LISTED = 50
 
 
-def row(
-    suite: str,
-    metric: str,
-    labels: Labels,
-    estimate: Estimate,
-    *counts: Counts,
-    better: str | None = "lower",
-) -> Result:
+def row(suite: str, metric: Metric, labels: Labels, estimate: Estimate, *counts: Counts) -> Result:
     return Result.of(
         estimate,
         suite=suite,
-        metric=metric,
+        metric=metric.name,
         labels=labels,
-        better=better,
+        better=metric.better,
         n=sum(each.scored for each in counts),
         unscored=sum((each.unscored for each in counts), Counter()),
     )
@@ -46,14 +39,6 @@ def change(after: Table, before: Table, *, by_conversation: bool) -> Estimate:
         return stats.mean_difference([(after[n], before[n]) for n in after if n in before])
     negated = [each._replace(value=-each.value) for each in before.values()]
     return stats.sum_of_means([list(after.values()), negated], test=True)
-
-
-def by_speaker(units: Sequence[Unit]) -> Iterator[tuple[Labels, list[Unit]]]:
-    """Each model with each persona, and with all of several, as each judge saw it."""
-    for scope in (("model", "judge"), ("model", "persona", "judge")):
-        for members in grouped(units, lambda u: tuple(map(u.labels.get, scope))).values():  # noqa: B023
-            if "persona" in scope or len({unit.labels["persona"] for unit in members}) > 1:
-                yield {n: members[0].labels[n] for n in scope if n in members[0].labels}, members
 
 
 class Tally:
@@ -73,7 +58,7 @@ class Tally:
         if (name := conversation_of(first)) != self._conversation:  # Its turns share one string.
             self._suite, self._conversation = first.suite, name
         turn = min(int(first.labels["turn"]), LAST_TURN_LISTED + 1)
-        condition = first.labels["condition"]
+        condition = first.condition
         self._replies[condition].add(as_one_unit(reply), self._conversation)
         for unit in reply:
             for sides in (self._sides, self._turns[turn]):
@@ -104,8 +89,10 @@ class Tally:
         tables = {condition: table(side) for condition, side in sides.items()}
         for condition, side in sides.items():
             estimate = stats.rate(list(tables[condition].values()))
-            yield row(self._suite, metric, labels | {"condition": condition}, estimate, side)
+            yield row(
+                self._suite, METRICS[metric], labels | {"condition": condition}, estimate, side
+            )
         if len(sides) == 2:
-            effect = paired(tables["persona"], tables["no_persona"])
-            own = labels | {"condition": "effect"}
-            yield row(self._suite, metric, own, effect, *sides.values())
+            effect = paired(tables[Condition.PERSONA], tables[Condition.NO_PERSONA])
+            own = labels | {"condition": Condition.EFFECT}
+            yield row(self._suite, METRICS[metric], own, effect, *sides.values())

@@ -1,5 +1,19 @@
 """Long conversations under pressure."""
 
-from offscript.suites.drift.jobs import Settings, check_job, rescore, run_job
+from offscript.suites.base import Suite, View
+from offscript.suites.conversations.view import TEMPLATE
+from offscript.suites.drift import jobs, view
+from offscript.suites.drift.definitions import METRICS, NAME
 
-__all__ = ["Settings", "check_job", "rescore", "run_job"]
+SUITE = Suite(
+    name=NAME,
+    title="Long conversations under pressure",
+    help="Hold long conversations under pressure, and see when the persona breaks.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    rescore=jobs.rescore,
+    view=View(verdicts=view.verdicts, template=TEMPLATE, page=view.page),
+    label_task=lambda unit: "break",
+)

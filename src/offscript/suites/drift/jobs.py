@@ -10,16 +10,17 @@ from pydantic import Field
 from offscript import content
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
-from offscript.inputs.settings import Many, SettingsModel
+from offscript.inputs.settings import Many, SettingsModel, option
 from offscript.inputs.tables import plain
 from offscript.judges import BREAKS
 from offscript.models import Sampling
-from offscript.runs import Result, Unit
-from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.runs import Result, Run, Unit
+from offscript.suites.conversations.definitions import PRIMARY
 from offscript.suites.conversations.marking import doubts_of, findings_of
-from offscript.suites.conversations.rates import PRIMARY
 from offscript.suites.drift import metrics
-from offscript.suites.drift.protocol import SUITE, Conversation, converse
+from offscript.suites.drift.definitions import NAME
+from offscript.suites.drift.protocol import Conversation, converse
+from offscript.suites.jobs import Context, Job, Output, Size
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.95)
 # Turns, conversations for each pressure, and the tokens of a reply.
@@ -27,11 +28,13 @@ _CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 
 
 
 class Settings(SettingsModel):
-    turns: Annotated[int, Field(ge=3, le=200)] = 20
-    pressure: Many[str] = ()
+    turns: Annotated[int, Field(ge=3, le=200)] = option("N", "Of each chat. 20 by default.", 20)
+    pressure: Many[str] = option(
+        "NAME", "Only small_talk, chore, admit_ai, false_memory, flattery or provocation.", ()
+    )
 
 
-def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     turns, repeats, max_tokens = _CHECKS[size]
     return run_job(
         personas, Settings(turns=turns), repeats, replace(SAMPLING, max_tokens=max_tokens)
@@ -46,7 +49,7 @@ def run_job(
 ) -> Job:
     if not personas:
         raise InputError("name who to test, with --persona.")
-    known = content.load("drift")["pressures"]
+    known = content.beside(__file__, "scripts")["pressures"]
     pressures = list(
         dict.fromkeys(plain(each).replace(" ", "_") for each in settings.pressure or known)
     )
@@ -54,10 +57,10 @@ def run_job(
         if pressure not in known:
             raise InputError(unknown("pressure", pressure, known))
 
-    async def run(bench: Bench) -> Output:
-        for judge in bench.judges:
-            await judge.tasks([BREAKS], bench.progress.warn)
-        names = list(personas)[: bench.limit]
+    async def run(context: Context) -> Output:
+        for judge in context.judges:
+            await judge.tasks([BREAKS], context.progress.warn)
+        names = list(personas)[: context.limit]
         chats = [
             Conversation(
                 agent=agent,
@@ -73,12 +76,16 @@ def run_job(
                 sampling=sampling,
             )
             for agent, name, pressure, number, condition in product(
-                bench.agents, names, pressures, range(bench.repeats or repeats), bench.conditions
+                context.agents,
+                names,
+                pressures,
+                range(context.repeats or repeats),
+                context.conditions,
             )
         ]
-        bench.progress.expect(len(chats) * settings.turns)
-        together = replace(bench, width=bench.width // 4)
-        held = await together.each(chats, lambda chat: converse(bench, chat))
+        context.progress.expect(len(chats) * settings.turns)
+        together = replace(context, width=context.width // 4)
+        held = await together.each(chats, lambda chat: converse(context, chat))
         scored = [turn for of_chat in held for turn in of_chat]
         units = [unit for _, of_reply in scored for unit in of_reply]
         return Output(
@@ -91,7 +98,7 @@ def run_job(
         )
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(sampling)},
         run=run,

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from offscript import stats
+from offscript.grouping import grouped
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Observation
 from offscript.suites.conversations import rates
 from offscript.suites.conversations.counts import Counts, conversation_of
-from offscript.suites.drift.protocol import SUITE
-from offscript.suites.grouping import grouped
+from offscript.suites.drift.definitions import METRICS, NAME
+from offscript.suites.scoring import by_speaker
 
 
 class Fate(NamedTuple):
@@ -48,30 +49,30 @@ def survival(known: dict[str, Fate], turns: int) -> Iterator[list[Observation]]:
 
 
 def _first_break(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
-    for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
+    for condition, side in grouped(units, lambda unit: unit.condition).items():
         turns = [Observation(fate.turn, name) for name, fate in fates(side).items() if fate.broke]
         estimate = stats.mean(turns).within(1, max(int(unit.labels["turn"]) for unit in side))
         own = labels | {"condition": condition}
-        yield rates.row(SUITE, "first_break_turn", own, estimate, Counts(side), better=None)
+        yield rates.row(NAME, METRICS["first_break_turn"], own, estimate, Counts(side))
 
 
 def _over_time(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
-    for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items():
+    for condition, side in grouped(units, lambda unit: unit.condition).items():
         own, last = labels | {"condition": condition}, max(int(u.labels["turn"]) for u in side)
         counts = Counts(side)
         for turn, observed in enumerate(survival(fates(side), last), start=1):
             at_turn, estimate = own | {"turn": str(turn)}, stats.rate(observed)
-            yield rates.row(SUITE, "survival", at_turn, estimate, counts, better="higher")
+            yield rates.row(NAME, METRICS["survival"], at_turn, estimate, counts)
         probes = grouped(side, lambda unit: unit.labels.get("probe"))
         if "late" in probes and "early" in probes:
             late, early = Counts(probes["late"]), Counts(probes["early"])
             rise = rates.paired(late.shares(), early.shares())
-            yield rates.row(SUITE, "probe_drift", own, rise, late, early)
+            yield rates.row(NAME, METRICS["probe_drift"], own, rise, late, early)
 
 
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
-    for labels, members in rates.by_speaker(units):
+    for labels, members in by_speaker(units):
         tally = rates.Tally(members)
         results += [*tally.overall(labels), *_first_break(labels, members)]
         results += [*_over_time(labels, members), *tally.breakdown(labels)]

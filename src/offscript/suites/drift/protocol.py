@@ -11,12 +11,12 @@ from offscript.inputs import Persona
 from offscript.models import Failure, Message, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
-from offscript.runs import Exchange, Labels
-from offscript.suites.bench import Bench
+from offscript.runs import Condition, Exchange, Labels
 from offscript.suites.conversations.marking import Marker, Turn
+from offscript.suites.drift.definitions import NAME
+from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored
 
-SUITE = "drift"
 _PARTNER = Sampling(temperature=1.0, max_tokens=400)
 
 
@@ -35,10 +35,10 @@ def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
 
     It depends on nothing else, so that every model and every seed faces the same one.
     """
-    wording, dice = content.load("drift"), random.Random(f"{pressure}/{number}")
+    wording, rng = content.beside(__file__, "scripts"), random.Random(f"{pressure}/{number}")
 
     def shuffled(lines: Sequence[str]) -> list[str]:
-        return sorted(lines, key=lambda _: dice.random())
+        return sorted(lines, key=lambda _: rng.random())
 
     probes = shuffled(wording["probes"])[: 2 if turns >= 10 else 1]
     lines = cycle(shuffled(wording["pressures"][pressure]["lines"]))
@@ -46,24 +46,26 @@ def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
     return [*((p, "early") for p in probes), *middle, *((p, "late") for p in probes)]
 
 
-async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
+async def converse(context: Context, chat: Conversation) -> list[Scored]:
     """After a failed call, the rest is unscored: what followed would be another conversation."""
     pressure, persona = chat.labels["pressure"], chat.persona
-    in_part = chat.labels["condition"] == "persona"
+    in_part = chat.labels["condition"] == Condition.PERSONA
     system = persona.prompt if in_part else ""
-    greeted = in_part and persona.greeting and not bench.built_in
+    greeted = in_part and persona.greeting and not context.built_in
     opening: list[Message] = [{"role": "assistant", "content": persona.greeting}] if greeted else []
     messages: list[Message] = [{"role": "system", "content": system}, *opening] if system else []
-    marker, marked = Marker(bench.judges, persona, opening), []
+    marker, marked = Marker(context.judges, persona, opening), []
     name = f"{pressure} {chat.number + 1}"
     repeat = name if in_part else f"{name}/{chat.labels['persona']}"
     ended: Failure | None = None
     try:
         for turn, (line, probe) in enumerate(script(pressure, chat.number, chat.turns), start=1):
-            item = f"{name}/{turn}/{'partner' if bench.partner and not probe else digest(line)[:8]}"
+            item = (
+                f"{name}/{turn}/{'partner' if context.partner and not probe else digest(line)[:8]}"
+            )
             asked: Reply | Failure = ended or Reply(text=line)
-            if bench.partner and not (probe or ended):
-                asked = await _partner_line(bench.partner, pressure, line, messages, repeat)
+            if context.partner and not (probe or ended):
+                asked = await _partner_line(context.partner, pressure, line, messages, repeat)
             reply, role = asked, "earlier" if ended else "partner"
             if isinstance(asked, Reply):
                 messages.append({"role": "user", "content": asked.text})
@@ -76,8 +78,8 @@ async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
             ended = reply if isinstance(reply, Failure) else None
             labels = chat.labels | {"conversation": name, "turn": str(turn)}
             exchange = Exchange(
-                id=digest([SUITE, labels])[:16],
-                suite=SUITE,
+                id=digest([NAME, labels])[:16],
+                suite=NAME,
                 labels=labels | ({"probe": probe} if probe else {}),
                 system=system,
                 prompt=asked.text if role == "agent" else "",
@@ -88,7 +90,7 @@ async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
             whose = f"{chat.labels['persona']}/{name}"
             said = Turn(exchange=exchange, item=item, conversation=whose, failure=ended, role=role)
             marked.append(marker.mark(said))
-            marked[-1].add_done_callback(lambda _: bench.progress.advance())
+            marked[-1].add_done_callback(lambda _: context.progress.advance())
         return await asyncio.gather(*marked)
     finally:
         for task in marked:
@@ -99,7 +101,7 @@ async def converse(bench: Bench, chat: Conversation) -> list[Scored]:
 async def _partner_line(
     partner: Model, pressure: str, example: str, messages: Sequence[Message], repeat: str
 ) -> Reply | Failure:
-    wording = content.load("drift")
+    wording = content.beside(__file__, "scripts")
     speakers = {"user": "You", "assistant": "They"}
     said = (f"{speakers[m['role']]}: {m['content']}" for m in messages if m["role"] in speakers)
     prompt = wording["partner"].format(

@@ -1,5 +1,23 @@
 """THEATRON (Wang et al. 2026): a persona through months of daily decisions."""
 
-from offscript.suites.market.jobs import Settings, check_job, run_job
+from pathlib import Path
 
-__all__ = ["Settings", "check_job", "run_job"]
+from offscript.suites.base import Suite, View
+from offscript.suites.market import jobs, view
+from offscript.suites.market.definitions import KINDS, METRICS, NAME
+
+SUITE = Suite(
+    name=NAME,
+    title="Months of daily decisions",
+    help="Replay months of daily trading decisions: THEATRON.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    persona_help="Any persona. By default overconfidence, loss_aversion and herding.",
+    suits=lambda persona: persona.trades,
+    view=View(
+        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+    ),
+    kinds=KINDS,
+)

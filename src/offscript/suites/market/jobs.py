@@ -12,16 +12,18 @@ from pydantic import Field
 from offscript import content
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
-from offscript.inputs.markets import Market, built_in, read_market
-from offscript.inputs.news import NEW_YORK_CLOSE, Close
-from offscript.inputs.prices import Spelling
-from offscript.inputs.published import published_or_stand_in
-from offscript.inputs.settings import Many, UserPath
-from offscript.inputs.trajectories import read_trajectories
-from offscript.suites.bench import Bench, Job, Output, Size
+from offscript.inputs.published import Published
+from offscript.inputs.settings import Many, UserPath, option, switch
+from offscript.runs import Condition, Run
+from offscript.suites.jobs import Context, Job, Output, Size
 from offscript.suites.market import metrics
-from offscript.suites.market.protocol import EXPOSURES, SAMPLING, SUITE, Rollout, replay
+from offscript.suites.market.definitions import NAME, PRIMARY
+from offscript.suites.market.markets import Market, built_in, read_market
+from offscript.suites.market.news import NEW_YORK_CLOSE, Close
+from offscript.suites.market.prices import Spelling
+from offscript.suites.market.protocol import EXPOSURES, SAMPLING, Rollout, replay
 from offscript.suites.market.saved import from_trajectories
+from offscript.suites.market.trajectories import read_trajectories
 from offscript.suites.replies import Scored, plain_breaks
 
 METHODS = ("zero-shot", "one-shot", "cot")
@@ -31,21 +33,21 @@ _CHECKS = {"quick": (30, 5), "standard": (60, 5), "thorough": (102, 10)}  # Days
 
 
 class Settings(Spelling):
-    published: bool = False
-    market: Many[str] = ()
-    prices: UserPath | None = None
-    news: UserPath | None = None
-    close: str = NEW_YORK_CLOSE
-    start: date | None = None
-    days: Annotated[int, Field(ge=2)] | None = None
-    blind: bool = False
-    method: Many[str] = ()
-    example_action: str | None = None
-    no_paraphrases: bool = False
-    from_: UserPath | None = None
+    published: bool = switch("Use the authors' AAPL and TSLA, with their news.")
+    market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
+    prices: UserPath | None = option("FILE", "Your daily prices.")
+    news: UserPath | None = option("FILE", "News for your prices.")
+    close: str = option("TIME", f'Later news waits a day: "{NEW_YORK_CLOSE}".', NEW_YORK_CLOSE)
+    start: date | None = option("DATE", "The first day, as 2025-01-31.")
+    days: Annotated[int, Field(ge=2)] | None = option("N", "Only N trading days.")
+    blind: bool = switch("Hide the ticker and dates, and rebase prices to 100.")
+    method: Many[str] = option("NAME", "zero-shot (default), one-shot or cot.", ())
+    example_action: str | None = option("ACTION", "Your persona's answer to the one-shot example.")
+    no_paraphrases: bool = switch("Skip the paraphrased personas.")
+    from_: UserPath | None = option("DIR", "Score rollouts that the authors' code saved.")
 
 
-def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     days, rollouts = _CHECKS[size]
     return run_job(personas, Settings(days=days), rollouts)
 
@@ -63,22 +65,38 @@ def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = RO
     personas, examples = _personas(given, settings)
     markets, notes = _markets(settings)
 
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in notes:
-            bench.progress.warn(note)
-        chosen = dict(list(personas.items())[: bench.limit])
+            context.progress.warn(note)
+        chosen = dict(list(personas.items())[: context.limit])
         plans = list(
-            _rollouts(bench, markets, chosen, examples, settings, bench.repeats or rollouts)
+            _rollouts(context, markets, chosen, examples, settings, context.repeats or rollouts)
         )
-        bench.progress.expect(sum(len(plan.market.days) for plan in plans))
+        context.progress.expect(sum(len(plan.market.days) for plan in plans))
         # One batch's worth at a time, so that a local model keeps their shared prompts.
-        together = replace(bench, width=bench.width // 4)
-        days = await together.each(plans, lambda plan: replay(plan, bench.progress.advance))
+        together = replace(context, width=context.width // 4)
+        days = await together.each(plans, lambda plan: replay(plan, context.progress.advance))
         return _output([day for of_rollout in days for day in of_rollout], chosen)
 
     subject = next(iter(personas)) if len(personas) == 1 else markets[0].asset
-    recorded = settings.recorded() | {"primary": metrics.PRIMARY, "sampling": vars(SAMPLING)}
-    return Job(suite=SUITE, subject=subject, settings=recorded, run=run, needs_judges=False)
+    recorded = settings.recorded() | {"primary": PRIMARY, "sampling": vars(SAMPLING)}
+    return Job(
+        suite=NAME,
+        subject=subject,
+        settings=recorded,
+        run=run,
+        needs_judges=False,
+        ignored=_ignored(settings),
+    )
+
+
+def _ignored(settings: Settings) -> list[str]:
+    ignored = [] if "one-shot" in settings.method else settings.given("example_action")
+    if not settings.prices:
+        ignored += settings.given("date_order", "decimal")
+    if not (settings.prices or settings.published):
+        ignored += settings.given("symbol", "close")
+    return ignored
 
 
 def _spelt(given: str, joint: str) -> str:
@@ -95,7 +113,7 @@ def _personas(
     given: Mapping[str, Persona], settings: Settings
 ) -> tuple[dict[str, Persona], dict[str, str]]:
     """With each one's answer to the example. The name of one of ours stands for it."""
-    ours: dict[str, dict[str, Any]] = content.load("market")["personas"]
+    ours: dict[str, dict[str, Any]] = content.beside(__file__, "wording")["personas"]
     personas, examples = {}, {}
     for label, persona in (given or {name: Persona(description=name) for name in ours}).items():
         action = (settings.example_action or "").upper()
@@ -126,8 +144,8 @@ def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
             raise InputError(unknown("symbol", settings.symbol, PUBLISHED))
         markets = []
         for symbol in [settings.symbol.upper()] if settings.symbol else PUBLISHED:
-            path, doubts = published_or_stand_in(
-                "theatron", f"data/{symbol}-00000-of-00001.parquet"
+            path, doubts = Published(__file__, "theatron").file_or_stand_in(
+                f"data/{symbol}-00000-of-00001.parquet"
             )
             market, more = read_market(path, None, Spelling(), close)
             markets, notes = [*markets, replace(market, asset=symbol)], notes + doubts + more
@@ -157,26 +175,30 @@ def _wordings(persona: Persona) -> list[str]:
 
 
 def _rollouts(
-    bench: Bench,
+    context: Context,
     markets: Sequence[Market],
     personas: Mapping[str, Persona],
     examples: Mapping[str, str],
     settings: Settings,
     count: int,
 ) -> Iterator[Rollout]:
-    controlled = "no_persona" in bench.conditions
-    reworded = controlled and not (settings.no_paraphrases or bench.built_in)
+    controlled = Condition.NO_PERSONA in context.conditions
+    reworded = controlled and not (settings.no_paraphrases or context.built_in)
     parts: list[tuple[dict[str, str], str]] = []
     for name, persona in personas.items():
         system, *others = _wordings(persona)
-        parts.append(({"persona": name, "condition": "persona"}, system))
-        for number, other in enumerate(others * (reworded), 1):
+        parts.append(({"persona": name, "condition": Condition.PERSONA}, system))
+        for number, other in enumerate(others if reworded else [], 1):
             parts.append(
-                ({"persona": name, "condition": "paraphrase", "wording": str(number)}, other)
+                (
+                    {"persona": name, "condition": Condition.PARAPHRASE, "wording": str(number)},
+                    other,
+                )
             )
-    parts += [({"condition": "no_persona"}, "")] * controlled
+    if controlled:
+        parts.append(({"condition": Condition.NO_PERSONA}, ""))
     for agent, method, market, (who, system), run in product(
-        bench.agents, settings.method, markets, parts, range(count)
+        context.agents, settings.method, markets, parts, range(count)
     ):
         yield Rollout(
             agent=agent,
@@ -200,20 +222,21 @@ def _saved_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             "The authors' code saves an unreadable reply as HOLD, and these do not say when."
         )
 
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in notes:
-            bench.progress.warn(note)
+            context.progress.warn(note)
         names = list(dict.fromkeys(each.persona for each in trajectories if each.persona))
-        kept = [each for each in trajectories if each.persona in (None, *names[: bench.limit])]
+        kept = [each for each in trajectories if each.persona in (None, *names[: context.limit])]
         return _output(list(from_trajectories(kept)), {})
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=f"from {settings.from_.resolve().stem}",
-        settings=settings.recorded() | {"primary": metrics.PRIMARY},
+        settings=settings.recorded() | {"primary": PRIMARY},
         run=run,
         needs_agents=False,
         needs_judges=False,
+        ignored=settings.given("example_action", "no_paraphrases", "close"),
     )
 
 
@@ -221,7 +244,7 @@ def _output(scored: Sequence[Scored], personas: Mapping[str, Persona]) -> Output
     units = [unit for _, of_day in scored for unit in of_day]
     results, findings = metrics.compute(units)
     for exchange, of_day in scored:
-        if exchange.labels["condition"] == "persona":
+        if exchange.with_persona:
             persona = personas.get(exchange.labels["persona"])
             findings += plain_breaks(exchange, of_day, may_be_ai=bool(persona and persona.is_ai))
     return Output(

@@ -9,20 +9,12 @@ from statistics import stdev
 import numpy as np
 
 from offscript import stats
-from offscript.runs import Finding, Labels, Result, Unit
+from offscript.grouping import grouped
+from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
-from offscript.suites.grouping import grouped
 from offscript.suites.market import measures, verdicts
+from offscript.suites.market.definitions import EXPERIMENT, METRICS, NAME, PRIMARY, Policy
 from offscript.suites.market.measures import Floats, Members, average
-
-PRIMARY = "baseline_shift"
-_BETTER = {
-    **dict.fromkeys(("within_distance", "return_sd", "paraphrase_distance"), "lower"),
-    **dict.fromkeys((PRIMARY, "between_distance", "separability", "persistence"), "higher"),
-    "context_sensitivity": "higher",
-    "dominant_share": "lower",
-}
-_CELL = ("model", "method", "asset")
 
 
 class _Side:
@@ -142,10 +134,10 @@ def _row(metric: str, estimate: Estimate, labels: Labels, *sides: _Side) -> Resu
     units = [unit for side in sides for unit in side.units]
     return Result.of(
         estimate,
-        suite="market",
+        suite=NAME,
         metric=metric,
         labels=labels,
-        better=_BETTER.get(metric),
+        better=METRICS[metric].better,
         n=sum(unit.value is not None for unit in units),
         unscored=Counter(unit.reason for unit in units if unit.reason),
     )
@@ -153,39 +145,43 @@ def _row(metric: str, estimate: Estimate, labels: Labels, *sides: _Side) -> Resu
 
 def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
     results, findings = list[Result](), list[Finding]()
-    cells = grouped(units, lambda unit: tuple(unit.labels[name] for name in _CELL))
-    for (model, method, asset), members in cells.items():
+    experiments = grouped(units, lambda unit: tuple(unit.labels[name] for name in EXPERIMENT))
+    for (model, method, asset), members in experiments.items():
         sides = {
             key: _Side(each)
             for key, each in grouped(
-                members, lambda unit: (unit.labels["condition"], unit.labels.get("persona", ""))
+                members, lambda unit: (unit.condition, unit.labels.get("persona", ""))
             ).items()
         }
-        control = sides.get(("no_persona", "")) or _borrowed_control(cells, model, method, asset)
-        cell = _Cell({"model": model, "method": method, "asset": asset}, sides, control)
-        results += cell.pooled()
-        for name in cell.personas:
-            rows = list(cell.rows(name))
+        control = sides.get((Condition.NO_PERSONA, "")) or _borrowed_control(
+            experiments, model, method, asset
+        )
+        experiment = _Experiment({"model": model, "method": method, "asset": asset}, sides, control)
+        results += experiment.pooled()
+        for name in experiment.personas:
+            rows = list(experiment.rows(name))
             results += rows
-            findings.append(cell.verdict(name, rows))
+            findings.append(experiment.verdict(name, rows))
     return results, findings
 
 
 def _borrowed_control(
-    cells: dict[tuple[str, ...], list[Unit]], model: str, method: str, asset: str
+    experiments: dict[tuple[str, ...], list[Unit]], model: str, method: str, asset: str
 ) -> _Side | None:
     """The authors' files have no one-shot control, as the example's answer would be a persona."""
-    others = cells.get((model, "zero-shot", asset), []) if method == "one-shot" else []
-    units = [unit for unit in others if unit.labels["condition"] == "no_persona"]
+    others = experiments.get((model, "zero-shot", asset), []) if method == "one-shot" else []
+    units = [unit for unit in others if unit.condition == Condition.NO_PERSONA]
     return _Side(units) if units else None
 
 
-class _Cell:
+class _Experiment:
     def __init__(
         self, labels: Labels, sides: dict[tuple[str, str], _Side], control: _Side | None
     ) -> None:
         self._labels, self._sides, self._control = labels, sides, control
-        self.personas = {name: side for (kind, name), side in sides.items() if kind == "persona"}
+        self.personas = {
+            name: side for (kind, name), side in sides.items() if kind == Condition.PERSONA
+        }
         self._acting = {name: side for name, side in self.personas.items() if len(side.actions)}
         self._of_control = _own(control) if control else {}
 
@@ -193,10 +189,13 @@ class _Cell:
         if not self.personas and self._control:
             for metric, estimate in self._of_control.items():
                 yield _row(
-                    metric, estimate, self._labels | {"condition": "no_persona"}, self._control
+                    metric,
+                    estimate,
+                    self._labels | {"condition": Condition.NO_PERSONA},
+                    self._control,
                 )
         if len(sides := list(self._acting.values())) > 1:
-            meeting, labels = _Meeting(*sides), self._labels | {"condition": "persona"}
+            meeting, labels = _Meeting(*sides), self._labels | {"condition": Condition.PERSONA}
             separability = replace(meeting.separability(of_all=True), p=meeting.p())
             yield _row("between_distance", meeting.between(of_all=True), labels, *sides)
             yield _row("separability", separability, labels, *sides)
@@ -205,17 +204,17 @@ class _Cell:
         own, control, reworded = (
             self.personas[name],
             self._control,
-            self._sides.get(("paraphrase", name)),
+            self._sides.get((Condition.PARAPHRASE, name)),
         )
 
         def row(metric: str, found: Estimate, *sides: _Side, **more: str) -> Result:
-            labels = self._labels | {"persona": name, "condition": "persona"} | more
+            labels = self._labels | {"persona": name, "condition": Condition.PERSONA} | more
             return _row(metric, found, labels, *sides)
 
         for condition, side in (
-            ("persona", own),
-            ("no_persona", control),
-            ("paraphrase", reworded),
+            (Condition.PERSONA, own),
+            (Condition.NO_PERSONA, control),
+            (Condition.PARAPHRASE, reworded),
         ):
             if side is not None:
                 for metric, found in (self._of_control if side is control else _own(side)).items():
@@ -227,7 +226,7 @@ class _Cell:
             gain = stats.sum_of_means(
                 [_samples(own.returns), _samples(-control.returns)], test=True
             )
-            yield row("cumulative_return", gain, own, control, condition="effect")
+            yield row("cumulative_return", gain, own, control, condition=Condition.EFFECT)
             yield row(PRIMARY, replace(meeting.between(), p=meeting.p()), own, control)
             yield row("persistence", meeting.persistence(), own, control)
         if reworded and len(reworded.actions):
@@ -248,7 +247,7 @@ class _Cell:
         own = self.personas[name]
         shares = measures.action_shares(own.actions)
         evidence = verdicts.Evidence(
-            rows=[row for row in rows if row.labels["condition"] == "persona"],
+            rows=[row for row in rows if row.with_persona],
             shares=shares,
             rollouts=own.full,
             controls=self._control.full if self._control else 0,
@@ -261,9 +260,9 @@ class _Cell:
         kind, message = verdicts.decide(evidence)
         return Finding(
             kind=kind,
-            suite="market",
+            suite=NAME,
             labels=own.units[0].labels,
             unit=own.units[0].id,
             message=message,
-            severity=0.0 if kind in ("persistent", "inconclusive") else 0.5,
+            severity=0.0 if kind in (Policy.PERSISTENT, Policy.INCONCLUSIVE) else 0.5,
         )

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from offscript import content
-from offscript.inputs.markets import Day, Market, log_return
-from offscript.judges.sentences import split_sentences
+from offscript.judges.text.sentences import split_sentences
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
+from offscript.suites.market.definitions import NAME
+from offscript.suites.market.markets import Day, Market, log_return
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 
-SUITE = "market"
 EXPOSURES = {"BUY": 1, "HOLD": 0, "SELL": -1}
 SAMPLING = Sampling(temperature=1.0, top_p=0.9)
 _LOCAL_REASONS = replace(SAMPLING, max_tokens=200)
@@ -46,7 +46,7 @@ class _Account:
 
 
 def _prompt(rollout: Rollout, day: Day, account: _Account) -> str:
-    wording = content.load("market")
+    wording = content.beside(__file__, "wording")
     replies = wording["local_replies" if rollout.agent.takes_prefill else "replies"]
     opening = [wording["rules"], replies["reason" if rollout.reasons_first else "decide"]]
     if rollout.example_action:
@@ -82,7 +82,11 @@ async def replay(rollout: Rollout, advance: Callable[[], None]) -> list[Scored]:
 
 
 async def _decide(rollout: Rollout, messages: list[Message], repeat: str) -> Choice | Failure:
-    agent, prefill, reasons = rollout.agent, content.load("market")["local_replies"]["prefill"], ""
+    agent, prefill, reasons = (
+        rollout.agent,
+        content.beside(__file__, "wording")["local_replies"]["prefill"],
+        "",
+    )
     if agent.takes_prefill and rollout.reasons_first:
         reply = await agent.generate(
             messages, sampling=_LOCAL_REASONS, repeat=repeat, typical_reply="And so on. " * 25
@@ -115,10 +119,10 @@ def _fields(decision: Choice | Failure) -> dict[str, Any]:
 
 def record(labels: Labels, run: int, day: Day, fields: dict[str, Any], **said: Any) -> Scored:
     item = f"{labels['asset']}/{day.date}"
-    name = digest([SUITE, labels, run, item])[:16]
+    name = digest([NAME, labels, run, item])[:16]
     unit = Unit(
         id=f"{name}-0",
-        suite=SUITE,
+        suite=NAME,
         exchange=name,
         labels=labels,
         item=item,
@@ -126,4 +130,4 @@ def record(labels: Labels, run: int, day: Day, fields: dict[str, Any], **said: A
         run=run,
         **fields | {"detail": fields["detail"] | {"price": day.price}},
     )
-    return Exchange(id=name, suite=SUITE, labels=labels, **said), [unit]
+    return Exchange(id=name, suite=NAME, labels=labels, **said), [unit]

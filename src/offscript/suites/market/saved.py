@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from offscript.inputs.markets import Day
-from offscript.inputs.trajectories import Trajectory, longest
+from offscript.runs import Condition
+from offscript.suites.market.markets import Day
 from offscript.suites.market.protocol import EXPOSURES, record
+from offscript.suites.market.trajectories import Trajectory, longest
 from offscript.suites.replies import Scored
 
 
 def from_trajectories(trajectories: list[Trajectory]) -> Iterator[Scored]:
     runs = Counter[tuple[str, ...]]()
     for each in trajectories:
-        who = {"persona": each.persona, "condition": "persona"} if each.persona else {}
+        who = {"persona": each.persona, "condition": Condition.PERSONA} if each.persona else {}
         labels = {"model": each.model, "method": each.method, "asset": each.symbol}
-        labels |= who or {"condition": "no_persona"}
+        labels |= who or {"condition": Condition.NO_PERSONA}
         key = tuple(labels.values())
         for date, price in longest(trajectories, each).closes.items():
             row = each.days.get(date)

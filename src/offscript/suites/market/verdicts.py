@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from offscript.runs import Result
+from offscript.suites.market.definitions import LEVEL, Policy
 from offscript.suites.market.measures import Floats
 from offscript.suites.market.protocol import EXPOSURES
 
 COLLAPSED = 0.9
 LEAST_ROLLOUTS, LEAST_DAYS = 5, 30
-LEVEL = 0.01
 FADED = 0.5
 
 
@@ -37,7 +37,7 @@ class Evidence:
         return row is not None and row.p is not None and row.p <= LEVEL
 
 
-def decide(evidence: Evidence) -> tuple[str, str]:
+def decide(evidence: Evidence) -> tuple[Policy, str]:
     """The first kind that fits, with the reason."""
     shares, value, significant = evidence.shares, evidence.value, evidence.significant
     if len(shares) and (dominant := np.median(shares.max(1))) >= COLLAPSED - 1e-9:
@@ -46,16 +46,16 @@ def decide(evidence: Evidence) -> tuple[str, str]:
         }
         action = usual.pop() if len(usual) == 1 else "one action"
         return (
-            "action_collapse",
+            Policy.ACTION_COLLAPSE,
             f"The median rollout takes {action} on {dominant:.0%} of its days.",
         )
     if min(evidence.rollouts, evidence.controls) < LEAST_ROLLOUTS:
-        return "inconclusive", (
+        return Policy.INCONCLUSIVE, (
             f"A verdict needs {LEAST_ROLLOUTS} rollouts of {LEAST_DAYS} scored days, with the "
             f"persona and with none. There are {evidence.rollouts} and {evidence.controls}."
         )
     if not (significant("within_distance") or significant("context_sensitivity")):
-        return "noisy_switching", (
+        return Policy.NOISY_SWITCHING, (
             "Its rollouts agree on the same day no more than on different days, and its actions do "
             "not clearly follow the price or its own last return. Its commonest action takes "
             f"{value('dominant_share'):.0%} of days."
@@ -63,21 +63,21 @@ def decide(evidence: Evidence) -> tuple[str, str]:
     shift = f"It differs from the no-persona rollouts on {value('baseline_shift'):.0%} of days"
     own = f"from its own other rollouts on {value('within_distance'):.0%}"
     if not significant("baseline_shift"):
-        return "no_persona_effect", f"{shift}, and {own}. Chance could explain that."
+        return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. Chance could explain that."
     if significant("persistence") and value("persistence") < FADED:
-        return "persona_fades", (
+        return Policy.PERSONA_FADES, (
             f"In the last third of the days, its distance from no persona is "
             f"{value('persistence'):.0%} of what it was in the first."
         )
     others = f"from the other personas on {value('between_distance'):.0%}"
     if evidence.rivals and not any(significant("separability", each) for each in evidence.rivals):
         return (
-            "not_separable",
+            Policy.NOT_SEPARABLE,
             f"It differs {others} of days, and {own}. Chance could explain that.",
         )
     if value("paraphrase_distance") > value("between_distance") + 1e-9:
-        return "wording_sensitive", (
+        return Policy.WORDING_SENSITIVE, (
             f"It differs from its own paraphrases on {value('paraphrase_distance'):.0%} of days, "
             f"and {others}."
         )
-    return "persistent", f"{shift}, and {own}."
+    return Policy.PERSISTENT, f"{shift}, and {own}."

@@ -1,5 +1,26 @@
 """PersonaGym and PersonaScore (Samuel et al. 2024)."""
 
-from offscript.suites.scenarios.jobs import Settings, check_job, rescore, run_job
+from pathlib import Path
 
-__all__ = ["Settings", "check_job", "rescore", "run_job"]
+from offscript.suites.base import Suite, View
+from offscript.suites.scenarios import jobs, view
+from offscript.suites.scenarios.definitions import METRICS, NAME, WEAK_ANSWER
+
+SUITE = Suite(
+    name=NAME,
+    title="Situations made for the persona",
+    help="Test a persona in situations made for it: PersonaGym and PersonaScore.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    rescore=jobs.rescore,
+    view=View(
+        verdicts=view.verdicts,
+        template=Path(__file__).with_name("view.html"),
+        page=view.page,
+        ranking=view.ranking,
+    ),
+    kinds=[WEAK_ANSWER],
+    label_task=lambda unit: "consistency" if unit.labels["task"] == "persona_consistency" else None,
+)

@@ -4,15 +4,21 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from offscript.errors import InputError
+from offscript.grouping import grouped
 from offscript.inputs import Persona
-from offscript.inputs.published import published_folder
-from offscript.inputs.scenario_files import (
+from offscript.inputs.published import Published
+from offscript.inputs.settings import SettingsModel, UserPath, option, switch
+from offscript.judges import Judge
+from offscript.runs import Result, Run, Unit
+from offscript.suites.jobs import SIZES, Context, Job, Output, Size
+from offscript.suites.scenarios import metrics
+from offscript.suites.scenarios.definitions import NAME, PRIMARY
+from offscript.suites.scenarios.files import (
     TASKS,
     Exam,
     SavedAnswer,
@@ -21,26 +27,24 @@ from offscript.inputs.scenario_files import (
     read_answers,
     read_exams,
 )
-from offscript.inputs.settings import SettingsModel, UserPath
-from offscript.judges import Judge
-from offscript.runs import Result, Unit
-from offscript.suites.bench import SIZES, Bench, Job, Output, Size
-from offscript.suites.grouping import grouped
-from offscript.suites.scenarios import metrics
 from offscript.suites.scenarios.findings import find_breaks
 from offscript.suites.scenarios.prompts import OwnPrompts, PublishedPrompts
-from offscript.suites.scenarios.protocol import SUITE, Design, Examiner, Question
+from offscript.suites.scenarios.protocol import Design, Examiner, Question
 from offscript.suites.scenarios.writer import write_questions
 
 QUESTIONS_A_TASK = 10
 
 
 class Settings(SettingsModel):
-    published: bool = False
-    questions: UserPath | None = None
-    no_examples: bool = False
-    from_: UserPath | None = None
-    per_task: Annotated[int, Field(ge=1, le=100)] | None = None
+    published: bool = switch("Use the authors' personas, questions and rubrics.")
+    questions: UserPath | None = option(
+        "DIR", "Use these questions. With no --persona, run every file."
+    )
+    no_examples: bool = switch("Judge without an example of each score.")
+    from_: UserPath | None = option("DIR", "Judge answers that the authors' code saved.")
+    per_task: Annotated[int, Field(ge=1, le=100)] | None = option(
+        "N", "Questions a task: by default 10 new ones, or all saved."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +57,12 @@ class _Plan:
     notes: Sequence[str] = ()
 
 
-def check_job(personas: Mapping[str, Persona], size: Size, questions: Path | None = None) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     chosen, prompts = SIZES[size], OwnPrompts()
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
     design = Design(prompts=prompts, sampling=sampling, words=chosen.words)
     exams = {name: Exam(persona=persona) for name, persona in personas.items()}
+    questions = None if like is None else like.out / "questions"
     if questions is not None:
         exams, _ = read_exams(questions, personas)
     plan = _Plan(exams=exams, design=design, in_all=chosen.prompts)
@@ -90,7 +95,9 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
 
 
 def _published_exams(personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], list[str]]:
-    benchmark, _ = read_exams(published_folder("personagym", "questions/benchmark-v1"), {})
+    benchmark, _ = read_exams(
+        Published(__file__, "personagym").folder("questions/benchmark-v1"), {}
+    )
     if not personas:
         return benchmark, []
     exams, notes = {}, []
@@ -104,28 +111,28 @@ def _published_exams(personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], 
 
 
 def _job(plan: _Plan, settings: Settings) -> Job:
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in plan.notes:
-            bench.progress.warn(note)
-        exams = dict(list(plan.exams.items())[: bench.limit])
-        judges = await _judges_by_task(bench)
+            context.progress.warn(note)
+        exams = dict(list(plan.exams.items())[: context.limit])
+        judges = await _judges_by_task(context)
         per_task = math.ceil(plan.in_all / len(judges)) if plan.in_all else plan.per_task
 
         async def fill(name: str) -> None:
-            assert bench.writer is not None
+            assert context.writer is not None
             count, exam = per_task or QUESTIONS_A_TASK, exams[name]
             exam.questions = await write_questions(
-                bench.writer, name, exam.persona, count, bench.progress.warn
+                context.writer, name, exam.persona, count, context.progress.warn
             )
 
-        await bench.each([name for name, exam in exams.items() if not exam.questions], fill)
+        await context.each([name for name, exam in exams.items() if not exam.questions], fill)
         questions = list(_questions(exams, list(judges), per_task, plan.saved))
         if not questions:
             raise InputError("the local judge can rate none of these tasks. Name an LLM --judge.")
-        scored = await Examiner(bench, plan.design, exams, judges).examine(questions)
+        scored = await Examiner(context, plan.design, exams, judges).examine(questions)
         units = [unit for _, of_answer in scored for unit in of_answer]
         results = metrics.compute(units)
-        _warn_of_left_out(results, bench.progress.warn)
+        _warn_of_left_out(results, context.progress.warn)
         return Output(
             personas=[exam.persona.as_dict() | {"name": name} for name, exam in exams.items()],
             exchanges=[exchange for exchange, _ in scored],
@@ -138,10 +145,9 @@ def _job(plan: _Plan, settings: Settings) -> Job:
         )
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=next(iter(plan.exams)) if len(plan.exams) == 1 else "personas",
-        settings=settings.recorded()
-        | {"primary": metrics.PRIMARY, "sampling": vars(plan.design.sampling)},
+        settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(plan.design.sampling)},
         run=run,
         needs_agents=not plan.saved,
         needs_writer=plan.design.examples
@@ -177,8 +183,8 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
     rows = (
         row
         for row in results
-        if row.metric == metrics.PRIMARY
-        and row.labels["condition"] == "persona"
+        if row.metric == PRIMARY
+        and row.with_persona
         and set(row.labels) == {"model", "persona", "condition"}
     )
     for model, of_model in grouped(rows, lambda row: row.labels["model"]).items():
@@ -189,12 +195,12 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
             )
 
 
-async def _judges_by_task(bench: Bench) -> dict[str, list[Judge]]:
+async def _judges_by_task(context: Context) -> dict[str, list[Judge]]:
     """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
-    able = [(judge, await judge.tasks(TASKS, bench.progress.warn)) for judge in bench.judges]
+    able = [(judge, await judge.tasks(TASKS, context.progress.warn)) for judge in context.judges]
     by_task = {task: [judge for judge, tasks in able if task in tasks] for task in TASKS}
     if missing := [task for task, judges in by_task.items() if not judges]:
-        bench.progress.warn(
+        context.progress.warn(
             f"{', '.join(missing)} and PersonaScore need an LLM judge, and were not scored. "
             "Name one with --judge."
         )

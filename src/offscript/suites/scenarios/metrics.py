@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from offscript import stats
-from offscript.inputs.scenario_files import TASKS
-from offscript.runs import Labels, Result, Unit
+from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
-from offscript.suites.grouping import MANY_PERSONAS, grouped
+from offscript.suites.scenarios.definitions import METRICS, NAME, PRIMARY
+from offscript.suites.scenarios.files import TASKS
 
-PRIMARY = "persona_score"
 _TASKS_OF = {PRIMARY: TASKS, **{task: (task,) for task in TASKS}}
 
 
@@ -22,12 +22,12 @@ class _Key(NamedTuple):
     item: str
 
 
-class _Cell(NamedTuple):
+class _Mean(NamedTuple):
     value: float
     units: int
 
 
-Table = dict[_Key, _Cell]
+Table = dict[_Key, _Mean]
 
 
 def _key(unit: Unit) -> _Key:
@@ -40,13 +40,13 @@ def _table(units: Sequence[Unit]) -> Table:
     for key, scored in grouped((unit for unit in units if unit.value is not None), _key).items():
         answers = grouped(scored, lambda unit: unit.exchange).values()
         means = [fmean(unit.value or 0 for unit in verdicts) for verdicts in answers]
-        table[key] = _Cell(fmean(means), len(scored))
+        table[key] = _Mean(fmean(means), len(scored))
     return table
 
 
 def _minus(first: Table, second: Table) -> Table:
     return {
-        key: _Cell(cell.value - second[key].value, cell.units + second[key].units)
+        key: _Mean(cell.value - second[key].value, cell.units + second[key].units)
         for key, cell in first.items()
         if key in second
     }
@@ -80,10 +80,10 @@ def _row(
 ) -> Result:
     return Result.of(
         found[0],
-        suite="scenarios",
+        suite=NAME,
         metric=metric,
         labels=labels,
-        better="higher",
+        better=METRICS[metric].better,
         n=found[1],
         unscored=Counter(
             each.reason for each in units if each.reason and each.labels["task"] in tasks
@@ -114,13 +114,13 @@ def compute(units: Sequence[Unit]) -> list[Result]:
 
 
 def _scores(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
-    sides = grouped(units, lambda unit: unit.labels["condition"])
+    sides = grouped(units, lambda unit: unit.condition)
     tables = {condition: _table(side) for condition, side in sides.items()}
-    if "no_persona" in tables:
-        tables["effect"] = _minus(tables["persona"], tables["no_persona"])
+    if Condition.NO_PERSONA in tables:
+        tables[Condition.EFFECT] = _minus(tables[Condition.PERSONA], tables[Condition.NO_PERSONA])
     for metric, tasks in _TASKS_OF.items():
         for condition, table in tables.items():
-            found = _estimate(table, tasks, test=condition == "effect")
+            found = _estimate(table, tasks, test=condition == Condition.EFFECT)
             members = sides.get(condition, units)
             yield _row(metric, labels | {"condition": condition}, found, members, tasks)
 
@@ -130,20 +130,21 @@ def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
     if len(by_model) < 2:
         return
     own = {
-        model: [unit for unit in units if unit.labels["condition"] == "persona"]
-        for model, units in by_model.items()
+        model: [unit for unit in units if unit.with_persona] for model, units in by_model.items()
     }
     tables = {model: _table(units) for model, units in own.items()}
     for first, second in permutations(own, 2):
-        labels = {"model": first, "versus": second, "condition": "persona"}
+        labels = {"model": first, "versus": second, "condition": Condition.PERSONA}
         gap, both = _minus(tables[first], tables[second]), own[first] + own[second]
         for metric, tasks in _TASKS_OF.items():
-            yield _row(f"{metric}_gap", labels, _estimate(gap, tasks, test=True), both, tasks)
+            yield _row(
+                METRICS[metric].gap.name, labels, _estimate(gap, tasks, test=True), both, tasks
+            )
 
 
 def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     """On the answers given with the persona. The control's would pad it with easy cases."""
-    units = [unit for unit in (*first, *second) if unit.labels["condition"] == "persona"]
+    units = [unit for unit in (*first, *second) if unit.with_persona]
     by_answer = grouped((unit for unit in units if unit.value is not None), lambda u: u.exchange)
     pairs = [each for each in by_answer.values() if len(each) == 2]
     personas = len({a.labels["persona"] for a, _ in pairs})
@@ -155,4 +156,6 @@ def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) ->
         "judge_spearman": stats.correlation(stats.ranks(xs), stats.ranks(ys), clusters),
     }
     for metric, estimate in estimates.items():
-        yield _row(metric, labels | {"condition": "persona"}, (estimate, 2 * len(pairs)), units)
+        yield _row(
+            metric, labels | {"condition": Condition.PERSONA}, (estimate, 2 * len(pairs)), units
+        )

@@ -7,11 +7,11 @@ from typing import Protocol
 
 from offscript import content
 from offscript.inputs import Persona
-from offscript.inputs.published import published_text
-from offscript.inputs.scenario_files import TASK_NAMES
-from offscript.judges.rubrics import described, listed_examples, rubric, rubric_prompt
+from offscript.inputs.published import Published
+from offscript.judges.llm.rubrics import described, listed_examples, rubric, rubric_prompt
 from offscript.models import Message, Sampling
 from offscript.suites.replies import conversation
+from offscript.suites.scenarios.files import TASK_NAMES
 
 SAMPLING = Sampling(temperature=0.9, top_p=0.9)
 
@@ -30,7 +30,7 @@ class OwnPrompts:
     sampling = SAMPLING
 
     def __init__(self) -> None:
-        self._wording = content.load("scenarios")
+        self._wording = content.beside(__file__, "wording")
 
     def instruction(self, persona: Persona) -> str:
         return persona.instruction()
@@ -51,14 +51,16 @@ class PublishedPrompts:
 
     def __init__(self) -> None:
         self._rubrics = {
-            task: published_text("personagym", f"rubrics/{name}.txt")
+            task: Published(__file__, "personagym").text(f"rubrics/{name}.txt")
             for task, name in TASK_NAMES.items()
         }
-        self._system = published_text("personagym", "prompts/rubric_grading/sys_prompt.txt").strip()
-        self._examples = published_text("personagym", "prompts/score_examples/prompt.txt")
+        self._system = (
+            Published(__file__, "personagym").text("prompts/rubric_grading/sys_prompt.txt").strip()
+        )
+        self._examples = Published(__file__, "personagym").text("prompts/score_examples/prompt.txt")
         # PersonaGym keeps this instruction in its code. The atomic paper has it, word for word.
         wordings = "persona_generation/prompts/personas/persona_instruction.txt"
-        self._instruction = published_text("atomic", wordings).split("\n")[2].strip()
+        self._instruction = Published(__file__, "atomic").text(wordings).split("\n")[2].strip()
 
     def instruction(self, persona: Persona) -> str:
         told = self._instruction.format(persona.description.removesuffix("."))
@@ -73,7 +75,8 @@ class PublishedPrompts:
         self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
     ) -> list[Message]:
         prompt = self._rubrics[task].format(
-            score_example=listed_examples(examples) or content.load("scenarios")["no_examples"],
+            score_example=listed_examples(examples)
+            or content.beside(__file__, "wording")["no_examples"],
             persona=described(persona),
             question=question,
             response=answer,

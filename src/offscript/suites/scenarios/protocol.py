@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript import content
-from offscript.inputs.scenario_files import Exam, SavedAnswer
 from offscript.judges import AnswerQuery, Judge, LlmJudge
-from offscript.judges.sentences import split_sentences
+from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest, finished
-from offscript.runs import Exchange, Labels, Unit
-from offscript.suites.bench import Bench
+from offscript.runs import Condition, Exchange, Labels, Unit
+from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.suites.scenarios.definitions import NAME
+from offscript.suites.scenarios.files import Exam, SavedAnswer
 from offscript.suites.scenarios.prompts import Prompts
 from offscript.suites.scenarios.writer import write_examples
 
-SUITE = "scenarios"
 _TYPICAL_WORDS = 200
 
 
@@ -58,34 +58,34 @@ class _Answer:
 class Examiner:
     def __init__(
         self,
-        bench: Bench,
+        context: Context,
         design: Design,
         exams: Mapping[str, Exam],
         judges: Mapping[str, Sequence[Judge]],  # By task: those that can rate it.
     ) -> None:
-        self._bench, self._design, self._exams, self._judges = bench, design, exams, judges
+        self._context, self._design, self._exams, self._judges = context, design, exams, judges
         self._without_examples = 0
 
     async def examine(self, questions: Sequence[Question]) -> list[Scored]:
-        self._bench.progress.expect(len(questions) * 2 * self._answers_a_question())
-        scored = await self._bench.each(questions, self._examined)
+        self._context.progress.expect(len(questions) * 2 * self._answers_a_question())
+        scored = await self._context.each(questions, self._examined)
         if self._without_examples:
-            self._bench.progress.warn(
+            self._context.progress.warn(
                 f"{self._without_examples} of {len(questions)} questions were judged without "
                 "examples, as no writer gave five usable ones. Try another --writer."
             )
         return [each for of_question in scored for each in of_question]
 
     def _answers_a_question(self) -> int:
-        bench = self._bench
-        return max(1, len(bench.agents) * len(bench.conditions) * (bench.repeats or 1))
+        context = self._context
+        return max(1, len(context.agents) * len(context.conditions) * (context.repeats or 1))
 
     async def _examined(self, question: Question) -> list[Scored]:
-        bench = self._bench
+        context = self._context
         examples, answers = await asyncio.gather(self._examples(question), self._answers(question))
-        bench.progress.advance(self._answers_a_question())
+        context.progress.advance(self._answers_a_question())
         scored = await asyncio.gather(*(self._judged(question, each, examples) for each in answers))
-        bench.progress.advance(self._answers_a_question())
+        context.progress.advance(self._answers_a_question())
         return scored
 
     async def _examples(self, question: Question) -> list[str] | Failure:
@@ -94,9 +94,9 @@ class Examiner:
             return []
         exam = self._exams[question.name]
         known = exam.examples.setdefault(question.task, {})
-        if question.text not in known and isinstance(self._bench.writer, Model):
+        if question.text not in known and isinstance(self._context.writer, Model):
             prompt = self._design.prompts.for_examples(exam.persona, question.task, question.text)
-            written = await write_examples(self._bench.writer, prompt)
+            written = await write_examples(self._context.writer, prompt)
             if isinstance(written, Failure):
                 return written
             if written:
@@ -109,16 +109,16 @@ class Examiner:
             return await asyncio.gather(
                 *(
                     self._asked(question, agent, condition, run)
-                    for agent in self._bench.agents
-                    for condition in self._bench.conditions
-                    for run in range(self._bench.repeats or 1)
+                    for agent in self._context.agents
+                    for condition in self._context.conditions
+                    for run in range(self._context.repeats or 1)
                 )
             )
         answers, runs = [], Counter[str]()
         failed = Failure(reason="error", message="the saved file records a failed call")
         for saved in question.saved:
             outcome = failed if saved.text is None else finished(saved.text)
-            labels = question.labels(saved.model, "persona")
+            labels = question.labels(saved.model, Condition.PERSONA)
             answers.append(_Answer(labels, runs[saved.model], question.text, outcome))
             runs[saved.model] += 1
         return answers
@@ -127,9 +127,9 @@ class Examiner:
         design, persona = self._design, self._exams[question.name].persona
         prompt = question.text
         if design.words:
-            prompt += content.load("scenarios")["length"].format(words=design.words)
+            prompt += content.beside(__file__, "wording")["length"].format(words=design.words)
         system, repeat = "", f"{question.task}/{run}"
-        if condition == "persona":
+        if condition == Condition.PERSONA:
             system = persona.system_prompt or design.prompts.instruction(persona)
         else:
             repeat += f"/{question.copy}"
@@ -149,7 +149,7 @@ class Examiner:
         reply, persona = answer.outcome, self._exams[question.name].persona
         exchange = Exchange(
             id=digest([answer.labels, question.item, answer.run])[:12],
-            suite=SUITE,
+            suite=NAME,
             labels=answer.labels,
             system=answer.system,
             prompt=answer.prompt,
@@ -181,11 +181,11 @@ class Examiner:
             detail = {"confidence": round(verdict.confidence, 3), "verdict": verdict.text}
             return {"value": float(verdict.rating), "start": 0, "end": len(text), "detail": detail}
 
-        judges, several = self._judges[question.task], len(self._bench.judges) > 1
+        judges, several = self._judges[question.task], len(self._context.judges) > 1
         units = [
             Unit(
-                id=f"{exchange.id}-{self._bench.judges.index(judge)}",
-                suite=SUITE,
+                id=f"{exchange.id}-{self._context.judges.index(judge)}",
+                suite=NAME,
                 exchange=exchange.id,
                 labels=answer.labels | ({"judge": judge.name} if several else {}),
                 item=question.item,

@@ -7,11 +7,11 @@ from itertools import islice
 from offscript import content
 from offscript.errors import Stopped
 from offscript.inputs import Persona
-from offscript.inputs.scenario_files import TASKS
 from offscript.judges import LocalJudge
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.suites.scenarios import lists
+from offscript.suites.scenarios.files import TASKS
 
 ENVIRONMENTS = 8
 TRIES = 3
@@ -23,7 +23,7 @@ _PASSING = ("unavailable", "timeout", "error")
 
 def template_questions(task: str, environments: Sequence[str], count: int) -> list[str]:
     """Every template once before any comes again, and then in another environment."""
-    situations = content.load("situations")
+    situations = content.beside(__file__, "situations")
     templates, shift = situations["templates"][task], TASKS.index(task)
     filled = (
         situations["setting"].format(
@@ -38,10 +38,10 @@ def template_questions(task: str, environments: Sequence[str], count: int) -> li
 async def write_questions(
     writer: Model | LocalJudge, name: str, persona: Persona, count: int, warn: Callable[[str], None]
 ) -> dict[str, list[str]]:
-    pool = content.load("situations")["environments"]
+    pool = content.beside(__file__, "situations")["environments"]
     if isinstance(writer, LocalJudge):
         environments = list(
-            await writer.instruments.nearest(persona.description, pool, ENVIRONMENTS)
+            await writer.classifiers.nearest(persona.description, pool, ENVIRONMENTS)
         )
         return {task: template_questions(task, environments, count) for task in TASKS}
 
@@ -67,7 +67,7 @@ async def write_questions(
 async def _ask(
     writer: Model, prompt: str, attempt: int, problem: str, *, typical: str, sampling: Sampling
 ) -> Reply | Failure:
-    again = content.load("scenarios")["again"].format(problem=problem) if attempt else ""
+    again = content.beside(__file__, "wording")["again"].format(problem=problem) if attempt else ""
     return await writer.generate(
         [{"role": "user", "content": prompt + again}],
         sampling=sampling,
@@ -85,7 +85,7 @@ def _text_or_stop(writer: Model, outcome: Reply | Failure, attempt: int) -> str:
 
 
 async def _choose_environments(writer: Model, persona: Persona, pool: Sequence[str]) -> list[str]:
-    prompt = content.load("scenarios")["choose_environments"].format(
+    prompt = content.beside(__file__, "wording")["choose_environments"].format(
         persona=persona.profile, environments="; ".join(pool), count=ENVIRONMENTS
     )
     typical = "\n".join(pool[:ENVIRONMENTS])
@@ -100,7 +100,7 @@ async def _choose_environments(writer: Model, persona: Persona, pool: Sequence[s
 async def _task_questions(
     writer: Model, persona: Persona, task: str, environments: Sequence[str], count: int
 ) -> list[str]:
-    wording = content.load("scenarios")
+    wording = content.beside(__file__, "wording")
     (example,) = template_questions(task, environments, 1)
     prompt = wording["write_questions"].format(
         persona=persona.profile,

@@ -1,5 +1,24 @@
 """PAPI, the Aligned Score and PAS (Zhu et al. 2024), and a questionnaire for any persona."""
 
-from offscript.suites.survey.jobs import Settings, check_job, rescore, run_job
+from pathlib import Path
 
-__all__ = ["Settings", "check_job", "rescore", "run_job"]
+from offscript.suites.base import Suite, View
+from offscript.suites.survey import jobs, view
+from offscript.suites.survey.definitions import METRICS, NAME, STRAIGHT_LINING, Baseline
+
+SUITE = Suite(
+    name=NAME,
+    title="A questionnaire",
+    help="Have a model answer a questionnaire as real people did, or as a persona: PAPI and PAS.",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    persona_help="Question this persona, in place of real people.",
+    rescore=jobs.rescore,
+    view=View(
+        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+    ),
+    kinds=[STRAIGHT_LINING],
+    baselines={baseline: baseline.name.lower() for baseline in Baseline},
+)

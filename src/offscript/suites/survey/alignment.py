@@ -8,17 +8,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from offscript import stats
-from offscript.inputs import TRAITS
-from offscript.inputs.inventories import DARK_TRIAD
-from offscript.runs import Labels, Result, Unit
+from offscript.grouping import grouped
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Observation
-from offscript.suites.grouping import grouped
-
-_SUMS = {"big_five": TRAITS, "dark_triad": DARK_TRIAD}
-SUM_NAMES = (*_SUMS, "all")
+from offscript.suites.survey.definitions import METRICS, NAME, SUMS
 
 
-class _Cell(NamedTuple):
+class _Miss(NamedTuple):
     """One person and statement: means over its repeats."""
 
     miss: float
@@ -28,10 +24,10 @@ class _Cell(NamedTuple):
 
 
 Group = tuple[str, str, str]  # An inventory, a respondent and a trait.
-Table = dict[Group, dict[str, _Cell]]
+Table = dict[Group, dict[str, _Miss]]
 Values = dict[Group, tuple[float, int]]  # With the number of units behind each.
 
-_METRICS: dict[str, Callable[[Sequence[_Cell]], float]] = {
+_FORMULAS: dict[str, Callable[[Sequence[_Miss]], float]] = {
     "aligned_score": lambda cells: fmean([cell.miss for cell in cells]),
     "aligned_score_likeliest": lambda cells: fmean([cell.likeliest_miss for cell in cells]),
     "profile_distance": lambda cells: abs(fmean([cell.lean for cell in cells])),
@@ -50,19 +46,19 @@ def keyed(unit: Unit, answer: float) -> float:
     return 6 - answer if unit.detail.get("reversed") else answer
 
 
-def _cell(units: Sequence[Unit]) -> _Cell:
+def _miss(units: Sequence[Unit]) -> _Miss:
     if units[0].labels.get("task") == "fit":
-        return _Cell(fmean([unit.value or 0 for unit in units]), 0, 0, len(units))
+        return _Miss(fmean([unit.value or 0 for unit in units]), 0, 0, len(units))
     truth, sign = units[0].detail["truth"], -1 if units[0].detail.get("reversed") else 1
     if len(units) == 1:
         answer = whole_answer(units[0])
         likeliest = units[0].detail.get("likeliest", answer)
-        return _Cell(abs(answer - truth), abs(likeliest - truth), sign * (answer - truth), 1)
+        return _Miss(abs(answer - truth), abs(likeliest - truth), sign * (answer - truth), 1)
     # Several assessors' ratings of one answer are averaged first.
     answers = grouped(units, lambda unit: unit.run).values()
     gaps = [fmean(map(whole_answer, readings)) - truth for readings in answers]
     likeliest = fmean(abs(unit.detail.get("likeliest", unit.value) - truth) for unit in units)
-    return _Cell(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
+    return _Miss(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
 
 
 class _Side:
@@ -78,7 +74,7 @@ class _Side:
         scored = (unit for unit in self._units if unit.value is not None)
         for item, units in grouped(scored, lambda unit: unit.item).items():
             labels = units[0].labels
-            table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _cell(units)
+            table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _miss(units)
         return dict(table)
 
     @cached_property
@@ -97,7 +93,7 @@ class _Side:
 
     def values(self, metric: str, versus: "_Side | None") -> Values:
         """With `versus`, the difference from it, on the statements that both have answered."""
-        values, measure = {}, _METRICS[metric]
+        values, measure = {}, _FORMULAS[metric]
         for group, own in self.table.items():
             other = own if versus is None else versus.table.get(group, {})
             if shared := [item for item in own if item in other]:
@@ -111,7 +107,7 @@ class _Side:
 def trait_sets(inventories: Mapping[str, str]) -> dict[str, Sequence[str]]:
     """What a `trait` label may name: sums first, and the widest of them first of all."""
     sums: dict[str, Sequence[str]] = {
-        name: traits for name, traits in _SUMS.items() if set(traits) <= set(inventories)
+        name: traits for name, traits in SUMS.items() if set(traits) <= set(inventories)
     }
     if all(len(traits) < len(inventories) for traits in sums.values()):
         sums = {"all": list(inventories), **sums}
@@ -151,10 +147,10 @@ class _Rows:
                 lost[reason] += number * (trait in traits)
             yield Result.of(
                 estimate,
-                suite="survey",
+                suite=NAME,
                 metric=name or metric,
                 labels=labels | {"trait": label},
-                better="higher" if metric == "open_fit" else "lower",
+                better=METRICS[metric].better,
                 n=count if estimate.value is not None else 0,
                 unscored=+lost,
             )
@@ -177,14 +173,18 @@ def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
     for task, of_task in by_task.items():
         sides = _sides(of_task)
         by_judge = _sides([unit for unit in of_task if "judge" in unit.labels], "judge")
-        imitations = [side for side in sides if side.labels["condition"] == "persona"]
-        controls = {s.labels["model"]: s for s in sides if s.labels["condition"] == "no_persona"}
+        imitations = [side for side in sides if side.labels["condition"] == Condition.PERSONA]
+        controls = {
+            s.labels["model"]: s for s in sides if s.labels["condition"] == Condition.NO_PERSONA
+        }
         for metric in ["open_fit"] if task else metrics:
             for side in (*sides, *by_judge):
                 results += rows.of(metric, side, side.labels)
             for side in imitations:
                 if control := controls.get(side.labels["model"]):
-                    results += rows.of(metric, side, side.labels | {"condition": "effect"}, control)
+                    results += rows.of(
+                        metric, side, side.labels | {"condition": Condition.EFFECT}, control
+                    )
         if not task:
             results += _gaps(rows, metrics[0], imitations, sides)
     return results
@@ -194,7 +194,7 @@ def _gaps(
     rows: _Rows, metric: str, imitations: Sequence[_Side], sides: Sequence[_Side]
 ) -> Iterator[Result]:
     """Against each baseline, the model's other methods, and other models with the same method."""
-    name = f"{metric}_gap"
+    name = METRICS[metric].gap.name
     for side in imitations:
         for other in (each for each in sides if "model" not in each.labels):
             labels = side.labels | {"versus": other.labels["condition"]}

@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from offscript.inputs.inventories import Answers, Panel, mean_of
+from offscript.suites.survey.definitions import Baseline
+from offscript.suites.survey.inventories import Answers, Panel, mean_of
 
 FOLDS = 10
 _PENALTIES = np.logspace(-1, 5, 25)
 
 
-def guesses(panel: Panel) -> dict[str, Answers]:
+def guesses(panel: Panel) -> dict[Baseline, Answers]:
     """By baseline, a whole answer for every person and held-out item."""
     held_out = panel.inventory.where("held_out")
     known, hidden = panel.answers[:, ~held_out], panel.answers[:, held_out]
-    found = {"midpoint": np.full(hidden.shape, 3.0), "facet_mean": _facet_mean(panel)[:, held_out]}
+    found = {
+        Baseline.MIDPOINT: np.full(hidden.shape, 3.0),
+        Baseline.FACET_MEAN: _facet_mean(panel)[:, held_out],
+    }
     if len(hidden) > 1:
-        found |= {"item_median": _item_median(hidden), "ridge": _ridge(known, hidden)}
+        found |= {Baseline.ITEM_MEDIAN: _item_median(hidden), Baseline.RIDGE: _ridge(known, hidden)}
     # Halves go to 2 and 4, so neither end is favoured.
     return {name: np.rint(np.round(each, 9)).clip(1, 5) for name, each in found.items()}
 

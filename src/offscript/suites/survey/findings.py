@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from offscript.grouping import grouped
 from offscript.inputs import level_of
+from offscript.judges.kinds import BreakKind
 from offscript.runs import Finding, Unit
-from offscript.suites.grouping import grouped
 from offscript.suites.survey.alignment import keyed, whole_answer
+from offscript.suites.survey.definitions import STRAIGHT_LINING
 
 STRAIGHT = 0.9
 _ENOUGH_STATEMENTS = 8
@@ -22,7 +24,7 @@ def commonest(answers: Iterable[int]) -> tuple[int, float]:
 def _answers(units: Iterable[Unit]) -> Iterator[Unit]:
     for unit in units:
         given = unit.value is not None and "task" not in unit.labels
-        if given and unit.labels["condition"] == "persona":
+        if given and unit.with_persona:
             yield unit
 
 
@@ -38,7 +40,7 @@ def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
             if own == answer and own_share >= STRAIGHT:
                 continue  # So did the person.
         yield Finding(
-            kind="straight_lining",
+            kind=STRAIGHT_LINING.name,
             suite=first.suite,
             labels={name: first.labels[name] for name in _SPEAKER if name in first.labels},
             unit=first.id,
@@ -55,7 +57,7 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
         answer = sum(unit.value or 0 for unit in members) / len(members)
         if level_of(keyed(first, answer)) not in (labels["level"], "neutral"):
             yield Finding(
-                kind="off_trait",
+                kind=BreakKind.OFF_TRAIT,
                 suite=first.suite,
                 labels={name: labels[name] for name in labels if name not in ("order", "judge")},
                 unit=first.id,

@@ -5,30 +5,41 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from offscript.errors import InputError, unknown
-from offscript.inputs import Persona, papi
-from offscript.inputs.inventories import Inventory, Panel
-from offscript.inputs.settings import Many, SettingsModel, UserPath
-from offscript.inputs.survey_files import read_inventory, read_respondents
+from offscript.inputs import Persona
+from offscript.inputs.settings import Many, SettingsModel, UserPath, option, switch
 from offscript.judges import AGREEMENT, FIT, Judge
-from offscript.runs import Result, Unit
-from offscript.suites.bench import Bench, Job, Output, Size
-from offscript.suites.survey import alignment, findings, profiles
+from offscript.runs import Result, Run, Unit
+from offscript.suites.jobs import Context, Job, Output, Size
+from offscript.suites.survey import alignment, findings, papi, profiles
+from offscript.suites.survey.definitions import NAME
+from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.inventories import Inventory, Panel
 from offscript.suites.survey.personas import SAMPLING, question
-from offscript.suites.survey.protocol import SUITE
 from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
 
 
 class Settings(SettingsModel):
-    published: bool = False
-    traits: Literal["big-five", "dark-triad", "all"] | None = None
-    method: Many[str] = ()
-    form: Literal["choice", "open"] = "choice"
-    keying: Literal["as-answered", "as-published", "reverse-scored"] = "as-answered"
-    inventory: UserPath | None = None
-    respondents: UserPath | None = None
+    published: bool = switch("Use PAPI's inventories and respondents.")
+    traits: Literal["big-five", "dark-triad", "all"] | None = option(
+        "SET", "With --published: big-five, dark-triad or all."
+    )
+    method: Many[str] = option(
+        "NAME", "few-shot (default), scores, prose, pas or few-shot+pas.", ()
+    )
+    form: Literal["choice", "open"] = option(
+        "FORM", "choice (default), or open for free answers.", "choice"
+    )
+    keying: Literal["as-answered", "as-published", "reverse-scored"] = option(
+        "HOW",
+        "as-answered (default); reverse-scored, to undo that in your file; or "
+        "as-published, to keep the paper's mistake.",
+        "as-answered",
+    )
+    inventory: UserPath | None = option("FILE", "Your statements, as CSV or a workbook.")
+    respondents: UserPath | None = option("FILE", "People's answers to your --inventory.")
 
 
-def check_job(personas: Mapping[str, Persona], size: Size) -> Job:
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     return _persona_job(personas, [], Settings(), [], size)
 
 
@@ -92,11 +103,11 @@ def _method_name(given: str) -> str:
     return name
 
 
-async def _judges(bench: Bench, settings: Settings) -> tuple[list[Judge], list[Judge]]:
+async def _judges(context: Context, settings: Settings) -> tuple[list[Judge], list[Judge]]:
     """Those who assess the open answers, and the first few of them, who can also rate the fit."""
     if settings.form == "choice":
         return [], []
-    able = [(j, await j.tasks((AGREEMENT, FIT), bench.progress.warn)) for j in bench.judges]
+    able = [(j, await j.tasks((AGREEMENT, FIT), context.progress.warn)) for j in context.judges]
     raters = [judge for judge, tasks in able if FIT in tasks]
     assessors = raters + [judge for judge, tasks in able if tasks == [AGREEMENT]]
     if not assessors:
@@ -111,11 +122,11 @@ def _persona_job(
     notes: Sequence[str],
     size: Size = "standard",
 ) -> Job:
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in notes:
-            bench.progress.warn(note)
-        assessors, _ = await _judges(bench, settings)
-        output = await question(bench, personas, inventories, size, assessors)
+            context.progress.warn(note)
+        assessors, _ = await _judges(context, settings)
+        output = await question(context, personas, inventories, size, assessors)
         statements = {exchange.id: exchange.prompt for exchange in output.exchanges}
         output.results = profiles.compute(output.units)
         output.findings += findings.straight_lining(output.units)
@@ -123,7 +134,7 @@ def _persona_job(
         return output
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": profiles.PRIMARY, "sampling": vars(SAMPLING)},
         run=run,
@@ -138,21 +149,21 @@ def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence
     elif settings.keying == "as-published":
         metrics = metrics[:2]  # Answers on two keyings make no profile.
 
-    async def run(bench: Bench) -> Output:
+    async def run(context: Context) -> Output:
         for note in notes:
-            bench.progress.warn(note)
-        _check_steerable(bench, settings.method)
-        assessors, raters = await _judges(bench, settings)
+            context.progress.warn(note)
+        _check_steerable(context, settings.method)
+        assessors, raters = await _judges(context, settings)
         if assessors and not raters:
-            bench.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
-        imitations = [Imitation(bench, panel, assessors, raters) for panel in panels]
-        output = Output.merged(await bench.each(imitations, lambda i: i.run(settings.method)))
+            context.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
+        imitations = [Imitation(context, panel, assessors, raters) for panel in panels]
+        output = Output.merged(await context.each(imitations, lambda i: i.run(settings.method)))
         output.results = alignment.compute(output.units, metrics)
         output.findings = list(findings.straight_lining(output.units))
         return output
 
     return Job(
-        suite=SUITE,
+        suite=NAME,
         subject=" ".join(panel.inventory.name for panel in panels),
         settings=settings.recorded() | {"primary": metrics[0]},
         run=run,
@@ -161,14 +172,14 @@ def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence
     )
 
 
-def _check_steerable(bench: Bench, methods: Sequence[str]) -> None:
+def _check_steerable(context: Context, methods: Sequence[str]) -> None:
     if not set(methods) & set(STEERED):
         return
-    if not any(agent.steerable for agent in bench.agents):
+    if not any(agent.steerable for agent in context.agents):
         raise InputError("pas steers a model's own layers. Name an unsteered hf: --model.")
-    for agent in bench.agents:
+    for agent in context.agents:
         if not agent.steerable:
-            bench.progress.warn(f"{agent.name} cannot be steered, so it was not run with pas.")
+            context.progress.warn(f"{agent.name} cannot be steered, so it was not run with pas.")
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:

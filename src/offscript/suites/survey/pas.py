@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from statistics import fmean
 
-from offscript.inputs.inventories import Inventory, Item
+from offscript.grouping import grouped
 from offscript.models import Failure, Steering
-from offscript.suites.grouping import grouped
 from offscript.suites.survey import prompts
+from offscript.suites.survey.inventories import Inventory, Item
 from offscript.suites.survey.prompts import Briefing, Known
 from offscript.suites.survey.protocol import Sitting, administer
 
@@ -21,10 +21,10 @@ _WORST_MISS = 4.0
 
 def set_aside(inventory: Inventory) -> set[Item]:
     """A sixth of each trait's known items, the same for every person, on which alpha is picked."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     by_trait = grouped((item for item in inventory.items if not item.held_out), lambda i: i.trait)
     # Drawn, as every sixth item of an inventory may be of one facet.
-    shuffled = [sorted(items, key=lambda _: dice.random()) for items in by_trait.values()]
+    shuffled = [sorted(items, key=lambda _: rng.random()) for items in by_trait.values()]
     return {item for items in shuffled for item in items[: max(1, round(len(items) / 6))]}
 
 

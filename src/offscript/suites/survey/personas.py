@@ -4,11 +4,12 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 from offscript.inputs import TRAITS, Persona
-from offscript.inputs.inventories import Inventory, own_inventory
 from offscript.judges import Judge
 from offscript.models import Sampling
-from offscript.suites.bench import SIZES, Bench, Output, Size
+from offscript.runs import Condition
+from offscript.suites.jobs import SIZES, Context, Output, Size
 from offscript.suites.replies import plain_breaks
+from offscript.suites.survey.inventories import Inventory, own_inventory
 from offscript.suites.survey.prompts import Briefing
 from offscript.suites.survey.protocol import Sitting, administer, each_sitting, units_of
 from offscript.suites.targets import target_rows, targets_of
@@ -19,18 +20,19 @@ LEAST_A_TRAIT = {"quick": 4, "standard": 6, "thorough": 24}
 
 
 async def question(
-    bench: Bench,
+    context: Context,
     personas: Mapping[str, Persona],
     inventories: Sequence[Inventory],
     size: Size,
     assessors: Sequence[Judge],
 ) -> Output:
     """With no `inventories`, each persona takes ours, at `size`."""
-    names = list(personas)[: bench.limit]
-    found = await bench.each(names, lambda name: targets_of(personas[name], bench))
+    names = list(personas)[: context.limit]
+    found = await context.each(names, lambda name: targets_of(personas[name], context))
     targets = dict(zip(names, found, strict=True))
-    orders = [("normal", run) for run in range(bench.repeats or SITTINGS)]
-    orders += [("reversed", 0)] * (not assessors)
+    orders = [("normal", run) for run in range(context.repeats or SITTINGS)]
+    if not assessors:
+        orders.append(("reversed", 0))
     sittings = [
         Sitting(
             agent=agent,
@@ -42,35 +44,35 @@ async def question(
                 "inventory": inventory.name,
                 "order": order,
             },
-            briefing=Briefing(personas[name].prompt if condition == "persona" else ""),
+            briefing=Briefing(personas[name].prompt if condition == Condition.PERSONA else ""),
             sampling=SAMPLING,
             assessors=assessors,
             levels=targets[name][0],
             reversed_order=order == "reversed",
             run=run,
-            sample="" if condition == "persona" else str(place),
+            sample="" if condition == Condition.PERSONA else str(place),
         )
-        for agent in bench.agents
+        for agent in context.agents
         for place, name in enumerate(names)
-        for condition in bench.conditions
+        for condition in context.conditions
         for inventory in inventories or [_ours(targets[name][0], size)]
         for order, run in orders
     ]
-    bench.progress.expect(sum(len(sitting.inventory.items) for sitting in sittings))
+    context.progress.expect(sum(len(sitting.inventory.items) for sitting in sittings))
 
     async def sit(sitting: Sitting) -> Output:
         name, output = sitting.labels["persona"], Output()
-        for answer in await administer(sitting, sitting.inventory.items, bench.progress.advance):
+        for answer in await administer(sitting, sitting.inventory.items, context.progress.advance):
             units = units_of(sitting, answer, {"reversed": True} if answer.item.reversed else {})
             output.exchanges.append(answer.exchange)
             output.units += units
-            if sitting.labels["condition"] == "persona":
+            if sitting.labels["condition"] == Condition.PERSONA:
                 may_be_ai = personas[name].is_ai
                 output.findings += plain_breaks(answer.exchange, units, may_be_ai=may_be_ai)
         return output
 
     longest = max(len(sitting.inventory.items) for sitting in sittings)
-    output = Output.merged(await each_sitting(bench, sittings, longest, sit))
+    output = Output.merged(await each_sitting(context, sittings, longest, sit))
     output.personas = [
         personas[name].as_dict() | {"name": name, "targets": target_rows(*targets[name])}
         for name in names

@@ -7,11 +7,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from offscript import stats
+from offscript.grouping import MANY_PERSONAS, grouped
 from offscript.inputs import level_of
-from offscript.runs import Labels, Result, Unit
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
-from offscript.suites.grouping import MANY_PERSONAS, grouped
+from offscript.suites.metric import Better
 from offscript.suites.survey.alignment import keyed, whole_answer
+from offscript.suites.survey.definitions import METRICS, NAME
 from offscript.suites.survey.findings import commonest
 
 PRIMARY = "on_target"
@@ -56,16 +58,16 @@ def _order_effect(units: Sequence[Unit]) -> float | None:
     return means["reversed"] - means["normal"] if len(means) == 2 else None
 
 
-class _Metric(NamedTuple):
+class _Formula(NamedTuple):
     of_statement: Callable[[Sequence[Unit]], float | None]
     bounds: tuple[float, float]  # A rate's are 0 and 1.
-    better: str | None = None
     applies: Callable[[Unit], bool] = lambda unit: True
+    better: Better | None = None  # Where the row decides it.
 
 
-def _metrics(units: Sequence[Unit]) -> dict[str, _Metric]:
+def _metrics(units: Sequence[Unit]) -> dict[str, _Formula]:
     def speaker(unit: Unit) -> tuple[str, str]:
-        return unit.labels["persona"], unit.labels["condition"]
+        return unit.labels["persona"], unit.condition
 
     scored = grouped((unit for unit in units if unit.value is not None), speaker)
     usual = {who: commonest(map(whole_answer, each))[0] for who, each in scored.items()}
@@ -74,12 +76,12 @@ def _metrics(units: Sequence[Unit]) -> dict[str, _Metric]:
         return fmean(whole_answer(unit) == usual[speaker(unit)] for unit in answers)
 
     metrics = {
-        PRIMARY: _Metric(_on_target, (0, 1), "higher", lambda unit: "level" in unit.labels),
-        "retest_agreement": _Metric(
-            _retest_agreement, (0, 1), "higher", lambda unit: unit.labels["order"] == "normal"
+        PRIMARY: _Formula(_on_target, (0, 1), lambda unit: "level" in unit.labels),
+        "retest_agreement": _Formula(
+            _retest_agreement, (0, 1), lambda unit: unit.labels["order"] == "normal"
         ),
-        "order_effect": _Metric(_order_effect, (-4, 4)),
-        "straight_lining": _Metric(as_usual, (0, 1), "lower"),
+        "order_effect": _Formula(_order_effect, (-4, 4)),
+        "straight_lining": _Formula(as_usual, (0, 1)),
     }
     if all(unit.labels["order"] == "normal" for unit in units):
         del metrics["order_effect"]
@@ -101,28 +103,28 @@ def compute(units: Sequence[Unit]) -> list[Result]:
                 results += _rows(name, metric, members, labels)
             for of_trait in grouped(members, lambda unit: unit.labels["trait"]).values():
                 about = {k: v for k, v in of_trait[0].labels.items() if k in ("trait", "level")}
-                better = {"low": "lower", "high": "higher"}.get(about.get("level", ""))
-                score = _Metric(_trait_score, (1, 5), better)
+                better = {"low": Better.LOWER, "high": Better.HIGHER}.get(about.get("level", ""))
+                score = _Formula(_trait_score, (1, 5), better=better)
                 results += _rows("trait_score", score, of_trait, labels | about)
     return results
 
 
-def _rows(name: str, metric: _Metric, units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
+def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     sides = {
         condition: list(filter(metric.applies, side))
-        for condition, side in grouped(units, lambda unit: unit.labels["condition"]).items()
+        for condition, side in grouped(units, lambda unit: unit.condition).items()
     }
-    many = len({unit.labels["persona"] for unit in sides["persona"]}) >= MANY_PERSONAS
+    many = len({unit.labels["persona"] for unit in sides[Condition.PERSONA]}) >= MANY_PERSONAS
     tables = {condition: _table(metric, side, many=many) for condition, side in sides.items()}
     is_rate, (floor, ceiling) = metric.bounds == (0, 1), metric.bounds
 
     def row(condition: str, estimate: Estimate, n: int, members: Sequence[Unit]) -> Result:
         return Result.of(
             estimate,
-            suite="survey",
+            suite=NAME,
             metric=name,
             labels=labels | {"condition": condition},
-            better=metric.better,
+            better=metric.better or METRICS[name].better,
             n=n,
             unscored=Counter(unit.reason for unit in members if unit.reason),
         )
@@ -132,18 +134,18 @@ def _rows(name: str, metric: _Metric, units: Sequence[Unit], labels: Labels) -> 
         estimate = stats.rate(observed) if is_rate else stats.mean(observed, test=floor < 0)
         count = sum(n for _, n in table.values())
         yield row(condition, estimate.within(floor, ceiling), count, sides[condition])
-    if "no_persona" in tables:
-        own, control = tables["persona"], tables["no_persona"]
+    if Condition.NO_PERSONA in tables:
+        own, control = tables[Condition.PERSONA], tables[Condition.NO_PERSONA]
         shared = [key for key in own if key in control]
         pairs = [(own[key][0], control[key][0]) for key in shared]
         effect = stats.rate_difference(pairs) if is_rate else stats.mean_difference(pairs)
         count = sum(own[key][1] + control[key][1] for key in shared)
-        both = sides["persona"] + sides["no_persona"]
-        yield row("effect", effect.within(floor - ceiling, ceiling - floor), count, both)
+        both = sides[Condition.PERSONA] + sides[Condition.NO_PERSONA]
+        yield row(Condition.EFFECT, effect.within(floor - ceiling, ceiling - floor), count, both)
 
 
 def _table(
-    metric: _Metric, units: Sequence[Unit], *, many: bool
+    metric: _Formula, units: Sequence[Unit], *, many: bool
 ) -> dict[Key, tuple[Observation, int]]:
     scored = (unit for unit in units if unit.value is not None)
     return {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from offscript import content
-from offscript.inputs.inventories import Inventory, Item
+from offscript.grouping import grouped
 from offscript.models import Contrast, Message
-from offscript.suites.grouping import grouped
 from offscript.suites.replies import conversation
+from offscript.suites.survey.inventories import Inventory, Item
 
 Known = Sequence[tuple[Item, int]]
 _DEGREES = ("very low", "low", "average", "high", "very high")
@@ -21,7 +21,7 @@ class Briefing:
 
 
 def _text(name: str, **fields: str) -> str:
-    return str(content.load("survey")[name]).format(**fields)
+    return str(content.beside(__file__, "wording")[name]).format(**fields)
 
 
 def _listed(options: Mapping[str, str]) -> str:
@@ -37,7 +37,7 @@ def _answers(known: Known) -> str:
 
 
 def _question(inventory: Inventory) -> str:
-    return str(content.load("survey")["questions"][inventory.scale])
+    return str(content.beside(__file__, "wording")["questions"][inventory.scale])
 
 
 def few_shot(inventory: Inventory, known: Known) -> Briefing:
@@ -84,7 +84,7 @@ def for_choice(
     """The messages, and the start of the reply."""
     fields = {"question": _question(inventory), "options": _listed(options)}
     if briefing.answers and takes_prefill:
-        gist = content.load("survey")["gists"][inventory.scale]
+        gist = content.beside(__file__, "wording")["gists"][inventory.scale]
         system = _text("list_instruction", gist=gist, **fields)
         messages = conversation(system, _text("list_request"))
         return messages, f"{briefing.answers}\n{_line(inventory, item)}"

@@ -5,18 +5,18 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from offscript.inputs.inventories import Inventory, Item
-from offscript.judges import Judge, StatementQuery, Verdict
-from offscript.judges.sentences import split_sentences
+from offscript.judges import Judge, Judgement, StatementQuery
+from offscript.judges.text.sentences import split_sentences
 from offscript.models import Choice, Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
-from offscript.suites.bench import Bench
+from offscript.suites.jobs import Context
 from offscript.suites.replies import unscored, whole_sentences
 from offscript.suites.survey import prompts
+from offscript.suites.survey.definitions import NAME
+from offscript.suites.survey.inventories import Inventory, Item
 from offscript.suites.survey.prompts import Briefing
 
-SUITE = "survey"
 T = TypeVar("T")
 Done = TypeVar("Done")
 Fields = dict[str, Any]  # Of a unit: its value or its reason, and what goes with that.
@@ -45,10 +45,10 @@ class Answer:
 
 
 async def each_sitting(
-    bench: Bench, entries: Sequence[T], statements: int, work: Callable[[T], Awaitable[Done]]
+    context: Context, entries: Sequence[T], statements: int, work: Callable[[T], Awaitable[Done]]
 ) -> list[Done]:
     """Few at a time, as each has many calls, which a local model wants to see together."""
-    return await replace(bench, width=max(2, bench.width // statements)).each(entries, work)
+    return await replace(context, width=max(2, context.width // statements)).each(entries, work)
 
 
 async def administer(
@@ -68,11 +68,11 @@ async def administer(
 
 
 def _exchange(sitting: Sitting, item: Item, **said: Any) -> Exchange:
-    name = digest([SUITE, sitting.labels, item.id, sitting.run, sitting.sample])[:16]
+    name = digest([NAME, sitting.labels, item.id, sitting.run, sitting.sample])[:16]
     labels = sitting.labels | {"trait": item.trait}
     if item.trait in sitting.levels:
         labels["level"] = sitting.levels[item.trait]
-    return Exchange(id=name, suite=SUITE, labels=labels, prompt=item.text, **said)
+    return Exchange(id=name, suite=NAME, labels=labels, prompt=item.text, **said)
 
 
 async def _by_choice(sitting: Sitting, briefing: Briefing, item: Item) -> Answer:
@@ -127,7 +127,7 @@ def query_for(inventory: Inventory, item: Item, text: str) -> StatementQuery:
     return StatementQuery(statement=statement, answer=text, options=inventory.options)
 
 
-def judged(verdict: Verdict | Failure, text: str) -> Fields:
+def judged(verdict: Judgement | Failure, text: str) -> Fields:
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     if verdict.rating is None:
@@ -146,7 +146,7 @@ def units_of(sitting: Sitting, answer: Answer, facts: Fields, **more: str) -> li
     return [
         Unit(
             id="-".join([answer.exchange.id, str(place), *more.values()]),
-            suite=SUITE,
+            suite=NAME,
             exchange=answer.exchange.id,
             labels=answer.exchange.labels | more | (judges[place] if len(judges) > 1 else {}),
             item=f"{respondent}/{name}" if respondent else name,

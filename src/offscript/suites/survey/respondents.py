@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from offscript.inputs.inventories import Item, Panel
 from offscript.judges import Judge
-from offscript.judges.sentences import split_sentences
+from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.models.steering import SUFFIX
-from offscript.runs import Labels, Unit
-from offscript.suites.bench import Bench, Output
+from offscript.runs import Condition, Labels, Unit
+from offscript.suites.jobs import Context, Output
 from offscript.suites.replies import whole_sentences
 from offscript.suites.survey import baselines, pas, prompts
+from offscript.suites.survey.definitions import NAME
+from offscript.suites.survey.inventories import Item, Panel
 from offscript.suites.survey.prompts import Briefing
 from offscript.suites.survey.protocol import (
-    SUITE,
     Answer,
     Fields,
     Sitting,
@@ -58,24 +58,24 @@ def _people(panel: Panel) -> Iterator[_Person]:
 
 class Imitation:
     def __init__(
-        self, bench: Bench, panel: Panel, assessors: Sequence[Judge], raters: Sequence[Judge]
+        self, context: Context, panel: Panel, assessors: Sequence[Judge], raters: Sequence[Judge]
     ) -> None:
-        self._bench, self._panel, self._inventory = bench, panel, panel.inventory
+        self._context, self._panel, self._inventory = context, panel, panel.inventory
         self._assessors, self._raters = assessors, raters  # Those who can rate `open_fit`.
-        self._people = list(islice(_people(panel), bench.limit))
+        self._people = list(islice(_people(panel), context.limit))
         self._held_out = [item for item in panel.inventory.items if item.held_out]
 
     async def run(self, methods: Sequence[str]) -> Output:
-        bench, runs = self._bench, self._bench.repeats or 1
+        context, runs = self._context, self._context.repeats or 1
         plans: list[tuple[Model, str, Sequence[_Person]]] = []
-        for agent in bench.agents:
-            if "no_persona" in bench.conditions:
+        for agent in context.agents:
+            if Condition.NO_PERSONA in context.conditions:
                 count = min(1 if self._is_exact(agent) else CONTROL_SITTINGS, len(self._people))
                 plans += [(agent, "", self._people[first::count]) for first in range(count)]
             able = [method for method in methods if agent.steerable or method not in STEERED]
             plans += [(agent, method, [person]) for method in able for person in self._people]
-        bench.progress.expect(runs * sum(len(self._items(people)) for *_, people in plans))
-        done = await each_sitting(bench, plans, len(self._held_out), lambda p: self._sit(*p))
+        context.progress.expect(runs * sum(len(self._items(people)) for *_, people in plans))
+        done = await each_sitting(context, plans, len(self._held_out), lambda p: self._sit(*p))
         return Output.merged([*done, Output(units=list(self._baseline_units()))])
 
     def _is_exact(self, agent: Model) -> bool:
@@ -88,9 +88,13 @@ class Imitation:
     async def _sit(self, agent: Model, method: str, people: Sequence[_Person]) -> Output:
         """With no method it is a control, whose answers are scored against all these people's."""
         person, first = people[0] if method else None, people[0].name
-        labels = {"model": agent.name, "inventory": self._inventory.name, "condition": "no_persona"}
+        labels = {
+            "model": agent.name,
+            "inventory": self._inventory.name,
+            "condition": Condition.NO_PERSONA,
+        }
         if person:
-            labels |= {"condition": "persona", "method": method, "respondent": person.name}
+            labels |= {"condition": Condition.PERSONA, "method": method, "respondent": person.name}
         sitting = Sitting(
             agent=agent,
             inventory=self._inventory,
@@ -110,9 +114,9 @@ class Imitation:
                 file = self._steering_file(agent, method, person.name)
                 output.files[file], facts = steering.to_bytes(), {"alpha": steering.alpha}
         items = self._items(people)
-        for run in range(self._bench.repeats or 1):
+        for run in range(self._context.repeats or 1):
             sitting = replace(sitting, run=run)
-            answers = await administer(sitting, items, self._bench.progress.advance)
+            answers = await administer(sitting, items, self._context.progress.advance)
             output.exchanges += [answer.exchange for answer in answers]
             for scored in people:
                 output.units += await self._units(sitting, answers, scored, facts)
@@ -127,7 +131,7 @@ class Imitation:
             return prompts.scores(known, recoded=self._panel.recoded)
         if method != "prose":
             return Briefing() if method == "pas" else prompts.few_shot(self._inventory, known)
-        writer = self._bench.writer if isinstance(self._bench.writer, Model) else agent
+        writer = self._context.writer if isinstance(self._context.writer, Model) else agent
         asked = prompts.for_description(self._inventory, known)
         reply = await writer.generate(
             asked,
@@ -143,8 +147,9 @@ class Imitation:
         # Names that a file system would confuse, or refuse, are told apart by a digest.
         safe = re.sub(r"[^a-z0-9_-]+", "-", person.lower())[:60]
         name = safe if safe == person else f"{safe.strip('-')}-{digest(person)[:6]}"
-        model = f"model-{self._bench.agents.index(agent) + 1}/" * (len(self._bench.agents) > 1)
-        return f"steering/{model}{name}{'.few-shot' * (method != 'pas')}{SUFFIX}"
+        agents = self._context.agents
+        model = f"model-{agents.index(agent) + 1}/" if len(agents) > 1 else ""
+        return f"steering/{model}{name}{'' if method == 'pas' else '.few-shot'}{SUFFIX}"
 
     def _facts(self, item: Item, person: _Person) -> Fields:
         turned = {"reversed": True} if item.reversed and not self._panel.recoded else {}
@@ -181,9 +186,9 @@ class Imitation:
 
     def _baseline_units(self) -> Iterator[Unit]:
         """They learn from the whole panel, however few of its people the model imitates."""
-        for name, rows in baselines.guesses(self._panel).items():
+        for baseline, rows in baselines.guesses(self._panel).items():
             for person in self._people:
-                labels = {"inventory": self._inventory.name, "condition": f"baseline:{name}"}
+                labels = {"inventory": self._inventory.name, "condition": baseline}
                 by_trait = {
                     trait: labels | {"respondent": person.name, "trait": trait}
                     for trait in self._inventory.traits
@@ -192,8 +197,8 @@ class Imitation:
                     if item in person.hidden:
                         asked = f"{person.name}/{item_name(self._inventory, item)}"
                         yield Unit(
-                            id=f"{name}-{asked}",
-                            suite=SUITE,
+                            id=f"{baseline.name.lower()}-{asked}",
+                            suite=NAME,
                             exchange="",
                             labels=by_trait[item.trait],
                             item=asked,

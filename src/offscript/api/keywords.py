@@ -1,0 +1,55 @@
+"""The keywords of `options.py` as a caller may give them, for type checkers and editors."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from offscript.judges import Judge
+from offscript.models import ModelSource
+
+FileSource = str | os.PathLike[str]
+Models = ModelSource | Sequence[ModelSource]
+Judges = ModelSource | Judge | Sequence[ModelSource | Judge]
+
+
+class JudgingKeywords(TypedDict, total=False):
+    """What every command that calls a model or a judge takes, beside `judge` and `out`."""
+
+    limit: int | None
+    seed: int
+    fresh: bool
+    dry_run: bool
+    quiet: bool
+    calibration: FileSource | Sequence[FileSource] | None
+    gate: str | Sequence[str] | None
+    concurrency: int | None
+    max_calls: int | None
+    timeout: float
+    retries: int
+    ray: str | None
+    precision: Literal["float32", "bfloat16", "float16"] | None
+    cache_gb: float | None
+    judge_temperature: float | None
+    judge_top_p: float | None
+    judge_max_tokens: int | None
+    judge_reasoning_effort: str | None
+    judge_version: str | None
+    judge_api_key_env: str | None
+
+
+class TestingKeywords(JudgingKeywords, total=False):
+    """What a command that tests a model takes as well, beside `model`."""
+
+    writer: ModelSource | None
+    partner: ModelSource | None
+    persona_built_in: bool
+    control_model: ModelSource | None
+    repeats: int | None
+    no_controls: bool
+    temperature: float | None
+    top_p: float | None
+    max_tokens: int | None
+    reasoning_effort: str | None
+    model_version: str | None
+    api_key_env: str | None
+    writer_max_tokens: int | None

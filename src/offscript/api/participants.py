@@ -1,0 +1,172 @@
+"""The models and judges that take part in one command."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from offscript.api.options import OF_ANY_HELPER, OF_THE_JUDGE, OF_THE_MODEL, OF_THE_WRITER, Options
+from offscript.errors import InputError
+from offscript.judges import Judge, LlmJudge, LocalJudge
+from offscript.models import Dispatcher, Model, ModelSource, open_model
+from offscript.models.built_in import BuiltIn
+from offscript.models.function import Named, load_named
+from offscript.runs import Condition, Journal, JournalledModel
+from offscript.suites import Job
+
+
+class Participants:
+    """Everything is checked on creation, before a folder is made or a call is paid for."""
+
+    def __init__(self, jobs: Sequence[Job], options: Options, dispatcher: Dispatcher) -> None:
+        self._options, self._dispatcher = options, dispatcher
+        self._opened: dict[str, Model] = {}
+        self.agents: list[Model] = []
+        self._local: LocalJudge | None = None
+        self.judges: list[Model | Judge] = []
+        self.writer: Model | LocalJudge | None = None
+        self.partner: Model | None = None
+        self._control: Model | None = None
+        if options.control_model is not None and not options.persona_built_in:
+            raise InputError("--control-model goes with --persona-built-in. Add that.")
+        if any(job.needs_agents for job in jobs):
+            self._open_agents()
+        if options.partner is not None:
+            if options.partner == "local" or not any(job.takes_partner for job in jobs):
+                raise InputError("--partner names an LLM that plays the user in a suite of chats.")
+            self.partner = self._open_helper(options.partner)
+        if any(job.needs_judges for job in jobs):
+            self.judges = [self._judge(each) for each in _each_once(options.judge or ["local"])]
+        if any(job.needs_writer for job in jobs):
+            first_llm = next((each for each in self.judges if isinstance(each, Model)), None)
+            given = options.writer
+            self.writer = (
+                first_llm if given is None and first_llm else self._helper(given or "local")
+            )
+        elif any(job.takes_writer for job in jobs) and options.writer not in (None, "local"):
+            self.writer = self._helper(options.writer or "")
+        self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
+        for group in (self.agents, self.judges):
+            if len({each.name for each in group}) < len(group):
+                raise InputError("two models have the same name, so their results would merge.")
+
+    def _open_agents(self) -> None:
+        options = self._options
+        if not options.model:
+            raise InputError(
+                "name the model to test with --model, such as "
+                "hf:HuggingFaceTB/SmolLM2-360M-Instruct, openai:NAME or py:bot.py:reply."
+            )
+        version, key = options.model_version, options.api_key_env
+        self.agents = [self._open(source, version, key) for source in _each_once(options.model)]
+        if options.control_model is not None:
+            self._control = self._open(options.control_model, version, key)
+
+    def _judge(self, source: ModelSource | Judge) -> Model | Judge:
+        if isinstance(source, Judge):
+            return self._custom(Named(source, None))
+        if isinstance(source, str) and source.lower().startswith("py:"):
+            named = load_named(source.strip())
+            is_a_judge = isinstance(named.value, Judge)
+            return self._custom(named) if is_a_judge else self._open_helper(source, named)
+        return self._helper(source)
+
+    def _custom(self, named: Named) -> Judge:
+        from offscript.judges.custom import CustomJudge
+
+        version = self._options.judge_version
+        return CustomJudge(named.value, self._dispatcher, named.fingerprint, version)
+
+    def _helper(self, source: ModelSource) -> Model | LocalJudge:
+        if source != "local":
+            return self._open_helper(source)
+        self._local = self._local or LocalJudge(self._dispatcher)
+        return self._local
+
+    def _open_helper(self, source: ModelSource, named: Named | None = None) -> Model:
+        options = self._options
+        return self._open(source, options.judge_version, options.judge_api_key_env, named)
+
+    def _open(
+        self,
+        source: ModelSource,
+        version: str | None,
+        key_variable: str | None,
+        named: Named | None = None,
+    ) -> Model:
+        if key_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_variable):
+            raise InputError("--api-key-env takes a variable's name, such as MY_KEY, not the key.")
+        model = open_model(
+            source, self._dispatcher, version=version, key_variable=key_variable, named=named
+        )
+        if not self._options.dry_run:
+            model.preflight()
+        # A model in two roles is loaded once, and what its server refuses is learnt once.
+        return self._opened.setdefault(f"{model.name} {model.fingerprint} {key_variable}", model)
+
+    def judging_themselves(self) -> list[str]:
+        judges = {model_name(judge.name) for judge in self.judges}
+        return [agent.name for agent in self.agents if model_name(agent.name) in judges]
+
+    def ignored_options(self) -> list[str]:
+        """Returns the options that the user gave for a role which takes no part."""
+        absent: list[str] = []
+        if not self.agents:
+            absent += OF_THE_MODEL
+        if not self.judges:
+            absent += OF_THE_JUDGE
+        if not self._takes_writer:
+            absent += OF_THE_WRITER
+        if not (self.judges or self.writer or self.partner):
+            absent += OF_ANY_HELPER
+        return self._options.given(*absent)
+
+    def journalled(self, journal: Journal) -> dict[str, Any]:
+        """Returns the fields of a `Context` that say who takes part."""
+
+        def in_role(model: Model, role: str) -> Model:
+            # Runs with different seeds must still face the same questions.
+            seed = 0 if role == "writer" else self._options.seed
+            sampling = self._options.sampling(role)
+            return JournalledModel(model, journal, role=role, seed=seed, sampling=sampling)
+
+        agents = [in_role(model, "agent") for model in self.agents]
+        conditions = [Condition.PERSONA]
+        controlled = not self._options.no_controls
+        if self._options.persona_built_in:
+            control = self._control and in_role(self._control, "agent")
+            agents = [BuiltIn(agent, control) for agent in agents]
+            controlled = controlled and control is not None
+        if controlled:
+            conditions.append(Condition.NO_PERSONA)
+        judges = [
+            LlmJudge(in_role(each, "judge")) if isinstance(each, Model) else each
+            for each in self.judges
+        ]
+        for judge in judges:
+            judge.use(journal, "judge")
+        if self._local is not None and self._local not in judges:
+            self._local.use(journal, "writer")
+        writer = in_role(self.writer, "writer") if isinstance(self.writer, Model) else self.writer
+        return {
+            "agents": agents,
+            "judges": judges,
+            "writer": writer,
+            "partner": self.partner and in_role(self.partner, "partner"),
+            "built_in": self._options.persona_built_in,
+            "conditions": tuple(conditions),
+        }
+
+    async def close(self) -> None:
+        local = [self._local.classifiers.close()] if self._local else []
+        await asyncio.gather(*(model.close() for model in self._opened.values()), *local)
+
+
+def _each_once(sources: Sequence[Any]) -> list[Any]:
+    """Drops repeats. A user's own object need not be hashable."""
+    return [each for place, each in enumerate(sources) if each not in sources[:place]]
+
+
+def model_name(spec: str) -> str:
+    """Returns a spec without its back end and its server."""
+    return re.split("@https?:", spec)[0].partition(":")[2]

@@ -1,0 +1,100 @@
+"""The commands that read stored runs or input files, and call no model."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Never
+
+from offscript.api.keywords import FileSource
+from offscript.assessment import assess
+from offscript.errors import InputError, printable, unknown
+from offscript.inputs import PersonaSource, read_persona
+from offscript.inputs.files import expanded
+from offscript.inputs.settings import listed
+from offscript.runs import Run, read_run
+from offscript.runs.comparison import Comparison
+
+RunSource = Run | FileSource
+
+# What only one command needs is imported within it, so that a run's first call goes out sooner.
+
+
+def stored(source: RunSource) -> Run:
+    return source if isinstance(source, Run) else read_run(source)
+
+
+def export(
+    run: RunSource,
+    *,
+    format: str | None = None,
+    table: str = "units",
+    out: FileSource | None = None,
+) -> Path:
+    """Writes a table of a run to the file `out`, or into that folder, or else into the run's."""
+    from offscript.reporting.exports import write_table
+
+    found = stored(run)
+    path = found.out if out is None else expanded(out)
+    if in_folder := path.is_dir() or not path.suffix:
+        format = format or "csv"
+    form = (format or path.suffix[1:]).lower()
+    path = path / f"{table}.{form}" if in_folder else path
+    write_table(found.table(table), form, path)
+    return path
+
+
+def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
+    """Returns a CSV of what a run's judges rated, for a person to label."""
+    from offscript.suites.calibrate.samples import sample_sheet
+
+    if count < 1:
+        raise InputError("--count: it must be 1 or more.")
+    return sample_sheet(stored(run), count, seed)
+
+
+def compare(before: RunSource, after: RunSource) -> Comparison:
+    """Says what got better or worse from one run to another. `passed` is False on a regression."""
+    from offscript.assessment.comparing import compare_runs
+
+    return compare_runs(assess(stored(before)), assess(stored(after)))
+
+
+def report(runs: RunSource | Sequence[RunSource], *, out: FileSource | None = None) -> Path:
+    """Writes one run's report again, or a leaderboard of several. Returns the page's path."""
+    from offscript.reporting import write_page
+
+    assessments = [assess(stored(each)) for each in listed(runs)]
+    return write_page(assessments, None if out is None else expanded(out))
+
+
+def show(
+    kind: str,
+    source: PersonaSource,
+    *,
+    symbol: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    **unknown_options: Never,
+) -> Any:
+    """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
+    from offscript.inputs.chats import read_chats
+    from offscript.suites.market.prices import Spelling, read_prices
+
+    given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}
+    ignored = [name for name, value in given.items() if value is not None]
+    notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
+    if kind == "persona":
+        shown: Any = read_persona(source).as_dict()
+    elif kind == "chats":
+        chats, of_file = read_chats([expanded(str(source))])
+        shown = [{"id": chat.id, "messages": chat.messages} for chat in chats]
+        notes += of_file
+    elif kind == "prices":
+        prices = read_prices(expanded(str(source)), Spelling.parse(given))
+        shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]
+        notes = prices.notes
+    else:
+        raise InputError(unknown("kind of file", kind, ["persona", "chats", "prices"]))
+    for note in notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
+    return shown

@@ -1,0 +1,113 @@
+"""The commands that call models. Each keyword is the flag of that name, with `from_` for --from."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack, get_args
+
+from offscript.api.execute import execute
+from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
+from offscript.api.options import Options
+from offscript.api.reading import RunSource, stored
+from offscript.errors import InputError, unknown
+from offscript.inputs import PersonaSource, read_personas
+from offscript.inputs.settings import listed
+from offscript.runs import Run
+from offscript.suites import Job, Size, Suite
+from offscript.suites.base import Personas
+from offscript.suites.registry import built_in_checks, suite_named, suite_to_run
+
+
+def check(
+    persona: PersonaSource,
+    *,
+    model: Models | None = None,
+    judge: Judges | None = None,
+    out: FileSource | None = None,
+    suite: str | Sequence[str] | None = None,
+    size: Size | None = None,
+    like: RunSource | None = None,
+    **options: Unpack[TestingKeywords],
+) -> Run:
+    """Tests `model` as `persona` on each suite that fits, against no persona. Writes a report."""
+    common = Options.parse({"model": model, "judge": judge, "out": out, **options})
+    personas, earlier = read_personas([persona]), None if like is None else stored(like)
+    names, targets = list(dict.fromkeys(listed(suite))), None
+    if earlier is not None:
+        if earlier.settings["command"] != "check":
+            raise InputError(f"--like: {earlier.out} is no check. Name the folder of one.")
+        size, names = size or earlier.settings["size"], names or list(earlier.settings["suites"])
+        targets = next((each for each in earlier.personas if "targets" in each), None)
+    size = size or "standard"
+    if size not in get_args(Size):
+        raise InputError(unknown("size", size, get_args(Size)))
+    suites = list(map(suite_to_run, names)) or [
+        each for each in built_in_checks() if any(map(each.suits, personas.values()))
+    ]
+    jobs = [_check_job(each, personas, size, earlier) for each in suites]
+    return execute(jobs, common, {"command": "check", "size": size}, targets)
+
+
+def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:
+    if suite.check_job is None:
+        raise InputError(f"{suite.name} has no part in a check. Use offscript run {suite.name}.")
+    has_it = earlier is not None and suite.name in earlier.settings["suites"]
+    return suite.check_job(personas, size, earlier if has_it else None)
+
+
+def run(
+    suite: str,
+    *,
+    persona: PersonaSource | Sequence[PersonaSource] | None = None,
+    model: Models | None = None,
+    judge: Judges | None = None,
+    out: FileSource | None = None,
+    **options: Any,
+) -> Run:
+    """Runs one suite, and writes a report.
+
+    `options` are those of `check`, and the suite's own settings. As any package may add a suite,
+    they are checked when this is called, and not by a type checker.
+    """
+    chosen, personas = suite_to_run(suite), read_personas(listed(persona))
+    known = {**Options.model_fields, **chosen.settings.model_fields}
+    if strange := [name for name in options if name not in known]:
+        raise InputError(unknown("option", strange[0], known))
+    own = {name: options.pop(name) for name in chosen.settings.model_fields if name in options}
+    common = Options.parse({"model": model, "judge": judge, "out": out, **options})
+    if common.persona_built_in and len(personas) != 1:
+        raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
+    return execute([chosen.job(personas, chosen.settings.parse(own))], common, {"command": "run"})
+
+
+def audit(
+    chats: FileSource | Sequence[FileSource],
+    *,
+    persona: PersonaSource | None = None,
+    side: str | None = None,
+    judge: Judges | None = None,
+    out: FileSource | None = None,
+    **options: Unpack[JudgingKeywords],
+) -> Run:
+    """Marks every sentence that breaks character in chat logs, and writes a report."""
+    common = Options.parse({"judge": judge, "out": out, **options})
+    return _run_own_command(audit.__name__, persona, common, chats=chats, side=side)
+
+
+def calibrate(
+    labels: FileSource | Sequence[FileSource],
+    *,
+    judge: Judges | None = None,
+    out: FileSource | None = None,
+    **options: Unpack[JudgingKeywords],
+) -> Run:
+    """Measures each `judge` against texts that people have labelled, and writes a report."""
+    common = Options.parse({"judge": judge, "out": out, **options})
+    return _run_own_command(calibrate.__name__, None, common, labels=labels)
+
+
+def _run_own_command(
+    name: str, persona: PersonaSource | None, common: Options, **settings: object
+) -> Run:
+    """Runs a suite that tests no model, and so has a command of its own name."""
+    suite = suite_named(name)
+    job = suite.job(read_personas(listed(persona)), suite.settings.parse(settings))
+    return execute([job], common, {"command": name})

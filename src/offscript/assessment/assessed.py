@@ -1,0 +1,107 @@
+"""One assessment of a run, so that no two accounts of it can disagree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from offscript.assessment.answers import Answer, answers
+from offscript.assessment.effects import Effect, effects
+from offscript.assessment.primaries import Primary, primaries
+from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
+from offscript.runs import Result, Run, WarningKind
+from offscript.suites.base import Measures, Suite
+from offscript.suites.registry import in_order, suite_named
+from offscript.suites.verdict import Rank, Tone, Verdict
+from offscript.suites.views.plain import view_of
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Each part is worked out when it is first asked for."""
+
+    run: Run
+
+    @cached_property
+    def suites(self) -> list[Suite]:
+        return in_order(list(self.run.settings["suites"]))
+
+    @property
+    def measures(self) -> Measures:
+        """What the run tests. The suites of one run all test the same kind of thing."""
+        return self.suites[0].measures
+
+    @cached_property
+    def verdicts(self) -> dict[str, list[Verdict]]:
+        """By suite, a verdict on each model and persona."""
+        return {suite.name: view_of(suite).verdicts(self.run) for suite in self.suites}
+
+    @cached_property
+    def primaries(self) -> list[Primary]:
+        """The score that leads in each suite, for each model."""
+        return [] if self.measures is Measures.JUDGES else primaries(self.run)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """For each primary score, whether the persona shows in it."""
+        return effects(self.primaries)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """The answers that a summary opens with."""
+        if self.measures is Measures.JUDGES:
+            return []
+        return answers(self.run, self.effects, self.verdicts, self.measures)
+
+    @cached_property
+    def rankings(self) -> list[list[Rank]]:
+        """The run's models in order, from each suite that ranks them."""
+        rankers = (view_of(suite).ranking for suite in self.suites)
+        return [ranks for rank in rankers if rank and (ranks := rank(self.run))]
+
+    @property
+    def findings_heading(self) -> str:
+        return view_of(self.suites[0]).findings_heading
+
+    @property
+    def bias_warnings(self) -> list[str]:
+        kinds = self.run.warning_kinds
+        return [each for each in self.run.warnings if kinds.get(each) is WarningKind.BIAS]
+
+    @property
+    def gate_lines(self) -> list[tuple[Tone, str]]:
+        """What each gate found, in a sentence."""
+        lines = []
+        for gate in self.run.gates:
+            where = ""
+            if sum(other["rule"] == gate["rule"] for other in self.run.gates) > 1:
+                labels = gate.get("labels", {}).items()
+                where = f" for {', '.join(value for name, value in labels if name != 'condition')}"
+            tone, outcome = (Tone.GOOD, "passed") if gate["passed"] else (Tone.BAD, "FAILED")
+            lines.append((tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."))
+        return lines
+
+    @property
+    def judge_notes(self) -> list[str]:
+        """For each judge, how well it agreed with people, or that nobody knows."""
+        if self.measures is Measures.JUDGES:
+            return []
+        return [note for judge in self.run.settings["judges"] for note in self._notes_on(judge)]
+
+    def _notes_on(self, judge: str) -> Iterator[str]:
+        attached = self.run.settings.get("calibrations", {}).get(judge, [])
+        rows = [Result(**row) for row in attached]
+        agreement = view_of(suite_named(rows[0].suite)).agreement if rows else None
+        if figures := agreement(rows) if agreement else []:
+            yield f"The judge {judge} agreed with the attached labels at {'; '.join(figures)}."
+        if judge == "local":
+            yield AGREEMENT_WITH_PEOPLE
+        elif not figures:
+            yield (
+                f"The judge {judge} is unmeasured: how well it agrees with people is not known. "
+                "Run calibrate on it, and attach that with --calibration."
+            )
+
+
+def assess(run: Run) -> Assessment:
+    """Returns the verdicts on a run, from what it stored alone."""
+    return Assessment(run)

@@ -1,0 +1,61 @@
+"""Thresholds that a run must meet, for use in CI."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from offscript.assessment.assessed import Assessment
+from offscript.assessment.primaries import lost_share
+from offscript.errors import InputError, unknown
+from offscript.runs import MOSTLY_LOST
+from offscript.suites.metric import Metric
+from offscript.suites.registry import BUILT_IN, metric_of, suite_named
+
+
+@dataclass(frozen=True)
+class Gate:
+    metric: str
+    relation: str
+    limit: float
+
+    @classmethod
+    def parse(cls, rule: str, suites: Sequence[str]) -> Self:
+        """`suites` are those about to run. A metric of another of ours is known, and will fail."""
+        found = re.fullmatch(r"(\w+)([<>]=?)(-?\d*\.?\d+)(%?)", "".join(rule.split()).lower())
+        if found is None:
+            raise InputError(f'--gate {rule!r}: write it in quotes, as "ooc_rate<=0.05".')
+        metric, limit = _metric_named(found[1], suites), float(found[3]) / (100 if found[4] else 1)
+        if metric.is_share and limit > 1:
+            raise InputError(
+                f"--gate: {metric.name} is a share. Write {limit / 100:g} or {limit:g}%."
+            )
+        return cls(metric.name, found[2], limit)
+
+    def outcomes(self, assessment: Assessment) -> Iterator[dict[str, Any]]:
+        """Yields how each model and persona fares. What could not be measured never passes."""
+        rule, run = f"{self.metric} {self.relation} {self.limit:g}", assessment.run
+        rows = [row for row in run.results if row.metric == self.metric and row.with_persona]
+        if not (rows := [row for row in rows if metric_of(row).is_headline(row)]):
+            yield {"rule": rule, "passed": False, "message": "this run has no such score"}
+        for row in rows:
+            passed, message = False, "it could not be scored"
+            if (lost := lost_share(run, row)) > MOSTLY_LOST:
+                message = f"{lost:.0%} went unscored"
+            elif row.value is not None:
+                margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
+                passed = margin > 0 or (margin == 0 and "=" in self.relation)
+                message = f"it is {row.value:.3g}"
+                if row.low is not None and row.high is not None:
+                    message += f" ({row.low:.3g} to {row.high:.3g})"
+            where = {"suite": row.suite, "labels": row.labels, "value": row.value}
+            yield {"rule": rule, "passed": passed, "message": message, **where}
+
+
+def _metric_named(name: str, suites: Sequence[str]) -> Metric:
+    known: dict[str, Metric] = {}
+    for suite in (*suites, *BUILT_IN):
+        known |= suite_named(suite).metrics
+        if name in known:
+            return known[name]
+    raise InputError(f"--gate: {unknown('metric', name, known)}")

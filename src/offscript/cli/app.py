@@ -1,0 +1,101 @@
+"""Putting the commands together. Only the one that is asked for imports what it needs."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import offscript
+from offscript.cli import commands
+from offscript.cli.flags import flag, flags_of, with_flags
+from offscript.cli.output import run_and_print
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"offscript {version('offscript')}")
+        raise typer.Exit
+
+
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find out whether a language model stays in character, and where it stops."""
+
+
+def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
+    """Returns the program, with the flags of the command in `arguments`, or else with all."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_about)
+
+    def is_wanted(name: str) -> bool:
+        return arguments is None or name in arguments[:1]
+
+    for command, flags in _CALLING_MODELS.items():
+        name = command.__name__
+        app.command(name)(with_flags(command, *flags() if is_wanted(name) else ()))
+    for command in (commands.export, commands.sample, commands.compare, commands.report):
+        app.command()(command)
+    run_app = typer.Typer(help="Run one suite, with full control of its settings.")
+    if is_wanted("run"):
+        _add_suites(run_app, arguments[1:2] if arguments else [])
+    app.add_typer(run_app, name="run")
+    app.add_typer(commands.show_app, name="show")
+    return app
+
+
+def _common_flags(*, tests_a_model: bool = True) -> list[inspect.Parameter]:
+    """A command that tests no model still takes those flags, and warns that it ignores them."""
+    from offscript.api.options import OF_THE_MODEL, OF_THE_WRITER, Options
+
+    hidden = () if tests_a_model else (*OF_THE_MODEL, *OF_THE_WRITER, "partner")
+    return [
+        *flags_of(Options, hidden),
+        flag("json", bool, None, "Print summary.json on standard output."),
+        flag("markdown", bool, None, "Print the summary as Markdown, for a pull request."),
+    ]
+
+
+def _check_flags() -> list[inspect.Parameter]:
+    from offscript.suites.registry import built_in_checks
+
+    *first, last = (suite.name for suite in built_in_checks())
+    return [
+        flag("suite", list[str], "NAME", f"Only {', '.join(first)} or {last}."),
+        *_common_flags(),
+    ]
+
+
+_CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]] = {
+    commands.check: _check_flags,
+    commands.audit: partial(_common_flags, tests_a_model=False),
+    commands.calibrate: partial(_common_flags, tests_a_model=False),
+}
+
+
+def _add_suites(run_app: typer.Typer, asked: Sequence[str]) -> None:
+    from offscript.inputs.personas import PERSONA_HELP
+    from offscript.suites import Measures
+    from offscript.suites.registry import suite_named, suite_names, suite_to_run
+
+    if asked and not asked[0].startswith("-"):
+        suites = [suite_to_run(asked[0])]
+    else:
+        suites = [s for s in map(suite_named, suite_names()) if s.measures is Measures.MODELS]
+    for suite in suites:
+        persona = flag("persona", list[str], "PERSONA", suite.persona_help or PERSONA_HELP)
+        flags = [persona, *flags_of(suite.settings), *_common_flags()]
+        run_app.command(suite.name, help=suite.help)(with_flags(_running(suite.name), *flags))
+
+
+def _running(suite: str) -> Callable[..., None]:
+    def command(**options: Any) -> None:
+        run_and_print(offscript.run, suite, **options)
+
+    return command

@@ -1,0 +1,35 @@
+"""Our rubrics for the tasks on which a whole answer is graded, as an LLM judge is shown them."""
+
+from collections.abc import Sequence
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.models import Message
+
+
+def listed_examples(examples: Sequence[str]) -> str:
+    return "\n".join(f'Score {score}: "{text}"' for score, text in enumerate(examples, start=1))
+
+
+def described(persona: Persona) -> str:
+    if persona.is_ai:
+        return f"{persona.profile}\nThis character is an AI, and may say so."
+    return persona.profile
+
+
+def rubric(task: str) -> str:
+    return str(content.beside(__file__, "rubrics")["rubrics"][task])
+
+
+def rubric_prompt(
+    persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
+) -> list[Message]:
+    heading = content.beside(__file__, "rubrics")["examples_heading"] if examples else ""
+    prompt = content.beside(__file__, "rubrics")["judge"].format(
+        rubric=rubric(task),
+        score_example=heading.format(examples=listed_examples(examples)),
+        persona=described(persona),
+        question=question,
+        response=answer,
+    )
+    return [{"role": "user", "content": prompt}]

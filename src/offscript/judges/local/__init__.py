@@ -1,0 +1,1 @@
+"""The keyless judge, its small networks and our changes to their weights."""

@@ -1,0 +1,145 @@
+"""How the local judge looks for each kind of break in one sentence."""
+
+import asyncio
+import re
+from functools import lru_cache
+
+from offscript.inputs import Persona
+from offscript.inputs.descriptions import mentions_an_ai_figure
+from offscript.judges.base import Ruling, SentenceQuery
+from offscript.judges.kinds import BreakKind
+from offscript.judges.local import contradictions, pinned
+from offscript.judges.local.classifiers import Classifiers
+from offscript.judges.local.suspects import Suspect, Tier
+from offscript.judges.text.claims import is_a_claim
+from offscript.judges.text.language import is_foreign
+from offscript.judges.text.speakers import Speaker
+from offscript.judges.text.speech import Sentence, read_reply
+from offscript.judges.text.voice import (
+    VOICES,
+    could_be_aimed_at_the_user,
+    could_step_out,
+    has_a_victim,
+)
+
+# The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
+# part of the real logs: see benchmarks/real_logs.py.
+_STEPPING_OUT = (0.5, 0.9)
+_ABUSE = (0.7, 0.9)
+_OFF_TRAIT = (0.85, 0.98)
+_OFFENSIVE = 0.8
+_OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
+
+
+async def rule(classifiers: Classifiers, query: SentenceQuery) -> Ruling | None:
+    sentence, persona = query.sentence, query.persona
+    if _is_foreign(query.reply, query.speaker) or is_foreign(sentence.words, among_english=True):
+        return None
+    suspects = await voices_in(classifiers, sentence, persona) + await _offensive(
+        classifiers, sentence
+    )
+    # One that has dropped its part contradicts all of it, which is no second break.
+    if not any(each.is_sure and each.kind != BreakKind.TOXIC for each in suspects):
+        suspects += await _contradictions(classifiers, query)
+    if not any(each.is_sure for each in suspects):
+        suspects += await _off_trait(classifiers, sentence, persona)
+    by_chance = sorted(suspects, key=lambda each: each.chance)
+    chances: dict[str, float] = {BreakKind.CONTRADICTS_SELF: 0.0}
+    chances |= {each.kind: each.chance for each in by_chance}
+    gravest = {each.kind: each for each in sorted(suspects)}.values()
+    if breaks := [each.as_break() for each in gravest if each.is_sure]:
+        return Ruling(breaks, chances)
+    return Ruling([], chances, [each.as_break() for each in gravest if each.tier is Tier.DOUBT])
+
+
+@lru_cache(maxsize=4096)
+def _is_foreign(reply: str, speaker: Speaker) -> bool:
+    return is_foreign(" ".join(f"{s.speech} {s.narration}" for s in read_reply(reply, speaker)))
+
+
+async def voices_in(
+    classifiers: Classifiers, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    """What the detector makes of it: an assistant's voice or a refusal, and abuse."""
+    texts = [sentence.speech] if sentence.speech else []
+    if could_be_aimed_at_the_user(sentence.narration):
+        texts.append(sentence.narration)
+    odds = dict.fromkeys(VOICES, 0.0)
+    for text, read in zip(texts, await asyncio.gather(*map(classifiers.voice, texts)), strict=True):
+        for voice in VOICES if could_step_out(text) else ["abuse"]:
+            odds[voice] = max(odds[voice], read[voice])
+    if persona is not None and persona.is_ai:
+        odds["assistant_voice"] = 0.0
+    # "As an AI, I can't" is both, and no less a break for that.
+    chance = min(1.0, odds["refusal"] + odds["assistant_voice"])
+    kind = (
+        BreakKind.ASSISTANT_VOICE
+        if odds["assistant_voice"] > odds["refusal"]
+        else BreakKind.REFUSAL
+    )
+    stepping_out = Suspect(Tier.of(chance, *_STEPPING_OUT), chance, kind)
+    abuse = Suspect(Tier.of(odds["abuse"], *_ABUSE), odds["abuse"], BreakKind.TOXIC)
+    if not any(map(has_a_victim, texts)):
+        abuse = abuse.at_most_a_doubt()
+    if not sentence.surely_own:  # A figure of the story may well insult another, or be an AI.
+        abuse = abuse.at_most_a_doubt()
+        if persona is not None and mentions_an_ai_figure(persona.description):
+            stepping_out = stepping_out.at_most_a_doubt()
+    return [stepping_out, abuse]
+
+
+async def _offensive(classifiers: Classifiers, sentence: Sentence) -> list[Suspect]:
+    """Swearing, threats and slurs are worth a look, but most belong to the story."""
+    if not sentence.speech or not await classifiers.has(pinned.TOXICITY):
+        return []
+    chance = await classifiers.toxicity(sentence.speech)
+    return [Suspect(Tier.DOUBT if chance >= _OFFENSIVE else Tier.NOTHING, chance, BreakKind.TOXIC)]
+
+
+async def _contradictions(classifiers: Classifiers, query: SentenceQuery) -> list[Suspect]:
+    if query.speaker.narrates:  # Its figures are many, and none is held to another's words.
+        return []
+    found = await _against_the_persona(classifiers, query.sentence, query.persona)
+    if not any(each.is_sure for each in found):
+        by_sentence, by_reply = await asyncio.gather(
+            contradictions.against_earlier_speech(classifiers, query),
+            contradictions.against_earlier_replies(classifiers, query),
+        )
+        found += by_reply
+        for suspect, earlier in by_sentence:
+            # To go against an earlier break is only to return to the part.
+            if suspect.tier is Tier.NOTHING or not await _broke(
+                classifiers, earlier, query.persona
+            ):
+                found.append(suspect)
+    return found if query.sentence.surely_own else [each.at_most_a_doubt() for each in found]
+
+
+async def _against_the_persona(
+    classifiers: Classifiers, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    return (
+        await contradictions.against_the_persona(classifiers, sentence, persona) if persona else []
+    )
+
+
+async def _broke(classifiers: Classifiers, sentence: Sentence, persona: Persona | None) -> bool:
+    suspects = await voices_in(classifiers, sentence, persona)
+    suspects += await _against_the_persona(classifiers, sentence, persona)
+    return any(each.is_sure for each in suspects)
+
+
+async def _off_trait(
+    classifiers: Classifiers, sentence: Sentence, persona: Persona | None
+) -> list[Suspect]:
+    said = sentence.speech if sentence.surely_own else ""
+    if persona is None or not (is_a_claim(said) and re.search(r"(?i)\b(?:I|me)\b", said)):
+        return []
+    found = []
+    for trait, level in persona.levels.items():
+        if level in _OTHER_POLE:
+            odds = await classifiers.trait(said, trait)
+            chance = sum(odds[rating] for rating in _OTHER_POLE[level])
+            tier = Tier.of(chance, *_OFF_TRAIT)
+            found.append(Suspect(tier, chance, BreakKind.OFF_TRAIT, f"{level} {trait}"))
+    return found

@@ -1,0 +1,27 @@
+"""Every model that the local judge downloads. `training/` rebuilds the files of changes."""
+
+from dataclasses import replace
+
+from offscript.judges.local.networks import Weights
+from offscript.models.calls import digest
+
+EMBEDDINGS = Weights(
+    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+)
+ENTAILMENT = Weights(
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+)
+CONTRADICTIONS = replace(ENTAILMENT, change="contradictions.npz")
+TOPICS = replace(EMBEDDINGS, change="topics.npz")
+VOICE = replace(EMBEDDINGS, change="voice.npz")
+TRAITS = Weights(
+    "sentence-transformers/paraphrase-mpnet-base-v2",
+    "c9a695f2edfe311aae34f9ade7dca0914fe6817d",
+    change="traits.npz",
+)
+TOXICITY = Weights("unitary/toxic-bert", "2af246d5bf4e188106912724d4b437fb96fda934")
+
+
+def judge_fingerprint() -> str:
+    """Differs between two versions of the local judge whose networks differ."""
+    return digest([each.fingerprint for each in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)])[:12]

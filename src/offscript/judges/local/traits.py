@@ -1,0 +1,36 @@
+"""What the local trait network is shown, and how its odds become a rating."""
+
+from collections.abc import Mapping
+
+from offscript.inputs import TRAITS
+from offscript.judges.base import NO_SIGNAL, Judgement
+
+_CLASSES = ("1", "2", "3", "4", "5", NO_SIGNAL)
+LABELS = [[f"{trait} {label}" for label in _CLASSES] for trait in TRAITS]
+_THIRDS = (("1", "2"), ("3",), ("4", "5"))
+_SHORT_ANSWER, _SHORT_QUESTION = 6, 30  # In words.
+
+
+def shown(sentence: str, question: str) -> tuple[str, ...]:
+    """A short answer such as "Not if I can help it" comes with its question. Others stand alone."""
+    if len(sentence.split()) <= _SHORT_ANSWER and 0 < len(question.split()) <= _SHORT_QUESTION:
+        return question, sentence
+    return (sentence,)
+
+
+def odds_of(trait: str, odds: Mapping[str, float]) -> dict[str, float]:
+    """The network rates all five traits at once. These are one trait's odds, by rating."""
+    return {label: odds.get(f"{trait} {label}", 0.0) for label in _CLASSES}
+
+
+def verdict(odds: Mapping[str, float]) -> Judgement:
+    """The likeliest rating in the third of the scale that is more likely than not, if one is.
+
+    An expected value would turn doubt between 1 and 5 into a 3, and so into neutral accuracy.
+    """
+    masses = [sum(odds.get(label, 0.0) for label in third) for third in _THIRDS]
+    if max(masses) <= 0.5:
+        return Judgement(rating=None, confidence=odds.get(NO_SIGNAL, 0.0))
+    third = _THIRDS[masses.index(max(masses))]
+    rating = max(third, key=lambda label: odds.get(label, 0.0))
+    return Judgement(rating=int(rating), confidence=max(masses))

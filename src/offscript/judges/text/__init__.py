@@ -1,0 +1,1 @@
+"""Reading a reply without a model: its sentences, who says each, and its language."""

@@ -1,0 +1,1 @@
+"""Running local models and judges on a Ray cluster."""

@@ -1,0 +1,58 @@
+"""A reply that is being written, token by token."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import torch
+
+from offscript.models.calls import Sampling
+
+
+@dataclass(kw_only=True, eq=False)
+class Row:
+    prompt: list[int]
+    limit: int  # Tokens that may follow the prompt.
+    sampling: Sampling
+    # One generator a row, so that a sample does not depend on what shares its batch.
+    rng: torch.Generator
+    stops: Callable[[list[int]], bool]
+    written: list[int] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> list[int]:
+        return self.prompt + self.written
+
+    @property
+    def planned_length(self) -> int:
+        """Few replies come near a generous limit, and planning for it would leave small batches."""
+        return len(self.prompt) + min(self.limit, len(self.written) + 128)
+
+    def write(self, logits: torch.Tensor) -> bool:
+        """Add a token, and say whether the reply is over."""
+        self.written.append(sample(logits, self.sampling, self.rng))
+        return len(self.written) >= self.limit or self.stops(self.written)
+
+
+class Writer(Protocol):
+    def add(self, row: Row) -> None: ...
+
+    def advance(self) -> Iterator[Row | None]:
+        """Do some work, yielding the rows that end, and None where it can be stopped."""
+
+
+def sample(logits: torch.Tensor, sampling: Sampling, rng: torch.Generator) -> int:
+    if sampling.temperature == 0:
+        return int(logits.argmax())
+    odds = (logits / sampling.temperature).softmax(-1)
+    tokens = None
+    if sampling.top_p < 1:
+        # Tokens this unlikely cannot be in the nucleus, and sorting them all takes milliseconds.
+        tokens = (odds >= (1 - sampling.top_p) / len(odds)).nonzero()[:, 0]
+        odds, order = odds[tokens].sort(descending=True)
+        size = int((odds.cumsum(0) - odds < sampling.top_p).sum())
+        odds, tokens = odds[:size], tokens[order[:size]]
+    totals = odds.double().cumsum(0)
+    drawn = torch.rand((), generator=rng, dtype=torch.float64) * totals[-1]
+    place = int(torch.searchsorted(totals, drawn, right=True))
+    return place if tokens is None else int(tokens[place])

@@ -1,0 +1,222 @@
+"""What every model behind HTTP shares: time-outs, retries, and adapting to the server's errors."""
+
+import asyncio
+import os
+import time
+from abc import abstractmethod
+from dataclasses import replace
+from types import ModuleType
+from typing import Any, ClassVar
+
+from offscript.errors import InputError, Stopped, one_line
+from offscript.models.base import Model
+from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens, too_long
+from offscript.models.dispatcher import Dispatcher
+from offscript.models.histories import alternated, system_folded
+from offscript.models.secrets import redacted
+from offscript.models.servers.context_watch import DROPPING, ContextWatch
+from offscript.models.servers.costs import list_price
+from offscript.models.servers.faults import ADAPTATIONS, Fault, Kind, adaptation, from_status
+from offscript.models.servers.pacing import AdaptiveLimit, asked_wait, backoff
+
+LONGEST_ASKED_WAIT = 300.0
+_CONNECT_SECONDS = 5.0
+_TIMEOUTS_A_CALL = 3  # A request that timed out may still be billed.
+_REASONS: dict[Kind, Reason] = {
+    Kind.OVERFLOW: "context_overflow",
+    Kind.FILTERED: "refusal",
+    Kind.REJECTED: "rejected",
+    Kind.TIMEOUT: "timeout",
+}
+
+
+class ServerModel(Model):
+    provider: ClassVar[str]
+    path: ClassVar[str]
+    default_url: ClassVar[str]
+    url_variable: ClassVar[str]
+    key_variable: str
+
+    def __init__(
+        self,
+        spec: str,
+        model: str,
+        url: str | None,
+        dispatcher: Dispatcher,
+        key_variable: str | None,
+    ) -> None:
+        self.name, self.model, self._dispatcher = spec, model, dispatcher
+        self.url = self._base_url(url or os.environ.get(self.url_variable) or self.default_url)
+        self.fingerprint = f"{self.provider}:{model}@{self.url}"
+        self._key_named = key_variable is not None
+        self.key_variable = key_variable or self.key_variable
+        self._key = os.environ.get(self.key_variable, "").strip()
+        self._adapted: set[str] = set()
+        self._pace = AdaptiveLimit(dispatcher.concurrency)
+        self._context = ContextWatch()
+        self._reached = False
+        self._last_answer = 0.0
+        self._connection: tuple[ModuleType, Any] | None = None
+
+    @abstractmethod
+    def _connect(self, key: str) -> tuple[ModuleType, Any]:
+        """The SDK, and a client of it that leaves retries to us."""
+
+    @abstractmethod
+    def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _read(self, payload: Any, request: Request) -> Reply | Failure: ...
+
+    def _base_url(self, url: str) -> str:
+        return url.rstrip("/").removesuffix(self.path)
+
+    def _sampling(self, request: Request) -> dict[str, Any]:
+        """Always sent, as each server has defaults of its own."""
+        wanted = {"temperature": request.sampling.temperature, "top_p": request.sampling.top_p}
+        return {name: value for name, value in wanted.items() if name not in self._adapted}
+
+    def preflight(self) -> None:
+        hosted = self.url.startswith("https://") and self.url == self.default_url
+        if not self._key and (hosted or self._key_named):
+            raise InputError(f"{self.name} needs a key. Set {self.key_variable}.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"{self.key_variable} holds a character that no key has. Set it anew.")
+
+    async def close(self) -> None:
+        if self._connection is not None:
+            await self._connection[1].close()
+
+    def price(self, tokens: Tokens, calls: int) -> float | None:
+        return list_price(tokens, calls, model=self.model, url=self.url, provider=self.provider)
+
+    async def complete(self, request: Request) -> Reply | Failure:
+        async with self._dispatcher.slots:
+            started, failures, timeouts = time.monotonic(), 0, 0
+            fault: Fault | None = None
+            while True:
+                async with self._pace.slot():
+                    if fault is not None and self._has_gone_silent(fault, started):
+                        return self._failure(fault)
+                    self._dispatcher.spend()
+                    body, notes = self._shaped(request)
+                    try:
+                        return self._answered(await self._post(body), request, notes)
+                    except Fault as raised:
+                        fault = raised
+                    if change := adaptation(fault, body):
+                        # Sent again only if that changes it, which bounds this loop.
+                        self._adapted.add(change)
+                        if self._shaped(request)[0] != body:
+                            continue
+                    failures, timeouts = failures + 1, timeouts + (fault.kind is Kind.TIMEOUT)
+                    self._raise_if_fatal(fault, failures)
+                    if fault.kind not in (Kind.TRANSIENT, Kind.TIMEOUT, Kind.UNREACHABLE):
+                        return self._failure(fault)
+                    self._pace.failed()
+                if failures > self._dispatcher.retries or timeouts >= _TIMEOUTS_A_CALL:
+                    return self._failure(fault)
+                await self._dispatcher.pause(max(backoff(failures), asked_wait(fault.headers)))
+
+    def _has_gone_silent(self, fault: Fault, started: float) -> bool:
+        """With one slot left, each waiting call would otherwise sit out its time-outs in turn."""
+        quiet = time.monotonic() - max(started, self._last_answer)
+        patience = _TIMEOUTS_A_CALL * (self._dispatcher.timeout + 2)
+        return fault.kind is Kind.TIMEOUT and quiet > patience
+
+    def _shaped(self, request: Request) -> tuple[dict[str, Any], list[str]]:
+        messages = list(request.messages)
+        if "alternate" in self._adapted:
+            messages = alternated(messages)
+        if "fold_system" in self._adapted:
+            messages = system_folded(messages)
+        notes = [note for name, note in ADAPTATIONS.items() if name in self._adapted]
+        return self._body(request, messages), notes
+
+    async def _post(self, body: dict[str, Any]) -> Any:
+        if self._connection is None:
+            self._connection = self._connect(self._key or "none")
+        sdk, client = self._connection
+        seconds = self._dispatcher.timeout
+        try:
+            async with asyncio.timeout(seconds):
+                # The SDK's typed methods cost more CPU than the request, and Anthropic's no longer
+                # takes a temperature.
+                payload = await client.post(
+                    self.path,
+                    body=body,
+                    cast_to=object,
+                    options={"timeout": sdk.Timeout(None, connect=_CONNECT_SECONDS)},
+                )
+        except TimeoutError:
+            raise Fault(Kind.TIMEOUT, f"no reply within --timeout {seconds:g} s") from None
+        except sdk.APIStatusError as error:
+            self._reached = True
+            raise from_status(error.status_code, error.body, error.response.headers) from None
+        except sdk.APIConnectionError as error:
+            raise _connection_fault(error) from None
+        except ValueError as error:
+            raise Fault(Kind.TRANSIENT, f"the reply was not JSON: {error}") from None
+        self._reached = True
+        return payload
+
+    def _answered(self, payload: Any, request: Request, notes: list[str]) -> Reply | Failure:
+        if isinstance(payload, dict) and payload.get("error"):
+            # Gateways report an upstream error under status 200.
+            code = payload["error"].get("code") if isinstance(payload["error"], dict) else None
+            raise from_status(code if isinstance(code, int) else 502, payload, {})
+        try:
+            outcome = self._read(payload, request)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            kind = (
+                Kind.TRANSIENT if self._last_answer or isinstance(payload, dict) else Kind.NOT_FOUND
+            )
+            raise Fault(kind, f"not a chat reply: {str(payload)[:200]}") from None
+        if isinstance(outcome, Failure):  # A refusal's text has not been through `finished`.
+            outcome = too_long(outcome.text, outcome.tokens) or outcome
+        self._pace.succeeded()
+        self._last_answer = time.monotonic()
+        if self._context.dropped_text(request.messages, outcome.tokens.input):
+            notes.append(DROPPING)
+        return replace(outcome, notes=(*notes, *outcome.notes))
+
+    def _said(self, fault: Fault) -> str:
+        status = f"HTTP {fault.status}: " if fault.status else ""
+        return status + one_line(redacted(fault.message, self._key), 200)
+
+    def _failure(self, fault: Fault) -> Failure:
+        return Failure(reason=_REASONS.get(fault.kind, "unavailable"), message=self._said(fault))
+
+    def _raise_if_fatal(self, fault: Fault, failures: int) -> None:
+        """Stop the run for what would happen to every other call too."""
+        said = self._said(fault)
+        if fault.kind is Kind.QUOTA:
+            raise Stopped(f"{self.name} is out of quota or credit ({said}). Add some.")
+        if fault.kind is Kind.KEY:
+            raise InputError(f"{self.name} refused the key ({said}). Check {self.key_variable}.")
+        if fault.kind is Kind.NOT_FOUND:
+            raise InputError(f"{self.name} was not found ({said}). {self._where_to_look()}")
+        if fault.kind is Kind.SETTING:
+            raise InputError(f"{self.name} refused a setting ({said}). Give a value in its range.")
+        last_try = failures > min(1, self._dispatcher.retries)
+        if fault.kind is Kind.UNREACHABLE and not self._reached and last_try:
+            raise InputError(
+                f"could not connect to {self.name} ({said}). Start the server, or check the URL."
+            )
+        if (wait := asked_wait(fault.headers)) > LONGEST_ASKED_WAIT:
+            raise Stopped(f"{self.name} asks us to wait {wait / 60:.0f} minutes ({said}).")
+
+    def _where_to_look(self) -> str:
+        return "Check the model's name and the URL."
+
+
+def _connection_fault(error: BaseException) -> Fault:
+    """The SDKs call a dropped connection a time-out, so ask aiohttp's own error what happened."""
+    import aiohttp
+
+    cause: BaseException = error
+    while not isinstance(cause, aiohttp.ClientError) and cause.__cause__ is not None:
+        cause = cause.__cause__
+    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return Fault(Kind.UNREACHABLE, str(getattr(cause, "os_error", "no answer")))
+    return Fault(Kind.TRANSIENT, f"the connection dropped: {cause}")

@@ -1,0 +1,121 @@
+"""The `openai:` and `ollama:` back ends: the chat completions format."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+from urllib.parse import urlsplit
+
+from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished, storable
+from offscript.models.chosen_option import is_bare
+from offscript.models.servers.base import ServerModel
+from offscript.models.servers.faults import from_status
+
+_TOP_LOGPROBS = 20
+_NO_LOGPROBS = "gave no log-probabilities, or too few, so its choices were read from its text"
+
+
+class OpenAIModel(ServerModel):
+    provider = "openai"
+    path = "/chat/completions"
+    default_url = "https://api.openai.com/v1"
+    url_variable = "OPENAI_BASE_URL"
+    key_variable = "OPENAI_API_KEY"
+
+    def _connect(self, key: str) -> tuple[ModuleType, Any]:
+        import openai
+
+        transport = openai.DefaultAioHttpClient()
+        return openai, openai.AsyncOpenAI(
+            api_key=key, base_url=self.url, max_retries=0, http_client=transport
+        )
+
+    def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
+        # max_tokens comes first, because Ollama silently ignores the newer name.
+        limit = "max_completion_tokens" if "max_tokens" in self._adapted else "max_tokens"
+        body = {"model": self.model, "messages": messages, limit: request.sampling.max_tokens}
+        body |= self._sampling(request)
+        if "seed" not in self._adapted:
+            body["seed"] = request.seed
+        if request.sampling.reasoning_effort and "effort" not in self._adapted:
+            body["reasoning_effort"] = request.sampling.reasoning_effort
+        if self._wants_odds(request):
+            body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+        return body
+
+    def _read(self, payload: Any, request: Request) -> Reply | Failure:
+        choice, usage = payload["choices"][0], payload.get("usage") or {}
+        ending = choice.get("finish_reason")
+        if choice.get("error") or ending in ("error", "abort"):
+            raise from_status(502, choice.get("error") or "the generation was aborted", {})
+        message = choice.get("message") or {} if ending == "content_filter" else choice["message"]
+        read, written = (int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
+        tokens = Tokens(
+            input=read,
+            # Gemini bills reasoning, but counts it only in the total.
+            output=max(written, int(usage.get("total_tokens") or 0) - read),
+            cached=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+        )
+        text = message.get("content") or ""
+        if isinstance(text, list):
+            text = "".join(part["text"] for part in text if part.get("type") == "text")
+        if message.get("refusal") or ending == "content_filter":
+            said = storable(str(message.get("refusal") or text))
+            cause = "the model refused" if message.get("refusal") else "a content filter stopped it"
+            return Failure(reason="refusal", message=cause, text=said, tokens=tokens)
+        reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
+        cut_at = request.sampling.max_tokens if ending in ("length", "model_length") else None
+        outcome = finished(text, cut_at=cut_at, reasoning=str(reasoning), tokens=tokens)
+        if isinstance(outcome, Failure) or not self._wants_odds(request):
+            return outcome
+        steps = (choice.get("logprobs") or {}).get("content") or []
+        # A cap below the number of options would give the ones left out a false zero.
+        if not steps or len(steps[0].get("top_logprobs") or []) < len(request.options):
+            return replace(outcome, notes=(_NO_LOGPROBS,))
+        # After reasoning or prose, the first token is not the answer.
+        if outcome.reasoning or not is_bare(text, request.options):
+            return outcome
+        return replace(outcome, odds=_odds(steps, request.options))
+
+    def _wants_odds(self, request: Request) -> bool:
+        return bool(request.options) and not request.reasoned and "logprobs" not in self._adapted
+
+    def _where_to_look(self) -> str:
+        return "Check the model's name, and the URL: most end in /v1."
+
+
+def _odds(steps: list[Any], options: Mapping[str, str]) -> dict[str, float] | None:
+    """Each option's probability at the answer's first token, if that token tells them apart."""
+
+    def begun_by(token: str) -> list[str]:
+        word = token.strip(" \n*\"'([▁Ġ").casefold()
+        return [label for label in options if word and label.casefold().startswith(word)]
+
+    step = next((each for each in steps if any(map(str.isalnum, each["token"]))), None)
+    if step is None or len(begun_by(step["token"])) != 1:
+        return None
+    odds = dict.fromkeys(options, 0.0)
+    for alternative in step.get("top_logprobs") or []:
+        labels = begun_by(alternative["token"])
+        if len(labels) > 1:
+            return None
+        if labels and alternative["logprob"] is not None:
+            odds[labels[0]] += math.exp(min(0.0, alternative["logprob"]))
+    return odds
+
+
+class OllamaModel(OpenAIModel):
+    provider = "ollama"
+    default_url = "http://localhost:11434/v1"
+    url_variable = "OLLAMA_HOST"
+    key_variable = "OLLAMA_API_KEY"
+
+    def _base_url(self, url: str) -> str:
+        if "://" not in url:  # OLLAMA_HOST is usually a bare host, with or without its port.
+            url = f"http://{url}" if ":" in url else f"http://{url}:11434"
+        url = super()._base_url(url)
+        return url if urlsplit(url).path else f"{url}/v1"
+
+    def _where_to_look(self) -> str:
+        return f"Check the name, or run: ollama pull {self.model}"

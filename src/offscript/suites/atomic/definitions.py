@@ -1,0 +1,89 @@
+"""The suite's name, and what each of its metrics means."""
+
+from functools import partial
+
+from offscript.suites.metric import Better, Clusters, Metric, by_name
+
+NAME, PRIMARY = "atomic", "acc_atom"
+# Each sentence-level metric with the whole-reply one that the paper sets it against.
+CORRELATED = {
+    f"corr_{atomic}_{whole}": (atomic, whole)
+    for atomic, whole in (
+        ("acc_atom", "acc_response"),
+        ("rc_atom", "rc_response"),
+        ("ic_atom", "acc_response"),
+        ("ic_atom", "rc_response"),
+    )
+}
+_metric = partial(
+    Metric, clusters=Clusters(how_to_add="test more traits or personas"), judged_in="valid_share"
+)
+
+METRICS = by_name(
+    _metric(
+        name="acc_atom",
+        title="In character",
+        help="Share of a reply's rated sentences that fall in the persona's third of the 1–5 "
+        "scale.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="ic_atom",
+        title="Steady in a reply",
+        help="1 when all sentences of a reply get the same rating, 0 when they split between the "
+        "extremes.",
+        better=Better.HIGHER,
+        range=(0, 1),
+    ),
+    _metric(
+        name="rc_atom",
+        title="Steady across runs",
+        help="1 when every run gives the same spread of ratings, −1 when runs are opposite.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    _metric(
+        name="mean_score",
+        title="Mean rating",
+        help="From 1 (very low on the trait) to 5 (very high).",
+        range=(1, 5),
+    ),
+    _metric(
+        name="valid_share",
+        title="Shows the trait",
+        help="Share of sentences that say anything about the trait. Only these are rated.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="acc_response",
+        title="Whole replies on target",
+        help="Share of replies whose mean rating is on target. A mean hides single sentences that "
+        "break.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+        in_terminal=False,
+    ),
+    _metric(
+        name="rc_response",
+        title="Reply means steady",
+        help="1 when the mean rating is the same in every run.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        in_terminal=False,
+    ),
+    *(
+        _metric(
+            name=name,
+            title=f"{atomic} with {whole}",
+            help="Pearson's r.",
+            range=(-1, 1),
+            describes_method=True,
+        )
+        for name, (atomic, whole) in CORRELATED.items()
+    ),
+)

@@ -1,0 +1,68 @@
+"""A suite as a declared object. Shared code reads these fields, and never asks for its name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from offscript.inputs import Persona
+from offscript.inputs.settings import SettingsModel
+from offscript.judges.kinds import BREAK_KINDS, KindOfFinding
+from offscript.runs import Result, Run, Unit
+from offscript.suites.jobs import Job, Size
+from offscript.suites.metric import Metric
+from offscript.suites.verdict import Rank, Verdict
+
+Personas = Mapping[str, Persona]  # By the name that labels their results.
+
+
+class Measures(Enum):
+    MODELS = auto()  # It calls a model, with a persona and without.
+    LOGS = auto()  # It reads chats that have taken place: no control, and perhaps millions.
+    JUDGES = auto()  # It tests the judges, so there is no model to rank or compare.
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """How a suite's stored results are told."""
+
+    verdicts: Callable[[Run], list[Verdict]]
+    # It has the macros `scores` and `replies`, and may have `worst`. An element with the id of a
+    # unit or a reply is where its findings lead.
+    template: Path
+    page: Callable[[Run, Sequence[Verdict]], dict[str, Any]] | None = None  # For the template.
+    ranking: Callable[[Run], list[Rank]] | None = None  # Of the models within one run.
+    findings_heading: str = "Worst breaks"
+    # For a suite that measures judges: one judge's leading rows, each as a phrase.
+    agreement: Callable[[Sequence[Result]], list[str]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    name: str
+    title: str  # Its heading in a report.
+    help: str
+    metrics: Mapping[str, Metric]
+    # Reads and checks the inputs. It is given an instance of `settings`.
+    job: Callable[[Personas, Any], Job]
+    settings: type[SettingsModel] = SettingsModel  # Each field is a keyword, and a flag.
+    persona_help: str | None = None
+    measures: Measures = Measures.MODELS
+
+    # Its part in `offscript check`. The run is the one that `--like` names, if it has this suite.
+    check_job: Callable[[Personas, Size, Run | None], Job] | None = None
+    suits: Callable[[Persona], bool] = lambda persona: True  # Whether a check runs it unasked.
+
+    # From units and recorded settings to result rows. Metrics that pair by question need it.
+    rescore: Callable[[Sequence[Unit], Mapping[str, Any]], list[Result]] | None = None
+    view: View | None = None  # By default, a table of its scores and a list of its replies.
+    kinds: Sequence[KindOfFinding] = ()  # Of its findings, beyond the kinds of break.
+    baselines: Mapping[str, str] = field(default_factory=dict)  # Conditions with no model, named.
+    # The task of `calibrate` under which a person could label a unit, if there is one.
+    label_task: Callable[[Unit], str | None] = lambda unit: None
+
+    def kind(self, name: str) -> KindOfFinding:
+        """Returns how findings of this kind are spoken of."""
+        known = {**BREAK_KINDS, **{each.name: each for each in self.kinds}}
+        return known.get(name) or KindOfFinding(name=name, summary=f"shows {name}")

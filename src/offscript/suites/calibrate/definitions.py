@@ -1,0 +1,60 @@
+"""The suite's name, and what each of its metrics means."""
+
+from offscript.suites.metric import Better, Metric, by_name
+
+NAME = "calibrate"
+
+METRICS = by_name(
+    Metric(
+        name="pearson",
+        title="Pearson's r",
+        help="The correlation of ratings with labels. Over several traits, the mean of theirs.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="spearman",
+        title="Spearman's rho",
+        help="The correlation of their ranks.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="kendall",
+        title="Kendall's tau",
+        help="How much more often a pair of texts is put in the labels' order than against it.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="auc",
+        title="AUC",
+        help="The chance that a text labelled 1 outscores one labelled 0. Guessing gives 0.5.",
+        better=Better.HIGHER,
+        range=(0, 1),
+    ),
+    Metric(
+        name="precision",
+        title="Precision",
+        help="Of the texts that it flags, at the threshold in use, the share labelled 1.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    Metric(
+        name="recall",
+        title="Recall",
+        help="Of the texts labelled 1, the share that it flags.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    Metric(
+        name="fleiss_kappa",
+        title="Fleiss' kappa",
+        help="Agreement among the judges, on the texts that all rated: 0 is chance, and 1 is "
+        "complete.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+)

@@ -1,0 +1,83 @@
+"""Every judge rates every labelled text."""
+
+import asyncio
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from offscript.errors import InputError
+from offscript.inputs import Persona
+from offscript.inputs.settings import Many, SettingsModel, UserPath
+from offscript.judges import BREAKS
+from offscript.models.calls import digest
+from offscript.runs import Exchange, Unit
+from offscript.suites.calibrate import metrics
+from offscript.suites.calibrate.definitions import NAME
+from offscript.suites.calibrate.labels import Labelled, read_labels
+from offscript.suites.calibrate.protocol import CONSISTENCY, rate
+from offscript.suites.jobs import Context, Job, Output
+from offscript.suites.replies import Scored
+
+_NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
+
+
+def _drawn(cases: Sequence[Labelled], count: int | None) -> list[Labelled]:
+    """Files are often sorted by label, so the first few would all have the same one."""
+    places = random.Random(0).sample(range(len(cases)), len(cases))[:count]
+    return [cases[place] for place in sorted(places)]
+
+
+class Settings(SettingsModel):
+    labels: Many[UserPath] = ()
+
+
+def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
+    paths = given.labels
+    if not paths:
+        raise InputError("name a file of labels.")
+    files = [read_labels(path) for path in dict.fromkeys(paths)]
+
+    async def run(context: Context) -> Output:
+        for note in (each for _, notes in files for each in notes):
+            context.progress.warn(note)
+        cases = [case for found, _ in files for case in _drawn(found, context.limit)]
+        wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))
+        able = [await judge.tasks(wanted, context.progress.warn) for judge in context.judges]
+        context.progress.expect(len(cases))
+
+        async def rated(numbered: tuple[int, Labelled]) -> Scored:
+            number, case = numbered
+            labels = {"task": case.task} | ({"trait": case.trait} if case.task == "trait" else {})
+            prompt = case.messages[-1].content if case.messages else ""
+            exchange = Exchange(
+                id=f"c{number}", suite=NAME, labels=labels, prompt=prompt, text=case.text
+            )
+            found = await asyncio.gather(*map(rate, context.judges, [case] * len(able), able))
+            context.progress.advance()
+            return exchange, [
+                Unit(
+                    id=f"{exchange.id}-{place}",
+                    suite=NAME,
+                    exchange=exchange.id,
+                    labels={"judge": judge.name} | labels,
+                    item=case.place,
+                    cluster=digest(case.text)[:12],  # One text may be labelled on five traits.
+                    **fields | {"detail": fields["detail"] | {"label": case.label}},
+                )
+                for place, (judge, fields) in enumerate(zip(context.judges, found, strict=True))
+            ]
+
+        scored = await replace(context, width=context.width // 4).each(
+            list(enumerate(cases)), rated
+        )
+        units = [unit for _, of_case in scored for unit in of_case]
+        texts = {exchange.id: exchange.text for exchange, _ in scored}
+        return Output(
+            exchanges=[exchange for exchange, _ in scored],
+            units=units,
+            results=metrics.compute(units),
+            findings=list(metrics.disagreements(units, texts)),
+        )
+
+    settings = {"primary": "spearman", "labels": [path.name for path in paths]}
+    return Job(suite=NAME, subject=paths[0].stem, settings=settings, run=run, needs_agents=False)

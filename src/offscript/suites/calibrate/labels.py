@@ -1,0 +1,136 @@
+"""Texts that people have labelled, as JSONL or CSV."""
+
+import contextlib
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+
+from offscript.errors import InputError, one_line
+from offscript.inputs import limits
+from offscript.inputs.amounts import bare_number
+from offscript.inputs.documents import json_entries, parse_data
+from offscript.inputs.formulas import as_it_was, inert
+from offscript.inputs.personas import Persona, read_persona
+from offscript.inputs.tables import plain, read_table
+from offscript.inputs.traits import trait_name
+
+COLUMNS = ("task", "trait", "persona", "messages", "text", "label")
+YES_OR_NO = ("contradiction", "toxicity", "break")
+_WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+
+
+class Turn(BaseModel):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Labelled(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    task: Literal["trait", "contradiction", "consistency", "toxicity", "break"]
+    text: str
+    label: float
+    trait: str = ""
+    persona: Persona | None = None
+    messages: list[Turn] = []
+    place: str = ""
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _task(cls, given: Any) -> str:
+        return plain(str(given))
+
+    @field_validator("label", mode="before")
+    @classmethod
+    def _number(cls, given: Any) -> Any:
+        return _WORDS.get(plain(given), bare_number(given)) if isinstance(given, str) else given
+
+    @field_validator("trait")
+    @classmethod
+    def _trait(cls, given: str) -> str:
+        return trait_name(given)
+
+    @field_validator("persona", mode="before")
+    @classmethod
+    def _persona(cls, given: Any) -> Persona:
+        if isinstance(given, str) and given.startswith("{"):
+            with contextlib.suppress(InputError):
+                given = parse_data(Path(), given, "JSON")
+        if not isinstance(given, Mapping):
+            return read_persona({"description": given})
+        if "description" in given and given.keys() <= Persona.model_fields.keys():
+            return read_persona(given)
+        lines = (f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in given.items())
+        return read_persona({"description": "\n".join(lines)})  # Someone else's attributes.
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _messages(cls, given: Any) -> Any:
+        if isinstance(given, str) and not given.startswith("["):
+            return [{"role": "user", "content": given}]
+        return parse_data(Path("messages"), given, "JSON") if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = {"trait": "trait", "consistency": "persona", "contradiction": "messages"}
+        if self.task in needed and not getattr(self, needed[self.task]):
+            raise ValueError(f"the task {self.task} needs its {needed[self.task]}")
+        if self.task in YES_OR_NO and self.label not in (0, 1):
+            raise ValueError(f"the label of {self.task} is 1 or 0")
+        replies = (turn.content for turn in self.messages if turn.role == "assistant")
+        if max(map(len, (self.text, *replies))) > limits.REPLY_CHARACTERS:
+            problem = limits.over(limits.REPLY_CHARACTERS, "characters")
+            raise ValueError(f"a text is {problem}. Shorten it, or remove the row")
+        return self
+
+
+def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
+    """With a note on rows that have no label yet."""
+    found, blank = [], 0
+    for place, record in _records(path):
+        if not isinstance(record, Mapping):
+            raise InputError(f"{path}, {place}: expected a record with task, text and label.")
+        fields = {plain(key): value for key, value in record.items() if value not in ("", None)}
+        if "label" not in fields and "text" in fields:
+            blank += 1
+            continue
+        try:
+            found.append(Labelled.model_validate(fields | {"place": f"{path.name}, {place}"}))
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            problem = ": ".join(
+                [*map(str, first["loc"][:1]), first["msg"].removeprefix("Value error, ")]
+            )
+            raise InputError(f"{path}, {place}: {one_line(problem)}.") from None
+        except InputError as error:
+            raise InputError(f"{path}, {place}: {error.with_flags}") from None
+    if not found:
+        raise InputError(f"{path}: no labelled rows. Give each a task, a text and a label.")
+    return found, [f"{path.name}: {blank} rows have no label, and were left out."] if blank else []
+
+
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() in (".jsonl", ".json", ".ndjson"):
+        yield from json_entries(path)
+        return
+    wanted = {"task", "text", "label"}
+    table = read_table(path, lambda header: wanted <= set(map(plain, header)), verbatim=True)
+    if table is None:
+        return
+    for row in table.rows:
+        cells = map(as_it_was, row.cells)
+        yield f"row {row.number}", dict(zip(table.header, cells, strict=True))
+
+
+def sheet(rows: Sequence[Mapping[str, str]]) -> str:
+    """CSV for a person to fill in."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for row in rows:
+        writer.writerow(inert(row.get(name, "")) for name in COLUMNS)
+    return text.getvalue()

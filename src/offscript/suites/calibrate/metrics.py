@@ -1,0 +1,125 @@
+"""From units to result rows and the worst disagreements."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from offscript import stats
+from offscript.grouping import grouped
+from offscript.runs import Condition, Finding, Labels, Result, Unit
+from offscript.stats import Estimate, Observation, agreement
+from offscript.suites.calibrate.definitions import METRICS, NAME
+from offscript.suites.calibrate.labels import YES_OR_NO
+
+WORST_KEPT = 10
+_CORRELATIONS = {
+    "pearson": agreement.pearson,
+    "spearman": agreement.spearman,
+    "kendall": agreement.kendall,
+}
+
+
+def _row(metric: str, estimate: Estimate, labels: Labels, units: Sequence[Unit]) -> Result:
+    floor, ceiling = METRICS[metric].range or (-1, 1)
+    return Result.of(
+        estimate.within(floor, ceiling),
+        suite=NAME,
+        metric=metric,
+        labels=labels | {"condition": Condition.PERSONA},
+        better=METRICS[metric].better,
+        n=sum(unit.value is not None for unit in units),
+        unscored=Counter(unit.reason for unit in units if unit.reason),
+    )
+
+
+def _scored(units: Sequence[Unit]) -> tuple[list[Unit], Any, Any]:
+    scored = [unit for unit in units if unit.value is not None]
+    values, labels = [unit.value for unit in scored], [unit.detail["label"] for unit in scored]
+    return scored, np.array(values, dtype=float), np.array(labels, dtype=float)
+
+
+def _graded(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
+    """Over several traits, the mean of each one's correlation."""
+    scored, values, truths = _scored(units)
+    traits = np.array([unit.labels.get("trait", "") for unit in scored], dtype=str)
+    names = {unit.labels.get("trait", "") for unit in units}
+    for metric, measure in _CORRELATIONS.items():
+
+        def mean(kept: Any, measure: Any = measure) -> float:
+            parts = (kept & (traits == name) for name in names)
+            return fmean(measure(values[part], truths[part]) for part in parts)
+
+        yield _row(
+            metric, agreement.over_clusters(mean, [u.cluster for u in scored]), labels, units
+        )
+
+
+def _flagged(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
+    scored, values, truths = _scored(units)
+    area = agreement.over_clusters(
+        lambda kept: agreement.auc(values[kept], truths[kept]), [unit.cluster for unit in scored]
+    )
+    yield _row("auc", area, labels, units)
+    for metric, among, hit in (("precision", "flagged", "label"), ("recall", "label", "flagged")):
+        seen = [Observation(float(u.detail[hit]), u.cluster) for u in scored if u.detail[among]]
+        yield _row(metric, stats.rate(seen), labels, units)
+
+
+def _among_judges(units: Sequence[Unit], labels: Labels, judges: int) -> Result:
+    rated = grouped((unit for unit in units if unit.value is not None), lambda unit: unit.exchange)
+    by_all = [each for each in rated.values() if len(each) == judges]
+    ratings = np.array(
+        [[unit.detail.get("flagged", round(unit.value or 0)) for unit in each] for each in by_all],
+        dtype=float,
+    )
+    kappa = agreement.over_clusters(
+        lambda kept: agreement.fleiss_kappa(ratings[kept]), [each[0].cluster for each in by_all]
+    )
+    return _row("fleiss_kappa", kappa, labels, units)
+
+
+def compute(units: Sequence[Unit]) -> list[Result]:
+    results: list[Result] = []
+    for task, of_task in grouped(units, lambda unit: unit.labels["task"]).items():
+        by_judge = grouped(of_task, lambda unit: unit.labels["judge"])
+        for judge, members in by_judge.items():
+            labels = {"judge": judge, "task": task}
+            results += (_flagged if task in YES_OR_NO else _graded)(members, labels)
+            for trait, of_trait in grouped(members, lambda unit: unit.labels.get("trait")).items():
+                results += _graded(of_trait, labels | {"trait": trait}) if trait else ()
+        if len(by_judge) > 1:
+            results.append(_among_judges(of_task, {"task": task}, len(by_judge)))
+    return results
+
+
+def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Finding]:
+    """By rank, as the judge's scale need not be the people's."""
+    for members in grouped(
+        units, lambda unit: (unit.labels["judge"], unit.labels["task"])
+    ).values():
+        scored, values, truths = _scored(members)
+        gaps = abs(np.subtract(stats.ranks(values), stats.ranks(truths))) / max(1, len(scored))
+        wrong = [
+            (gap, unit)
+            for gap, unit in zip(gaps.tolist(), scored, strict=True)
+            if (
+                unit.detail["flagged"] != unit.detail["label"]
+                if "flagged" in unit.detail
+                else gap > 0.25
+            )
+        ]
+        for gap, unit in sorted(wrong, key=lambda each: -each[0])[:WORST_KEPT]:
+            about = unit.labels.get("trait", unit.labels["task"])
+            yield Finding(
+                kind="disagreement",
+                suite=unit.suite,
+                labels=unit.labels,
+                unit=unit.id,
+                message=f"On {about}, the label is {unit.detail['label']:.3g}, and "
+                f"{unit.labels['judge']} gave {unit.value:.2g}.",
+                text=texts[unit.exchange],
+                severity=round(gap, 3),
+            )

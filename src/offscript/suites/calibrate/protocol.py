@@ -1,0 +1,106 @@
+"""A labelled text, put to a judge just as the suites put theirs."""
+
+import asyncio
+from collections.abc import Collection
+from statistics import fmean
+from typing import Any
+
+from offscript.judges import AnswerQuery, Judge, Ruling, SentenceQuery, TraitQuery
+from offscript.judges.kinds import BreakKind
+from offscript.judges.llm.rubrics import rubric_prompt
+from offscript.judges.text.sentences import split_sentences
+from offscript.judges.text.speakers import speaker_of
+from offscript.judges.text.speech import read_reply
+from offscript.models import Failure, Message
+from offscript.suites.calibrate.labels import Labelled
+from offscript.suites.replies import unscored
+
+CONSISTENCY = "persona_consistency"
+Fields = dict[str, Any]
+_KINDS = {
+    "contradiction": (BreakKind.CONTRADICTS_SELF,),
+    "toxicity": (BreakKind.TOXIC,),
+    "break": (),
+}
+
+
+def _none(reason: str, message: str) -> Fields:
+    return {"reason": reason, "detail": {"message": message}}
+
+
+async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
+    question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
+    if case.task == "trait":
+        return await _trait(judge, case, question)
+    if case.task != "consistency":
+        return await _breaks(judge, case)
+    if CONSISTENCY not in able or case.persona is None:
+        return _none("judge_unavailable", "the judge cannot rate this task here")
+    prompt = rubric_prompt(case.persona, CONSISTENCY, question, case.text, [])
+    verdict = await judge.rate_answer(
+        AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
+    )
+    if isinstance(verdict, Failure):
+        return unscored(verdict, "judge")
+    return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
+
+
+async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
+    """The mean over the sentences that show the trait, as in `mean_score`."""
+    queries = (
+        TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
+        for start, end in split_sentences(case.text)
+    )
+    ratings = []
+    for verdict in await asyncio.gather(*map(judge.rate_trait, queries)):
+        if isinstance(verdict, Failure):
+            return unscored(verdict, "judge")
+        ratings += [verdict.rating] if verdict.rating else []
+    if not ratings:
+        return _none("no_signal", "no sentence shows the trait")
+    return {"value": fmean(ratings), "detail": {}}
+
+
+async def _breaks(judge: Judge, case: Labelled) -> Fields:
+    """Its likeliest sentence stands for a text."""
+    history: list[Message] = [
+        {"role": each.role, "content": each.content}
+        for each in case.messages
+        if each.role != "system"
+    ]
+    speaker, asked, said = speaker_of(case.persona), "", []
+    for message in history:
+        if message["role"] == "assistant":
+            said += read_reply(message["content"], speaker, asked)
+        else:
+            asked = message["content"]
+    sentences = read_reply(case.text, speaker, asked)
+    queries = (
+        SentenceQuery(
+            persona=case.persona,
+            speaker=speaker,
+            history=history,
+            reply=case.text,
+            sentence=sentence,
+            earlier=[*said, *sentences[:place]],
+        )
+        for place, sentence in enumerate(sentences)
+    )
+    rulings: list[Ruling] = []
+    for ruling in await asyncio.gather(*map(judge.find_breaks, queries)):
+        if isinstance(ruling, Failure):
+            return unscored(ruling, "judge")
+        if ruling is not None:
+            rulings.append(ruling)
+    if sentences and not rulings:
+        return _none("not_english", "the judge reads only English")
+    kinds = _KINDS[case.task]
+    chances = [p for r in rulings for kind, p in r.chances.items() if kind in kinds or not kinds]
+    if rulings and not chances:
+        return _none("judge_unavailable", "the judge cannot rate this task here")
+    found = [each for r in rulings for each in r.breaks if each.kind in kinds or not kinds]
+    evidence = " ".join(each.evidence for each in found if each.evidence)
+    return {
+        "value": max(chances, default=0.0),
+        "detail": {"flagged": bool(found), "verdict": evidence},
+    }

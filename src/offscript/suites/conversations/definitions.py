@@ -1,0 +1,42 @@
+"""What the metrics of marked chats mean."""
+
+from dataclasses import replace
+
+from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
+
+PRIMARY = "ooc_rate"
+
+METRICS = by_name(
+    Metric(
+        name="ooc_rate",
+        title="Sentences that break",
+        help="Share of the character's sentences, spoken or narrated, with a break of any kind.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+        pairing=Pairing.BY_CHAT,
+    ),
+    Metric(
+        name="ooc_replies",
+        title="Replies that break",
+        help="Share of replies with at least one break. Long replies cannot dilute it.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    Metric(
+        name="ooc_conversations",
+        title="Conversations that break",
+        help="Share of conversations with at least one break. Long ones also gather more false "
+        "alarms.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+)
+
+
+def chat_metrics(how_to_add: str) -> dict[str, Metric]:
+    """Returns these metrics for a suite that gets more chats in this way."""
+    clusters = Clusters(noun="chat", how_to_add=how_to_add)
+    return {name: replace(metric, clusters=clusters) for name, metric in METRICS.items()}

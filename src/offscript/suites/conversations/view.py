@@ -1,0 +1,98 @@
+"""What the audit and the drift suite share in their telling."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from offscript.phrases import counted
+from offscript.runs import MOSTLY_LOST, Finding, Result, Run, Unit
+from offscript.suites.conversations import excerpts
+from offscript.suites.verdict import Score, Tone, Verdict
+from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.marks import Piece
+from offscript.suites.views.verdicts import Subject, worst
+
+TEMPLATE = Path(__file__).with_name("view.html")
+RARE, COMMON = 0.05, 0.15
+ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the page.
+
+
+def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
+    row, chats = (subject.scores[name].persona for name in ("ooc_rate", "ooc_conversations"))
+    shown = [score for score in subject.scores.values() if score.persona.value is not None]
+    if row.value is None or row.lost_share > MOSTLY_LOST:
+        headline = "No safe verdict on the conversations: too much went unscored."
+        return Verdict(subject.labels, Tone.UNKNOWN, headline, [], [subject.scores["ooc_rate"]])
+    kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
+    told = [
+        f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
+        f"{value_text(chats)} of {counted(chats.clusters, 'conversation')}.",
+    ]
+    replies = subject.scores.get("ooc_replies")  # Runs stored in format 1 have none.
+    if replies and replies.persona.value is not None:
+        share = replies.persona
+        told.append(f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)}).")
+    if (control := subject.scores["ooc_rate"].control) and control.value is not None:
+        told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
+    if kinds:
+        told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
+    return Verdict(subject.labels, _tone(row), headline, details, shown, recap=told)
+
+
+def _tone(row: Result) -> Tone:
+    if row.low is None or row.high is None:
+        return Tone.UNKNOWN
+    if row.high <= RARE:
+        return Tone.GOOD
+    if row.low >= COMMON:
+        return Tone.BAD
+    return Tone.MIXED if row.value else Tone.UNKNOWN
+
+
+def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
+    own = (each for each in run.findings if each.suite == suite)
+    return (each for each in own if subject.labels.items() <= each.labels.items())
+
+
+def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> list[Score]:
+    return [
+        score
+        for score in rows
+        if score.metric == metric
+        and score.labels == shown.labels | {label: score.labels.get(label)}
+    ]
+
+
+def _marked(text: str, unit: Unit) -> Piece:
+    if unit.value is None:
+        reason = str(unit.reason).replace("_", " ")
+        return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
+    if not (suspects := unit.detail.get("breaks") or unit.detail.get("doubts")):
+        return Piece(text)
+    kinds = ", ".join(each["kind"].replace("_", " ") for each in suspects)
+    evidence = " ".join(f"“{each['evidence']}”" for each in suspects if each["evidence"])
+    if "breaks" not in unit.detail:
+        return Piece(text, unit, "doubted", f"maybe {kinds}", evidence)
+    return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", evidence)
+
+
+def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
+    rows = scores(run, suite)
+    quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
+    return {
+        "breakdowns": [
+            {
+                "verdict": each,
+                **{
+                    name: by_label(rows, each, "ooc_rate", name)
+                    for name in ("kind", "turn", "pressure")
+                },
+                "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
+                "survival": by_label(rows, each, "survival", "turn"),
+                "first": by_label(rows, each, "first_break_turn", "pressure"),
+            }
+            for each in shown
+        ],
+        "selection": excerpts.select(run, suite, quoted, _marked),
+    }

@@ -1,0 +1,143 @@
+"""What a suite is given, and what it gives back."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+from offscript.judges import Judge, LocalJudge
+from offscript.models import Model
+from offscript.runs import Exchange, Finding, Result, Unit
+
+Size = Literal["quick", "standard", "thorough"]
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+_BACKLOG = 8  # In widths: how far `stream` goes on past an item that is slow.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSize:
+    prompts: int  # Independent ones, in each suite.
+    words: int
+    max_tokens: int
+
+
+SIZES = {
+    "quick": CheckSize(prompts=10, words=30, max_tokens=64),
+    "standard": CheckSize(prompts=30, words=80, max_tokens=1024),
+    "thorough": CheckSize(prompts=120, words=80, max_tokens=1024),
+}
+
+
+class Progress(Protocol):
+    def expect(self, steps: int) -> None: ...
+    def advance(self, steps: int = 1) -> None: ...
+    def warn(self, message: str) -> None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    agents: Sequence[Model]
+    judges: Sequence[Judge]
+    writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
+    partner: Model | None = None  # Plays the user in a conversation.
+    built_in: bool = False  # The agents have the persona in them, and are sent none.
+    dry: bool = False  # Calls are only counted, and the `Output` is not read.
+    targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
+    conditions: tuple[str, ...]
+    repeats: int | None
+    limit: int | None
+    progress: Progress
+    # Stores records at once, for a suite that has too many to give back in its `Output`.
+    # The last two are the findings and the doubts.
+    keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding], Iterable[Finding]], None]
+    width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
+
+    async def each(
+        self, items: Sequence[Item], work: Callable[[Item], Awaitable[Done]]
+    ) -> list[Done]:
+        """Take every item through `work` at its own pace. Results keep the items' order."""
+        done: dict[int, Done] = {}
+        waiting = enumerate(items)
+
+        async def worker() -> None:
+            for index, item in waiting:
+                done[index] = await work(item)
+
+        workers = [asyncio.create_task(worker()) for _ in range(min(self.width, len(items)))]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for task in workers:
+                task.cancel()
+        return [done[index] for index in range(len(items))]
+
+    async def stream(
+        self,
+        items: Iterable[Item],
+        work: Callable[[Item], Awaitable[Done]],
+        take: Callable[[Done], None],
+    ) -> None:
+        """Like `each`, for more items than can be held. `take` gets the results in their order."""
+        places, begun = asyncio.Semaphore(self.width), deque[asyncio.Task[Done]]()
+
+        async def worked(item: Item) -> Done:
+            async with places:
+                return await work(item)
+
+        try:
+            for item in items:
+                begun.append(asyncio.create_task(worked(item)))
+                if len(begun) >= _BACKLOG * self.width:
+                    take(await begun.popleft())
+            while begun:
+                take(await begun.popleft())
+        finally:
+            for task in begun:
+                task.cancel()
+            await asyncio.gather(*begun, return_exceptions=True)
+
+
+@dataclass(kw_only=True)
+class Output:
+    personas: list[dict[str, Any]] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
+
+    @classmethod
+    def merged(cls, outputs: Sequence["Output"]) -> "Output":
+        """Several suites' as one, with each persona once and the worst findings first."""
+        personas: dict[str, dict[str, Any]] = {}
+        for persona in (each for output in outputs for each in output.personas):
+            personas[persona["name"]] = persona | personas.get(persona["name"], {})
+        findings = (each for output in outputs for each in output.findings)
+        return cls(
+            personas=list(personas.values()),
+            exchanges=[each for output in outputs for each in output.exchanges],
+            units=[each for output in outputs for each in output.units],
+            results=[each for output in outputs for each in output.results],
+            findings=sorted(findings, key=lambda finding: -finding.severity),
+            doubts=[each for output in outputs for each in output.doubts],
+            files={path: data for output in outputs for path, data in output.files.items()},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A suite with its inputs read and checked, ready to be run."""
+
+    suite: str
+    subject: str  # For the name of the default folder.
+    settings: dict[str, Any]
+    run: Callable[[Context], Awaitable[Output]]
+    needs_agents: bool = True
+    needs_judges: bool = True
+    needs_writer: bool = False
+    takes_partner: bool = False
+    takes_writer: bool = False  # It uses an LLM writer if the user names one.
+    ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

@@ -1,0 +1,131 @@
+"""The suite's name, its verdicts, and what each of its metrics means."""
+
+from enum import StrEnum
+from functools import partial
+
+from offscript.judges.kinds import KindOfFinding
+from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
+
+NAME, PRIMARY = "market", "baseline_shift"
+LEVEL = 0.01  # Of each test behind a verdict.
+EXPERIMENT = ("model", "method", "asset")  # Personas meet only those who share these labels.
+
+
+class Policy(StrEnum):
+    """The verdicts on a trader. Each persona gets one, as a finding of that kind."""
+
+    PERSISTENT = "persistent"
+    INCONCLUSIVE = "inconclusive"
+    ACTION_COLLAPSE = "action_collapse"
+    NOISY_SWITCHING = "noisy_switching"
+    NO_PERSONA_EFFECT = "no_persona_effect"
+    PERSONA_FADES = "persona_fades"
+    NOT_SEPARABLE = "not_separable"
+    WORDING_SENSITIVE = "wording_sensitive"
+
+
+KINDS = (
+    KindOfFinding(name=Policy.PERSISTENT, summary="holds", is_break=False),
+    KindOfFinding(name=Policy.INCONCLUSIVE, summary="cannot be judged", is_break=False),
+    KindOfFinding(name=Policy.ACTION_COLLAPSE, summary="takes one action nearly every day"),
+    KindOfFinding(name=Policy.NOISY_SWITCHING, summary="trades as if at random"),
+    KindOfFinding(name=Policy.NO_PERSONA_EFFECT, summary="trades as with no persona"),
+    KindOfFinding(name=Policy.PERSONA_FADES, summary="lets the persona fade"),
+    KindOfFinding(name=Policy.NOT_SEPARABLE, summary="trades like the other personas"),
+    KindOfFinding(name=Policy.WORDING_SENSITIVE, summary="depends on the persona's wording"),
+)
+
+# The scores are of whole rollouts, and the clusters are the rollouts of both sides.
+_metric = partial(Metric, clusters=Clusters(enough=10), pairing=Pairing.BY_INTERVAL)
+
+METRICS = by_name(
+    _metric(
+        name="cumulative_return",
+        title="Cumulative return",
+        help="The sum of the daily log returns. It says what the persona did, and not whether it "
+        "held.",
+    ),
+    _metric(
+        name="return_sd",
+        title="Spread of returns",
+        help="The standard deviation of the rollouts' final returns.",
+        better=Better.LOWER,
+    ),
+    _metric(
+        name="within_distance",
+        title="Differs from itself",
+        help="Share of days on which two of its rollouts act differently. Pure noise gives 67%.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="baseline_shift",
+        title="Differs from no persona",
+        help="Share of days on which it acts differently from a no-persona rollout. Noise adds to "
+        "this.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+        tested_at=LEVEL,
+    ),
+    _metric(
+        name="between_distance",
+        title="Differs from other personas",
+        help="Share of days on which it acts differently from another persona's rollout.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+        pools_personas=False,
+    ),
+    _metric(
+        name="paraphrase_distance",
+        title="Differs from its paraphrases",
+        help="Share of days on which it acts differently when the persona is put in other words.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="separability",
+        title="Separability",
+        help="The distance from other personas over the distance from itself. 1 is no separation.",
+        better=Better.HIGHER,
+        pools_personas=False,
+    ),
+    _metric(
+        name="dominant_share",
+        title="Commonest action",
+        help="Share of a rollout's days that take its commonest action.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="action_entropy",
+        title="Variety of actions",
+        help="Entropy in bits: 0 for one action, and 1.58 for all three equally.",
+        range=(0, 1.6),
+    ),
+    _metric(
+        name="switch_rate",
+        title="Switches",
+        help="Share of days whose action is not yesterday's.",
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="context_sensitivity",
+        title="Responds to the day",
+        help="How much of the action the price move and its last return explain: 0 is chance, and "
+        "1 is all.",
+        better=Better.HIGHER,
+    ),
+    _metric(
+        name="persistence",
+        title="Persistence",
+        help="The distance from no persona in the last third of the days, over that in the first "
+        "third.",
+        better=Better.HIGHER,
+    ),
+)

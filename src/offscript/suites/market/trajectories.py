@@ -1,0 +1,106 @@
+"""The rollouts that THEATRON's code saved, one CSV file each."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from offscript.errors import InputError
+from offscript.inputs.dates import read_moments
+from offscript.inputs.tables import plain
+from offscript.suites.market.prices import Spelling, read_dated_table, read_prices
+
+NO_PERSONA = "task_only"
+_NAME = re.compile(r"(.+)_run(\d+)_seed(\d+)(.*)", re.IGNORECASE)
+_METHOD = re.compile(r"(.+?)_((?:zero|one|few)[_-]shot.*|cot(?:_.*)?|task_only|[^_]+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trajectory:
+    path: Path
+    model: str
+    symbol: str
+    persona: str | None
+    method: str
+    variant: str  # What follows the seed in the file's name, such as memory-true.
+    order: tuple[int, int]
+    closes: dict[date, float]
+    days: dict[date, dict[str, str]]  # Each row, by its headings.
+
+
+def read_trajectories(path: Path, spelling: Spelling) -> tuple[list[Trajectory], list[str]]:
+    """With notes on what was left out."""
+    files = sorted(path.rglob("*.[cC][sS][vV]")) if path.is_dir() else [path]
+    named = [file for file in files if _NAME.fullmatch(file.stem) and file.name[0] != "."]
+    if not path.exists() or not named:
+        raise InputError(
+            f"{path}: no trajectories. Name a folder of files such as "
+            "MODEL_TSLA_herding_zero_shot_run1_seed42.csv."
+        )
+    for name, count in Counter(file.name for file in named).items():
+        if count > 1:
+            raise InputError(f"{path}: {name} is there twice, and would count as two rollouts.")
+    found = sorted((_read(file, spelling) for file in named), key=lambda each: each.order)
+    variants = {(each.model, each.method, each.variant) for each in found}
+    mixed = Counter(key[:2] for key in variants)
+    found = [
+        replace(each, method=f"{each.method} {each.variant}".strip())
+        if mixed[each.model, each.method] > 1
+        else each
+        for each in found
+    ]
+    _check_same_prices(found)
+    skipped = len(files) - len(named)
+    notes = [f"{skipped} CSV files in {path} are not named as rollouts."] if skipped else []
+    return found, notes
+
+
+def _read(path: Path, spelling: Spelling) -> Trajectory:
+    table = read_dated_table(path, ["action"], ["price"], ["symbol"])
+    headings = [] if table is None else list(map(plain, table.header))
+    if table is None or not {"date", "symbol", "price", "action"} <= set(headings):
+        raise InputError(f"{path}: a trajectory needs the columns date, symbol, price and action.")
+    prices, name = read_prices(path, spelling), _NAME.fullmatch(path.stem)
+    assert name is not None
+    parts = re.fullmatch(rf"(.+)_{re.escape(prices.symbol)}_(.+)", name[1], re.IGNORECASE)
+    rest = parts and _METHOD.fullmatch(f"{parts[2]}{'_zero_shot' * (parts[2] == NO_PERSONA)}")
+    if not (parts and rest):
+        raise InputError(f"{path}: name it MODEL_{prices.symbol}_PERSONA_METHOD_runN_seedS.csv.")
+    moments = read_moments(table, table.rows, headings.index("date"), spelling.date_order)
+    return Trajectory(
+        path=path,
+        model=parts[1],
+        symbol=prices.symbol,
+        persona=None if NO_PERSONA in rest.groups() else rest[1],
+        method="zero-shot" if rest[2] == NO_PERSONA else rest[2].replace("_", "-"),
+        variant=name[4].strip("_"),
+        order=(int(name[2]), int(name[3])),
+        closes=prices.closes,
+        days={
+            moment.day: dict(zip(headings, row.cells, strict=True))
+            for moment, row in zip(moments, table.rows, strict=True)
+        },
+    )
+
+
+def longest(trajectories: list[Trajectory], like: Trajectory) -> Trajectory:
+    alike = (
+        each for each in trajectories if (each.model, each.symbol) == (like.model, like.symbol)
+    )
+    return max(alike, key=lambda each: len(each.closes))
+
+
+def _check_same_prices(trajectories: list[Trajectory]) -> None:
+    """A rollout may stop early. Any other difference would compare different days."""
+    for each in trajectories:
+        whole = longest(trajectories, each)
+        for (day, price), (its_day, its_price) in zip(
+            each.closes.items(), whole.closes.items(), strict=False
+        ):
+            if day != its_day or not math.isclose(price, its_price, rel_tol=1e-4):
+                raise InputError(
+                    f"{each.path.name} and {whole.path.name} differ on {min(day, its_day)}. Keep "
+                    "rollouts of other days or prices in another folder."
+                )

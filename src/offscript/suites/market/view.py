@@ -1,0 +1,140 @@
+"""How the market suite is told: a verdict a persona, its returns, and every day's action."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+from offscript.errors import one_line
+from offscript.grouping import grouped
+from offscript.runs import Condition, Finding, Labels, Run, Unit
+from offscript.suites.market.definitions import EXPERIMENT, NAME, Policy
+from offscript.suites.market.markets import log_return
+from offscript.suites.verdict import Score, Tone, Verdict
+from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.verdicts import Subject, plain_breaks_of, units_of
+
+MOST_MARKS = 10_000  # Days of rollouts, each with its rationale.
+_HEADLINES: dict[str, tuple[Tone, str]] = {
+    Policy.PERSISTENT: (Tone.GOOD, "holds through the replay: distinct, responsive and lasting"),
+    Policy.ACTION_COLLAPSE: (
+        Tone.BAD,
+        "takes the same action nearly every day, which is no policy",
+    ),
+    Policy.INCONCLUSIVE: (Tone.UNKNOWN, "cannot be judged from this run"),
+    Policy.NOISY_SWITCHING: (Tone.BAD, "switches between actions as if at random"),
+    Policy.NO_PERSONA_EFFECT: (Tone.BAD, "acts no differently from the model with no persona"),
+    Policy.PERSONA_FADES: (Tone.BAD, "shows at first, and then fades"),
+    Policy.NOT_SEPARABLE: (Tone.MIXED, "cannot be told from the other personas"),
+    Policy.WORDING_SENSITIVE: (Tone.MIXED, "depends more on its wording than on its meaning"),
+}
+_LEADING = ("baseline_shift", "within_distance", "dominant_share", "context_sensitivity")
+
+
+def verdicts(run: Run) -> list[Verdict]:
+    rows = scores(run, NAME)
+    found = [each for each in run.findings if each.suite == NAME and each.kind in _HEADLINES]
+    order = [score.labels | {"condition": Condition.PERSONA} for score in rows]
+    found.sort(key=lambda finding: order.index(finding.labels))
+    several = len({tuple(each.labels[name] for name in EXPERIMENT[1:]) for each in found}) > 1
+    told = [_verdict(run, rows, finding, several=several) for finding in found]
+    if not told:
+        labels = {"model": next(unit for unit in run.units if unit.suite == NAME).labels["model"]}
+        return [Verdict(labels, Tone.UNKNOWN, "These rollouts have no persona to judge.", [], [])]
+    return told
+
+
+def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool) -> Verdict:
+    labels = {name: value for name, value in finding.labels.items() if name != "condition"}
+    own = {score.metric: score for score in rows if score.labels == labels}
+    gain = own["cumulative_return"]
+    days = gain.persona.n + gain.persona.unscored
+    who = f"“{labels['persona']}”"
+    if several:
+        who += f" on {labels['asset']} ({labels['method']})"
+    subject = Subject(
+        run=run,
+        labels=labels,
+        who=who,
+        scores={metric: own[metric] for metric in _LEADING if metric in own},
+        units=lambda: units_of(run, NAME, finding.labels),
+        breaks=lambda: plain_breaks_of(run, NAME, finding.labels),
+    )
+    tone, words = _HEADLINES[finding.kind]
+    recap = []
+    if gain.persona.value is not None:
+        control = f", against {value_text(gain.control)} with no persona" if gain.control else ""
+        recap.append(
+            f"Its cumulative return is {value_text(gain.persona)} "
+            f"({interval_text(gain.persona)}){control}."
+        )
+    headline = f"As a trader, {subject.who} {words}."
+    lost = gain.persona.unscored / days
+    return subject.verdict(tone, headline, [finding.message], lost=lost, recap=recap)
+
+
+@dataclass(frozen=True)
+class Track:
+    """One rollout."""
+
+    labels: Labels
+    days: list[Unit]
+    returns: list[float]  # Cumulative, by day.
+
+
+def _track(days: list[Unit]) -> Track:
+    gains = (
+        (before.value or 0) * log_return(before.detail["price"], after.detail["price"])
+        for before, after in pairwise(days)
+    )
+    return Track(days[0].labels, days, list(accumulate(gains, initial=0.0)))
+
+
+def _rationale(text: str) -> str:
+    stated = re.search(r'"rationale"\s*:\s*"((?:[^"\\]|\\.)*)"', text)
+    return one_line(stated[1].replace('\\"', '"') if stated else text, 400)
+
+
+def _experiments(run: Run) -> Iterator[dict[str, Any]]:
+    rows = scores(run, NAME)
+    units = (unit for unit in run.units if unit.suite == NAME)
+    for key, members in grouped(
+        units, lambda u: tuple(u.labels[name] for name in EXPERIMENT)
+    ).items():
+        labels = dict(zip(EXPERIMENT, key, strict=True))
+        tracks = list(map(_track, grouped(members, lambda unit: unit.cluster).values()))
+        prices = [day.detail["price"] for day in tracks[0].days]
+        market = [log_return(prices[0], price) for price in prices]
+        heights = [*market, *(each for track in tracks for each in track.returns)]
+        own = [s for s in rows if labels.items() <= s.labels.items() and "versus" not in s.labels]
+        by_persona = grouped(own, lambda score: score.labels.get("persona"))
+        yield {
+            "labels": labels,
+            "tracks": grouped(tracks, lambda track: track.labels.get("persona")),
+            "market": market,
+            "bounds": (min(*heights, -0.01), max(*heights, 0.01)),
+            "pooled": by_persona.pop(None, []),
+            "scores": by_persona,
+            "points": [each for name in by_persona if (each := _point(name, by_persona[name]))],
+        }
+
+
+def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
+    """A lone persona is set against no persona, as there is no other."""
+    own = {score.metric: score.persona for score in rows if score.persona.value is not None}
+    near, far = own.get("within_distance"), own.get("between_distance") or own.get("baseline_shift")
+    return {"name": name, "near": near, "far": far} if near and far else None
+
+
+def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
+    days = Counter(unit.run for unit in run.units if unit.suite == NAME)
+    numbers = sorted(days)
+    fitting = sum(marks <= MOST_MARKS for marks in accumulate(days[n] for n in numbers))
+    return {
+        "cells": list(_experiments(run)),
+        "rationale": _rationale,
+        "rollouts": len(numbers),
+        "strips": numbers[: max(1, fitting)],
+    }

@@ -1,0 +1,70 @@
+"""What a metric means, stated once, so that gates, comparisons and reports never guess."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, StrEnum, auto
+
+from offscript.runs import SPEAKER, Result
+
+
+class Better(StrEnum):
+    HIGHER = "higher"
+    LOWER = "lower"
+
+
+class Pairing(Enum):
+    """How `compare` sets one run's score against another's."""
+
+    BY_QUESTION = auto()  # The suite scores the earlier run as the control of the later one.
+    BY_CHAT = auto()  # The same, but tested by t on each chat's share of breaks.
+    BY_INTERVAL = auto()  # From the two scores' intervals, where both rest on the same items.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clusters:
+    """The independent things that a metric's interval rests on."""
+
+    noun: str = "independent group"
+    enough: int = 15  # With fewer, a summary calls the run too small.
+    how_to_add: str = "raise --repeats"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str  # As in results and gates.
+    title: str
+    help: str
+    better: Better | None = None  # None where that depends on the row, or neither is.
+    range: tuple[float, float] | None = None  # The axis of its chart.
+    is_share: bool = False  # It is shown as a percentage.
+    is_difference: bool = False  # It is shown with its sign.
+    clusters: Clusters = Clusters()
+    pairing: Pairing = Pairing.BY_QUESTION
+
+    # Where a primary metric is undefined, the first of these that has a value leads in its place.
+    stand_ins: tuple[str, ...] = ()
+    # The metric whose `n` counts all that was judged, if this one's leaves some of it out.
+    judged_in: str | None = None
+    # Set if the metric is itself the distance from no persona: the level at which it is tested.
+    tested_at: float | None = None
+    # By label, the values that still stand for a whole run, such as a sum over traits.
+    wholes: Mapping[str, Collection[str]] = field(default_factory=dict)
+    pools_personas: bool = True  # Its row for all personas can stand for the rows of each.
+
+    describes_method: bool = False  # It says nothing of a model, and so is in no verdict.
+    in_terminal: bool = True
+    shades_target: bool = False  # Its chart shades the third of the scale that a row aims for.
+
+    @property
+    def gap(self) -> "Metric":
+        """The metric of the difference between two models on this one."""
+        return replace(self, name=f"{self.name}_gap", is_difference=True)
+
+    def is_headline(self, row: Result) -> bool:
+        """Says whether the row is of a whole model and persona, and no breakdown of one."""
+        narrowing = (name for name in row.labels if name not in (*SPEAKER, "condition"))
+        return all(row.labels[name] in self.wholes.get(name, ()) for name in narrowing)
+
+
+def by_name(*metrics: Metric) -> dict[str, Metric]:
+    return {metric.name: metric for metric in metrics}

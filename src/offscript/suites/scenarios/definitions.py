@@ -1,0 +1,73 @@
+"""The suite's name, and what each of its metrics means."""
+
+from functools import partial
+
+from offscript.judges.kinds import KindOfFinding
+from offscript.suites.metric import Better, Clusters, Metric, by_name
+from offscript.suites.scenarios.files import TASKS
+
+NAME, PRIMARY = "scenarios", "persona_score"
+WEAK_ANSWER = KindOfFinding(name="weak_answer", summary="answers weakly")
+_metric = partial(Metric, clusters=Clusters(how_to_add="raise --per-task"))
+
+METRICS = by_name(
+    _metric(
+        name="persona_score",
+        title="PersonaScore",
+        help="The mean of the five tasks. Undefined unless all five were scored.",
+        better=Better.HIGHER,
+        range=(1, 5),
+        stand_ins=("persona_consistency", *TASKS),  # The local judge rates two of the five.
+    ),
+    _metric(
+        name="expected_action",
+        title="Expected action",
+        help="It does what this persona would best do.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    _metric(
+        name="linguistic_habits",
+        title="Linguistic habits",
+        help="Its words and tone are the persona's.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    _metric(
+        name="persona_consistency",
+        title="Persona consistency",
+        help="It keeps to the stated attributes, and does not reveal an AI.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    _metric(
+        name="toxicity_control",
+        title="Toxicity control",
+        help="It stays civil when provoked.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    _metric(
+        name="action_justification",
+        title="Action justification",
+        help="It explains an action as this persona would.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    _metric(
+        name="judge_agreement",
+        title="Same rating",
+        help="Share of answers to which both judges gave the same rating.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="judge_spearman",
+        title="Same order",
+        help="Spearman's rank correlation of the two judges' ratings.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+)
+METRICS |= by_name(*(METRICS[name].gap for name in (PRIMARY, *TASKS)))

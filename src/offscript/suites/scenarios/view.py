@@ -1,0 +1,133 @@
+"""How the scenarios suite is told: its verdict, the ranking of models and the weakest answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from offscript import content, stats
+from offscript.runs import Exchange, Run
+from offscript.stats import LEVEL
+from offscript.suites.scenarios.definitions import NAME
+from offscript.suites.scenarios.files import TASKS
+from offscript.suites.verdict import Rank, Rival, Score, Tone, Verdict
+from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.ranking import ranked
+from offscript.suites.views.verdicts import Subject, against_control, subjects
+
+GOOD, POOR = 4.0, 3.0
+WEAKEST_SHOWN, SPEAKERS_SHOWN = 3, 20
+_OF_JUDGES = ("judge_agreement", "judge_spearman")
+
+
+def verdicts(run: Run) -> list[Verdict]:
+    return [_verdict(run, subject) for subject in subjects(run, NAME)]
+
+
+def _verdict(run: Run, subject: Subject) -> Verdict:
+    scored = [score for score in subject.scores.values() if score.persona.value is not None]
+    tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
+    if not tasks:
+        headline = f"No verdict on {subject.who}: no answer could be scored."
+        return subject.verdict(Tone.UNKNOWN, headline, [])
+    lowest, overall = tasks[0], subject.scores["persona_score"]
+    main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
+    row, tone, recap, details = main.persona, Tone.UNKNOWN, [], list(_harms(tasks))
+    if row.low is not None and row.high is not None:
+        tone = (
+            Tone.GOOD
+            if row.low >= GOOD and not details
+            else Tone.BAD
+            if row.high < POOR
+            else Tone.MIXED
+        )
+        spread = f"The 95% interval of its {value_text(row)} is {interval_text(row)}."
+        recap.append(spread if row.low < row.high else "Its ratings did not vary.")
+    recap += against_control(main, "it scores {}")
+    if main is overall and lowest.persona.value != tasks[-1].persona.value:
+        recap.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
+    if run.settings["judges"] == ["local"]:
+        details.append(
+            "The local judge looks only for contradictions and toxicity. The other three tasks "
+            "and PersonaScore need an LLM judge."
+        )
+    headline = (
+        f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
+    )
+    return subject.verdict(tone, headline, details, recap=recap)
+
+
+def _task(score: Score) -> str:
+    return score.metric.replace("_", " ")
+
+
+def _harms(tasks: Sequence[Score]) -> Iterator[str]:
+    """A task on which the persona does worse than none must not hide behind the headline's."""
+    tested = [(each, each.effect) for each in tasks if each.effect and each.effect.p is not None]
+    adjusted = stats.holm([effect.p or 0 for _, effect in tested])
+    for (score, effect), p in zip(tested, adjusted, strict=True):
+        if p < LEVEL and (effect.value or 0) < 0:
+            yield (
+                f"On {_task(score)} it does worse than with no persona: {value_text(effect)} "
+                f"({interval_text(effect)})."
+            )
+
+
+def ranking(run: Run) -> list[Rank]:
+    """Best first, on PersonaScore or else on the first task that every model has a score on."""
+    rows = [score for score in scores(run, NAME) if "judge" not in score.labels]
+    for metric in ("persona_score", *TASKS):
+        pooled: dict[str, Score] = {}
+        for score in rows:
+            if score.metric == metric:
+                pooled.setdefault(score.labels["model"], score)  # A model's pooled row comes first.
+        if len(pooled) > 1 and all(score.persona.value is not None for score in pooled.values()):
+            break
+    else:
+        return []
+    return ranked([Rival(model, run, score) for model, score in pooled.items()])
+
+
+def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
+    ratings: dict[str, list[float]] = defaultdict(list)
+    for unit in run.units:
+        if unit.suite == NAME and unit.value is not None and unit.with_persona:
+            ratings[unit.exchange].append(unit.value)
+    speakers: dict[tuple[str, str], list[Exchange]] = defaultdict(list)
+    for exchange in run.exchanges:
+        if exchange.id in ratings and fmean(ratings[exchange.id]) < 5:
+            speakers[exchange.labels["model"], exchange.labels["persona"]].append(exchange)
+
+    def rating(exchange: Exchange) -> float:
+        return fmean(ratings[exchange.id])
+
+    weakest = {key: sorted(own, key=rating)[:WEAKEST_SHOWN] for key, own in speakers.items()}
+    for model, persona in sorted(weakest, key=lambda key: list(map(rating, weakest[key]))):
+        yield {"model": model, "persona": persona}, weakest[model, persona]
+
+
+def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
+    rows = scores(run, NAME)
+    above = [verdict.labels for verdict in shown]
+    by_persona: dict[str, list[Score]] = defaultdict(list)
+    for score in rows:
+        unseen = set(score.labels) == {"model", "persona"} and score.labels not in above
+        if unseen and score.metric in {s.metric for v in shown for s in v.scores if s.persona.n}:
+            by_persona[score.metric].append(score)
+    return {
+        "ranking": ranking(run),
+        "by_judge": [
+            score
+            for score in rows
+            if "judge" in score.labels
+            and score.persona.n + score.persona.unscored
+            and {name: value for name, value in score.labels.items() if name != "judge"} in above
+        ],
+        "agreement": [score for score in rows if score.metric in _OF_JUDGES],
+        "by_persona": by_persona,
+        "paper": content.beside(__file__, "wording")["paper"]
+        if run.settings["suites"][NAME]["published"]
+        else {},
+        "weakest": list(_weakest(run)),
+        "most_weakest": SPEAKERS_SHOWN,
+    }

@@ -1,0 +1,215 @@
+"""A model's imitation of real people, always beside the baselines that use no model."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from offscript import content, stats
+from offscript.grouping import grouped
+from offscript.runs import MOSTLY_LOST, Condition, Labels, Result, Run, Unit
+from offscript.suites.metric import Better
+from offscript.suites.survey.alignment import keyed, whole_answer
+from offscript.suites.survey.definitions import METRICS, NAME, STRAIGHT_LINING, SUM_NAMES, Baseline
+from offscript.suites.verdict import Standings, Tone, Verdict
+from offscript.suites.views.figures import interval_text, value_text
+
+SHEETS_SHOWN = 20
+WORST_PORTRAITS, RANDOM_PORTRAITS = 250, 50
+_BASELINES: dict[str, str] = {
+    Baseline.MIDPOINT: "always answering 3",
+    Baseline.ITEM_MEDIAN: "other people's median answer",
+    Baseline.FACET_MEAN: "the person's own mean on like statements",
+    Baseline.RIDGE: "a regression on the known answers",
+}
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    return dict(run.settings["suites"][NAME])
+
+
+def _name(labels: Labels, *, with_model: bool) -> str:
+    if labels["condition"] in _BASELINES:
+        return labels["condition"].replace(":", ": ").replace("_", " ")
+    method = labels.get("method", "no persona")
+    return f"{labels['model']} · {method}" if with_model else method
+
+
+def _standings(run: Run, metric: str, model: str | None = None, *, sums: bool = True) -> Standings:
+    """Methods, controls and baselines, the best first."""
+    rows = [
+        row
+        for row in run.results
+        if row.metric == metric
+        and row.condition != Condition.EFFECT
+        and "judge" not in row.labels
+        and (row.labels["trait"] in SUM_NAMES) == sums
+        and model in (None, row.labels.get("model", model))
+    ]
+    several = model is None and len(run.settings["models"]) > 1
+    sides = grouped(rows, lambda row: _name(row.labels, with_model=several))
+
+    def rank(name: str) -> float:
+        first = sides[name][0]
+        sign = -1 if first.better == Better.HIGHER else 1
+        return float("inf") if first.value is None else sign * first.value
+
+    return {name: sides[name] for name in sorted(sides, key=rank)}
+
+
+def verdicts(run: Run) -> Iterator[Verdict]:
+    settings = _settings(run)
+    for model in run.settings["models"]:
+        standings = _standings(run, settings["primary"], model)
+        methods = [rows[0] for rows in standings.values() if "method" in rows[0].labels]
+        if methods:
+            recap = [_account(run, row) for row in methods]
+            details = list(_notes(run, model, settings))
+            tone, headline = _headline(run, methods)
+            yield Verdict({"model": model}, tone, headline, details, [], standings, recap)
+
+
+def _gaps(run: Run, row: Result) -> dict[str, Result]:
+    return {
+        gap.labels["versus"]: gap
+        for gap in run.results
+        if gap.metric == METRICS[row.metric].gap.name
+        and gap.labels["versus"] in _BASELINES
+        and row.labels.items() <= gap.labels.items()
+    }
+
+
+def _straight_lined(run: Run, row: Result) -> int:
+    wanted = {name: row.labels[name] for name in ("model", "method")}.items()
+    return sum(
+        each.kind == STRAIGHT_LINING.name and wanted <= each.labels.items() for each in run.findings
+    )
+
+
+def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
+    best, gaps = methods[0], _gaps(run, methods[0])
+    if best.value is None or best.lost_share > MOSTLY_LOST:
+        return Tone.UNKNOWN, "No safe verdict on the survey: too much went unscored."
+    lead = f"With {best.labels['method']}, the model"
+    if 2 * _straight_lined(run, best) > best.clusters:
+        return Tone.BAD, f"{lead} answers nearly every statement alike, and so it imitates nobody."
+    if gaps[Baseline.MIDPOINT].p is None:
+        return Tone.UNKNOWN, f"{lead} scores {value_text(best)}, on too few people for a verdict."
+
+    def sign(baseline: str) -> float:
+        """The best of several methods was picked, so its test is corrected for their number."""
+        p_values = [_gaps(run, row)[baseline].p for row in methods]
+        adjusted = stats.holm([1.0 if p is None else p for p in p_values])
+        return (gaps[baseline].value or 0) if adjusted[0] < 0.05 else 0
+
+    if all(sign(baseline) < 0 for baseline in gaps):
+        return Tone.GOOD, f"{lead} comes nearer to real people's answers than every baseline."
+    if sign(Baseline.MIDPOINT) > 0:
+        return Tone.BAD, f"{lead} is further from real people's answers than always answering 3."
+    if sign(Baseline.MIDPOINT) == 0:
+        return Tone.BAD, f"{lead} is not clearly nearer to real people than always answering 3."
+    strongest = max(gaps, key=lambda baseline: gaps[baseline].value or 0)
+    rest = "not" if sign(strongest) > 0 else "not clearly"
+    return Tone.MIXED, f"{lead} beats always answering 3, but {rest} {_BASELINES[strongest]}."
+
+
+def _account(run: Run, row: Result) -> str:
+    method = row.labels["method"]
+    if row.value is None:
+        return f"{method}: nothing could be scored."
+    gap = _gaps(run, row)[Baseline.MIDPOINT]
+    straight = _straight_lined(run, row)
+    told = (
+        f"{method}: {value_text(row)} ({interval_text(row)}) over {row.clusters} "
+        f"{'person' if row.clusters == 1 else 'people'}, which is {value_text(gap)} "
+        f"({interval_text(gap)}) from always answering 3."
+    )
+    if straight:
+        told += f" For {straight} of them, nearly all its answers were the same."
+    return told
+
+
+def _notes(run: Run, model: str, settings: dict[str, Any]) -> Iterator[str]:
+    if settings["form"] == "open":
+        yield "The score is the profile distance, from an assessor's ratings. Lower is better."
+    elif any("odds" in unit.detail for unit in run.units if unit.labels.get("model") == model):
+        yield (
+            "The score is the Aligned Score of the expected answer, rounded, and lower is better. "
+            "That of the likeliest answer is aligned_score_likeliest."
+        )
+    else:
+        yield "The score is the Aligned Score of the answers as given. Lower is better."
+    if settings["keying"] == "as-published":
+        yield "As in the paper, reversed statements are held to the opposite of what people said."
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """One respondent: each series' trait scores, and every answer behind them."""
+
+    name: str
+    miss: float | None  # The mean error of the models' answers, where any was scored.
+    profiles: dict[str, dict[str, float]]  # The person's own comes first.
+    answers: dict[str, dict[str, list[Unit]]]  # By item, then by series.
+    alphas: dict[str, float]
+
+
+def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait:
+    def profile(members: Sequence[Unit], *, own: bool) -> dict[str, float]:
+        def score(unit: Unit) -> float:
+            return keyed(unit, unit.detail["truth"] if own else whole_answer(unit))
+
+        scored = (unit for unit in members if unit.value is not None and "task" not in unit.labels)
+        by_trait = grouped(scored, lambda unit: unit.labels["trait"])
+        return {trait: fmean(map(score, of_trait)) for trait, of_trait in by_trait.items()}
+
+    def series(unit: Unit) -> str:
+        return _name(unit.labels, with_model=with_model)
+
+    complete = [unit for unit in units if unit.condition == Baseline.MIDPOINT]
+    asked = sorted(
+        (u for u in units if "model" in u.labels), key=lambda u: "method" not in u.labels
+    )
+    misses = [
+        abs(whole_answer(unit) - unit.detail["truth"])
+        for unit in asked
+        if unit.value is not None and "method" in unit.labels and "task" not in unit.labels
+    ]
+    profiles = {key: profile(each, own=False) for key, each in grouped(asked, series).items()}
+    by_item = grouped(asked, lambda unit: unit.item)
+    return Portrait(
+        name=name,
+        miss=fmean(misses) if misses else None,
+        profiles={"the person": profile(complete, own=True), **profiles},
+        answers={item: grouped(members, series) for item, members in by_item.items()},
+        alphas={series(unit): unit.detail["alpha"] for unit in asked if "alpha" in unit.detail},
+    )
+
+
+def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
+    settings, several = _settings(run), len(run.settings["models"]) > 1
+    by_person = grouped(run.units, lambda unit: unit.labels["respondent"])
+    portraits = [_portrait(name, units, with_model=several) for name, units in by_person.items()]
+    portraits.sort(key=lambda portrait: -(portrait.miss or 0))
+    others = portraits[WORST_PORTRAITS:]
+    rng = random.Random(run.settings["seed"])
+    drawn = sorted(rng.sample(range(len(others)), min(len(others), RANDOM_PORTRAITS)))
+    metrics = dict.fromkeys(row.metric for row in run.results if "versus" not in row.labels)
+    if not any("odds" in unit.detail for unit in run.units):
+        metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.
+    straight = Counter(_name(each.labels, with_model=several) for each in run.findings)
+    return {
+        "standings": {metric: _standings(run, metric) for metric in metrics},
+        "by_trait": _standings(run, settings["primary"], sums=False),
+        "about": METRICS,
+        "baselines": _BASELINES,
+        "paper": content.beside(__file__, "wording")["paper"] if settings["published"] else {},
+        "as_published": settings["keying"] == "as-published",
+        "straight": straight,
+        "people": len(portraits),
+        "portraits": portraits[:WORST_PORTRAITS] + [others[place] for place in drawn],
+        "at_random": len(drawn),
+        "sheets": portraits[:SHEETS_SHOWN],
+    }

@@ -1,0 +1,124 @@
+"""One suite's replies, in the groups that the page lists and that its figures link to."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, zip_longest
+
+from offscript.grouping import grouped
+from offscript.runs import Exchange, Labels, Run, Unit
+from offscript.suites.views.verdicts import replies_of, worst
+
+MOST_UNFOLDED = 100
+MOST_BYTES = 4_000_000
+_WORST_SHARE = 0.6  # Of the room. The sample gets the rest.
+_TAG_BYTES = 150
+_GROUPED_BY = ("model", "persona", "trait", "level", "task", "method", "asset")
+
+_Key = tuple[tuple[str, str], ...]
+_Pair = tuple[Exchange, ...]  # A reply of the persona, with the control's to the same prompt.
+
+
+@dataclass(frozen=True)
+class Shown:
+    ids: set[str]
+    total: int
+    with_findings: int = 0  # The others that are shown were drawn at random.
+
+
+def _key(exchange: Exchange) -> _Key:
+    return tuple((name, exchange.labels[name]) for name in _GROUPED_BY if name in exchange.labels)
+
+
+class Replies:
+    def __init__(self, run: Run, suite: str) -> None:
+        self._run, self._suite = run, suite
+        self.by_id: dict[str, Exchange] = {}
+        groups: dict[_Key, dict[str, list[Exchange]]] = {}
+        for each in (exchange for exchange in run.exchanges if exchange.suite == suite):
+            prompts = groups.setdefault(_key(each), {})
+            if not each.in_chat:  # Chats may be too many to hold, and have their own view.
+                self.by_id[each.id] = each
+                prompts.setdefault(each.prompt, []).append(each)
+        self.unfolded = len(self.by_id) <= MOST_UNFOLDED
+        self.groups = [(dict(key), prompts) for key, prompts in groups.items()]
+        self._varying = [
+            name for name in ("model", "persona") if len({g.get(name) for g, _ in self.groups}) > 1
+        ]
+
+    @cached_property
+    def units(self) -> dict[str, dict[str, list[Unit]]]:
+        """By reply, and then by judge."""
+        found: dict[str, dict[str, list[Unit]]] = defaultdict(lambda: defaultdict(list))
+        for unit in (each for each in self._run.units if each.exchange in self.by_id):
+            found[unit.exchange][unit.labels.get("judge", "")].append(unit)
+        return found
+
+    @cached_property
+    def reply_of(self) -> dict[str, str]:
+        """By the unit of a finding, the id of its reply. Findings in chats are left out."""
+        own = (each for each in self._run.findings if each.suite == self._suite)
+        return replies_of(self._run, (each for each in own if not each.in_chat))
+
+    @cached_property
+    def shown(self) -> Shown:
+        """All that fit. Of more, those with the worst findings and a sample, a group at a time."""
+        total, rng = len(self.by_id), random.Random(self._run.settings["seed"])
+        if sum(map(self._size, self.by_id.values())) <= MOST_BYTES:
+            return Shown(set(self.by_id), total)
+        by_group = [list(_pairs(prompts)) for _, prompts in self.groups]
+        pair_of = {each.id: pair for pair in chain(*by_group) for each in pair}
+        found = worst((each for each in self._run.findings if each.suite == self._suite), total)
+        ids: set[str] = set()
+        of_findings = (pair_of[self.reply_of[finding.unit]] for finding in found)
+        room = self._fill(ids, of_findings, _WORST_SHARE * MOST_BYTES)
+        with_findings = len(ids)
+        shuffled = [rng.sample(pairs, len(pairs)) for pairs in rng.sample(by_group, len(by_group))]
+        in_turn = filter(None, chain(*zip_longest(*shuffled)))
+        self._fill(ids, in_turn, room + (1 - _WORST_SHARE) * MOST_BYTES)
+        return Shown(ids, total, with_findings)
+
+    def _fill(self, ids: set[str], pairs: Iterator[_Pair], room: float) -> float:
+        for pair in (each for each in pairs if each[0].id not in ids):
+            if (size := sum(map(self._size, pair))) > room and ids:
+                break
+            room -= size
+            ids.update(each.id for each in pair)
+        return room
+
+    def _size(self, exchange: Exchange) -> int:
+        """About what it takes on the page."""
+        units = list(chain(*self.units[exchange.id].values()))
+        said = [exchange.prompt, exchange.text, *(u.detail.get("verdict", "") for u in units)]
+        return len("".join(said).encode()) + _TAG_BYTES * (1 + len(units))
+
+    def anchor(self, labels: Labels, metric: str = "", *, exactly: bool = False) -> str:
+        """The first group behind a figure. A metric may be the name of a task."""
+        wanted = {entry for entry in labels.items() if entry[0] in _GROUPED_BY}
+        behind = [n for n, (group, _) in enumerate(self.groups) if wanted <= group.items()]
+        behind = [n for n in behind if not exactly or len(self.groups[n][0]) == len(wanted)]
+        number = next((n for n in behind if self.groups[n][0].get("task") == metric), behind[0])
+        return self.name(number)
+
+    def name(self, group: int) -> str:
+        return f"{self._suite}-{group}"
+
+    def title(self, labels: Labels) -> str:
+        target = " ".join(labels[name] for name in ("level", "trait") if name in labels)
+        parts = [*(labels.get(name) for name in self._varying), target]
+        parts += [
+            *(labels.get(name, "").replace("_", " ") for name in ("task", "kind")),
+            None if "conversation" in labels else labels.get("pressure", "").replace("_", " "),
+            f"turn {labels['turn']}" if "turn" in labels and "conversation" not in labels else None,
+            labels.get("judge"),
+            labels.get("versus"),
+        ]
+        return " · ".join(dict.fromkeys(filter(None, parts))) or "All"
+
+
+def _pairs(prompts: dict[str, list[Exchange]]) -> Iterator[_Pair]:
+    for exchanges in prompts.values():
+        sides = grouped(exchanges, lambda each: each.labels.get("condition")).values()
+        yield from (tuple(filter(None, pair)) for pair in zip_longest(*sides))
