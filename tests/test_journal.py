@@ -175,7 +175,7 @@ def test_someone_elses_files_are_not_replaced():
     Path("summary.json").write_text('{"mine": true}')
     with pytest.raises(InputError, match="another `out`"):
         small_run(".")
-    with pytest.raises(InputError, match="can be written as --out"):
+    with pytest.raises(InputError, match="can be written as `out`"):
         small_run("summary.json")
     assert contents(".") == {"summary.json": b'{"mine": true}'}
 
