@@ -112,17 +112,28 @@ def test_a_block_may_end_anywhere(monkeypatch, block, encoding):
         assert messages("log.json") == [said] * 3
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_only_a_large_log_has_to_be_utf_8(monkeypatch, encoding):
-    text = "role,content\n" + "bot,Fine.\n" * 100 + "bot,Le café est fermé.\n"
-    Path("log.csv").write_text(text, encoding)
-    small = messages("log.csv")
-    assert small[0][-1]["content"] == "Le café est fermé."
-    monkeypatch.setattr(limits, "ANY_ENCODING_BYTES", 200)
-    with pytest.raises(InputError, match=r"over the limit of 200 bytes\. Save it as UTF-8"):
-        messages("log.csv")
-    Path("log.csv").write_text(text, "utf-8-sig")
-    assert messages("log.csv") == small
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
+def test_the_opening_of_a_log_decides_its_encoding_wherever_it_is_cut(monkeypatch, encoding):
+    said = "Le café est fermé, il a dû déménager."
+    Path("log.csv").write_text("role,content\n" + f'bot,"{said}"\n' * 50, encoding)
+    for sample in range(400, 500, 2):
+        monkeypatch.setattr(limits, "ENCODING_SAMPLE_BYTES", sample)
+        assert {each["content"] for each in messages("log.csv")[0]} == {said}
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.json"])
+def test_a_log_that_goes_on_in_another_encoding_is_refused(monkeypatch, name):
+    said = [{"role": "bot", "content": text} for text in ["Fine."] * 2000 + ["Le café."]]
+    texts = {
+        "log.csv": "role,content\n" + "".join(f"bot,{each['content']}\n" for each in said),
+        "log.jsonl": "\n".join(json.dumps(each, ensure_ascii=False) for each in said),
+        "log.json": json.dumps(said, ensure_ascii=False, indent=1),
+    }
+    Path(name).write_text(texts[name], "cp1252")
+    assert messages(name)[0][-1]["content"] == "Le café."
+    monkeypatch.setattr(limits, "ENCODING_SAMPLE_BYTES", 200)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        messages(name)
 
 
 def test_the_limit_is_on_a_line_or_a_chat_and_not_on_the_file(monkeypatch):
@@ -151,7 +162,7 @@ def test_broken_json_is_placed_by_line_and_column(monkeypatch):
 @pytest.mark.parametrize("name", ["chats.jsonl", "messages.jsonl", "array.json", "rows.csv"])
 def test_a_log_is_not_held_in_memory(monkeypatch, name):
     monkeypatch.setattr(text_streams, "BLOCK", 2**14)
-    monkeypatch.setattr(limits, "ANY_ENCODING_BYTES", 2**14)
+    monkeypatch.setattr(limits, "ENCODING_SAMPLE_BYTES", 2**14)
     said = {"role": "assistant", "content": "Fine words. " * 400}
     interleaved = [said | {"conversation_id": n % 500} for n in range(1000)]
     if name == "rows.csv":

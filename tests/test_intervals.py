@@ -159,11 +159,6 @@ def test_rate_intervals_hold_their_value_and_agree_with_p(counts):
     assert (difference.p < 0.05) == (difference.low > 0 or difference.high < 0)
 
 
-@given(st.lists(st.integers(1, 5), min_size=1, max_size=12))
-def test_ranks_are_scipys(values):
-    assert stats.ranks(values) == list(scipy.stats.rankdata(values))
-
-
 def test_holms_correction():
     assert stats.holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 

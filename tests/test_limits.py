@@ -25,7 +25,7 @@ ROWS = [
     ("A PNG or CHARX", "CARD_FILE_BYTES"),
     ("A file of saved", "SAVED_FILE_BYTES"),
     ("Prices", "TABLE_BYTES"),
-    ("A log or a CSV", "ANY_ENCODING_BYTES"),
+    ("The opening of a log", "ENCODING_SAMPLE_BYTES"),
     ("A workbook or Parquet", "UNPACKED_BYTES"),
     ("A workbook, or any table", "CELLS"),
     ("An inventory", "ITEMS"),

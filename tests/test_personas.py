@@ -85,7 +85,7 @@ def test_a_text_file_is_its_description():
     ids=lambda value: value[:24],
 )
 def test_a_bad_file_gets_one_line_with_the_fix(cli, name, text, said):
-    Path(name).write_text(text)
+    Path(name).write_text(text, "latin-1")
     outcome = cli("show", "persona", name)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert name in outcome.err

@@ -1,4 +1,8 @@
-"""Dates and times, as exports from many sites and locales spell them."""
+"""Dates and times, as exports from many sites and locales spell them.
+
+dateutil cannot do this job. It swaps a day and a month unsaid where the given order is impossible,
+fills a missing part in from today, and reads GMT+3 as three hours behind.
+"""
 
 import re
 from collections.abc import Sequence

@@ -52,7 +52,7 @@ def decoded(path: Path, data: bytes) -> str:
 def detected(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
     # Left to choose among all encodings, it takes short UTF-8 for Cyrillic or Chinese.
     best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
-    if best is None or "\0" in str(best):
+    if best is None:
         raise not_text(path)
     return best
 

@@ -1,7 +1,8 @@
 """A JSON document, read a value at a time.
 
-Streaming parsers refuse what real logs hold and `parse_data` takes: raw line breaks in a string,
-NaN, half an emoji. So this only finds where each value ends, and leaves the reading to that.
+ijson cannot do this job. It refuses what real logs hold (raw line breaks in a string, and NaN),
+and it drops one of two equal keys unsaid. So this finds where each value ends, with the standard
+library's decoder, and `parse_data` reads it.
 """
 
 import json

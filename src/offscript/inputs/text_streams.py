@@ -2,17 +2,18 @@
 
 import contextlib
 import io
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from offscript.errors import InputError
 from offscript.inputs import limits
 from offscript.inputs.files import detected, not_text, reading, refuse_over
 
 BLOCK = 2**18
+_REST_OF_A_CHARACTER = re.compile(rb"[\x80-\xbf]*")  # In UTF-8.
 
 
 def too_long() -> str:
@@ -21,7 +22,7 @@ def too_long() -> str:
 
 @contextlib.contextmanager
 def open_text(path: Path, *, max_bytes: int | None = None) -> Iterator[TextIO]:
-    """A file that is known to be text to its end, and can be read again from its start."""
+    """Opens a file in the encoding of its opening. It can be read again from its start."""
     with reading(path), contextlib.ExitStack() as stack:
         file: BinaryIO = stack.enter_context(path.open("rb"))
         if not file.seekable():  # A pipe.
@@ -30,19 +31,15 @@ def open_text(path: Path, *, max_bytes: int | None = None) -> Iterator[TextIO]:
         size = file.seek(0, io.SEEK_END)
         refuse_over(path, size, max_bytes or size)
         file.seek(0)
-        large = size > limits.ANY_ENCODING_BYTES  # Telling an encoding takes all of a file at once.
-        encoding = "utf_8" if large else detected(path, file.read()).encoding
+        opening = file.read(limits.ENCODING_SAMPLE_BYTES)
+        opening += _REST_OF_A_CHARACTER.findall(file.read(3))[0]
+        encoding = detected(path, opening).encoding.replace("utf_8", "utf_8_sig")
+        del opening  # The rest of the file is read a block at a time.
         file.seek(0)
-        text = stack.enter_context(io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig")))
         try:
-            while block := text.read(BLOCK):
-                if "\0" in block:
-                    raise not_text(path)
+            yield stack.enter_context(io.TextIOWrapper(file, encoding))
         except UnicodeDecodeError:
-            problem = limits.over(limits.ANY_ENCODING_BYTES, "bytes")
-            raise InputError(f"{path}: not UTF-8, and {problem}. Save it as UTF-8.") from None
-        text.seek(0)
-        yield text
+            raise not_text(path) from None
 
 
 def lines(text: TextIO) -> Iterator[str | None]:

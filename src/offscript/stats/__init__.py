@@ -1,17 +1,16 @@
 """Estimates with 95% intervals over clusters."""
 
+from offscript.stats.agreement import correlation, ranks
 from offscript.stats.changes import at_level, detectable, p_of_being_higher, unpaired_difference
 from offscript.stats.intervals import (
     LEVEL,
     Estimate,
     Observation,
-    correlation,
     holm,
     jackknife,
     jackknife_spread,
     mean,
     mean_difference,
-    ranks,
     rate,
     rate_difference,
     sum_of_means,

@@ -1,12 +1,16 @@
-"""Agreement between a judge and people, or among judges. Each is NaN where it is undefined."""
+"""Agreement between a judge and people, or among judges. Each is NaN where it is undefined.
+
+scipy.stats takes a second to import and few runs need it, so each function imports its own part.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offscript.stats.intervals import Estimate, Floats, jackknife, ranks
+from offscript.stats.intervals import Estimate, Floats, jackknife
 
 _MOST_BLOCKS = 200
 
@@ -15,17 +19,28 @@ def _varied(xs: Floats, ys: Floats) -> bool:
     return len(xs) > 2 and bool(np.ptp(xs) > 1e-12 and np.ptp(ys) > 1e-12)
 
 
+def ranks(values: Sequence[float] | Floats) -> Floats:
+    """Returns the rank of each value, from 1. Ties share their mean rank."""
+    from scipy.stats import rankdata
+
+    return np.asarray(rankdata(values), dtype=float)
+
+
 def pearson(xs: Floats, ys: Floats) -> float:
-    return float(np.corrcoef(xs, ys)[0, 1]) if _varied(xs, ys) else math.nan
+    from scipy.stats import pearsonr
+
+    return float(pearsonr(xs, ys).statistic) if _varied(xs, ys) else math.nan
 
 
 def spearman(xs: Floats, ys: Floats) -> float:
-    return pearson(np.array(ranks(xs.tolist())), np.array(ranks(ys.tolist())))
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(xs, ys).statistic) if _varied(xs, ys) else math.nan
 
 
 def kendall(xs: Floats, ys: Floats) -> float:
     """Tau-b, which allows for ties."""
-    from scipy.stats import kendalltau  # Slow to import, and seldom needed.
+    from scipy.stats import kendalltau
 
     return float(kendalltau(xs, ys).statistic) if _varied(xs, ys) else math.nan
 
@@ -35,7 +50,7 @@ def auc(scores: Floats, labels: Floats) -> float:
     positives, negatives = int(labels.sum()), int((labels == 0).sum())
     if not (positives and negatives):
         return math.nan
-    above = np.array(ranks(scores.tolist())) @ labels - positives * (positives + 1) / 2
+    above = ranks(scores) @ labels - positives * (positives + 1) / 2
     return float(above / (positives * negatives))
 
 
@@ -59,3 +74,24 @@ def over_clusters(
         return Estimate(clusters=len(places))
     found = jackknife(value, [statistic(blocks != block) for block in np.unique(blocks)])
     return Estimate(value=value, low=found.low, high=found.high, clusters=len(places))
+
+
+def correlation(
+    xs: Sequence[float] | Floats, ys: Sequence[float] | Floats, clusters: Sequence[str]
+) -> Estimate:
+    """Returns Pearson's r, with a jackknife interval on Fisher's z."""
+    x, y = np.array(xs), np.array(ys)
+    names, owner = np.unique(clusters, return_inverse=True)
+
+    def fisher(r: float) -> float:
+        return float(np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)))
+
+    value = pearson(x, y)
+    if math.isnan(value):
+        return Estimate(clusters=len(names))
+    without_one = (owner != left_out for left_out in range(len(names)))
+    z = jackknife(fisher(value), [fisher(pearson(x[kept], y[kept])) for kept in without_one])
+    if z.low is None or z.high is None:
+        return replace(z, value=value)
+    low, high = min(value, math.tanh(z.low)), max(value, math.tanh(z.high))
+    return replace(z, value=value, low=low, high=high)

@@ -213,12 +213,6 @@ def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
     return replace(plain, high=value * math.exp(min(plain.high / value - 1, 50)))
 
 
-def ranks(values: Sequence[float]) -> list[float]:
-    """Ties share their mean rank."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return [float(rank) for rank in (counts.cumsum() - (counts - 1) / 2)[places]]
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Each p-value, adjusted for there being this many."""
     adjusted, highest = list(p_values), 0.0
@@ -226,26 +220,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[place]))
         adjusted[place] = highest
     return adjusted
-
-
-def correlation(xs: Sequence[float], ys: Sequence[float], clusters: Sequence[str]) -> Estimate:
-    """Pearson's r, with a jackknife interval on Fisher's z."""
-    x, y, owner = np.array(xs), np.array(ys), np.unique(clusters, return_inverse=True)[1]
-    names = range(len(set(clusters)))
-
-    def pearson(kept: NDArray[np.bool_]) -> float:
-        if kept.sum() < 3 or min(np.ptp(x[kept]), np.ptp(y[kept])) < 1e-12:
-            return math.nan
-        return float(np.corrcoef(x[kept], y[kept])[0, 1])
-
-    def fisher(r: float) -> float:
-        return float(np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)))
-
-    value = pearson(np.ones(len(x), dtype=bool))
-    if math.isnan(value):
-        return Estimate(clusters=len(names))
-    z = jackknife(fisher(value), [fisher(pearson(owner != name)) for name in names])
-    if z.low is None or z.high is None:
-        return replace(z, value=value)
-    low, high = min(value, math.tanh(z.low)), max(value, math.tanh(z.high))
-    return replace(z, value=value, low=low, high=high)
