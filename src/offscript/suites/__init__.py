@@ -1,5 +1,6 @@
 """One folder a suite, and what a suite is built from. Suites never import each other."""
 
+from offscript.inputs.settings import SettingsModel, option, switch
 from offscript.suites.base import Measures, Suite, View
 from offscript.suites.jobs import Context, Job, Output, Size
 from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
@@ -15,6 +16,7 @@ __all__ = [
     "Metric",
     "Output",
     "Pairing",
+    "SettingsModel",
     "Size",
     "Suite",
     "Tone",
@@ -22,4 +24,6 @@ __all__ = [
     "View",
     "by_name",
     "mean_rows",
+    "option",
+    "switch",
 ]

@@ -20,7 +20,7 @@ def _verdicts(suite: Suite, run: Run) -> list[Verdict]:
     verdicts = []
     for subject in subjects(run, suite.name):
         score = subject.scores[run.settings["suites"][suite.name]["primary"]]
-        headline = f"{score.metric.title}, as {subject.who}: {value_text(score.persona)}"
+        headline = f"{score.about.title}, as {subject.who}: {value_text(score.persona)}"
         if interval := interval_text(score.persona):
             headline += f" ({interval})"
         recap = list(against_control(score, "it is {}"))
