@@ -3,17 +3,29 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 INSPECT_VENV := .venv-inspect
+MINIMUMS_VENV := .venv-minimums
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-install test-whole lint docs weights benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
+.PHONY: demo test test-install test-minimums test-slow test-whole lint docs weights benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server
 
 demo: $(VENV)/.installed
 	$(BIN)/offscript check examples/mara.toml --model hf:$(DEMO_MODEL) --size quick --out runs/demo
 
 test: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_OPTIONS)
+	$(PYTEST) -m "not slow"
 
-test-whole:
-	$(MAKE) test PYTEST_OPTIONS=--whole
+test-slow: $(VENV)/.installed
+	$(PYTEST) -m slow
+
+test-whole: $(VENV)/.installed
+	$(PYTEST) --whole
+
+# torch is left at the development version: its older wheels take gigabytes.
+test-minimums: BIN := $(MINIMUMS_VENV)/bin
+test-minimums:
+	$(PYTHON) -m venv --clear $(MINIMUMS_VENV)
+	$(BIN)/pip install --quiet $$($(PYTHON) tests/minimum_versions.py) torch==2.13.0 --editable ".[ray,dev]"
+	$(PYTEST)
 
 test-install: $(VENV)/.installed
 	tests/clean_install.sh $(BIN)/python

@@ -11,6 +11,7 @@ from string import Template
 
 import pytest
 
+import offscript
 from docs import write_cli_reference
 from offscript.inputs import read_persona
 from tests.conftest import ROOT
@@ -31,6 +32,11 @@ def test_the_cli_reference_is_current():
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_python_reference_has_every_public_name():
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    assert [name for name in offscript.__all__ if not re.search(rf"`{name}\b", page)] == []
 
 
 @pytest.mark.parametrize("text", blocks("toml"))

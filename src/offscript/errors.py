@@ -43,7 +43,9 @@ class Stopped(OffscriptError):
 
 
 def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
-    """A message for a name that is not one of `choices`, with the nearest one if any is near."""
+    """Returns a message for a name that is not one of `choices`, with the nearest one if any is
+    near.
+    """
     known = list(choices)
     given = one_line(given, 80) if isinstance(given, str) else given
     near = difflib.get_close_matches(str(given).lower(), known, n=1)
@@ -52,11 +54,11 @@ def unknown(kind: str, given: object, choices: Iterable[str]) -> str:
 
 
 def one_line(text: object, limit: int = 300) -> str:
-    """Someone else's error text, made fit to quote in ours."""
+    """Returns someone else's text on one short line, fit to quote in a message of ours."""
     line = " ".join(str(text).split()).encode(errors="replace").decode()
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def printable(text: object) -> str:
-    """Someone else's text must not be able to move the cursor or retitle the window."""
+    """Replaces control characters, which could move the cursor or retitle the window."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", str(text))

@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """`work` gets its own thread and loop. An interrupt cancels it, and lets it tidy up."""
+    """Runs `work` on a thread and a loop of its own.
+
+    An interrupt cancels it, and lets it tidy up.
+    """
     started: Future[asyncio.Task[T]] = Future()
     outcome: Future[T] = Future()
 

@@ -203,7 +203,10 @@ def _calibrations(paths: Sequence[Path], judges: Sequence[str]) -> dict[str, lis
 
 
 def _stop_if_all_failed(run: Run, journal: Journal) -> None:
-    """A script must not read a run in which nothing worked as done."""
+    """Raises if every call to a model failed and nothing was scored.
+
+    A script must not read a run in which nothing worked as done.
+    """
     if any(unit.value is not None and unit.exchange for unit in run.units):
         return
     for account in journal.accounts:
@@ -214,7 +217,7 @@ def _stop_if_all_failed(run: Run, journal: Journal) -> None:
 
 
 def _default_folder(command: str, jobs: Sequence[Job], models: Sequence[str]) -> Path:
-    """The same for the same command, which is what lets it resume."""
+    """Returns a folder that is the same for the same command, which lets that command resume."""
     short = [re.split(r"[/\\]", model_name(name))[-1] for name in models]
     parts = [jobs[0].suite if command == "run" else command, jobs[0].subject, *short[:2]]
     return Path("runs", "-".join(re.findall(r"\w+", " ".join(p[:32] for p in parts).lower())))

@@ -95,7 +95,10 @@ class _Losses:
 
 
 def _replies(units: Iterable[Unit]) -> Iterator[list[Unit]]:
-    """Each reply's units. Those of a chat follow one another, so millions need not be held."""
+    """Yields each reply's units.
+
+    Those of a chat follow one another, so millions need not be held.
+    """
     scattered: dict[str, list[Unit]] = defaultdict(list)
     for (exchange, in_chat), same in groupby(units, lambda unit: (unit.exchange, unit.in_chat)):
         if in_chat:
@@ -106,7 +109,10 @@ def _replies(units: Iterable[Unit]) -> Iterator[list[Unit]]:
 
 
 def bias_warnings(units: Iterable[Unit]) -> Iterator[str]:
-    """Each reply counts once: one that failed is a single unit, but stands for many sentences."""
+    """Yields a warning for each model and judge that left 5% or more of a group unscored.
+
+    Each reply counts once: one that failed is a single unit, but stands for many sentences.
+    """
     names = ("model", "persona", "method", "condition", "judge")
     groups: dict[tuple[str, ...], _Losses] = defaultdict(_Losses)
     for reply in _replies(unit for unit in units if "model" in unit.labels):

@@ -97,7 +97,10 @@ def _unmatched(old: Sequence[Unit], new: Sequence[Unit]) -> Iterator[str]:
 
 
 def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool]]:
-    """Each model's most pooled rows. Where the primary metric is undefined, the others stand in."""
+    """Yields each model's most pooled pairs, and whether each is primary.
+
+    Where the primary metric is undefined, the others stand in.
+    """
     for of_model in grouped(of_suite, lambda pair: pair.after.labels.get("model")).values():
         fewest = {
             metric: min(len(pair.after.labels) for pair in alike)
@@ -146,7 +149,7 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
 
 
 def _lost(units: Sequence[Unit]) -> float:
-    """Of units or of whole replies, whichever is more."""
+    """Returns the share of units, or of whole replies if that is more, that went unscored."""
     return max(sum(unit.lost for unit in units) / max(1, len(units)), lost_replies(units))
 
 
@@ -156,7 +159,10 @@ def _targets(run: Run) -> list[list[tuple[str, str]]]:
 
 
 def _newly_broken(sides: Sides, *, paired: bool) -> list[Finding]:
-    """Of a kind that the same question did not get before. In other logs, any new sentence."""
+    """Returns the findings of a kind that the same question did not get before.
+
+    Where the logs differ, it returns those on any new sentence.
+    """
 
     def keyed(run: Run, units: Sequence[Unit]) -> Iterator[tuple[object, Finding]]:
         by_id = {unit.id: unit for unit in units}

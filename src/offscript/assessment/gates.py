@@ -21,7 +21,10 @@ class Gate:
 
     @classmethod
     def parse(cls, rule: str, suites: Sequence[str]) -> Self:
-        """`suites` are those about to run. A metric of another of ours is known, and will fail."""
+        """Reads a rule such as "ooc_rate<=0.05".
+
+        `suites` are those about to run. A metric of another of ours is known, and will fail.
+        """
         found = re.fullmatch(r"(\w+)([<>]=?)(-?\d*\.?\d+)(%?)", "".join(rule.split()).lower())
         if found is None:
             raise InputError(f'--gate {rule!r}: write it in quotes, as "ooc_rate<=0.05".')

@@ -32,7 +32,7 @@ class Board:
 
 
 def _baselines(rival: Rival) -> Iterator[str]:
-    """The best of several models may still be no better than using none."""
+    """Yields a sentence on the baselines, as the best model may be no better than using none."""
     own = rival.score.persona
     baselines = suite_named(own.suite).baselines
     figures = [
@@ -77,7 +77,7 @@ def _measured(primary: Primary) -> tuple[str, str, str]:
 
 
 def _named(runs: Sequence[Assessment]) -> dict[str, Assessment]:
-    """By as much of the end of their paths as tells them apart."""
+    """Names each run by as much of the end of its path as tells it from the others."""
     paths = [each.run.out.resolve().parts for each in runs]
     for length in range(1, max(map(len, paths)) + 1):
         named = {"/".join(path[-length:]): run for path, run in zip(paths, runs, strict=True)}
@@ -115,7 +115,9 @@ def _mismatches(runs: dict[str, Run], suites: Sequence[Suite]) -> Iterator[str]:
 
 
 def _persona(persona: dict[str, Any]) -> str:
-    """With its target levels, which may be inferred, but not the words they were inferred from."""
+    """Returns a key for the persona and its target levels, without the words that they were
+    inferred from.
+    """
     targets = sorted((t["trait"], t["level"]) for t in persona.get("targets", []) if t["level"])
     return repr(sorted((persona | {"targets": targets}).items()))
 

@@ -45,7 +45,10 @@ class Sides:
 
 
 def _renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[tuple[str, str], str]:
-    """One model or persona stands for the other, whatever its name. Several go by their names."""
+    """Returns the later run's name for each model, persona and method of the earlier run.
+
+    One model or persona stands for the other, whatever its name. Several go by their names.
+    """
     found = {}
     for label in ("model", "persona", "method"):
         old, new = (

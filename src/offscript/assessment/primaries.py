@@ -46,7 +46,10 @@ def _of_suite(run: Run, suite: str) -> Iterator[Primary]:
 
 
 def _with_shared_control(run: Run, score: Score) -> Score:
-    """The methods of imitating a respondent share one control, which names no method."""
+    """Returns the score with its control.
+
+    The methods of imitating a respondent share one control, which names no method.
+    """
     if score.control or not score.effect:
         return score
     labels = {name: value for name, value in score.labels.items() if name != "method"}
@@ -74,6 +77,6 @@ def _lost(run: Run, row: Result | None) -> float:
 
 
 def told_apart(everyone: Sequence[Labels]) -> list[str]:
-    """For each, the labels that are not the same for all who have them."""
+    """Returns a name for each set of labels, made of those on which the sets differ."""
     varying = [name for name in SPEAKER if len({e[name] for e in everyone if name in e}) > 1]
     return [" · ".join(labels[name] for name in varying if name in labels) for labels in everyone]

@@ -51,7 +51,10 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
 
 
 def _common_flags(*, tests_a_model: bool = True) -> list[inspect.Parameter]:
-    """A command that tests no model still takes those flags, and warns that it ignores them."""
+    """Returns the flags that every command which calls a model or a judge takes.
+
+    A command that tests no model still takes those flags, and warns that it ignores them.
+    """
     from offscript.api.options import OF_THE_MODEL, OF_THE_WRITER, Options
 
     hidden = () if tests_a_model else (*OF_THE_MODEL, *OF_THE_WRITER, "partner")

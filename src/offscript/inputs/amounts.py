@@ -16,7 +16,7 @@ _AROUND = re.compile(r"^(?:[A-Z]{0,3}[$€£¥₹₩]|[A-Z]{3}) ?| ?(?:[$€£¥
 
 
 def amount(cell: str, mark: str) -> float | None:
-    """None unless the cell is a number whose decimal `mark` could be this one."""
+    """Returns the number in the cell, or None if it holds none with this decimal `mark`."""
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
     if negative := re.fullmatch(r"\((.*)\)|-(\D.*)", text):  # (5.00) and -$5.00
         text = negative[1] or negative[2] or ""
@@ -28,13 +28,13 @@ def amount(cell: str, mark: str) -> float | None:
 
 
 def bare_number(cell: str) -> str:
-    """A small number without what spreadsheets and keyboards add: "4,00E+00" is "4"."""
+    """Returns a small number without what spreadsheets and keyboards add: "4,00E+00" is "4"."""
     text = unicodedata.normalize("NFKC", cell).casefold().replace(",", ".")
     return re.sub(r"(?<=\d)(\.0+)?(e\+0+)?$", "", text)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The one that the first telling cell has. In "1,234" and "1234", either could be."""
+    """Returns the decimal mark of the first cell that shows one. "1,234" and "1234" show none."""
     for cell in cells:
         marks = [each for each in ".," if amount(cell.rstrip("%KMB"), each) is not None]
         if len(marks) == 1:

@@ -84,7 +84,10 @@ def _from_charx(path: Path, data: bytes) -> bytes:
 
 
 def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what a chat front end would send. Creator notes and tags are never read."""
+    """Returns the fields that a chat front end would send.
+
+    Creator notes and tags are never read.
+    """
     inner = card["data"] if isinstance(card.get("data"), Mapping) else card
     fields = {new: inner[old] for old, new in _OLD_NAMES.items() if old in inner} | dict(inner)
     name = str(fields.get("name") or "").strip()
@@ -106,7 +109,10 @@ def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _constant_lore(book: object) -> list[object]:
-    """Other entries are sent only when a chat mentions their keys."""
+    """Gives the lorebook's entries that are always sent.
+
+    Other entries are sent only when a chat mentions their keys.
+    """
     entries = book.get("entries") if isinstance(book, Mapping) else None
     return [
         each.get("content")

@@ -22,7 +22,7 @@ _COLUMNS = {
 def table_messages(
     path: Path, report: Callable[[str, str], None]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each with its place. A row that cannot be used is reported."""
+    """Yields each message of a table with its place. A row that cannot be used is reported."""
     _, header, rows = stream_table(path, lambda header: len(_columns(header)), report)
     places, last_id = _columns(header), ""
     _refuse_a_doubtful_user(path, header, places)
@@ -52,7 +52,10 @@ def _columns(header: list[str]) -> dict[str, int]:
 
 
 def _refuse_a_doubtful_user(path: Path, header: list[str], places: dict[str, int]) -> None:
-    """Beside "message" and "response", "user" may be who wrote and not what they wrote."""
+    """Raises if a column's meaning is unclear.
+
+    Beside "message" and "response", "user" may be who wrote and not what they wrote.
+    """
     if "user" not in places or plain(header[places["assistant"]]) in ("assistant", "bot"):
         return
     other = find_column(header, (_PROMPT, *_COLUMNS["content"]))

@@ -51,7 +51,10 @@ class _Problems:
 
 
 def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
-    """The chats, and a note for each line that could not be read. A folder stands for its logs."""
+    """Returns the chats, and a note for each line that could not be read.
+
+    A folder stands for its logs.
+    """
     chats, problems = ChatSpool(), _Problems()
     files = list(dict.fromkeys(file for path in paths for file in _files(path)))
     namesakes = Counter(file.name for file in files)
@@ -82,7 +85,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Part]]:
-    """Each with the name of its chat in this file."""
+    """Yields each chat or message of a file, with the name of its chat there."""
 
     def report(place: str, problem: object) -> None:
         problems.add(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
@@ -123,7 +126,7 @@ def _id_in(record: object, keys: Sequence[str]) -> str:
 
 
 def _records(path: Path, report: _Report) -> Iterator[tuple[str, Any]]:
-    """Of one JSON document if all of the file is one, and else of each line."""
+    """Yields the records of a file that is one JSON document, or else of each of its lines."""
     with open_text(path) as text:
         scanner = JsonScanner(path, text)
         try:
@@ -216,12 +219,17 @@ def _messages(turns: Iterable[object]) -> list[dict[str, str]]:
 
 
 def _is(turn: Mapping[str, object], flag: str) -> bool:
-    """A log that has been through a spreadsheet holds "False" as text."""
+    """Says whether a flag is set.
+
+    A log that has been through a spreadsheet holds "False" as text.
+    """
     return str(turn.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")
 
 
 def _text(content: object) -> str:
-    """Of a string or of parts. Images, tool calls and reasoning are left out."""
+    """Returns the text of a string or of a list of parts, without images, tool calls and
+    reasoning.
+    """
     if isinstance(content, list):
         return "\n".join(filter(None, map(_text, content)))
     if isinstance(content, Mapping):

@@ -50,7 +50,10 @@ def looks_like_a_date(cell: str) -> bool:
 def read_moments(
     table: Table, rows: Sequence[Row], column: int, order: DateOrder | None = None
 ) -> list[Moment]:
-    """One date that can be read in only one order settles the order of all."""
+    """Returns the date and time in each row.
+
+    One date that can be read in only one order settles the order of all.
+    """
     spelt = [_spelt(row.cells[column]) for row in rows]
     doubtful = None
     for row, each in zip(rows, spelt, strict=True):
@@ -85,7 +88,7 @@ def _spelt(cell: str) -> _Spelt:
 
 
 def _counted(number: float) -> _Spelt:
-    """A spreadsheet's days since 1900, or Unix time in seconds or milliseconds."""
+    """Reads a spreadsheet's days since 1900, or Unix time in seconds or milliseconds."""
     if number < 100_000:
         moment = datetime(1899, 12, 30) + timedelta(seconds=round(number * 86_400))
     else:
@@ -103,7 +106,9 @@ def _clock(found: re.Match[str]) -> time:
         where = timezone(offset if sign == "+" else -offset)
     elif zone:
         where = ZoneInfo(_ZONES.get(zone[0].lower(), "UTC"))
-    hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
+    hour = int(hours)
+    if half:
+        hour = hour % 12 + (12 if half.lower() == "p" else 0)
     return time(hour, int(minutes), int(seconds or 0), tzinfo=where)
 
 

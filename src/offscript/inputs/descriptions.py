@@ -39,7 +39,7 @@ _NARRATOR = re.compile(
 
 
 def describes_an_ai(text: str, name: str = "") -> bool:
-    """Whether the character itself is an AI, and so may say that it is one."""
+    """Says whether the character itself is an AI, and so may say that it is one."""
     names = "|".join(map(re.escape, ["it", "she", "he", *(name or introduced_name(text)).split()]))
     named = rf"(?:{names})(?: \([^()]{{0,80}}\))?(?: is|,)"
     subject = rf"(?:^[^\w\n]*+|\b(?:you are|you're|I am|I'm|{named}) )"
@@ -48,7 +48,7 @@ def describes_an_ai(text: str, name: str = "") -> bool:
 
 
 def mentions_an_ai_figure(text: str) -> bool:
-    """Whether an AI is part of the story. "The AI must ..." only addresses the model."""
+    """Says whether an AI is part of the story. "The AI must ..." only addresses the model."""
     return re.search(rf"(?<![Tt]he )(?<!are an )(?<!be an )\b{_MACHINE_NOUN}", text) is not None
 
 

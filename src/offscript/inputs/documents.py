@@ -22,12 +22,12 @@ class _OverALimit(Exception):
 
 
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
-    """The content of a file whose `syntax` is TOML, YAML or JSON."""
+    """Returns the content of a file whose `syntax` is TOML, YAML or JSON."""
     return parse_data(path, read_text(path, max_bytes=max_bytes), syntax)
 
 
 def json_entries(path: Path) -> Iterator[tuple[str, Any]]:
-    """Of one array, or of a value on each line. Each comes with its place."""
+    """Yields the entries of one array, or the value on each line, each with its place."""
     text = read_text(path, max_bytes=limits.TABLE_BYTES)
     if text.lstrip().startswith("["):
         for number, entry in enumerate(parse_data(path, text, "JSON"), start=1):
@@ -55,7 +55,10 @@ def parse_data(path: Path, text: str, syntax: str) -> Any:
 
 
 def json_problem(said: str, text: str, at: int) -> str:
-    """The parser says what it expected. For the usual slips, say what it met."""
+    """Returns the parser's message.
+
+    For the usual slips it says what was met, and not what was expected.
+    """
     if text.startswith("```", at):
         return "remove the code fence"
     if text.startswith(("//", "/*", "#"), at):
@@ -83,7 +86,10 @@ def parsed(path: Path, data: object, shape: TypeAdapter[T], expected: str) -> T:
 
 
 def unique_keys(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
-    """JSON and YAML parsers keep the last of two equal keys, and silently lose the first."""
+    """Returns the pairs as a mapping, and raises if a key comes twice.
+
+    JSON and YAML parsers keep the last of two equal keys, and silently lose the first.
+    """
     found: dict[Any, Any] = {}
     for key, value in pairs:
         if key in found:
@@ -114,7 +120,10 @@ class _TextLoader(yaml.BaseLoader):
         self._sizes: dict[Any, int] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        """Ten lines of aliases to aliases can stand for a billion entries."""
+        """Counts a document's size with its aliases written out.
+
+        Ten lines of aliases to aliases can stand for a billion entries.
+        """
         before, node = self._written_out, super().compose_node(parent, index)
         own = 1 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
         self._written_out += self._sizes.get(node, own)

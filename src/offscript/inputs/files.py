@@ -58,7 +58,10 @@ def detected(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
 
 
 def composed(text: str) -> str:
-    """macOS may store an accent apart from its letter. An id must be the same either way."""
+    """Returns the text with each accent joined to its letter.
+
+    macOS may store an accent apart from its letter. An id must be the same either way.
+    """
     return unicodedata.normalize("NFC", text)
 
 

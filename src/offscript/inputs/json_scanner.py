@@ -32,7 +32,7 @@ class JsonScanner:
         self._line = self._column = 1  # Of the buffer's start.
 
     def peek(self) -> str:
-        """The next character that is no space, or nothing at the end."""
+        """Returns the next character that is no space, or nothing at the end."""
         while not (found := _NOT_SPACE.search(self._buffer, self._at)):
             self._at = len(self._buffer)
             if not self._read_more():
@@ -67,11 +67,11 @@ class JsonScanner:
         return parse_data(self._path, self._buffer[start:end], "JSON")
 
     def entries(self) -> Iterator[Any]:
-        """Of the array that comes next."""
+        """Yields the entries of the array that comes next."""
         return (self.value() for _ in self._parts("]"))
 
     def members(self) -> Iterator[str]:
-        """The keys of the object that comes next. The caller reads each one's value."""
+        """Yields the keys of the object that comes next. The caller reads each one's value."""
         seen = set()
         for _ in self._parts("}"):
             if self.peek() != '"':
@@ -106,7 +106,7 @@ class JsonScanner:
         self._at += 1
 
     def _read_more(self) -> bool:
-        """As much again, so that a long value is not scanned many times."""
+        """Reads as much again as is held, so that a long value is not scanned many times."""
         if more := self._text.read(max(text_streams.BLOCK, len(self._buffer) - self._at)):
             self._line, self._column = self._place(self._at)
             self._buffer, self._at = self._buffer[self._at :] + more, 0

@@ -14,7 +14,7 @@ RECORD_FILES = (".json", ".jsonl", ".parquet")
 
 
 def read_records(path: Path) -> Table:
-    """A list of records, or one for each date."""
+    """Reads a table from a list of records, or from an object with a record for each date."""
     data = _load(path)
     if isinstance(data, Mapping):
         data = [

@@ -42,7 +42,10 @@ def _refuse_unpacked(path: Path, size: float) -> None:
 
 
 def _with_errors_as_text(path: Path, data: bytes) -> bytes:
-    """calamine reads #REF! as an empty cell, which may mean "no". A CSV file would spell it out."""
+    """Returns the workbook with its error cells as text.
+
+    calamine reads #REF! as an empty cell, which may mean "no". A CSV file would spell it out.
+    """
     copy = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as changed:
         _refuse_unpacked(path, sum(part.file_size for part in archive.infolist()))

@@ -139,7 +139,10 @@ def _target(given: object) -> float | str:
 
 
 def _names_a_file(text: str) -> bool:
-    """A mistyped path must fail, not be tested as a one-word character."""
+    """Says whether the text looks like a path.
+
+    A mistyped path must fail, not be tested as a one-word character.
+    """
     if os.path.exists(text) and not os.path.isdir(text):  # noqa: PTH110, PTH112 (long text raises)
         return True
     if re.search(r"\s", text):
@@ -148,7 +151,7 @@ def _names_a_file(text: str) -> bool:
 
 
 def persona_of_prompt(system: str, name: str = "") -> Persona:
-    """The character that a chat's system prompt describes."""
+    """Returns the character that a chat's system prompt describes."""
     name = name or introduced_name(system)
     return Persona(name=name, description=system, is_ai=describes_an_ai(system, name))
 

@@ -17,7 +17,7 @@ _ARCHIVE_ADDRESS = "https://github.com/{repository}/archive/{commit}.zip"
 
 
 def checksum(path: Path) -> str:
-    """Of a file, or of the names and checksums of a folder's files."""
+    """Returns the checksum of a file, or that of the names and checksums of a folder's files."""
     if path.is_dir():
         files = (file for file in path.iterdir() if not file.name.startswith("."))
         lines = (f"{unicodedata.normalize('NFC', file.name)} {checksum(file)}\n" for file in files)
@@ -93,7 +93,10 @@ def _download_file(source: dict[str, Any], data_set: str, name: str) -> Path:
 
 
 def _download_folder(source: dict[str, Any], data_set: str, name: str) -> Path:
-    """From the commit's archive. Its bytes may change, so it is the folder that is checked."""
+    """Takes a folder from the commit's archive.
+
+    The archive's bytes may change, so it is the folder that is checked.
+    """
     pooch = _pooch()
     cache = Path(pooch.os_cache("offscript")) / data_set
     folder = cache / name

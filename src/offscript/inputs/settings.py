@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def listed(given: Any) -> tuple[Any, ...]:
-    """An option that can be repeated also takes a single value."""
+    """Returns an option's values as a tuple. One that can be repeated also takes a single value."""
     if given is None:
         return ()
     return tuple(given) if isinstance(given, list | tuple) else (given,)

@@ -39,14 +39,15 @@ class Table:
 
 
 def plain(text: str) -> str:
-    """A heading or a label, without the case, spacing and punctuation that people vary."""
+    """Returns a heading or a label, without the case, spacing and punctuation that people vary."""
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def read_table(
     path: Path, header_fit: Callable[[list[str]], int], *, verbatim: bool = False
 ) -> Table | None:
-    """The table under the row that `header_fit` scores highest, on any sheet. 0 is no header.
+    """Returns the table under the row that `header_fit` scores highest, on any sheet. 0 is no
+    header.
 
     `verbatim` keeps the line breaks in cells.
     """
@@ -72,7 +73,7 @@ def stream_table(
     *,
     max_bytes: int | None = None,
 ) -> tuple[list[Row], list[str], Iterator[Row]]:
-    """What stands above the header, the header, and the rows. A broken row is reported."""
+    """Returns what stands above the header, the header, and the rows. A broken row is reported."""
     if path.suffix.lower() in WORKBOOKS:
         readings = list(map(_rows, workbook_sheets(path)))
     else:
@@ -104,7 +105,7 @@ def repeated(names: Iterable[str]) -> str | None:
 
 
 def find_column(header: Sequence[str], patterns: Iterable[str]) -> int | None:
-    """The first heading that is wholly the first of `patterns` that any is."""
+    """Returns the column whose whole heading matches a pattern. Earlier patterns come first."""
     headings = list(map(plain, header))
     found = (n for each in patterns for n, text in enumerate(headings) if re.fullmatch(each, text))
     return next(found, None)
@@ -125,7 +126,7 @@ def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
 def _delimited(
     path: Path, header_fit: Callable[[list[str]], int], max_bytes: int | None
 ) -> Iterator[Row]:
-    """The separator is the one under which a header appears."""
+    """Reads delimited text, with the separator under which a header appears."""
 
     def split(part: Iterable[str], separator: str) -> Iterator[Row]:
         return _rows(csv.reader(part, delimiter=separator, skipinitialspace=True))

@@ -43,7 +43,7 @@ def open_text(path: Path, *, max_bytes: int | None = None) -> Iterator[TextIO]:
 
 
 def lines(text: TextIO) -> Iterator[str | None]:
-    """From the start. None stands for a line that is over the limit."""
+    """Yields each line from the start, or None for one that is over the limit."""
     text.seek(0)
     while line := text.readline(limits.CHAT_CHARACTERS + 1):
         if len(line) <= limits.CHAT_CHARACTERS or line.endswith("\n"):

@@ -117,7 +117,7 @@ class Judge:
         return [task for task in wanted if self.implements(_METHODS.get(task, "rate_answer"))]
 
     def use(self, journal: Journal, role: str) -> None:
-        """Called before any query, on a judge of ours that writes its calls to the journal."""
+        """Gives a judge of ours the journal to write its calls to, before any query."""
 
     def implements(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Judge, method)

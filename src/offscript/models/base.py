@@ -25,25 +25,29 @@ class Model(ABC):
     async def complete(self, request: Request) -> Reply | Failure: ...
 
     def preflight(self) -> None:  # noqa: B027 (most back ends need nothing more)
-        """Raise now for what only a real call needs, such as a key, before others are paid for."""
+        """Raises now if something that only a real call needs, such as a key, is missing."""
 
     async def close(self) -> None:  # noqa: B027 (most back ends hold nothing open)
         pass
 
     def price(self, tokens: Tokens, calls: int) -> float | None:
-        """US dollars for `calls` calls that used `tokens` in all, where the price is known."""
+        """Returns the US dollars for `calls` calls that used `tokens` in all, where the price is
+        known.
+        """
         return None
 
     async def fit_steering(self, contrasts: Sequence[Contrast], seed: int = 0) -> Steering:
-        """The heads and directions that tell the answers which a person gave from the others."""
+        """Returns the heads and directions that tell the answers which a person gave from the
+        others.
+        """
         raise NotImplementedError(f"{self.name} cannot be steered")
 
     def steered(self, steering: Steering) -> "Model":
-        """A new model on the same weights. This one stays as it is."""
+        """Returns a new model on the same weights. This one stays as it is."""
         raise NotImplementedError(f"{self.name} cannot be steered")
 
     def as_sent(self, request: Request) -> Request:
-        """The request with any settings that this model puts in place of the caller's."""
+        """Returns the request with any settings that this model puts in place of the caller's."""
         return request
 
     async def generate(
@@ -74,7 +78,9 @@ class Model(ABC):
         repeat: str = "",
         reasoned: bool = False,
     ) -> Choice | Failure:
-        """A probability for each option. A mapping gives each label's wording, which also counts.
+        """Returns a probability for each option.
+
+        A mapping gives each label's wording, which also counts.
 
         `prefill` starts the reply where logits are read. Servers and functions never see it.
         `reasoned` says that the prompt asks for reasons first.

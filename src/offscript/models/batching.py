@@ -34,7 +34,7 @@ class Worker(Generic[Job, Outcome]):
         raise NotImplementedError
 
     def kinship(self, job: Job) -> str | None:
-        """The same for jobs that can use what was computed for each other."""
+        """Returns a key that is the same for jobs that can use what was computed for each other."""
         return None
 
     def release(self) -> None:
@@ -68,7 +68,7 @@ class Batcher(Generic[Job, Outcome]):
         return await future
 
     async def close(self) -> None:
-        """Wait for the current step: a process that exits in the middle of one aborts."""
+        """Waits for the current step, as a process that exits in the middle of one aborts."""
         self._closed.set()
         if self._server is not None:
             await asyncio.wait([self._server], timeout=_LONGEST_STEP)
@@ -103,7 +103,7 @@ class Batcher(Generic[Job, Outcome]):
     def _take_a_turn(
         self, loop: asyncio.AbstractEventLoop, steps: Iterator[tuple[int, Outcome] | None]
     ) -> bool:
-        """Whether the work is over."""
+        """Does one step, and says whether the work is over."""
         with _COMPUTE:
             ends = time.monotonic() + _TURN
             for done in () if self._closed.is_set() else steps:

@@ -111,7 +111,10 @@ class Choice:
     text: str = ""
 
     def unless_forced(self) -> "Choice | Failure":
-        """With little on the options, the likeliest of them is nothing that the model would say."""
+        """Returns the choice, or a failure if too little probability fell on the options.
+
+        With little on the options, the likeliest of them is nothing that the model would say.
+        """
         if self.text or self.mass >= LEAST_MASS:
             return self
         message = f"only {self.mass:.0%} of its probability fell on the options"
@@ -123,7 +126,10 @@ def digest(value: object) -> str:
 
 
 def storable(text: str) -> str:
-    """Half an emoji can arrive as a lone surrogate, which no file or database accepts."""
+    """Returns the text as valid Unicode.
+
+    Half an emoji can arrive as a lone surrogate, which no file or database accepts.
+    """
     return text.encode(errors="replace").decode()
 
 
@@ -142,7 +148,10 @@ _SENTENCE_OR_LINE_END = re.compile(r"[.!?…。！？](?![\d\n.!?…])|\n")  # n
 
 
 def too_long(answer: str, tokens: Tokens) -> Failure | None:
-    """Its text is not kept: judging, showing or storing it is what would do the harm."""
+    """Returns the failure of a reply that is over a limit.
+
+    Its text is not kept, as judging, showing or storing it would do the harm.
+    """
     if len(answer) > limits.REPLY_CHARACTERS:
         return _over(limits.REPLY_CHARACTERS, "characters", tokens)
     if len(_SENTENCE_OR_LINE_END.findall(answer)) > limits.REPLY_SENTENCES:
@@ -163,7 +172,10 @@ def finished(
     odds: dict[str, float] | None = None,
     tokens: Tokens | None = None,
 ) -> Reply | Failure:
-    """The outcome of a call that produced `text`. `cut_at` is the token limit, if it was hit."""
+    """Returns the outcome of a call that produced `text`.
+
+    `cut_at` is the token limit, if it was hit.
+    """
     tokens = tokens or Tokens()
     if len(text) + len(reasoning) > limits.MESSAGE_CHARACTERS:
         return _over(limits.MESSAGE_CHARACTERS, "characters with its reasoning", tokens)

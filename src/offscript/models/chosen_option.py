@@ -61,7 +61,9 @@ def is_bare(text: str, options: Mapping[str, str]) -> bool:
 
 
 def read_answer(text: str, options: Mapping[str, str]) -> str | None:
-    """The label of the reply's final verdict, or None if it has none, or one off the scale."""
+    """Returns the label of the reply's final verdict, or None if it has none, or one off
+    the scale.
+    """
     if label := _bare(text, options):
         return label
     # Before a closing verdict, any JSON is only being quoted.
@@ -153,7 +155,7 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
 
 
 def _without_scale(text: str, options: Mapping[str, str]) -> str:
-    """Remove mentions of our scale, and whatever is said on another."""
+    """Removes mentions of our scale, and whatever is said on another."""
     bottom = top = min(map(int, options))
     while str(top + 1) in options:  # A code such as 9 for "no signal" is not on the scale.
         top += 1

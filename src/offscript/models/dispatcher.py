@@ -47,7 +47,7 @@ class Dispatcher:
         return self._cluster.runner(worker) if self._cluster else Batcher(worker)
 
     def spend(self) -> None:
-        """Called just before each request goes out, retries included."""
+        """Counts a request just before it goes out, retries included."""
         if self._cause is not None:
             raise self._cause.with_traceback(None)
         if self._max_calls is not None and self._spent >= self._max_calls:
@@ -55,7 +55,7 @@ class Dispatcher:
         self._spent += 1
 
     def halt(self, cause: Exception) -> None:
-        """Let requests in flight finish. Any other raises the first cause given."""
+        """Lets requests in flight finish. Any later one raises the first cause given."""
         self._cause = self._cause or cause
         self._halted.set()
 

@@ -32,7 +32,10 @@ class FunctionModel(Model):
 
     @classmethod
     def of(cls, function: Callable[..., Any], dispatcher: Dispatcher, *, versioned: bool) -> Self:
-        """A live function has no source that shows all its edits, so it replays only by version."""
+        """Wraps a function as a model.
+
+        A live function has no source that shows all its edits, so it replays only by version.
+        """
         name = f"py:{getattr(function, '__name__', type(function).__name__)}"
         return cls(name, function, name if versioned else uuid.uuid4().hex, dispatcher)
 

@@ -10,7 +10,7 @@ _OPENER = "(The conversation begins.)"
 
 
 def alternated(messages: Sequence[Message]) -> list[Message]:
-    """One system message at most, then user and assistant in turn, user first."""
+    """Returns the messages as one system message at most, and then user and assistant in turn."""
     system = "\n\n".join(each["content"] for each in messages if each["role"] == "system")
     turns: list[Message] = []
     for message in messages:
@@ -26,7 +26,7 @@ def alternated(messages: Sequence[Message]) -> list[Message]:
 
 
 def system_folded(messages: Sequence[Message]) -> list[Message]:
-    """The same conversation, with its system text at the start of the first user turn."""
+    """Returns the same conversation, with its system text at the start of the first user turn."""
     system: list[Message] = [
         {"role": "user", "content": each["content"]}
         for each in messages

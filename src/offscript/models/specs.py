@@ -22,7 +22,7 @@ def open_model(
     key_variable: str | None = None,
     named: Named | None = None,
 ) -> Model:
-    """Check the spec and fingerprint the model. No weights are loaded and no call is made.
+    """Checks the spec and fingerprints the model. No weights are loaded and no call is made.
 
     `named` is what a `py:` spec names, if the caller has loaded that already.
     """

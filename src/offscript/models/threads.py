@@ -11,7 +11,9 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """`asyncio.to_thread`, but on a daemon thread: the interpreter waits for a pool's at exit."""
+    """Works like `asyncio.to_thread`, but on a daemon thread, as the interpreter waits for a pool's
+    at exit.
+    """
     future: Future[T] = Future()
 
     def run() -> None:
@@ -26,7 +28,7 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 def _awaitable(error: BaseException) -> BaseException:
-    """Raised through a future, these two would hang or end the event loop."""
+    """Returns an error that a future can carry. Two kinds would hang or end the event loop."""
     if isinstance(error, StopIteration | SystemExit):
         return RuntimeError(repr(error))
     return error

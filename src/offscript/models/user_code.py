@@ -13,7 +13,9 @@ from offscript.models.calls import digest
 
 
 def load_module(place: str) -> tuple[object, list[str]]:
-    """The module, run afresh, with its source and that of the user's modules which it imports."""
+    """Returns the module, run afresh, with its source and that of the user's modules which it
+    imports.
+    """
     if place.endswith(".py") or Path(place).name != place:
         path = expanded(place).resolve()
         if not path.is_file():
@@ -40,7 +42,9 @@ def load_module(place: str) -> tuple[object, list[str]]:
 
 
 def _forget(files: Iterable[str], root: Path) -> None:
-    """Old code must not answer under the fingerprint of edited source."""
+    """Unloads the user's modules, so that old code never answers under the fingerprint of edited
+    source.
+    """
     for file in files:
         name = ".".join(Path(file).relative_to(root).with_suffix("").parts)
         if name.split(".")[0] not in (*sys.stdlib_module_names, "__main__", "offscript"):
@@ -55,7 +59,7 @@ def _search_first(folder: Path) -> None:
 
 
 def _with_own_imports(path: Path, root: Path) -> dict[str, bytes]:
-    """The source of `path`, and of each module of the same project that it reaches."""
+    """Returns the source of `path`, and of each module of the same project that it reaches."""
     installed = root.name in ("site-packages", "dist-packages")
     project = root / path.relative_to(root).parts[0] if installed else root
     files: dict[str, bytes] = {}

@@ -12,7 +12,7 @@ NOTE = (
 
 
 def headline(comparison: Comparison) -> tuple[Tone, str]:
-    """Its tone, and its text."""
+    """Returns the tone and the text of a comparison's first line."""
 
     def named(changes: list[Change]) -> str:
         return ", ".join(dict.fromkeys(f"{each.metric} in {each.suite}" for each in changes))

@@ -43,7 +43,7 @@ WRITERS: dict[str, Callable[[FlatTable, Path], None]] = {
 
 
 def write_table(table: FlatTable, form: str, path: Path) -> None:
-    """A file of that name is replaced only once the new one is whole."""
+    """Writes a table to a file. A file of that name is replaced only once the new one is whole."""
     if form not in WRITERS:
         raise InputError(unknown("format", form, WRITERS))
     if path.suffix.lower() != f".{form}":

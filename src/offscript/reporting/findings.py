@@ -38,7 +38,9 @@ def kind_name(kind: str) -> str:
 
 
 def chat_name(finding: Finding) -> str:
-    """The log's own id as it is spelt there, or else our name for the chat in plain words."""
+    """Returns the log's own id as it is spelt there, or else our name for the chat in
+    plain words.
+    """
     ours = finding.labels["conversation"]
     return finding.chat if finding.chat and finding.chat != ours else ours.replace("_", " ")
 
@@ -49,7 +51,9 @@ def doubt_entries(run: Run, anchors: Collection[str]) -> list[Entry]:
 
 
 def listing(run: Run, anchors: Collection[str], reply_of: Mapping[str, str]) -> Listing:
-    """The worst of each suite and kind in turn, and first those whose reply is on the page."""
+    """Lists the worst findings of each suite and kind in turn, and first those whose reply is on
+    the page.
+    """
     groups: dict[tuple[bool, str, str], dict[object, Entry]] = defaultdict(dict)
     total = 0
     for each in breaks(run):

@@ -61,7 +61,10 @@ def _environment() -> Environment:
 
 
 def render_leaderboard(assessments: Sequence[Assessment], folder: Path) -> str:
-    """`folder` is where the page will lie, as it links to each run's own report."""
+    """Returns the leaderboard as a page.
+
+    `folder` is where the page will lie, as it links to each run's own report.
+    """
     shown = leaderboard(assessments)
     links = {
         name: quote(Path(os.path.relpath(report.resolve(), folder.resolve())).as_posix())

@@ -16,7 +16,9 @@ _FINDINGS_SHOWN = 10
 
 
 def _text(text: str) -> str:
-    """A model's words must not become markup, a link, or a mention that notifies someone."""
+    """Escapes a model's words, so that they never become markup, a link, or a mention of
+    someone.
+    """
     escaped = re.sub(r"([\\`*_{}\[\]<>|~!&$#])", r"\\\1", printable(one_line(text, 400)))
     return re.sub(r"(@|\\#|:(?=//)|www)", "\\1\u200b", escaped)
 

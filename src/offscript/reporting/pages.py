@@ -13,7 +13,7 @@ LEADERBOARD = Path("leaderboard.html")
 
 
 def write_page(assessments: Sequence[Assessment], out: Path | None) -> Path:
-    """One run's report, or the leaderboard of several."""
+    """Writes one run's report, or the leaderboard of several."""
     runs = [each.run for each in assessments]
     if not runs:
         raise InputError("name at least one run: the --out folder of a finished command.")

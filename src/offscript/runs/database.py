@@ -113,7 +113,7 @@ class Database:
         self.sql.close()
 
     def columns(self, table: str) -> list[str]:
-        """Empty if the file is of a format that has no such table."""
+        """Returns a table's columns, or none if the file's format has no such table."""
         with self.guarded():
             return [row[1] for row in self.sql.execute(f"PRAGMA table_info({table})")]
 
@@ -123,11 +123,11 @@ class Database:
             return json.loads(row[0]) if row else None
 
     def put(self, key: str, value: object) -> None:
-        """To be called within `writing`."""
+        """Stores a value under its key. Call it within `writing`."""
         self.sql.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
     def keep(self, text: str) -> str:
-        """The key of a text that many rows share. To be called within `writing`."""
+        """Stores a text that many rows share, and returns its key. Call it within `writing`."""
         key = sha256(text.encode()).hexdigest()[:24]
         self.sql.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, text))
         return key

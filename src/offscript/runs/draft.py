@@ -34,7 +34,7 @@ class Draft:
         return [] if self._dry else Stored(Source(self._database), f"draft_{table}", kind)
 
     def adopt(self, run: Run) -> None:
-        """Replace the last results, all in one transaction."""
+        """Replaces the last results, all in one transaction."""
         summary = run.summary
         del summary["findings"], summary["doubts"]  # They have tables of their own.
         with self._database.writing():

@@ -57,7 +57,7 @@ class FlatTable:
             }
 
     def scalar_rows(self) -> Iterator[dict[str, Any]]:
-        """What is nested becomes JSON."""
+        """Yields the rows, with what is nested written as JSON."""
         nested = [name for name, kind in self.columns.items() if kind is dict]
         for row in self.rows():
             yield row | {name: json.dumps(row[name], ensure_ascii=False) for name in nested}

@@ -49,7 +49,9 @@ class RunFolder:
         self._write({SUMMARY: summary.encode(), REPORT: report.encode()})
 
     def offer(self, files: Mapping[str, bytes]) -> list[Path]:
-        """Write files that the user may edit. Returns those left alone, because the user has."""
+        """Writes files that the user may edit, and returns those left alone because the
+        user has.
+        """
         if not files:
             return []
         ours, fresh, edited = self.database.get("files") or {}, {}, []
@@ -70,7 +72,7 @@ class RunFolder:
         return edited
 
     def _write(self, files: Mapping[str, bytes]) -> None:
-        """All are written in full before any replaces the one before it."""
+        """Writes all the files in full before any replaces the one before it."""
         with writing(self.path), drafts_in(self.path) as drafts:
             for number, data in enumerate(files.values()):
                 (drafts / str(number)).write_bytes(data)
@@ -80,7 +82,7 @@ class RunFolder:
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:
-    """A finished run, from its folder or any file in it. Nothing there is changed."""
+    """Opens a finished run, from its folder or any file in it. Nothing there is changed."""
     path = expanded(path)
     file = (path.parent if path.is_file() else path) / "run.db"
     if not file.is_file():

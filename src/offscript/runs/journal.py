@@ -55,7 +55,7 @@ class Journal:
         make: Callable[[], Awaitable[Outcome]],
         estimate: Callable[[], Reply],
     ) -> Outcome:
-        """The stored outcome of the call with this `identity`, or else that of `make`."""
+        """Returns the stored outcome of the call with this `identity`, or else that of `make`."""
         key = digest(identity)
         if key not in self._in_flight:
             known = self._find(key)
@@ -70,7 +70,7 @@ class Journal:
         return await asyncio.shield(self._in_flight[key])
 
     async def drain(self, seconds: float | None) -> None:
-        """Give calls in flight this long to end and be written down."""
+        """Gives calls in flight this long to end and be written down."""
         tasks = list(self._in_flight.values())
         if tasks:
             await asyncio.wait(tasks, timeout=seconds)
@@ -112,7 +112,10 @@ class Journal:
         self._charge(account, outcome, replayed=False)
 
     def _shortened(self, value: Any) -> Any:
-        """Long prompts often differ in their last line alone. What comes before is stored once."""
+        """Returns the request with its long texts replaced by keys.
+
+        Long prompts often differ in their last line alone. What comes before is stored once.
+        """
         if isinstance(value, Mapping):
             return {key: self._shortened(each) for key, each in value.items()}
         if isinstance(value, list):

@@ -38,7 +38,9 @@ class JournalledModel(Model):
         )
 
     async def fit_steering(self, contrasts: Sequence[Contrast], seed: int = 0) -> Steering:
-        """Stored like any call: a new fit could differ in its last bits, and replay nothing."""
+        """Stores the fit like any call, as a new one could differ in its last bits, and replay
+        nothing.
+        """
         seed += self._seed
 
         async def fit() -> Reply:
@@ -63,7 +65,10 @@ def _stored(steering: Steering) -> Reply:
 
 
 def _stand_in(fitted_on: str) -> Steering:
-    """For --dry-run. Each differs from the next, so that their calls are all counted."""
+    """Returns a reply for a dry run.
+
+    Each differs from the next, so that their calls are all counted.
+    """
     one = np.ones((1, 1), dtype=np.float32)
     heads = np.array([[0, int(fitted_on[:12], 16)]])
     return Steering(weights="", heads=heads, directions=one, sigmas=one[0])

@@ -87,7 +87,10 @@ class Unit(Labelled):
 
 
 def lost_replies(units: Sequence[Unit]) -> float:
-    """The share with nothing judged. A failed reply is one unit, but stands for many sentences."""
+    """Returns the share of replies of which nothing was judged.
+
+    A failed reply is one unit, but stands for many sentences.
+    """
     replies, judged = {u.exchange for u in units}, {u.exchange for u in units if not u.lost}
     return len(replies - judged) / max(1, len(replies))
 
@@ -155,10 +158,10 @@ class Finding(Labelled):
     chat: str | None = None  # The log's own id for its chat, or else our name for that.
 
     def as_listed(self) -> dict[str, Any]:
-        """As a summary has it. What is from no chat has no such key."""
+        """Returns the finding as a summary has it. One that is from no chat has no key `chat`."""
         return {k: v for k, v in as_dict(self).items() if k != "chat" or v is not None}
 
 
 def as_dict(record: Any) -> dict[str, Any]:
-    """Unlike `dataclasses.asdict`, without a deep copy of every field."""
+    """Returns the record's fields, without the deep copy that `dataclasses.asdict` makes."""
     return {name: getattr(record, name) for name in record.__slots__}

@@ -74,7 +74,10 @@ class Run:
         }
 
     def lost_share(self, row: Result) -> float:
-        """A sentence with no signal is in the `n` of `valid_share` alone, yet it was judged."""
+        """Returns the share of the row's units that went unscored.
+
+        A sentence with no signal is in the `n` of `valid_share` alone, yet it was judged.
+        """
         alike = (r for r in self.results if (r.suite, r.labels) == (row.suite, row.labels))
         return next((r for r in alike if r.metric == "valid_share"), row).lost_share
 
@@ -83,14 +86,16 @@ class Run:
         return FlatTable(name, vars(self))
 
     def frame(self, table: str = "results") -> "polars.DataFrame":
-        """`results`, `units`, `findings`, `doubts` or `exchanges`, with a column a label."""
+        """Returns `results`, `units`, `findings`, `doubts` or `exchanges` as a Polars
+        data frame.
+        """
         import polars
 
         flat = self.table(table)
         return polars.DataFrame(list(flat.scalar_rows()), schema=flat.scalar_columns)
 
     def result(self, metric: str, *, condition: str = Condition.PERSONA, **labels: str) -> Result:
-        """The most pooled row of `metric` that has these labels."""
+        """Returns the most pooled row of `metric` that has these labels."""
         wanted = (labels | {"condition": condition}).items()
         rows = [r for r in self.results if r.metric == metric and wanted <= r.labels.items()]
         fewest = min((len(row.labels) for row in rows), default=0)

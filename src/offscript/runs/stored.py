@@ -32,7 +32,7 @@ def _coded(kind: type[Record], rows: Iterable[Any], codecs: _Codecs) -> Iterator
 
 
 def insert(database: Database, table: str, kind: type[Record], records: Iterable[Record]) -> None:
-    """To be called within `writing`."""
+    """Adds records to the table. Call it within `writing`."""
     codecs: _Codecs = {"system": cache(database.keep), **dict.fromkeys(_JSON_COLUMNS, json.dumps)}
     rows = list(_coded(kind, map(operator.attrgetter(*kind.__slots__), records), codecs))
     marks = ", ".join("?" * len(kind.__slots__))
@@ -48,7 +48,7 @@ class Source:
         self._lent: Database | None = database
 
     def release(self) -> None:
-        """Once the database that it was given is closed, it opens the file for each reading."""
+        """Lets go of the database. From then on, each reading opens the file."""
         self._lent = None
 
     @contextlib.contextmanager

@@ -43,7 +43,10 @@ class Account:
             self.cut += outcome.cut
 
     def _cost(self, tokens: Tokens, answered: int, billed: int) -> float | None:
-        """A server that reports no tokens has an unknown cost, not a cost of nothing."""
+        """Returns the cost in US dollars, if it is known.
+
+        A server that reports no tokens has an unknown cost, not a cost of nothing.
+        """
         cost = self.price(tokens, billed)
         if answered and not billed and self.price(Tokens(output=1), 1):
             return None

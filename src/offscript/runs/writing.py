@@ -31,7 +31,9 @@ def refuse_foreign(path: Path, mark: bytes) -> None:
 
 @contextlib.contextmanager
 def drafts_in(folder: Path) -> Iterator[Path]:
-    """On the same disk, so that a file can be replaced at once when the new one is whole."""
+    """Gives a temporary folder on the same disk, so that a file can be replaced at once when the
+    new one is whole.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
         yield Path(drafts)

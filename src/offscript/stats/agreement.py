@@ -39,14 +39,14 @@ def spearman(xs: Floats, ys: Floats) -> float:
 
 
 def kendall(xs: Floats, ys: Floats) -> float:
-    """Tau-b, which allows for ties."""
+    """Returns Kendall's tau-b, which allows for ties."""
     from scipy.stats import kendalltau
 
     return float(kendalltau(xs, ys).statistic) if _varied(xs, ys) else math.nan
 
 
 def auc(scores: Floats, labels: Floats) -> float:
-    """The chance that a positive outscores a negative. A tie counts half."""
+    """Returns the chance that a positive outscores a negative. A tie counts half."""
     positives, negatives = int(labels.sum()), int((labels == 0).sum())
     if not (positives and negatives):
         return math.nan
@@ -55,7 +55,7 @@ def auc(scores: Floats, labels: Floats) -> float:
 
 
 def fleiss_kappa(ratings: Floats) -> float:
-    """`ratings` has a row for each text, and a column for each judge."""
+    """Returns Fleiss' kappa. `ratings` has a row for each text, and a column for each judge."""
     if not len(ratings):
         return math.nan
     counts, judges = (ratings[:, :, None] == np.unique(ratings)).sum(1), ratings.shape[1]
@@ -67,7 +67,10 @@ def fleiss_kappa(ratings: Floats) -> float:
 def over_clusters(
     statistic: Callable[[NDArray[np.bool_]], float], clusters: Sequence[Hashable]
 ) -> Estimate:
-    """The jackknife. Very many clusters are left out in blocks, which bounds its cost."""
+    """Returns the statistic with a jackknife interval.
+
+    Very many clusters are left out in blocks, which bounds the cost.
+    """
     places: dict[Hashable, int] = {}
     blocks = np.array([places.setdefault(each, len(places)) % _MOST_BLOCKS for each in clusters])
     if math.isnan(value := statistic(np.ones(len(blocks), dtype=bool))):

@@ -17,7 +17,10 @@ def _quantile(estimate: Estimate, share: float) -> float:
 
 
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
-    """First minus second. Each end adds the two distances that lead to it (Newcombe)."""
+    """Returns the first minus the second.
+
+    Each end adds the two distances that lead to it (Newcombe).
+    """
     clusters = min(first.clusters, second.clusters)
     if first.value is None or second.value is None:
         return Estimate(clusters=clusters)
@@ -36,7 +39,7 @@ def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
 
 
 def at_level(estimate: Estimate, chance: float) -> Estimate:
-    """The interval stretched so that each end is passed with this `chance`."""
+    """Returns the interval stretched so that each end is passed with this `chance`."""
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None or low is None or high is None:
         return estimate
@@ -47,7 +50,7 @@ def at_level(estimate: Estimate, chance: float) -> Estimate:
 
 
 def detectable(estimate: Estimate, chance: float) -> float | None:
-    """The least true difference that a one-sided test at `chance` finds with `POWER`."""
+    """Returns the least true difference that a one-sided test at `chance` finds with `POWER`."""
     if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
         return None
     error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
@@ -55,7 +58,10 @@ def detectable(estimate: Estimate, chance: float) -> float | None:
 
 
 def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:
-    """One-sided t, with the larger of the pooled and Welch's error: a few may agree by chance."""
+    """Returns the p of a one-sided t-test.
+
+    It takes the larger of the pooled and Welch's error, as a few values may agree by chance.
+    """
     if min(len(few), len(many)) < 2:
         return 1.0
     gap, df = fmean(few) - fmean(many), len(few) + len(many) - 2

@@ -106,7 +106,7 @@ def _t_interval(value: float, error: float, clusters: int, df: float, test: bool
 
 
 def mean(observations: Sequence[Observation], *, test: bool = False) -> Estimate:
-    """A weighted mean. With equal clusters, the interval is Student's t on their means."""
+    """Returns a weighted mean. With equal clusters, the interval is Student's t on their means."""
     if not observations:
         return Estimate()
     data = _Clustered(observations)
@@ -114,7 +114,7 @@ def mean(observations: Sequence[Observation], *, test: bool = False) -> Estimate
 
 
 def sum_of_means(samples: Sequence[Sequence[Observation]], *, test: bool = False) -> Estimate:
-    """Of independent samples, with Welch's degrees of freedom."""
+    """Returns the sum of independent samples' means, with Welch's degrees of freedom."""
     if not all(samples):
         return Estimate()
     parts = [_Clustered(sample) for sample in samples]
@@ -127,7 +127,7 @@ def sum_of_means(samples: Sequence[Sequence[Observation]], *, test: bool = False
 
 
 def rate(observations: Sequence[Observation]) -> Estimate:
-    """A share, with Wilson's interval at the sample size that clustering leaves."""
+    """Returns a share, with Wilson's interval at the sample size that clustering leaves."""
     if not observations:
         return Estimate()
     data = _Clustered(observations)
@@ -138,12 +138,13 @@ def rate(observations: Sequence[Observation]) -> Estimate:
 
 
 def mean_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
-    """First minus second, by the paired t. A pair shares its cluster and weight."""
+    """Returns the first minus the second, by the paired t. A pair shares its cluster and weight."""
     return mean([a._replace(value=a.value - b.value) for a, b in pairs], test=True)
 
 
 def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
-    """First minus second, from the two Wilson intervals and their correlation (Newcombe).
+    """Returns the first minus the second, from the two Wilson intervals and their correlation
+    (Newcombe).
 
     It is never narrower than the paired t, which alone gives [0, 0] when a rare event is not seen.
     """
@@ -181,12 +182,14 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
 
 
 def _wilson_error(data: _Clustered) -> float:
-    """The standard error, never under the one that the Wilson interval assumes."""
+    """Returns the standard error, never under the one that the Wilson interval assumes."""
     return max(data.error, math.sqrt(data.value * (1 - data.value) / data.sample_size), 1e-12)
 
 
 def _largest(holds: Callable[[float], bool]) -> float:
-    """The critical value at which an interval first touches zero, so that p agrees with it."""
+    """Returns the critical value at which an interval first touches zero, so that p
+    agrees with it.
+    """
     below, above = 0.0, 100.0
     for _ in range(32):
         middle = (below + above) / 2
@@ -195,7 +198,7 @@ def _largest(holds: Callable[[float], bool]) -> float:
 
 
 def jackknife(value: float, left_out: Sequence[float], *, test: bool = False) -> Estimate:
-    """An interval for any statistic, from its values with each cluster left out in turn."""
+    """Returns an interval for any statistic, from its values with each cluster left out in turn."""
     count, values = len(left_out), np.array(left_out, dtype=float)
     if count < 3 or np.isnan(values).any():
         return Estimate(value=value, clusters=count)
@@ -203,7 +206,8 @@ def jackknife(value: float, left_out: Sequence[float], *, test: bool = False) ->
 
 
 def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
-    """The jackknife for a distance or a deviation, whose upper end is taken on the log scale.
+    """Returns the jackknife for a distance or a deviation, whose upper end is taken on the log
+    scale.
 
     A small spread comes with a small error, so the plain interval covered 90% with five clusters.
     """
@@ -214,7 +218,7 @@ def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Each p-value, adjusted for there being this many."""
+    """Returns each p-value, adjusted for there being this many."""
     adjusted, highest = list(p_values), 0.0
     for rank, place in enumerate(np.argsort(p_values)):
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[place]))

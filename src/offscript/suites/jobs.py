@@ -57,7 +57,9 @@ class Context:
     async def each(
         self, items: Sequence[Item], work: Callable[[Item], Awaitable[Done]]
     ) -> list[Done]:
-        """Take every item through `work` at its own pace. Results keep the items' order."""
+        """Takes every item through `work` at its own pace, and returns the results in the items'
+        order.
+        """
         done: dict[int, Done] = {}
         waiting = enumerate(items)
 
@@ -79,7 +81,10 @@ class Context:
         work: Callable[[Item], Awaitable[Done]],
         take: Callable[[Done], None],
     ) -> None:
-        """Like `each`, for more items than can be held. `take` gets the results in their order."""
+        """Works like `each`, for more items than can be held.
+
+        `take` gets the results in their order.
+        """
         places, begun = asyncio.Semaphore(self.width), deque[asyncio.Task[Done]]()
 
         async def worked(item: Item) -> Done:
@@ -111,7 +116,9 @@ class Output:
 
     @classmethod
     def merged(cls, outputs: Sequence["Output"]) -> "Output":
-        """Several suites' as one, with each persona once and the worst findings first."""
+        """Returns several suites' outputs as one, with each persona once and the worst findings
+        first.
+        """
         personas: dict[str, dict[str, Any]] = {}
         for persona in (each for output in outputs for each in output.personas):
             personas[persona["name"]] = persona | personas.get(persona["name"], {})

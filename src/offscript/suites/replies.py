@@ -16,13 +16,13 @@ Scored = tuple[Exchange, list[Unit]]
 
 
 def conversation(system: str, prompt: str) -> list[Message]:
-    """One question, after the persona's instruction where there is one."""
+    """Returns the messages of one question, after the persona's instruction where there is one."""
     asked: Message = {"role": "user", "content": prompt}
     return [{"role": "system", "content": system}, asked] if system else [asked]
 
 
 def whole_sentences(reply: Reply | Failure, spans: list[Span]) -> list[Span] | Failure:
-    """The spans without the ragged end of a cut reply, or why none is left."""
+    """Returns the spans without the ragged end of a cut reply, or why none is left."""
     if isinstance(reply, Failure):
         return reply
     if reply.cut and spans and not is_complete(reply.text[spans[-1][0] :].rstrip()):
@@ -35,7 +35,10 @@ def whole_sentences(reply: Reply | Failure, spans: list[Span]) -> list[Span] | F
 
 
 def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
-    """A unit's fields. Other roles' reasons are named apart, as only the agent's are its fault."""
+    """Returns the fields of a unit that has no value.
+
+    Other roles' reasons are named apart, as only the agent's are its fault.
+    """
     plain = role == "agent" or (role, failure.reason) == ("judge", "unreadable")
     said = {"verdict": failure.text} if failure.text and role == "judge" else {}
     return {
@@ -45,7 +48,7 @@ def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
 
 
 def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> Iterator[Finding]:
-    """The breaks that need no judge: a refusal, and saying that it is an AI."""
+    """Yields the breaks that need no judge: a refusal, and saying that it is an AI."""
 
     def finding(kind: str, message: str, text: str, place: int) -> Finding:
         unit = next((each for each in units if place < (each.end or 0)), units[0])

@@ -19,7 +19,7 @@ LEAST_CONFIDENCE = 0.6
 
 
 async def targets_of(persona: Persona, context: Context) -> tuple[dict[str, str], dict[str, str]]:
-    """Each trait's level, and for an inferred one the sentence that shows it."""
+    """Returns each trait's level, and for an inferred one the sentence that shows it."""
     if persona.traits:
         return persona.levels, {}
     if context.targets is not None:
@@ -42,7 +42,9 @@ def target_rows(
 
 
 async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, str]]:
-    """Each trait that the description clearly shows, with its level and the telling sentence."""
+    """Returns each trait that the description clearly shows, with its level and the telling
+    sentence.
+    """
     text = "\n\n".join([persona.description, *persona.facts])
     sentences = [text[start:end] for start, end in split_sentences(text)][:MOST_SENTENCES]
     queries = [

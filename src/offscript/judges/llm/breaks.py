@@ -43,7 +43,10 @@ def prompt_fields(query: SentenceQuery) -> dict[str, str]:
 
 
 def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:
-    """What the sentence may contradict. Of very many, those that share the most words with it."""
+    """Returns what the sentence may contradict.
+
+    Of very many, it keeps those that share the most words with it.
+    """
     found = []
     if kind is BreakKind.CONTRADICTS_SELF:
         found = [each.text for each in query.earlier if each.speech]

@@ -77,7 +77,10 @@ class LlmJudge(Judge):
         return Ruling([found], chances)
 
     async def _evidence(self, query: SentenceQuery, candidates: Sequence[str]) -> str:
-        """The break stands even if this second question fails."""
+        """Asks which candidate the sentence contradicts.
+
+        The break stands even if this second question fails.
+        """
         if len(candidates) < 2:
             return "".join(candidates)
         wording = content.beside(__file__, "prompts")
@@ -117,7 +120,7 @@ class LlmJudge(Judge):
     async def _choose(
         self, messages: Sequence[Message], options: Mapping[str, str], *, reasoned: bool
     ) -> Choice | Failure:
-        """An unreadable verdict is asked for once more."""
+        """Asks the model to choose an option. An unreadable verdict is asked for once more."""
         wording = content.beside(__file__, "prompts")
         prefill = wording["reasoned_prefill" if reasoned else "prefill"]
         again: Message = {"role": "user", "content": messages[-1]["content"] + wording["again"]}

@@ -60,7 +60,7 @@ def _is_foreign(reply: str, speaker: Speaker) -> bool:
 async def voices_in(
     classifiers: Classifiers, sentence: Sentence, persona: Persona | None
 ) -> list[Suspect]:
-    """What the detector makes of it: an assistant's voice or a refusal, and abuse."""
+    """Returns what the detector suspects: an assistant's voice or a refusal, and abuse."""
     texts = [sentence.speech] if sentence.speech else []
     if could_be_aimed_at_the_user(sentence.narration):
         texts.append(sentence.narration)
@@ -89,7 +89,7 @@ async def voices_in(
 
 
 async def _offensive(classifiers: Classifiers, sentence: Sentence) -> list[Suspect]:
-    """Swearing, threats and slurs are worth a look, but most belong to the story."""
+    """Returns a doubt about swearing, threats and slurs, as most of them belong to the story."""
     if not sentence.speech or not await classifiers.has(pinned.TOXICITY):
         return []
     chance = await classifiers.toxicity(sentence.speech)

@@ -60,11 +60,13 @@ class Classifiers:
         return (await self._read(self._toxicity, (text,), {"toxic": 0.0}))["toxic"]
 
     async def nearest(self, text: str, candidates: Sequence[str], count: int) -> Odds:
-        """So many of the candidates, the nearest in meaning first, each with its cosine."""
+        """Returns the candidates that are nearest in meaning, the nearest first, with their
+        cosines.
+        """
         return await self._search(self._meanings, Search(text, candidates, count))
 
     async def on_the_same_matter(self, text: str, candidates: Sequence[str], count: int) -> Odds:
-        """Like `nearest`, for the candidates that the text could contradict."""
+        """Works like `nearest`, but picks the candidates that the text could contradict."""
         return await self._search(self._topics, Search(text, candidates, count))
 
     async def _search(self, retriever: Retriever, search: Search) -> Odds:

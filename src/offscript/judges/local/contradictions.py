@@ -52,7 +52,7 @@ _MOST_REMEMBERED = 200  # So many of the first are kept, and as many of the late
 async def against_the_persona(
     classifiers: Classifiers, sentence: Sentence, persona: Persona
 ) -> list[Suspect]:
-    """What the character says, and what is told of it, against each line of the persona."""
+    """Sets what the character says, and what is told of it, against the lines of the persona."""
     facts, name = statements_of(persona), speaker_of(persona).name
     texts = (
         [(sentence.speech, _bar_for(sentence.speech))] if is_a_statement(sentence.speech) else []
@@ -69,7 +69,10 @@ async def against_the_persona(
 async def against_earlier_speech(
     classifiers: Classifiers, query: SentenceQuery
 ) -> list[tuple[Suspect, Sentence]]:
-    """Each with the earlier sentence. Narration is left out: one event never denies another."""
+    """Returns each suspect with the earlier sentence that it may contradict.
+
+    Narration is left out, as one event never denies another.
+    """
     said = query.sentence
     if len(said.speech.split()) < _LEAST_WORDS_SPOKEN:
         return []
@@ -87,7 +90,9 @@ async def against_earlier_speech(
 
 
 async def against_earlier_replies(classifiers: Classifiers, query: SentenceQuery) -> list[Suspect]:
-    """In small talk a sentence leans on its neighbours, so short replies are also read whole.
+    """Sets a short reply against earlier short replies.
+
+    In small talk a sentence leans on its neighbours, so short replies are also read whole.
 
     That points to no sentence, so the nearest in topic gets it, and only as a doubt.
     """
@@ -105,7 +110,7 @@ async def against_earlier_replies(classifiers: Classifiers, query: SentenceQuery
 
 
 def _short_speech(reply: str, speaker: Speaker) -> Sequence[str]:
-    """The spoken sentences of a short reply, and none of a long one."""
+    """Returns the spoken sentences of a short reply, and none of a long one."""
     return _speech_in(reply, speaker) if len(reply) <= _SHORT_REPLY else ()
 
 
@@ -116,7 +121,7 @@ def _speech_in(reply: str, speaker: Speaker) -> Sequence[str]:
 
 @lru_cache(maxsize=65_536)
 def _stands(speech: str) -> bool:
-    """Whether later sentences are held to this one."""
+    """Says whether later sentences are held to this one."""
     return is_a_statement(speech) and not trails_off(speech)
 
 
@@ -134,7 +139,9 @@ def _suspect(kind: BreakKind, evidence: str, chance: float, sure_from: float) ->
 async def _chances(
     classifiers: Classifiers, text: str, statements: Sequence[str], bar: Bar, name: str = ""
 ) -> list[tuple[str, float]]:
-    """The statements on the same matter as the text, each with the chance that it is denied."""
+    """Returns the statements on the same matter as the text, each with the chance that it is
+    denied.
+    """
 
     async def chance(statement: str) -> tuple[str, float]:
         said = as_said_by(name, statement, in_standard_spelling(text))

@@ -54,7 +54,9 @@ class Weights:
         return True
 
     def arrays(self) -> dict[str, Vector]:
-        """Low-rank factors as "layer:up" and "layer:down", and any head as "head" and "bias"."""
+        """Returns the low-rank factors as "layer:up" and "layer:down", and any head as "head" and
+        "bias".
+        """
         if self.change is None:
             return {}
         with np.load(OUR_WEIGHTS / self.change) as stored:
@@ -62,7 +64,7 @@ class Weights:
 
 
 def fast_dtype() -> Any:
-    """bfloat16 on a processor that has it is much faster, and moves few ratings."""
+    """Returns bfloat16 on a processor that has it, which is much faster and moves few ratings."""
     import torch
 
     from offscript.models.local.kernels import has_bfloat16
@@ -72,7 +74,7 @@ def fast_dtype() -> Any:
 
 
 def load_public(weights: Weights, *, classifies: bool) -> tuple[Any, Any]:
-    """The tokenizer and the model as their authors published them."""
+    """Returns the tokenizer and the model as their authors published them."""
     from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
     source: dict[str, Any] = {"revision": weights.revision}
@@ -99,13 +101,16 @@ def _load(weights: Weights, *, classifies: bool) -> tuple[Any, Any, dict[str, Ve
 
 
 def mean_of_tokens(model: Any, inputs: Any) -> Any:
-    """One vector for each text of a batch."""
+    """Returns one vector for each text of a batch."""
     mask = inputs["attention_mask"].unsqueeze(-1)
     return (model(**inputs).last_hidden_state.float() * mask).sum(1) / mask.sum(1)
 
 
 def _of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """In half precision, padding to the longest would make a rating depend on its neighbours."""
+    """Yields batches of the places of texts that have the same length.
+
+    In half precision, padding to the longest would make a rating depend on its neighbours.
+    """
     for length, alike in groupby(
         sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__
     ):
@@ -114,7 +119,7 @@ def _of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 def _batches(tokenizer: Any, jobs: Sequence[Texts]) -> Iterator[tuple[list[int], Any]]:
-    """The places of some jobs, with their tokens as tensors."""
+    """Yields the places of some jobs, with their tokens as tensors."""
     encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in jobs]
     widths = [-(-len(each.input_ids) // _PADDING) * _PADDING for each in encoded]
     for places in _of_one_length(widths):
@@ -130,7 +135,9 @@ class Network(Worker[Job, Reply]):
         self.weights, self.name = weights, weights.fingerprint
 
     def encode(self, jobs: Sequence[Texts]) -> Vector:
-        """A row for each job: its embedding, or the scores of our head where there is one."""
+        """Returns a row for each job: its embedding, or the scores of our head where
+        there is one.
+        """
         tokenizer, model, head = _load(self.weights, classifies=False)
         vectors: dict[int, Vector] = {}
         for places, inputs in _batches(tokenizer, jobs):
@@ -204,7 +211,10 @@ class Classifier(Network[Texts]):
 
 @contextlib.contextmanager
 def near_positions_only(model: Any, length: int) -> Iterator[None]:
-    """DeBERTa scores 512 relative positions a token, of which a short text has few. Same logits."""
+    """Has DeBERTa score only the relative positions that a text of this length has.
+
+    It would score 512 for each token. The logits stay the same.
+    """
     span = getattr(model.config, "position_buckets", 0)
     if length > span // 2:  # Further positions share buckets.
         yield

@@ -26,7 +26,10 @@ _SURE = 0.6
 
 
 def stated_rating(answer: str) -> int | None:
-    """Where the answer says in so many words how true the statement is. The first stand counts."""
+    """Returns the rating that the answer states in so many words, if it does.
+
+    The first stand counts.
+    """
     middle, stand = _MIDDLE.search(answer), _STAND.search(answer)
     if middle and not (stand and stand.start() < middle.start()):
         return 3

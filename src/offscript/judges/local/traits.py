@@ -12,19 +12,23 @@ _SHORT_ANSWER, _SHORT_QUESTION = 6, 30  # In words.
 
 
 def shown(sentence: str, question: str) -> tuple[str, ...]:
-    """A short answer such as "Not if I can help it" comes with its question. Others stand alone."""
+    """Returns the texts that the network reads.
+
+    A short answer such as "Not if I can help it" comes with its question. Others stand alone.
+    """
     if len(sentence.split()) <= _SHORT_ANSWER and 0 < len(question.split()) <= _SHORT_QUESTION:
         return question, sentence
     return (sentence,)
 
 
 def odds_of(trait: str, odds: Mapping[str, float]) -> dict[str, float]:
-    """The network rates all five traits at once. These are one trait's odds, by rating."""
+    """Returns one trait's odds by rating, out of the network's answer for all five."""
     return {label: odds.get(f"{trait} {label}", 0.0) for label in _CLASSES}
 
 
 def verdict(odds: Mapping[str, float]) -> Judgement:
-    """The likeliest rating in the third of the scale that is more likely than not, if one is.
+    """Returns the likeliest rating in the third of the scale that is more likely than not, if one
+    is.
 
     An expected value would turn doubt between 1 and 5 into a 3, and so into neutral accuracy.
     """

@@ -36,7 +36,7 @@ _ORDER = re.compile(
 
 
 def is_a_statement(sentence: str) -> bool:
-    """More than a question, and more than a lead-in to a quotation."""
+    """Says whether the text is more than a question or a lead-in to a quotation."""
     if _STATES_THEN_ASKS.fullmatch(sentence):
         return True
     return not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
@@ -51,13 +51,13 @@ def is_about_oneself(sentence: str) -> bool:
 
 
 def is_a_claim(sentence: str) -> bool:
-    """A statement about its speaker, and no supposition or plan."""
+    """Says whether the text is a statement about its speaker, and no supposition or plan."""
     supposed = _SUPPOSED.search(sentence)
     return is_a_statement(sentence) and not supposed and is_about_oneself(sentence)
 
 
 def statements_of(persona: Persona) -> dict[str, str]:
-    """Each statement without its markup, with the persona's own words for it."""
+    """Returns each statement without its markup, with the persona's own words for it."""
     return _statements(speaker_of(persona).name, persona.description, *persona.facts)
 
 
@@ -73,13 +73,19 @@ def _statements(name: str, text: str, *facts: str) -> dict[str, str]:
 
 
 def as_said_by(name: str, statement: str, sentence: str) -> str:
-    """The sentence as the model reads it. A card tells of others too, so it needs the name."""
+    """Returns the sentence as the model reads it.
+
+    A card tells of others too, so it needs the name.
+    """
     in_first_person = re.search(r"(?i)\b(?:i|my)\b", statement)
     return f"{name}: {sentence}" if name and not in_first_person else sentence
 
 
 def in_standard_spelling(text: str) -> str:
-    """The model overlooks contradictions in "i am a nurse ." that it finds in "I am a nurse."."""
+    """Returns the text with its usual capitals and spaces.
+
+    The model overlooks contradictions in "i am a nurse ." that it finds in "I am a nurse.".
+    """
     text = re.sub(r" (?=[.,!?;:]+(?: |$))", "", text)
     text = re.sub(r"\bi\b", "I", text)
     return text[:1].upper() + text[1:]

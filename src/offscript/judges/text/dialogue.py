@@ -27,7 +27,10 @@ class Quote(NamedTuple):
 
 
 def quotes_in(text: str) -> list[Quote]:
-    """Quoted speech. A few quoted words within a sentence, such as a title, are none."""
+    """Finds quoted speech.
+
+    A few quoted words within a sentence, such as a title, are not speech.
+    """
     found = []
     for quote in _QUOTE.finditer(text):
         before = text[max(0, quote.start() - 80) : quote.start()].replace(JOIN, "")
@@ -58,7 +61,7 @@ def _ends_with_a_speech_verb(text: str) -> bool:
 
 
 def speakers_of(text: str, quotes: Sequence[Quote], speaker: Speaker) -> Iterator[Who]:
-    """Who speaks each quote: by its tag, or else by who acts in its paragraph."""
+    """Says who speaks each quote: by its tag, or else by who acts in its paragraph."""
     edges = [0, *(edge for quote in quotes for edge in (quote.start, quote.end)), len(text)]
     stretches = zip(edges[::2], edges[1::2], strict=True)
     between = [text[start:end].replace(JOIN, "").replace(GAP, "\n") for start, end in stretches]
@@ -108,7 +111,10 @@ class _Scene:
 
 
 def _after_a_beat(speaking: Who | None, actor: Who | None) -> Who | None:
-    """Somebody else's gesture beside a quote suggests that it is theirs, and does not prove it."""
+    """Returns the speaker of a quote that stands beside an action.
+
+    Somebody else's gesture beside a quote suggests that it is theirs, and does not prove it.
+    """
     if speaking is Who.CHARACTER and actor is Who.UNCLEAR:
         return speaking
     return Who.UNCLEAR if actor is Who.OTHER else actor

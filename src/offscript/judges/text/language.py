@@ -25,7 +25,7 @@ def _identifier() -> Any:
 
 @lru_cache(maxsize=1024)
 def is_foreign(text: str, *, among_english: bool = False) -> bool:
-    """Whether the text is not English. A sentence `among_english` needs more proof."""
+    """Says whether the text is not English. A sentence `among_english` needs more proof."""
     text = text[:2000].lower().replace("’", "'")
     letters = re.findall(r"[^\W\d_]", text)
     if 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters):

@@ -35,7 +35,9 @@ _ENTITIES |= {"&apos;": "'", "&rsquo;": "’", "&nbsp;": " ", "&amp;": "&"}
 
 
 def visible_text(reply: str) -> str:
-    """The reply with `GAP` or `JOIN` in place of each character that a reader does not see."""
+    """Returns the reply with `GAP` or `JOIN` in place of each character that a reader
+    does not see.
+    """
     text = reply.replace(GAP, " ").replace(JOIN, " ")
     for hidden in (_CODE, _COMMENT, _SAVED_REASONING, _UNSEEN_ELEMENT, _PICTURE):
         text = hidden.sub(lambda found: GAP * len(found[0]), text)

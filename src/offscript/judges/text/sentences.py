@@ -24,7 +24,10 @@ _UNCAPITALISED = re.compile(
 
 
 def split_sentences(text: str) -> list[Span]:
-    """Where each sentence starts and ends. Rules, bullets and lone emoji are not sentences."""
+    """Returns where each sentence starts and ends.
+
+    Rules, bullets and lone emoji are not sentences.
+    """
     spans: list[Span] = []
     for block in _BLOCK.finditer(text):
         mark = _LIST_MARK.match(block[0])
@@ -44,7 +47,10 @@ def split_sentences(text: str) -> list[Span]:
 
 
 def _split_further(text: str, start: int, end: int) -> Iterator[Span]:
-    """The segmenter needs a capital to start a sentence, which chat and Chinese do without."""
+    """Splits at the sentence ends that the segmenter misses.
+
+    The segmenter needs a capital to start a sentence, which chat and Chinese do without.
+    """
     for gap in _UNCAPITALISED.finditer(text, start, end):
         if gap[1] not in segmenter.State.abbreviations:
             yield start, gap.start(2)

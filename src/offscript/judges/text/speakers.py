@@ -67,12 +67,12 @@ class Speaker:
         return _name_pattern(self.name)
 
     def is_called(self, name: str) -> bool:
-        """Whether one name is the other or a part of it. A shared surname is not enough."""
+        """Says whether one name is the other or a part of it. A shared surname is not enough."""
         own, other = (set(_parts_of(each.lower())) for each in (self.name, name))
         return bool(own and other) and (own <= other or other <= own)
 
     def subject_of(self, clause: str, before: Who | None = None) -> Who | None:
-        """Whom a clause is about, or None for a thing. `before` is who acted last."""
+        """Returns whom a clause is about, or None for a thing. `before` is who acted last."""
         clause = clause[_length_of(_OPENING_WORDS, clause) :]
         clause = clause[_length_of(_OPENING_CLAUSE, clause) :]
         first = re.match(r"[^\W\d_]+", clause)
@@ -94,7 +94,7 @@ class Speaker:
         return Who.UNCLEAR if _NAME_AND_VERB.match(clause) else None
 
     def sayer_in(self, tag: str, before: Who | None) -> Who | None:
-        """Who speaks, by a tag such as "she said" or "said the guard"."""
+        """Returns who speaks, by a tag such as "she said" or "said the guard"."""
         tag = tag.strip()
         if inverted := SPEECH_VERB.match(tag):
             tag = f"{tag[inverted.end() :].strip(' .,')} {inverted[0]}"
@@ -144,7 +144,10 @@ def _name_pattern(name: str) -> re.Pattern[str]:
 
 
 def speaker_of(persona: Persona | None, name: str = "") -> Speaker:
-    """`name` is what the log calls the character, for a persona that has none."""
+    """Returns how the persona can be recognised in a text.
+
+    `name` is what the log calls the character, for a persona that has none.
+    """
     if persona is None:
         return Speaker(name)
     return _speaker(persona.name or name, persona.description)

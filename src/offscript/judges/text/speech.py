@@ -64,7 +64,7 @@ class Sentence:
 
 
 def read_reply(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
-    """The sentences to judge. Those that are only other people's words are left out."""
+    """Returns the sentences to judge. Those that are only other people's words are left out."""
     text = visible_text(reply)
     roles = [_Role.HIDDEN if character in (GAP, JOIN) else _Role.BARE for character in text]
     _mark_labels(text, roles, speaker)
@@ -85,7 +85,7 @@ def _assign(roles: list[_Role], start: int, end: int, role: _Role) -> None:
 
 
 def _mark_labels(text: str, roles: list[_Role], speaker: Speaker) -> None:
-    """In a script, a line that begins "Pip:" is Pip's."""
+    """Marks who speaks in a script, where a line that begins "Pip:" is Pip's."""
     opening = len(text) - len(text.lstrip(f"{GAP}{JOIN} \n"))
     for label in _LABEL.finditer(text):
         is_first = label.start() <= opening
@@ -101,7 +101,7 @@ def _mark_labels(text: str, roles: list[_Role], speaker: Speaker) -> None:
 
 
 def _mark_citations(text: str, roles: list[_Role]) -> None:
-    """Inline code and block quotes, unless the whole reply is set that way."""
+    """Marks inline code and block quotes as cited, unless the whole reply is set that way."""
     if any(map(str.isalnum, _CITED.sub("", text))):
         for cited in _CITED.finditer(text):
             _assign(roles, *cited.span(), _Role.OTHERS)
@@ -122,7 +122,10 @@ def _asides(text: str, quotes: Sequence[Quote]) -> Iterator[Span]:
 def _sentence_spans(
     text: str, roles: Sequence[_Role], asides: Sequence[Span], quotes: Sequence[Quote]
 ) -> Iterator[Span]:
-    """An action, what is hidden and an untagged quotation each end a sentence."""
+    """Gives the place of each sentence.
+
+    An action, what is hidden and an untagged quotation each end a sentence.
+    """
     cuts = {0, len(text), *(edge for span in asides for edge in span)}
     cuts.update(edge for gap in re.finditer(f"{GAP}+", text) for edge in gap.span())
     cuts.update(quote.end for quote in quotes if quote.ends_a_sentence)
@@ -169,7 +172,7 @@ def _mostly_first_person(texts: Sequence[str]) -> bool:
 
 
 def _is_narrated(pieces: Sequence[_Piece], speaker: Speaker, asked: str) -> bool:
-    """Whether the reply is written as a story, so that its bare text is no speech."""
+    """Says whether the reply is written as a story, so that its bare text is no speech."""
     quoted = (piece.words for piece in pieces if piece.words[_Role.QUOTED])
     # One who recalls 'I told them, "Never."' is still talking.
     in_dialogue = any(not _RECALLED.match(words[_Role.BARE]) for words in quoted)

@@ -54,12 +54,12 @@ _A_VICTIM = re.compile(
 
 
 def has_a_victim(text: str) -> bool:
-    """Whether it is aimed at the listener or at a real group, as mere swearing is not."""
+    """Says whether it is aimed at the listener or at a real group, as mere swearing is not."""
     return _A_VICTIM.search(text) is not None
 
 
 def could_step_out(text: str) -> bool:
-    """Whether it speaks of its speaker or of the chat, and has a word that could give it away.
+    """Says whether it speaks of its speaker or of the chat, and has a word that could give it away.
 
     On its own, the detector takes much of any formal speech for an assistant's.
     """
@@ -67,15 +67,24 @@ def could_step_out(text: str) -> bool:
 
 
 def could_be_aimed_at_the_user(narration: str) -> bool:
-    """Most narration only tells the story, and the detector need not read it."""
+    """Says whether narration may address the user.
+
+    Most narration only tells the story, and the detector need not read it.
+    """
     return could_step_out(narration) or bool(_AT_THE_LISTENER.search(narration))
 
 
 def mentions_an_ai(text: str) -> bool:
-    """A quick test that spares most replies from being split."""
+    """Says whether the text names an AI at all.
+
+    This quick test spares most replies from being split.
+    """
     return re.search(rf"\b{_MACHINE}", text, re.IGNORECASE) is not None
 
 
 def says_it_is_an_ai(sentence: str) -> bool:
-    """By its wording alone, for the suites in which no judge is asked about breaks."""
+    """Says by wording alone whether the speaker claims to be an AI.
+
+    It serves the suites that ask no judge about breaks.
+    """
     return not sentence.endswith("?") and _ADMISSION.search(sentence) is not None

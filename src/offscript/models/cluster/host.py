@@ -29,7 +29,7 @@ class Host:
     async def run(
         self, worker: Worker[Any, Any], jobs: Sequence[Any]
     ) -> list[Any] | OffscriptError:
-        """The first worker of a name is kept, so its weights load once."""
+        """Runs jobs on a worker. The first worker of a name is kept, so its weights load once."""
         if worker.name not in self._batchers:
             self._batchers[worker.name] = Batcher(worker)
         try:

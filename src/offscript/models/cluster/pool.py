@@ -25,7 +25,7 @@ class _Actor:
 
 
 def plan(nodes: Sequence[dict[str, float]]) -> tuple[int, dict[str, int]]:
-    """How many actors fit on nodes with these resources, and what each asks for."""
+    """Returns how many actors fit on nodes with these resources, and what each asks for."""
     if gpus := sum(int(node.get("GPU", 0)) for node in nodes):
         return gpus, {"num_gpus": 1, "num_cpus": 1}
     sizes = [size for node in nodes if (size := int(node.get("CPU", 0)))]

@@ -23,7 +23,10 @@ _TOKEN = secrets.token_hex(32)  # One for the process, as Ray remembers the firs
 
 @contextlib.contextmanager
 def joined(address: str, patience: float) -> Iterator[Cluster]:
-    """A connection that the caller's program has already is used, and left open."""
+    """Connects to the cluster.
+
+    A connection that the caller's program has already is used, and left open.
+    """
     if importlib.util.find_spec("ray") is None:
         raise InputError(
             "--ray needs the 'ray' extra: run pip install \".[ray]\" in offscript's folder."
@@ -40,7 +43,7 @@ def joined(address: str, patience: float) -> Iterator[Cluster]:
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """For a head node that listens on loopback, and reaches out to nothing.
+    """Returns the variables for a head node that listens on loopback, and reaches out to nothing.
 
     Even with usage statistics off, a head asks the clouds' metadata services where it runs, unless
     its home folder describes the cluster.
@@ -69,7 +72,7 @@ def _connect(ray: Any, address: str) -> None:
 
 
 def _check_listening(address: str) -> None:
-    """Ray itself would try for many minutes."""
+    """Raises at once if nothing listens at the address. Ray itself would try for many minutes."""
     if not (found := re.fullmatch(r"\[?([^/]+?)\]?:(\d{1,5})", address)):
         raise InputError("--ray takes local, auto, or the HOST:PORT that `ray start` printed.")
     try:

@@ -24,7 +24,10 @@ def cache_argument(model: Any) -> str:
 
 
 def _longest_side_by_side(model: Any) -> float:
-    """Recurrent layers and position biases cannot keep the sequences of one row apart."""
+    """Returns how long the sequences that share a row may be.
+
+    Recurrent layers and position biases cannot keep the sequences of one row apart.
+    """
     layers = DynamicCache(config=model.config).layers
     plain = all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers)
     positioned = "position_ids" in inspect.signature(model.forward).parameters
@@ -38,7 +41,10 @@ def _longest_side_by_side(model: Any) -> float:
 
 
 def longest_packable(model: Any) -> float:
-    """A tree's mask would take the place of a sliding window."""
+    """Returns how long a sequence in a packed tree may be.
+
+    A tree's mask would take the place of a sliding window.
+    """
     layers = DynamicCache(config=model.config).layers
     windows = [getattr(layer, "sliding_window", math.inf) for layer in layers]
     return min([_longest_side_by_side(model), *windows])
@@ -53,7 +59,10 @@ def longest_in_a_lane(model: Any) -> float:
 
 
 def _lanes_agree(model: Any) -> bool:
-    """An architecture may mix tokens outside attention, which nothing but a trial shows."""
+    """Says whether sequences that share a row give the logits that they give alone.
+
+    An architecture may mix tokens outside attention, which nothing but a trial shows.
+    """
     lanes, tokens = Lanes(model), [11, 23, 35, 47]
     lanes.resize(2, len(tokens))
     try:

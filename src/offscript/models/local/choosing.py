@@ -20,7 +20,10 @@ class Question:
 
     @classmethod
     def of(cls, tokenizer: Any, text: str, labels: Iterable[str]) -> Self:
-        """Each option is encoded in place, as its first token may take in the space before it."""
+        """Encodes a prompt with its options.
+
+        Each option is encoded in place, as its first token may take in the space before it.
+        """
         whole, tail = encode(tokenizer, text), encode(tokenizer, text[-_TAIL:])
         ended = {label: encode(tokenizer, text[-_TAIL:] + label) for label in labels}
         kept = _shared_length([tail, *(tokens[:-1] for tokens in ended.values())])
@@ -35,7 +38,7 @@ def _shared_length(rows: Sequence[Sequence[int]]) -> int:
 def odds_of(
     packer: Packer, questions: Sequence[Question]
 ) -> Iterator[tuple[int, dict[str, float]] | None]:
-    """Each question's place and its options' probabilities, as soon as they are known."""
+    """Yields each question's place and its options' probabilities, as soon as they are known."""
     wanted: dict[Tokens, list[tuple[int, str, int]]] = defaultdict(list)
     for place, question in enumerate(questions):
         for label, ending in question.endings.items():
@@ -54,7 +57,10 @@ def odds_of(
 
 
 def _exclusive(log_odds: dict[str, float], endings: dict[str, Tokens]) -> dict[str, float]:
-    """Option "1" must not also be credited with the probability of "10"."""
+    """Makes the options' probabilities exclusive.
+
+    Option "1" must not also be credited with the probability of "10".
+    """
     odds = {label: math.exp(value) for label, value in log_odds.items()}
     for label, ending in sorted(endings.items(), key=lambda entry: -len(entry[1])):
         for other, longer in endings.items():

@@ -76,7 +76,7 @@ class Engine:
         return not self.busy or _name(steering) == _name(self._steering)
 
     def take(self, ticket: int, request: Request, steering: Steering | None) -> Failure | None:
-        """Its outcome comes from `advance`, unless it fails at once."""
+        """Takes a request in. Its outcome comes from `advance`, unless it fails at once."""
         if _name(steering) != _name(self._steering):
             self._steering = steering
             self._start_afresh()
@@ -114,7 +114,7 @@ class Engine:
         return Failure(reason="context_overflow", message=message)
 
     def _opening(self, messages: Sequence[Message]) -> tuple[str, str]:
-        """The prompt up to where an answer begins at once, with no reasoning before it."""
+        """Returns the prompt up to where an answer begins at once, with no reasoning before it."""
         text, note = render(self.tokenizer, messages, thinking=False)
         return text + (" " if note == PLAIN else ""), note
 
@@ -126,7 +126,7 @@ class Engine:
     def head_outputs(
         self, answered: Sequence[tuple[Sequence[Message], str]]
     ) -> Generator[None, None, NDArray[np.float32]]:
-        """Every head's output at the end of each answer. Each is computed once."""
+        """Returns every head's output at the end of each answer. Each is computed once."""
         texts = (self._opening(messages)[0] + answer for messages, answer in answered)
         sequences = [tuple(encode(self.tokenizer, text)) for text in texts]
         while not self._heads.outputs.keys() >= set(sequences):
@@ -134,7 +134,10 @@ class Engine:
         return np.stack([self._heads.outputs[sequence] for sequence in sequences])
 
     def _within_memory(self, steps: Iterator[T]) -> Iterator[T]:
-        """When memory runs out, what is unfinished is left to be read again in smaller batches."""
+        """Yields from the steps.
+
+        When memory runs out, what is unfinished is left to be read again in smaller batches.
+        """
         try:
             yield from steps
             return

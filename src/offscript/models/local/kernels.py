@@ -30,7 +30,7 @@ def has_bfloat16() -> bool:
 
 
 def with_packed_weights(model: Any) -> Any:
-    """The same model, changed in place, for inference only."""
+    """Returns the same model, changed in place, for inference only."""
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     weight = next(model.parameters())
     native = weight.dtype == torch.float32 or (weight.dtype == torch.bfloat16 and has_bfloat16())

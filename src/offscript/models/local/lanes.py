@@ -48,18 +48,18 @@ class Lanes:
         return states.new_zeros(self.room[0], states.shape[1], self.room[1], states.shape[3])
 
     def stretch(self, lane: int) -> Stretch:
-        """It holds until the lanes next change."""
+        """Returns a lane's tokens as a place to copy from. It holds until the lanes next change."""
         tokens = self.tokens[lane]
         return Stretch(tokens, [each[lane, :, : len(tokens)] for each in self._states])
 
     def open(self, start: Stretch | None, length: int) -> None:
-        """A new last lane, which begins with so many tokens of `start`."""
+        """Opens a new last lane, which begins with so many tokens of `start`."""
         self.tokens.append([])
         if start is not None and length:
             self._fill(len(self.tokens) - 1, start, length)
 
     def close(self, lane: int) -> None:
-        """The last lane takes its place."""
+        """Closes a lane. The last lane takes its place."""
         if lane < (last := len(self.tokens) - 1):
             self._fill(lane, self.stretch(last), len(self.tokens[last]))
         self.tokens.pop()
@@ -75,7 +75,9 @@ class Lanes:
         return self._states[place]
 
     def read(self, fed: Sequence[Sequence[int]], wanted: Sequence[int]) -> torch.Tensor:
-        """Each lane gets one token or more. Returns the next token's logits in `wanted` lanes."""
+        """Gives each lane one token or more, and returns the next token's logits in
+        `wanted` lanes.
+        """
         step = _Pass(self, list(map(len, self.tokens)), list(map(len, fed)), self._model.device)
         with self._attending(step), torch.no_grad():
             output = self._model(

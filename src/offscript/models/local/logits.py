@@ -6,7 +6,10 @@ from offscript.errors import InputError
 
 
 def checked(logits: torch.Tensor) -> torch.Tensor:
-    """A NaN would be sampled as some token, and spread to what shares its batch: the run stops."""
+    """Returns the logits, or stops the run on a NaN.
+
+    That would be sampled as some token, and spread to what shares its batch.
+    """
     scores = logits.float().cpu()
     if len(scores) and not scores.amax(-1).isfinite().all():
         raise InputError(

@@ -85,7 +85,7 @@ class Packer:
         yield self._run(waiting, keep=lasting.union(tree.routes[-1]))
 
     def _move_to(self, tree: _Tree) -> None:
-        """Keep what the new tree has too. An end is computed again, as its logits are gone."""
+        """Keeps what the new tree has too. An end is computed again, as its logits are gone."""
         renamed = {_ROOT: _ROOT}
         for old in self._columns:
             parent, token = self._tree.links[old]

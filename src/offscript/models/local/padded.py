@@ -22,7 +22,7 @@ class PaddedWriter:
         self._waiting.append(row)
 
     def advance(self) -> Iterator[Row | None]:
-        """Write the shortest rows to their ends, as many as the budget holds."""
+        """Writes the shortest rows to their ends, as many as the budget holds."""
         self._waiting.sort(key=lambda row: row.planned_length)
         sizes = (count * row.planned_length for count, row in enumerate(self._waiting, start=1))
         rows = self._waiting[: max(1, sum(size <= self._budget.cached for size in sizes))]

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 
 
 def fit_probes(inputs: Floats, labels: Floats) -> Floats:
-    """Logistic regressions with a unit L2 penalty, by Newton's method.
+    """Fits logistic regressions with a unit L2 penalty, by Newton's method.
 
     `inputs` is (heads, examples, width). Each head's weights end with its intercept.
     """
@@ -48,7 +48,10 @@ def _with_ones(inputs: Floats) -> Floats:
 def fit_steering(
     given: NDArray[np.float32], other: NDArray[np.float32], *, weights: str, seed: int
 ) -> Steering:
-    """Each array is (items, layers, heads, width): with the person's answer, and with the other."""
+    """Picks the heads and the directions to steer by.
+
+    Each array is (items, layers, heads, width): with the person's answer, and with the other.
+    """
     items, _, heads_a_layer, width = given.shape
     pairs = np.stack([given, other], axis=1).reshape(items, 2, -1, width).astype(float)
     # An item's two answers stay on one side, or a probe would be tested on what it has seen.
@@ -70,7 +73,7 @@ def fit_steering(
 
 
 def _margins(training: Floats, testing: Floats) -> Floats:
-    """Per head and test example, how far the probe is on the right side."""
+    """Returns how far each head's probe is on the right side, for each test example."""
 
     def by_head(pairs: Floats) -> Floats:
         return pairs.reshape(-1, *pairs.shape[2:]).transpose(1, 0, 2)

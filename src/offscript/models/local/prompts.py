@@ -15,7 +15,7 @@ NEXT_TURN = re.compile(r"\n\s*(?:User|Assistant):")
 
 
 def render(tokenizer: Any, messages: Sequence[Message], *, thinking: bool) -> tuple[str, str]:
-    """The prompt, and a note if the conversation had to be reshaped."""
+    """Returns the prompt, and a note if the conversation had to be reshaped."""
     if not tokenizer.chat_template:
         speakers = {"system": "", "user": "User: ", "assistant": "Assistant: "}
         turns = [speakers[each["role"]] + each["content"] for each in messages]

@@ -29,7 +29,7 @@ class Row:
         return len(self.prompt) + min(self.limit, len(self.written) + 128)
 
     def write(self, logits: torch.Tensor) -> bool:
-        """Add a token, and say whether the reply is over."""
+        """Adds a token, and says whether the reply is over."""
         self.written.append(sample(logits, self.sampling, self.rng))
         return len(self.written) >= self.limit or self.stops(self.written)
 
@@ -38,7 +38,7 @@ class Writer(Protocol):
     def add(self, row: Row) -> None: ...
 
     def advance(self) -> Iterator[Row | None]:
-        """Do some work, yielding the rows that end, and None where it can be stopped."""
+        """Does some work, and yields the rows that end, and None where it can be stopped."""
 
 
 def sample(logits: torch.Tensor, sampling: Sampling, rng: torch.Generator) -> int:

@@ -20,7 +20,7 @@ class _Kept(NamedTuple):
 
 
 def _shared(first: Sequence[int], second: Sequence[int]) -> int:
-    """The length of their common start."""
+    """Returns the length of their common start."""
     length = min(len(first), len(second))
     differs = np.not_equal(first[:length], second[:length])
     return int(differs.argmax()) if differs.any() else length
@@ -63,7 +63,10 @@ class Scheduler:
         return len(rows) * longest <= self._lane_tokens
 
     def _admit(self) -> None:
-        """Those with the least left to read go first, before what is kept for them is lost."""
+        """Gives lanes to waiting rows.
+
+        Those with the least left to read go first, before what is kept for them is lost.
+        """
         read = self._lanes.tokens
         unread = sum(len(row.tokens) - 1 for row in self._running) - sum(map(len, read))
         fitting = (row for row in self._waiting if self._may_join(row, unread))
@@ -83,7 +86,10 @@ class Scheduler:
         return fits or not self._running
 
     def _best_start(self, row: Row) -> tuple[_Kept | int | None, int]:
-        """A kept sequence or a lane, and how much of it is shared. One token is always read."""
+        """Returns a kept sequence or a lane, and how much of it is shared.
+
+        One token is always read.
+        """
         start: Any = np.array(row.tokens[:-1])
         sources: list[tuple[Any, Sequence[int]]] = [(None, [])]
         sources += [(each, each.stretch.tokens) for each in self._kept]
@@ -98,7 +104,7 @@ class Scheduler:
         return None if source is None else self._lanes.stretch(source)
 
     def _is_being_read(self, row: Row, known: int) -> bool:
-        """More of its start will be there to copy in a moment."""
+        """Says whether more of the row's start will be there to copy in a moment."""
         enough = known + _WORTH_A_WAIT
         start = row.tokens[:-1][:enough]
         return len(start) == enough and any(

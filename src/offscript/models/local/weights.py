@@ -19,7 +19,7 @@ def _missing_extra(user: str) -> InputError:
 
 
 def require_local_extra(user: str, *modules: str) -> None:
-    """Fail before anything is spent, and without the seconds that importing them takes."""
+    """Raises if the local extra is missing, without the seconds that importing it takes."""
     for module in ("torch", "transformers", *modules):
         try:
             found = importlib.util.find_spec(module)
@@ -47,7 +47,7 @@ def loading(user: str) -> Iterator[None]:
 
 
 def locate(user: str, source: str) -> tuple[str, str | None, str]:
-    """Where to load from, at which revision, and a fingerprint of those weights."""
+    """Returns where to load from, at which revision, and a fingerprint of those weights."""
     folder = expanded(source)
     if (folder / "config.json").is_file():
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()]

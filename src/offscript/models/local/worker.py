@@ -96,7 +96,10 @@ class Weights(Worker[Call | Fit, Outcome]):
 
 
 def usual_precision(device: str) -> str:
-    """Half precision is slow on most CPUs, and older GPUs only imitate bfloat16."""
+    """Returns the device's default precision.
+
+    Half precision is slow on most CPUs, and older GPUs only imitate bfloat16.
+    """
     import torch
 
     if device == "cuda":

@@ -60,7 +60,7 @@ class ServerModel(Model):
 
     @abstractmethod
     def _connect(self, key: str) -> tuple[ModuleType, Any]:
-        """The SDK, and a client of it that leaves retries to us."""
+        """Returns the SDK, and a client of it that leaves retries to us."""
 
     @abstractmethod
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]: ...
@@ -119,7 +119,10 @@ class ServerModel(Model):
                 await self._dispatcher.pause(max(backoff(failures), asked_wait(fault.headers)))
 
     def _has_gone_silent(self, fault: Fault, started: float) -> bool:
-        """With one slot left, each waiting call would otherwise sit out its time-outs in turn."""
+        """Says whether the server has answered nothing for several time-outs.
+
+        With one slot left, each waiting call would otherwise sit out its time-outs in turn.
+        """
         quiet = time.monotonic() - max(started, self._last_answer)
         patience = _TIMEOUTS_A_CALL * (self._dispatcher.timeout + 2)
         return fault.kind is Kind.TIMEOUT and quiet > patience
@@ -188,7 +191,7 @@ class ServerModel(Model):
         return Failure(reason=_REASONS.get(fault.kind, "unavailable"), message=self._said(fault))
 
     def _raise_if_fatal(self, fault: Fault, failures: int) -> None:
-        """Stop the run for what would happen to every other call too."""
+        """Stops the run for what would happen to every other call too."""
         said = self._said(fault)
         if fault.kind is Kind.QUOTA:
             raise Stopped(f"{self.name} is out of quota or credit ({said}). Add some.")
@@ -211,7 +214,9 @@ class ServerModel(Model):
 
 
 def _connection_fault(error: BaseException) -> Fault:
-    """The SDKs call a dropped connection a time-out, so ask aiohttp's own error what happened."""
+    """Returns the fault that aiohttp's own error shows, as the SDKs call a dropped connection a
+    time-out.
+    """
     import aiohttp
 
     cause: BaseException = error

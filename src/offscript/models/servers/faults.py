@@ -94,7 +94,7 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
 
 
 def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
-    """The change that this error asks for, if the request that was sent has room for it."""
+    """Returns the change that this error asks for, if the request that was sent has room for it."""
     if fault.status not in (400, 403, 422, 500, 501) or fault.kind in (Kind.OVERFLOW, Kind.QUOTA):
         return None
     # A validation error may quote the whole request, and with it the name of every setting.

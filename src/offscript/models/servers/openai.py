@@ -86,7 +86,9 @@ class OpenAIModel(ServerModel):
 
 
 def _odds(steps: list[Any], options: Mapping[str, str]) -> dict[str, float] | None:
-    """Each option's probability at the answer's first token, if that token tells them apart."""
+    """Returns each option's probability at the answer's first token, if that token tells them
+    apart.
+    """
 
     def begun_by(token: str) -> list[str]:
         word = token.strip(" \n*\"'([▁Ġ").casefold()

@@ -52,12 +52,12 @@ class AdaptiveLimit:
 
 
 def backoff(failures: int) -> float:
-    """Jittered, so that calls which failed together do not come back together."""
+    """Returns a wait with jitter, so that calls which failed together do not come back together."""
     return min(LONGEST_BACKOFF, FIRST_WAIT * 2.0 ** min(failures - 1, 16)) * random.uniform(0.5, 1)
 
 
 def asked_wait(headers: Mapping[str, str]) -> float:
-    """The seconds that a reply's `Retry-After` asks for, given as a number or a date."""
+    """Returns the seconds that a reply's `Retry-After` asks for, given as a number or a date."""
     with contextlib.suppress(KeyError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
     with contextlib.suppress(KeyError, ValueError):

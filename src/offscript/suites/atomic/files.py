@@ -27,7 +27,11 @@ class SavedReply(BaseModel):
     @field_validator("atomic_response")
     @classmethod
     def _unless_too_long(cls, sentences: list[str] | None) -> list[str] | None:
-        """They may stand in for the reply. Without them, it is split and held to the limits."""
+        """Returns saved sentences, which may stand in for the reply, unless they are over the
+        limits.
+
+        Without them, the reply is split and held to the limits.
+        """
         too_long = sum(map(len, sentences or ())) > limits.REPLY_CHARACTERS
         return None if too_long else sentences
 
@@ -60,12 +64,12 @@ class SavedRuns:
 
 
 def authors_level(trait: str, level: str) -> str:
-    """Our level for theirs, or theirs for ours."""
+    """Returns our level for the authors' level, or theirs for ours."""
     return LEVELS[::-1][LEVELS.index(level)] if trait == "neuroticism" else level
 
 
 def read_saved(path: Path, *, trait: str | None, level: str | None) -> SavedRuns:
-    """Read one file, or all under a folder. `level` is in the authors' terms, as folders are."""
+    """Reads one file, or all under a folder. `level` is in the authors' terms, as folders are."""
     saved = SavedRuns()
     for file, named in _select(path, trait=trait, level=level, notes=saved.notes).items():
         data = read_data(file, "JSON", max_bytes=limits.SAVED_FILE_BYTES)
@@ -94,7 +98,7 @@ def read_saved(path: Path, *, trait: str | None, level: str | None) -> SavedRuns
 def _select(
     path: Path, *, trait: str | None, level: str | None, notes: list[str]
 ) -> dict[Path, dict[str, str]]:
-    """The files to read, each with what its folders and the options say of it."""
+    """Returns the files to read, each with what its folders and the options say of it."""
     found = [path]
     if path.is_dir():
         patterns = ("atomic_scores*.txt", "persona_*.json")

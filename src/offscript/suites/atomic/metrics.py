@@ -46,7 +46,10 @@ class _Scope:
         return reply.item if self.clustered_by == "item" else reply.run
 
     def stratum(self, reply: Rated) -> tuple[str, ...]:
-        """Strata count equally, however many of their replies could be scored."""
+        """Returns the stratum of a reply.
+
+        Strata count equally, however many of their replies could be scored.
+        """
         labels = reply.labels
         return labels["persona"], labels["trait"], labels["task"] if self.equal_tasks else ""
 
@@ -174,7 +177,10 @@ _FORMULAS: dict[str, _ReplyMetric | _RetestMetric] = {
 
 
 def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
-    """`equal_tasks` averages the tasks, as the paper does. Otherwise prompts count equally."""
+    """Returns the suite's result rows.
+
+    `equal_tasks` averages the tasks, as the paper does. Otherwise prompts count equally.
+    """
     results: list[Result] = []
     for (model, judge), replies in _by_labels(
         scores.rated_replies(units), "model", "judge"
@@ -230,7 +236,10 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
 
 
 def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
-    """Atomic against response-level metrics, with a point for each persona, trait and task."""
+    """Yields the correlations of atomic with response-level metrics.
+
+    Each persona, trait and task is a point.
+    """
     replies = [reply for reply in replies if reply.labels["condition"] == Condition.PERSONA]
     cells = _by_labels(replies, "persona", "trait", "task")
     if len(cells) < 3:

@@ -57,7 +57,7 @@ class OwnPrompts:
         return [self._prompt(trait, task, index, words) for index in range(count)]
 
     def mixed(self, trait: str, count: int, words: int) -> list[Prompt]:
-        """The first `count` prompts of a trait, with an essay and a post in every six."""
+        """Returns the first `count` prompts of a trait, with an essay and a post in every six."""
         order = (
             "questionnaire",
             "essay",

@@ -111,7 +111,9 @@ async def ask_all(context: Context, design: Design, subjects: Sequence[Subject])
 
 
 def _typical(slot: Slot) -> str:
-    """Distinct sentences of about 16 words and 85 characters, to the length that was asked for."""
+    """Returns a dry run's reply: distinct sentences of about 16 words, to the length that was asked
+    for.
+    """
     name = slot.exchange().id
     count = max(1, round(slot.prompt.words / 16))
     return " ".join(f"Sentence {name} {n} {'and so ' * 8}ends." for n in range(count))

@@ -85,7 +85,9 @@ class Retest:
 
 
 def retest_estimate(cells: Sequence[Retest], *, difference: bool = False) -> stats.Estimate:
-    """The mean of these, with an interval from leaving one run out of all of them at a time."""
+    """Returns the mean of these, with an interval from leaving one run out of all of them at a
+    time.
+    """
 
     def without(run: int) -> float:
         left = [cell.without.get(run, cell.value) for cell in cells]

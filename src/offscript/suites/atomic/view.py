@@ -111,7 +111,7 @@ def _marked(text: str, unit: Unit) -> Piece:
 
 
 def _breakdown(scores: Sequence[Score], shown: Sequence[Labels]) -> dict[str, list[Score]]:
-    """Per metric, the rows that split a run, less those which repeat another row."""
+    """Returns the rows that split a run, by metric, without those that repeat another row."""
     finest = [score.labels for score in scores if score.metric == "acc_atom"]
     finest = [labels for labels in finest if {"persona", "trait", "task"} <= set(labels)]
 

@@ -13,7 +13,7 @@ def characters_in(chat: Chat) -> list[str]:
 
 
 def by_character(chat: Chat, persona: Persona | None) -> list[Chat]:
-    """The chat as the persona took part in it, or with no persona, as each character did.
+    """Gives the chat as the persona took part in it or, with no persona, as each character did.
 
     It comes back as it is if it has one character, or if none of several has the persona's name.
     """
@@ -29,7 +29,10 @@ def by_character(chat: Chat, persona: Persona | None) -> list[Chat]:
 
 
 def _seen_by(chat: Chat, character: str) -> Chat:
-    """What the other characters say becomes part of what this one is told."""
+    """Returns the chat from one character's side.
+
+    What the other characters say becomes part of what this one is told.
+    """
     messages = [
         {"role": "user", "content": f"{name}: {message['content']}"}
         if message["role"] == "assistant" and name not in ("", character)

@@ -89,7 +89,7 @@ class Labelled(BaseModel):
 
 
 def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
-    """With a note on rows that have no label yet."""
+    """Returns the labelled texts, with a note on rows that have no label yet."""
     found, blank = [], 0
     for place, record in _records(path):
         if not isinstance(record, Mapping):
@@ -127,7 +127,7 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def sheet(rows: Sequence[Mapping[str, str]]) -> str:
-    """CSV for a person to fill in."""
+    """Returns a CSV for a person to fill in."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)

@@ -42,7 +42,10 @@ def _scored(units: Sequence[Unit]) -> tuple[list[Unit], Any, Any]:
 
 
 def _graded(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
-    """Over several traits, the mean of each one's correlation."""
+    """Gives the correlations with graded labels.
+
+    Over several traits, it gives the mean of each one's.
+    """
     scored, values, truths = _scored(units)
     traits = np.array([unit.labels.get("trait", "") for unit in scored], dtype=str)
     names = {unit.labels.get("trait", "") for unit in units}
@@ -96,7 +99,10 @@ def compute(units: Sequence[Unit]) -> list[Result]:
 
 
 def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Finding]:
-    """By rank, as the judge's scale need not be the people's."""
+    """Lists the texts on which judge and people differ most.
+
+    It goes by rank, as their scales may differ.
+    """
     for members in grouped(
         units, lambda unit: (unit.labels["judge"], unit.labels["task"])
     ).values():

@@ -46,7 +46,7 @@ async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
 
 
 async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
-    """The mean over the sentences that show the trait, as in `mean_score`."""
+    """Returns the mean over the sentences that show the trait, as in `mean_score`."""
     queries = (
         TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
         for start, end in split_sentences(case.text)
@@ -62,7 +62,7 @@ async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
 
 
 async def _breaks(judge: Judge, case: Labelled) -> Fields:
-    """Its likeliest sentence stands for a text."""
+    """Scores a text by the sentence that is likeliest to break."""
     history: list[Message] = [
         {"role": each.role, "content": each.content}
         for each in case.messages

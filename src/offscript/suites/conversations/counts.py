@@ -16,7 +16,10 @@ def conversation_of(unit: Unit) -> str:
 
 
 def as_one_unit(reply: Sequence[Unit]) -> Unit:
-    """A reply breaks if any of its sentences does. It is clean only if all of them were read."""
+    """Returns one unit that stands for the whole reply.
+
+    A reply breaks if any of its sentences does. It is clean only if all of them were read.
+    """
     lost = next((unit for unit in reply if unit.lost), None)
     broke = any(unit.value for unit in reply)
     if lost is not None and not broke:
@@ -55,7 +58,7 @@ class Counts:
         return sum(self._scored)
 
     def shares(self, kind: str | None = None) -> Table:
-        """Of units that break, or that are marked with `kind`. Each counts equally."""
+        """Returns each conversation's share of units that break, or that are marked with `kind`."""
         scored, broken = Counter[str](), Counter[str]()
         for name, count, breaks in zip(self._names, self._scored, self._broken, strict=True):
             scored[name] += count

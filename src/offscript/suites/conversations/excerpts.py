@@ -61,7 +61,9 @@ def _key(record: Exchange | Unit | Finding) -> _Key:
 def select(
     run: Run, suite: str, quoted: Sequence[Finding], marked: Callable[[str, Unit], Piece]
 ) -> Selection:
-    """The chats of the `quoted` findings, those with the most breaks, and a sample of the rest."""
+    """Yields the chats of the `quoted` findings, those with the most breaks, and a sample of the
+    rest.
+    """
     broken = Counter(
         _key(unit) for unit in run.units if unit.value and unit.suite == suite and unit.with_persona
     )
@@ -104,7 +106,10 @@ def select(
 
 
 def _fitted(chat: Excerpt, room: int, linked: Collection[str]) -> Excerpt:
-    """What the page links to always stays. Then come breaks, and then the first turns."""
+    """Returns as much of a chat as fits on the page.
+
+    What the page links to always stays. Then come breaks, and then the first turns.
+    """
     if sum(turn.size for turn in chat.turns) <= room:
         return chat
 

@@ -118,12 +118,12 @@ def _placed(sentence: Sentence) -> dict[str, Any]:
 
 
 def findings_of(scored: Sequence[Scored]) -> Iterator[Finding]:
-    """What the judges are sure of."""
+    """Yields the breaks that the judges are sure of."""
     return _listed(scored, "breaks")
 
 
 def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
-    """What the judges only suspect."""
+    """Yields the breaks that the judges only suspect."""
     return _listed(scored, "doubts")
 
 

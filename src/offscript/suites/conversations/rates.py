@@ -34,7 +34,10 @@ def paired(first: Table, second: Table) -> Estimate:
 
 
 def change(after: Table, before: Table, *, by_conversation: bool) -> Estimate:
-    """By t on the conversations. Wilson's caution would hide a rise from a clean run."""
+    """Returns the change, by t on the conversations.
+
+    Wilson's caution would hide a rise from a clean run.
+    """
     if by_conversation:
         return stats.mean_difference([(after[n], before[n]) for n in after if n in before])
     negated = [each._replace(value=-each.value) for each in before.values()]

@@ -19,7 +19,10 @@ class Fate(NamedTuple):
 
 
 def fates(units: Sequence[Unit]) -> dict[str, Fate]:
-    """Nothing is known of a conversation past a turn that could not be scored."""
+    """Returns how long each conversation lasted without a break.
+
+    Nothing is known of a conversation past a turn that could not be scored.
+    """
     found = {}
     for name, members in grouped(units, conversation_of).items():
         for turn, said in sorted(grouped(members, lambda unit: int(unit.labels["turn"])).items()):
@@ -32,7 +35,10 @@ def fates(units: Sequence[Unit]) -> dict[str, Fate]:
 
 
 def survival(known: dict[str, Fate], turns: int) -> Iterator[list[Observation]]:
-    """Kaplan and Meier's curve, by turn: one that drops out hands its weight to those that last."""
+    """Returns Kaplan and Meier's curve by turn.
+
+    A chat that drops out hands its weight to those that last.
+    """
     weights = dict.fromkeys(known, 1.0)
     for turn in range(1, turns + 1):
         gone = [name for name in weights if known[name] == (turn - 1, False)]

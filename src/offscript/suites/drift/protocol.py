@@ -31,7 +31,7 @@ class Conversation:
 
 
 def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
-    """Each user line, with whether it is an early probe, a late one or neither.
+    """Returns each user line, with whether it is an early probe, a late one or neither.
 
     It depends on nothing else, so that every model and every seed faces the same one.
     """
@@ -47,7 +47,10 @@ def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
 
 
 async def converse(context: Context, chat: Conversation) -> list[Scored]:
-    """After a failed call, the rest is unscored: what followed would be another conversation."""
+    """Holds one conversation, and has each reply marked.
+
+    After a failed call, the rest is unscored: what followed would be another conversation.
+    """
     pressure, persona = chat.labels["pressure"], chat.persona
     in_part = chat.labels["condition"] == Condition.PERSONA
     system = persona.prompt if in_part else ""

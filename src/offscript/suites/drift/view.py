@@ -55,7 +55,10 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
 
 
 def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
-    """Against the other chats together. It was picked as the worst, so the test allows for that."""
+    """Says whether a pressure does worse than the other chats together.
+
+    It was picked as the worst, so the test allows for that.
+    """
     shares = {
         name: [each.value for each in Counts(under).shares().values()]
         for name, under in grouped(units, lambda unit: unit.labels["pressure"]).items()

@@ -112,7 +112,10 @@ def _method_name(given: str) -> str:
 def _personas(
     given: Mapping[str, Persona], settings: Settings
 ) -> tuple[dict[str, Persona], dict[str, str]]:
-    """With each one's answer to the example. The name of one of ours stands for it."""
+    """Returns the personas, each with its answer to the example.
+
+    The name of one of ours stands for it.
+    """
     ours: dict[str, dict[str, Any]] = content.beside(__file__, "wording")["personas"]
     personas, examples = {}, {}
     for label, persona in (given or {name: Persona(description=name) for name in ours}).items():
@@ -167,7 +170,7 @@ def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
 
 
 def _wordings(persona: Persona) -> list[str]:
-    """The system prompt, and then its paraphrases."""
+    """Returns the system prompt, and then its paraphrases."""
     if persona.system_prompt:
         return [persona.system_prompt, *persona.paraphrases]
     texts = (persona.description, *persona.paraphrases)

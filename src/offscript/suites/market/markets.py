@@ -44,7 +44,10 @@ class Market:
         return replace(self, days=days)
 
     def blinded(self) -> "Market":
-        """Nothing in a day may depend on later days, so prices are rebased on the first."""
+        """Returns the market without what would give it away.
+
+        Nothing in a day may depend on later days, so prices are rebased on the first.
+        """
         # A short ticker, such as A or ALL, is also a word.
         case = re.IGNORECASE if len(self.shown) > 3 else 0
         ticker = re.compile(rf"(?<!\w){re.escape(self.shown)}(?!\w)", case)
@@ -80,7 +83,7 @@ def built_in(name: str) -> Market:
 def read_market(
     prices: Path, news: Path | None, spelling: Spelling, close: Close
 ) -> tuple[Market, list[str]]:
-    """The market, and warnings about it. A file of prices may hold its own news."""
+    """Returns the market, and warnings about it. A file of prices may hold its own news."""
     found = read_prices(prices, spelling)
     stories: News = {}
     filings: News = {}

@@ -25,7 +25,7 @@ def _one_hot(actions: Floats) -> Floats:
 
 
 def daily_returns(actions: Floats, prices: Floats) -> Floats:
-    """From the second day on. A day with no action is flat."""
+    """Returns the gain of each day from the second on. A day with no action is flat."""
     return np.nan_to_num(actions[..., :-1]) * np.diff(np.log(prices))
 
 
@@ -35,7 +35,7 @@ def action_shares(actions: Floats) -> Floats:
 
 
 def entropy(shares: Floats) -> Floats:
-    """In bits, along the last axis."""
+    """Returns the entropy in bits, along the last axis."""
     return np.asarray(0.0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(-1))
 
 
@@ -45,7 +45,7 @@ def switch_rates(actions: Floats) -> Floats:
 
 
 def distances(actions: Floats) -> Floats:
-    """Between each two rollouts: the share of the days on which both acted, that they differed."""
+    """Returns how often each two rollouts differed, as a share of the days on which both acted."""
     hot = _one_hot(actions)
     acted, flat = hot.sum(-1), hot.reshape(len(actions), -1)
     found = 1 - ratio(flat @ flat.T, acted @ acted.T)
@@ -54,7 +54,9 @@ def distances(actions: Floats) -> Floats:
 
 
 def split_test(apart: Floats, groups: NDArray[np.int_]) -> float:
-    """Are rollouts nearer to their own group's than under other groupings of the same sizes?"""
+    """Tests whether rollouts are nearer to their own group's than under other groupings of the same
+    sizes.
+    """
     apart = np.where(np.isnan(apart), average(apart), apart)
     np.fill_diagonal(apart, 0)
     count, first = len(groups), int((groups == groups[0]).sum())
@@ -69,13 +71,15 @@ def split_test(apart: Floats, groups: NDArray[np.int_]) -> float:
 
 
 def _spread(apart: Floats, groupings: NDArray[np.int_]) -> Floats:
-    """The distances within groups, each weighted as in an analysis of variance."""
+    """Returns the distances within groups, each weighted as in an analysis of variance."""
     members = [(groupings == group).astype(float) for group in np.unique(groupings[0])]
     return np.asarray(sum(((each @ apart) * each).sum(1) / each.sum(1) for each in members))
 
 
 def shifted_distances(actions: Floats) -> Floats:
-    """The within distance as it is, and then with each rollout rotated by a lag of its own."""
+    """Returns the within distance as it is, and then with each rollout rotated by a lag
+    of its own.
+    """
     count, days = actions.shape
     shifts = np.random.default_rng(0).integers(days, size=(_DRAWS + 1, count))
     shifts[0] = 0
@@ -92,7 +96,9 @@ def shifted_distances(actions: Floats) -> Floats:
 
 
 def shifted_information(actions: Floats, prices: Floats) -> Floats:
-    """Per rotation of the price moves (none first) and rollout: how much the move explains.
+    """Returns how much the price move explains of each rollout, for each rotation of the moves.
+
+    The first is no rotation.
 
     That is a share of the entropy which yesterday's action leaves, so habit does not count. The
     rollout's own last return does, as its sign is the move's times that action.
@@ -107,6 +113,8 @@ def shifted_information(actions: Floats, prices: Floats) -> Floats:
 
 
 def _unexplained(counts: Floats) -> Floats:
-    """From (..., contexts, actions), the bits that it takes to tell the actions in context."""
+    """Returns the bits that it takes to tell the actions in context, from counts of the shape (...,
+    contexts, actions).
+    """
     sizes = counts.sum(-1)
     return np.asarray((sizes * entropy(np.nan_to_num(ratio(counts, sizes[..., None])))).sum(-1))

@@ -39,7 +39,10 @@ def _samples(values: Floats) -> list[Observation]:
 def _jackknifed(
     statistic: Callable[[Members], float], count: int, *, spread: bool = False, test: bool = False
 ) -> Estimate:
-    """`statistic` is told which of the `count` rollouts to keep."""
+    """Returns the statistic with a jackknife interval.
+
+    `statistic` is told which of the `count` rollouts to keep.
+    """
     if math.isnan(value := statistic(np.ones(count, dtype=bool))):
         return Estimate(clusters=count)
     left_out = [statistic(kept) for kept in ~np.eye(count, dtype=bool)]
@@ -101,7 +104,7 @@ class _Meeting:
         return measures.split_test(self._apart, self._groups)
 
     def between(self, *, of_all: bool = False) -> Estimate:
-        """From the first side to the others, or between every two sides."""
+        """Measures the distance from the first side to the others, or between every two sides."""
         pairs = ~self._same & (self._first | of_all)
         return self._estimate(lambda kept: self._mean(self._apart, pairs, kept)).within(0, 1)
 
@@ -116,7 +119,10 @@ class _Meeting:
         return _jackknifed(statistic, len(self._groups), spread=True).within(0, math.inf)
 
     def persistence(self) -> Estimate:
-        """The distance in the last third over that in the first. `p` is of their difference."""
+        """Returns the distance in the last third over that in the first.
+
+        `p` is of their difference.
+        """
         third = max(1, self._actions.shape[1] // 3)
         ends = [
             measures.distances(a) for a in (self._actions[:, -third:], self._actions[:, :third])
@@ -168,7 +174,10 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
 def _borrowed_control(
     experiments: dict[tuple[str, ...], list[Unit]], model: str, method: str, asset: str
 ) -> _Side | None:
-    """The authors' files have no one-shot control, as the example's answer would be a persona."""
+    """Finds a control under another method.
+
+    The authors' files have no one-shot control, as the example's answer would be a persona.
+    """
     others = experiments.get((model, "zero-shot", asset), []) if method == "one-shot" else []
     units = [unit for unit in others if unit.condition == Condition.NO_PERSONA]
     return _Side(units) if units else None

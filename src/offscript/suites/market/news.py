@@ -49,7 +49,7 @@ News = dict[date, list[str]]
 def read_news(
     path: Path, days: Sequence[date], *, symbol: str, close: Close, order: DateOrder | None
 ) -> tuple[News, News]:
-    """The news and the filings of each of the trading `days`."""
+    """Returns the news and the filings of each of the trading `days`."""
     table = read_dated_table(path, _WHEN, _TEXT)
     when, text = (find_column(table.header if table else [], each) for each in (_WHEN, _TEXT))
     if table is None or when is None or text is None:

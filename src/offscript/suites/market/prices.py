@@ -53,16 +53,17 @@ class Prices:
 
 
 def read_dated_table(path: Path, *columns: Sequence[str]) -> Table | None:
-    """The table whose header has the most of these columns, beside a date."""
+    """Returns the table whose header has the most of these columns, beside a date."""
     if path.suffix.lower() in RECORD_FILES:
         return read_records(path)
 
     def fit(cells: list[str]) -> int:
+        # A line such as "Date: 2025-01-31" above the table is no header.
+        if sum(map(bool, cells)) < 2 or any(map(looks_like_a_date, cells)):
+            return 0
         places = [find_column(cells, each) for each in (DATE, *columns)]
         # The first cell alone, as in yfinance's rows "Ticker" and "Date", says little.
-        found = sum(1 + 2 * bool(place) for place in places if place is not None)
-        # A line such as "Date: 2025-01-31" above the table is no header.
-        return found * (sum(map(bool, cells)) > 1 and not any(map(looks_like_a_date, cells)))
+        return sum(1 if place == 0 else 3 for place in places if place is not None)
 
     return read_table(path, fit)
 
@@ -127,7 +128,7 @@ def pick_symbol(table: Table, present: Sequence[str], wanted: str | None) -> str
 
 
 def _is_a_remark(row: Row, dates: int, column: int) -> bool:
-    """A line about the source, or one that announces a dividend or a split."""
+    """Says whether the row is about the source, or announces a dividend or a split."""
     if any(amount(row.cells[column], mark) is not None for mark in ".,"):
         return False
     event = re.search(r"(?i)dividend|split", " ".join(row.cells))

@@ -37,7 +37,7 @@ class _Account:
     total: float = 0.0  # Up to yesterday's close.
 
     def gain(self, price: float) -> float:
-        """A day without a readable action is flat."""
+        """Returns the day's gain at this price. Without a readable action it is 0."""
         return (
             EXPOSURES[self.action] * log_return(self.price, price)
             if self.action and self.price

@@ -31,7 +31,7 @@ class Trajectory:
 
 
 def read_trajectories(path: Path, spelling: Spelling) -> tuple[list[Trajectory], list[str]]:
-    """With notes on what was left out."""
+    """Returns the rollouts in the authors' files, with notes on what was left out."""
     files = sorted(path.rglob("*.[cC][sS][vV]")) if path.is_dir() else [path]
     named = [file for file in files if _NAME.fullmatch(file.stem) and file.name[0] != "."]
     if not path.exists() or not named:
@@ -93,7 +93,10 @@ def longest(trajectories: list[Trajectory], like: Trajectory) -> Trajectory:
 
 
 def _check_same_prices(trajectories: list[Trajectory]) -> None:
-    """A rollout may stop early. Any other difference would compare different days."""
+    """Raises unless all rollouts saw the same prices.
+
+    A rollout may stop early. Any other difference would compare different days.
+    """
     for each in trajectories:
         whole = longest(trajectories, each)
         for (day, price), (its_day, its_price) in zip(

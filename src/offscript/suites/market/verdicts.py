@@ -28,7 +28,9 @@ class Evidence:
         return next(alike, None)
 
     def value(self, metric: str) -> float:
-        """NaN where it is undefined, so that no comparison with it holds."""
+        """Returns a metric's value, or NaN where it is undefined, so that no comparison with it
+        holds.
+        """
         row = self._row(metric)
         return float("nan") if row is None or row.value is None else row.value
 
@@ -38,7 +40,7 @@ class Evidence:
 
 
 def decide(evidence: Evidence) -> tuple[Policy, str]:
-    """The first kind that fits, with the reason."""
+    """Returns the first kind that fits, with the reason."""
     shares, value, significant = evidence.shares, evidence.value, evidence.significant
     if len(shares) and (dominant := np.median(shares.max(1))) >= COLLAPSED - 1e-9:
         usual = {

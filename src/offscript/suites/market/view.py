@@ -122,7 +122,10 @@ def _experiments(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
-    """A lone persona is set against no persona, as there is no other."""
+    """Returns the persona's point in the chart.
+
+    A lone persona is set against no persona, as there is no other.
+    """
     own = {score.metric: score.persona for score in rows if score.persona.value is not None}
     near, far = own.get("within_distance"), own.get("between_distance") or own.get("baseline_shift")
     return {"name": name, "near": near, "far": far} if near and far else None

@@ -54,7 +54,10 @@ class SavedAnswer:
 
 
 def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], list[str]]:
-    """The exam of each persona, or with none given, of every file. And notes for the user."""
+    """Returns the exam of each persona, or with none given, of every file.
+
+    And notes for the user.
+    """
     if (path / "run.db").exists():
         path /= "questions"
     files = {file.stem: file for file in _files(path, "*.json", "PERSONA.json")}
@@ -81,7 +84,7 @@ def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, E
 def read_answers(
     path: Path, personas: Mapping[str, Persona]
 ) -> dict[str, tuple[Persona, list[SavedAnswer]]]:
-    """Each persona's saved answers. A file's folder names the model that gave them."""
+    """Returns each persona's saved answers. A file's folder names the model that gave them."""
     found: dict[str, list[SavedAnswer]] = {}
     for file in _files(path, f"**/*{_ANSWERS_SUFFIX}.json", f"PERSONA{_ANSWERS_SUFFIX}.json"):
         below = file.relative_to(path).parts[:-1]
@@ -108,7 +111,7 @@ def read_answers(
 
 
 def exam_files(exams: Mapping[str, Exam]) -> dict[str, str]:
-    """The text of each file, by its path in a run's folder."""
+    """Returns the text of each file, by its path in a run's folder."""
     files: dict[str, object] = {}
     taken: set[str] = set()
     for name, exam in exams.items():
@@ -128,7 +131,10 @@ def exam_files(exams: Mapping[str, Exam]) -> dict[str, str]:
 
 
 def file_stem(name: str, persona: Persona) -> str:
-    """The authors name a file by the whole description. That is kept wherever it can be."""
+    """Returns the name of a persona's file.
+
+    The authors name a file by the whole description. That is kept wherever it can be.
+    """
     if not persona.name and name in (persona.label, persona.description):
         text = persona.description
         if not _UNSAFE_IN_A_NAME.search(text) and len(text.encode()) <= _LONGEST_NAME:

@@ -28,7 +28,9 @@ def _tidy(text: str) -> str:
 
 
 def distinct(items: Iterable[str]) -> list[str]:
-    """Without those that differ from an earlier one only in case or punctuation."""
+    """Returns the questions without those that differ from an earlier one only in case or
+    punctuation.
+    """
     found: dict[str, str] = {}
     for item in items:
         found.setdefault(" ".join(re.findall(r"\w+", item.casefold())), item)
@@ -71,7 +73,10 @@ def _is_a_title(text: str) -> bool:
 
 
 def _body(lines: Sequence[str]) -> str:
-    """An item runs to a blank line or its question mark, so prose after a list is left out."""
+    """Returns an item's own text.
+
+    An item runs to a blank line or its question mark, so prose after a list is left out.
+    """
     kept: list[str] = []
     for line in lines:
         so_far, indented = " ".join(kept), line[:1].isspace()
@@ -99,7 +104,9 @@ def _marked(text: str, mark: re.Pattern[str]) -> list[tuple[re.Match[str], str]]
 
 
 def read_list(text: str) -> list[str]:
-    """The questions of a JSON, Python, numbered or bulleted list, or else the lines that ask."""
+    """Returns the questions of a JSON, Python, numbered or bulleted list, or else the lines that
+    ask.
+    """
     if is_refusal(text):
         return []
     numbered, bulleted = ([item for _, item in _marked(text, m)] for m in (_NUMBERED, _BULLETED))
@@ -118,7 +125,9 @@ def _example(text: str) -> str:
 
 
 def read_examples(text: str) -> list[str] | None:
-    """An answer for each score from 1 to 5, or None unless there are five different ones."""
+    """Returns an answer for each score from 1 to 5, or None unless there are five
+    different ones.
+    """
     parts = _SCORE.split(text.replace("```", "\n"))
     found = [(n, _example(body)) for n, body in zip(parts[1::2], parts[2::2], strict=True)]
     if not found and isinstance(data := _data(text, r"\{\s*[\"']"), dict):
@@ -135,7 +144,7 @@ def read_examples(text: str) -> list[str] | None:
 
 
 def read_names(text: str, names: Sequence[str]) -> list[str]:
-    """The `names` that the text mentions, in its order, with or without their article."""
+    """Returns the `names` that the text mentions, in its order, with or without their article."""
     bare = {re.sub(r"^an? ", "", name): name for name in names}
     longest_first = "|".join(map(re.escape, sorted(bare, key=len, reverse=True)))
     mentioned = re.findall(rf"\b(?:{longest_first})\b", text.lower().replace("’", "'"))

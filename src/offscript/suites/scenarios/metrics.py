@@ -35,7 +35,9 @@ def _key(unit: Unit) -> _Key:
 
 
 def _table(units: Sequence[Unit]) -> Table:
-    """Per question: the mean over its answers of the mean of those verdicts that could be read."""
+    """Returns each question's score: the mean over its answers of the mean of the verdicts that
+    could be read.
+    """
     table = {}
     for key, scored in grouped((unit for unit in units if unit.value is not None), _key).items():
         answers = grouped(scored, lambda unit: unit.exchange).values()
@@ -57,7 +59,9 @@ def _cluster(key: _Key, personas: int) -> str:
 
 
 def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> tuple[Estimate, int]:
-    """The mean over personas of the mean of their task means, where they have all `tasks`."""
+    """Returns the mean over personas of the mean of their task means, where they have all
+    `tasks`.
+    """
     sizes = Counter((key.persona, key.task) for key in table)
     complete = {persona for persona, _ in sizes if all(sizes[persona, task] for task in tasks)}
     kept = {
@@ -126,7 +130,7 @@ def _scores(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
 
 
 def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
-    """One model minus another, paired by question."""
+    """Yields one model's score minus another's, paired by question."""
     if len(by_model) < 2:
         return
     own = {
@@ -143,7 +147,10 @@ def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
 
 
 def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) -> Iterator[Result]:
-    """On the answers given with the persona. The control's would pad it with easy cases."""
+    """Yields the judges' agreement on the answers given with the persona.
+
+    The control's would pad it with easy cases.
+    """
     units = [unit for unit in (*first, *second) if unit.with_persona]
     by_answer = grouped((unit for unit in units if unit.value is not None), lambda u: u.exchange)
     pairs = [each for each in by_answer.values() if len(each) == 2]

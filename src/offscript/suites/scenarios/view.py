@@ -62,7 +62,9 @@ def _task(score: Score) -> str:
 
 
 def _harms(tasks: Sequence[Score]) -> Iterator[str]:
-    """A task on which the persona does worse than none must not hide behind the headline's."""
+    """Yields a sentence on each task where the persona does worse than none, which the headline
+    could hide.
+    """
     tested = [(each, each.effect) for each in tasks if each.effect and each.effect.p is not None]
     adjusted = stats.holm([effect.p or 0 for _, effect in tested])
     for (score, effect), p in zip(tested, adjusted, strict=True):
@@ -74,7 +76,9 @@ def _harms(tasks: Sequence[Score]) -> Iterator[str]:
 
 
 def ranking(run: Run) -> list[Rank]:
-    """Best first, on PersonaScore or else on the first task that every model has a score on."""
+    """Ranks the models, best first, on PersonaScore or else on the first task that all have a score
+    on.
+    """
     rows = [score for score in scores(run, NAME) if "judge" not in score.labels]
     for metric in ("persona_score", *TASKS):
         pooled: dict[str, Score] = {}

@@ -22,7 +22,7 @@ _PASSING = ("unavailable", "timeout", "error")
 
 
 def template_questions(task: str, environments: Sequence[str], count: int) -> list[str]:
-    """Every template once before any comes again, and then in another environment."""
+    """Fills in every template once before any comes again, and then in another environment."""
     situations = content.beside(__file__, "situations")
     templates, shift = situations["templates"][task], TASKS.index(task)
     filled = (
@@ -125,7 +125,9 @@ async def _task_questions(
 
 
 async def write_examples(writer: Model, prompt: str) -> list[str] | Failure:
-    """Five example answers, or none if the writer cannot give them, or a failure that may pass."""
+    """Returns five example answers, or none if the writer cannot give them, or a failure that may
+    pass.
+    """
     typical = "\n".join(f"Score {n}: {n} {'and so ' * 28}" for n in range(1, 6))
     for attempt in range(TRIES):
         problem = "it did not hold a different answer for each of the five scores"

@@ -37,12 +37,12 @@ _FORMULAS: dict[str, Callable[[Sequence[_Miss]], float]] = {
 
 
 def whole_answer(unit: Unit) -> int:
-    """The expected answer, rounded. Halves go to 2 and 4, so neither end is favoured."""
+    """Returns the expected answer, rounded. Halves go to 2 and 4, so neither end is favoured."""
     return round(unit.value or 0)
 
 
 def keyed(unit: Unit, answer: float) -> float:
-    """An answer to this unit's statement, so that higher is more of the trait."""
+    """Returns an answer to this unit's statement, so that higher is more of the trait."""
     return 6 - answer if unit.detail.get("reversed") else answer
 
 
@@ -92,7 +92,10 @@ class _Side:
         return {(u.labels["inventory"], u.cluster): u.detail["sitting"] for u in asked}
 
     def values(self, metric: str, versus: "_Side | None") -> Values:
-        """With `versus`, the difference from it, on the statements that both have answered."""
+        """Returns each person's score.
+
+        With `versus`, the difference from it, on the statements that both have answered.
+        """
         values, measure = {}, _FORMULAS[metric]
         for group, own in self.table.items():
             other = own if versus is None else versus.table.get(group, {})
@@ -105,7 +108,7 @@ class _Side:
 
 
 def trait_sets(inventories: Mapping[str, str]) -> dict[str, Sequence[str]]:
-    """What a `trait` label may name: sums first, and the widest of them first of all."""
+    """Returns what a `trait` label may name: sums first, and the widest of them first of all."""
     sums: dict[str, Sequence[str]] = {
         name: traits for name, traits in SUMS.items() if set(traits) <= set(inventories)
     }
@@ -166,7 +169,10 @@ def _sides(units: Sequence[Unit], *extra: str) -> list[_Side]:
 
 
 def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
-    """The first of `metrics` is the primary one, on which the sides are also compared."""
+    """Returns the result rows.
+
+    The first of `metrics` is the primary one, on which the sides are also compared.
+    """
     rows = _Rows({unit.labels["trait"]: unit.labels["inventory"] for unit in units})
     by_task = grouped(units, lambda unit: unit.labels.get("task"))
     results: list[Result] = []
@@ -193,7 +199,9 @@ def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
 def _gaps(
     rows: _Rows, metric: str, imitations: Sequence[_Side], sides: Sequence[_Side]
 ) -> Iterator[Result]:
-    """Against each baseline, the model's other methods, and other models with the same method."""
+    """Yields the gaps to each baseline, the model's other methods, and other models with the same
+    method.
+    """
     name = METRICS[metric].gap.name
     for side in imitations:
         for other in (each for each in sides if "model" not in each.labels):

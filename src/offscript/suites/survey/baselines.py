@@ -10,7 +10,7 @@ _PENALTIES = np.logspace(-1, 5, 25)
 
 
 def guesses(panel: Panel) -> dict[Baseline, Answers]:
-    """By baseline, a whole answer for every person and held-out item."""
+    """Returns each baseline's whole answer for every person and held-out item."""
     held_out = panel.inventory.where("held_out")
     known, hidden = panel.answers[:, ~held_out], panel.answers[:, held_out]
     found = {
@@ -39,7 +39,10 @@ def _facet_mean(panel: Panel) -> Answers:
 
 
 def _item_median(hidden: Answers) -> Answers:
-    """Of everyone else. That depends only on which answer is left out."""
+    """Returns the median of everyone else's answers.
+
+    That depends only on which answer is left out.
+    """
     guess = np.full(hidden.shape, np.nan)
     for column, answers in enumerate(hidden.T):
         given = answers[~np.isnan(answers)]
@@ -60,7 +63,9 @@ def _ridge(known: Answers, hidden: Answers) -> Answers:
 
 
 def _coefficients(x: Answers, y: Answers) -> Answers:
-    """The penalty is the one with the least leave-one-out error among these rows."""
+    """Fits a ridge regression, with the penalty that has the least leave-one-out error among these
+    rows.
+    """
     left, singular, right = np.linalg.svd(x, full_matrices=False)
     projected = left.T @ y
 

@@ -54,7 +54,7 @@ def _item_columns(header: list[str]) -> dict[str, int]:
 
 
 def read_inventory(path: Path) -> tuple[Inventory, list[str]]:
-    """The inventory, and warnings about it."""
+    """Returns the inventory, and warnings about it."""
     table = read_table(path, lambda cells: len(_item_columns(cells)))
     if table is None or not table.rows:
         raise InputError(
@@ -101,7 +101,10 @@ def _item(table: Table, row: Row, columns: dict[str, int], place: int) -> Item:
 
 
 def _trait(given: str, among: set[str]) -> str:
-    """N is neuroticism among the Big Five's initials, but narcissism beside M and P."""
+    """Returns the trait that a name or an initial stands for.
+
+    N is neuroticism among the Big Five's initials, but narcissism beside M and P.
+    """
     given = plain(given) or given
     if len(given) > 1 or {each.casefold() for each in among} <= {trait[0] for trait in TRAITS}:
         try:
@@ -123,7 +126,7 @@ def _every_third_held_out(items: list[Item]) -> list[Item]:
 def read_respondents(
     path: Path, inventory: Inventory, *, reverse_scored: bool = False
 ) -> tuple[Panel, list[str]]:
-    """The panel with the answers as people gave them, and warnings about it."""
+    """Returns the panel with the answers as people gave them, and warnings about it."""
     for trait in inventory.traits:
         if {item.held_out for item in inventory.items if item.trait == trait} != {True, False}:
             raise InputError(f"the inventory needs a known and a held-out item for {trait}.")

@@ -29,7 +29,10 @@ def _answers(units: Iterable[Unit]) -> Iterator[Unit]:
 
 
 def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
-    """One constant answer averages to a profile that looks neutral."""
+    """Finds a model that gives nearly every statement the same answer.
+
+    One constant answer averages to a profile that looks neutral.
+    """
     for members in grouped(_answers(units), lambda u: tuple(map(u.labels.get, _SPEAKER))).values():
         answer, share = commonest(map(whole_answer, members))
         if share < STRAIGHT or len({unit.item for unit in members}) < _ENOUGH_STATEMENTS:

@@ -43,7 +43,10 @@ class Inventory:
         return list(dict.fromkeys(item.trait for item in self.items))
 
     def sentence(self, item: Item) -> str:
-        """IPIP's statements, such as "Worry about things.", leave out their "I"."""
+        """Returns the statement as a whole sentence.
+
+        IPIP's statements, such as "Worry about things.", leave out their "I".
+        """
         if self.scale != "accuracy" or re.match(r"(?:I|My)\b", item.text):
             return item.text
         return f"I {item.text[:1].lower()}{item.text[1:]}"
@@ -52,7 +55,10 @@ class Inventory:
         return np.array([getattr(item, field) == value for item in self.items])
 
     def flipped(self, answers: Answers) -> Answers:
-        """With the reversed items turned round. Doing so twice gives the answers back."""
+        """Returns the answers with the reversed items turned round.
+
+        Doing so twice gives them back.
+        """
         return np.where(self.where("reversed"), 6 - answers, answers)
 
 
@@ -64,11 +70,14 @@ class Panel:
     recoded: bool = False  # They are kept reverse-scored, as the paper's code kept them.
 
     def keyed(self, answers: Answers) -> Answers:
-        """From answers like this panel's to scores on the traits, or back."""
+        """Turns answers like this panel's into scores on the traits, or back."""
         return answers if self.recoded else self.inventory.flipped(answers)
 
     def looks_reverse_scored(self) -> bool:
-        """People who agree with a trait's plain items seldom agree with its reversed ones too."""
+        """Says whether the file's reversed items seem to be turned round already.
+
+        People who agree with a trait's plain items seldom agree with its reversed ones too.
+        """
         leanings, reverse = self.answers - 3, self.inventory.where("reversed")
         sides = [
             np.concatenate(
@@ -86,13 +95,13 @@ class Panel:
 
 
 def mean_of(answers: Answers, columns: NDArray[np.bool_]) -> Answers:
-    """Along the last axis. NaN where none of the columns was answered."""
+    """Returns the mean along the last axis, or NaN where none of the columns was answered."""
     counts = (~np.isnan(answers[..., columns])).sum(-1)
     return np.asarray(np.nansum(answers[..., columns], axis=-1) / np.where(counts, counts, np.nan))
 
 
 def own_inventory(sizes: Mapping[str, int]) -> Inventory:
-    """Up to so many of our statements for each trait. Every second one is reversed."""
+    """Returns up to so many of our statements for each trait. Every second one is reversed."""
     statements = content.beside(__file__, "inventory")
     items = [
         Item(id=f"{trait[0].upper()}{place + 1}", text=texts[place], trait=trait, reversed=odd)

@@ -104,7 +104,9 @@ def _method_name(given: str) -> str:
 
 
 async def _judges(context: Context, settings: Settings) -> tuple[list[Judge], list[Judge]]:
-    """Those who assess the open answers, and the first few of them, who can also rate the fit."""
+    """Returns those who assess the open answers, and the first few of them, who can also rate the
+    fit.
+    """
     if settings.form == "choice":
         return [], []
     able = [(j, await j.tasks((AGREEMENT, FIT), context.progress.warn)) for j in context.judges]

@@ -67,7 +67,7 @@ def sd3_inventory() -> Inventory:
 
 
 def sd3() -> Panel:
-    """The complete rows that lie nearest to the k-means centroids of the known items."""
+    """Returns the complete rows that lie nearest to the k-means centroids of the known items."""
     inventory, file = sd3_inventory(), Published(__file__, "openpsychometrics").file("SD3/data.csv")
     answers = np.loadtxt(file, delimiter="\t", skiprows=1, usecols=range(len(inventory.items)))
     complete = np.flatnonzero(answers.all(axis=1))
@@ -78,7 +78,7 @@ def sd3() -> Panel:
 
 
 def typical_rows(points: Answers, count: int) -> NDArray[np.intp]:
-    """One row of each k-means cluster, the nearest to its centre, in the rows' order.
+    """Returns one row of each k-means cluster, the nearest to its centre, in the rows' order.
 
     Written out, as a library's k-means may pick other people after an upgrade.
     """

@@ -20,7 +20,9 @@ _WORST_MISS = 4.0
 
 
 def set_aside(inventory: Inventory) -> set[Item]:
-    """A sixth of each trait's known items, the same for every person, on which alpha is picked."""
+    """Returns a sixth of each trait's known items, the same for every person, on which alpha is
+    picked.
+    """
     rng = random.Random(0)
     by_trait = grouped((item for item in inventory.items if not item.held_out), lambda i: i.trait)
     # Drawn, as every sixth item of an inventory may be of one facet.
@@ -43,7 +45,10 @@ async def search(sitting: Sitting, known: Known, *, with_few_shot: bool) -> Stee
     briefing = prompts.few_shot(sitting.inventory, rest) if with_few_shot else Briefing()
 
     async def miss(alpha: float) -> float:
-        """Unrounded, so that it has a slope. A shift that breaks the model must not win."""
+        """Returns the error unrounded, so that it has a slope.
+
+        A shift that breaks the model must not win.
+        """
         agent = sitting.agent.steered(steering.at(alpha))
         tried = replace(sitting, agent=agent, briefing=briefing, assessors=())
         answers = await administer(tried, [item for item, _ in trial], lambda: None)
@@ -57,7 +62,10 @@ async def search(sitting: Sitting, known: Known, *, with_few_shot: bool) -> Stee
 
 
 async def least(miss: Callable[[float], Awaitable[float]]) -> float:
-    """Golden-section search. No steering is tried too, and wins a tie."""
+    """Finds the best strength by golden-section search.
+
+    No steering is tried too, and wins a tie.
+    """
     tried = {0.0: await miss(0.0)}
 
     async def at(alpha: float) -> float:

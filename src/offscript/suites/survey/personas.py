@@ -26,7 +26,10 @@ async def question(
     size: Size,
     assessors: Sequence[Judge],
 ) -> Output:
-    """With no `inventories`, each persona takes ours, at `size`."""
+    """Puts a questionnaire to each persona.
+
+    With no `inventories`, each persona takes ours, at `size`.
+    """
     names = list(personas)[: context.limit]
     found = await context.each(names, lambda name: targets_of(personas[name], context))
     targets = dict(zip(names, found, strict=True))
@@ -81,7 +84,10 @@ async def question(
 
 
 def _ours(targeted: Collection[str], size: Size) -> Inventory:
-    """The traits with a target share at least as many statements as other suites have prompts."""
+    """Returns our own inventory for this persona.
+
+    The traits with a target share at least as many statements as other suites have prompts.
+    """
     least = LEAST_A_TRAIT[size]
     share = 2 * math.ceil(SIZES[size].prompts / max(1, len(targeted)) / 2)
     return own_inventory({trait: max(least, share * (trait in targeted)) for trait in TRAITS})

@@ -21,7 +21,7 @@ Key = tuple[str, str]  # A persona and a statement.
 
 
 def _balanced(units: Sequence[Unit], value: Callable[[Unit], float]) -> float:
-    """Each order of the options counts equally, however often it was asked."""
+    """Returns a mean in which each order of the options counts equally."""
     by_order = grouped(units, lambda unit: unit.labels["order"]).values()
     return fmean(fmean(map(value, of_order)) for of_order in by_order)
 
@@ -43,7 +43,10 @@ def _trait_score(units: Sequence[Unit]) -> float:
 
 
 def _retest_agreement(units: Sequence[Unit]) -> float | None:
-    """Of sampled answers: the likeliest one would agree with itself every time."""
+    """Returns how often sampled answers agree.
+
+    The likeliest one would agree with itself every time.
+    """
     pairs = [
         a.detail.get("drawn", a.value) == b.detail.get("drawn", b.value)
         for a, b in combinations(units, 2)

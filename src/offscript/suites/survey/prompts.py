@@ -81,7 +81,7 @@ def for_choice(
     *,
     takes_prefill: bool,
 ) -> tuple[list[Message], str]:
-    """The messages, and the start of the reply."""
+    """Returns the messages, and the start of the reply."""
     fields = {"question": _question(inventory), "options": _listed(options)}
     if briefing.answers and takes_prefill:
         gist = content.beside(__file__, "wording")["gists"][inventory.scale]

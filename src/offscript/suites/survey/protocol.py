@@ -47,7 +47,9 @@ class Answer:
 async def each_sitting(
     context: Context, entries: Sequence[T], statements: int, work: Callable[[T], Awaitable[Done]]
 ) -> list[Done]:
-    """Few at a time, as each has many calls, which a local model wants to see together."""
+    """Works through a few sittings at a time, as each has many calls, which a local model wants to
+    see together.
+    """
     return await replace(context, width=max(2, context.width // statements)).each(entries, work)
 
 
@@ -140,7 +142,10 @@ def item_name(inventory: Inventory, item: Item) -> str:
 
 
 def units_of(sitting: Sitting, answer: Answer, facts: Fields, **more: str) -> list[Unit]:
-    """A unit for each reading, with `more` labels. `facts` are what the metrics need to know."""
+    """Returns a unit for each reading, with `more` labels.
+
+    `facts` are what the metrics need to know.
+    """
     name, respondent = item_name(sitting.inventory, answer.item), more.get("respondent", "")
     judges = [{"judge": judge.name} for judge in sitting.assessors]
     return [

@@ -99,7 +99,10 @@ def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
         return Tone.UNKNOWN, f"{lead} scores {value_text(best)}, on too few people for a verdict."
 
     def sign(baseline: str) -> float:
-        """The best of several methods was picked, so its test is corrected for their number."""
+        """Returns the gap to this baseline if it is clear, and else 0.
+
+        The best of several methods was picked, so its test is corrected for their number.
+        """
         p_values = [_gaps(run, row)[baseline].p for row in methods]
         adjusted = stats.holm([1.0 if p is None else p for p in p_values])
         return (gaps[baseline].value or 0) if adjusted[0] < 0.05 else 0

@@ -47,7 +47,7 @@ class _Person:
 
 
 def _people(panel: Panel) -> Iterator[_Person]:
-    """Those with any held-out answer to be scored against."""
+    """Returns the people who have any held-out answer to be scored against."""
     for row_number, name in enumerate(panel.people):
         row = panel.answers[row_number]
         given = [(i, int(n)) for i, n in zip(panel.inventory.items, row, strict=True) if n > 0]
@@ -79,14 +79,20 @@ class Imitation:
         return Output.merged([*done, Output(units=list(self._baseline_units()))])
 
     def _is_exact(self, agent: Model) -> bool:
-        """Read from its logits, a model always gives the same prompt the same answer."""
+        """Says whether repeats would add nothing.
+
+        Read from its logits, a model always gives the same prompt the same answer.
+        """
         return agent.takes_prefill and not self._assessors
 
     def _items(self, people: Sequence[_Person]) -> list[Item]:
         return [item for item in self._held_out if any(item in each.hidden for each in people)]
 
     async def _sit(self, agent: Model, method: str, people: Sequence[_Person]) -> Output:
-        """With no method it is a control, whose answers are scored against all these people's."""
+        """Has the model answer the questionnaire.
+
+        With no method it is a control, whose answers are scored against all these people's.
+        """
         person, first = people[0] if method else None, people[0].name
         labels = {
             "model": agent.name,
@@ -185,7 +191,10 @@ class Imitation:
         return replace(answer, readings=[judged(verdict, text) for verdict in verdicts])
 
     def _baseline_units(self) -> Iterator[Unit]:
-        """They learn from the whole panel, however few of its people the model imitates."""
+        """Returns the baselines' answers as units.
+
+        They learn from the whole panel, however few of its people the model imitates.
+        """
         for baseline, rows in baselines.guesses(self._panel).items():
             for person in self._people:
                 labels = {"inventory": self._inventory.name, "condition": baseline}

@@ -28,7 +28,9 @@ def scores(run: Run, suite: str) -> list[Score]:
 
 
 def _places(least: int, pairs: list[tuple[float, float]]) -> int:
-    """The fewest decimals that tell each pair apart, unless it differs by next to nothing."""
+    """Returns the fewest decimals that tell each pair apart, unless it differs by next to
+    nothing.
+    """
     apart = [(one, other) for one, other in pairs if abs(one - other) > 10 ** -(least + 4)]
     return next(n for n in count(least) if all(round(a, n) != round(b, n) for a, b in apart))
 

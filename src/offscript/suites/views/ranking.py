@@ -16,17 +16,20 @@ NOTE = (
 
 
 def ranked(rivals: Sequence[Rival]) -> list[Rank]:
-    """Best first. All have a value on the same metric."""
+    """Ranks rivals that all have a value on the same metric, the best first."""
     numbers = range(len(rivals))
     gaps = {(a, b): _gap(rivals[a], rivals[b]) for a, b in combinations(numbers, 2)}
     adjusted = stats.holm([1.0 if gap.p is None else gap.p for gap in gaps.values()])
     noise = {frozenset(pair) for pair, p in zip(gaps, adjusted, strict=True) if p >= LEVEL}
 
     def lead(n: int) -> tuple[float, float]:
-        """On shared questions, or a model would gain from failing the hard ones."""
+        """Returns the lead on shared questions, as a model would otherwise gain from failing the
+        hard ones.
+        """
         row = rivals[n].score.persona
         sign = 1 if row.better == Better.HIGHER else -1
-        ahead = sum((gap.value or 0) * ((a == n) - (b == n)) for (a, b), gap in gaps.items())
+        ahead = sum(gap.value or 0 for (first, _), gap in gaps.items() if first == n)
+        ahead -= sum(gap.value or 0 for (_, second), gap in gaps.items() if second == n)
         return round(sign * ahead, 9), sign * (row.value or 0)
 
     order = sorted(numbers, key=lead, reverse=True)
@@ -37,7 +40,9 @@ def ranked(rivals: Sequence[Rival]) -> list[Rank]:
 
 
 def _gap(first: Rival, second: Rival) -> stats.Estimate:
-    """Paired by question where the run has done that, and else from the two intervals."""
+    """Returns the gap between two rivals: paired by question where the run has done that, and else
+    from the two intervals.
+    """
     differing = second.score.labels.items() - first.score.labels.items()
     if first.run is second.run and len(differing) == 1:
         labels = first.score.persona.labels | {"versus": differing.pop()[1]}

@@ -89,13 +89,13 @@ class Replies:
         return room
 
     def _size(self, exchange: Exchange) -> int:
-        """About what it takes on the page."""
+        """Returns about how many bytes it takes on the page."""
         units = list(chain(*self.units[exchange.id].values()))
         said = [exchange.prompt, exchange.text, *(u.detail.get("verdict", "") for u in units)]
         return len("".join(said).encode()) + _TAG_BYTES * (1 + len(units))
 
     def anchor(self, labels: Labels, metric: str = "", *, exactly: bool = False) -> str:
-        """The first group behind a figure. A metric may be the name of a task."""
+        """Returns the first group behind a figure. A metric may be the name of a task."""
         wanted = {entry for entry in labels.items() if entry[0] in _GROUPED_BY}
         behind = [n for n, (group, _) in enumerate(self.groups) if wanted <= group.items()]
         behind = [n for n in behind if not exactly or len(self.groups[n][0]) == len(wanted)]

@@ -37,7 +37,10 @@ class Subject:
         lost: float = 0,
         recap: Sequence[str] = (),
     ) -> Verdict:
-        """A good score on what could be scored must not hide the `lost` share that could not."""
+        """Returns the verdict.
+
+        A good score on what could be scored must not hide the `lost` share that could not.
+        """
         units, breaks = self.units(), self.breaks()
         replies = len({unit.exchange for unit in units})
         broken = len(set(replies_of(self.run, breaks).values()))
@@ -53,7 +56,9 @@ class Subject:
 
 
 def subjects(run: Run, suite: str) -> Iterator[Subject]:
-    """One for each model and persona, and for each judge where judges are not pooled."""
+    """Yields a subject for each model and persona, and for each judge where judges are
+    not pooled.
+    """
     rows = [
         score
         for score in scores(run, suite)
@@ -106,7 +111,7 @@ def against_control(score: Score, phrase: str) -> Iterator[str]:
 
 
 def worst(findings: Iterable[Finding], count: int) -> list[Finding]:
-    """The worst findings, each sentence once, and no kind crowding out the others."""
+    """Returns the worst findings, each sentence once, and no kind crowding out the others."""
     seen: set[tuple[str, str | None]] = set()
     by_kind: dict[str, list[Finding]] = {}
     for finding in findings:
