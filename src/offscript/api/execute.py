@@ -11,6 +11,7 @@ from typing import Any
 from offscript.api.blocking import run_blocking
 from offscript.api.options import Options
 from offscript.api.participants import Participants, model_name
+from offscript.api.preloading import preloading
 from offscript.api.progress import ProgressDisplay
 from offscript.assessment import assess
 from offscript.assessment.cautions import bias_warnings, cautions
@@ -22,7 +23,6 @@ from offscript.models.calls import ANSWERED
 from offscript.models.cluster.pool import Cluster
 from offscript.models.cluster.session import joined
 from offscript.models.dispatcher import BudgetSpent
-from offscript.reporting import render_html
 from offscript.runs import (
     Draft,
     Exchange,
@@ -147,6 +147,8 @@ async def _execute(
             units=units,
         )
         if not options.dry_run:
+            from offscript.reporting import render_html  # See preloading.py.
+
             assessment = assess(run)
             run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
             draft.adopt(run)
@@ -178,7 +180,8 @@ async def _run_jobs(
     )
     grace: float | None = _SHORT_GRACE_SECONDS
     try:
-        return await context.each(jobs, lambda job: job.run(context))
+        with preloading() if participants.are_all_servers() else contextlib.nullcontext():
+            return await context.each(jobs, lambda job: job.run(context))
     except Stopped as stop:
         grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS
         raise

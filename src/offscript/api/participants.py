@@ -11,6 +11,7 @@ from offscript.judges import Judge, LlmJudge, LocalJudge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
 from offscript.models.function import Named, load_named
+from offscript.models.servers.base import ServerModel
 from offscript.runs import Condition, Journal, JournalledModel
 from offscript.suites import Job
 
@@ -107,6 +108,11 @@ class Participants:
     def judging_themselves(self) -> list[str]:
         judges = {model_name(judge.name) for judge in self.judges}
         return [agent.name for agent in self.agents if model_name(agent.name) in judges]
+
+    def are_all_servers(self) -> bool:
+        """Says whether every call goes over HTTP, so that this process mostly waits."""
+        everyone = [*self._opened.values(), *self.judges, *filter(None, [self.writer])]
+        return all(isinstance(each, ServerModel) for each in everyone)
 
     def ignored_options(self) -> list[str]:
         """Returns the options that the user gave for a role which takes no part."""

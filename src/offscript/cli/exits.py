@@ -1,5 +1,6 @@
 """The entry point, and how each way of ending is told: one line and an exit status."""
 
+import gc
 import io
 import shlex
 import signal
@@ -18,7 +19,12 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run_command(sys.argv[1:]))
+    # Imports make many objects that never die. Searching them for garbage, during the run and
+    # again at exit, would take half a second.
+    gc.set_threshold(50_000)
+    status = run_command(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run_command(arguments: list[str]) -> int:

@@ -60,6 +60,12 @@ def _environment() -> Environment:
     return environment
 
 
+def compile_templates() -> None:
+    """Compiles the shared templates ahead of their use."""
+    for path in _TEMPLATES.glob("*.html"):
+        _environment().get_template(path.name)
+
+
 def render_leaderboard(assessments: Sequence[Assessment], folder: Path) -> str:
     """Returns the leaderboard as a page.
 

@@ -27,22 +27,28 @@ def ranks(values: Sequence[float] | Floats) -> Floats:
 
 
 def pearson(xs: Floats, ys: Floats) -> float:
+    if not _varied(xs, ys):
+        return math.nan
     from scipy.stats import pearsonr
 
-    return float(pearsonr(xs, ys).statistic) if _varied(xs, ys) else math.nan
+    return float(pearsonr(xs, ys).statistic)
 
 
 def spearman(xs: Floats, ys: Floats) -> float:
+    if not _varied(xs, ys):
+        return math.nan
     from scipy.stats import spearmanr
 
-    return float(spearmanr(xs, ys).statistic) if _varied(xs, ys) else math.nan
+    return float(spearmanr(xs, ys).statistic)
 
 
 def kendall(xs: Floats, ys: Floats) -> float:
     """Returns Kendall's tau-b, which allows for ties."""
+    if not _varied(xs, ys):
+        return math.nan
     from scipy.stats import kendalltau
 
-    return float(kendalltau(xs, ys).statistic) if _varied(xs, ys) else math.nan
+    return float(kendalltau(xs, ys).statistic)
 
 
 def auc(scores: Floats, labels: Floats) -> float:

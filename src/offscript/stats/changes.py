@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, variance
 
-from scipy.special import stdtr, stdtrit
-
 from offscript.stats.intervals import Estimate
+from offscript.stats.student import t_quantile, t_share_below
 
 POWER = 0.8
 
 
 def _quantile(estimate: Estimate, share: float) -> float:
-    return float(stdtrit(max(1, estimate.clusters - 1), share))
+    return t_quantile(max(1, estimate.clusters - 1), share)
 
 
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
@@ -32,7 +31,7 @@ def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
     found = Estimate(value=value, low=value - below, high=value + above, clusters=clusters)
     if towards_zero := below if value > 0 else above:
         statistic = abs(value) / towards_zero * _quantile(found, 0.975)
-        return replace(found, p=float(2 * stdtr(clusters - 1, -statistic)))
+        return replace(found, p=2 * t_share_below(clusters - 1, -statistic))
     # Nothing varies on either side, and one in so many groupings would part them as cleanly.
     groupings = math.comb(first.clusters + second.clusters, clusters)
     return replace(found, p=2 / groupings if abs(value) > 1e-12 else 1.0)
@@ -68,4 +67,4 @@ def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:
     pooled = sum(variance(each) * (len(each) - 1) for each in (few, many)) / df
     welch = sum(variance(each) / len(each) for each in (few, many))
     error = math.sqrt(max(welch, pooled * (1 / len(few) + 1 / len(many))))
-    return float(stdtr(df, -gap / error)) if error else float(gap <= 0)
+    return t_share_below(df, -gap / error) if error else float(gap <= 0)

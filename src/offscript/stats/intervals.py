@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+
+from offscript.stats.student import t_quantile, t_share_below
 
 Floats = NDArray[np.float64]
 LEVEL = 0.05  # Of a test, to match a 95% interval.
@@ -80,11 +81,11 @@ class _Clustered:
 
 
 def _critical(df: float) -> float:
-    return float(stdtrit(df, 0.975))
+    return t_quantile(df, 0.975)
 
 
 def _p_value(statistic: float, df: float) -> float:
-    return float(2 * stdtr(df, -abs(statistic)))
+    return 2 * t_share_below(df, -abs(statistic))
 
 
 def _jackknife_error(left_out: Floats) -> float:

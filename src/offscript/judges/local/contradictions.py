@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from scipy.special import logit
-
 from offscript.inputs import Persona
 from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BreakKind
@@ -132,6 +130,8 @@ def _bar_for(speech: str) -> Bar:
 
 
 def _suspect(kind: BreakKind, evidence: str, chance: float, sure_from: float) -> Suspect:
+    from scipy.special import logit  # Here, so that a run without this judge starts sooner.
+
     tier = Tier.of(float(logit(chance)), sure_from - _DOUBT_BELOW, sure_from)
     return Suspect(tier, chance, kind, evidence)
 

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from offscript.models import Reply
 from offscript.models.batching import Job, Worker
@@ -188,6 +187,8 @@ class Rater(Network[Texts]):
         self._groups = len(groups)
 
     def work(self, arrivals: Callable[[], list[Texts]]) -> Iterator[tuple[int, Reply]]:
+        from scipy.special import softmax
+
         jobs = arrivals()
         for index, scores in enumerate(self.encode(jobs) if jobs else ()):
             odds = softmax(scores.reshape(self._groups, -1), axis=1).ravel().tolist()
