@@ -73,7 +73,7 @@ def main():
     print(f"Inspect {theirs:.1f} s, {their_memory:.0f} MB ({theirs / IDEAL:.2f} times the ideal)")
     print(f"ten times the calls: {tenfold:.1f} s; --help: {ours_help:.2f} s and {their_help:.2f} s")
     targets = [
-        ("time over the ideal", ours / IDEAL, 1.6),
+        ("time over the ideal", ours / IDEAL, 1.35),
         ("growth in time at ten times the calls", tenfold / ours, 11),
         ("megabytes at ten times the calls", tenfold_memory, 400),
         ("start-up time over Inspect's", ours_help / their_help, 1 / 5),

@@ -90,10 +90,10 @@ def imported_by(*arguments):
 def test_help_imports_nothing_heavy():
     imported = imported_by("--help")
     assert "typer" in imported
-    assert not imported & {"torch", "transformers", "openai", "anthropic", "numpy", "pydantic"}
+    assert not imported & {"torch", "transformers", "aiohttp", "numpy", "pydantic"}
 
 
 def test_a_run_against_a_server_needs_no_torch(serve):
     server = serve()
     models = ["--model", server.spec(), "--judge", server.spec("judge")]
-    assert not imported_by("check", MARA, "--size", "quick", *models) & {"torch", "anthropic"}
+    assert not imported_by("check", MARA, "--size", "quick", *models) & {"torch", "transformers"}

@@ -1,4 +1,4 @@
-"""What is sent to servers, and how it adapts to what they refuse, through the real SDKs."""
+"""What is sent to servers, and how it adapts to what they refuse."""
 
 import asyncio
 import math
@@ -264,3 +264,29 @@ def test_each_key_goes_only_to_its_own_server_and_into_no_file(serve, monkeypatc
     }
     assert any("Odd: [key]" in warning for warning in run.warnings)
     assert not any(b"hidden-value" in path.read_bytes() for path in Path("out").iterdir())
+
+
+@pytest.mark.parametrize("wire", ["openai", "anthropic"])
+def test_headers_from_the_environment_go_only_to_the_server_that_they_were_set_for(
+    serve, monkeypatch, wire
+):
+    usual, other = serve(), serve()
+    monkeypatch.setenv(f"{wire.upper()}_BASE_URL", f"{usual.url}/v1")
+    monkeypatch.setenv(f"{wire.upper()}_CUSTOM_HEADERS", "X-Team: a:b\nAuthorization: Basic c")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    for spec in (f"{wire}:agent", other.spec("agent", wire)):
+        using(spec, lambda model: model.generate(QUESTION))
+    sent = usual.calls[0].headers
+    assert (sent["x-team"], sent["authorization"]) == ("a:b", "Basic c")
+    assert ("openai-organization" in sent) == (wire == "openai")
+    assert ("anthropic-version" in sent) == (wire == "anthropic")
+    assert not {"x-team", "openai-organization"} & set(other.calls[0].headers)
+
+
+@pytest.mark.parametrize(("exempt", "calls"), [("", (1, 0)), ("127.0.0.1", (0, 1))])
+def test_a_proxy_is_used_unless_the_host_is_exempt(serve, monkeypatch, exempt, calls):
+    proxy, server = serve(), serve()
+    monkeypatch.setenv("http_proxy", proxy.url)
+    monkeypatch.setenv("no_proxy", exempt)
+    using(server.spec(), lambda model: model.generate(QUESTION))
+    assert (proxy.count, server.count) == calls

@@ -1,10 +1,10 @@
 """The `anthropic:` back end: the messages format."""
 
-from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished, storable
 from offscript.models.servers.base import ServerModel
+from offscript.models.servers.connection import headers_in
 
 
 class AnthropicModel(ServerModel):
@@ -13,17 +13,14 @@ class AnthropicModel(ServerModel):
     default_url = "https://api.anthropic.com"
     url_variable = "ANTHROPIC_BASE_URL"
     key_variable = "ANTHROPIC_API_KEY"
+    # The version, and a bearer token for the key, are what Anthropic's SDK 2.25 sends.
+    fixed_headers: ClassVar = {"anthropic-version": "2026-10-21"}
 
     def _base_url(self, url: str) -> str:
         return super()._base_url(url).removesuffix("/v1")
 
-    def _connect(self, key: str) -> tuple[ModuleType, Any]:
-        import anthropic
-
-        transport = anthropic.DefaultAioHttpClient()
-        return anthropic, anthropic.AsyncAnthropic(
-            api_key=key, base_url=self.url, max_retries=0, http_client=transport
-        )
+    def _headers_from_environment(self) -> dict[str, str]:
+        return headers_in("ANTHROPIC_CUSTOM_HEADERS")
 
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
         body: dict[str, Any] = {

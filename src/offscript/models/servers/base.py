@@ -1,11 +1,10 @@
 """What every model behind HTTP shares: time-outs, retries, and adapting to the server's errors."""
 
-import asyncio
 import os
 import time
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
-from types import ModuleType
 from typing import Any, ClassVar
 
 from offscript.errors import InputError, Stopped, one_line
@@ -14,13 +13,13 @@ from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tok
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.histories import alternated, system_folded
 from offscript.models.secrets import redacted
+from offscript.models.servers.connection import Connection
 from offscript.models.servers.context_watch import DROPPING, ContextWatch
 from offscript.models.servers.costs import list_price
 from offscript.models.servers.faults import ADAPTATIONS, Fault, Kind, adaptation, from_status
 from offscript.models.servers.pacing import AdaptiveLimit, asked_wait, backoff
 
 LONGEST_ASKED_WAIT = 300.0
-_CONNECT_SECONDS = 5.0
 _TIMEOUTS_A_CALL = 3  # A request that timed out may still be billed.
 _REASONS: dict[Kind, Reason] = {
     Kind.OVERFLOW: "context_overflow",
@@ -35,6 +34,7 @@ class ServerModel(Model):
     path: ClassVar[str]
     default_url: ClassVar[str]
     url_variable: ClassVar[str]
+    fixed_headers: ClassVar[Mapping[str, str]] = {}
     key_variable: str
 
     def __init__(
@@ -46,7 +46,8 @@ class ServerModel(Model):
         key_variable: str | None,
     ) -> None:
         self.name, self.model, self._dispatcher = spec, model, dispatcher
-        self.url = self._base_url(url or os.environ.get(self.url_variable) or self.default_url)
+        self._usual_url = self._base_url(os.environ.get(self.url_variable) or self.default_url)
+        self.url = self._base_url(url) if url else self._usual_url
         self.fingerprint = f"{self.provider}:{model}@{self.url}"
         self._key_named = key_variable is not None
         self.key_variable = key_variable or self.key_variable
@@ -56,11 +57,11 @@ class ServerModel(Model):
         self._context = ContextWatch()
         self._reached = False
         self._last_answer = 0.0
-        self._connection: tuple[ModuleType, Any] | None = None
+        self._connection: Connection | None = None
 
     @abstractmethod
-    def _connect(self, key: str) -> tuple[ModuleType, Any]:
-        """Returns the SDK, and a client of it that leaves retries to us."""
+    def _headers_from_environment(self) -> dict[str, str]:
+        """Returns the headers that the provider's own SDK would take from the environment."""
 
     @abstractmethod
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]: ...
@@ -85,7 +86,7 @@ class ServerModel(Model):
 
     async def close(self) -> None:
         if self._connection is not None:
-            await self._connection[1].close()
+            await self._connection.close()
 
     def price(self, tokens: Tokens, calls: int) -> float | None:
         return list_price(tokens, calls, model=self.model, url=self.url, provider=self.provider)
@@ -138,28 +139,15 @@ class ServerModel(Model):
 
     async def _post(self, body: dict[str, Any]) -> Any:
         if self._connection is None:
-            self._connection = self._connect(self._key or "none")
-        sdk, client = self._connection
-        seconds = self._dispatcher.timeout
+            headers = {"authorization": f"Bearer {self._key or 'none'}", **self.fixed_headers}
+            if self.url == self._usual_url:  # They were set for that server, and may be secret.
+                headers |= self._headers_from_environment()
+            self._connection = Connection(self.url + self.path, headers)
         try:
-            async with asyncio.timeout(seconds):
-                # The SDK's typed methods cost more CPU than the request, and Anthropic's no longer
-                # takes a temperature.
-                payload = await client.post(
-                    self.path,
-                    body=body,
-                    cast_to=object,
-                    options={"timeout": sdk.Timeout(None, connect=_CONNECT_SECONDS)},
-                )
-        except TimeoutError:
-            raise Fault(Kind.TIMEOUT, f"no reply within --timeout {seconds:g} s") from None
-        except sdk.APIStatusError as error:
-            self._reached = True
-            raise from_status(error.status_code, error.body, error.response.headers) from None
-        except sdk.APIConnectionError as error:
-            raise _connection_fault(error) from None
-        except ValueError as error:
-            raise Fault(Kind.TRANSIENT, f"the reply was not JSON: {error}") from None
+            payload = await self._connection.post(body, self._dispatcher.timeout)
+        except Fault as fault:
+            self._reached = self._reached or fault.status is not None
+            raise
         self._reached = True
         return payload
 
@@ -211,17 +199,3 @@ class ServerModel(Model):
 
     def _where_to_look(self) -> str:
         return "Check the model's name and the URL."
-
-
-def _connection_fault(error: BaseException) -> Fault:
-    """Returns the fault that aiohttp's own error shows, as the SDKs call a dropped connection a
-    time-out.
-    """
-    import aiohttp
-
-    cause: BaseException = error
-    while not isinstance(cause, aiohttp.ClientError) and cause.__cause__ is not None:
-        cause = cause.__cause__
-    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        return Fault(Kind.UNREACHABLE, str(getattr(cause, "os_error", "no answer")))
-    return Fault(Kind.TRANSIENT, f"the connection dropped: {cause}")

@@ -1,15 +1,16 @@
 """The `openai:` and `ollama:` back ends: the chat completions format."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
 from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished, storable
 from offscript.models.chosen_option import is_bare
 from offscript.models.servers.base import ServerModel
+from offscript.models.servers.connection import headers_in
 from offscript.models.servers.faults import from_status
 
 _TOP_LOGPROBS = 20
@@ -23,13 +24,10 @@ class OpenAIModel(ServerModel):
     url_variable = "OPENAI_BASE_URL"
     key_variable = "OPENAI_API_KEY"
 
-    def _connect(self, key: str) -> tuple[ModuleType, Any]:
-        import openai
-
-        transport = openai.DefaultAioHttpClient()
-        return openai, openai.AsyncOpenAI(
-            api_key=key, base_url=self.url, max_retries=0, http_client=transport
-        )
+    def _headers_from_environment(self) -> dict[str, str]:
+        variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+        account = {name: os.environ[each] for name, each in variables.items() if each in os.environ}
+        return account | headers_in("OPENAI_CUSTOM_HEADERS")
 
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
         # max_tokens comes first, because Ollama silently ignores the newer name.
@@ -118,6 +116,9 @@ class OllamaModel(OpenAIModel):
             url = f"http://{url}" if ":" in url else f"http://{url}:11434"
         url = super()._base_url(url)
         return url if urlsplit(url).path else f"{url}/v1"
+
+    def _headers_from_environment(self) -> dict[str, str]:
+        return {}
 
     def _where_to_look(self) -> str:
         return f"Check the name, or run: ollama pull {self.model}"
