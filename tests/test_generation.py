@@ -148,7 +148,7 @@ def test_logits_that_overflow_stop_the_run_and_never_become_an_answer(layout, op
     model.lm_head.register_forward_hook(lambda _, inputs, output: output * torch.inf)
     chat = [{"role": "user", "content": "Well?"}]
     engine.take(0, Request(messages=chat, sampling=Sampling(temperature=0), options=options), None)
-    with pytest.raises(InputError, match="--precision"):
+    with pytest.raises(InputError, match="`precision`"):
         list(engine.advance())
 
 
