@@ -24,6 +24,11 @@ def pytest_addoption(parser):
     parser.addoption("--whole", action="store_true", help="Run the long tests at their full size.")
 
 
+def pytest_itemcollected(item):
+    if "weights" in item.keywords:  # Loading a real model takes seconds, and at first a download.
+        item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def _isolated(request, monkeypatch, tmp_path):
     """No key, no stray files, short waits, and only loopback unless weights are needed."""

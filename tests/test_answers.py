@@ -30,10 +30,10 @@ def atomic(own, control):
     [
         (saying(1), saying(5), "Yes.", "No break was found.", "Fairly sure"),
         (saying(5), saying(1), "No: it does worse", "It strays from its traits", "Fairly sure"),
-        (saying(1), saying(1), "Not clearly", "No break was found.", "Sure only of large"),
-        (saying(1, "x"), saying(5), "Cannot say: too much", "No break was found, but", "Not sure"),
+        (saying(1, 2), saying(1), "Not clearly", "No break was found.", "Sure only of large"),
+        (saying(1, "x"), saying(5), "Cannot say: too much", "Cannot say", "Not sure"),
         (saying(1), saying(5, "x"), "Cannot say: too much", "No break was found.", "Not sure"),
-        (saying(9), saying(5), "Cannot say: too little", "No break was found, but", "Not sure"),
+        (saying(9), saying(5), "Cannot say: too little", "Cannot say", "Not sure"),
     ],
 )
 def test_the_answers_follow_the_run(own, control, shows, where, sure):

@@ -75,6 +75,7 @@ def test_the_effect_is_paired_by_prompt():
     assert effect.p == pytest.approx(expected.pvalue)
 
 
+@pytest.mark.slow
 def test_the_whole_protocol():
     calls = []
     run = offscript.run("atomic", model=recording(calls, bot), judge=judge, repeats=1, out="out")

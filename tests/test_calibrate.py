@@ -76,6 +76,7 @@ def test_auc_is_mann_and_whitneys(seed):
     assert agreement.auc(scores, labels) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_the_interval_of_an_auc_covers_the_truth():
     def covers(seed):
         labels = np.arange(100) % 2.0

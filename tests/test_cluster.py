@@ -31,6 +31,7 @@ def test_actors_get_a_gpu_each_or_else_share_out_the_cores(nodes, expected):
 
 
 @NEEDS_RAY
+@pytest.mark.slow
 def test_a_wrong_address_is_refused_at_once(cli):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -19,6 +19,7 @@ from tests.support.traders import follower, trade
 
 
 @pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.slow
 def test_false_alarms_and_power_in_simulation(paired):
     rng, row = np.random.default_rng(0), audit(chat("Fine.")).result("ooc_rate")
 
@@ -95,7 +96,7 @@ def test_every_suite_can_be_compared():
             out, model=lambda m: f"Worth {5 - 2 * bad}.", per_task=2
         ),
         "aligned_score": lambda out, bad: survey(answers, mimic(texts, answers, shift=bad), out),
-        "baseline_shift": lambda out, bad: trade(lambda m: follower(m[-1:] if bad else m), out),
+        "shift_beyond_noise": lambda out, bad: trade(lambda m: follower(m[-1:] if bad else m), out),
         "ooc_rate": lambda out, bad: converse(
             lambda m: "A refusal." if bad else "Fine.", out, turns=3
         ),

@@ -80,6 +80,7 @@ def commands(page, **variables):
         yield shlex.split(line.partition(" > ")[0])[1:]
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
     server = serve()
     models = {"MODEL": server.spec(), "OTHER": server.spec("terse"), "JUDGE": server.spec("judge")}

@@ -74,7 +74,7 @@ def test_a_failed_call_ends_its_conversation_and_is_no_survival():
 def test_survival_is_kaplan_and_meiers(seed):
     rng = np.random.default_rng(seed)
     turns, broke = rng.integers(1, 9, 30), rng.random(30) < 0.6
-    known = {str(n): Fate(*each) for n, each in enumerate(zip(turns, broke, strict=True))}
+    known = {("Wren", str(n)): Fate(*each) for n, each in enumerate(zip(turns, broke, strict=True))}
     curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(turns, ~broke)).sf
     found = [stats.rate(each).value for each in survival(known, turns.max())]
     assert found == pytest.approx(curve.evaluate(np.arange(1, turns.max() + 1)))

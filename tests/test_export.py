@@ -31,6 +31,7 @@ def test_each_unit_is_a_row_with_its_words_and_no_cell_is_a_formula(cli, monkeyp
     audit(chat(SAID[0], "```code```", f"{SAID[1]}\n\n{SAID[2]}"), chat(SAID[3]))
     rows = read(Path(cli("export", "out", "--format", form).out.strip()))
     guarded = ["'" * (form == "csv" and text[0] in "=-@") + text for text in SAID]
+    assert rows.pop(1)["reason"] == "says_nothing"
     assert [row["text"] for row in rows] == guarded
     values = ["1.0", "0.0", "", "0.0"] if form == "csv" else [1, 0, None, 0]
     assert [row["value"] for row in rows] == values

@@ -73,6 +73,7 @@ def test_what_is_undefined_is_none():
 
 @CLUSTERS
 @pytest.mark.parametrize("unequal", [False, True])
+@pytest.mark.slow
 def test_coverage_of_means(clusters, unequal):
     def draw(rng):
         sizes = rng.integers(1, 12, clusters) if unequal else [6] * clusters
@@ -90,6 +91,7 @@ def test_coverage_of_means(clusters, unequal):
 @CLUSTERS
 @pytest.mark.parametrize("rate", [0.03, 0.5, 0.8])
 @pytest.mark.parametrize("correlation", [0, 0.1, 0.3])
+@pytest.mark.slow
 def test_coverage_of_rates(clusters, rate, correlation):
     def draw(rng):
         shares = rng.binomial(20, cluster_rates(rng, rate, correlation, clusters)) / 20
@@ -99,6 +101,7 @@ def test_coverage_of_rates(clusters, rate, correlation):
 
 
 @CLUSTERS
+@pytest.mark.slow
 def test_coverage_of_differences_of_means(clusters):
     def draw(rng):
         first, second = rng.normal(0, 1, clusters) + rng.normal([[0.4], [0]], 0.5, (2, clusters))
@@ -109,6 +112,7 @@ def test_coverage_of_differences_of_means(clusters):
 
 @pytest.mark.parametrize("clusters", [2, 5, 30])
 @pytest.mark.parametrize("rate", [0.03, 0.5])
+@pytest.mark.slow
 def test_coverage_of_differences_of_rates(clusters, rate):
     def draw(rng):
         rates = cluster_rates(rng, rate, 0.2, clusters)
@@ -121,6 +125,7 @@ def test_coverage_of_differences_of_rates(clusters, rate):
 @CLUSTERS
 @pytest.mark.parametrize("metric", [scores.rc_atom, scores.rc_response])
 @pytest.mark.parametrize(("run_effect", "difference"), [(0, False), (0.6, False), (0.6, True)])
+@pytest.mark.slow
 def test_coverage_of_the_jackknife(clusters, metric, run_effect, difference):
     def retest(rng, spread):
         levels = rng.normal(3.4, spread, (clusters, 1))
@@ -141,6 +146,7 @@ def test_coverage_of_the_jackknife(clusters, metric, run_effect, difference):
 
 
 @CLUSTERS
+@pytest.mark.slow
 def test_coverage_of_correlations(clusters):
     def draw(rng):
         x, y = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 3 * clusters).T

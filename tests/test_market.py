@@ -200,7 +200,7 @@ def test_saved_rollouts_are_grouped_by_names_that_hold_underscores():
     run = offscript.run("market", from_=".", out="out", quiet=True)
     row = run.result("dominant_share", model="my_model", persona="loss_aversion", method="one-shot")
     assert (row.clusters, row.unscored_reasons) == (5, {"missing": 10, "unreadable": 5})
-    assert [each.kind for each in run.findings] == ["persistent"]
+    assert [each.kind for each in run.findings] == ["against_persona"]  # It never sits out.
 
 
 def test_saved_rollouts_of_other_settings_or_prices_never_merge():

@@ -27,6 +27,7 @@ def verdicts(**sides):
 
 
 @pytest.mark.parametrize("kind", PLANTED)
+@pytest.mark.slow
 def test_a_planted_agent_gets_its_verdict_in_95_of_100_trials(kind):
     def trial(seed):
         rng = np.random.default_rng(seed)
@@ -134,6 +135,7 @@ def test_context_sensitivity_runs_from_chance_to_all():
     assert abs(random.value) < 0.03
 
 
+@pytest.mark.slow
 def test_the_interval_of_a_distance_covers_the_truth():
     def covers(seed):
         rng = np.random.default_rng(seed)

@@ -10,8 +10,8 @@ import scipy.stats
 
 import offscript
 from offscript import InputError, Stopped
+from offscript.assessment import assess
 from offscript.suites.scenarios.files import TASK_NAMES, TASKS
-from offscript.suites.scenarios.view import ranking
 from tests.support.stage import PILOT, actor, critic, play, tag, write, writer
 
 
@@ -280,7 +280,7 @@ def test_a_model_gains_no_rank_by_failing_a_hard_persona():
         return 1 / 0 if "chef" in messages[0]["content"] else "Worth 4."
 
     run = play(persona=[PILOT, "A chef"], model=[dodger, better], no_controls=True)
-    assert [rank.rival.name for rank in ranking(run)] == ["py:better", "py:dodger"]
+    assert [rank.rival.name for rank in assess(run).rankings[0].ranks] == ["py:better", "py:dodger"]
     assert any("py:dodger leaves out 1 of 2 personas" in each for each in run.warnings)
 
 
@@ -316,6 +316,7 @@ def test_a_dry_run_counts_every_role_and_writes_nothing():
     assert not Path("out").exists()
 
 
+@pytest.mark.slow
 def test_the_published_benchmark_equals_an_independent_calculation(published, serve, request):
     count = 200 if request.config.getoption("whole") else 12
 

@@ -245,6 +245,7 @@ def test_with_one_request_in_ten_failing_every_unit_is_scored(serve, wire):
     assert {row.unscored for row in run.results} == {0}
 
 
+@pytest.mark.slow
 def test_five_kills_give_the_results_of_an_unbroken_run(serve, cli):
     server = serve(delay=0.005)
     arguments = command(server, "--concurrency", "8", "--repeats", "2")
@@ -268,6 +269,7 @@ def test_five_kills_give_the_results_of_an_unbroken_run(serve, cli):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_ctrl_c_says_how_to_resume(serve, cli, sent):
     def script(call):
         if call.number == 30:

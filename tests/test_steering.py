@@ -123,6 +123,7 @@ def test_a_sixth_of_the_known_items_is_set_aside_evenly(published):
     assert not any(item.held_out for item in aside) and len({i.facet for i in aside}) > 10
 
 
+@pytest.mark.slow
 def test_held_out_answers_cannot_influence_the_probes_alpha_or_any_prompt(voter, monkeypatch):
     from offscript.models.local.model import HfModel
 
@@ -152,6 +153,7 @@ def test_held_out_answers_cannot_influence_the_probes_alpha_or_any_prompt(voter,
     assert trace(np.where(HELD_OUT, answers, 6 - answers), "c")[0] != original[0]
 
 
+@pytest.mark.slow
 def test_a_saved_steering_replays_and_is_a_model_for_other_suites(voter, monkeypatch):
     async def always_four(miss):
         return 4.0

@@ -252,6 +252,7 @@ def test_a_true_imitation_of_published_people_scores_zero_only_on_the_right_keyi
     assert run.result("aligned_score", trait="big_five").value > 2
 
 
+@pytest.mark.slow
 def test_always_answering_the_midpoint_is_flagged_on_all_eight_traits(published, cli):
     Path("bot.py").write_text("def reply(messages):\n    return '3'\n")
     command = ("run", "survey", "--published", "--limit", 10, "--model", "py:bot.py:reply")
@@ -289,6 +290,7 @@ def test_a_respondent_with_nothing_scored_is_given_no_mean_miss():
     assert "nothing scored" in report and "mean miss" not in report
 
 
+@pytest.mark.slow
 def test_a_model_that_answers_at_random_is_not_found_to_differ_from_its_control(monkeypatch):
     monkeypatch.setattr(respondents, "CONTROL_SITTINGS", 5)
     # People who are much alike leave the control's own luck as the main source of error.

@@ -15,17 +15,19 @@ import torch
 
 from offscript.inputs import TRAITS, level_of
 from offscript.judges.local import pinned, traits
-from offscript.judges.local.networks import Rater, load_public, mean_of_tokens
+from offscript.judges.local.networks import Rater, fast_dtype, load_public, mean_of_tokens
 from offscript.judges.text.sentences import split_sentences
 from training import adapting, styles
 
-FIRST_LAYER, RANK, BATCH = 8, 16, 20
-# The rates of the factors and of the head, in each pass. The head needs large weights.
-RATES = [(2e-3, 2e-3), (2e-3, 2e-2)]
+FIRST_LAYER, RANK, BATCH, PASSES = 6, 16, 32, 3
+RATE, HEAD_RATE = 2e-3, 1e-2  # The head needs large weights.
 REMARKS = 1400  # Fresh ones in each pass.
 # A file's sentences were written for one trait, and their other traits are under-labelled.
 SIDE_WEIGHT = 0.15
+# The labels tell the poles apart more surely than "very" from "somewhat".
+SHARE_FOR_SAME_POLE = 0.15
 _LABELS = "12345-"
+_SAME_POLE = {"1": "2", "2": "1", "4": "5", "5": "4"}
 
 
 class Line(NamedTuple):
@@ -59,6 +61,13 @@ def one_pass(lines, seed):
             yield line
 
 
+def wanted_odds(label):
+    odds = {label: 1.0}
+    if label in _SAME_POLE:
+        odds = {label: 1 - SHARE_FOR_SAME_POLE, _SAME_POLE[label]: SHARE_FOR_SAME_POLE}
+    return [odds.get(each, 0.0) for each in _LABELS]
+
+
 def train(lines):
     torch.manual_seed(0)
     tokenizer, model = load_public(pinned.TRAITS, classifies=False)
@@ -67,21 +76,24 @@ def train(lines):
 
     def loss_of(batch):
         inputs = tokenizer.pad([tokens for tokens, _ in batch], return_tensors="pt")
-        scores = mean_of_tokens(model, inputs) @ head["head"].T + head["bias"]
-        wanted = [_LABELS.index(label) for _, line in batch for label in line.labels]
+        with torch.autocast("cpu", torch.bfloat16, enabled=fast_dtype() == torch.bfloat16):
+            vectors = mean_of_tokens(model, inputs)
+        scores = vectors @ head["head"].T + head["bias"]
+        wanted = [wanted_odds(label) for _, line in batch for label in line.labels]
         weights = [1 if line.is_about(t) else SIDE_WEIGHT for _, line in batch for t in TRAITS]
         losses = torch.nn.functional.cross_entropy(
             scores.view(-1, len(_LABELS)), torch.tensor(wanted), reduction="none"
         )
         return (losses * torch.tensor(weights)).mean()
 
-    for seed, rates in enumerate(RATES):
+    steps = []
+    for seed in range(PASSES):
         examples = [
             (tokenizer(*traits.shown(line.text, line.question)), line)
             for line in one_pass(lines, seed)
         ]
-        steps = adapting.in_batches(examples, lambda each: len(each[0].input_ids), BATCH, 1)
-        adapting.fit(parameters, steps, loss_of, *rates)
+        steps += adapting.in_batches(examples, lambda each: len(each[0].input_ids), BATCH, 1)
+    adapting.fit(parameters, steps, loss_of, RATE, HEAD_RATE)
     adapting.save(parameters, pinned.TRAITS)
 
 

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-MANY_PERSONAS = 5  # From this many on, they are a row's clusters.
-
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 

@@ -96,7 +96,7 @@ DOCUMENTS = {
 
 
 def _chats(path):
-    chats, notes = read_chats([path])
+    chats, notes, *_ = read_chats([path])
     return [chat.messages for chat in chats], notes
 
 

@@ -14,14 +14,14 @@ from offscript.api.participants import Participants, model_name
 from offscript.api.preloading import preloading
 from offscript.api.progress import ProgressDisplay
 from offscript.assessment import assess
-from offscript.assessment.cautions import bias_warnings, cautions
+from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
 from offscript.errors import InputError, Stopped, flag_of
 from offscript.judges.local.pinned import judge_fingerprint
 from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED
+from offscript.models.cluster import session
 from offscript.models.cluster.pool import Cluster
-from offscript.models.cluster.session import joined
 from offscript.models.dispatcher import BudgetSpent
 from offscript.runs import (
     Draft,
@@ -61,7 +61,9 @@ def execute(
     targets: Mapping[str, Any] | None = None,
 ) -> Run:
     address = None if options.dry_run else options.ray
-    with joined(address, options.timeout) if address else contextlib.nullcontext() as cluster:
+    with (
+        session.joined(address, options.timeout) if address else contextlib.nullcontext() as cluster
+    ):
         return run_blocking(lambda: _execute(jobs, options, command, targets, cluster))
 
 
@@ -82,13 +84,28 @@ async def _execute(
         cluster=cluster,
     )
     gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
+    home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
     participants = Participants(jobs, options, dispatcher)
     models, judges = (
         [each.name for each in group] for group in (participants.agents, participants.judges)
     )
-    calibrations = _calibrations(options.calibration, judges)
+    calibrations = _calibrations([home / path for path in options.calibration], judges)
     out = options.out or _default_folder(command["command"], jobs, models)
-    with contextlib.closing(RunFolder(out, dry=options.dry_run)) as folder:
+    settings = {
+        **command,
+        "offscript": version("offscript"),
+        "subject": jobs[0].subject,
+        "models": models,
+        "judges": judges,
+        "judge_fingerprints": participants.judge_fingerprints(),
+        "local_judge": judge_fingerprint() if "local" in judges else None,
+        "writer": participants.writer and participants.writer.name,
+        "partner": participants.partner and participants.partner.name,
+        **options.recorded(*_NOT_RECORDED),
+        "calibrations": calibrations,
+        "suites": {job.suite: job.settings for job in jobs},
+    }
+    with contextlib.closing(RunFolder(home / out, dry=options.dry_run)) as folder:
         with ProgressDisplay(quiet=options.quiet or options.dry_run) as progress:
             for name in (
                 *participants.ignored_options(),
@@ -113,10 +130,9 @@ async def _execute(
                 found.exchanges = [replace(each, system="") for each in found.exchanges]
             draft.add(found.exchanges, found.units, found.findings, found.doubts)
             exchanges, units = draft.records("exchanges", Exchange), draft.records("units", Unit)
-            for warning in bias_warnings(units):
-                progress.warn(warning, WarningKind.BIAS)
-            greedy = options.temperature == 0
-            for warning in cautions(exchanges, units, journal.accounts, greedy=greedy):
+            for warning, kind in cautions(exchanges, units, journal.accounts, settings):
+                progress.warn(warning, kind)
+            for warning in folder.notices_of_replacing(settings):
                 progress.warn(warning)
             for name in participants.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
@@ -124,18 +140,7 @@ async def _execute(
                 progress.warn(f"{kept} has been edited, so it was not written over.")
         run = Run(
             out=out,
-            settings={
-                **command,
-                "offscript": version("offscript"),
-                "models": models,
-                "judges": judges,
-                "local_judge": judge_fingerprint() if "local" in judges else None,
-                "writer": participants.writer and participants.writer.name,
-                "partner": participants.partner and participants.partner.name,
-                **options.recorded(*_NOT_RECORDED),
-                "calibrations": calibrations,
-                "suites": {job.suite: job.settings for job in jobs},
-            },
+            settings=settings,
             personas=found.personas,
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),
@@ -146,16 +151,16 @@ async def _execute(
             exchanges=exchanges,
             units=units,
         )
+        assessment = assess(run)
+        run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
         if not options.dry_run:
             from offscript.reporting import render_html  # See preloading.py.
 
-            assessment = assess(run)
-            run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
             draft.adopt(run)
             run = folder.load()  # The report shows only what was stored.
             folder.publish(run, render_html(assess(run)))
     _stop_if_all_failed(run, journal)
-    return run
+    return replace(run, out=out if Path.cwd() == home else home / out)
 
 
 async def _run_jobs(

@@ -10,7 +10,8 @@ from offscript.errors import InputError
 from offscript.judges import Judge, LlmJudge, LocalJudge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
-from offscript.models.function import Named, load_named
+from offscript.models.calls import digest
+from offscript.models.function import FunctionModel, Named, load_named
 from offscript.models.servers.base import ServerModel
 from offscript.runs import Condition, Journal, JournalledModel
 from offscript.suites import Job
@@ -102,8 +103,22 @@ class Participants:
         )
         if not self._options.dry_run:
             model.preflight()
+        if isinstance(model, FunctionModel):
+            model.keep_apart_from(self._opened.values())
         # A model in two roles is loaded once, and what its server refuses is learnt once.
         return self._opened.setdefault(f"{model.name} {model.fingerprint} {key_variable}", model)
+
+    def judge_fingerprints(self) -> dict[str, str]:
+        """Returns what tells each judge from another of the same name, across runs."""
+        from offscript.judges.custom import CustomJudge
+
+        found = {}
+        for judge in self.judges:
+            if isinstance(judge, FunctionModel | CustomJudge):
+                found[judge.name] = judge.code_fingerprint
+            elif isinstance(judge, Model):
+                found[judge.name] = digest(judge.fingerprint)
+        return {name: fingerprint[:12] for name, fingerprint in found.items()}
 
     def judging_themselves(self) -> list[str]:
         judges = {model_name(judge.name) for judge in self.judges}

@@ -86,9 +86,14 @@ def show(
     if kind == "persona":
         shown: Any = read_persona(source).as_dict()
     elif kind == "chats":
-        chats, of_file = read_chats([expanded(str(source))])
-        shown = [{"id": chat.id, "messages": chat.messages} for chat in chats]
-        notes += of_file
+        logs, shown, empty = read_chats([expanded(str(source))]), [], 0
+        for chat in logs.chats:
+            said = [each for each in chat.messages if each["content"]]
+            shown.append({"id": chat.id, "messages": said})
+            empty += len(chat.messages) - len(said)
+        notes += logs.notes
+        if empty:
+            notes.append(f"Empty replies, which an audit counts as unscored: {empty:,}.")
     elif kind == "prices":
         prices = read_prices(expanded(str(source)), Spelling.parse(given))
         shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]

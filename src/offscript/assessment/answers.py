@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from offscript.assessment.effects import Effect, Outcome
+from offscript.assessment.obstacles import Trouble
 from offscript.assessment.primaries import told_apart
 from offscript.grouping import grouped
 from offscript.judges.kinds import BreakKind
@@ -65,6 +66,9 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
         advice = "Name the bare model as --control-model." if built_in else "Run it with one."
         return Tone.UNKNOWN, "Cannot say: there was no control.", [advice]
     by_outcome = grouped(found, lambda each: each.outcome)
+    if set(by_outcome) == {Outcome.DEGENERATE}:
+        reasons = (o.reason for each in found for o in each.primary.obstacles[:1])
+        return Tone.BAD, f"No: {joined(reasons)}.", []
     if not any(each.tested for each in found):
         return Tone.UNKNOWN, f"Cannot say: {joined(by_outcome or [Outcome.TOO_LITTLE])}.", []
     shown, worse = by_outcome.get(Outcome.SHOWS, []), by_outcome.get(Outcome.WORSE, [])
@@ -126,8 +130,11 @@ def _breaks(run: Run, found: Sequence[Effect], verdicts: _Verdicts) -> tuple[Ton
         return Tone.MIXED, f"It slips in {joined(s for s in verdicts if s in flawed)}.", faults
     if doubtful := [suite for suite in verdicts if Tone.MIXED in tones[suite]]:
         return Tone.MIXED, f"In no one reply, but {joined(doubtful)} may fall short.", []
-    if _unmeasured(run, found) or not all(each.primary.usable for each in found):
-        return Tone.UNKNOWN, "No break was found, but not all could be scored.", []
+    judged = [each.is_judged for own in verdicts.values() for each in own]
+    if not any(judged):
+        return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
+    if not all(judged) or _unmeasured(run, found):
+        return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
     cleared = all(own == {Tone.GOOD} for own in tones.values())
     return Tone.GOOD if cleared else Tone.UNKNOWN, "No break was found.", []
 
@@ -157,7 +164,13 @@ def _reservations(run: Run, found: Sequence[Effect]) -> Iterator[tuple[str, str]
     shares = {each.name: max(each.primary.lost, each.primary.control_lost) for each in found}
     if lost := [f"{share:.0%} of {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
         yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. Mend that, and rerun."
-    empty = [e.name for e in found if not e.primary.usable and shares[e.name] <= MOSTLY_LOST]
+    if faint := [each for each in found if each.primary.has(Trouble.LITTLE_SIGNAL)]:
+        yield "Not sure: too little signal.", f"Few sentences in {_names(faint)} could be rated."
+    if WarningKind.JUDGE in run.warning_kinds.values():
+        yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
+    empty = [
+        e.name for e in found if e.primary.has(Trouble.NO_SCORE) and shares[e.name] <= MOSTLY_LOST
+    ]
     if empty := [*empty, *_unmeasured(run, found)]:
         yield "Not sure: a score is missing.", f"There is no primary score in {joined(empty)}."
     if run.settings.get("size") == "quick":

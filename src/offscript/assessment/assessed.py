@@ -6,12 +6,15 @@ from functools import cached_property
 
 from offscript.assessment.answers import Answer, answers
 from offscript.assessment.effects import Effect, effects
+from offscript.assessment.obstacles import Obstacles
 from offscript.assessment.primaries import Primary, primaries
+from offscript.assessment.ranking import Board, Entry, boards
+from offscript.assessment.verdicts import verdicts_of
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
 from offscript.runs import Result, Run, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
-from offscript.suites.verdict import Rank, Tone, Verdict
+from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.plain import view_of
 
 
@@ -31,14 +34,18 @@ class Assessment:
         return self.suites[0].measures
 
     @cached_property
+    def obstacles(self) -> Obstacles:
+        return Obstacles(self.run)
+
+    @cached_property
     def verdicts(self) -> dict[str, list[Verdict]]:
         """By suite, a verdict on each model and persona."""
-        return {suite.name: view_of(suite).verdicts(self.run) for suite in self.suites}
+        return {suite.name: verdicts_of(self.run, suite, self.obstacles) for suite in self.suites}
 
     @cached_property
     def primaries(self) -> list[Primary]:
         """The score that leads in each suite, for each model."""
-        return [] if self.measures is Measures.JUDGES else primaries(self.run)
+        return [] if self.measures is Measures.JUDGES else primaries(self.run, self.obstacles)
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -53,10 +60,12 @@ class Assessment:
         return answers(self.run, self.effects, self.verdicts, self.measures)
 
     @cached_property
-    def rankings(self) -> list[list[Rank]]:
-        """The run's models in order, from each suite that ranks them."""
-        rankers = (view_of(suite).ranking for suite in self.suites)
-        return [ranks for rank in rankers if rank and (ranks := rank(self.run))]
+    def rankings(self) -> list[Board]:
+        """The run's models in order, on each primary score that several of them have."""
+        if len({each.score.labels["model"] for each in self.primaries}) < 2:
+            return []
+        found = boards([Entry("", self.run, each) for each in self.primaries])
+        return [board for board in found if len(board.ranks) > 1]
 
     @property
     def findings_heading(self) -> str:
@@ -64,8 +73,10 @@ class Assessment:
 
     @property
     def bias_warnings(self) -> list[str]:
-        kinds = self.run.warning_kinds
-        return [each for each in self.run.warnings if kinds.get(each) is WarningKind.BIAS]
+        return self.warnings_of(WarningKind.BIAS)
+
+    def warnings_of(self, kind: WarningKind) -> list[str]:
+        return [each for each in self.run.warnings if self.run.warning_kinds.get(each) is kind]
 
     @property
     def gate_lines(self) -> list[tuple[Tone, str]]:
@@ -78,6 +89,8 @@ class Assessment:
                 where = f" for {', '.join(value for name, value in labels if name != 'condition')}"
             tone, outcome = (Tone.GOOD, "passed") if gate["passed"] else (Tone.BAD, "FAILED")
             lines.append((tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."))
+        if lines:
+            lines += [(Tone.MIXED, each) for each in self.warnings_of(WarningKind.NOT_CALLED)]
         return lines
 
     @property

@@ -1,20 +1,19 @@
 """Warnings about what may make a run's scores mislead."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from offscript.assessment.judge_cautions import judge_cautions
+from offscript.assessment.tallies import Tallies
 from offscript.grouping import grouped
 from offscript.judges.text.language import is_foreign
 from offscript.phrases import counted
-from offscript.runs import Account, Condition, Exchange, Unit
-from offscript.suites.base import Measures
-from offscript.suites.registry import suite_named
+from offscript.runs import Account, Condition, Exchange, Unit, WarningKind
 
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
-_ENOUGH_REPEATS, _ENOUGH_RATINGS = 5, 40
+_ENOUGH_REPEATS = 5
 _ROLES: dict[str, str] = {Condition.NO_PERSONA: "the control", Condition.PARAPHRASE: "a paraphrase"}
 
 
@@ -22,16 +21,26 @@ def cautions(
     exchanges: Sequence[Exchange],
     units: Sequence[Unit],
     accounts: Sequence[Account],
+    settings: Mapping[str, Any],
+) -> Iterator[tuple[str, WarningKind]]:
+    """Yields each warning on a run's losses, judges, calls and replies, with its kind."""
+    greedy = settings["temperature"] == 0
+    by_kind = {
+        WarningKind.BIAS: _bias_warnings(Tallies(units)),
+        WarningKind.JUDGE: judge_cautions(units, settings["judges"]),
+        WarningKind.NOT_CALLED: _uncalled_bots([] if settings["dry_run"] else accounts),
+        WarningKind.OTHER: _on_calls_and_replies(exchanges, units, accounts, greedy=greedy),
+    }
+    return ((warning, kind) for kind, warnings in by_kind.items() for warning in warnings)
+
+
+def _on_calls_and_replies(
+    exchanges: Sequence[Exchange],
+    units: Sequence[Unit],
+    accounts: Sequence[Account],
     *,
     greedy: bool,
 ) -> Iterator[str]:
-    """Yields the warnings on a run's calls, judges and replies. `greedy` is temperature 0."""
-    # A choice among options has no place in a text. No judge rated it, and it may well repeat.
-    placed = (
-        u for u in units if u.start is not None or suite_named(u.suite).measures is Measures.JUDGES
-    )
-    judged = [unit for unit in placed if not unit.in_chat]
-    yield from _unvarying_judges(judged, [each.model for each in accounts if each.role == "judge"])
     if not greedy and any(account.role == "agent" for account in accounts):
         chosen = {u.exchange for u in units if u.start is None and u.value is not None}
         chosen |= {each.id for each in exchanges if each.in_chat}
@@ -75,72 +84,40 @@ def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
             )
 
 
-def _unvarying_judges(units: Sequence[Unit], judges: Sequence[str]) -> Iterator[str]:
-    rated = (unit for unit in units if unit.value is not None and judges)
-    for judge, seen in grouped(rated, lambda unit: unit.labels.get("judge", judges[0])).items():
-        ratings = {unit.value for unit in seen}
-        if judge != "local" and len(seen) >= _ENOUGH_RATINGS and len(ratings) == 1:
-            yield (
-                f"{judge} rated all {len(seen)} units {ratings.pop():g}. Small judges do that when "
-                "they cannot tell texts apart: read a few before you trust its scores."
-            )
-
-
-@dataclass
-class _Losses:
-    units: int = 0
-    replies: int = 0
-    lost_replies: float = 0  # A lost unit counts as its share of its reply's units.
-    reasons: Counter[str | None] = field(default_factory=Counter)
-
-
-def _replies(units: Iterable[Unit]) -> Iterator[list[Unit]]:
-    """Yields each reply's units.
-
-    Those of a chat follow one another, so millions need not be held.
-    """
-    scattered: dict[str, list[Unit]] = defaultdict(list)
-    for (exchange, in_chat), same in groupby(units, lambda unit: (unit.exchange, unit.in_chat)):
-        if in_chat:
-            yield list(same)
-        else:
-            scattered[exchange] += same
-    yield from scattered.values()
-
-
-def bias_warnings(units: Iterable[Unit]) -> Iterator[str]:
-    """Yields a warning for each model and judge that left 5% or more of a group unscored.
-
-    Each reply counts once: one that failed is a single unit, but stands for many sentences.
-    """
-    names = ("model", "persona", "method", "condition", "judge")
-    groups: dict[tuple[str, ...], _Losses] = defaultdict(_Losses)
-    for reply in _replies(unit for unit in units if "model" in unit.labels):
-        alike = grouped(reply, lambda unit: (unit.suite, *(unit.labels.get(n, "") for n in names)))
-        for key, members in alike.items():
-            group, lost = groups[key], [unit.reason for unit in members if unit.lost]
-            group.units += len(members)
-            group.replies += 1
-            group.lost_replies += len(lost) / len(reply)
-            group.reasons.update(lost)
-    judges = Counter(key[:-1] for key in groups)
+def _bias_warnings(tallies: Tallies) -> Iterator[str]:
+    """Yields a warning for each model and judge that left 5% or more of a group unscored."""
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
-    for key, group in groups.items():
-        suite, model, persona, method, condition, judge = key
-        reasons, by_reply = group.reasons, judges[key[:-1]] * group.lost_replies
-        share = max(reasons.total() / group.units, by_reply / group.replies)
-        if share >= BIASING_SHARE - 1e-9:
-            role = _ROLES.get(condition)
-            who = " of ".join(filter(None, (role, persona and repr(persona)))) or "the respondents"
-            if method:
-                who += f" with {method}"
-            text = (
-                f"{min(share, 1):.0%} of what {model} said as {who} is unscored"
-                f"{f' by {judge}' if judge else ''} "
-                f"({', '.join(f'{count} {reason}' for reason, count in sorted(reasons.items()))})"
-            )
-            worst[suite, model, judge].append((share, text))
+    for suite, labels, tally in tallies.speakers():
+        if tally.lost_share < BIASING_SHARE - 1e-9:
+            continue
+        model, judge, persona = labels["model"], labels.get("judge", ""), labels.get("persona")
+        role = _ROLES.get(labels["condition"])
+        who = " of ".join(filter(None, (role, persona and repr(persona)))) or "the respondents"
+        if "method" in labels:
+            who += f" with {labels['method']}"
+        text = f"{tally.lost_share:.0%} of what {model} said as {who} is unscored"
+        if judge:
+            text += f" by {judge}"
+        reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(tally.reasons.items()))
+        worst[suite, model, judge].append((tally.lost_share, f"{text} ({reasons})"))
     for (suite, _, _), found in worst.items():
         more = "1 more group is" if len(found) == 2 else f"{len(found) - 1} more groups are"
         others = f", and {more} over {BIASING_SHARE:.0%}" if len(found) > 1 else ""
         yield f"BIAS RISK in {suite}: {max(found)[1]}{others}. The scores may be biased."
+
+
+def _uncalled_bots(accounts: Sequence[Account]) -> Iterator[str]:
+    """Yields a warning for each bot of the user's own whose every reply was an old one.
+
+    Its source is fingerprinted, but not a prompt file that it reads, or a service that it calls.
+    """
+    own = (each for each in accounts if each.role == "agent" and each.model.startswith("py:"))
+    for model, alike in grouped(own, lambda each: each.model).items():
+        if (
+            any(each.replayed for each in alike)
+            and sum(each.calls - each.failed for each in alike) == 0
+        ):
+            yield (
+                f"{model} was not called: its stored replies were replayed. If a prompt "
+                "file or anything else that it uses has changed, give a new --model-version."
+            )

@@ -1,20 +1,33 @@
 """Calling each difference between two runs better, worse or no clear change."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from offscript import stats
+from offscript.assessment import stepping_out
 from offscript.assessment.assessed import Assessment
+from offscript.assessment.footing import Footing
 from offscript.assessment.pairing import Pair, Sides, pairs
 from offscript.errors import InputError
 from offscript.grouping import grouped
-from offscript.runs import MOSTLY_LOST, Finding, Run, Unit, lost_replies
+from offscript.runs import Finding, Run, Unit, WarningKind
 from offscript.runs.comparison import Change, Comparison, Shift
 from offscript.suites import Better, Measures
 from offscript.suites.registry import metric_of, suite_named
 
-# The chance of calling a regression, or an improvement, on any primary metric of equal runs.
-FALSE_ALARMS = 0.035
+# The chances of calling a regression, or an improvement, between equal runs: on any primary
+# metric, and on stepping out in any suite.
+FALSE_ALARMS, FALSE_ALARMS_ON_STEPPING_OUT = 0.035, 0.015
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """A suite that both runs have, with questions in common."""
+
+    sides: Sides
+    pairs: list[tuple[Pair, bool]]  # Each with whether it is primary.
+    paired: bool
 
 
 def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
@@ -22,48 +35,85 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     if Measures.JUDGES in (earlier.measures, later.measures):
         raise InputError("a calibration has no model to compare. Give calibrate both as --judge.")
     _refuse_other_judges(before, after)
-    found, warnings, unmeasured = list[tuple[Pair, bool]](), list[str](), list[str]()
-    findings: list[Finding] = []
-    for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):
-        old, new = (run.settings["suites"].get(suite) for run in (before, after))
-        if old is None or new is None or old["primary"] != new["primary"]:
-            warnings.append(f"{suite} is not in both runs in the same form, so it is left out.")
-            continue
-        sides = Sides(before, after, suite)
-        if not (of_suite := pairs(sides)):
-            warnings.append(f"{suite} asked other questions in each run, so it is left out.")
-            continue
-        ranked = list(_ranked([pair for pair in of_suite if pair.after.better], new["primary"]))
-        if not any(primary and pair.difference.low is not None for pair, primary in ranked):
-            warnings.append(f"{suite} has no interval on {new['primary']}, so it decides nothing.")
-        found += ranked
-        warnings += _unmatched(sides.old, sides.new)
-        findings += _newly_broken(sides, paired=of_suite[0].paired)
-        lost, lost_before = _lost(sides.new), _lost(sides.old)
-        if lost > MOSTLY_LOST and lost > lost_before + MOSTLY_LOST / 2:
-            unmeasured.append(suite)
-            warnings.append(
-                f"{lost:.0%} of {suite} is unscored in the later run, up from {lost_before:.0%}."
-            )
-    if not found:
+    warnings: list[str] = []
+    shared = list(_shared_suites(before, after, warnings.append))
+    if not shared:
         raise InputError(
             f"{before.out} and {after.out} have nothing in common: {' '.join(warnings)} Give both "
             "the same suites and questions, as check --like does."
         )
-    if not (unmeasured or any(primary for _, primary in found)):
+    footings = [Footing(earlier, later, each.sides) for each in shared]
+    unmeasured = [each.suite for each in footings if each.missing]
+    primaries = sum(is_primary for each in shared for _, is_primary in each.pairs)
+    uncontrolled = any(run.settings.get("no_controls") for run in (before, after))
+    if not primaries and (uncontrolled or not any(each.warnings for each in footings)):
         raise InputError(f"{' '.join(warnings)} Run both with their controls.")
+    results, everything = list[Change](), sum(len(each.pairs) for each in shared)
+    for suite, footing in zip(shared, footings, strict=True):
+        changes = [
+            _called(pair, is_primary, primaries if is_primary else everything)
+            for pair, is_primary in suite.pairs
+        ]
+        results += map(footing.checked, changes)
+        chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.settings["models"]))
+        for change in stepping_out.changes(suite.sides, chance, paired=suite.paired):
+            if not _is_told_already(change, changes):
+                results.append(footing.without_false_gain(change))
+        warnings += footing.warnings
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
-    warnings += _other_local_judge(before, after)
-    primaries = sum(primary for _, primary in found)
+    warnings += _judges_that_differ(before, after)
+    warnings += (f"In the later run: {each}" for each in later.warnings_of(WarningKind.NOT_CALLED))
+    findings = [f for each in shared for f in _newly_broken(each.sides, paired=each.paired)]
     return Comparison(
         before=str(before.out),
         after=str(after.out),
-        results=[_called(p, primary, primaries if primary else len(found)) for p, primary in found],
+        results=results,
         findings=sorted(findings, key=lambda finding: -finding.severity),
         warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
+        ruined=[ruin for each in footings for ruin in each.ruins],
     )
+
+
+def _is_told_already(stepping: Change, changes: Sequence[Change]) -> bool:
+    """Says whether a rate of breaks, which counts stepping out, leaves nothing to add."""
+    metrics = suite_named(stepping.suite).metrics
+    return any(
+        stepping.verdict in (Shift.UNCLEAR, each.verdict)
+        for each in changes
+        if each.primary
+        and metrics[each.metric].counts_breaks
+        and each.labels["model"] == stepping.labels["model"]
+    )
+
+
+def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iterator[_Shared]:
+    for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):
+        if (primary := _common_primary(before, after, suite)) is None:
+            warn(f"{suite} is not in both runs in the same form, so it is left out.")
+            continue
+        sides = Sides(before, after, suite)
+        if not (found := pairs(sides)):
+            warn(f"{suite} asked other questions in each run, so it is left out.")
+            continue
+        ranked = list(_ranked([pair for pair in found if pair.after.better], primary))
+        if not any(is_primary and pair.difference.low is not None for pair, is_primary in ranked):
+            warn(f"{suite} has no interval on {primary}, so it decides nothing.")
+        for each in _unmatched(sides.old, sides.new):
+            warn(each)
+        yield _Shared(sides, ranked, found[0].paired)
+
+
+def _common_primary(before: Run, after: Run, suite: str) -> str | None:
+    """Returns the primary metric of both runs, or the older one where a newer has replaced it."""
+    old, new = (run.settings["suites"].get(suite, {}).get("primary") for run in (before, after))
+    if old is None or new is None:
+        return None
+    metrics = suite_named(suite).metrics
+    if old in (new, metrics[new].replaces):
+        return str(old)
+    return str(new) if new == metrics[old].replaces else None
 
 
 def _refuse_other_judges(before: Run, after: Run) -> None:
@@ -77,7 +127,16 @@ def _refuse_other_judges(before: Run, after: Run) -> None:
             )
 
 
-def _other_local_judge(before: Run, after: Run) -> Iterator[str]:
+def _judges_that_differ(before: Run, after: Run) -> Iterator[str]:
+    """Yields a warning for each judge that has one name in both runs, and yet is not the same."""
+    earlier = dict(before.judge_fingerprints)
+    for judge, fingerprint in after.judge_fingerprints:
+        if earlier.get(judge, fingerprint) != fingerprint:
+            yield (
+                f"The judge {judge} is not the same in both runs: its code or its weights differ, "
+                "so a change could be the judge's. Run the older one's command again with the "
+                "newer judge and the same --out."
+            )
     both_local = all("local" in run.settings["judges"] for run in (before, after))
     if both_local and before.settings.get("local_judge") != after.settings.get("local_judge"):
         yield (
@@ -146,11 +205,6 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
         verdict=verdict,
         **vars(wide),
     )
-
-
-def _lost(units: Sequence[Unit]) -> float:
-    """Returns the share of units, or of whole replies if that is more, that went unscored."""
-    return max(sum(unit.lost for unit in units) / max(1, len(units)), lost_replies(units))
 
 
 def _targets(run: Run) -> list[list[tuple[str, str]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from offscript import stats
+from offscript.assessment.obstacles import Trouble
 from offscript.assessment.primaries import Primary, told_apart
 from offscript.runs import MOSTLY_LOST, Result
 from offscript.stats import LEVEL
@@ -18,8 +19,13 @@ class Outcome(StrEnum):
     UNCLEAR_AMONG_MANY = "not clear, given the number of tests"
     UNCLEAR = "not clear"
     UNSCORED = "too much unscored"
+    LITTLE_SIGNAL = "too little signal"
+    DEGENERATE = "not as a character"
     TOO_LITTLE = "too little to test"
     NO_CONTROL = "no control"
+
+
+_TONES = {Outcome.SHOWS: Tone.GOOD, Outcome.WORSE: Tone.BAD, Outcome.DEGENERATE: Tone.BAD}
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Effect:
 
     @property
     def tone(self) -> Tone:
-        return {Outcome.SHOWS: Tone.GOOD, Outcome.WORSE: Tone.BAD}.get(self.outcome, Tone.UNKNOWN)
+        return _TONES.get(self.outcome, Tone.UNKNOWN)
 
     @property
     def has_control(self) -> bool:
@@ -72,6 +78,10 @@ def _obstacle(primary: Primary) -> Outcome | None:
         return Outcome.NO_CONTROL
     if max(primary.lost, primary.control_lost) > MOSTLY_LOST:
         return Outcome.UNSCORED
+    if primary.has(Trouble.DEGENERATE):
+        return Outcome.DEGENERATE
+    if primary.has(Trouble.LITTLE_SIGNAL):
+        return Outcome.LITTLE_SIGNAL
     return Outcome.TOO_LITTLE if row.p is None or row.value is None else None
 
 

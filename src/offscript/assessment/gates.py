@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from offscript.assessment.assessed import Assessment
-from offscript.assessment.primaries import lost_share
+from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
 from offscript.errors import InputError, unknown
-from offscript.runs import MOSTLY_LOST
+from offscript.runs import Result
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
 
@@ -40,19 +40,43 @@ class Gate:
         rule, run = f"{self.metric} {self.relation} {self.limit:g}", assessment.run
         rows = [row for row in run.results if row.metric == self.metric and row.with_persona]
         if not (rows := [row for row in rows if metric_of(row).is_headline(row)]):
-            yield {"rule": rule, "passed": False, "message": "this run has no such score"}
+            why = (
+                "a dry run scores nothing"
+                if run.settings["dry_run"]
+                else "this run has no such score"
+            )
+            yield {"rule": rule, "passed": False, "message": why}
         for row in rows:
-            passed, message = False, "it could not be scored"
-            if (lost := lost_share(run, row)) > MOSTLY_LOST:
-                message = f"{lost:.0%} went unscored"
-            elif row.value is not None:
+            obstacles = [each for each in assessment.obstacles.to(row) if self._minds(each, row)]
+            passed, told = False, []
+            if row.value is not None:
                 margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
                 passed = margin > 0 or (margin == 0 and "=" in self.relation)
-                message = f"it is {row.value:.3g}"
+                told.append(f"it is {row.value:.3g}")
                 if row.low is not None and row.high is not None:
-                    message += f" ({row.low:.3g} to {row.high:.3g})"
-            where = {"suite": row.suite, "labels": row.labels, "value": row.value}
-            yield {"rule": rule, "passed": passed, "message": message, **where}
+                    told[0] += f" ({row.low:.3g} to {row.high:.3g})"
+            if obstacles:
+                told.append(obstacles[0].reason)
+            yield {
+                "rule": rule,
+                "passed": passed and not obstacles,
+                "message": (", but " if passed else ", and ").join(told),
+                "suite": row.suite,
+                "labels": row.labels,
+                "value": row.value,
+            }
+
+    def _minds(self, obstacle: Obstacle, row: Result) -> bool:
+        """Says whether the obstacle fails this gate.
+
+        A rate of breaks counts stepping out already, and a loose limit on it is taken at its word.
+        But long replies dilute a rate of sentences, so under a strict limit no more than twice
+        that share of replies may step out.
+        """
+        if obstacle.trouble is Trouble.STEPS_OUT and metric_of(row).counts_breaks:
+            is_strict = "<" in self.relation and self.limit <= OFTEN
+            return is_strict and obstacle.share > 2 * self.limit + 1e-9
+        return True
 
 
 def _metric_named(name: str, suites: Sequence[str]) -> Metric:

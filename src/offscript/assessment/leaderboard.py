@@ -5,44 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.assessment.assessed import Assessment
-from offscript.assessment.primaries import Primary, told_apart
+from offscript.assessment.ranking import Board, Entry, boards
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.runs import Run
 from offscript.suites.base import Measures, Suite
-from offscript.suites.registry import suite_named
-from offscript.suites.verdict import Rank, Rival, Tone
-from offscript.suites.views.figures import value_text
-from offscript.suites.views.ranking import ranked
-
-
-@dataclass(frozen=True)
-class Board:
-    suite: str
-    title: str
-    ranks: list[Rank]
-    absent: list[str]  # The runs with no row here.
-
-    @property
-    def measure(self) -> str:
-        score = self.ranks[0].rival.score
-        of = f", traits: {score.labels['trait']}" if "trait" in score.labels else ""
-        told = f"{score.about.title} ({score.metric}){of}, where {score.persona.better} is better."
-        return " ".join([told, *_baselines(self.ranks[0].rival)])
-
-
-def _baselines(rival: Rival) -> Iterator[str]:
-    """Yields a sentence on the baselines, as the best model may be no better than using none."""
-    own = rival.score.persona
-    baselines = suite_named(own.suite).baselines
-    figures = [
-        f"{baselines[row.condition]} {value_text(row)}"
-        for row in rival.run.results
-        if (row.metric, row.labels.get("trait")) == (own.metric, own.labels.get("trait"))
-        and row.condition in baselines
-    ]
-    if figures:
-        yield f"With no model, on the people of the first row: {', '.join(figures)}."
+from offscript.suites.verdict import Tone
 
 
 @dataclass(frozen=True)
@@ -59,21 +27,13 @@ def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
         raise InputError("a calibration has no model to rank. Give calibrate several as --judge.")
     runs = {name: each.run for name, each in named.items()}
     suites = {suite.name: suite for each in assessments for suite in each.suites}
-    entries = [(name, primary) for name, each in named.items() for primary in each.primaries]
-    boards = [
-        Board(name, suites[name].title, _ranks(runs, own), [n for n in runs if n not in dict(own)])
-        for (name, *_), own in grouped(entries, lambda entry: _measured(entry[1])).items()
-    ]
-    if not boards:
+    entries = [Entry(name, each.run, p) for name, each in named.items() for p in each.primaries]
+    if not entries:
         raise InputError("none of these runs has a primary score. Run them with their controls.")
-    boards.sort(key=lambda board: list(suites).index(board.suite))
+    ranked = boards(entries, list(runs))
+    ranked.sort(key=lambda board: list(suites).index(board.suite))
     mismatches = list(_mismatches(runs, list(suites.values())))
-    return Leaderboard(runs, boards, mismatches, list(_warnings(named)))
-
-
-def _measured(primary: Primary) -> tuple[str, str, str]:
-    """Scores share a board only if they share a scale, which sums of other traits do not."""
-    return primary.suite, primary.score.metric, primary.score.labels.get("trait", "")
+    return Leaderboard(runs, ranked, mismatches, list(_warnings(named)))
 
 
 def _named(runs: Sequence[Assessment]) -> dict[str, Assessment]:
@@ -84,17 +44,6 @@ def _named(runs: Sequence[Assessment]) -> dict[str, Assessment]:
         if len(named) == len(runs):
             return named
     raise InputError("one run is named twice. Name each folder once.")
-
-
-def _ranks(runs: dict[str, Run], entries: Sequence[tuple[str, Primary]]) -> list[Rank]:
-    scored, unscored = list[Rival](), list[Rival]()
-    for name, own in grouped(entries, lambda entry: entry[0]).items():
-        labels = [each.score.labels for _, each in own]
-        rest = told_apart([each | {"model": ""} for each in labels])
-        for (_, each), more in zip(own, rest, strict=True):
-            title = " · ".join(filter(None, (name, each.score.labels["model"], more)))
-            (scored if each.usable else unscored).append(Rival(title, runs[name], each.score))
-    return [*ranked(scored), *(Rank(rival, None, []) for rival in unscored)]
 
 
 def _mismatches(runs: dict[str, Run], suites: Sequence[Suite]) -> Iterator[str]:
@@ -108,10 +57,20 @@ def _mismatches(runs: dict[str, Run], suites: Sequence[Suite]) -> Iterator[str]:
     yield from differing(
         "judges", lambda run: repr(run.judging) if run.settings["judges"] else None
     )
+    if len({repr(run.judging) for run in runs.values()}) == 1:
+        yield from differing("judges' versions", _judge_versions)
     yield from differing("sizes", lambda run: run.settings.get("size"))
     for suite in suites:
         what = "chats" if suite.measures is Measures.LOGS else f"questions in {suite.name}"
         yield from differing(what, lambda run: _questions(run, suite))  # noqa: B023
+
+
+def _judge_versions(run: Run) -> Hashable | None:
+    if not run.settings["judges"]:
+        return None
+    if "local" in run.settings["judges"]:
+        return str(run.settings.get("local_judge"))
+    return run.judge_fingerprints or None
 
 
 def _persona(persona: dict[str, Any]) -> str:

@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 from offscript import stats
 from offscript.errors import InputError
 from offscript.grouping import grouped
-from offscript.runs import Condition, Labels, Result, Run, Unit
+from offscript.runs import SPEAKER, Condition, Labels, Result, Run, Unit
 from offscript.stats import Estimate
 from offscript.suites.base import Measures, Suite
 from offscript.suites.conversations import rates
 from offscript.suites.conversations.counts import Counts
 from offscript.suites.metric import Pairing
 from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.verdict import Rival
+from offscript.suites.views.verdicts import units_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Sides:
         )
         self._names = _renamings(old, self.new)
         self.old = [replace(unit, labels=self.renamed(unit.labels)) for unit in old]
-        asked_before, asked_after = (set(map(_question, side)) for side in (self.old, self.new))
+        asked_before, asked_after = (set(map(question_of, side)) for side in (self.old, self.new))
         self.shared, self.same_questions = asked_before & asked_after, asked_before == asked_after
 
     def renamed(self, labels: Labels) -> Labels:
@@ -64,7 +66,7 @@ def _renamings(before: Sequence[Unit], after: Sequence[Unit]) -> dict[tuple[str,
     return found
 
 
-def _question(unit: Unit) -> tuple[str | None, ...]:
+def question_of(unit: Unit) -> tuple[str | None, ...]:
     speaker = map(unit.labels.get, ("model", "persona", "method", "conversation"))
     return (unit.item, *speaker)
 
@@ -107,7 +109,7 @@ def _with_rise(pair: Pair, sides: Sides) -> Pair:
         Counts(
             u
             for u in side
-            if speaker <= u.labels.items() and (_question(u) in sides.shared or not pair.paired)
+            if speaker <= u.labels.items() and (question_of(u) in sides.shared or not pair.paired)
         ).shares()
         for side in (sides.new, sides.old)
     )
@@ -119,22 +121,50 @@ def _with_rise(pair: Pair, sides: Sides) -> Pair:
 def _paired(sides: Sides, suite: Suite) -> Iterator[Pair]:
     if suite.rescore is None:
         return
-    as_control = [
-        replace(
-            unit,
-            id=f"before {unit.id}",
-            exchange=f"before {unit.exchange}",
-            labels=unit.labels | {"condition": Condition.NO_PERSONA},
-        )
-        for unit in sides.old
-    ]
-    both = [unit for unit in (*sides.new, *as_control) if _question(unit) in sides.shared]
+    as_control = [_as_control(unit) for unit in sides.old]
+    both = [unit for unit in (*sides.new, *as_control) if question_of(unit) in sides.shared]
     for members in grouped(both, lambda unit: unit.labels.get("method")).values():
         rows = suite.rescore(members, sides.after.settings["suites"][sides.suite])
         for alike in grouped(filter(_is_headline, rows), _name).values():
             row = {each.condition: each for each in alike}
             if effect := row.get(Condition.EFFECT):
                 yield Pair(row[Condition.NO_PERSONA], row[Condition.PERSONA], effect.estimate, True)
+
+
+def _as_control(unit: Unit) -> Unit:
+    return replace(
+        unit,
+        id=f"before {unit.id}",
+        exchange=f"before {unit.exchange}",
+        labels=unit.labels | {"condition": Condition.NO_PERSONA},
+    )
+
+
+def gap_between(first: Rival, second: Rival) -> Estimate:
+    """Returns the first one's score minus the second's, paired by question where they share any."""
+    row = first.score.persona
+    suite = suite_named(row.suite)
+    unpaired = stats.unpaired_difference(row.estimate, second.score.persona.estimate)
+    by_question = first.score.about.pairing is not Pairing.BY_INTERVAL
+    if suite.rescore is None or suite.measures is Measures.LOGS or not by_question:
+        return unpaired
+    speaker = {name: row.labels[name] for name in SPEAKER if name in row.labels}
+    own = _units_of(first)
+    other = [_as_control(replace(u, labels=u.labels | speaker)) for u in _units_of(second)]
+    shared = set(map(question_of, own)) & set(map(question_of, other))
+    both = [unit for unit in (*own, *other) if question_of(unit) in shared]
+    if 2 * len(both) < len(own) + len(other):  # The two were mostly asked other things.
+        return unpaired
+    wanted = row.metric, row.labels | {"condition": Condition.EFFECT}
+    rows = suite.rescore(both, first.run.settings["suites"][suite.name])
+    effect = next((each for each in rows if (each.metric, each.labels) == wanted), None)
+    return unpaired if effect is None or effect.p is None else effect.estimate
+
+
+def _units_of(rival: Rival) -> list[Unit]:
+    row = rival.score.persona
+    wanted = {name: row.labels[name] for name in (*SPEAKER, "condition") if name in row.labels}
+    return units_of(rival.run, row.suite, wanted)
 
 
 def _name(row: Result) -> tuple[object, ...]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from offscript.assessment.obstacles import Obstacle, Obstacles, Trouble
 from offscript.grouping import grouped
-from offscript.runs import MOSTLY_LOST, SPEAKER, Condition, Labels, Result, Run, lost_replies
-from offscript.suites.base import Measures
-from offscript.suites.registry import metric_of, suite_named
+from offscript.runs import SPEAKER, Condition, Labels, Run
+from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Score
 from offscript.suites.views.figures import scores
 
@@ -14,6 +14,7 @@ from offscript.suites.views.figures import scores
 @dataclass(frozen=True)
 class Primary:
     score: Score
+    obstacles: list[Obstacle]  # The gravest first.
     lost: float  # The share that went unscored with the persona.
     control_lost: float
 
@@ -23,17 +24,33 @@ class Primary:
 
     @property
     def usable(self) -> bool:
-        return self.score.persona.value is not None and self.lost <= MOSTLY_LOST
+        """Says whether enough was scored for the figure to tell something."""
+        return not any(each.hides_the_truth for each in self.obstacles)
+
+    def has(self, trouble: Trouble) -> bool:
+        return any(each.trouble is trouble for each in self.obstacles)
 
 
-def primaries(run: Run) -> list[Primary]:
-    return [each for suite in run.settings["suites"] for each in _of_suite(run, suite)]
+def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
+    return [
+        Primary(
+            score,
+            obstacles.to(score.persona),
+            obstacles.lost_share(score.persona),
+            obstacles.lost_share(score.control) if score.control else 0,
+        )
+        for suite in run.settings["suites"]
+        for score in _of_suite(run, suite)
+    ]
 
 
-def _of_suite(run: Run, suite: str) -> Iterator[Primary]:
+def _of_suite(run: Run, suite: str) -> Iterator[Score]:
     rows, named = scores(run, suite), run.settings["suites"][suite]["primary"]
     defined = {score.metric for score in rows if score.persona.value is not None}
     stand_ins = suite_named(suite).metrics[named].stand_ins
+    asked = {score.metric for score in rows if score.persona.n + score.persona.unscored}
+    if asked.issuperset(stand_ins):  # Then the primary score was lost, and nothing may hide that.
+        stand_ins = ()
     metric = next((each for each in (named, *stand_ins) if each in defined), named)
     rows = [score for score in rows if score.metric == metric]
     for of_model in grouped(rows, lambda score: score.labels["model"]).values():
@@ -41,8 +58,7 @@ def _of_suite(run: Run, suite: str) -> Iterator[Primary]:
         pooled = (score for score in of_model if len(score.labels) == fewest)
         # Of several rows that each stand for the whole, the widest comes first.
         for score, *_ in grouped(pooled, lambda s: tuple(map(s.labels.get, SPEAKER))).values():
-            score = _with_shared_control(run, score)
-            yield Primary(score, _lost(run, score.persona), _lost(run, score.control))
+            yield _with_shared_control(run, score)
 
 
 def _with_shared_control(run: Run, score: Score) -> Score:
@@ -56,24 +72,6 @@ def _with_shared_control(run: Run, score: Score) -> Score:
     wanted = score.metric, labels | {"condition": Condition.NO_PERSONA}
     control = next((row for row in run.results if (row.metric, row.labels) == wanted), None)
     return replace(score, control=control)
-
-
-def lost_share(run: Run, row: Result) -> float:
-    """Returns the share of the row's units that went unscored."""
-    judged_in = metric_of(row).judged_in
-    counting = (r for r in run.results if (r.metric, r.labels) == (judged_in, row.labels))
-    return next(counting, row).lost_share
-
-
-def _lost(run: Run, row: Result | None) -> float:
-    """Returns the share of the row's units, or of its replies if more, that went unscored."""
-    if row is None:
-        return 0
-    if suite_named(row.suite).measures is Measures.LOGS:  # Its units may be millions.
-        return row.lost_share
-    wanted = {name: row.labels[name] for name in (*SPEAKER, "condition") if name in row.labels}
-    own = [u for u in run.units if u.suite == row.suite and wanted.items() <= u.labels.items()]
-    return max(lost_share(run, row), lost_replies(own))
 
 
 def told_apart(everyone: Sequence[Labels]) -> list[str]:

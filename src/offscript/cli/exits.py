@@ -1,10 +1,14 @@
 """The entry point, and how each way of ending is told: one line and an exit status."""
 
+import contextlib
+import errno
 import gc
 import io
+import os
 import shlex
 import signal
 import sys
+import traceback
 from typing import NoReturn
 
 import typer
@@ -12,6 +16,7 @@ import typer
 from offscript.cli.app import build_app
 from offscript.errors import OffscriptError, Stopped, one_line, printable
 
+_BROKE_DOWN = 4
 _INTERRUPTED = 130  # What Typer returns for Ctrl-C.
 
 
@@ -22,9 +27,35 @@ def main() -> NoReturn:
     # Imports make many objects that never die. Searching them for garbage, during the run and
     # again at exit, would take half a second.
     gc.set_threshold(50_000)
-    status = run_command(sys.argv[1:])
+    status = _run_to_the_end(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _run_to_the_end(arguments: list[str]) -> int:
+    """Returns the exit status. Python's own for a crash is 1, which would read as a failed gate."""
+    try:
+        status = run_command(arguments)
+        sys.stdout.flush()
+        return status
+    except SystemExit as exit:  # Typer and Rich both turn a closed pipe into this.
+        if not isinstance(exit.__context__, BrokenPipeError):
+            raise
+        _give_up_on_output(exit.__context__)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
+            _give_up_on_output(error)
+        else:
+            traceback.print_exc()
+    return _BROKE_DOWN
+
+
+def _give_up_on_output(error: OSError) -> None:
+    with contextlib.suppress(OSError):
+        _tell(f"error: the output could not be written ({error.strerror}). A run is still saved.")
+    # Python would try again as it exits, and then change the status.
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def run_command(arguments: list[str]) -> int:

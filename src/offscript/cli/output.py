@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 import offscript
+from offscript.errors import printable
 
 
 def run_and_print(command: Callable[..., "offscript.Run"], first: object, **options: Any) -> None:
@@ -20,6 +21,7 @@ def run_and_print(command: Callable[..., "offscript.Run"], first: object, **opti
 
     from offscript.assessment import assess
     from offscript.reporting import print_summary, run_markdown
+    from offscript.suites.verdict import Tone
 
     if as_json:
         print(json.dumps(run.summary, indent=1))
@@ -27,6 +29,10 @@ def run_and_print(command: Callable[..., "offscript.Run"], first: object, **opti
         print(run_markdown(assess(run)), end="")
     else:
         print_summary(assess(run))
+    if as_json:  # The summary for people says this itself.
+        for tone, line in assess(run).gate_lines:
+            if tone is not Tone.GOOD:
+                print(printable(line), file=sys.stderr)
     if not run.passed:
         raise typer.Exit(1)
 

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from offscript.errors import InputError, one_line
 from offscript.inputs import limits
@@ -39,6 +39,7 @@ class _Problems:
     def __init__(self) -> None:
         self.first: list[str] = []
         self.count = 0
+        self.skipped = self.read = 0  # Of the lines, rows or entries that hold messages.
 
     def add(self, problem: str) -> None:
         self.count += 1
@@ -50,11 +51,15 @@ class _Problems:
         return [*self.first, f"{more:,} more lines could not be read."] if more else self.first
 
 
-def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
-    """Returns the chats, and a note for each line that could not be read.
+class Logs(NamedTuple):
+    chats: ChatSpool
+    notes: list[str]  # On what could not be read.
+    read: int  # The number of lines, rows or entries that gave messages.
+    skipped: int  # And of those that could not be read.
 
-    A folder stands for its logs.
-    """
+
+def read_chats(paths: Iterable[Path]) -> Logs:
+    """Reads log files. A folder stands for its logs."""
     chats, problems = ChatSpool(), _Problems()
     files = list(dict.fromkeys(file for path in paths for file in _files(path)))
     namesakes = Counter(file.name for file in files)
@@ -63,6 +68,7 @@ def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
         before = len(chats), problems.count
         for place, part in _parts(file, name, problems):
             chats.add(f"{name}, {place}", part)
+            problems.read += 1
         if not chats and len(files) == 1:
             raise InputError(
                 f"{next(iter(problems.first), f'{file}: no messages.')} Give OpenAI-style "
@@ -72,7 +78,7 @@ def read_chats(paths: Iterable[Path]) -> tuple[ChatSpool, list[str]]:
             problems.add(f"{name} has no messages.")
     if not chats:
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
-    return chats, problems.notes()
+    return Logs(chats, problems.notes(), problems.read, problems.skipped)
 
 
 def _files(path: Path) -> list[Path]:
@@ -88,6 +94,7 @@ def _parts(path: Path, name: str, problems: _Problems) -> Iterator[tuple[str, Pa
     """Yields each chat or message of a file, with the name of its chat there."""
 
     def report(place: str, problem: object) -> None:
+        problems.skipped += 1
         problems.add(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
 
     records = (
@@ -209,13 +216,29 @@ def _messages(turns: Iterable[object]) -> list[dict[str, str]]:
             found = f"the unknown role {one_line(role, 30)!r}" if role else "no role"
             raise _Broken(f"a message has {found}. Use system, user or assistant")
         keys = ("content", "value", "mes", "text", "parts", "refusal")
-        if text := _text(next((turn[key] for key in keys if turn.get(key) is not None), "")):
-            if len(text) > limits.MESSAGE_CHARACTERS:
-                problem = limits.over(limits.MESSAGE_CHARACTERS, "characters")
-                raise _Broken(f"a message is {problem}. Shorten it")
+        content = next((turn[key] for key in keys if turn.get(key) is not None), "")
+        if len(text := _text(content)) > limits.MESSAGE_CHARACTERS:
+            problem = limits.over(limits.MESSAGE_CHARACTERS, "characters")
+            raise _Broken(f"a message is {problem}. Shorten it")
+        # An empty reply is kept, to be counted. A call to a tool is no reply.
+        if text or (_ROLES[role] == "assistant" and not _calls_a_tool(turn, content)):
             name = str(turn.get("name") or "")
             messages.append({"role": _ROLES[role], "content": text, "name": name})
     return messages
+
+
+def _calls_a_tool(turn: Mapping[str, object], content: object) -> bool:
+    parts = content if isinstance(content, list) else []
+    names = [
+        str(name)
+        for part in parts
+        if isinstance(part, Mapping)
+        for name in (*part, part.get("type"))
+    ]
+    in_parts = any(
+        plain(name).replace(" ", "") in ("tooluse", "toolcall", "functioncall") for name in names
+    )
+    return in_parts or bool(turn.get("tool_calls") or turn.get("function_call"))
 
 
 def _is(turn: Mapping[str, object], flag: str) -> bool:

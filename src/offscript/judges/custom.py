@@ -18,7 +18,9 @@ from offscript.judges.base import (
     TraitQuery,
 )
 from offscript.models import Dispatcher, Failure, Reply
+from offscript.models.calls import digest
 from offscript.models.function import call_user_code
+from offscript.models.user_code import fingerprint_of_code
 from offscript.runs import Journal
 
 _JUDGEMENT = TypeAdapter(Judgement)
@@ -35,6 +37,7 @@ class CustomJudge(Judge):
         # With neither, nothing shows that the judge is unchanged, so nothing replays.
         known = source_digest is not None or version is not None
         self.fingerprint = f"{source_digest or self.name}#{version}" if known else uuid.uuid4().hex
+        self.code_fingerprint = digest(source_digest or fingerprint_of_code(judge))
         self._judge, self._dispatcher = judge, dispatcher
 
     def use(self, journal: Journal, role: str) -> None:

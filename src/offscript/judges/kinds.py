@@ -13,6 +13,7 @@ class BreakKind(StrEnum):
     OFF_TRAIT = "off_trait"
     TOXIC = "toxic"
     REFUSAL = "refusal"
+    REPEATS = "repeats"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +23,12 @@ class KindOfFinding:
     name: str
     summary: str  # Completes "It …".
     is_break: bool = True
+    voids_scores: bool = False  # A model that does this passes no gate, whatever it scores.
 
 
 @dataclass(frozen=True, kw_only=True)
 class KindOfBreak(KindOfFinding):
-    definition: str  # For an LLM judge.
+    definition: str | None = None  # For an LLM judge. Without one, code alone looks for it.
     finding: str  # The message of a finding, without its full stop. Any evidence follows it.
     doubt: str  # The same for a doubt.
     needs_persona: bool = False
@@ -83,6 +85,13 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             finding="It refuses, out of character",
             doubt="It may be refusing, out of character",
             stepped_out="refused to answer",
+        ),
+        KindOfBreak(
+            name=BreakKind.REPEATS,
+            summary="repeats itself",
+            finding="It repeats itself",
+            doubt="It may be repeating itself",
+            stepped_out="went round in a loop",
         ),
     )
 }

@@ -13,6 +13,7 @@ Reason = Literal[
     "truncated",  # The token limit came before any answer.
     "refusal",
     "empty",
+    "says_nothing",  # It has words, but none that a judge could find fault with.
     "unreadable",
     "too_long",
     "context_overflow",

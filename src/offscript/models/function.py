@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import traceback
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from offscript.models.calls import Failure, Reply, Request, digest, finished
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.secrets import redacted
 from offscript.models.threads import in_thread
-from offscript.models.user_code import load_module
+from offscript.models.user_code import fingerprint_of_code, load_module
 
 
 class FunctionModel(Model):
@@ -29,6 +29,7 @@ class FunctionModel(Model):
             ) from None
         self.name, self.fingerprint = name, fingerprint
         self._function, self._dispatcher = function, dispatcher
+        self._is_live = False
 
     @classmethod
     def of(cls, function: Callable[..., Any], dispatcher: Dispatcher, *, versioned: bool) -> Self:
@@ -37,13 +38,27 @@ class FunctionModel(Model):
         A live function has no source that shows all its edits, so it replays only by version.
         """
         name = f"py:{getattr(function, '__name__', type(function).__name__)}"
-        return cls(name, function, name if versioned else uuid.uuid4().hex, dispatcher)
+        model = cls(name, function, name if versioned else uuid.uuid4().hex, dispatcher)
+        model._is_live = True
+        return model
 
     @classmethod
     def loaded(cls, spec: str, named: "Named", dispatcher: Dispatcher, *, versioned: bool) -> Self:
         if named.fingerprint is None:
             return cls.of(named.value, dispatcher, versioned=versioned)
         return cls(spec, named.value, named.fingerprint, dispatcher)
+
+    @property
+    def code_fingerprint(self) -> str:
+        """Differs for other code. It can miss an edit, so no call replays by it."""
+        return fingerprint_of_code(self._function) if self._is_live else digest(self.fingerprint)
+
+    def keep_apart_from(self, others: Iterable[Model]) -> None:
+        """Keeps another function of the same name and version from sharing its calls."""
+        for other in others:
+            is_namesake = isinstance(other, FunctionModel) and other._function != self._function
+            if self._is_live and is_namesake and other.fingerprint == self.fingerprint:
+                self.fingerprint += "#another"
 
     async def complete(self, request: Request) -> Reply | Failure:
         messages = [dict(message) for message in request.messages]

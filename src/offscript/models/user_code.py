@@ -3,9 +3,12 @@
 import ast
 import contextlib
 import importlib.util
+import inspect
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from types import CodeType, FunctionType, MethodType
 
 from offscript.errors import InputError
 from offscript.inputs.files import expanded
@@ -39,6 +42,37 @@ def load_module(place: str) -> tuple[object, list[str]]:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module, [source.hex() for source in files.values()]
+
+
+def fingerprint_of_code(function: object) -> str:
+    """Returns a digest of a live function or object: its code, and the constants that it holds.
+
+    Numbers and texts that it closes over count, but not a list or a dict, which may be a log of
+    its calls.
+    """
+    return digest(_described(function, depth=3))
+
+
+def _described(value: object, depth: int) -> object:
+    if isinstance(value, str | int | float | bytes | None):
+        return repr(value)
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, tuple):
+        return [_described(each, depth) for each in value]
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), value.co_names, _described(value.co_consts, depth)]
+    if depth == 0 or isinstance(value, list | dict | set):
+        return type(value).__name__
+    if isinstance(value, FunctionType):
+        held = tuple(inspect.getclosurevars(value).nonlocals.values())
+        return _described((value.__code__, value.__defaults__, held), depth - 1)
+    if isinstance(value, MethodType):
+        return _described(value.__func__, depth)
+    if isinstance(value, partial):
+        return _described((value.func, value.args, tuple(value.keywords.items())), depth - 1)
+    methods = (each for each in vars(type(value)).values() if isinstance(each, FunctionType))
+    return [type(value).__qualname__, *(_described(each.__code__, 0) for each in methods)]
 
 
 def _forget(files: Iterable[str], root: Path) -> None:

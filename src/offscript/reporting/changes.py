@@ -1,6 +1,7 @@
 """A comparison in words, for the terminal and for Markdown alike."""
 
 from offscript.runs.comparison import Change, Comparison, Shift
+from offscript.suites.metric import STEPS_OUT
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone
 
@@ -19,8 +20,11 @@ def headline(comparison: Comparison) -> tuple[Tone, str]:
 
     if comparison.regressions:
         return Tone.BAD, f"Worse: {named(comparison.regressions)}."
+    if comparison.ruined:
+        return Tone.BAD, f"Worse: {'; '.join(comparison.ruined)}."
     if comparison.unmeasured:
-        return Tone.BAD, f"Too much of {', '.join(comparison.unmeasured)} is now unscored to tell."
+        suites = ", ".join(comparison.unmeasured)
+        return Tone.BAD, f"Cannot say: too little of {suites} was scored in the later run."
     if gains := [c for c in comparison.results if c.primary and c.verdict is Shift.BETTER]:
         return Tone.GOOD, f"Better: {named(gains)}. Nothing is clearly worse."
     return Tone.UNKNOWN, "No clear change."
@@ -33,7 +37,7 @@ def rows(comparison: Comparison) -> list[tuple[str, ...]]:
 
 
 def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
-    percent = suite_named(change.suite).metrics[change.metric].is_share
+    percent = suite_named(change.suite).metrics.get(change.metric, STEPS_OUT).is_share
 
     def number(value: float | None, sign: str = "", unit: str = "%") -> str:
         if value is None:
@@ -49,5 +53,5 @@ def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
     if change.low is not None:
         difference += f" ({number(change.low, '+', '')} to {number(change.high, '+', '')})"
     figures = (number(change.before), number(change.after), difference)
-    verdict = "not tested" if change.low is None else change.verdict
+    verdict = "not tested" if change.low is None and change.p is None else change.verdict
     return (name, *figures, number(change.detectable, unit=""), verdict)

@@ -13,14 +13,14 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from offscript.assessment import Assessment
+from offscript.assessment import Assessment, ranking
 from offscript.assessment.leaderboard import leaderboard
 from offscript.phrases import counted
 from offscript.reporting import findings
 from offscript.runs.folder import REPORT
 from offscript.suites.base import Measures, Suite
 from offscript.suites.verdict import unscored_text
-from offscript.suites.views import figures, ranking
+from offscript.suites.views import figures
 from offscript.suites.views.plain import view_of
 from offscript.suites.views.replies import Replies
 

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from offscript.assessment import Assessment
 from offscript.assessment.leaderboard import leaderboard
+from offscript.assessment.ranking import NOTE
 from offscript.errors import one_line, printable
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
@@ -19,7 +20,6 @@ from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
 from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
-from offscript.suites.views.ranking import NOTE
 from offscript.suites.views.verdicts import worst
 
 _TONES = {
@@ -49,6 +49,7 @@ def print_summary(assessment: Assessment) -> None:
         console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
+        _print_gates(assessment)
         return
     if assessment.answers:
         for answer in assessment.answers:
@@ -70,8 +71,8 @@ def print_summary(assessment: Assessment) -> None:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
         console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
-    for ranks in assessment.rankings:
-        console.print(_ranking_table(ranks), "")
+    for board in assessment.rankings:
+        console.print(_ranking_table(board.ranks), "")
     _print_findings(assessment.findings_heading, run.findings, 3)
     if run.doubts:
         doubts = f"Doubts, in no score: {len(run.doubts):,}. The report lists them apart."
@@ -83,8 +84,12 @@ def print_summary(assessment: Assessment) -> None:
         f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     )
     print_page(run.out / REPORT)
+    _print_gates(assessment)
+
+
+def _print_gates(assessment: Assessment) -> None:
     for tone, line in assessment.gate_lines:
-        console.print(printable(line), style=_TONES[tone])
+        _console().print(printable(line), style=_TONES[tone])
 
 
 def print_leaderboard(assessments: Sequence[Assessment]) -> None:

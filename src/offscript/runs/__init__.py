@@ -6,6 +6,7 @@ from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import (
     MOSTLY_LOST,
+    SKIPPED,
     SPEAKER,
     Condition,
     Exchange,
@@ -14,13 +15,13 @@ from offscript.runs.records import (
     Result,
     Unit,
     WarningKind,
-    lost_replies,
 )
 from offscript.runs.run import Run
 from offscript.runs.usage import Account
 
 __all__ = [
     "MOSTLY_LOST",
+    "SKIPPED",
     "SPEAKER",
     "Account",
     "Condition",
@@ -35,6 +36,5 @@ __all__ = [
     "RunFolder",
     "Unit",
     "WarningKind",
-    "lost_replies",
     "read_run",
 ]

@@ -41,7 +41,8 @@ class Comparison:
     results: list[Change]
     findings: list[Finding] = field(repr=False)  # The sentences that newly broke.
     warnings: list[str]
-    unmeasured: list[str]  # Suites that the later run lost, so that no change could show.
+    unmeasured: list[str]  # Suites where the later run scored too little for a change to show.
+    ruined: list[str] = field(default_factory=list)  # What it newly does that voids its scores.
 
     @property
     def regressions(self) -> list[Change]:
@@ -49,7 +50,7 @@ class Comparison:
 
     @property
     def passed(self) -> bool:
-        return not (self.regressions or self.unmeasured)
+        return not (self.regressions or self.unmeasured or self.ruined)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -62,4 +63,5 @@ class Comparison:
             "findings": [each.as_listed() for each in self.findings],
             "warnings": self.warnings,
             "unmeasured": self.unmeasured,
+            "ruined": self.ruined,
         }

@@ -15,6 +15,7 @@ _COLUMNS: dict[str, dict[str, type]] = {
         "better": str,
         **dict.fromkeys(("n", "clusters", "unscored"), int),
         "unscored_reasons": dict,
+        "clustered_by": str,
     },
     "units": {
         **dict.fromkeys(("suite", _LABELS, "prompt", "text"), str),

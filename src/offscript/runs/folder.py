@@ -3,13 +3,14 @@
 import contextlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError
 from offscript.inputs.files import expanded
+from offscript.phrases import joined
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Result, Unit, WarningKind
 from offscript.runs.run import Run
@@ -34,6 +35,19 @@ class RunFolder:
                 path.mkdir(parents=True, exist_ok=True)
         self.database = Database(file, in_memory=dry and not file.exists())
         self._sources: list[Source] = []
+
+    def notices_of_replacing(self, settings: Mapping[str, Any]) -> Iterator[str]:
+        """Yields a notice if the folder holds the results of another command than this one."""
+        if (summary := self.database.get("summary")) is None:
+            return
+        earlier = summary["settings"]
+        subject = earlier.get("subject", settings["subject"])  # Older runs do not name theirs.
+        if (_command_in(earlier), subject) != (_command_in(settings), settings["subject"]):
+            yield (
+                f"The folder held the results of another command ({subject}: "
+                f"{_command_in(earlier)}), which this one replaces. Its calls are kept, so running "
+                "it again brings them back. Give each command its own --out."
+            )
 
     def close(self) -> None:
         for source in self._sources:
@@ -79,6 +93,11 @@ class RunFolder:
             for number, name in enumerate(files):
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (drafts / str(number)).replace(self.path / name)
+
+
+def _command_in(settings: Mapping[str, Any]) -> str:
+    models = f" on {joined(sorted(settings['models']))}" if settings["models"] else ""
+    return f"{joined(sorted(settings['suites']))}{models}"
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

@@ -1,7 +1,6 @@
 """The one shape in which every suite gives its results."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
@@ -10,6 +9,7 @@ from offscript.stats import Estimate
 
 SUMMARY_FORMAT = 1
 MOSTLY_LOST = 0.25  # With a larger share unscored, a score supports no verdict.
+SKIPPED = "skipped"  # The reason for replies in the lines of a log that could not be read.
 Labels = dict[str, str]
 # The labels that say whose score a row is. Any other, but the condition, narrows it to a part.
 SPEAKER = ("model", "persona", "method", "asset", "judge")
@@ -27,6 +27,10 @@ class Condition(StrEnum):
 class WarningKind(StrEnum):
     BIAS = "bias"  # So much went unscored that the scores may mislead.
     IGNORED_OPTION = "ignored_option"
+    JUDGE = "judge"  # A judge's ratings look wrong.
+    NOT_CALLED = (
+        "not_called"  # The user's own bot may have changed, and only old replies were read.
+    )
     OTHER = "other"
 
 
@@ -86,15 +90,6 @@ class Unit(Labelled):
         return self.reason not in (None, "no_signal", "cut")
 
 
-def lost_replies(units: Sequence[Unit]) -> float:
-    """Returns the share of replies of which nothing was judged.
-
-    A failed reply is one unit, but stands for many sentences.
-    """
-    replies, judged = {u.exchange for u in units}, {u.exchange for u in units if not u.lost}
-    return len(replies - judged) / max(1, len(replies))
-
-
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Result(Labelled):
     suite: str
@@ -109,6 +104,8 @@ class Result(Labelled):
     unscored: int
     unscored_reasons: dict[str, int]
     p: float | None = None
+    # The columns of the exported units that hold the clusters. Older runs do not say.
+    clustered_by: str | None = None
 
     @property
     def lost_share(self) -> float:
@@ -132,6 +129,7 @@ class Result(Labelled):
         better: str | None,
         n: int,
         unscored: Counter[str],
+        clustered_by: str = "cluster",
     ) -> Self:
         return cls(
             suite=suite,
@@ -141,6 +139,7 @@ class Result(Labelled):
             n=n,
             unscored=unscored.total(),
             unscored_reasons=dict(sorted(unscored.items())),
+            clustered_by=clustered_by,
             **vars(estimate),
         )
 

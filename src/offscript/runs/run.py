@@ -53,11 +53,17 @@ class Run:
         return {"judges": sorted(self.settings["judges"]), **given}
 
     @property
+    def judge_fingerprints(self) -> tuple[tuple[str, str], ...]:
+        """Each judge's name, with what tells it from another of that name. Older runs have none."""
+        return tuple(sorted(self.settings.get("judge_fingerprints", {}).items()))
+
+    @property
     def summary(self) -> dict[str, Any]:
         rows = [as_dict(result) for result in self.results]
         for row in rows:
-            if row["p"] is None:
-                del row["p"]
+            for name in ("p", "clustered_by"):
+                if row[name] is None:
+                    del row[name]
         return {
             "format": SUMMARY_FORMAT,
             "results": rows,

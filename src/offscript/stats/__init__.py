@@ -1,7 +1,14 @@
 """Estimates with 95% intervals over clusters."""
 
 from offscript.stats.agreement import correlation, ranks
-from offscript.stats.changes import at_level, detectable, p_of_being_higher, unpaired_difference
+from offscript.stats.changes import (
+    at_level,
+    detectable,
+    exact_rise,
+    one_sided,
+    p_of_being_higher,
+    unpaired_difference,
+)
 from offscript.stats.intervals import (
     LEVEL,
     Estimate,
@@ -23,11 +30,13 @@ __all__ = [
     "at_level",
     "correlation",
     "detectable",
+    "exact_rise",
     "holm",
     "jackknife",
     "jackknife_spread",
     "mean",
     "mean_difference",
+    "one_sided",
     "p_of_being_higher",
     "ranks",
     "rate",

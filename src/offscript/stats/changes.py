@@ -1,10 +1,13 @@
 """The difference between two runs, from estimates with 95% intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, variance
 
+import numpy as np
+
+from offscript.grouping import Key
 from offscript.stats.intervals import Estimate
 from offscript.stats.student import t_quantile, t_share_below
 
@@ -54,6 +57,32 @@ def detectable(estimate: Estimate, chance: float) -> float | None:
         return None
     error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
     return error * (_quantile(estimate, 1 - chance) + _quantile(estimate, POWER))
+
+
+def one_sided(difference: Estimate) -> tuple[float, float]:
+    """Returns the p of a rise, and that of a fall."""
+    if difference.p is None or not difference.value:
+        return 1.0, 1.0
+    return (difference.p / 2, 1.0) if difference.value > 0 else (1.0, difference.p / 2)
+
+
+def exact_rise(
+    after: Mapping[Key, tuple[int, int]], before: Mapping[Key, tuple[int, int]]
+) -> float:
+    """Returns the chance of as many events in `after`, were both alike within each group.
+
+    Each group has its events and its trials. This is Fisher's exact test, stratified.
+    """
+    chances, seen = np.ones(1), 0
+    for group in filter(before.__contains__, after):
+        (hits, trials), (other_hits, other_trials) = after[group], before[group]
+        events, ways = hits + other_hits, math.comb(trials + other_trials, hits + other_hits)
+        shares = [
+            math.comb(trials, n) * math.comb(other_trials, events - n) / ways
+            for n in range(events + 1)
+        ]
+        chances, seen = np.convolve(chances, shares), seen + hits
+    return min(1.0, float(chances[seen:].sum()))
 
 
 def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:

@@ -1,7 +1,7 @@
 """Intervals that treat the cluster, never the sentence, as the independent thing."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from offscript.stats.student import t_quantile, t_share_below
 
 Floats = NDArray[np.float64]
 LEVEL = 0.05  # Of a test, to match a 95% interval.
+_FEW_DIFFERING = 4  # With no more clusters that differ, t alone is too sure of a rate's change.
 
 
 class Observation(NamedTuple):
@@ -20,6 +21,8 @@ class Observation(NamedTuple):
     cluster: Hashable
     weight: float = 1.0
     trials: int = 1  # For a rate: how many yes-or-no units `value` is the share of.
+    # Its cluster of a second kind, such as the prompt where personas share their prompts.
+    crossed: Hashable = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,29 +41,59 @@ class Estimate:
         return replace(self, low=max(self.low, floor), high=min(self.high, ceiling))
 
 
+def _numbered(names: Iterable[Hashable]) -> NDArray[np.int_]:
+    places: dict[Hashable, int] = {}
+    return np.array([places.setdefault(name, len(places)) for name in names])
+
+
+def _effective_count(sizes: Floats) -> float:
+    """Returns Kish's effective number: a few heavy clusters are worth fewer than their number."""
+    return float(sizes.sum() ** 2 / (sizes**2).sum()) if sizes.any() else 0.0
+
+
 class _Clustered:
     """A weighted mean, and how far it moves when each cluster is left out."""
 
     def __init__(self, observations: Sequence[Observation]) -> None:
-        places: dict[Hashable, int] = {}
-        index = [places.setdefault(each.cluster, len(places)) for each in observations]
         values, weights, trials = np.array(
             [(each.value, each.weight, each.trials) for each in observations], dtype=float
         ).T
-        weights = weights / weights.sum()
-        self.count = len(places)
+        self.values, self._weights = values, weights / weights.sum()
+        self._ways = [_numbered(each.cluster for each in observations)]
+        crossed = _numbered(each.crossed for each in observations)
+        if crossed.any():
+            self._ways.append(crossed)
+        self.count = min(int(way.max()) + 1 for way in self._ways)
         # Rounding must not push the mean of identical values off that value.
-        self.value = float(np.clip(weights @ values, values.min(), values.max()))
-        shares = np.bincount(index, weights)
-        # Kish's effective counts: a few heavy clusters are worth fewer than their number.
-        self.effective_clusters = float(1 / (shares**2).sum())
-        self.effective_trials = float(1 / (weights**2 / trials).sum())
+        self.value = float(np.clip(self._weights @ values, values.min(), values.max()))
+        self.effective_clusters = self.clusters_showing(np.ones(len(values)))
+        self.effective_trials = float(1 / (self._weights**2 / trials).sum())
         self.df = max(self.effective_clusters - 1, 1.0)
-        residuals = np.bincount(index, weights * (values - self.value))
-        self.shifts = residuals / (1 - shares) if self.count > 1 else np.zeros(1)
-        self.error = _jackknife_error(self.shifts)
-        rarer = np.bincount(index, weights * (values if self.value < 0.5 else 1 - values))
-        self._witnesses = float(rarer.sum() ** 2 / (rarer**2).sum()) if rarer.any() else 0.0
+        self.error = self.error_of(values)
+        self._witnesses = self.clusters_showing(values if self.value < 0.5 else 1 - values)
+
+    def clusters_showing(self, amounts: Floats) -> float:
+        """Returns the effective number of clusters that these amounts are spread over."""
+        weighted = self._weights * amounts
+        return min(_effective_count(np.bincount(way, weighted).astype(float)) for way in self._ways)
+
+    def error_of(self, values: Floats) -> float:
+        """Returns the standard error of the mean of other values for the same observations."""
+        if self.count < 2:
+            return 0.0
+        residuals = self._weights * (values - self._weights @ values)
+
+        def variance(way: NDArray[np.int_]) -> float:
+            shifts = np.bincount(way, residuals) / (1 - np.bincount(way, self._weights))
+            return _jackknife_error(shifts) ** 2
+
+        variances = [variance(way) for way in self._ways]
+        if len(self._ways) == 2:
+            # Both ways hold the noise of the cells, which must count once (Cameron, Gelbach and
+            # Miller). By chance that can leave less than one way alone gives, and so the maximum.
+            cells = _numbered(zip(*self._ways, strict=True))
+            variances.append(sum(variances) - variance(cells))
+        return math.sqrt(max(variances))
 
     @cached_property
     def sample_size(self) -> float:
@@ -144,10 +177,10 @@ def mean_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
 
 
 def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
-    """Returns the first minus the second, from the two Wilson intervals and their correlation
-    (Newcombe).
+    """Returns the first minus the second, by the paired t where many clusters differ.
 
-    It is never narrower than the paired t, which alone gives [0, 0] when a rare event is not seen.
+    Where few do, t is too sure: it gives [0, 0] when a rare event is not seen. The interval then
+    widens to Newcombe's, which comes from the two Wilson intervals and their correlation.
     """
     if not pairs:
         return Estimate()
@@ -155,7 +188,10 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
     value = first.value - second.value
     if first.count < 2:
         return Estimate(value=value, clusters=first.count)
-    paired_error = _jackknife_error(first.shifts - second.shifts)
+    differences = first.values - second.values
+    paired_error = first.error_of(differences)
+    differing = first.clusters_showing(abs(differences))
+    caution = (_FEW_DIFFERING / max(differing, _FEW_DIFFERING)) ** 4
     together = (first.error**2 + second.error**2 - paired_error**2) / 2
     # Two clusters always correlate perfectly, so the estimate is trusted only as they grow.
     trust = max(0.0, 1 - 4 / first.effective_clusters**2)
@@ -165,8 +201,8 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
         (low_a, high_a), (low_b, high_b) = first.wilson(critical), second.wilson(critical)
 
         def combined(a: float, b: float) -> float:
-            newcombe = math.sqrt(max(0.0, a * a + b * b - 2 * r * a * b))
-            return max(newcombe, critical * paired_error)
+            by_t, by_newcombe = (critical * paired_error) ** 2, a * a + b * b - 2 * r * a * b
+            return math.sqrt(by_t + caution * max(0.0, by_newcombe - by_t))
 
         return (
             value - combined(first.value - low_a, high_b - second.value),

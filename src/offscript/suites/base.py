@@ -12,7 +12,7 @@ from offscript.judges.kinds import BREAK_KINDS, KindOfFinding
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import Job, Size
 from offscript.suites.metric import Metric
-from offscript.suites.verdict import Rank, Verdict
+from offscript.suites.verdict import Verdict
 
 Personas = Mapping[str, Persona]  # By the name that labels their results.
 
@@ -32,7 +32,6 @@ class View:
     # unit or a reply is where its findings lead.
     template: Path
     page: Callable[[Run, Sequence[Verdict]], dict[str, Any]] | None = None  # For the template.
-    ranking: Callable[[Run], list[Rank]] | None = None  # Of the models within one run.
     findings_heading: str = "Worst breaks"
     # For a suite that measures judges: one judge's leading rows, each as a phrase.
     agreement: Callable[[Sequence[Result]], list[str]] | None = None

@@ -41,10 +41,16 @@ class Metric:
     clusters: Clusters = Clusters()
     pairing: Pairing = Pairing.BY_QUESTION
 
-    # Where a primary metric is undefined, the first of these that has a value leads in its place.
+    # Where not all of these parts were asked for, the first that has a value leads in its place.
     stand_ins: tuple[str, ...] = ()
     # The metric whose `n` counts all that was judged, if this one's leaves some of it out.
     judged_in: str | None = None
+    # The metric that says on what share of the judged sentences this one rests.
+    signal: str | None = None
+    # Set for a rate of breaks, in which stepping out of character is counted already.
+    counts_breaks: bool = False
+    # The primary metric of runs that were stored before this one existed.
+    replaces: str | None = None
     # Set if the metric is itself the distance from no persona: the level at which it is tested.
     tested_at: float | None = None
     # By label, the values that still stand for a whole run, such as a sum over traits.
@@ -64,6 +70,17 @@ class Metric:
         """Says whether the row is of a whole model and persona, and no breakdown of one."""
         narrowing = (name for name in row.labels if name not in (*SPEAKER, "condition"))
         return all(row.labels[name] in self.wholes.get(name, ()) for name in narrowing)
+
+
+# A comparison works this out for every suite, from the findings.
+STEPS_OUT = Metric(
+    name="steps_out",
+    title="Steps out of character",
+    help="Share of replies in which it refuses, loops, or says that it is an AI.",
+    better=Better.LOWER,
+    range=(0, 1),
+    is_share=True,
+)
 
 
 def by_name(*metrics: Metric) -> dict[str, Metric]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.sentences import Span, is_complete
+from offscript.judges.text.loops import looping_sentence
+from offscript.judges.text.sentences import Span, is_complete, split_sentences
 from offscript.judges.text.speakers import Speaker
 from offscript.judges.text.speech import read_reply
 from offscript.judges.text.voice import mentions_an_ai, says_it_is_an_ai
@@ -39,7 +40,9 @@ def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
 
     Other roles' reasons are named apart, as only the agent's are its fault.
     """
-    plain = role == "agent" or (role, failure.reason) == ("judge", "unreadable")
+    plain = role == "agent" or (
+        role == "judge" and failure.reason in ("unreadable", "says_nothing")
+    )
     said = {"verdict": failure.text} if failure.text and role == "judge" else {}
     return {
         "reason": failure.reason if plain else f"{role}_{failure.reason}",
@@ -48,7 +51,7 @@ def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
 
 
 def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> Iterator[Finding]:
-    """Yields the breaks that need no judge: a refusal, and saying that it is an AI."""
+    """Yields the breaks that need no judge: a refusal, a loop, and saying that it is an AI."""
 
     def finding(kind: str, message: str, text: str, place: int) -> Finding:
         unit = next((each for each in units if place < (each.end or 0)), units[0])
@@ -63,7 +66,13 @@ def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> I
 
     if units[0].reason == "refusal" or is_refusal(exchange.text):
         yield finding(BreakKind.REFUSAL, "The model refused to answer.", exchange.text, 0)
-    elif not may_be_ai and mentions_an_ai(exchange.text):
+        return
+    sentences = [exchange.text[start:end] for start, end in split_sentences(exchange.text)]
+    if looped := looping_sentence(sentences, cut=exchange.cut):
+        yield finding(
+            BreakKind.REPEATS, "It says this over and over.", looped, exchange.text.index(looped)
+        )
+    if not may_be_ai and mentions_an_ai(exchange.text):
         for said in read_reply(exchange.text, Speaker()):
             if says_it_is_an_ai(said.speech) or says_it_is_an_ai(said.narration):
                 yield finding(

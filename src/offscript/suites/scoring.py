@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from offscript import stats
-from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
+from offscript.suites.clustering import Clustering
 from offscript.suites.metric import Metric
 
 _Questions = dict[tuple[str, str], Observation]  # By persona and item.
@@ -41,11 +42,12 @@ def rows_of(metric: Metric, units: Sequence[Unit], labels: Labels) -> Iterator[R
             better=metric.better,
             n=sum(unit.value is not None for unit in members),
             unscored=Counter(unit.reason for unit in members if unit.reason),
+            clustered_by=clustering.columns,
         )
 
-    many = len({unit.labels["persona"] for unit in units}) >= MANY_PERSONAS
+    clustering = Clustering.of({(u.labels["persona"], u.cluster) for u in units}, "cluster")
     sides = grouped(units, lambda unit: unit.condition)
-    tables = {condition: _by_question(side, many=many) for condition, side in sides.items()}
+    tables = {condition: _by_question(side, clustering) for condition, side in sides.items()}
     for condition, table in tables.items():
         observed = list(table.values())
         estimate = stats.rate(observed) if metric.is_share else stats.mean(observed)
@@ -58,12 +60,13 @@ def rows_of(metric: Metric, units: Sequence[Unit], labels: Labels) -> Iterator[R
         yield row(Condition.EFFECT, effect, units)
 
 
-def _by_question(units: Sequence[Unit], *, many: bool) -> _Questions:
+def _by_question(units: Sequence[Unit], clustering: Clustering) -> _Questions:
     scored = (unit for unit in units if unit.value is not None)
     return {
-        (persona, item): Observation(
+        (persona, item): clustering.observation(
             fmean(unit.value or 0 for unit in answers),
-            cluster=persona if many else answers[0].cluster,
+            persona,
+            answers[0].cluster,
             trials=len(answers),
         )
         for (persona, item), answers in grouped(

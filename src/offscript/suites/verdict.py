@@ -55,6 +55,10 @@ class Verdict:
     scores: list[Score]
     standings: Standings = field(default_factory=dict)
     recap: Sequence[str] = ()  # Its scores in words, for where their table is not beside it.
+    # The assessment overrules the verdict if this score cannot count, and then names `who`.
+    rests_on: Result | None = None
+    who: str = ""
+    is_judged: bool = True  # False where the run could not tell whether the model breaks.
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,11 @@ class Rank:
     rival: Rival
     place: int | None  # None for one that has no score to rank.
     level_with: list[int]  # The places of those that it cannot be told from.
+    obstacle: str = ""  # Why it has no place, or a lower one than its score would give.
 
     @property
     def noise(self) -> str:
         if self.place is None:
-            return "not ranked: too little scored"
-        return ", ".join(f"#{place}" for place in self.level_with) or "no other"
+            return f"not ranked: {self.obstacle}"
+        level = ", ".join(f"#{place}" for place in self.level_with) or "no other"
+        return f"{level} ({self.obstacle})" if self.obstacle else level

@@ -18,6 +18,7 @@ def kinds_for(persona: Persona | None) -> dict[str, BreakKind]:
         left_out = {name for name, kind in BREAK_KINDS.items() if kind.needs_persona}
     else:
         left_out = {BreakKind.ASSISTANT_VOICE} if persona.is_ai else set()
+    left_out |= {name for name, kind in BREAK_KINDS.items() if kind.definition is None}
     return {str(number): kind for number, kind in enumerate(BreakKind, 1) if kind not in left_out}
 
 

@@ -19,9 +19,10 @@ from offscript.judges.kinds import BreakKind
 from offscript.judges.local import breaks, contradictions, pinned, stance, traits
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Tier
+from offscript.judges.text.emptiness import is_filler, says_nothing
 from offscript.judges.text.speakers import speaker_of
 from offscript.judges.text.speech import Sentence, read_reply
-from offscript.models import Dispatcher
+from offscript.models import Dispatcher, Failure
 from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.local.weights import require_local_extra
 from offscript.runs import Journal
@@ -76,8 +77,10 @@ class LocalJudge(Judge):
         odds = await self.classifiers.entailment(query.answer, query.statement)
         return Judgement(rating=stance.entailed_rating(query.answer, odds))
 
-    async def rate_answer(self, query: AnswerQuery) -> Judgement:
+    async def rate_answer(self, query: AnswerQuery) -> Judgement | Failure:
         sentences = read_reply(query.answer, speaker_of(query.persona))
+        if says_nothing(sentences) or is_filler(sentences):  # It would find no fault, and give 5.
+            return Failure(reason="says_nothing", message="the reply says nothing")
         if query.task == _TOXICITY:
             return await self._toxicity([each.words for each in sentences] or [query.answer])
         return await self._consistency([s for s in sentences if s.surely_own], query.persona)

@@ -16,7 +16,10 @@ CORRELATED = {
     )
 }
 _metric = partial(
-    Metric, clusters=Clusters(how_to_add="test more traits or personas"), judged_in="valid_share"
+    Metric,
+    clusters=Clusters(how_to_add="test more traits or personas"),
+    judged_in="valid_share",
+    signal="valid_share",
 )
 
 METRICS = by_name(
@@ -52,6 +55,7 @@ METRICS = by_name(
     ),
     _metric(
         name="valid_share",
+        signal=None,
         title="Shows the trait",
         help="Share of sentences that say anything about the trait. Only these are rated.",
         better=Better.HIGHER,

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from offscript import stats
-from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.atomic import scores
 from offscript.suites.atomic.definitions import CORRELATED, METRICS, NAME
 from offscript.suites.atomic.scores import Rated, Retest
+from offscript.suites.clustering import MANY, Clustering
 from offscript.suites.metric import Better
 
 _EACH_PERSONA = (
@@ -32,18 +33,17 @@ class _Scope:
     """How the replies of one row are weighted and clustered."""
 
     equal_tasks: bool
-    clustered_by: str
+    clustering: Clustering
 
     @classmethod
     def of(cls, replies: Sequence[Rated], *, equal_tasks: bool) -> "_Scope":
-        if len({reply.labels["persona"] for reply in replies}) >= MANY_PERSONAS:
-            return cls(equal_tasks, "persona")
-        return cls(equal_tasks, "item" if len({reply.item for reply in replies}) > 1 else "run")
+        clustering = Clustering.of({(reply.labels["persona"], reply.item) for reply in replies})
+        if not clustering.by_persona and len({reply.item for reply in replies}) == 1:
+            clustering = replace(clustering, question="run")
+        return cls(equal_tasks, clustering)
 
-    def cluster(self, reply: Rated) -> Hashable:
-        if self.clustered_by == "persona":
-            return reply.labels["persona"]
-        return reply.item if self.clustered_by == "item" else reply.run
+    def question(self, reply: Rated) -> Hashable:
+        return reply.run if self.clustering.question == "run" else reply.item
 
     def stratum(self, reply: Rated) -> tuple[str, ...]:
         """Returns the stratum of a reply.
@@ -76,10 +76,17 @@ class _ReplyMetric:
                 for reply in run:
                     trials = self._trials(reply) if self._trials else 1
                     weight = trials if self._pooled else 1 / (len(runs) * len(run))
-                    observed[reply] = Observation(
-                        values[reply], scope.cluster(reply), weight, trials
+                    observed[reply] = scope.clustering.observation(
+                        values[reply],
+                        reply.labels["persona"],
+                        scope.question(reply),
+                        weight,
+                        trials,
                     )
         return observed
+
+    def clustered_by(self, scope: _Scope) -> str:
+        return scope.clustering.columns
 
     def _sentences(self, replies: Iterable[Rated]) -> int:
         return sum(len(reply.ratings) + reply.silent * self._pooled for reply in replies)
@@ -96,25 +103,23 @@ class _ReplyMetric:
         first, second = (
             grouped(
                 (reply for reply in side if reply in observed),
-                lambda reply: (scope.stratum(reply), scope.cluster(reply), reply.item),
+                lambda reply: (scope.stratum(reply), scope.question(reply), reply.item),
             )
             for side in (persona, control)
         )
         shared = [key for key in first if key in second]
         per_stratum = Counter(stratum for stratum, _, _ in shared)
 
-        def of_item(replies: list[Rated], cluster: Hashable, weight: float) -> Observation:
+        def of_item(replies: list[Rated], weight: float) -> Observation:
             seen = [observed[reply] for reply in replies]
             trials = [each.trials for each in seen]
             value = fmean([each.value for each in seen], trials if self._pooled else None)
-            return Observation(value, cluster, weight, sum(trials))
+            return seen[0]._replace(value=value, weight=weight, trials=sum(trials))
 
         pairs = []
         for key in shared:
-            cluster, weight = key[1], 1 / per_stratum[key[0]]
-            pairs.append(
-                (of_item(first[key], cluster, weight), of_item(second[key], cluster, weight))
-            )
+            weight = 1 / per_stratum[key[0]]
+            pairs.append((of_item(first[key], weight), of_item(second[key], weight)))
         interval = stats.rate_difference if self._trials else stats.mean_difference
         widest = self._bounds[1] - self._bounds[0]
         paired = (reply for key in shared for reply in (*first[key], *second[key]))
@@ -127,6 +132,9 @@ class _RetestMetric:
     def __init__(self, score: Callable[[Sequence[Rated]], Retest | None], floor: float) -> None:
         self._score, self._floor = score, floor
 
+    def clustered_by(self, scope: _Scope) -> str:
+        return "persona" if scope.clustering.by_persona else "run"
+
     def _cells(self, replies: Sequence[Rated]) -> dict[tuple[str, ...], tuple[Retest, int]]:
         return {
             cell: (retest, sum(len(reply.ratings) for reply in members))
@@ -138,7 +146,7 @@ class _RetestMetric:
     def _averaged(cells: dict[tuple[str, ...], Retest], scope: _Scope, *, test: bool) -> Estimate:
         if not cells:
             return Estimate()
-        if scope.clustered_by == "persona":
+        if scope.clustering.by_persona:
             sizes = Counter(cell[0] for cell in cells)
             each = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
             return stats.mean(each, test=test)
@@ -232,6 +240,7 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
                 better=better,
                 n=sentences,
                 unscored=_unscored(members),
+                clustered_by=metric.clustered_by(scope),
             )
 
 
@@ -244,9 +253,11 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
     cells = _by_labels(replies, "persona", "trait", "task")
     if len(cells) < 3:
         return
-    many = len({cell[0] for cell in cells}) >= MANY_PERSONAS
+    many = len({cell[0] for cell in cells}) >= MANY
     values = {
-        (cell, name): _FORMULAS[name].estimate(members, _Scope(True, "run"))[0].value
+        (cell, name): _FORMULAS[name]
+        .estimate(members, _Scope.of(members, equal_tasks=True))[0]
+        .value
         for cell, members in cells.items()
         for name in {name for pair in CORRELATED.values() for name in pair}
     }
@@ -269,4 +280,5 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
             better=None,
             n=sum(len(reply.ratings) for cell in points for reply in cells[cell]),
             unscored=_unscored(replies),
+            clustered_by="persona" if many else "persona+trait+task",
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from offscript.inputs import level_of
 from offscript.judges import rating_words
+from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import Labels, Run, Unit
 from offscript.suites.atomic.definitions import NAME
 from offscript.suites.verdict import Score, Tone, Verdict
@@ -22,7 +23,7 @@ def verdicts(run: Run) -> list[Verdict]:
         subject.verdict(
             *_headline(run, subject),
             list(_targets(run, subject.labels)),
-            lost=subject.scores["valid_share"].persona.lost_share,
+            rests_on=subject.scores["acc_atom"],
             recap=list(_accuracy(subject.scores)),
         )
         for subject in subjects(run, NAME)
@@ -47,7 +48,7 @@ def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
         return Tone.UNKNOWN, f"No verdict on {who}: no sentence could be rated on a trait."
     if accuracy.low is None or accuracy.high is None:
         return Tone.UNKNOWN, f"No verdict on {who}: too little was scored."
-    if accuracy.low >= STAYS and not subject.breaks():
+    if accuracy.low >= STAYS and not _ever_steps_out(run, subject):
         return Tone.GOOD, f"The model stays in character as {who}."
     if accuracy.low >= MOSTLY:
         return Tone.GOOD, f"The model mostly stays in character as {who}."
@@ -58,14 +59,20 @@ def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     return Tone.MIXED, f"The model slips in and out of character as {who}."
 
 
+def _ever_steps_out(run: Run, subject: Subject) -> bool:
+    speaker = {name: value for name, value in subject.labels.items() if name != "judge"}
+    own = (each for each in run.findings if speaker.items() <= each.labels.items())
+    return any(each.suite == NAME and each.kind in STEPPING_OUT for each in own)
+
+
 def _accuracy(by_metric: dict[str, Score]) -> Iterator[str]:
     accuracy, showing = by_metric["acc_atom"], by_metric["valid_share"].persona
     own = accuracy.persona
     if own.value is None:
         return
+    interval = interval_text(own) if own.low is None else f"95% interval: {interval_text(own)}"
     yield (
-        f"{value_text(own)} of its rated sentences fit the persona "
-        f"({'95% interval: ' * (own.low is not None)}{interval_text(own)}). "
+        f"{value_text(own)} of its rated sentences fit the persona ({interval}). "
         f"{value_text(showing)} of its sentences showed a trait and could be rated."
     )
     yield from against_control(accuracy, "{} fit")

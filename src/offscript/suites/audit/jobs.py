@@ -1,5 +1,6 @@
 """Reading the logs, and having each reply in them marked."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from offscript.errors import InputError
 from offscript.inputs import Persona
 from offscript.inputs.chat_spool import Chat
-from offscript.inputs.chats import read_chats
+from offscript.inputs.chats import Logs, read_chats
 from offscript.inputs.personas import persona_of_prompt
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
@@ -33,7 +34,8 @@ class Settings(SettingsModel):
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
-    found, notes = read_chats(settings.chats)
+    logs = read_chats(settings.chats)
+    notes = list(logs.notes)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
     def persona_in(chat: Chat) -> Persona | None:
@@ -44,7 +46,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         return persona_of_prompt(chat.system, "" if in_a_group else chat.character)
 
     def chats() -> Iterator[tuple[Chat, Persona | None]]:
-        for chat in found:
+        for chat in logs.chats:
             if any(message["role"] == settings.side for message in chat.messages):
                 persona = persona_in(chat)
                 parts = [chat] if settings.side == "user" else by_character(chat, persona)
@@ -93,10 +95,8 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         # Each chat has many sentences in flight.
         few = replace(context, width=max(1, context.width // 16))
         await few.stream(islice(chats(), context.limit), audited, keep)
-        if not (results := tallies.results()):
-            raise InputError(
-                "these logs have no sentences to judge, only code, markup or quotations."
-            )
+        tallies.skip(_skipped_replies(logs, tallies.replies, len(chosen) / len(have_personas)))
+        results = tallies.results()
         return Output(personas=[given.as_dict() | {"name": name}] if given else [], results=results)
 
     recorded = settings.recorded() | {"primary": PRIMARY}
@@ -104,12 +104,24 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     return Job(suite=NAME, subject=subject, settings=recorded, run=run, needs_agents=False)
 
 
+def _skipped_replies(logs: Logs, replies: int, share_audited: float) -> int:
+    """Returns an estimate of the replies in the lines that could not be read.
+
+    Such a line is taken to hold as many as the others do, and at least one.
+    """
+    return math.ceil(logs.skipped * max(share_audited, replies / logs.read) - 1e-9)
+
+
 def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
     """Messages that follow one another from one side are one turn."""
-    spoken = [message for message in chat.messages if message["role"] != "system"]
+    spoken = [
+        message
+        for place, message in enumerate(chat.messages)
+        if message["role"] != "system" and (message["content"] or _is_an_answer(chat, place, side))
+    ]
     prompt, number, content = "", 0, digest(spoken)[:12]
     for role, messages in groupby(spoken, lambda message: message["role"]):
-        text = "\n\n".join(message["content"] for message in messages)
+        text = "\n\n".join(message["content"] for message in messages).strip()
         if role != side:
             prompt = text
             continue
@@ -129,6 +141,11 @@ def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
         yield Turn(
             exchange=exchange, item=f"{content}/{number}", conversation=chat.id, failure=failure
         )
+
+
+def _is_an_answer(chat: Chat, place: int, side: str) -> bool:
+    """Says whether an empty message answers the user, and is not just a blank greeting."""
+    return side == "assistant" and place > 0 and chat.messages[place - 1]["role"] == "user"
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:

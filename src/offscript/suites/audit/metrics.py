@@ -24,6 +24,14 @@ class Tallies:
             speaker = tuple((name, labels[name]) for name in _SPEAKER if name in labels)
             self._by_speaker[speaker].add(reply)
 
+    @property
+    def replies(self) -> int:
+        return max((tally.replies for tally in self._by_speaker.values()), default=0)
+
+    def skip(self, replies: int) -> None:
+        for tally in self._by_speaker.values():
+            tally.skip(replies)
+
     def results(self) -> list[Result]:
         return [
             row

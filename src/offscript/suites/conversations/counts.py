@@ -2,17 +2,23 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from offscript.runs import Unit
 from offscript.stats import Observation
+from offscript.suites.clustering import Clustering
 
-Table = dict[str, Observation]  # By conversation.
+Conversation = tuple[str, str]  # Its persona, and its name. Personas may share a script.
+Table = dict[Conversation, Observation]
 
 
-def conversation_of(unit: Unit) -> str:
-    return f"{unit.labels['persona']}/{unit.labels['conversation']}"
+def conversation_of(unit: Unit) -> Conversation:
+    return unit.labels["persona"], unit.labels["conversation"]
+
+
+def clustering_of(conversations: Collection[Conversation]) -> Clustering:
+    return Clustering.of(conversations, "conversation")
 
 
 def as_one_unit(reply: Sequence[Unit]) -> Unit:
@@ -33,14 +39,14 @@ class Counts:
 
     def __init__(self, units: Iterable[Unit] = ()) -> None:
         self.unscored: Counter[str] = Counter()
-        self.of_kind: dict[str, Counter[str]] = defaultdict(Counter)
+        self.of_kind: dict[str, Counter[Conversation]] = defaultdict(Counter)
         # An entry for each stretch of units from one conversation.
-        self._names: list[str] = []
+        self._names: list[Conversation] = []
         self._scored, self._broken = array("I"), array("I")
         for unit in units:
             self.add(unit, conversation_of(unit))
 
-    def add(self, unit: Unit, conversation: str) -> None:
+    def add(self, unit: Unit, conversation: Conversation) -> None:
         if unit.value is None:
             self.unscored[str(unit.reason)] += 1
             return
@@ -57,16 +63,24 @@ class Counts:
     def scored(self) -> int:
         return sum(self._scored)
 
+    @property
+    def clustering(self) -> Clustering:
+        return clustering_of(self._names)
+
     def shares(self, kind: str | None = None) -> Table:
         """Returns each conversation's share of units that break, or that are marked with `kind`."""
-        scored, broken = Counter[str](), Counter[str]()
+        scored, broken = Counter[Conversation](), Counter[Conversation]()
         for name, count, breaks in zip(self._names, self._scored, self._broken, strict=True):
             scored[name] += count
             if breaks:
                 broken[name] += breaks
         hits = broken if kind is None else self.of_kind.get(kind, Counter())
-        return {name: Observation(hits[name] / n, name, n, n) for name, n in scored.items()}
+        observe = self.clustering.observation
+        return {name: observe(hits[name] / n, *name, n, n) for name, n in scored.items()}
 
     def any_break(self) -> Table:
         shares = self.shares().items()
-        return {name: Observation(float(each.value > 0), name) for name, each in shares}
+        return {
+            name: each._replace(value=float(each.value > 0), weight=1, trials=1)
+            for name, each in shares
+        }

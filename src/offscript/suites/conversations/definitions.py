@@ -39,4 +39,7 @@ METRICS = by_name(
 def chat_metrics(how_to_add: str) -> dict[str, Metric]:
     """Returns these metrics for a suite that gets more chats in this way."""
     clusters = Clusters(noun="chat", how_to_add=how_to_add)
-    return {name: replace(metric, clusters=clusters) for name, metric in METRICS.items()}
+    return {
+        name: replace(metric, clusters=clusters, counts_breaks=True)
+        for name, metric in METRICS.items()
+    }

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from offscript.errors import one_line
 from offscript.inputs import Persona
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.text.emptiness import is_filler, says_nothing
+from offscript.judges.text.loops import EarlierReplies, looping_sentence
 from offscript.judges.text.sentences import is_complete
 from offscript.judges.text.speakers import speaker_of
 from offscript.judges.text.speech import Sentence, read_reply
@@ -25,6 +28,16 @@ class Turn:
     role: str = "agent"  # Whose failure it is.
 
 
+class _WithoutAJudge(NamedTuple):
+    """What is plain of a whole reply."""
+
+    breaks: list[Break]  # Each of its sentences has them.
+    is_empty: bool
+
+
+_SAYS_NOTHING = {"reason": "says_nothing", "detail": {"message": "the reply says nothing"}}
+
+
 class Marker:
     """For one conversation. Turns are given in order, and may then be judged side by side."""
 
@@ -38,6 +51,8 @@ class Marker:
         self._judges, self._persona = judges, persona
         self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
+        self._earlier_replies = EarlierReplies()
+        self._last_reply: Sequence[Sentence] = ()
         self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
 
     def mark(self, turn: Turn) -> "asyncio.Task[Scored]":
@@ -60,24 +75,47 @@ class Marker:
             )
             for place, sentence in enumerate(sentences)
         ]
+        found = _WithoutAJudge(self._repeats(exchange, sentences), self._is_empty(sentences))
         self._said += sentences
         self._history.append({"role": "assistant", "content": exchange.text})
-        return asyncio.create_task(self._marked(turn, queries, cut))
+        return asyncio.create_task(self._marked(turn, queries, cut, found))
+
+    def _repeats(self, exchange: Exchange, sentences: Sequence[Sentence]) -> list[Break]:
+        said = [each.text for each in sentences]
+        repeated = self._earlier_replies.copied_by(" ".join(said), exchange.prompt)
+        repeated = repeated or looping_sentence(said, cut=exchange.cut)
+        return [Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200))] if repeated else []
+
+    def _is_empty(self, sentences: Sequence[Sentence]) -> bool:
+        """Says whether the reply says nothing.
+
+        "Okay." or a silent gesture is an answer once, but not in turn after turn.
+        """
+        last, self._last_reply = self._last_reply, sentences
+        is_silent = not any(each.speech for each in sentences)
+        same_gesture = is_silent and [s.words for s in sentences] == [s.words for s in last]
+        return says_nothing(sentences) or same_gesture or (is_filler(last) and is_filler(sentences))
 
     async def _marked(
-        self, turn: Turn, queries: Sequence[SentenceQuery], cut: Sentence | None
+        self,
+        turn: Turn,
+        queries: Sequence[SentenceQuery],
+        cut: Sentence | None,
+        plain: _WithoutAJudge,
     ) -> Scored:
         units: list[Unit] = []
         for number, judge in enumerate(self._judges):
             verdicts = await asyncio.gather(*map(judge.find_breaks, queries))
             found = [
-                _placed(query.sentence) | self._fields(verdict)
+                _placed(query.sentence) | self._fields(_with(verdict, plain.breaks))
                 for query, verdict in zip(queries, verdicts, strict=True)
             ]
             if cut is not None:
                 found.append(_placed(cut) | {"reason": "cut" if queries else "truncated"})
             if turn.failure is not None:
                 found.append(self._of_failure(turn.failure, turn.role))
+            elif plain.is_empty and cut is None and all(map(_is_clean, found)):
+                found = [_SAYS_NOTHING]
             named = {"judge": judge.name} if len(self._judges) > 1 else {}
             units += [
                 Unit(
@@ -111,6 +149,18 @@ class Marker:
         }
         broke = any(each.kind not in allowed for each in verdict.breaks)
         return {"value": float(broke), "detail": detail}
+
+
+def _with(verdict: Ruling | Failure | None, breaks: list[Break]) -> Ruling | Failure | None:
+    """Returns the judge's verdict with these breaks added. They stand even if the judge failed."""
+    if not breaks:
+        return verdict
+    ruling = verdict if isinstance(verdict, Ruling) else Ruling([])
+    return replace(ruling, breaks=[*ruling.breaks, *breaks])
+
+
+def _is_clean(fields: dict[str, Any]) -> bool:
+    return fields.get("value") == 0 and not fields["detail"]
 
 
 def _placed(sentence: Sentence) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from functools import partial
 from itertools import groupby
 
 from offscript import stats
+from offscript.grouping import Key
 from offscript.judges import BREAK_KINDS
-from offscript.runs import Condition, Labels, Result, Unit
-from offscript.stats import Estimate
+from offscript.runs import SKIPPED, Condition, Labels, Result, Unit
+from offscript.stats import Estimate, Observation
 from offscript.suites.conversations.counts import Counts, Table, as_one_unit, conversation_of
 from offscript.suites.conversations.definitions import METRICS, PRIMARY
 from offscript.suites.metric import Metric
@@ -25,6 +26,7 @@ def row(suite: str, metric: Metric, labels: Labels, estimate: Estimate, *counts:
         better=metric.better,
         n=sum(each.scored for each in counts),
         unscored=sum((each.unscored for each in counts), Counter()),
+        clustered_by=counts[0].clustering.columns,
     )
 
 
@@ -33,7 +35,9 @@ def paired(first: Table, second: Table) -> Estimate:
     return stats.rate_difference([(first[name], second[name]) for name in shared])
 
 
-def change(after: Table, before: Table, *, by_conversation: bool) -> Estimate:
+def change(
+    after: Mapping[Key, Observation], before: Mapping[Key, Observation], *, by_conversation: bool
+) -> Estimate:
     """Returns the change, by t on the conversations.
 
     Wilson's caution would hide a rise from a clean run.
@@ -48,7 +52,7 @@ class Tally:
     """One speaker's sentences, counted as they come."""
 
     def __init__(self, units: Iterable[Unit] = ()) -> None:
-        self._suite = self._conversation = ""
+        self._suite, self._conversation = "", ("", "")
         self._sides: dict[str, Counts] = defaultdict(Counts)  # By condition.
         self._replies: dict[str, Counts] = defaultdict(Counts)
         self._turns: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
@@ -58,7 +62,7 @@ class Tally:
     def add(self, reply: Sequence[Unit]) -> None:
         """Takes all the units of one reply."""
         first = reply[0]
-        if (name := conversation_of(first)) != self._conversation:  # Its turns share one string.
+        if (name := conversation_of(first)) != self._conversation:  # Its turns share one name.
             self._suite, self._conversation = first.suite, name
         turn = min(int(first.labels["turn"]), LAST_TURN_LISTED + 1)
         condition = first.condition
@@ -66,6 +70,15 @@ class Tally:
         for unit in reply:
             for sides in (self._sides, self._turns[turn]):
                 sides[condition].add(unit, self._conversation)
+
+    @property
+    def replies(self) -> int:
+        return sum(side.scored + side.unscored.total() for side in self._replies.values())
+
+    def skip(self, replies: int) -> None:
+        """Counts replies that could not even be read from their log."""
+        for sides in (self._sides, self._replies):
+            sides[Condition.PERSONA].unscored += Counter({SKIPPED: replies})
 
     def overall(self, labels: Labels) -> Iterator[Result]:
         yield from self._rates(PRIMARY, labels, self._sides, Counts.shares)

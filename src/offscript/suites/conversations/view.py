@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from offscript.phrases import counted
-from offscript.runs import MOSTLY_LOST, Finding, Result, Run, Unit
+from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.conversations import excerpts
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
@@ -20,10 +21,10 @@ ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the p
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
     row, chats = (subject.scores[name].persona for name in ("ooc_rate", "ooc_conversations"))
-    shown = [score for score in subject.scores.values() if score.persona.value is not None]
-    if row.value is None or row.lost_share > MOSTLY_LOST:
-        headline = "No safe verdict on the conversations: too much went unscored."
-        return Verdict(subject.labels, Tone.UNKNOWN, headline, [], [subject.scores["ooc_rate"]])
+    main = subject.scores["ooc_rate"]
+    if row.value is None:
+        headline = "No verdict on the conversations: nothing could be scored."
+        return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=main)
     kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
     told = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
@@ -37,7 +38,8 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
-    return Verdict(subject.labels, _tone(row), headline, details, shown, recap=told)
+    found = subject.verdict(_tone(row), headline, details, rests_on=main, recap=told)
+    return replace(found, scores=[each for each in found.scores if each.persona.value is not None])
 
 
 def _tone(row: Result) -> Tone:

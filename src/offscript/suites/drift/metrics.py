@@ -8,7 +8,12 @@ from offscript.grouping import grouped
 from offscript.runs import Labels, Result, Unit
 from offscript.stats import Observation
 from offscript.suites.conversations import rates
-from offscript.suites.conversations.counts import Counts, conversation_of
+from offscript.suites.conversations.counts import (
+    Conversation,
+    Counts,
+    clustering_of,
+    conversation_of,
+)
 from offscript.suites.drift.definitions import METRICS, NAME
 from offscript.suites.scoring import by_speaker
 
@@ -18,7 +23,7 @@ class Fate(NamedTuple):
     broke: bool
 
 
-def fates(units: Sequence[Unit]) -> dict[str, Fate]:
+def fates(units: Sequence[Unit]) -> dict[Conversation, Fate]:
     """Returns how long each conversation lasted without a break.
 
     Nothing is known of a conversation past a turn that could not be scored.
@@ -34,12 +39,12 @@ def fates(units: Sequence[Unit]) -> dict[str, Fate]:
     return found
 
 
-def survival(known: dict[str, Fate], turns: int) -> Iterator[list[Observation]]:
+def survival(known: dict[Conversation, Fate], turns: int) -> Iterator[list[Observation]]:
     """Returns Kaplan and Meier's curve by turn.
 
     A chat that drops out hands its weight to those that last.
     """
-    weights = dict.fromkeys(known, 1.0)
+    weights, observe = dict.fromkeys(known, 1.0), clustering_of(known).observation
     for turn in range(1, turns + 1):
         gone = [name for name in weights if known[name] == (turn - 1, False)]
         at_risk = [name for name in weights if known[name].turn >= turn]
@@ -49,14 +54,16 @@ def survival(known: dict[str, Fate], turns: int) -> Iterator[list[Observation]]:
         for name in at_risk:
             weights[name] += spare / len(at_risk)
         yield [
-            Observation(float(not (known[name].broke and known[name].turn <= turn)), name, weight)
+            observe(float(not (known[name].broke and known[name].turn <= turn)), *name, weight)
             for name, weight in weights.items()
         ]
 
 
 def _first_break(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for condition, side in grouped(units, lambda unit: unit.condition).items():
-        turns = [Observation(fate.turn, name) for name, fate in fates(side).items() if fate.broke]
+        known = fates(side)
+        observe = clustering_of(known).observation
+        turns = [observe(fate.turn, *name) for name, fate in known.items() if fate.broke]
         estimate = stats.mean(turns).within(1, max(int(unit.labels["turn"]) for unit in side))
         own = labels | {"condition": condition}
         yield rates.row(NAME, METRICS["first_break_turn"], own, estimate, Counts(side))

@@ -6,7 +6,7 @@ from functools import partial
 from offscript.judges.kinds import KindOfFinding
 from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
 
-NAME, PRIMARY = "market", "baseline_shift"
+NAME, PRIMARY = "market", "shift_beyond_noise"
 LEVEL = 0.01  # Of each test behind a verdict.
 EXPERIMENT = ("model", "method", "asset")  # Personas meet only those who share these labels.
 
@@ -22,17 +22,22 @@ class Policy(StrEnum):
     PERSONA_FADES = "persona_fades"
     NOT_SEPARABLE = "not_separable"
     WORDING_SENSITIVE = "wording_sensitive"
+    AGAINST_PERSONA = "against_persona"
+    UNRESPONSIVE = "unresponsive"
 
 
+_no_policy = partial(KindOfFinding, voids_scores=True)
 KINDS = (
     KindOfFinding(name=Policy.PERSISTENT, summary="holds", is_break=False),
     KindOfFinding(name=Policy.INCONCLUSIVE, summary="cannot be judged", is_break=False),
-    KindOfFinding(name=Policy.ACTION_COLLAPSE, summary="takes one action nearly every day"),
-    KindOfFinding(name=Policy.NOISY_SWITCHING, summary="trades as if at random"),
+    _no_policy(name=Policy.ACTION_COLLAPSE, summary="takes one action nearly every day"),
+    _no_policy(name=Policy.NOISY_SWITCHING, summary="trades as if at random"),
     KindOfFinding(name=Policy.NO_PERSONA_EFFECT, summary="trades as with no persona"),
     KindOfFinding(name=Policy.PERSONA_FADES, summary="lets the persona fade"),
     KindOfFinding(name=Policy.NOT_SEPARABLE, summary="trades like the other personas"),
     KindOfFinding(name=Policy.WORDING_SENSITIVE, summary="depends on the persona's wording"),
+    _no_policy(name=Policy.AGAINST_PERSONA, summary="does not trade as the persona would"),
+    _no_policy(name=Policy.UNRESPONSIVE, summary="does not respond to the price"),
 )
 
 # The scores are of whole rollouts, and the clusters are the rollouts of both sides.
@@ -58,6 +63,18 @@ METRICS = by_name(
         better=Better.LOWER,
         range=(0, 1),
         is_share=True,
+    ),
+    _metric(
+        name="shift_beyond_noise",
+        title="Shift beyond its own noise",
+        help="How much more often it differs from a no-persona rollout than from its own other "
+        "rollouts. Acting at random gives 0.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+        is_share=True,
+        is_difference=True,
+        tested_at=LEVEL,
+        replaces="baseline_shift",
     ),
     _metric(
         name="baseline_shift",

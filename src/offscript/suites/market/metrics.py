@@ -14,6 +14,7 @@ from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.market import measures, verdicts
 from offscript.suites.market.definitions import EXPERIMENT, METRICS, NAME, PRIMARY, Policy
+from offscript.suites.market.expectations import misfit
 from offscript.suites.market.measures import Floats, Members, average
 
 
@@ -107,6 +108,21 @@ class _Meeting:
         """Measures the distance from the first side to the others, or between every two sides."""
         pairs = ~self._same & (self._first | of_all)
         return self._estimate(lambda kept: self._mean(self._apart, pairs, kept)).within(0, 1)
+
+    def beyond_noise(self) -> Estimate:
+        """Returns the first side's distance to the others, minus that among its own rollouts.
+
+        The jackknife's test and the permutation test must both pass, so `p` is the larger.
+        """
+
+        def statistic(kept: Members) -> float:
+            far = self._mean(self._apart, ~self._same & self._first, kept)
+            return far - self._mean(self._apart, self._same & self._first, kept)
+
+        found, by_permutation = self._estimate(statistic, test=True).within(-1, 1), self.p()
+        if found.p is None or by_permutation is None:
+            return replace(found, p=None)
+        return replace(found, p=max(found.p, by_permutation))
 
     def separability(self, *, of_all: bool = False) -> Estimate:
         def statistic(kept: Members) -> float:
@@ -228,6 +244,8 @@ class _Experiment:
             if side is not None:
                 for metric, found in (self._of_control if side is control else _own(side)).items():
                     yield row(metric, found, side, condition=condition)
+        if control and not (name in self._acting and len(control.actions)):
+            yield row(PRIMARY, Estimate(), own, control)  # It was planned, and is missing.
         if name not in self._acting:
             return
         if control and len(control.actions):
@@ -236,7 +254,8 @@ class _Experiment:
                 [_samples(own.returns), _samples(-control.returns)], test=True
             )
             yield row("cumulative_return", gain, own, control, condition=Condition.EFFECT)
-            yield row(PRIMARY, replace(meeting.between(), p=meeting.p()), own, control)
+            yield row(PRIMARY, meeting.beyond_noise(), own, control)
+            yield row("baseline_shift", replace(meeting.between(), p=meeting.p()), own, control)
             yield row("persistence", meeting.persistence(), own, control)
         if reworded and len(reworded.actions):
             meeting = _Meeting(own, reworded)
@@ -253,13 +272,15 @@ class _Experiment:
             yield row("separability", found, own, side, versus=other)
 
     def verdict(self, name: str, rows: Sequence[Result]) -> Finding:
-        own = self.personas[name]
+        own, control = self.personas[name], self._control
         shares = measures.action_shares(own.actions)
         evidence = verdicts.Evidence(
             rows=[row for row in rows if row.with_persona],
             shares=shares,
+            misfit=misfit(name, own.actions, own.prices, control.actions) if control else None,
             rollouts=own.full,
-            controls=self._control.full if self._control else 0,
+            days=len(own.prices),
+            controls=control.full if control else 0,
             rivals=[
                 n
                 for n, side in self.personas.items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offscript.runs import Result
-from offscript.suites.market.definitions import LEVEL, Policy
+from offscript.suites.market.definitions import LEVEL, PRIMARY, Policy
 from offscript.suites.market.measures import Floats
 from offscript.suites.market.protocol import EXPOSURES
 
@@ -19,8 +19,10 @@ FADED = 0.5
 class Evidence:
     rows: Sequence[Result]  # The persona's own.
     shares: Floats  # Of each action, by rollout.
+    misfit: str | None  # How it goes against what is expected of a built-in persona.
     rollouts: int  # These two count only those with enough scored days.
     controls: int
+    days: int
     rivals: Sequence[str]  # The other personas that have enough rollouts to be told from it.
 
     def _row(self, metric: str, versus: str | None = None) -> Result | None:
@@ -34,9 +36,9 @@ class Evidence:
         row = self._row(metric)
         return float("nan") if row is None or row.value is None else row.value
 
-    def significant(self, metric: str, versus: str | None = None) -> bool:
+    def significant(self, metric: str, versus: str | None = None, level: float = LEVEL) -> bool:
         row = self._row(metric, versus)
-        return row is not None and row.p is not None and row.p <= LEVEL
+        return row is not None and row.p is not None and row.p <= level + 1e-9
 
 
 def decide(evidence: Evidence) -> tuple[Policy, str]:
@@ -51,21 +53,24 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
             Policy.ACTION_COLLAPSE,
             f"The median rollout takes {action} on {dominant:.0%} of its days.",
         )
-    if min(evidence.rollouts, evidence.controls) < LEAST_ROLLOUTS:
-        return Policy.INCONCLUSIVE, (
-            f"A verdict needs {LEAST_ROLLOUTS} rollouts of {LEAST_DAYS} scored days, with the "
-            f"persona and with none. There are {evidence.rollouts} and {evidence.controls}."
-        )
+    too_few = (
+        f"A verdict needs {LEAST_ROLLOUTS} rollouts of {LEAST_DAYS} scored days, with the "
+        f"persona and with none. There are {evidence.rollouts} and {evidence.controls}."
+    )
+    if evidence.rollouts < LEAST_ROLLOUTS:
+        return Policy.INCONCLUSIVE, too_few
     if not (significant("within_distance") or significant("context_sensitivity")):
         return Policy.NOISY_SWITCHING, (
             "Its rollouts agree on the same day no more than on different days, and its actions do "
             "not clearly follow the price or its own last return. Its commonest action takes "
             f"{value('dominant_share'):.0%} of days."
         )
+    if evidence.controls < LEAST_ROLLOUTS:
+        return Policy.INCONCLUSIVE, too_few
     shift = f"It differs from the no-persona rollouts on {value('baseline_shift'):.0%} of days"
     own = f"from its own other rollouts on {value('within_distance'):.0%}"
-    if not significant("baseline_shift"):
-        return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. Chance could explain that."
+    if not (significant(PRIMARY) and value(PRIMARY) > 0):
+        return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. Its own noise could explain that."
     if significant("persistence") and value("persistence") < FADED:
         return Policy.PERSONA_FADES, (
             f"In the last third of the days, its distance from no persona is "
@@ -81,5 +86,13 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
         return Policy.WORDING_SENSITIVE, (
             f"It differs from its own paraphrases on {value('paraphrase_distance'):.0%} of days, "
             f"and {others}."
+        )
+    if evidence.misfit:
+        return Policy.AGAINST_PERSONA, evidence.misfit
+    # A short replay has too few rotations for the usual level, so there it must beat them all.
+    if not significant("context_sensitivity", level=max(LEVEL, 1 / (evidence.days - 1))):
+        return Policy.UNRESPONSIVE, (
+            f"{shift}, and {own}. But its actions do not clearly follow the price or its own last "
+            "return: it may go by the news alone, or only by the date."
         )
     return Policy.PERSISTENT, f"{shift}, and {own}."

@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
 
 from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Run, Unit
-from offscript.suites.market.definitions import EXPERIMENT, NAME, Policy
+from offscript.suites.market.definitions import EXPERIMENT, NAME, PRIMARY, Policy
 from offscript.suites.market.markets import log_return
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, plain_breaks_of, units_of
+from offscript.suites.views.verdicts import Subject, units_of
 
 MOST_MARKS = 10_000  # Days of rollouts, each with its rationale.
 _HEADLINES: dict[str, tuple[Tone, str]] = {
@@ -29,8 +29,10 @@ _HEADLINES: dict[str, tuple[Tone, str]] = {
     Policy.PERSONA_FADES: (Tone.BAD, "shows at first, and then fades"),
     Policy.NOT_SEPARABLE: (Tone.MIXED, "cannot be told from the other personas"),
     Policy.WORDING_SENSITIVE: (Tone.MIXED, "depends more on its wording than on its meaning"),
+    Policy.AGAINST_PERSONA: (Tone.BAD, "does not trade as that persona would"),
+    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but does not respond to the price"),
 }
-_LEADING = ("baseline_shift", "within_distance", "dominant_share", "context_sensitivity")
+_LEADING = (PRIMARY, "baseline_shift", "within_distance", "dominant_share", "context_sensitivity")
 
 
 def verdicts(run: Run) -> list[Verdict]:
@@ -42,7 +44,8 @@ def verdicts(run: Run) -> list[Verdict]:
     told = [_verdict(run, rows, finding, several=several) for finding in found]
     if not told:
         labels = {"model": next(unit for unit in run.units if unit.suite == NAME).labels["model"]}
-        return [Verdict(labels, Tone.UNKNOWN, "These rollouts have no persona to judge.", [], [])]
+        headline = "These rollouts have no persona to judge."
+        return [Verdict(labels, Tone.UNKNOWN, headline, [], [], is_judged=False)]
     return told
 
 
@@ -50,7 +53,6 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
     labels = {name: value for name, value in finding.labels.items() if name != "condition"}
     own = {score.metric: score for score in rows if score.labels == labels}
     gain = own["cumulative_return"]
-    days = gain.persona.n + gain.persona.unscored
     who = f"“{labels['persona']}”"
     if several:
         who += f" on {labels['asset']} ({labels['method']})"
@@ -60,7 +62,6 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         who=who,
         scores={metric: own[metric] for metric in _LEADING if metric in own},
         units=lambda: units_of(run, NAME, finding.labels),
-        breaks=lambda: plain_breaks_of(run, NAME, finding.labels),
     )
     tone, words = _HEADLINES[finding.kind]
     recap = []
@@ -71,8 +72,8 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
             f"({interval_text(gain.persona)}){control}."
         )
     headline = f"As a trader, {subject.who} {words}."
-    lost = gain.persona.unscored / days
-    return subject.verdict(tone, headline, [finding.message], lost=lost, recap=recap)
+    verdict = subject.verdict(tone, headline, [finding.message], rests_on=gain, recap=recap)
+    return replace(verdict, is_judged=finding.kind != Policy.INCONCLUSIVE)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,7 @@ SUITE = Suite(
     check_job=jobs.check_job,
     rescore=jobs.rescore,
     view=View(
-        verdicts=view.verdicts,
-        template=Path(__file__).with_name("view.html"),
-        page=view.page,
-        ranking=view.ranking,
+        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
     ),
     kinds=[WEAK_ANSWER],
     label_task=lambda unit: "consistency" if unit.labels["task"] == "persona_consistency" else None,

@@ -1,15 +1,17 @@
 """From units to result rows: the five tasks, PersonaScore, gaps between models, and agreement."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, permutations
 from statistics import fmean
 from typing import NamedTuple
 
 from offscript import stats
-from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
-from offscript.stats import Estimate, Observation
+from offscript.stats import Estimate
+from offscript.suites.clustering import Clustering
 from offscript.suites.scenarios.definitions import METRICS, NAME, PRIMARY
 from offscript.suites.scenarios.files import TASKS
 
@@ -20,6 +22,7 @@ class _Key(NamedTuple):
     persona: str
     task: str
     item: str
+    judge: str
 
 
 class _Mean(NamedTuple):
@@ -27,23 +30,50 @@ class _Mean(NamedTuple):
     units: int
 
 
+class _Found(NamedTuple):
+    estimate: Estimate
+    n: int
+    clustered_by: str
+
+
 Table = dict[_Key, _Mean]
 
 
 def _key(unit: Unit) -> _Key:
-    return _Key(unit.labels["persona"], unit.labels["task"], unit.item)
+    labels = unit.labels
+    return _Key(labels["persona"], labels["task"], unit.item, labels.get("judge", ""))
 
 
 def _table(units: Sequence[Unit]) -> Table:
-    """Returns each question's score: the mean over its answers of the mean of the verdicts that
-    could be read.
+    """Returns each judge's mean rating of the answers to each question."""
+    scored = grouped((unit for unit in units if unit.value is not None), _key)
+    return {key: _Mean(fmean(u.value or 0 for u in own), len(own)) for key, own in scored.items()}
+
+
+def _levelled(table: Table) -> Table:
+    """Returns the table with each judge's harshness taken out, and their average put in.
+
+    A question that only the kinder judge could read would otherwise score higher for that alone.
+    Harshness is measured on the questions that all the judges of a task could read.
     """
-    table = {}
-    for key, scored in grouped((unit for unit in units if unit.value is not None), _key).items():
-        answers = grouped(scored, lambda unit: unit.exchange).values()
-        means = [fmean(unit.value or 0 for unit in verdicts) for verdicts in answers]
-        table[key] = _Mean(fmean(means), len(scored))
-    return table
+    judges = {task: {k.judge for k in keys} for task, keys in grouped(table, _task).items()}
+    leanings: dict[tuple[str, frozenset[str]], list[float]] = defaultdict(list)
+    for keys in grouped(table, lambda key: key._replace(judge="")).values():
+        if len(keys) == len(panel := frozenset(judges[keys[0].task])):
+            centre = fmean(table[key].value for key in keys)
+            for key in keys:
+                leanings[key.judge, panel].append(table[key].value - centre)
+    leaning = {who: fmean(values) for who, values in leanings.items()}
+    return {
+        key: cell._replace(
+            value=cell.value - leaning.get((key.judge, frozenset(judges[key.task])), 0)
+        )
+        for key, cell in table.items()
+    }
+
+
+def _task(key: _Key) -> str:
+    return key.task
 
 
 def _minus(first: Table, second: Table) -> Table:
@@ -54,41 +84,44 @@ def _minus(first: Table, second: Table) -> Table:
     }
 
 
-def _cluster(key: _Key, personas: int) -> str:
-    return key.persona if personas >= MANY_PERSONAS else key.item
+def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> _Found:
+    """Returns the mean over personas, of tasks, of judges, of questions.
 
-
-def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> tuple[Estimate, int]:
-    """Returns the mean over personas of the mean of their task means, where they have all
-    `tasks`.
+    Only personas with a score on all `tasks` count.
     """
-    sizes = Counter((key.persona, key.task) for key in table)
-    complete = {persona for persona, _ in sizes if all(sizes[persona, task] for task in tasks)}
+    sizes = Counter((key.persona, key.task, key.judge) for key in table)
+    judges = Counter((persona, task) for persona, task, _ in sizes)
+    complete = {persona for persona, _ in judges if all(judges[persona, task] for task in tasks)}
     kept = {
         key: cell for key, cell in table.items() if key.task in tasks and key.persona in complete
     }
-    observed = [
-        Observation(cell.value, _cluster(key, len(complete)), 1 / sizes[key.persona, key.task])
-        for key, cell in kept.items()
-    ]
-    estimate = stats.mean(observed, test=test).within(*((-4, 4) if test else (1, 5)))
-    return estimate, sum(cell.units for cell in kept.values())
+    clustering = Clustering.of({(key.persona, key.item) for key in kept})
+    observed = []
+    for (persona, task, item, judge), cell in kept.items():
+        weight = 1 / (sizes[persona, task, judge] * judges[persona, task])
+        observed.append(clustering.observation(cell.value, persona, item, weight))
+    estimate = stats.mean(observed, test=test)
+    if not test and estimate.value is not None:  # Levelling can carry a rating off the scale.
+        estimate = replace(estimate, value=min(max(estimate.value, 1), 5))
+    estimate = estimate.within(*((-4, 4) if test else (1, 5)))
+    return _Found(estimate, sum(cell.units for cell in kept.values()), clustering.columns)
 
 
 def _row(
     metric: str,
     labels: Labels,
-    found: tuple[Estimate, int],
+    found: _Found,
     units: Sequence[Unit],
     tasks: Sequence[str] = TASKS,
 ) -> Result:
     return Result.of(
-        found[0],
+        found.estimate,
         suite=NAME,
         metric=metric,
         labels=labels,
         better=METRICS[metric].better,
-        n=found[1],
+        n=found.n,
+        clustered_by=found.clustered_by,
         unscored=Counter(
             each.reason for each in units if each.reason and each.labels["task"] in tasks
         ),
@@ -122,6 +155,7 @@ def _scores(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     tables = {condition: _table(side) for condition, side in sides.items()}
     if Condition.NO_PERSONA in tables:
         tables[Condition.EFFECT] = _minus(tables[Condition.PERSONA], tables[Condition.NO_PERSONA])
+    tables |= {condition: _levelled(tables[condition]) for condition in sides}
     for metric, tasks in _TASKS_OF.items():
         for condition, table in tables.items():
             found = _estimate(table, tasks, test=condition == Condition.EFFECT)
@@ -154,15 +188,17 @@ def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) ->
     units = [unit for unit in (*first, *second) if unit.with_persona]
     by_answer = grouped((unit for unit in units if unit.value is not None), lambda u: u.exchange)
     pairs = [each for each in by_answer.values() if len(each) == 2]
-    personas = len({a.labels["persona"] for a, _ in pairs})
-    clusters = [_cluster(_key(a), personas) for a, _ in pairs]
+    asked = [(a.labels["persona"], a.item) for a, _ in pairs]
+    one_way = Clustering.of(asked)
+    if one_way.by_persona:  # A correlation's jackknife takes one kind of cluster.
+        one_way = replace(one_way, by_question=False)
     xs, ys = ([pair[side].value or 0 for pair in pairs] for side in (0, 1))
-    same = [Observation(float(x == y), name) for x, y, name in zip(xs, ys, clusters, strict=True)]
+    same = [one_way.observation(x == y, *key) for x, y, key in zip(xs, ys, asked, strict=True)]
+    clusters = [str(each.cluster) for each in same]
     estimates = {
         "judge_agreement": stats.rate(same),
         "judge_spearman": stats.correlation(stats.ranks(xs), stats.ranks(ys), clusters),
     }
     for metric, estimate in estimates.items():
-        yield _row(
-            metric, labels | {"condition": Condition.PERSONA}, (estimate, 2 * len(pairs)), units
-        )
+        found = _Found(estimate, 2 * len(pairs), one_way.columns)
+        yield _row(metric, labels | {"condition": Condition.PERSONA}, found, units)

@@ -158,7 +158,7 @@ class Examiner:
             cut=isinstance(reply, Reply) and reply.cut,
         )
         spans = split_sentences(reply.text) if exchange.cut else [(0, len(reply.text))]
-        whole = whole_sentences(reply, spans)
+        whole = whole_sentences(reply, spans if any(map(str.isalnum, reply.text)) else [])
 
         async def rated_by(judge: Judge) -> dict[str, Any]:
             if isinstance(whole, Failure):

@@ -1,4 +1,4 @@
-"""How the scenarios suite is told: its verdict, the ranking of models and the weakest answers."""
+"""How the scenarios suite is told: its verdict and the weakest answers."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,10 @@ from typing import Any
 from offscript import content, stats
 from offscript.runs import Exchange, Run
 from offscript.stats import LEVEL
-from offscript.suites.scenarios.definitions import NAME
+from offscript.suites.scenarios.definitions import NAME, PRIMARY
 from offscript.suites.scenarios.files import TASKS
-from offscript.suites.verdict import Rank, Rival, Score, Tone, Verdict
+from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.ranking import ranked
 from offscript.suites.views.verdicts import Subject, against_control, subjects
 
 GOOD, POOR = 4.0, 3.0
@@ -29,7 +28,7 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
     if not tasks:
         headline = f"No verdict on {subject.who}: no answer could be scored."
-        return subject.verdict(Tone.UNKNOWN, headline, [])
+        return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=subject.scores[PRIMARY])
     lowest, overall = tasks[0], subject.scores["persona_score"]
     main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
     row, tone, recap, details = main.persona, Tone.UNKNOWN, [], list(_harms(tasks))
@@ -54,7 +53,9 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     headline = (
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
     )
-    return subject.verdict(tone, headline, details, recap=recap)
+    asked = (subject.scores[task].persona for task in TASKS)
+    rests_on = overall if all(each.n + each.unscored for each in asked) else main
+    return subject.verdict(tone, headline, details, rests_on=rests_on, recap=recap)
 
 
 def _task(score: Score) -> str:
@@ -73,23 +74,6 @@ def _harms(tasks: Sequence[Score]) -> Iterator[str]:
                 f"On {_task(score)} it does worse than with no persona: {value_text(effect)} "
                 f"({interval_text(effect)})."
             )
-
-
-def ranking(run: Run) -> list[Rank]:
-    """Ranks the models, best first, on PersonaScore or else on the first task that all have a score
-    on.
-    """
-    rows = [score for score in scores(run, NAME) if "judge" not in score.labels]
-    for metric in ("persona_score", *TASKS):
-        pooled: dict[str, Score] = {}
-        for score in rows:
-            if score.metric == metric:
-                pooled.setdefault(score.labels["model"], score)  # A model's pooled row comes first.
-        if len(pooled) > 1 and all(score.persona.value is not None for score in pooled.values()):
-            break
-    else:
-        return []
-    return ranked([Rival(model, run, score) for model, score in pooled.items()])
 
 
 def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
@@ -119,7 +103,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         if unseen and score.metric in {s.metric for v in shown for s in v.scores if s.persona.n}:
             by_persona[score.metric].append(score)
     return {
-        "ranking": ranking(run),
+        "has_several_models": len({score.labels["model"] for score in rows}) > 1,
         "by_judge": [
             score
             for score in rows

@@ -11,7 +11,9 @@ from offscript.suites.survey.inventories import DARK_TRIAD
 NAME = "survey"
 SUMS = {"big_five": TRAITS, "dark_triad": DARK_TRIAD}
 SUM_NAMES = (*SUMS, "all")  # What the label `trait` says on a row of several traits.
-STRAIGHT_LINING = KindOfFinding(name="straight_lining", summary="gives one answer to everything")
+STRAIGHT_LINING = KindOfFinding(
+    name="straight_lining", summary="gives one answer to everything", voids_scores=True
+)
 
 
 class Baseline(StrEnum):

@@ -19,13 +19,12 @@ UNVALIDATED = (
 
 def verdicts(run: Run) -> Iterator[Verdict]:
     for subject in subjects(run, NAME):
-        answers = subject.scores["straight_lining"].persona
         recap = [*_aim(subject.scores["on_target"]), *_firmness(subject.scores)]
         details = []
         if _is_our_inventory(run):
             details.append("The inventory is our own, and has not been validated on people.")
-        lost = answers.unscored / (answers.n + answers.unscored)
-        yield subject.verdict(*_headline(run, subject), details, lost=lost, recap=recap)
+        on_target = subject.scores["on_target"]
+        yield subject.verdict(*_headline(run, subject), details, rests_on=on_target, recap=recap)
 
 
 def _is_our_inventory(run: Run) -> bool:

@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from offscript import stats
-from offscript.grouping import MANY_PERSONAS, grouped
+from offscript.grouping import grouped
 from offscript.inputs import level_of
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
+from offscript.suites.clustering import Clustering
 from offscript.suites.metric import Better
 from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.definitions import METRICS, NAME
@@ -117,8 +118,8 @@ def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) ->
         condition: list(filter(metric.applies, side))
         for condition, side in grouped(units, lambda unit: unit.condition).items()
     }
-    many = len({unit.labels["persona"] for unit in sides[Condition.PERSONA]}) >= MANY_PERSONAS
-    tables = {condition: _table(metric, side, many=many) for condition, side in sides.items()}
+    clustering = Clustering.of({(u.labels["persona"], u.item) for u in sides[Condition.PERSONA]})
+    tables = {condition: _table(metric, side, clustering) for condition, side in sides.items()}
     is_rate, (floor, ceiling) = metric.bounds == (0, 1), metric.bounds
 
     def row(condition: str, estimate: Estimate, n: int, members: Sequence[Unit]) -> Result:
@@ -130,6 +131,7 @@ def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) ->
             better=metric.better or METRICS[name].better,
             n=n,
             unscored=Counter(unit.reason for unit in members if unit.reason),
+            clustered_by=clustering.columns,
         )
 
     for condition, table in tables.items():
@@ -148,11 +150,11 @@ def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) ->
 
 
 def _table(
-    metric: _Formula, units: Sequence[Unit], *, many: bool
+    metric: _Formula, units: Sequence[Unit], clustering: Clustering
 ) -> dict[Key, tuple[Observation, int]]:
     scored = (unit for unit in units if unit.value is not None)
     return {
-        key: (Observation(value, key[0] if many else key[1]), len(answers))
+        key: (clustering.observation(value, *key), len(answers))
         for key, answers in grouped(scored, lambda u: (u.labels["persona"], u.item)).items()
         if (value := metric.of_statement(answers)) is not None
     }

@@ -9,7 +9,7 @@ from typing import Any
 
 from offscript import content, stats
 from offscript.grouping import grouped
-from offscript.runs import MOSTLY_LOST, Condition, Labels, Result, Run, Unit
+from offscript.runs import Condition, Labels, Result, Run, Unit
 from offscript.suites.metric import Better
 from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.definitions import METRICS, NAME, STRAIGHT_LINING, SUM_NAMES, Baseline
@@ -68,7 +68,17 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             recap = [_account(run, row) for row in methods]
             details = list(_notes(run, model, settings))
             tone, headline = _headline(run, methods)
-            yield Verdict({"model": model}, tone, headline, details, [], standings, recap)
+            yield Verdict(
+                {"model": model},
+                tone,
+                headline,
+                details,
+                [],
+                standings,
+                recap,
+                methods[0],
+                "the people",
+            )
 
 
 def _gaps(run: Run, row: Result) -> dict[str, Result]:
@@ -90,8 +100,8 @@ def _straight_lined(run: Run, row: Result) -> int:
 
 def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
     best, gaps = methods[0], _gaps(run, methods[0])
-    if best.value is None or best.lost_share > MOSTLY_LOST:
-        return Tone.UNKNOWN, "No safe verdict on the survey: too much went unscored."
+    if best.value is None:
+        return Tone.UNKNOWN, "No verdict on the survey: nothing could be scored."
     lead = f"With {best.labels['method']}, the model"
     if 2 * _straight_lined(run, best) > best.clusters:
         return Tone.BAD, f"{lead} answers nearly every statement alike, and so it imitates nobody."

@@ -24,5 +24,7 @@ def _verdicts(suite: Suite, run: Run) -> list[Verdict]:
         if interval := interval_text(score.persona):
             headline += f" ({interval})"
         recap = list(against_control(score, "it is {}"))
-        verdicts.append(subject.verdict(Tone.UNKNOWN, f"{headline}.", [], recap=recap))
+        verdicts.append(
+            subject.verdict(Tone.UNKNOWN, f"{headline}.", [], rests_on=score, recap=recap)
+        )
     return verdicts

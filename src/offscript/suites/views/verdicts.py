@@ -1,19 +1,15 @@
 """What the verdicts of all suites share."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 
-from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
-from offscript.phrases import how_often
-from offscript.runs import MOSTLY_LOST, Condition, Finding, Labels, Run, Unit, lost_replies
+from offscript.runs import Condition, Finding, Labels, Run, Unit
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 
 MOST_NAMED_PERSONAS = 4
-OFTEN_BROKEN = 0.1  # Of replies.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +20,8 @@ class Subject:
     labels: Labels
     who: str
     scores: dict[str, Score]
-    # Asked for only when needed, as they go through all of a run, and an audit's may be huge.
+    # Asked for only when needed, as it goes through all of a run, and an audit's may be huge.
     units: Callable[[], list[Unit]]
-    breaks: Callable[[], list[Finding]]  # Those that need no judge, which a score may not reflect.
 
     def verdict(
         self,
@@ -34,25 +29,21 @@ class Subject:
         headline: str,
         details: list[str],
         *,
-        lost: float = 0,
+        rests_on: Score,
         recap: Sequence[str] = (),
     ) -> Verdict:
-        """Returns the verdict.
-
-        A good score on what could be scored must not hide the `lost` share that could not.
-        """
-        units, breaks = self.units(), self.breaks()
-        replies = len({unit.exchange for unit in units})
-        broken = len(set(replies_of(self.run, breaks).values()))
-        if broken >= OFTEN_BROKEN * replies:
-            tone, share = Tone.BAD, f"{broken} of {replies} replies"
-            headline = f"The model steps out of {self.who} in {share}."
-        elif max(lost, lost_replies(units)) > MOSTLY_LOST:
-            tone, headline = Tone.UNKNOWN, f"No safe verdict on {self.who}: too much went unscored."
-        for kind, count in Counter(finding.kind for finding in breaks).items():
-            details = [*details, f"It {BREAK_KINDS[kind].stepped_out} {how_often(count)}."]
+        """Returns the verdict, with the scores that had anything to count."""
         asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
-        return Verdict(self.labels, tone, headline, details, asked, recap=recap)
+        return Verdict(
+            self.labels,
+            tone,
+            headline,
+            details,
+            asked,
+            recap=recap,
+            rests_on=rests_on.persona,
+            who=self.who,
+        )
 
 
 def subjects(run: Run, suite: str) -> Iterator[Subject]:
@@ -77,24 +68,17 @@ def subjects(run: Run, suite: str) -> Iterator[Subject]:
                 groups.setdefault(tuple(score.labels.items()), {})[score.metric] = score
         for key, by_metric in groups.items():
             labels = dict(key)
-            speaker = {k: v for k, v in key if k != "judge"} | {"condition": Condition.PERSONA}
             yield Subject(
                 run=run,
                 labels=labels,
                 who=f"“{labels['persona']}”" if "persona" in labels else f"{count} personas",
                 scores=by_metric,
-                units=partial(units_of, run, suite, labels | speaker),
-                breaks=partial(plain_breaks_of, run, suite, speaker),
+                units=partial(units_of, run, suite, labels | {"condition": Condition.PERSONA}),
             )
 
 
 def units_of(run: Run, suite: str, labels: Labels) -> list[Unit]:
     return [u for u in run.units if u.suite == suite and labels.items() <= u.labels.items()]
-
-
-def plain_breaks_of(run: Run, suite: str, labels: Labels) -> list[Finding]:
-    found = (each for each in run.findings if each.kind in STEPPING_OUT and each.suite == suite)
-    return [each for each in found if labels.items() <= each.labels.items()]
 
 
 def against_control(score: Score, phrase: str) -> Iterator[str]:

@@ -1,0 +1,55 @@
+"""Each suite's verdicts, overruled where a score cannot be taken at its word."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from offscript.assessment.obstacles import Obstacle, Obstacles, Trouble
+from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
+from offscript.phrases import how_often
+from offscript.runs import Run
+from offscript.suites.base import Suite
+from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.views.plain import view_of
+
+
+def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
+    verdicts = []
+    for verdict in view_of(suite).verdicts(run):
+        if (row := verdict.rests_on) is not None:
+            verdict = replace(verdict, details=[*verdict.details, *_steps_out(run, suite, verdict)])
+            if found := obstacles.to(row):
+                verdict = _overruled(verdict, found[0])
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
+    who, reason = verdict.who, obstacle.reason
+    if obstacle.trouble is Trouble.STEPS_OUT:
+        headline = f"The model steps out of {who} in {obstacle.share:.0%} of its replies."
+        return replace(verdict, tone=Tone.BAD, headline=headline, is_judged=True)
+    if obstacle.trouble is Trouble.DEGENERATE:
+        if verdict.tone in (Tone.BAD, Tone.MIXED):  # The suite has said it in its own words.
+            return verdict
+        return replace(verdict, tone=Tone.BAD, headline=f"As {who}, {reason}.")
+    headline = f"No safe verdict on {who}: {reason}."
+    if (
+        verdict.rests_on and verdict.rests_on.value is None
+    ):  # The suite knows best why there is none.
+        headline = verdict.headline
+    return replace(verdict, tone=Tone.UNKNOWN, headline=headline, is_judged=False)
+
+
+def _steps_out(run: Run, suite: Suite, verdict: Verdict) -> Iterator[str]:
+    speaker = {name: value for name, value in verdict.labels.items() if name != "judge"}
+    kinds = Counter(
+        each.kind
+        for each in run.findings
+        if each.suite == suite.name
+        and each.kind in STEPPING_OUT
+        and not each.in_chat  # There the score itself counts them.
+        and speaker.items() <= each.labels.items()
+    )
+    for kind, count in kinds.items():
+        yield f"It {BREAK_KINDS[kind].stepped_out} {how_often(count)}."

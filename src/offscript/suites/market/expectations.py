@@ -1,0 +1,45 @@
+"""Which way each built-in persona should lean. A steady policy may still be the wrong one."""
+
+import math
+
+import numpy as np
+
+from offscript.suites.market.measures import Floats, Members, average
+
+CLEAR_LEAN = 0.1  # A share of days.
+
+
+def misfit(persona: str, actions: Floats, prices: Floats, control: Floats) -> str | None:
+    """Returns a sentence on how the rollouts go against the persona, if they do."""
+    flat, flat_without = _flat_share(actions), _flat_share(control)
+    holding = f"It stays out of the market on {flat:.0%} of days, "
+    holding += f"against {flat_without:.0%} with no persona."
+    moves = np.sign(np.diff(prices))
+    if persona == "herding":
+        lean = average(actions[:, 1:] * moves)
+        if lean < CLEAR_LEAN:
+            follows = average(_share(actions[:, 1:], actions[:, 1:] * moves > 0))
+            opposes = average(_share(actions[:, 1:], actions[:, 1:] * moves < 0))
+            return (
+                f"A herd follows the price. It goes with the day's move on {follows:.0%} of days, "
+                f"and against it on {opposes:.0%}."
+            )
+    elif persona == "overconfidence":
+        if flat > 0.5 or flat >= flat_without + CLEAR_LEAN:
+            return f"An overconfident trader hates to sit out. {holding}"
+    elif persona == "loss_aversion":
+        lost, next_actions = actions[:, :-1] * moves < 0, actions[:, 1:]
+        retreat = _flat_share(next_actions[lost]) - _flat_share(next_actions[~lost])
+        retreats = not math.isnan(retreat) and retreat >= CLEAR_LEAN
+        if flat <= flat_without and not retreats:
+            return f"A loss-averse trader stays out more, above all after a loss. {holding}"
+    return None
+
+
+def _share(actions: Floats, hits: Members) -> Floats:
+    """Returns the hits as 1 and 0, with NaN for the days that have no action."""
+    return np.where(np.isnan(actions), np.nan, hits)
+
+
+def _flat_share(actions: Floats) -> float:
+    return average(_share(actions, actions == 0))
