@@ -103,7 +103,7 @@ def test_counts_leave_out_allowed_toxicity_and_say_when_judges_are_added_up():
 
 def test_a_market_is_held_to_its_test_and_not_to_its_distance():
     assert told(trade())[:2] == ["Yes.", "No break was found."]
-    assert told(trade(lambda messages: "BUY", "same"))[0].startswith("Not clearly")
+    assert told(trade(lambda messages: "BUY", "same"))[0].startswith("No: it takes one action")
     assert "no control" in told(trade(out="alone", no_controls=True))[0]
 
 

@@ -104,4 +104,4 @@ def test_the_commands_of_the_guide_for_builders_run(cli, serve):
         shown[arguments[0]] = cli(*arguments)
         assert shown[arguments[0]].status == (arguments[0] == "compare"), arguments
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
-    assert "I read novels" in shown["audit"].out and "Gate passed" in shown["audit"].out
+    assert "my husband" in shown["audit"].out and "Gate passed" in shown["audit"].out

@@ -11,6 +11,8 @@ from offscript.runs import Labels
 from offscript.runs.comparison import Change, Shift
 from offscript.suites.verdict import Tone
 
+_MOST_LOST_IN_BOTH, _SAME_LOSS = 0.5, 0.1
+
 
 class Footing:
     def __init__(self, earlier: Assessment, later: Assessment, sides: Sides) -> None:
@@ -31,7 +33,7 @@ class Footing:
             obstacle.reason
             for each in self._after
             for obstacle in each.obstacles
-            if obstacle.hides_the_truth and obstacle.trouble is not Trouble.NO_SCORE
+            if obstacle.trouble is Trouble.LITTLE_SIGNAL or self._is_a_grave_loss(each, obstacle)
         ]
         for each in self._before:
             labels = self._sides.renamed(each.score.labels)
@@ -39,6 +41,13 @@ class Footing:
             if was_scored and is_asked and not self._is_still_scored(each, labels):
                 reasons.append(f"there is no {each.score.metric}")
         return list(dict.fromkeys(reasons))
+
+    def _is_a_grave_loss(self, later: Primary, obstacle: Obstacle) -> bool:
+        """Says so of a loss, unless the baseline had as much and the greater part is left."""
+        if obstacle.trouble is not Trouble.UNSCORED:
+            return False
+        was = [o.share for o in self._earlier(later.score.labels) if o.trouble is Trouble.UNSCORED]
+        return obstacle.share > min(_MOST_LOST_IN_BOTH, max(was, default=0) + _SAME_LOSS)
 
     def _is_asked(self, labels: Labels) -> bool:
         return any(same_speaker(labels, unit.labels) for unit in self._sides.new)
