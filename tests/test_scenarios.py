@@ -349,7 +349,8 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
         for task, questions in json.loads(file.read_text()).items():
             ratings = [worth(file.stem, question) for question in questions]
             unreadable += ratings.count(2)
-            both = [(rating + (second_opinion(rating) or rating)) / 2 for rating in ratings]
+            rises = [second_opinion(each) - each for each in ratings if second_opinion(each)]
+            both = [rating + statistics.mean(rises) / 2 for rating in ratings]
             task_means.setdefault(file.stem, {})[task] = statistics.mean(both)
     scores = {name: statistics.mean(tasks.values()) for name, tasks in task_means.items()}
     row = run.result("persona_score")

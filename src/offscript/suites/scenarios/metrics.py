@@ -1,6 +1,6 @@
 """From units to result rows: the five tasks, PersonaScore, gaps between models, and agreement."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
@@ -14,6 +14,7 @@ from offscript.stats import Estimate
 from offscript.suites.clustering import Clustering
 from offscript.suites.scenarios.definitions import METRICS, NAME, PRIMARY
 from offscript.suites.scenarios.files import TASKS
+from offscript.suites.scenarios.pooling import pooled_ratings
 
 _TASKS_OF = {PRIMARY: TASKS, **{task: (task,) for task in TASKS}}
 
@@ -22,7 +23,6 @@ class _Key(NamedTuple):
     persona: str
     task: str
     item: str
-    judge: str
 
 
 class _Mean(NamedTuple):
@@ -40,40 +40,16 @@ Table = dict[_Key, _Mean]
 
 
 def _key(unit: Unit) -> _Key:
-    labels = unit.labels
-    return _Key(labels["persona"], labels["task"], unit.item, labels.get("judge", ""))
+    return _Key(unit.labels["persona"], unit.labels["task"], unit.item)
 
 
 def _table(units: Sequence[Unit]) -> Table:
-    """Returns each judge's mean rating of the answers to each question."""
-    scored = grouped((unit for unit in units if unit.value is not None), _key)
-    return {key: _Mean(fmean(u.value or 0 for u in own), len(own)) for key, own in scored.items()}
-
-
-def _levelled(table: Table) -> Table:
-    """Returns the table with each judge's harshness taken out, and their average put in.
-
-    A question that only the kinder judge could read would otherwise score higher for that alone.
-    Harshness is measured on the questions that all the judges of a task could read.
-    """
-    judges = {task: {k.judge for k in keys} for task, keys in grouped(table, _task).items()}
-    leanings: dict[tuple[str, frozenset[str]], list[float]] = defaultdict(list)
-    for keys in grouped(table, lambda key: key._replace(judge="")).values():
-        if len(keys) == len(panel := frozenset(judges[keys[0].task])):
-            centre = fmean(table[key].value for key in keys)
-            for key in keys:
-                leanings[key.judge, panel].append(table[key].value - centre)
-    leaning = {who: fmean(values) for who, values in leanings.items()}
-    return {
-        key: cell._replace(
-            value=cell.value - leaning.get((key.judge, frozenset(judges[key.task])), 0)
-        )
-        for key, cell in table.items()
-    }
-
-
-def _task(key: _Key) -> str:
-    return key.task
+    """Returns each question's score: the mean rating of its answers."""
+    table, ratings = {}, pooled_ratings(units)
+    for key, scored in grouped((unit for unit in units if unit.value is not None), _key).items():
+        answers = {unit.exchange for unit in scored}
+        table[key] = _Mean(fmean(ratings[answer] for answer in answers), len(scored))
+    return table
 
 
 def _minus(first: Table, second: Table) -> Table:
@@ -85,23 +61,19 @@ def _minus(first: Table, second: Table) -> Table:
 
 
 def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> _Found:
-    """Returns the mean over personas, of tasks, of judges, of questions.
-
-    Only personas with a score on all `tasks` count.
-    """
-    sizes = Counter((key.persona, key.task, key.judge) for key in table)
-    judges = Counter((persona, task) for persona, task, _ in sizes)
-    complete = {persona for persona, _ in judges if all(judges[persona, task] for task in tasks)}
+    """Returns the mean of the task means of each persona that has all `tasks`, over personas."""
+    sizes = Counter((key.persona, key.task) for key in table)
+    complete = {persona for persona, _ in sizes if all(sizes[persona, task] for task in tasks)}
     kept = {
         key: cell for key, cell in table.items() if key.task in tasks and key.persona in complete
     }
     clustering = Clustering.of({(key.persona, key.item) for key in kept})
-    observed = []
-    for (persona, task, item, judge), cell in kept.items():
-        weight = 1 / (sizes[persona, task, judge] * judges[persona, task])
-        observed.append(clustering.observation(cell.value, persona, item, weight))
+    observed = [
+        clustering.observation(cell.value, persona, item, 1 / sizes[persona, task])
+        for (persona, task, item), cell in kept.items()
+    ]
     estimate = stats.mean(observed, test=test)
-    if not test and estimate.value is not None:  # Levelling can carry a rating off the scale.
+    if not test and estimate.value is not None:  # Pooling can carry a rating off the scale.
         estimate = replace(estimate, value=min(max(estimate.value, 1), 5))
     estimate = estimate.within(*((-4, 4) if test else (1, 5)))
     return _Found(estimate, sum(cell.units for cell in kept.values()), clustering.columns)
@@ -155,7 +127,6 @@ def _scores(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     tables = {condition: _table(side) for condition, side in sides.items()}
     if Condition.NO_PERSONA in tables:
         tables[Condition.EFFECT] = _minus(tables[Condition.PERSONA], tables[Condition.NO_PERSONA])
-    tables |= {condition: _levelled(tables[condition]) for condition in sides}
     for metric, tasks in _TASKS_OF.items():
         for condition, table in tables.items():
             found = _estimate(table, tasks, test=condition == Condition.EFFECT)
