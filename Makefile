@@ -44,6 +44,7 @@ benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 
 benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.real_logs
+	$(BIN)/python -m benchmarks.near_positions
 	$(BIN)/pip install --quiet sentence-transformers
 	$(BIN)/python -m benchmarks.audit_speed
 

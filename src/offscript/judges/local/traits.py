@@ -8,6 +8,7 @@ from offscript.judges.base import NO_SIGNAL, Judgement
 _CLASSES = ("1", "2", "3", "4", "5", NO_SIGNAL)
 LABELS = [[f"{trait} {label}" for label in _CLASSES] for trait in TRAITS]
 _THIRDS = (("1", "2"), ("3",), ("4", "5"))
+_LEAST_CHANCE = 0.75
 _SHORT_ANSWER, _SHORT_QUESTION = 6, 30  # In words.
 
 
@@ -27,13 +28,12 @@ def odds_of(trait: str, odds: Mapping[str, float]) -> dict[str, float]:
 
 
 def verdict(odds: Mapping[str, float]) -> Judgement:
-    """Returns the likeliest rating in the third of the scale that is more likely than not, if one
-    is.
+    """Returns the likeliest rating in the third of the scale that is clearly likeliest, if any is.
 
     An expected value would turn doubt between 1 and 5 into a 3, and so into neutral accuracy.
     """
     masses = [sum(odds.get(label, 0.0) for label in third) for third in _THIRDS]
-    if max(masses) <= 0.5:
+    if max(masses) <= _LEAST_CHANCE:
         return Judgement(rating=None, confidence=odds.get(NO_SIGNAL, 0.0))
     third = _THIRDS[masses.index(max(masses))]
     rating = max(third, key=lambda label: odds.get(label, 0.0))
