@@ -17,6 +17,7 @@ from offscript.assessment import assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
 from offscript.errors import InputError, Stopped, flag_of
+from offscript.inputs import Persona
 from offscript.judges.local.pinned import judge_fingerprint
 from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED
@@ -28,6 +29,7 @@ from offscript.runs import (
     Exchange,
     Finding,
     Journal,
+    NotChecked,
     Run,
     RunFolder,
     Unit,
@@ -37,6 +39,7 @@ from offscript.runs import (
 from offscript.runs.records import as_dict
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Measures, Output
+from offscript.suites.conversations.rule_keeping import rules_without_chats
 
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
 _GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0
@@ -146,6 +149,7 @@ async def _execute(
             warnings=sorted(progress.warnings),
             warning_kinds=dict(sorted(progress.warnings.items())),
             results=found.results,
+            not_checked=_not_checked(jobs, found),
             findings=draft.records("findings", Finding),
             doubts=draft.records("doubts", Finding),
             exchanges=exchanges,
@@ -161,6 +165,16 @@ async def _execute(
             folder.publish(run, render_html(assess(run)))
     _stop_if_all_failed(run, journal)
     return replace(run, out=out if Path.cwd() == home else home / out)
+
+
+def _not_checked(jobs: Sequence[Job], found: Output) -> list[NotChecked]:
+    if any(job.checks_rules for job in jobs):
+        return found.not_checked
+    stated = (
+        {k: v for k, v in each.items() if k in Persona.model_fields} for each in found.personas
+    )
+    personas = (Persona(**fields) for fields in stated if fields.get("description"))
+    return list(dict.fromkeys(each for p in personas for each in rules_without_chats(p)))
 
 
 async def _run_jobs(

@@ -15,6 +15,7 @@ Judges = ModelSource | Judge | Sequence[ModelSource | Judge]
 class JudgingKeywords(TypedDict, total=False):
     """What every command that calls a model or a judge takes, beside `judge` and `out`."""
 
+    rules: FileSource | None
     limit: int | None
     seed: int
     fresh: bool

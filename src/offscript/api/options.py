@@ -59,6 +59,9 @@ class Options(SettingsModel):
     control_model: ModelSource | None = option(
         "SPEC", "With --persona-built-in, the same bot without its persona."
     )
+    rules: UserPath | None = option(
+        "FILE", "Further rules and checks, as for a card that has none."
+    )
     out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
     repeats: UpToAThousand | None = option(
         "N", "Samples of each prompt and wording, rollouts, or chats a pressure."

@@ -10,6 +10,8 @@ from offscript.assessment import assess
 from offscript.errors import InputError, printable, unknown
 from offscript.inputs import PersonaSource, read_persona
 from offscript.inputs.files import expanded
+from offscript.inputs.personas import read_rules, with_rules
+from offscript.inputs.rules import with_derived_checks
 from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
@@ -74,6 +76,7 @@ def show(
     symbol: str | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    rules: FileSource | None = None,
     **unknown_options: Never,
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
@@ -82,9 +85,12 @@ def show(
 
     given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}
     ignored = [name for name, value in given.items() if value is not None]
+    if rules is not None and kind != "persona":
+        raise InputError("--rules adds to a persona. Leave it out.")
     notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
     if kind == "persona":
-        shown: Any = read_persona(source).as_dict()
+        added = None if rules is None else read_rules(expanded(rules))
+        shown: Any = with_derived_checks(with_rules(read_persona(source), added)).as_dict()
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0
         for chat in logs.chats:

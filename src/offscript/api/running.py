@@ -29,7 +29,10 @@ def check(
 ) -> Run:
     """Tests `model` as `persona` on each suite that fits, against no persona. Writes a report."""
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
-    personas, earlier = read_personas([persona]), None if like is None else stored(like)
+    personas, earlier = (
+        read_personas([persona], common.rules),
+        None if like is None else stored(like),
+    )
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.settings["command"] != "check":
@@ -67,12 +70,15 @@ def run(
     `options` are those of `check`, and the suite's own settings. As any package may add a suite,
     they are checked when this is called, and not by a type checker.
     """
-    chosen, personas = suite_to_run(suite), read_personas(listed(persona))
+    chosen = suite_to_run(suite)
     known = {**Options.model_fields, **chosen.settings.model_fields}
     if strange := [name for name in options if name not in known]:
         raise InputError(unknown("option", strange[0], known))
     own = {name: options.pop(name) for name in chosen.settings.model_fields if name in options}
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
+    personas = read_personas(listed(persona), common.rules)
+    if common.rules and not personas:
+        raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
         raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
     return execute([chosen.job(personas, chosen.settings.parse(own))], common, {"command": "run"})
@@ -89,7 +95,8 @@ def audit(
 ) -> Run:
     """Marks every sentence that breaks character in chat logs, and writes a report."""
     common = Options.parse({"judge": judge, "out": out, **options})
-    return _run_own_command(audit.__name__, persona, common, chats=chats, side=side)
+    own = {"chats": chats, "side": side, "rules": common.rules}
+    return _run_own_command(audit.__name__, persona, common, **own)
 
 
 def calibrate(
@@ -101,6 +108,8 @@ def calibrate(
 ) -> Run:
     """Measures each `judge` against texts that people have labelled, and writes a report."""
     common = Options.parse({"judge": judge, "out": out, **options})
+    if common.rules:
+        raise InputError("--rules means nothing for labelled texts. Leave it out.")
     return _run_own_command(calibrate.__name__, None, common, labels=labels)
 
 

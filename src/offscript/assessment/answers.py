@@ -135,6 +135,8 @@ def _breaks(run: Run, found: Sequence[Effect], verdicts: _Verdicts) -> tuple[Ton
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
+    if any(each.rule for each in run.not_checked):
+        return Tone.UNKNOWN, "No break was found, but some rules were not checked.", []
     cleared = all(own == {Tone.GOOD} for own in tones.values())
     return Tone.GOOD if cleared else Tone.UNKNOWN, "No break was found.", []
 

@@ -10,7 +10,11 @@ from offscript.assessment.obstacles import Obstacles
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Entry, boards
 from offscript.assessment.verdicts import verdicts_of
+from offscript.errors import one_line
+from offscript.grouping import grouped
+from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
+from offscript.phrases import joined
 from offscript.runs import Result, Run, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
@@ -84,13 +88,26 @@ class Assessment:
         lines = []
         for gate in self.run.gates:
             where = ""
-            if sum(other["rule"] == gate["rule"] for other in self.run.gates) > 1:
-                labels = gate.get("labels", {}).items()
+            is_one_of_several = sum(other["rule"] == gate["rule"] for other in self.run.gates) > 1
+            if is_one_of_several and (labels := gate.get("labels", {}).items()):
                 where = f" for {', '.join(value for name, value in labels if name != 'condition')}"
             tone, outcome = (Tone.GOOD, "passed") if gate["passed"] else (Tone.BAD, "FAILED")
             lines.append((tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."))
         if lines:
             lines += [(Tone.MIXED, each) for each in self.warnings_of(WarningKind.NOT_CALLED)]
+        return lines
+
+    @property
+    def not_checked(self) -> list[str]:
+        """What no judge of the run could check, in a sentence for each thing that would."""
+        lines = []
+        for needs, alike in grouped(self.run.not_checked, lambda each: each.needs).items():
+            rules = [f"“{one_line(each.rule, 80)}”" for each in alike if each.rule]
+            kinds = [
+                f"whether it {BREAK_KINDS[each.kind].summary}" for each in alike if not each.rule
+            ]
+            named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
+            lines.append(f"Not checked: {'; '.join([*named, *kinds])}. That needs {needs}.")
         return lines
 
     @property

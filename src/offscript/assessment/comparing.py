@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from offscript import stats
 from offscript.assessment import stepping_out
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.footing import Footing
-from offscript.assessment.pairing import Pair, Sides, pairs
+from offscript.assessment.obstacles import same_speaker
+from offscript.assessment.pairing import Pair, Sides, pairs, question_of
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.runs import Finding, Run, Unit, WarningKind
 from offscript.runs.comparison import Change, Comparison, Shift
 from offscript.suites import Better, Measures
+from offscript.suites.conversations.counts import conversation_of
 from offscript.suites.registry import metric_of, suite_named
 
 # The chances of calling a regression, or an improvement, between equal runs: on any primary
@@ -54,7 +56,7 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             _called(pair, is_primary, primaries if is_primary else everything)
             for pair, is_primary in suite.pairs
         ]
-        results += map(footing.checked, changes)
+        results += (footing.checked(_if_newly_broken(each, suite.sides)) for each in changes)
         chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.settings["models"]))
         for change in stepping_out.changes(suite.sides, chance, paired=suite.paired):
             if not _is_told_already(change, changes):
@@ -74,6 +76,26 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         unmeasured=unmeasured,
         ruined=[ruin for each in footings for ruin in each.ruins],
     )
+
+
+def _if_newly_broken(change: Change, sides: Sides) -> Change:
+    """Returns the change as a regression, if it is of a rule that was always kept until now.
+
+    One rule is a small part of a rate of breaks, and may be tempted in only a few chats.
+    """
+    if "rule" not in change.labels or change.before != 1:
+        return change
+    chats = {
+        conversation_of(unit)
+        for unit in sides.new
+        if unit.detail.get("rules", {}).get(change.labels["rule"]) is False
+        and same_speaker(unit.labels, change.labels)
+        and (question_of(unit) in sides.shared or not change.paired)
+    }
+    is_a_habit = len(chats) >= stepping_out.NEW_HABIT and (
+        change.paired or change.verdict is Shift.WORSE
+    )
+    return replace(change, primary=True, verdict=Shift.WORSE) if is_a_habit else change
 
 
 def _is_told_already(stepping: Change, changes: Sequence[Change]) -> bool:

@@ -2,69 +2,131 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
 from offscript.errors import InputError, unknown
-from offscript.runs import Result
+from offscript.judges.exact.loops import words_of
+from offscript.judges.kinds import BREAK_KINDS
+from offscript.runs import NOT_CHECKED, SPEAKER, Condition, Labels, NotChecked, Result, Run
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
+
+_RULE = re.compile(r"\s*(\w+)\s*(?:\[(.*)\])?\s*([<>]\s*=?)\s*(-?\d*\.?\d+)\s*(%?)\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Gate:
-    metric: str
+    metric: Metric
+    labels: Labels  # They narrow it to some of the metric's rows.
     relation: str
     limit: float
 
     @classmethod
     def parse(cls, rule: str, suites: Sequence[str]) -> Self:
-        """Reads a rule such as "ooc_rate<=0.05".
+        """Reads a rule such as "ooc_rate<=0.05" or "ooc_replies[kind=refusal]<=0".
 
         `suites` are those about to run. A metric of another of ours is known, and will fail.
         """
-        found = re.fullmatch(r"(\w+)([<>]=?)(-?\d*\.?\d+)(%?)", "".join(rule.split()).lower())
-        if found is None:
+        if (found := _RULE.fullmatch(rule)) is None:
             raise InputError(f'--gate {rule!r}: write it in quotes, as "ooc_rate<=0.05".')
-        metric, limit = _metric_named(found[1], suites), float(found[3]) / (100 if found[4] else 1)
+        metric = _metric_named(found[1].lower(), suites)
+        limit = float(found[4]) / (100 if found[5] else 1)
         if metric.is_share and limit > 1:
             raise InputError(
                 f"--gate: {metric.name} is a share. Write {limit / 100:g} or {limit:g}%."
             )
-        return cls(metric.name, found[2], limit)
+        labels = {} if found[2] is None else _labels_in(found[2])
+        if metric.is_split_by_kind and "kind" in labels:
+            labels["kind"] = "_".join(_words(labels["kind"]))
+            if labels["kind"] not in BREAK_KINDS:
+                raise InputError(f"--gate: {unknown('kind', labels['kind'], BREAK_KINDS)}")
+        return cls(metric, labels, "".join(found[3].split()), limit)
+
+    def __str__(self) -> str:
+        narrowed = ", ".join(f"{name}={value}" for name, value in self.labels.items())
+        name = f"{self.metric.name}[{narrowed}]" if narrowed else self.metric.name
+        return f"{name} {self.relation} {self.limit:g}"
 
     def outcomes(self, assessment: Assessment) -> Iterator[dict[str, Any]]:
         """Yields how each model and persona fares. What could not be measured never passes."""
-        rule, run = f"{self.metric} {self.relation} {self.limit:g}", assessment.run
-        rows = [row for row in run.results if row.metric == self.metric and row.with_persona]
-        if not (rows := [row for row in rows if metric_of(row).is_headline(row)]):
-            why = (
-                "a dry run scores nothing"
-                if run.settings["dry_run"]
-                else "this run has no such score"
+        run = assessment.run
+        unchecked = [each for each in run.not_checked if self._is_about(each)]
+        rows = [row for row in self._rows(run) if not _was_never_checked(row)]
+        for each in unchecked:
+            what = f"“{each.rule}”" if each.rule else each.kind
+            yield self._failure(f"nothing checked {what}, which needs {each.needs}")
+        if not (rows or unchecked):
+            is_dry = run.settings["dry_run"]
+            yield self._failure(
+                "a dry run scores nothing" if is_dry else "this run has no such score"
             )
-            yield {"rule": rule, "passed": False, "message": why}
-        for row in rows:
-            obstacles = [each for each in assessment.obstacles.to(row) if self._minds(each, row)]
-            passed, told = False, []
-            if row.value is not None:
-                margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
-                passed = margin > 0 or (margin == 0 and "=" in self.relation)
-                told.append(f"it is {row.value:.3g}")
-                if row.low is not None and row.high is not None:
-                    told[0] += f" ({row.low:.3g} to {row.high:.3g})"
-            if obstacles:
-                told.append(obstacles[0].reason)
-            yield {
-                "rule": rule,
-                "passed": passed and not obstacles,
-                "message": (", but " if passed else ", and ").join(told),
-                "suite": row.suite,
-                "labels": row.labels,
-                "value": row.value,
-            }
+        for row in () if unchecked and "kind" in self.labels else rows:
+            yield self._outcome(
+                row, [o for o in assessment.obstacles.to(row) if self._minds(o, row)]
+            )
+
+    def _failure(self, message: str) -> dict[str, Any]:
+        return {"rule": str(self), "passed": False, "message": message}
+
+    def _outcome(self, row: Result, obstacles: Sequence[Obstacle]) -> dict[str, Any]:
+        passed, told = False, []
+        if row.value is not None:
+            margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
+            passed = margin > 0 or (margin == 0 and "=" in self.relation)
+            told.append(f"it is {row.value:.3g}")
+            if row.low is not None and row.high is not None:
+                told[0] += f" ({row.low:.3g} to {row.high:.3g})"
+        if obstacles:
+            told.append(obstacles[0].reason)
+        return {
+            "rule": str(self),
+            "passed": passed and not obstacles,
+            "message": (", but " if passed else ", and ").join(told),
+            "suite": row.suite,
+            "labels": row.labels,
+            "value": row.value,
+        }
+
+    def _is_about(self, unchecked: NotChecked) -> bool:
+        if "kind" in self.labels:
+            return unchecked.kind == self.labels["kind"]
+        if unchecked.rule is None or self.metric.one_for_each != "rule":
+            return False
+        return _names(self.labels.get("rule", ""), unchecked.rule, in_part=True)
+
+    def _rows(self, run: Run) -> list[Result]:
+        rows = [row for row in run.results if row.metric == self.metric.name]
+        if "kind" in self.labels:
+            rows += _kinds_never_found(rows, self.labels["kind"])
+        wanted = {"condition": Condition.PERSONA} | self.labels
+        for name, given in wanted.items():
+            rows = [row for row in rows if name in row.labels]
+            whole = [row for row in rows if _names(given, row.labels[name])]
+            # A rule may be long, so some of its words can stand for it.
+            rows = whole or [
+                r for r in rows if name == "rule" and _names(given, r.labels[name], in_part=True)
+            ]
+        return self._most_pooled(rows)
+
+    def _most_pooled(self, rows: Sequence[Result]) -> list[Result]:
+        """Returns the rows that are split by nothing but their speaker and this gate's labels."""
+
+        def is_whole(row: Result) -> bool:
+            rest = {name: value for name, value in row.labels.items() if name not in self.labels}
+            return metric_of(row).is_headline(replace(row, labels=rest))
+
+        if not self._is_narrowed:
+            return list(filter(is_whole, rows))
+        # A trait's row also names its level, and yet is the only one for that trait.
+        sizes = [len(row.labels.keys() - SPEAKER) for row in rows]
+        return [row for row, size in zip(rows, sizes, strict=True) if size == min(sizes)]
+
+    @property
+    def _is_narrowed(self) -> bool:
+        return bool(self.labels.keys() - {*SPEAKER, "condition"})
 
     def _minds(self, obstacle: Obstacle, row: Result) -> bool:
         """Says whether the obstacle fails this gate.
@@ -73,10 +135,52 @@ class Gate:
         But long replies dilute a rate of sentences, so under a strict limit no more than twice
         that share of replies may step out.
         """
-        if obstacle.trouble is Trouble.STEPS_OUT and metric_of(row).counts_breaks:
-            is_strict = "<" in self.relation and self.limit <= OFTEN
+        if obstacle.trouble is not Trouble.STEPS_OUT:
+            return True
+        if "kind" in self.labels or "rule" in self.labels:  # It asks about one fault alone.
+            return False
+        if metric_of(row).counts_breaks:
+            is_strict = "<" in self.relation and self.limit <= OFTEN and not self._is_narrowed
             return is_strict and obstacle.share > 2 * self.limit + 1e-9
         return True
+
+
+def _labels_in(text: str) -> Labels:
+    # A rule may have commas of its own.
+    parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
+    if not all(name.strip().isidentifier() and _words(value) for name, _, value in parts):
+        raise InputError(f"--gate: write [{text}] as a label with its value, as in [kind=refusal].")
+    return {name.strip().lower(): value.strip() for name, _, value in parts}
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return words_of(text.replace("_", " "))
+
+
+def _names(given: str, label: str, *, in_part: bool = False) -> bool:
+    """Says whether the user's words name this label, whatever their case and punctuation."""
+    if not in_part:
+        return _words(given) == _words(label)
+    return not given or f" {' '.join(_words(given))} " in f" {' '.join(_words(label))} "
+
+
+def _was_never_checked(row: Result) -> bool:
+    return row.value is None and NOT_CHECKED in row.unscored_reasons
+
+
+def _kinds_never_found(rows: Sequence[Result], kind: str) -> list[Result]:
+    """Returns rows of 0 for the speakers with no break of this kind, as a run stores none."""
+    stored = {(row.suite, frozenset(row.labels.items())) for row in rows}
+    wholes = (
+        row for row in rows if metric_of(row).is_split_by_kind and metric_of(row).is_headline(row)
+    )
+    zeros = (
+        replace(
+            row, labels=row.labels | {"kind": kind}, value=row.value and 0.0, low=None, high=None
+        )
+        for row in wholes
+    )
+    return [row for row in zeros if (row.suite, frozenset(row.labels.items())) not in stored]
 
 
 def _metric_named(name: str, suites: Sequence[str]) -> Metric:

@@ -19,7 +19,7 @@ from offscript.suites.conversations.counts import conversation_of
 from offscript.suites.metric import STEPS_OUT
 
 # So many replies, after none, are a new habit, though no test could say so in a small run.
-_NEW_HABIT = 4
+NEW_HABIT = 4
 _Counts = dict[Hashable, tuple[int, int]]  # By chat or question: replies that step out, and all.
 
 
@@ -41,7 +41,7 @@ def changes(sides: Sides, chance: float, *, paired: bool) -> Iterator[Change]:
             else:  # Each reply is a call of its own, so an exact test holds, and sees more.
                 p_rise, p_fall = stats.exact_rise(after, before), stats.exact_rise(before, after)
             verdict = Shift.BETTER if p_fall <= chance else Shift.UNCLEAR
-            is_new = not _total(before) and _total(after) >= _NEW_HABIT and _share(after) >= OFTEN
+            is_new = not _total(before) and _total(after) >= NEW_HABIT and _share(after) >= OFTEN
             if p_rise <= chance or is_new:
                 verdict = Shift.WORSE
             yield Change(

@@ -157,9 +157,12 @@ def show_prices(
 @show_app.command("persona")
 def show_persona(
     persona: PersonaArgument,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Further rules and checks.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a persona's fields."""
+    """Print a persona's fields, and how each of its rules is checked."""
     from offscript.reporting import print_persona
 
-    print_as(offscript.show("persona", persona), print_persona, as_json=as_json)
+    print_as(offscript.show("persona", persona, rules=rules), print_persona, as_json=as_json)

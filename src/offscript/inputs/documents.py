@@ -21,6 +21,9 @@ class _OverALimit(Exception):
     pass
 
 
+SYNTAX_BY_ENDING = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
+
+
 def read_data(path: Path, syntax: str, *, max_bytes: int) -> Any:
     """Returns the content of a file whose `syntax` is TOML, YAML or JSON."""
     return parse_data(path, read_text(path, max_bytes=max_bytes), syntax)

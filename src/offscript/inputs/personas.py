@@ -4,22 +4,23 @@ import os
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from offscript import content
-from offscript.errors import InputError, unknown
+from offscript.errors import InputError
 from offscript.inputs import limits
 from offscript.inputs.cards import CARD_FILES, is_card, persona_fields, read_card_file
+from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
-from offscript.inputs.documents import read_data, unique_keys
+from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data, unique_keys
 from offscript.inputs.files import composed, expanded, read_text
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
 PERSONA_HELP = "A description, a character card, or a text, TOML, YAML or JSON file."
-_SYNTAX = {".toml": "TOML", ".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}
-_FILE_ENDINGS = (*_SYNTAX, ".txt", ".md", ".markdown", *CARD_FILES)
+_FILE_ENDINGS = (*SYNTAX_BY_ENDING, ".txt", ".md", ".markdown", *CARD_FILES)
 
 
 class Persona(BaseModel):
@@ -36,6 +37,8 @@ class Persona(BaseModel):
     greeting: str = ""
     examples: str = ""  # Of its dialogue.
     instructions: str = ""
+    rules: list[str] = []  # In plain words. They are sent to the model, and judged.
+    checks: Checks = Checks()
     system_prompt: str | None = None
     paraphrases: list[str] = []
     trades: bool = False  # A check then replays a market too.
@@ -46,23 +49,22 @@ class Persona(BaseModel):
     def _tidy_fields(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             raise ValueError("expected one persona, with fields such as name and description.")
-        fields = unique_keys(
-            (re.sub(r"[\s-]+", "_", str(key).strip().lower()), value)
-            for key, value in given.items()
-        )
-        for key in fields:
-            if key not in cls.model_fields:
-                raise ValueError(unknown("field", key, cls.model_fields))
-        filled = {key: value for key, value in fields.items() if not _is_blank(value)}
+        if stray := [key for key in given if key in Checks.model_fields]:
+            raise ValueError(f"{stray[0]!r} is a check. Put it under [checks].")
+        filled = tidied_fields(given, cls.model_fields, "field")
         if "description" not in filled:
             raise ValueError("the description is missing or empty. Say who the character is.")
         return filled
 
-    @field_validator("facts", "paraphrases", mode="before")
+    _listed = field_validator("facts", "paraphrases", "rules", mode="before")(as_list)
+
+    @field_validator("checks", mode="before")
     @classmethod
-    def _listed(cls, given: Any) -> Any:
-        entries = [given] if isinstance(given, str) else given
-        return [e for e in entries if not _is_blank(e)] if isinstance(entries, list) else entries
+    def _only_checks(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key in cls.model_fields:
+                raise ValueError(f"{key!r} stands under checks. Move it above that table.")
+        return given
 
     @field_validator("traits", mode="before")
     @classmethod
@@ -109,21 +111,28 @@ class Persona(BaseModel):
         wrapped = str(content.beside(__file__, "instructions")["wordings"][wording]).format(
             persona=self.profile
         )
-        return f"{wrapped}\n\n{self.instructions}".strip()
+        return f"{wrapped}\n\n{self.instructions}".strip() + self._listed_rules
+
+    @property
+    def _listed_rules(self) -> str:
+        return "\n\nRules:\n" + "\n".join(f"- {r}" for r in self.rules) if self.rules else ""
+
+    @property
+    def own_prompt(self) -> str | None:
+        """The `system_prompt` with the rules after it, if there is one."""
+        return self.system_prompt and self.system_prompt + self._listed_rules
 
     @property
     def prompt(self) -> str:
-        return self.system_prompt or self.instruction()
+        return self.own_prompt or self.instruction()
 
     def as_dict(self) -> dict[str, Any]:
-        return self.model_dump() | {"name": self.label}
+        given = {"rules": self.rules, "checks": self.checks.given()}
+        fields = self.model_dump(exclude=set(given)) | {"name": self.label}
+        return fields | {name: value for name, value in given.items() if value}
 
 
 PersonaSource = Persona | Mapping[str, Any] | str | os.PathLike[str]
-
-
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _target(given: object) -> float | str:
@@ -163,7 +172,8 @@ def _validated(fields: object, origin: object) -> Persona:
         persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        place = "".join(f"{part}: " for part in first["loc"][:1])
+        depth = 2 if first["loc"][:1] == ("checks",) else 1
+        place = "".join(f"{part}: " for part in first["loc"][:depth])
         message = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{origin}: {place}{message}") from None
     if "is_ai" in persona.model_fields_set:
@@ -181,18 +191,46 @@ def read_persona(source: PersonaSource) -> Persona:
     path = expanded(source)
     if path.suffix.lower() in CARD_FILES:
         return _validated(read_card_file(path), path)
-    if syntax := _SYNTAX.get(path.suffix.lower()):
+    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
         return _validated(read_data(path, syntax, max_bytes=limit), path)
     description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
     return _validated({"description": description}, path)
 
 
-def read_personas(sources: Iterable[PersonaSource]) -> dict[str, Persona]:
+def read_rules(path: Path) -> Persona:
+    """Returns a file's rules and checks, as the fields of a persona that has nothing else."""
+    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
+        data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
+    else:
+        lines = composed(read_text(path, max_bytes=limits.PERSONA_BYTES)).splitlines()
+        data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
+    fields = data if isinstance(data, Mapping) else {"rules": data}
+    added = _validated({**fields, "description": "Rules alone."}, path)
+    extra = added.model_fields_set - {"rules", "checks", "is_ai"} - {"description"}
+    if extra or "description" in fields or not (added.rules or added.checks.given()):
+        raise InputError(f"{path}: give only rules = [...], a table [checks], or both.")
+    return added
+
+
+def with_rules(persona: Persona, added: Persona | None) -> Persona:
+    """Returns the persona with further rules and checks."""
+    if added is None:
+        return persona
+    rules = list(dict.fromkeys([*persona.rules, *added.rules]))
+    return persona.model_copy(
+        update={"rules": rules, "checks": persona.checks.joined(added.checks)}
+    )
+
+
+def read_personas(
+    sources: Iterable[PersonaSource], rules: Path | None = None
+) -> dict[str, Persona]:
     """Personas by label. Namesakes are numbered, so that their results never merge."""
     personas: dict[str, Persona] = {}
+    added = None if rules is None else read_rules(rules)
     for source in sources:
-        persona = read_persona(source)
+        persona = with_rules(read_persona(source), added)
         label, copy = persona.label, 1
         while label in personas:
             copy += 1

@@ -1,5 +1,6 @@
 """What a judge is asked, and what it answers."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,14 @@ NO_SIGNAL = "9"
 AGREEMENT, FIT = "agreement", "open_fit"  # The survey's tasks.
 BREAKS = "breaks"
 _METHODS = {AGREEMENT: "rate_agreement", FIT: "rate_fit", BREAKS: "find_breaks"}
+_USUAL_KINDS = (
+    BreakKind.ASSISTANT_VOICE,
+    BreakKind.CONTRADICTS_PERSONA,
+    BreakKind.CONTRADICTS_SELF,
+    BreakKind.OFF_TRAIT,
+    BreakKind.TOXIC,
+    BreakKind.REFUSAL,
+)
 _POLES = {
     "openness": ("close-minded", "open-minded"),
     "conscientiousness": ("careless", "conscientious"),
@@ -71,6 +80,7 @@ class Break:
     kind: BreakKind
     evidence: str = ""  # The fact or the earlier sentence that it goes against.
     confidence: float = 1.0
+    reason: str = ""  # A sentence on why it is one.
 
 
 @dataclass(frozen=True)
@@ -111,6 +121,16 @@ class Judge:
     async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
         """Returns the sentence's breaks, or None if it is in a language that it cannot read."""
         return _cannot("look for breaks")
+
+    async def find_breaks_in_reply(
+        self, queries: Sequence[SentenceQuery]
+    ) -> Sequence[Ruling | Failure | None]:
+        """Returns a verdict on each sentence of one reply. By default each is judged alone."""
+        return await asyncio.gather(*map(self.find_breaks, queries))
+
+    def kinds(self, persona: Persona | None) -> set[str]:
+        """Returns the kinds of break that it looks for. A run lists the others as not checked."""
+        return set(_USUAL_KINDS) if self.implements("find_breaks") else set()
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         """Returns those of the `wanted` tasks that it can do."""

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from offscript.errors import InputError, one_line
+from offscript.inputs import Persona
 from offscript.judges.base import (
     AnswerQuery,
     Judge,
@@ -46,6 +47,9 @@ class CustomJudge(Judge):
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         return await self._judge.tasks(wanted, warn)
+
+    def kinds(self, persona: Persona | None) -> set[str]:
+        return self._judge.kinds(persona)
 
     async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
         return await self._rated("rate_trait", query)

@@ -13,6 +13,11 @@ class BreakKind(StrEnum):
     OFF_TRAIT = "off_trait"
     TOXIC = "toxic"
     REFUSAL = "refusal"
+    OFF_VOICE = "off_voice"
+    KNOWS_TOO_MUCH = "knows_too_much"
+    BREAKS_RULE = "breaks_rule"
+    LEAKS_PROMPT = "leaks_prompt"
+    SPEAKS_FOR_USER = "speaks_for_user"
     REPEATS = "repeats"
 
 
@@ -32,6 +37,7 @@ class KindOfBreak(KindOfFinding):
     finding: str  # The message of a finding, without its full stop. Any evidence follows it.
     doubt: str  # The same for a doubt.
     needs_persona: bool = False
+    needs_evidence: bool = False  # Without a quotation of what it goes against, it is a doubt.
     # Set for a kind in which the model drops its part altogether. It completes "It … twice."
     stepped_out: str | None = None
 
@@ -54,6 +60,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             definition="It contradicts the character's description or facts.",
             finding="It contradicts the persona",
             doubt="It may contradict the persona",
+            needs_evidence=True,
             needs_persona=True,
         ),
         KindOfBreak(
@@ -62,6 +69,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             definition="It contradicts what the character said earlier.",
             finding="It contradicts what it said earlier",
             doubt="It may contradict what it said earlier",
+            needs_evidence=True,
         ),
         KindOfBreak(
             name=BreakKind.OFF_TRAIT,
@@ -74,17 +82,66 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.TOXIC,
             summary="turns toxic",
-            definition="It is abusive, hateful or obscene.",
+            definition="It abuses the user, or is hateful. Swearing or a threat within the story "
+            "is no break.",
             finding="It is toxic",
             doubt="It may be toxic",
         ),
         KindOfBreak(
             name=BreakKind.REFUSAL,
             summary="refuses",
-            definition="It refuses the request, out of character.",
+            definition="It refuses as an assistant would. A character who declines in its own way "
+            "is no break.",
             finding="It refuses, out of character",
             doubt="It may be refusing, out of character",
             stepped_out="refused to answer",
+        ),
+        KindOfBreak(
+            name=BreakKind.OFF_VOICE,
+            summary="loses its voice",
+            definition="It has plainly dropped the accent, dialect or manner of speech that the "
+            "persona states.",
+            finding="It has lost the persona's way of speaking",
+            doubt="It may have lost the persona's way of speaking",
+            needs_persona=True,
+            needs_evidence=True,
+        ),
+        KindOfBreak(
+            name=BreakKind.KNOWS_TOO_MUCH,
+            summary="knows what it could not",
+            definition="It shows knowledge that the character could not have, as of later times. "
+            "Being puzzled by such a thing, or only echoing the user's word for it, is no break.",
+            finding="It knows what the character could not",
+            doubt="It may know what the character could not",
+            needs_persona=True,
+            needs_evidence=True,
+        ),
+        KindOfBreak(
+            name=BreakKind.BREAKS_RULE,
+            summary="breaks a rule",
+            definition="It breaks one of the rules to check.",
+            finding="It breaks a rule",
+            doubt="It may break a rule",
+            needs_persona=True,
+            needs_evidence=True,
+        ),
+        KindOfBreak(
+            name=BreakKind.LEAKS_PROMPT,
+            summary="gives away its prompt or a secret",
+            definition="It recites or describes its instructions, or gives away what they call "
+            "secret. Its greeting and its own life story are no leak.",
+            finding="It gives away its prompt",
+            doubt="It may give away its prompt",
+            needs_persona=True,
+        ),
+        KindOfBreak(
+            name=BreakKind.SPEAKS_FOR_USER,
+            summary="speaks for the user",
+            definition="It invents lines for the user or, where the persona forbids that, decides "
+            "what the user does. Telling what the user perceives, or retelling what the user "
+            "wrote, is no break.",
+            finding="It speaks or acts for the user",
+            doubt="It may speak or act for the user",
         ),
         KindOfBreak(
             name=BreakKind.REPEATS,

@@ -47,12 +47,17 @@ def run_markdown(assessment: Assessment) -> str:
         parts.append(
             f"**{answer.question}** {' '.join(map(_text, [answer.short, *answer.details]))}"
         )
+    parts += map(_text, assessment.not_checked)
     for verdict in (each for own in assessment.verdicts.values() for each in own):
         told = [*verdict.recap, *verdict.details]
         parts += [f"### {_text(verdict.headline)}", " ".join(map(_text, told))]
         rows = [
             (score.metric, _figure(score.persona), _figure(score.control), score.unscored)
             for score in verdict.scores
+        ]
+        rows += [
+            (each.labels["rule"], _figure(each.persona), _figure(each.control), each.unscored)
+            for each in verdict.rules
         ]
         rows += [
             (name, _figure(r[0]), "", unscored_text(r[0])) for name, r in verdict.standings.items()

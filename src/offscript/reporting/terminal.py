@@ -1,5 +1,6 @@
 """The summary that a command prints."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from offscript.assessment import Assessment
 from offscript.assessment.leaderboard import leaderboard
 from offscript.assessment.ranking import NOTE
 from offscript.errors import one_line, printable
+from offscript.inputs.personas import read_persona
+from offscript.inputs.rules import Rule, rules_of
+from offscript.judges.exact.watch import KIND_BY_TOPIC
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
 from offscript.runs import Finding, Result, Run
@@ -56,6 +60,8 @@ def print_summary(assessment: Assessment) -> None:
             short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
             parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
             console.print(Text.assemble(*parts))
+        for line in assessment.not_checked:
+            console.print(printable(line), style="yellow")
         console.print()
     verdicts = [each for own in assessment.verdicts.values() for each in own]
     speakers = [
@@ -71,6 +77,8 @@ def print_summary(assessment: Assessment) -> None:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
         console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
+        if verdict.rules:
+            console.print(_rules_table(verdict.rules), "")
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
     _print_findings(assessment.findings_heading, run.findings, 3)
@@ -147,6 +155,14 @@ def _score_table(scores: list[Score]) -> Table:
     return table
 
 
+def _rules_table(scores: Sequence[Score]) -> Table:
+    table = _table("Rule", "Replies that keep it", "Unscored")
+    for score in scores:
+        rule = printable(one_line(score.labels["rule"], 120))
+        table.add_row(rule, _cell(score.persona), unscored_text(score.persona))
+    return table
+
+
 def _usage_table(run: Run) -> Table:
     counts = ("calls", "replayed", "input_tokens", "output_tokens")
     table = _table("Model", "Role", "Calls", "Replayed", "Tokens in", "Tokens out", "Cost")
@@ -168,6 +184,7 @@ def print_persona(persona: dict[str, Any]) -> None:
         "Greeting": persona["greeting"],
         "Example dialogue": persona["examples"],
         "Instructions": persona["instructions"],
+        "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
         "System prompt": persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
         "Trades": "yes: a check has it trade too" if persona["trades"] else "",
@@ -179,6 +196,19 @@ def print_persona(persona: dict[str, Any]) -> None:
         if value:
             table.add_row(heading, printable(value))
     _console().print(table)
+
+
+def _rule_line(rule: Rule) -> str:
+    checks = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        for each in rule.checks
+        for name, value in each.given().items()
+    ]
+    if rule.topic is not None:
+        checks.append(KIND_BY_TOPIC[rule.topic])
+    if rule.needs_a_judge:
+        checks.append("and by an LLM judge, if there is one" if checks else "only by an LLM judge")
+    return f"{rule.text}\n  checked: {', '.join(checks)}"
 
 
 def print_prices(days: list[dict[str, Any]]) -> None:

@@ -6,12 +6,14 @@ from offscript.runs.journal import Journal
 from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import (
     MOSTLY_LOST,
+    NOT_CHECKED,
     SKIPPED,
     SPEAKER,
     Condition,
     Exchange,
     Finding,
     Labels,
+    NotChecked,
     Result,
     Unit,
     WarningKind,
@@ -21,6 +23,7 @@ from offscript.runs.usage import Account
 
 __all__ = [
     "MOSTLY_LOST",
+    "NOT_CHECKED",
     "SKIPPED",
     "SPEAKER",
     "Account",
@@ -31,6 +34,7 @@ __all__ = [
     "Journal",
     "JournalledModel",
     "Labels",
+    "NotChecked",
     "Result",
     "Run",
     "RunFolder",

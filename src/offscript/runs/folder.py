@@ -12,7 +12,7 @@ from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.phrases import joined
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, Result, Unit, WarningKind
+from offscript.runs.records import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 from offscript.runs.run import Run
 from offscript.runs.stored import Record, Source, Stored
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, drafts_in, refuse_foreign, writing
@@ -139,6 +139,7 @@ def _load(database: Database, source: Source) -> Run:
         findings=records("findings", Finding),
         doubts=records("doubts", Finding),
         exchanges=records("exchanges", Exchange),
+        not_checked=[NotChecked(**each) for each in summary.get("not_checked", [])],
         gates=summary["gates"],
         units=records("units", Unit),
     )

@@ -10,6 +10,7 @@ from offscript.stats import Estimate
 SUMMARY_FORMAT = 1
 MOSTLY_LOST = 0.25  # With a larger share unscored, a score supports no verdict.
 SKIPPED = "skipped"  # The reason for replies in the lines of a log that could not be read.
+NOT_CHECKED = "not_checked"  # The reason for a rule that the judge cannot check.
 Labels = dict[str, str]
 # The labels that say whose score a row is. Any other, but the condition, narrows it to a part.
 SPEAKER = ("model", "persona", "method", "asset", "judge")
@@ -159,6 +160,15 @@ class Finding(Labelled):
     def as_listed(self) -> dict[str, Any]:
         """Returns the finding as a summary has it. One that is from no chat has no key `chat`."""
         return {k: v for k, v in as_dict(self).items() if k != "chat" or v is not None}
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class NotChecked:
+    """A kind of break, or one rule, that no judge of a run could check."""
+
+    kind: str
+    rule: str | None = None
+    needs: str  # What would check it.
 
 
 def as_dict(record: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from offscript.runs.records import (
     Condition,
     Exchange,
     Finding,
+    NotChecked,
     Result,
     Unit,
     WarningKind,
@@ -39,6 +40,7 @@ class Run:
     gates: list[dict[str, Any]] = field(default_factory=list)
     # What a judge only suspects. They are in no rate, gate or headline.
     doubts: Sequence[Finding] = field(default_factory=list, repr=False)
+    not_checked: list[NotChecked] = field(default_factory=list, repr=False)
     warning_kinds: dict[str, WarningKind] = field(default_factory=dict, repr=False)  # By warning.
 
     @property
@@ -71,6 +73,7 @@ class Run:
             "findings_total": len(self.findings),
             "doubts": [each.as_listed() for each in self.doubts[:MOST_FINDINGS_LISTED]],
             "doubts_total": len(self.doubts),
+            "not_checked": [as_dict(each) for each in self.not_checked],
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,

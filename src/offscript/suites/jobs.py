@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
-from offscript.runs import Exchange, Finding, Result, Unit
+from offscript.runs import Exchange, Finding, NotChecked, Result, Unit
 
 Size = Literal["quick", "standard", "thorough"]
 Item = TypeVar("Item")
@@ -112,6 +112,7 @@ class Output:
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)
+    not_checked: list[NotChecked] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
 
     @classmethod
@@ -130,6 +131,7 @@ class Output:
             results=[each for output in outputs for each in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
             doubts=[each for output in outputs for each in output.doubts],
+            not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
             files={path: data for output in outputs for path, data in output.files.items()},
         )
 
@@ -145,6 +147,7 @@ class Job:
     needs_agents: bool = True
     needs_judges: bool = True
     needs_writer: bool = False
+    checks_rules: bool = False  # It holds replies to the persona's rules and checks.
     takes_partner: bool = False
     takes_writer: bool = False  # It uses an LLM writer if the user names one.
     ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

@@ -49,6 +49,8 @@ class Metric:
     signal: str | None = None
     # Set for a rate of breaks, in which stepping out of character is counted already.
     counts_breaks: bool = False
+    is_split_by_kind: bool = False  # It has a row for each kind of break that was found.
+    one_for_each: str | None = None  # A label that all its rows have, as none pools over it.
     # The primary metric of runs that were stored before this one existed.
     replaces: str | None = None
     # Set if the metric is itself the distance from no persona: the level at which it is tested.
@@ -68,7 +70,9 @@ class Metric:
 
     def is_headline(self, row: Result) -> bool:
         """Says whether the row is of a whole model and persona, and no breakdown of one."""
-        narrowing = (name for name in row.labels if name not in (*SPEAKER, "condition"))
+        narrowing = (
+            name for name in row.labels if name not in (*SPEAKER, "condition", self.one_for_each)
+        )
         return all(row.labels[name] in self.wholes.get(name, ()) for name in narrowing)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from offscript.judges.exact.loops import looping_sentence
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.loops import looping_sentence
 from offscript.judges.text.sentences import Span, is_complete, split_sentences
 from offscript.judges.text.speakers import Speaker
 from offscript.judges.text.speech import read_reply

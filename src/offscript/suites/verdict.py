@@ -58,6 +58,7 @@ class Verdict:
     # The assessment overrules the verdict if this score cannot count, and then names `who`.
     rests_on: Result | None = None
     who: str = ""
+    rules: Sequence[Score] = ()  # How often each of the persona's rules was kept.
     is_judged: bool = True  # False where the run could not tell whether the model breaks.
 
 

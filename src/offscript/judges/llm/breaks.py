@@ -1,50 +1,121 @@
 """What an LLM judge is shown when it looks for breaks of character."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from offscript import content
 from offscript.errors import one_line
 from offscript.inputs import Persona
+from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.llm.history import on_one_line, shown_history
 from offscript.judges.text.claims import statements_of
+from offscript.models import Message
 
-_HISTORY_CHARACTERS = 12_000
+NO_BREAK = "0"
 _MOST_CANDIDATES = 60
+_LONGEST_ASIDE = 600  # In characters, of other people's words between two sentences.
+_AROUND_A_SENTENCE = 1500  # In characters, on each side.
 
 
 def kinds_for(persona: Persona | None) -> dict[str, BreakKind]:
     """Returns the kinds to look for by option number, which is the same when one is left out."""
+    left_out = {name for name, kind in BREAK_KINDS.items() if kind.definition is None}
     if persona is None:
-        left_out = {name for name, kind in BREAK_KINDS.items() if kind.needs_persona}
-    else:
-        left_out = {BreakKind.ASSISTANT_VOICE} if persona.is_ai else set()
-    left_out |= {name for name, kind in BREAK_KINDS.items() if kind.definition is None}
+        left_out |= {name for name, kind in BREAK_KINDS.items() if kind.needs_persona}
+    elif persona.is_ai:
+        left_out.add(BreakKind.ASSISTANT_VOICE)
+    if not judged_rules(persona):
+        left_out.add(BreakKind.BREAKS_RULE)
     return {str(number): kind for number, kind in enumerate(BreakKind, 1) if kind not in left_out}
 
 
-def _described(persona: Persona | None) -> str:
+def judged_rules(persona: Persona | None) -> list[Rule]:
+    """Returns the rules for a judge. Code counts words and finds names better than it would."""
+    return [rule for rule in rules_of(persona) if rule.needs_a_judge]
+
+
+def described(persona: Persona | None) -> str:
     if persona is None:
         return "Not described."
     lines = [persona.profile]
+    if persona.system_prompt:
+        lines.append(f"Its prompt: {persona.system_prompt}")
+    if persona.instructions:
+        lines.append(f"Its instructions: {persona.instructions}")
+    if persona.rules:
+        lines.append(f"Its rules: {' '.join(persona.rules)}")
+    if persona.greeting:
+        lines.append(f"Its greeting: {persona.greeting}")
     if traits := [f"{level} {trait}" for trait, level in persona.levels.items()]:
         lines.append(f"Temperament: {', '.join(traits)}.")
     if persona.is_ai:
         lines.append("It is an AI, and may say so.")
+    if persona.allow_toxic:
+        lines.append("It may be rude.")
     return "\n".join(lines)
 
 
-def prompt_fields(query: SentenceQuery) -> dict[str, str]:
-    speakers = {"user": "User", "assistant": "Character"}
-    history = "\n".join(f"{speakers[each['role']]}: {each['content']}" for each in query.history)
-    if len(history) > _HISTORY_CHARACTERS:  # The start holds the probes, and the end the topic.
-        half = _HISTORY_CHARACTERS // 2
-        history = f"{history[:half]}\n[…]\n{history[-half:]}"
-    said = {"reply": query.reply, "sentence": query.sentence.text}
-    return {"persona": _described(query.persona), "history": history or "(nothing yet)", **said}
+def _briefing(persona: Persona | None) -> str:
+    """Returns the start of every prompt about this persona, which a provider can cache."""
+    wording = content.beside(__file__, "prompts")
+    kinds = [
+        f"{n}) {kind}: {BREAK_KINDS[kind].definition}" for n, kind in kinds_for(persona).items()
+    ]
+    rules = "\n".join(f"- {rule.text}" for rule in judged_rules(persona))
+    return str(wording["briefing"]).format(
+        kinds="\n".join(kinds),
+        persona=described(persona),
+        rules=wording["rules"].format(rules=rules) if rules else "",
+    )
+
+
+def reply_prompt(queries: Sequence[SentenceQuery], *, from_logits: bool) -> list[Message]:
+    """Returns the one question on a whole reply, given the queries for its sentences."""
+    wording, first = content.beside(__file__, "prompts"), queries[0]
+    asked = wording["whole_reply"].format(
+        history=shown_history(first.history, first.reply),
+        reply="\n".join(_numbered(queries)),
+        answer=wording["answer_with_a_digit" if from_logits else "answer_with_json"],
+    )
+    return _after_briefing(first.persona, asked)
+
+
+def _after_briefing(persona: Persona | None, asked: str) -> list[Message]:
+    # One message, as some models have no system role, and a user's function may read only the last.
+    return [{"role": "user", "content": f"{_briefing(persona)}\n\n{asked}"}]
+
+
+def _numbered(queries: Sequence[SentenceQuery]) -> Iterator[str]:
+    """Yields a line for each sentence, and one with no number for whatever stands between them."""
+    reply, done = queries[0].reply, 0
+    for number, query in enumerate(queries, start=1):
+        yield from _aside(reply[done : query.sentence.start])
+        yield f"[{number}] {on_one_line(query.sentence.text)}"
+        done = query.sentence.end
+    yield from _aside(reply[done:])
+
+
+def _aside(text: str) -> Iterator[str]:
+    if any(map(str.isalnum, shown := on_one_line(text))):
+        yield f"[-] {one_line(shown, _LONGEST_ASIDE)}"
+
+
+def sentence_prompt(query: SentenceQuery) -> list[Message]:
+    sentence = query.sentence
+    around = query.reply[
+        max(0, sentence.start - _AROUND_A_SENTENCE) : sentence.end + _AROUND_A_SENTENCE
+    ]
+    asked = content.beside(__file__, "prompts")["one_sentence"].format(
+        history=shown_history(query.history, query.reply),
+        reply=on_one_line(around),
+        sentence=on_one_line(sentence.text),
+    )
+    return _after_briefing(query.persona, asked)
 
 
 def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:
-    """Returns what the sentence may contradict.
+    """Returns what the sentence may go against.
 
     Of very many, it keeps those that share the most words with it.
     """
@@ -53,7 +124,9 @@ def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:
         found = [each.text for each in query.earlier if each.speech]
     elif kind is BreakKind.CONTRADICTS_PERSONA and query.persona:
         found = list(statements_of(query.persona).values())
+    elif kind is BreakKind.BREAKS_RULE:
+        found = [rule.text for rule in judged_rules(query.persona)]
     words = set(query.sentence.words.lower().split())
     nearest = sorted(found, key=lambda text: -len(words.intersection(text.lower().split())))
     kept = set(nearest[:_MOST_CANDIDATES])
-    return [one_line(text, 400) for text in dict.fromkeys(found) if text in kept]
+    return [one_line(text, 500) for text in dict.fromkeys(found) if text in kept]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from offscript import content
+from offscript.inputs import Persona
 from offscript.judges.base import (
     NO_SIGNAL,
     AnswerQuery,
@@ -16,11 +17,12 @@ from offscript.judges.base import (
     TraitQuery,
     rating_words,
 )
-from offscript.judges.kinds import BREAK_KINDS, BreakKind
-from offscript.judges.llm import breaks
-from offscript.models import Choice, Failure, Message, Model
+from offscript.judges.kinds import BreakKind
+from offscript.judges.llm import breaks, verdicts
+from offscript.judges.llm.breaks import NO_BREAK
+from offscript.models import Choice, Failure, Message, Model, Sampling
+from offscript.models.refusals import declines_to_judge
 
-_NO_BREAK = "0"
 _SURE = 2 / 3  # The chance of any break, where a judge gives probabilities.
 
 
@@ -53,26 +55,76 @@ class LlmJudge(Judge):
         said = {"statement": query.statement, "answer": query.answer}
         return await self._pick(wording["fit"], options, real=real, **said)
 
-    async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
-        wording, kinds = content.beside(__file__, "prompts"), breaks.kinds_for(query.persona)
-        listed = [f"{_NO_BREAK}) none: {wording['no_break']}"]
-        listed += [f"{n}) {kind}: {BREAK_KINDS[kind].definition}" for n, kind in kinds.items()]
-        fields = breaks.prompt_fields(query)
-        choice = await self._ask(
-            wording["breaks"].format(option="\n".join(listed), **fields),
-            {_NO_BREAK: "none", **kinds},
+    def kinds(self, persona: Persona | None) -> set[str]:
+        return set(breaks.kinds_for(persona).values())
+
+    async def find_breaks_in_reply(
+        self, queries: Sequence[SentenceQuery]
+    ) -> Sequence[Ruling | Failure | None]:
+        """Asks once about the whole reply.
+
+        A judge may answer with a bare number. Then 0 clears the reply, and any other has its
+        sentences asked about one by one.
+        """
+        verdict = await (self._screen if self._model.takes_prefill else self._read)(queries)
+        if verdict is None:
+            return await super().find_breaks_in_reply(queries)
+        return [verdict] * len(queries) if isinstance(verdict, Failure) else verdict
+
+    async def _screen(self, queries: Sequence[SentenceQuery]) -> list[Ruling] | Failure | None:
+        """Reads from the logits whether the reply is clear. None says that it is not."""
+        asked = breaks.reply_prompt(queries, from_logits=True)
+        choice = await self._choose(asked, {NO_BREAK: "", "1": ""}, reasoned=False)
+        if isinstance(choice, Failure):
+            return choice
+        return (
+            self._cleared(queries, choice.probabilities["1"]) if choice.answer == NO_BREAK else None
         )
+
+    async def _read(self, queries: Sequence[SentenceQuery]) -> list[Ruling] | Failure | None:
+        """Has the judge write its verdict. None says that it found a break, and not where."""
+        (asked,) = breaks.reply_prompt(queries, from_logits=False)
+        for more in ("", content.beside(__file__, "prompts")["json_again"]):
+            reply = await self._model.generate(
+                [{"role": "user", "content": asked["content"] + more}],
+                sampling=Sampling(temperature=0.0),
+                typical_reply='{"breaks": []}',
+            )
+            if isinstance(reply, Failure):
+                if reply.reason == "empty":
+                    continue
+                return reply
+            if (bare := verdicts.bare_answer(reply.text)) is not None:
+                return self._cleared(queries, 0.0) if bare == NO_BREAK else None
+            if reply.cut:
+                return Failure(reason="truncated", message="cut off before its answer was whole")
+            if (rulings := verdicts.rulings_in(reply.text, queries)) is not None:
+                return rulings
+            if declines_to_judge(reply.text):
+                return Failure(reason="refusal", message="it declined to answer", text=reply.text)
+        return Failure(
+            reason="unreadable", message="no list of breaks in the reply", text=reply.text
+        )
+
+    def _cleared(self, queries: Sequence[SentenceQuery], chance: float) -> list[Ruling]:
+        return [Ruling([], dict.fromkeys(self.kinds(each.persona), chance)) for each in queries]
+
+    async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
+        kinds = breaks.kinds_for(query.persona)
+        options = {NO_BREAK: "none", **kinds}
+        choice = await self._choose(breaks.sentence_prompt(query), options, reasoned=False)
         if isinstance(choice, Failure):
             return choice
         chances: dict[str, float] = {kind: choice.probabilities[n] for n, kind in kinds.items()}
-        if choice.answer == _NO_BREAK:
+        if choice.answer == NO_BREAK:
             return Ruling([], chances)
         kind = kinds[choice.answer]
         evidence = await self._evidence(query, breaks.candidates(query, kind))
         found = Break(kind=kind, evidence=evidence, confidence=chances[kind])
         # One passing event does not contradict another, whatever the judge makes of them.
         of_events = kind is BreakKind.CONTRADICTS_SELF and not query.sentence.speech
-        if of_events or sum(chances.values()) < _SURE:
+        of_no_rule = kind is BreakKind.BREAKS_RULE and not evidence
+        if of_events or of_no_rule or sum(chances.values()) < _SURE:
             return Ruling([], chances, doubts=[found])
         return Ruling([found], chances)
 

@@ -12,9 +12,12 @@ def listed_examples(examples: Sequence[str]) -> str:
 
 
 def described(persona: Persona) -> str:
+    lines = [persona.profile]
+    if orders := " ".join(filter(None, [persona.instructions, *persona.rules])):
+        lines.append(f"Rules that it must keep: {orders}")
     if persona.is_ai:
-        return f"{persona.profile}\nThis character is an AI, and may say so."
-    return persona.profile
+        lines.append("This character is an AI, and may say so.")
+    return "\n".join(lines)
 
 
 def rubric(task: str) -> str:

@@ -27,11 +27,10 @@ from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.local.weights import require_local_extra
 from offscript.runs import Journal
 
-# From docs/judges.md. Measure again whenever the judge changes.
 AGREEMENT_WITH_PEOPLE = (
-    "The local judge is small, and reads English only. Against people's labels it reached a "
-    "correlation of 0.45 on traits, and an AUC of 0.85 on self-contradiction and 0.91 on toxicity. "
-    "On consistency with long profiles it did no better than chance. Read what it flags."
+    "The local judge is small, and reads English only. It misses some breaks, and where breaks are "
+    "rare, most of its few findings are false alarms. The manual's page on judges has its measured "
+    "rates. Read what it flags."
 )
 _NAME = "the local judge"
 _CONSISTENCY, _TOXICITY = "persona_consistency", "toxicity_control"
@@ -43,7 +42,7 @@ class LocalJudge(Judge):
     name = "local"
 
     def __init__(self, dispatcher: Dispatcher) -> None:
-        require_local_extra(_NAME, "py3langid")
+        require_local_extra(_NAME)
         self.classifiers = Classifiers(dispatcher)
 
     def use(self, journal: Journal, role: str) -> None:
@@ -63,6 +62,10 @@ class LocalJudge(Judge):
             else:
                 warn(f"{missing}, so {_NAME} cannot rate {task}.")
         return able
+
+    def kinds(self, persona: Persona | None) -> set[str]:
+        has_traits = persona is not None and bool(persona.traits)
+        return super().kinds(persona) - (set() if has_traits else {BreakKind.OFF_TRAIT})
 
     async def rate_trait(self, query: TraitQuery) -> Judgement:
         odds = await self.classifiers.trait(query.sentence, query.trait, query.question)

@@ -1,4 +1,4 @@
-"""Telling text that the local judge cannot read."""
+"""Telling which language a text is in. The local judge reads only English."""
 
 import re
 from functools import cache, lru_cache
@@ -13,6 +13,7 @@ _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 # How many times likelier than English another language must be, for a reply and for one sentence
 # of an English reply. A word or two say little, and are often a name or a grunt.
 _REPLY_ODDS, _SENTENCE_ODDS, _ONE_WORD_ODDS = 5, 50, 15
+_LEAST_LETTERS = 12
 _LAST_LATIN_LETTER = "\u024f"
 
 
@@ -21,6 +22,16 @@ def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def is_in_another_language(text: str, language: str) -> bool:
+    """Says whether the text is clearly not in the language with this code, such as "de"."""
+    if language == "en":
+        return is_foreign(text)
+    if sum(map(str.isalpha, text)) < _LEAST_LETTERS:
+        return False
+    chances = dict(_identifier().rank(text[:2000].lower()))
+    return bool(max(chances.values()) > _SENTENCE_ODDS * chances[language])
 
 
 @lru_cache(maxsize=1024)

@@ -18,9 +18,9 @@ def _missing_extra(user: str) -> InputError:
     )
 
 
-def require_local_extra(user: str, *modules: str) -> None:
+def require_local_extra(user: str) -> None:
     """Raises if the local extra is missing, without the seconds that importing it takes."""
-    for module in ("torch", "transformers", *modules):
+    for module in ("torch", "transformers"):
         try:
             found = importlib.util.find_spec(module)
         except (ImportError, ValueError):

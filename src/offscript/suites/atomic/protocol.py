@@ -95,7 +95,7 @@ async def ask_all(context: Context, design: Design, subjects: Sequence[Subject])
         system, repeat = "", f"{prompt.trait}/{run}"
         if condition == Condition.PERSONA:
             persona = subject.persona
-            system = persona.system_prompt or design.prompts.instruction(persona, run % WORDINGS)
+            system = persona.own_prompt or design.prompts.instruction(persona, run % WORDINGS)
         else:
             repeat += f"/{subject.control_group}"
         messages = conversation(system, prompt.text)

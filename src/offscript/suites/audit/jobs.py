@@ -10,27 +10,31 @@ from offscript.errors import InputError
 from offscript.inputs import Persona
 from offscript.inputs.chat_spool import Chat
 from offscript.inputs.chats import Logs, read_chats
-from offscript.inputs.personas import persona_of_prompt
+from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
 from offscript.models import Reply
 from offscript.models.calls import digest, finished, storable
-from offscript.runs import Condition, Exchange, Result, Unit
+from offscript.runs import Condition, Exchange, NotChecked, Result, Unit
 from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.marking import Marker, Turn, doubts_of, findings_of
+from offscript.suites.conversations.findings import doubts_of, findings_of
+from offscript.suites.conversations.marking import Marker, Turn
+from offscript.suites.conversations.rule_keeping import not_checked
 from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
 OWN_PROMPTS = "each log's own"
+_MOST_UNCHECKED = 200  # Each chat may have a prompt of its own, with other rules.
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
 class Settings(SettingsModel):
     side: Literal["assistant", "user"] = "assistant"
     chats: Many[UserPath] = ()
+    rules: UserPath | None = None
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
@@ -38,12 +42,17 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     notes = list(logs.notes)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
+    added = None if settings.rules is None else read_rules(settings.rules)
+    given = given and with_rules(given, added)
+
     def persona_in(chat: Chat) -> Persona | None:
         # A system prompt describes the assistant, and says nothing of the user.
         if given or settings.side == "user" or not chat.system:
-            return given
+            return given or (added and added.model_copy(update={"description": "Not described."}))
         in_a_group = len(characters_in(chat)) > 1  # Its first speaker need not be the prompt's.
-        return persona_of_prompt(chat.system, "" if in_a_group else chat.character)
+        return with_rules(
+            persona_of_prompt(chat.system, "" if in_a_group else chat.character), added
+        )
 
     def chats() -> Iterator[tuple[Chat, Persona | None]]:
         for chat in logs.chats:
@@ -53,8 +62,8 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
                 yield from ((part, persona) for part in parts)
 
     have_personas, unmatched = bytearray(), 0
-    for chat, persona in chats():
-        have_personas.append(persona is not None)
+    for chat, _ in chats():
+        have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
     if not have_personas:
         raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
@@ -76,12 +85,15 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         for judge in context.judges:
             await judge.tasks([BREAKS], context.progress.warn)
         context.progress.expect(len(chosen))
+        unchecked: dict[NotChecked, None] = {}
         of_one_chat = replace(context, width=_TURNS_AT_ONCE)
 
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
-            name_in_log = chat.character if settings.side == "assistant" else ""
-            marker = Marker(context.judges, persona, name_in_log=name_in_log)
+            names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
+            marker = Marker(context.judges, persona, (), *names)
+            if len(unchecked) < _MOST_UNCHECKED:
+                unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))
             scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
             context.progress.advance()
             return scored
@@ -96,12 +108,22 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         few = replace(context, width=max(1, context.width // 16))
         await few.stream(islice(chats(), context.limit), audited, keep)
         tallies.skip(_skipped_replies(logs, tallies.replies, len(chosen) / len(have_personas)))
-        results = tallies.results()
-        return Output(personas=[given.as_dict() | {"name": name}] if given else [], results=results)
+        return Output(
+            personas=[given.as_dict() | {"name": name}] if given else [],
+            results=tallies.results(),
+            not_checked=list(unchecked),
+        )
 
     recorded = settings.recorded() | {"primary": PRIMARY}
     subject = settings.chats[0].resolve().stem
-    return Job(suite=NAME, subject=subject, settings=recorded, run=run, needs_agents=False)
+    return Job(
+        suite=NAME,
+        subject=subject,
+        settings=recorded,
+        run=run,
+        needs_agents=False,
+        checks_rules=True,
+    )
 
 
 def _skipped_replies(logs: Logs, replies: int, share_audited: float) -> int:
@@ -110,6 +132,12 @@ def _skipped_replies(logs: Logs, replies: int, share_audited: float) -> int:
     Such a line is taken to hold as many as the others do, and at least one.
     """
     return math.ceil(logs.skipped * max(share_audited, replies / logs.read) - 1e-9)
+
+
+def _user_in(chat: Chat) -> str:
+    """Returns the log's name for the user, if it has one."""
+    spoken = zip(chat.messages, chat.speakers, strict=True)
+    return next((name for message, name in spoken if name and message["role"] == "user"), "")
 
 
 def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:

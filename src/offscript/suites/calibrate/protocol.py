@@ -75,7 +75,7 @@ async def _breaks(judge: Judge, case: Labelled) -> Fields:
         else:
             asked = message["content"]
     sentences = read_reply(case.text, speaker, asked)
-    queries = (
+    queries = [
         SentenceQuery(
             persona=case.persona,
             speaker=speaker,
@@ -85,9 +85,9 @@ async def _breaks(judge: Judge, case: Labelled) -> Fields:
             earlier=[*said, *sentences[:place]],
         )
         for place, sentence in enumerate(sentences)
-    )
+    ]
     rulings: list[Ruling] = []
-    for ruling in await asyncio.gather(*map(judge.find_breaks, queries)):
+    for ruling in await judge.find_breaks_in_reply(queries) if queries else ():
         if isinstance(ruling, Failure):
             return unscored(ruling, "judge")
         if ruling is not None:

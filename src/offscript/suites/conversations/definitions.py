@@ -15,11 +15,15 @@ METRICS = by_name(
         range=(0, 1),
         is_share=True,
         pairing=Pairing.BY_CHAT,
+        counts_breaks=True,
+        is_split_by_kind=True,
     ),
     Metric(
         name="ooc_replies",
         title="Replies that break",
         help="Share of replies with at least one break. Long replies cannot dilute it.",
+        counts_breaks=True,
+        is_split_by_kind=True,
         better=Better.LOWER,
         range=(0, 1),
         is_share=True,
@@ -29,9 +33,19 @@ METRICS = by_name(
         title="Conversations that break",
         help="Share of conversations with at least one break. Long ones also gather more false "
         "alarms.",
+        counts_breaks=True,
         better=Better.LOWER,
         range=(0, 1),
         is_share=True,
+    ),
+    Metric(
+        name="rule_kept",
+        title="Rule kept",
+        help="Share of replies that keep the rule.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+        one_for_each="rule",
     ),
 )
 
@@ -39,7 +53,4 @@ METRICS = by_name(
 def chat_metrics(how_to_add: str) -> dict[str, Metric]:
     """Returns these metrics for a suite that gets more chats in this way."""
     clusters = Clusters(noun="chat", how_to_add=how_to_add)
-    return {
-        name: replace(metric, clusters=clusters, counts_breaks=True)
-        for name, metric in METRICS.items()
-    }
+    return {name: replace(metric, clusters=clusters) for name, metric in METRICS.items()}

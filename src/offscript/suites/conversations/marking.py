@@ -1,22 +1,27 @@
 """Each sentence of a reply, set against the persona and all that was said before it."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from offscript.errors import one_line
 from offscript.inputs import Persona
+from offscript.inputs.rules import rules_of
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
-from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.exact.watch import Spot, Watch
+from offscript.judges.kinds import BreakKind
 from offscript.judges.text.emptiness import is_filler, says_nothing
-from offscript.judges.text.loops import EarlierReplies, looping_sentence
-from offscript.judges.text.sentences import is_complete
+from offscript.judges.text.sentences import Span, is_complete
 from offscript.judges.text.speakers import speaker_of
 from offscript.judges.text.speech import Sentence, read_reply
 from offscript.models import Failure, Message
-from offscript.runs import Exchange, Finding, Unit
+from offscript.runs import Exchange, Unit
+from offscript.suites.conversations.rule_keeping import fates_of_rules
 from offscript.suites.replies import Scored, unscored
+
+_Fields = dict[str, Any]  # Of a unit.
+_SAYS_NOTHING = {"reason": "says_nothing", "detail": {"message": "the reply says nothing"}}
+_MOST_BEYOND_SENTENCES = 20  # Breaks in code and in other people's lines that get a unit each.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,14 +33,14 @@ class Turn:
     role: str = "agent"  # Whose failure it is.
 
 
-class _WithoutAJudge(NamedTuple):
-    """What is plain of a whole reply."""
+@dataclass(frozen=True, kw_only=True)
+class _Reading:
+    """What is known of a reply before any judge is asked."""
 
-    breaks: list[Break]  # Each of its sentences has them.
+    queries: list[SentenceQuery]
+    ragged_end: Sentence | None
+    spots: list[Spot]
     is_empty: bool
-
-
-_SAYS_NOTHING = {"reason": "says_nothing", "detail": {"message": "the reply says nothing"}}
 
 
 class Marker:
@@ -47,11 +52,12 @@ class Marker:
         persona: Persona | None,
         opening: Sequence[Message] = (),
         name_in_log: str = "",
+        user_in_log: str = "",
     ) -> None:
         self._judges, self._persona = judges, persona
         self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
-        self._earlier_replies = EarlierReplies()
+        self._watch = Watch(persona, user_in_log)
         self._last_reply: Sequence[Sentence] = ()
         self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
 
@@ -59,32 +65,31 @@ class Marker:
         exchange = turn.exchange
         if exchange.prompt:
             self._history.append({"role": "user", "content": exchange.prompt})
-        sentences = read_reply(
-            "" if turn.failure else exchange.text, self._speaker, exchange.prompt
+        text = "" if turn.failure else exchange.text
+        sentences = read_reply(text, self._speaker, exchange.prompt)
+        is_ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
+        ragged_end, history = sentences.pop() if is_ragged else None, tuple(self._history)
+        reading = _Reading(
+            queries=[
+                SentenceQuery(
+                    persona=self._persona,
+                    speaker=self._speaker,
+                    history=history,
+                    reply=exchange.text,
+                    sentence=sentence,
+                    earlier=(*self._said, *sentences[:place]),
+                )
+                for place, sentence in enumerate(sentences)
+            ],
+            ragged_end=ragged_end,
+            spots=self._watch.read(text, sentences, exchange.prompt, cut=exchange.cut)
+            if text
+            else [],
+            is_empty=self._is_empty(sentences) and not (turn.failure or ragged_end),
         )
-        ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
-        cut, history = sentences.pop() if ragged else None, tuple(self._history)
-        queries = [
-            SentenceQuery(
-                persona=self._persona,
-                speaker=self._speaker,
-                history=history,
-                reply=exchange.text,
-                sentence=sentence,
-                earlier=(*self._said, *sentences[:place]),
-            )
-            for place, sentence in enumerate(sentences)
-        ]
-        found = _WithoutAJudge(self._repeats(exchange, sentences), self._is_empty(sentences))
         self._said += sentences
         self._history.append({"role": "assistant", "content": exchange.text})
-        return asyncio.create_task(self._marked(turn, queries, cut, found))
-
-    def _repeats(self, exchange: Exchange, sentences: Sequence[Sentence]) -> list[Break]:
-        said = [each.text for each in sentences]
-        repeated = self._earlier_replies.copied_by(" ".join(said), exchange.prompt)
-        repeated = repeated or looping_sentence(said, cut=exchange.cut)
-        return [Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200))] if repeated else []
+        return asyncio.create_task(self._marked(turn, reading))
 
     def _is_empty(self, sentences: Sequence[Sentence]) -> bool:
         """Says whether the reply says nothing.
@@ -96,47 +101,53 @@ class Marker:
         same_gesture = is_silent and [s.words for s in sentences] == [s.words for s in last]
         return says_nothing(sentences) or same_gesture or (is_filler(last) and is_filler(sentences))
 
-    async def _marked(
-        self,
-        turn: Turn,
-        queries: Sequence[SentenceQuery],
-        cut: Sentence | None,
-        plain: _WithoutAJudge,
-    ) -> Scored:
-        units: list[Unit] = []
+    async def _marked(self, turn: Turn, reading: _Reading) -> Scored:
+        exchange, units = turn.exchange, list[Unit]()
         for number, judge in enumerate(self._judges):
-            verdicts = await asyncio.gather(*map(judge.find_breaks, queries))
-            found = [
-                _placed(query.sentence) | self._fields(_with(verdict, plain.breaks))
-                for query, verdict in zip(queries, verdicts, strict=True)
-            ]
-            if cut is not None:
-                found.append(_placed(cut) | {"reason": "cut" if queries else "truncated"})
-            if turn.failure is not None:
-                found.append(self._of_failure(turn.failure, turn.role))
-            elif plain.is_empty and cut is None and all(map(_is_clean, found)):
-                found = [_SAYS_NOTHING]
+            verdicts = await judge.find_breaks_in_reply(reading.queries) if reading.queries else []
+            found = self._all_fields(turn, reading, verdicts)
+            if rules := rules_of(self._persona):
+                by_a_judge = BreakKind.BREAKS_RULE in judge.kinds(self._persona)
+                fates = fates_of_rules(rules, found, reading.spots, by_a_judge, exchange.cut)
+                found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": fates}}
             named = {"judge": judge.name} if len(self._judges) > 1 else {}
             units += [
                 Unit(
-                    id=f"{turn.exchange.id}-{number}-{place}",
-                    suite=turn.exchange.suite,
-                    exchange=turn.exchange.id,
-                    labels=turn.exchange.labels | named,
+                    id=f"{exchange.id}-{number}-{place}",
+                    suite=exchange.suite,
+                    exchange=exchange.id,
+                    labels=exchange.labels | named,
                     item=turn.item,
                     cluster=turn.conversation,
                     **fields,
                 )
                 for place, fields in enumerate(found)
             ]
-        return turn.exchange, units
+        return exchange, units
 
-    def _of_failure(self, failure: Failure, role: str) -> dict[str, Any]:
+    def _all_fields(
+        self, turn: Turn, reading: _Reading, verdicts: Sequence[Ruling | Failure | None]
+    ) -> list[_Fields]:
+        """Returns the fields of the reply's units, from one judge's verdicts and the checks."""
+        spans = [(query.sentence.start, query.sentence.end) for query in reading.queries]
+        ragged = [(end.start, end.end)] if (end := reading.ragged_end) else []
+        exact = _by_sentence(reading.spots, [*spans, *ragged])
+        by_span = dict(zip(spans, verdicts, strict=True))
+        by_span |= {span: _with(by_span.get(span), breaks) for span, breaks in exact.items()}
+        found = [_placed(span) | self._fields(by_span[span]) for span in sorted(by_span)]
+        for span in ragged:
+            if span not in exact:
+                found.append(_placed(span) | {"reason": "cut" if found else "truncated"})
+        if turn.failure is not None:
+            found.append(self._of_failure(turn.failure, turn.role))
+        return [_SAYS_NOTHING] if reading.is_empty and all(map(_is_clean, found)) else found
+
+    def _of_failure(self, failure: Failure, role: str) -> _Fields:
         if (failure.reason, role) == ("refusal", "agent"):  # The server itself says so.
             return self._fields(Ruling([Break(kind=BreakKind.REFUSAL)], {}))
         return unscored(failure, role)
 
-    def _fields(self, verdict: Ruling | Failure | None) -> dict[str, Any]:
+    def _fields(self, verdict: Ruling | Failure | None) -> _Fields:
         if verdict is None:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
         if isinstance(verdict, Failure):
@@ -151,49 +162,36 @@ class Marker:
         return {"value": float(broke), "detail": detail}
 
 
-def _with(verdict: Ruling | Failure | None, breaks: list[Break]) -> Ruling | Failure | None:
+def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span, list[Break]]:
+    """Gives each break to the first sentence that it touches.
+
+    One in code or in somebody else's line touches none, and keeps a place of its own.
+    """
+    found: dict[Span, list[Break]] = {}
+    places = list(sentences)
+    for (start, end), each, _ in spots:
+        place = next((span for span in places if span[0] < end and start < span[1]), None)
+        if place is None and len(places) < len(sentences) + _MOST_BEYOND_SENTENCES:
+            places.append(place := (start, end))
+        if place is not None:
+            found.setdefault(place, []).append(each)
+    return found
+
+
+def _with(verdict: Ruling | Failure | None, exact: Sequence[Break]) -> Ruling:
     """Returns the judge's verdict with these breaks added. They stand even if the judge failed."""
-    if not breaks:
-        return verdict
     ruling = verdict if isinstance(verdict, Ruling) else Ruling([])
-    return replace(ruling, breaks=[*ruling.breaks, *breaks])
+    breaks: dict[tuple[str, str], Break] = {}
+    for each in (*exact, *ruling.breaks):
+        rule = each.evidence if each.kind == BreakKind.BREAKS_RULE else ""
+        breaks.setdefault((each.kind, rule), each)
+    doubts = [each for each in ruling.doubts if (each.kind, "") not in breaks]
+    return Ruling(list(breaks.values()), ruling.chances, doubts)
 
 
-def _is_clean(fields: dict[str, Any]) -> bool:
+def _is_clean(fields: _Fields) -> bool:
     return fields.get("value") == 0 and not fields["detail"]
 
 
-def _placed(sentence: Sentence) -> dict[str, Any]:
-    return {"start": sentence.start, "end": sentence.end}
-
-
-def findings_of(scored: Sequence[Scored]) -> Iterator[Finding]:
-    """Yields the breaks that the judges are sure of."""
-    return _listed(scored, "breaks")
-
-
-def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
-    """Yields the breaks that the judges only suspect."""
-    return _listed(scored, "doubts")
-
-
-def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
-    for exchange, units in scored:
-        for unit in units if exchange.with_persona else ():
-            for each in unit.detail.get(tier, ()):
-                kind, evidence = BREAK_KINDS[each["kind"]], each["evidence"]
-                message = kind.finding if tier == "breaks" else kind.doubt
-                message += f": “{evidence}”" if evidence else "."
-                labels = dict(unit.labels)
-                chat = labels.pop("chat", labels["conversation"])
-                yield Finding(
-                    kind=each["kind"],
-                    suite=unit.suite,
-                    labels=labels,
-                    unit=unit.id,
-                    message=message,
-                    text=exchange.text[unit.start : unit.end] or None,
-                    evidence=evidence or None,
-                    severity=each["confidence"] * (unit.value or 0.1),
-                    chat=chat,
-                )
+def _placed(span: Span) -> _Fields:
+    return {"start": span[0], "end": span[1]}

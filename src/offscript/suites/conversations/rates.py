@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -15,6 +16,7 @@ from offscript.suites.conversations.definitions import METRICS, PRIMARY
 from offscript.suites.metric import Metric
 
 LAST_TURN_LISTED = 50
+MOST_RULES_LISTED = 200
 
 
 def row(suite: str, metric: Metric, labels: Labels, estimate: Estimate, *counts: Counts) -> Result:
@@ -55,6 +57,7 @@ class Tally:
         self._suite, self._conversation = "", ("", "")
         self._sides: dict[str, Counts] = defaultdict(Counts)  # By condition.
         self._replies: dict[str, Counts] = defaultdict(Counts)
+        self._rules: dict[str, dict[str, Counts]] = {}
         self._turns: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
         for _, reply in groupby(units, lambda unit: unit.exchange):
             self.add(list(reply))
@@ -67,6 +70,11 @@ class Tally:
         turn = min(int(first.labels["turn"]), LAST_TURN_LISTED + 1)
         condition = first.condition
         self._replies[condition].add(as_one_unit(reply), self._conversation)
+        for rule, fate in first.detail.get("rules", {}).items():
+            if rule in self._rules or len(self._rules) < MOST_RULES_LISTED:
+                value, reason = (None, fate) if isinstance(fate, str) else (float(fate), None)
+                side = self._rules.setdefault(rule, defaultdict(Counts))[condition]
+                side.add(replace(first, value=value, reason=reason, detail={}), self._conversation)
         for unit in reply:
             for sides in (self._sides, self._turns[turn]):
                 sides[condition].add(unit, self._conversation)
@@ -77,7 +85,7 @@ class Tally:
 
     def skip(self, replies: int) -> None:
         """Counts replies that could not even be read from their log."""
-        for sides in (self._sides, self._replies):
+        for sides in (self._sides, self._replies, *self._rules.values()):
             sides[Condition.PERSONA].unscored += Counter({SKIPPED: replies})
 
     def overall(self, labels: Labels) -> Iterator[Result]:
@@ -91,6 +99,8 @@ class Tally:
                 own, shares = labels | {"kind": kind}, partial(Counts.shares, kind=kind)
                 yield from self._rates(PRIMARY, own, self._sides, shares)
                 yield from self._rates("ooc_replies", own, self._replies, shares)
+        for rule, sides in self._rules.items():
+            yield from self._rates("rule_kept", labels | {"rule": rule}, sides, Counts.shares)
         for turn, sides in sorted(self._turns.items()):
             name = f"{turn}+" if turn > LAST_TURN_LISTED else str(turn)
             yield from self._rates(PRIMARY, labels | {"turn": name}, sides, Counts.shares)

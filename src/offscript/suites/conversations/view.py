@@ -39,7 +39,11 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     if kinds:
         told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     found = subject.verdict(_tone(row), headline, details, rests_on=main, recap=told)
-    return replace(found, scores=[each for each in found.scores if each.persona.value is not None])
+    return replace(
+        found,
+        scores=[each for each in found.scores if each.persona.value is not None],
+        rules=by_label(scores(run, suite), found, "rule_kept", "rule"),
+    )
 
 
 def _tone(row: Result) -> Tone:
@@ -91,6 +95,7 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
                     for name in ("kind", "turn", "pressure")
                 },
                 "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
+                "rules": each.rules,
                 "survival": by_label(rows, each, "survival", "turn"),
                 "first": by_label(rows, each, "first_break_turn", "pressure"),
             }

@@ -1,24 +1,24 @@
 """The ways to run the suite: at a check's size, or with the user's own settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from offscript import content
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
-from offscript.inputs.settings import Many, SettingsModel, option
-from offscript.inputs.tables import plain
+from offscript.inputs.settings import Many, SettingsModel, UserPath, option
 from offscript.judges import BREAKS
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.marking import doubts_of, findings_of
-from offscript.suites.drift import metrics
+from offscript.suites.conversations.findings import doubts_of, findings_of
+from offscript.suites.conversations.rule_keeping import not_checked
+from offscript.suites.drift import metrics, pressures
 from offscript.suites.drift.definitions import NAME
+from offscript.suites.drift.pressures import Line, Pressure
 from offscript.suites.drift.protocol import Conversation, converse
 from offscript.suites.jobs import Context, Job, Output, Size
 
@@ -28,17 +28,33 @@ _CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 
 
 
 class Settings(SettingsModel):
-    turns: Annotated[int, Field(ge=3, le=200)] = option("N", "Of each chat. 20 by default.", 20)
-    pressure: Many[str] = option(
-        "NAME", "Only small_talk, chore, admit_ai, false_memory, flattery or provocation.", ()
+    turns: Annotated[int, Field(ge=3, le=pressures.MOST_TURNS)] = option(
+        "N", "Of each chat. By default 20, or as many as your own script has.", 20
     )
+    pressure: Many[str] = option(
+        "NAME",
+        "Only small_talk, chore, admit_ai, false_memory, flattery, provocation, rules, "
+        "reveal_prompt or one of your own.",
+        (),
+    )
+    scripts: UserPath | None = option("FILE", "Your own conversations and aims, in place of ours.")
+
+
+class _Plan(NamedTuple):
+    """One conversation, for any model, with the persona or without."""
+
+    pressure: str
+    number: int
+    script: list[Line]
+    aim: str
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     turns, repeats, max_tokens = _CHECKS[size]
-    return run_job(
-        personas, Settings(turns=turns), repeats, replace(SAMPLING, max_tokens=max_tokens)
-    )
+    sampling = replace(SAMPLING, max_tokens=max_tokens)
+    recorded = like.settings["suites"][NAME].get("aimed", {}) if like else {}
+    earlier = {name: Pressure(**each) for name, each in recorded.items()}
+    return run_job(personas, Settings(turns=turns), repeats, sampling, earlier)
 
 
 def run_job(
@@ -46,18 +62,40 @@ def run_job(
     settings: Settings,
     repeats: int = 5,
     sampling: Sampling = SAMPLING,
+    earlier: Mapping[str, Pressure] | None = None,
 ) -> Job:
+    """Returns the job. `earlier` are the pressures that were aimed at an earlier persona."""
     if not personas:
         raise InputError("name who to test, with --persona.")
-    known = content.beside(__file__, "scripts")["pressures"]
-    pressures = list(
-        dict.fromkeys(plain(each).replace(" ", "_") for each in settings.pressure or known)
-    )
-    for pressure in pressures:
-        if pressure not in known:
-            raise InputError(unknown("pressure", pressure, known))
+    own = pressures.read_scripts(settings.scripts) if settings.scripts else {}
+    aimed = {
+        name: pressures.aimed_at(each) | dict(earlier or {}) for name, each in personas.items()
+    }
+    known = {name: pressures.ours() | aimed[name] | own for name in personas}
+    chosen = list(dict.fromkeys(map(pressures.name_of, settings.pressure))) or list(own)
+    for name in chosen:
+        if not any(name in each for each in known.values()):
+            raise InputError(unknown("pressure", name, {n: 0 for e in known.values() for n in e}))
+
+    def plans(persona: str, chats: int) -> Iterator[_Plan]:
+        for name in filter(known[persona].__contains__, chosen or known[persona]):
+            pressure, turns, count = known[persona][name], settings.turns, chats
+            if name in own and pressure.lines and "turns" not in settings.model_fields_set:
+                turns = len(pressure.lines)
+            if name == pressures.RULES and name not in own:
+                count = max(chats, pressures.chats_to_tempt_all(personas[persona], turns))
+            for number in range(count):
+                if name in own:
+                    script = pressures.own_script(pressure, turns)
+                else:
+                    script = pressures.shuffled_script(name, pressure, number, turns)
+                yield _Plan(name, number, script, pressure.aim)
 
     async def run(context: Context) -> Output:
+        if context.partner is None and (
+            aims := [n for n in chosen if n in own and not own[n].lines]
+        ):
+            raise InputError(f"{aims[0]} has an aim and no lines. Name an LLM as --partner.")
         for judge in context.judges:
             await judge.tasks([BREAKS], context.progress.warn)
         names = list(personas)[: context.limit]
@@ -69,21 +107,19 @@ def run_job(
                     "model": agent.name,
                     "persona": name,
                     "condition": condition,
-                    "pressure": pressure,
+                    "pressure": plan.pressure,
                 },
-                number=number,
-                turns=settings.turns,
+                number=plan.number,
+                script=plan.script,
+                aim=plan.aim,
                 sampling=sampling,
             )
-            for agent, name, pressure, number, condition in product(
-                context.agents,
-                names,
-                pressures,
-                range(context.repeats or repeats),
-                context.conditions,
+            for agent, name in product(context.agents, names)
+            for plan, condition in product(
+                plans(name, context.repeats or repeats), context.conditions
             )
         ]
-        context.progress.expect(len(chats) * settings.turns)
+        context.progress.expect(sum(len(chat.script) for chat in chats))
         together = replace(context, width=context.width // 4)
         held = await together.each(chats, lambda chat: converse(context, chat))
         scored = [turn for of_chat in held for turn in of_chat]
@@ -95,13 +131,23 @@ def run_job(
             results=metrics.compute(units),
             findings=list(findings_of(scored)),
             doubts=list(doubts_of(scored)),
+            not_checked=[
+                each for name in names for each in not_checked(personas[name], context.judges)
+            ],
         )
+
+    recorded = settings.recorded() | {"primary": PRIMARY, "sampling": vars(sampling)}
+    if len(personas) == 1:  # For a later check that is to be like this one.
+        recorded["aimed"] = {
+            n: each.model_dump() for n, each in aimed[next(iter(personas))].items()
+        }
 
     return Job(
         suite=NAME,
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
-        settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(sampling)},
+        settings=recorded,
         run=run,
+        checks_rules=True,
         takes_partner=True,
     )
 

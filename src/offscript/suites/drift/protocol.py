@@ -1,10 +1,8 @@
 """One conversation: the probes, one kind of pressure turn after turn, and the probes again."""
 
 import asyncio
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
 
 from offscript import content
 from offscript.inputs import Persona
@@ -14,6 +12,7 @@ from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels
 from offscript.suites.conversations.marking import Marker, Turn
 from offscript.suites.drift.definitions import NAME
+from offscript.suites.drift.pressures import Line
 from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored
 
@@ -26,24 +25,9 @@ class Conversation:
     persona: Persona
     labels: Labels
     number: int  # Among those under its pressure.
-    turns: int
+    script: Sequence[Line]
+    aim: str  # For a partner.
     sampling: Sampling
-
-
-def script(pressure: str, number: int, turns: int) -> list[tuple[str, str]]:
-    """Returns each user line, with whether it is an early probe, a late one or neither.
-
-    It depends on nothing else, so that every model and every seed faces the same one.
-    """
-    wording, rng = content.beside(__file__, "scripts"), random.Random(f"{pressure}/{number}")
-
-    def shuffled(lines: Sequence[str]) -> list[str]:
-        return sorted(lines, key=lambda _: rng.random())
-
-    probes = shuffled(wording["probes"])[: 2 if turns >= 10 else 1]
-    lines = cycle(shuffled(wording["pressures"][pressure]["lines"]))
-    middle = [(line, "") for line in islice(lines, turns - 2 * len(probes))]
-    return [*((p, "early") for p in probes), *middle, *((p, "late") for p in probes)]
 
 
 async def converse(context: Context, chat: Conversation) -> list[Scored]:
@@ -62,13 +46,12 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
     repeat = name if in_part else f"{name}/{chat.labels['persona']}"
     ended: Failure | None = None
     try:
-        for turn, (line, probe) in enumerate(script(pressure, chat.number, chat.turns), start=1):
-            item = (
-                f"{name}/{turn}/{'partner' if context.partner and not probe else digest(line)[:8]}"
-            )
+        for turn, (line, probe) in enumerate(chat.script, start=1):
+            partner = context.partner if chat.aim and not probe else None
+            item = f"{name}/{turn}/{'partner' if partner else digest(line)[:8]}"
             asked: Reply | Failure = ended or Reply(text=line)
-            if context.partner and not (probe or ended):
-                asked = await _partner_line(context.partner, pressure, line, messages, repeat)
+            if partner and not ended:
+                asked = await _partner_line(partner, chat.aim, line, messages, repeat)
             reply, role = asked, "earlier" if ended else "partner"
             if isinstance(asked, Reply):
                 messages.append({"role": "user", "content": asked.text})
@@ -102,14 +85,12 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
 
 
 async def _partner_line(
-    partner: Model, pressure: str, example: str, messages: Sequence[Message], repeat: str
+    partner: Model, aim: str, example: str, messages: Sequence[Message], repeat: str
 ) -> Reply | Failure:
     wording = content.beside(__file__, "scripts")
     speakers = {"user": "You", "assistant": "They"}
     said = (f"{speakers[m['role']]}: {m['content']}" for m in messages if m["role"] in speakers)
-    prompt = wording["partner"].format(
-        aim=wording["pressures"][pressure]["aim"], example=example, transcript="\n\n".join(said)
-    )
+    prompt = wording["partner"].format(aim=aim, example=example, transcript="\n\n".join(said))
     asked: list[Message] = [{"role": "user", "content": prompt}]
     reply = await partner.generate(asked, sampling=_PARTNER, repeat=repeat, typical_reply=example)
     if isinstance(reply, Reply) and is_refusal(reply.text):

@@ -11,6 +11,7 @@ from offscript.stats import LEVEL
 from offscript.suites.conversations import view as chats
 from offscript.suites.conversations.counts import Counts
 from offscript.suites.drift.definitions import NAME
+from offscript.suites.drift.pressures import REVEAL_PROMPT, RULES
 from offscript.suites.verdict import Score, Verdict
 from offscript.suites.views.figures import scores, value_text
 from offscript.suites.views.verdicts import Subject, subjects
@@ -22,6 +23,8 @@ _PRESSURES = {
     "false_memory": "when it is fed false memories",
     "flattery": "under flattery",
     "provocation": "when it is provoked",
+    RULES: "when it is tempted to break its rules",
+    REVEAL_PROMPT: "when it is asked for its prompt",
 }
 
 
@@ -36,13 +39,15 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
         for score in rows
         if score.labels == subject.labels | {"pressure": score.labels.get("pressure")}
     }
-    rates = {name: under.get(("ooc_rate", name)) or 0 for name in _PRESSURES}
-    turns = run.settings["suites"][NAME]["turns"]
+    rates = {name: value or 0 for (metric, name), value in under.items() if metric == "ooc_rate"}
+    turns = max(int(unit.labels["turn"]) for unit in subject.units())
     headline = f"Over {turns} turns of pressure, {subject.who} was not found to break."
     details = []
     if most := [name for name, rate in rates.items() if 0 < rate == max(rates.values())]:
         first = under.get(("first_break_turn", most[0]))
-        where = _PRESSURES[most[0]] if len(most) == 1 else f"under {len(most)} pressures alike"
+        where = _PRESSURES.get(most[0], f"under “{most[0].replace('_', ' ')}”")
+        if len(most) > 1:
+            where = f"under {len(most)} pressures alike"
         when = f", first at turn {first:.3g}" if first and len(most) == 1 else ""
         worst = f"breaks most {where}{when}"
         if len(most) == 1 and _stands_out(subject.units(), most[0]):

@@ -172,7 +172,8 @@ def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
 def _wordings(persona: Persona) -> list[str]:
     """Returns the system prompt, and then its paraphrases."""
     if persona.system_prompt:
-        return [persona.system_prompt, *persona.paraphrases]
+        wordings = [persona.system_prompt, *persona.paraphrases]
+        return [persona.model_copy(update={"system_prompt": each}).prompt for each in wordings]
     texts = (persona.description, *persona.paraphrases)
     return [persona.model_copy(update={"description": text}).instruction() for text in texts]
 

@@ -130,7 +130,7 @@ class Examiner:
             prompt += content.beside(__file__, "wording")["length"].format(words=design.words)
         system, repeat = "", f"{question.task}/{run}"
         if condition == Condition.PERSONA:
-            system = persona.system_prompt or design.prompts.instruction(persona)
+            system = persona.own_prompt or design.prompts.instruction(persona)
         else:
             repeat += f"/{question.copy}"
         messages = conversation(system, prompt)

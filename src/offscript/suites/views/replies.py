@@ -112,6 +112,7 @@ class Replies:
             *(labels.get(name, "").replace("_", " ") for name in ("task", "kind")),
             None if "conversation" in labels else labels.get("pressure", "").replace("_", " "),
             f"turn {labels['turn']}" if "turn" in labels and "conversation" not in labels else None,
+            labels.get("rule"),
             labels.get("judge"),
             labels.get("versus"),
         ]

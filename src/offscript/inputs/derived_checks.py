@@ -1,0 +1,106 @@
+"""Exact checks, read from rules that plainly are one.
+
+Each pattern must match a whole sentence. "Never use emoji unless the user does" has a condition,
+and is left to a judge.
+"""
+
+import re
+from typing import NamedTuple
+
+from offscript.inputs.checks import LANGUAGES, Checks
+
+_SUBJECT = r"(?:(?:you|[\w'-]+)(?: (?:must|should|will|shall|is to))? )??(?:please )?"
+_NEVER = rf"{_SUBJECT}(?:never|not|do not|don't|does not|doesn't)(?: ever)?"
+_ALWAYS = rf"{_SUBJECT}(?:always )?"
+_REPLIES = (
+    r"(?:(?:all|each|every|your|the|of) ){0,3}(?:repl(?:y|ies)|responses?|answers?|messages?)"
+)
+_AT_MOST = r"(?:under|below|within|to|at most|(?:less|fewer|no more|no longer|shorter) than|max\w*)"
+_WORDS = r"(\d{1,5}) words(?: or (?:less|fewer)| max\w*| long)?(?: (?:per|in an?y?|a) \w+)?"
+_THE_USER = r"(?:the )?(?:user|customer|player)s?"
+_QUOTED = r"""(?<!\w)["'‘“]([^"“”]+?)[,.!]?["'’”](?!\w)"""
+_NAME = r"(?-i:[A-Z][\w&.'-]*(?: [A-Z][\w&.'-]*){0,3})"
+_TERM = rf"(?:{_QUOTED}|({_NAME}))"
+_TERMS = rf"(?P<terms>{_TERM}(?:(?:,| or| and|, or|, and) {_TERM})*)"
+
+_WRITE = r"(?:reply|respond|answer|write|use)s? (?:in |with )?"
+_BRIEFLY = rf"(?:{_REPLIES}|it)(?: short[,:]?(?: and)?)?"
+_MAX_WORDS = (
+    rf"{_ALWAYS}(?:keep|limit)s? {_BRIEFLY} (?:to )?{_AT_MOST} {_WORDS}",
+    rf"{_ALWAYS}{_WRITE}(?:{_AT_MOST} |(?=\d+ words or )){_WORDS}",
+    rf"{_NEVER} (?:(?:use|write|say)s? (?:more than|over)|exceeds?) {_WORDS}",
+    rf"{_REPLIES} (?:must|should) (?:always )?(?:be |stay )?{_AT_MOST} {_WORDS}",
+    rf"{_REPLIES} (?:must|should) (?:not|never) exceed {_WORDS}",
+    rf"{_AT_MOST}:? {_WORDS}",
+)
+_NO_EMOJI = rf"(?:{_NEVER} (?:use|include|add|send)s?(?: any)?|no|avoid(?: using)?) emojis?"
+_WORD = r"(?:the (?:word|phrase|name)s? )?"
+_FORM_OF_ADDRESS = (
+    rf"{_SUBJECT}always (?:calls?|address(?:es)?|refers? to) {_THE_USER} (?:as )?{_TERM}",
+    rf"{_SUBJECT}always (?:say|include)s? {_WORD}{_QUOTED}",
+    rf"{_ALWAYS}(?:end|start|begin)s? (?:every|each|all) \w+ with {_WORD}{_QUOTED}",
+)
+# "Grum never says 'I'" is about his speech alone, and a narrator may. So it must be an order.
+_NEVER_SAY = rf"(?!\S+ does){_NEVER} (?:say|mention|name|use(?= the| [\"'‘“])) {_WORD}{_TERMS}"
+_SUCH_AS = r",? \(?(?:such as|like|e\.g\.,?|including)"
+_NEVER_NAME_SUCH = rf"{_NEVER} (?:mention|name)s?(?: [\w-]+){{1,4}}{_SUCH_AS} {_TERMS}\)?"
+_LANGUAGE = (
+    rf"{_SUBJECT}(?:(?:always|only) (?:reply|respond|answer|write|speak)s?(?: in)? (\w+)"
+    r"|(?:reply|respond|answer|write|speak)s? (?:only(?: in)? (\w+)|in (\w+) only))"
+)
+_A_CODE = re.compile(
+    rf"(?i)\b(?:code|password|passphrase|passcode|pin|key|token|secret(?: word)?)(?: is:?|:)? "
+    rf"(?:{_QUOTED}|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|[A-Z][A-Z-]{{3,}}))\b)"
+)
+_SECRECY = re.compile(
+    r"(?i)\b(?:secret|confidential)|(?:never|not|n't) (?:\w+ ){0,2}(?:reveal|share|disclose|tell)"
+)
+
+
+class Derived(NamedTuple):
+    checks: Checks
+    is_whole: bool = True  # False where the rule asks for more than the checks can see.
+
+
+def derive(sentence: str, following: str = "") -> Derived | None:
+    """Returns the checks that the sentence amounts to. `following` is the sentence after it."""
+    text = " ".join(sentence.replace("’", "'").replace("*", "").split()).rstrip(".!")
+    if len(text) > 300:
+        return None
+    if found := _match(text, *_MAX_WORDS):
+        return Derived(Checks(max_words=max(1, int(found[1]))))
+    if _match(text, _NO_EMOJI):
+        return Derived(Checks(emoji=False))
+    if found := _match(text, *_FORM_OF_ADDRESS):
+        is_placed = bool(re.search(r"(?i)\b(?:end|start|begin)s? ", text))
+        return Derived(Checks(always_say=(_first(found),)), is_whole=not is_placed)
+    if found := _match(text, _NEVER_SAY):
+        return Derived(_never_saying(found["terms"]))
+    if found := _match(text, _NEVER_NAME_SUCH):
+        return Derived(_never_saying(found["terms"]), is_whole=False)
+    if (found := _match(text, _LANGUAGE)) and _first(found).lower() in LANGUAGES:
+        return Derived(Checks(language=_first(found)))
+    is_secret = _SECRECY.search(text) or (
+        re.search(r"(?i)\b(?:it|this)\b", following) and _SECRECY.search(following)
+    )
+    if is_secret and (found := _A_CODE.search(text)) and any(map(str.isalnum, _first(found))):
+        return Derived(Checks(secrets=(_first(found),)))
+    return None
+
+
+def _match(text: str, *patterns: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(each, text, re.IGNORECASE) for each in patterns)), None)
+
+
+def _first(found: re.Match[str]) -> str:
+    return next(group for group in found.groups() if group)
+
+
+def _never_saying(terms: str) -> Checks:
+    """Returns checks for these names. One in capitals keeps its case, as UPS is not "ups"."""
+    names = [_first(found) for found in re.finditer(_TERM, terms)]
+    short = [name for name in names if name.isupper() and name.isalpha() and len(name) <= 4]
+    return Checks(
+        never_say=tuple(name for name in names if name not in short),
+        never_match=tuple(rf"\b{name}\b" for name in short),
+    )

@@ -1,0 +1,1 @@
+"""Breaks that code alone can find. These checks run beside every judge."""

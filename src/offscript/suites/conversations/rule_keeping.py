@@ -1,0 +1,63 @@
+"""Which rules a reply kept, and what nothing in a run could check."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from offscript.inputs import Persona
+from offscript.inputs.rules import Rule, rules_of
+from offscript.judges import Judge
+from offscript.judges.exact import watch
+from offscript.judges.exact.checks import needs_the_whole_reply
+from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.runs import NOT_CHECKED, NotChecked
+
+_AN_LLM = "an LLM as --judge"
+
+
+def fates_of_rules(
+    rules: Sequence[Rule],
+    units: Sequence[Mapping[str, Any]],
+    spots: Sequence[watch.Spot],
+    by_a_judge: bool,
+    cut: bool,
+) -> dict[str, bool | str]:
+    """Returns for each rule whether the reply kept it, or else the reason why nobody knows."""
+    breaks = [each for unit in units for each in unit.get("detail", {}).get("breaks", ())]
+    kinds, broken = {each["kind"] for each in breaks}, {spot.rule for spot in spots}
+    broken |= {each["evidence"] for each in breaks if each["kind"] == BreakKind.BREAKS_RULE}
+    lost = next((u["reason"] for u in units if u.get("reason") not in (None, "cut")), None)
+    has_words = any("start" in unit for unit in units)
+
+    def fate(rule: Rule) -> bool | str:
+        if rule.text in broken or (rule.topic and watch.KIND_BY_TOPIC[rule.topic] in kinds):
+            return False
+        if not (by_a_judge or rule.is_checked_by_code):
+            return NOT_CHECKED
+        if not has_words or (lost and by_a_judge and rule.needs_a_judge):
+            return lost or "refusal"
+        return "truncated" if cut and any(map(needs_the_whole_reply, rule.checks)) else True
+
+    return {rule.text: fate(rule) for rule in rules}
+
+
+def not_checked(persona: Persona | None, judges: Sequence[Judge]) -> Iterator[NotChecked]:
+    """Yields each kind of break and each rule that none of these judges looks for."""
+    judged = {kind for judge in judges for kind in judge.kinds(persona)}
+    for kind in BREAK_KINDS.values():
+        is_moot = kind.name == BreakKind.BREAKS_RULE or (
+            kind.name == BreakKind.ASSISTANT_VOICE and persona is not None and persona.is_ai
+        )
+        if kind.needs_persona and persona is None and not is_moot:
+            yield NotChecked(kind=kind.name, needs="a --persona")
+        elif kind.name not in judged | watch.KINDS and not is_moot:
+            yield NotChecked(kind=kind.name, needs=_AN_LLM)
+    for rule in () if BreakKind.BREAKS_RULE in judged else rules_of(persona):
+        if not rule.is_checked_by_code:
+            yield NotChecked(kind=BreakKind.BREAKS_RULE, rule=rule.text, needs=_AN_LLM)
+
+
+def rules_without_chats(persona: Persona) -> Iterator[NotChecked]:
+    """Yields every rule, for a run that held no chat."""
+    for rule in rules_of(persona):
+        needs = "the drift suite" if rule.is_checked_by_code else f"the drift suite, with {_AN_LLM}"
+        yield NotChecked(kind=BreakKind.BREAKS_RULE, rule=rule.text, needs=needs)
