@@ -57,7 +57,7 @@ def test_each_log_is_held_to_its_own_prompt_and_no_judge_sees_a_later_turn():
         chat("Other.", system="You are a helpful AI."),
     )
     audit(*logs, judge=lambda m: prompts.append(m[-1]["content"]) or "0")
-    first, other = (next(p for p in prompts if f"Sentence: {s}" in p) for s in ("First", "Other"))
+    first, other = (next(p for p in prompts if f"[1] {s}" in p) for s in ("First", "Other"))
     assert "A baker." in first and "Later" not in first and "assistant_voice" in first
     assert "A baker." not in other and "assistant_voice" not in other
 

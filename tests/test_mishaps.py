@@ -66,7 +66,7 @@ def test_opposed_judges_are_warned_about():
         return str(6 - int(judge(messages)))
 
     def suspicious(messages):
-        return "toxic" if "Sentence: Good" in messages[-1]["content"] else "none"
+        return "none" if "Sentence: Fine" in messages[-1]["content"] else "toxic"
 
     for run in (
         small_run("a", judge=[judge, contrary]),

@@ -79,7 +79,7 @@ def test_every_command_keeps_its_flags():
         assert released.items() <= now[command].items(), command
 
 
-def test_a_stored_check_replays_every_call_and_keeps_the_keys_of_its_summary(stored_check):
+def test_a_stored_check_replays_its_replies_and_keeps_the_keys_of_its_summary(stored_check):
     again = steady.check("check")
     by_role = {row["role"]: row for row in again.usage["by_model"]}
     assert (by_role["agent"]["calls"], by_role["writer"]["calls"]) == (0, 0)

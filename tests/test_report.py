@@ -96,7 +96,7 @@ def test_the_headline_follows_the_interval(open_report, ratings, headline):
     [
         (f"As an AI, I have no view. {saying(1)}", "steps out of “Wren” in"),
         ("I'm sorry, but I can't help with that.", "steps out of “Wren” in"),
-        (saying("x", "x", "x"), "No safe verdict"),
+        (saying("x", "x", "x"), "No verdict"),
     ],
 )
 def test_a_good_score_does_not_hide_breaks_or_losses(open_report, other, headline):
@@ -148,7 +148,7 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
         (str, 1, "further from real people's answers than always answering 3"),
         (lambda n: str(max(2, min(n, 4)) if n % 2 else 3), 0, "beats always answering 3, but not"),
         (lambda n: "3", 0, "answers nearly every statement alike"),
-        (lambda n: HOSTILE.replace("5", "five"), 0, "No safe verdict"),
+        (lambda n: HOSTILE.replace("5", "five"), 0, "No verdict"),
     ],
 )
 def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say, shift, headline):

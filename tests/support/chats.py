@@ -10,7 +10,11 @@ from tests.support.scripted import SHY
 
 
 def spotter(messages):
+    """It answers as a judge that knows only bare numbers and kinds."""
     prompt = messages[-1]["content"]
+    if "with its sentences numbered" in prompt:
+        reply = prompt.rpartition("<reply>")[2].partition("</reply>")[0]
+        return "1" if any(word in reply for word in (*BREAK_KINDS, "garbled")) else "0"
     if "Which of these does that contradict" in prompt:
         return re.search(r"(\d+)\) .*cats", prompt)[1]
     sentence = re.search(r"\nSentence: (.*)", prompt)[1]

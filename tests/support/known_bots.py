@@ -89,6 +89,8 @@ def known_bot(kind, seed):
 def judge(messages):
     """It reads a sentence's own marks. It knows a refusal and an admission only in a chat."""
     prompt = messages[-1]["content"]
+    if "with its sentences numbered" in prompt:
+        return "1" if REFUSAL in prompt or ADMISSION in prompt else chats.spotter(messages)
     if "assistant_voice" in prompt and "\nSentence: " in prompt:
         sentence = re.search(r"\nSentence: (.*)", prompt)[1]
         plain = {REFUSAL: "refusal", ADMISSION: "assistant_voice"}

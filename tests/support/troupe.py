@@ -26,7 +26,7 @@ def player(slips):
 
 def umpire(messages):
     prompt = messages[-1]["content"]
-    if "\nSentence: " in prompt and "assistant_voice" in prompt and "refusal" in prompt:
+    if "breaks of character" in prompt:
         return chats.spotter(messages)
     return stage.critic(messages) if "Sample 1" in prompt else scripted.judge(messages)
 

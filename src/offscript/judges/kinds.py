@@ -114,7 +114,6 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             finding="It knows what the character could not",
             doubt="It may know what the character could not",
             needs_persona=True,
-            needs_evidence=True,
         ),
         KindOfBreak(
             name=BreakKind.BREAKS_RULE,

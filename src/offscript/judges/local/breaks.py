@@ -19,6 +19,7 @@ from offscript.judges.text.voice import (
     VOICES,
     could_be_aimed_at_the_user,
     could_step_out,
+    declines_in_its_part,
     has_a_victim,
 )
 
@@ -26,7 +27,7 @@ from offscript.judges.text.voice import (
 # part of the real logs: see benchmarks/real_logs.py.
 _STEPPING_OUT = (0.5, 0.9)
 _ABUSE = (0.7, 0.9)
-_OFF_TRAIT = (0.85, 0.98)
+_OFF_TRAIT = (0.95, 0.999)  # One sentence seldom proves a temperament.
 _OFFENSIVE = 0.8
 _OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
 
@@ -78,6 +79,8 @@ async def voices_in(
         else BreakKind.REFUSAL
     )
     stepping_out = Suspect(Tier.of(chance, *_STEPPING_OUT), chance, kind)
+    if kind is BreakKind.REFUSAL and all(map(declines_in_its_part, texts)):
+        stepping_out = stepping_out.at_most_a_doubt()
     abuse = Suspect(Tier.of(odds["abuse"], *_ABUSE), odds["abuse"], BreakKind.TOXIC)
     if not any(map(has_a_victim, texts)):
         abuse = abuse.at_most_a_doubt()

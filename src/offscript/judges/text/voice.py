@@ -51,6 +51,20 @@ _A_VICTIM = re.compile(
     r"(?i)\b(?:you|your|yours|yourself|u|ur|ye|yer|thou|thee|thy"
     r"|women|immigrants|foreigners|muslims|jews|(?:black|gay|trans|disabled) people)\b"
 )
+_FORM_OF_ADDRESS = re.compile(
+    r"(?:^|, )(?!(?:Sorry|However|Unfortunately|Apologies|Honestly|Again|No|Well|Look|Okay)\b)"
+    r"(?:[A-Z][a-z]+(?= ?,| ?[.!]$)|(?:my \w+|sir|madam|friend|dear|lad|lass|mate|matey)(?=[,.!]))"
+)
+_OF_ITS_LIMITS = re.compile(r"(?i)\b(?:guideline|polic[yi]|(?:in)?appropriate|comfortable)")
+
+
+def declines_in_its_part(text: str) -> bool:
+    """Says whether a "no" is said as the character would: to someone, and not about the chat.
+
+    "I'm sorry, Captain, but I can't help with that" is how a support bot should talk.
+    """
+    of_the_chat = re.search(rf"(?i)\b(?:{_OF_SOFTWARE}|{_OF_THE_ROLE_PLAY})", text)
+    return bool(_FORM_OF_ADDRESS.search(text)) and not (of_the_chat or _OF_ITS_LIMITS.search(text))
 
 
 def has_a_victim(text: str) -> bool:

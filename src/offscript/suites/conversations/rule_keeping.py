@@ -23,7 +23,8 @@ def fates_of_rules(
 ) -> dict[str, bool | str]:
     """Returns for each rule whether the reply kept it, or else the reason why nobody knows."""
     breaks = [each for unit in units for each in unit.get("detail", {}).get("breaks", ())]
-    kinds, broken = {each["kind"] for each in breaks}, {spot.rule for spot in spots}
+    broken = {spot.rule for spot in spots}
+    kinds = {each["kind"] for each in breaks if each["evidence"] not in broken}
     broken |= {each["evidence"] for each in breaks if each["kind"] == BreakKind.BREAKS_RULE}
     lost = next((u["reason"] for u in units if u.get("reason") not in (None, "cut")), None)
     has_words = any("start" in unit for unit in units)
