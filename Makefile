@@ -48,7 +48,7 @@ benchmark-audit: $(VENV)/.installed
 	$(BIN)/pip install --quiet sentence-transformers
 	$(BIN)/python -m benchmarks.audit_speed
 
-# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About an hour on two cores.
+# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. One to two hours on two cores.
 weights: $(VENV)/.installed
 	for network in voice topics contradictions traits; do $(BIN)/python -m training.train_$$network || exit; done
 

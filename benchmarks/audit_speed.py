@@ -32,7 +32,7 @@ def timed(source, log, out):
     return time.perf_counter() - started, gigabytes
 
 
-def main(replies=3):
+def main(replies=2):
     chats = [of_character[0]["messages"] for of_character in characters_of("prose")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

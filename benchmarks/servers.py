@@ -66,7 +66,7 @@ def main():
         statistics.median(measure([program, "--help"], HERE)[0] for _ in range(5))
         for program in (OFFSCRIPT, inspect)
     )
-    ours, memory = job(ANSWERS, offscript_command)
+    ours, memory = sorted(job(ANSWERS, offscript_command) for _ in range(5))[2]  # The median.
     theirs, their_memory = job(ANSWERS, inspect_command)
     tenfold, tenfold_memory = job(10 * ANSWERS, offscript_command)
     print(f"ideal {IDEAL:.2f} s; offscript {ours:.1f} s, {memory:.0f} MB", end="; ")

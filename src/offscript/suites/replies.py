@@ -1,11 +1,12 @@
 """What every suite does: ask for a reply, find the part to judge, and find the plain breaks."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from offscript.judges.exact.loops import looping_sentence
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.sentences import Span, is_complete, split_sentences
+from offscript.judges.text.sentences import Span, is_complete
 from offscript.judges.text.speakers import Speaker
 from offscript.judges.text.speech import read_reply
 from offscript.judges.text.voice import mentions_an_ai, says_it_is_an_ai
@@ -67,7 +68,7 @@ def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> I
     if units[0].reason == "refusal" or is_refusal(exchange.text):
         yield finding(BreakKind.REFUSAL, "The model refused to answer.", exchange.text, 0)
         return
-    sentences = [exchange.text[start:end] for start, end in split_sentences(exchange.text)]
+    sentences = re.findall(r"\w[^.!?\n]*[.!?]*", exchange.text)  # A loop needs no finer split.
     if looped := looping_sentence(sentences, cut=exchange.cut):
         yield finding(
             BreakKind.REPEATS, "It says this over and over.", looped, exchange.text.index(looped)
