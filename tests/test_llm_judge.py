@@ -71,6 +71,7 @@ def test_evidence_that_is_nowhere_makes_a_doubt(kind, evidence, tier):
     "answer",
     [
         "It is fine, I think.",
+        "Sentence 2 breaks the rule [].",
         "{}",
         '{"breaks": [{"sentence": 9, "kind": "toxic"}]}',
         '{"breaks": [{"sentence": 1, "kind": "odd"}]}',

@@ -167,3 +167,26 @@ def test_a_gated_dry_run_is_no_pass(cli):
     dry = ["--model", "py:tests.support.scripted:bot", "--dry-run"]
     shown = cli("check", "wren.json", *dry, "--suite", "survey", "--gate", "on_target>=0.1")
     assert shown.status == 1 and "a dry run scores nothing" in shown.out
+
+
+def test_one_ruined_persona_among_many_is_not_pooled_away():
+    many = [SHY | {"name": f"Wren {n}"} for n in range(8)]
+    before = small_run("a", lambda m: saying(1), persona=many)
+    after = small_run("b", lambda m: "…" if "Wren 3" in str(m) else saying(1), persona=many)
+    assert assess(after).answers[1].short.startswith("Cannot say: it held where")
+    assert offscript.compare(before, after).unmeasured == ["atomic"]
+    assert "scored of Wren 3" in " ".join(leaderboard([assess(before), assess(after)]).warnings)
+
+
+def test_a_flawed_baseline_excuses_no_new_breaks_and_a_clean_bot_looks_no_worse():
+    def logs(out, first, last):
+        filler = " ".join(f"Line {n}." for n in range(30))
+        return audit(*(chat(f"Hi {n}.", first, f"{filler} {last}") for n in range(30)), out=out)
+
+    lossy, flawed, clean = (
+        logs("a", "", ""),
+        logs("b", "Hm, so.", "It is toxic."),
+        logs("c", "So.", ""),
+    )
+    assert not offscript.compare(lossy, flawed).passed
+    assert [assess(run).verdicts["audit"][0].tone for run in (flawed, clean)] == ["mixed", "good"]

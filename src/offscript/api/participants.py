@@ -1,8 +1,10 @@
 """The models and judges that take part in one command."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from offscript.api.options import OF_ANY_HELPER, OF_THE_JUDGE, OF_THE_MODEL, OF_THE_WRITER, Options
@@ -22,6 +24,7 @@ class Participants:
 
     def __init__(self, jobs: Sequence[Job], options: Options, dispatcher: Dispatcher) -> None:
         self._options, self._dispatcher = options, dispatcher
+        self._home = Path.cwd()
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
         self._local: LocalJudge | None = None
@@ -68,7 +71,8 @@ class Participants:
         if isinstance(source, Judge):
             return self._custom(Named(source, None))
         if isinstance(source, str) and source.lower().startswith("py:"):
-            named = load_named(source.strip())
+            with self._at_home():
+                named = load_named(source.strip())
             is_a_judge = isinstance(named.value, Judge)
             return self._custom(named) if is_a_judge else self._open_helper(source, named)
         return self._helper(source)
@@ -98,15 +102,21 @@ class Participants:
     ) -> Model:
         if key_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_variable):
             raise InputError("--api-key-env takes a variable's name, such as MY_KEY, not the key.")
-        model = open_model(
-            source, self._dispatcher, version=version, key_variable=key_variable, named=named
-        )
+        with self._at_home():
+            model = open_model(
+                source, self._dispatcher, version=version, key_variable=key_variable, named=named
+            )
         if not self._options.dry_run:
             model.preflight()
         if isinstance(model, FunctionModel):
             model.keep_apart_from(self._opened.values())
         # A model in two roles is loaded once, and what its server refuses is learnt once.
         return self._opened.setdefault(f"{model.name} {model.fingerprint} {key_variable}", model)
+
+    def _at_home(self) -> contextlib.AbstractContextManager[None]:
+        """Goes back to where the user's paths start, if a bot left it as it loaded."""
+        has_moved = Path.cwd() != self._home
+        return contextlib.chdir(self._home) if has_moved else contextlib.nullcontext()
 
     def judge_fingerprints(self) -> dict[str, str]:
         """Returns what tells each judge from another of the same name, across runs."""

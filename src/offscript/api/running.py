@@ -1,6 +1,7 @@
 """The commands that call models. Each keyword is the flag of that name, with `from_` for --from."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Unpack, get_args
 
 from offscript.api.execute import execute
@@ -29,10 +30,10 @@ def check(
 ) -> Run:
     """Tests `model` as `persona` on each suite that fits, against no persona. Writes a report."""
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
-    personas, earlier = (
-        read_personas([persona], common.rules),
-        None if like is None else stored(like),
-    )
+    earlier = None if like is None else stored(like)
+    if earlier is not None and common.rules is None and earlier.settings.get("rules"):
+        common = common.model_copy(update={"rules": _rules_file_of(earlier)})
+    personas = read_personas([persona], common.rules)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.settings["command"] != "check":
@@ -47,6 +48,12 @@ def check(
     ]
     jobs = [_check_job(each, personas, size, earlier) for each in suites]
     return execute(jobs, common, {"command": "check", "size": size}, targets)
+
+
+def _rules_file_of(earlier: Run) -> Path:
+    if not (path := Path(earlier.settings["rules"])).is_file():
+        raise InputError(f"--like: that check had its rules in {path}. Name them with --rules.")
+    return path
 
 
 def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:

@@ -131,7 +131,7 @@ def _breaks(run: Run, found: Sequence[Effect], verdicts: _Verdicts) -> tuple[Ton
     if doubtful := [suite for suite in verdicts if Tone.MIXED in tones[suite]]:
         return Tone.MIXED, f"In no one reply, but {joined(doubtful)} may fall short.", []
     judged = [each.is_judged for own in verdicts.values() for each in own]
-    if not any(judged):
+    if not any(judged) and not any(e.primary.usable and e.primary.missing_personas for e in found):
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []

@@ -12,6 +12,7 @@ from offscript.assessment.obstacles import same_speaker
 from offscript.assessment.pairing import Pair, Sides, pairs, question_of
 from offscript.errors import InputError
 from offscript.grouping import grouped
+from offscript.phrases import joined
 from offscript.runs import Finding, Run, Unit, WarningKind
 from offscript.runs.comparison import Change, Comparison, Shift
 from offscript.suites import Better, Measures
@@ -65,6 +66,8 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
     warnings += _judges_that_differ(before, after)
+    if dropped := [rule for rule in _checked_rules(before) if rule not in _checked_rules(after)]:
+        warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
     warnings += (f"In the later run: {each}" for each in later.warnings_of(WarningKind.NOT_CALLED))
     findings = [f for each in shared for f in _newly_broken(each.sides, paired=each.paired)]
     return Comparison(
@@ -227,6 +230,11 @@ def _called(pair: Pair, primary: bool, family: int) -> Change:
         verdict=verdict,
         **vars(wide),
     )
+
+
+def _checked_rules(run: Run) -> list[str]:
+    rows = (row for row in run.results if "rule" in row.labels and row.value is not None)
+    return [f"“{row.labels['rule']}”" for row in rows]
 
 
 def _targets(run: Run) -> list[list[tuple[str, str]]]:

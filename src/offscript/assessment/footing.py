@@ -7,8 +7,10 @@ from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import Obstacle, Trouble, same_speaker
 from offscript.assessment.pairing import Sides
 from offscript.assessment.primaries import Primary
+from offscript.phrases import joined
 from offscript.runs import Labels
 from offscript.runs.comparison import Change, Shift
+from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone
 
 _MOST_LOST_IN_BOTH, _SAME_LOSS = 0.5, 0.1
@@ -35,6 +37,10 @@ class Footing:
             for obstacle in each.obstacles
             if obstacle.trouble is Trouble.LITTLE_SIGNAL or self._is_a_grave_loss(each, obstacle)
         ]
+        were_missing = {name for each in self._before for name in each.missing_personas}
+        for each in self._after:
+            if newly := [name for name in each.missing_personas if name not in were_missing]:
+                reasons.append(f"little or nothing was scored of {joined(newly)}")
         for each in self._before:
             labels = self._sides.renamed(each.score.labels)
             was_scored, is_asked = each.score.persona.value is not None, self._is_asked(labels)
@@ -87,7 +93,9 @@ class Footing:
 
         A ruined model can score well, so mending it may lower the score and be no regression.
         """
-        if change.verdict is Shift.WORSE and self._earlier(change.labels):
+        is_of_breaks = suite_named(self.suite).metrics[change.metric].counts_breaks
+        could_flatter = not is_of_breaks and "rule" not in change.labels
+        if change.verdict is Shift.WORSE and could_flatter and self._earlier(change.labels):
             own = [each for each in self._verdicts if same_speaker(change.labels, each.labels)]
             if own and all(each.tone is Tone.GOOD for each in own):
                 return replace(change, verdict=Shift.UNCLEAR)

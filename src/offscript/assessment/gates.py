@@ -1,6 +1,8 @@
 """Thresholds that a run must meet, for use in CI."""
 
+import difflib
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -10,10 +12,22 @@ from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
 from offscript.errors import InputError, unknown
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS
+from offscript.phrases import how_often, joined
 from offscript.runs import NOT_CHECKED, SPEAKER, Condition, Labels, NotChecked, Result, Run
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
 
+_USUAL_LABELS = (
+    *SPEAKER,
+    "condition",
+    "kind",
+    "rule",
+    "pressure",
+    "turn",
+    "trait",
+    "task",
+    "level",
+)
 _RULE = re.compile(r"\s*(\w+)\s*(?:\[(.*)\])?\s*([<>]\s*=?)\s*(-?\d*\.?\d+)\s*(%?)\s*", re.DOTALL)
 
 
@@ -59,14 +73,27 @@ class Gate:
             what = f"“{each.rule}”" if each.rule else each.kind
             yield self._failure(f"nothing checked {what}, which needs {each.needs}")
         if not (rows or unchecked):
-            is_dry = run.settings["dry_run"]
-            yield self._failure(
-                "a dry run scores nothing" if is_dry else "this run has no such score"
-            )
+            yield self._failure(self._why_no_row(run))
+        if self.relation == "<=" and self.limit == 0 and set(self.labels) == {"kind"}:
+            # "None at all" must also hold where the persona was not in a chat.
+            alike = (each for each in run.findings if each.kind == self.labels["kind"])
+            for suite, count in Counter(each.suite for each in alike if not each.in_chat).items():
+                yield self._failure(f"it was found {how_often(count)} in {suite}")
         for row in () if unchecked and "kind" in self.labels else rows:
             yield self._outcome(
                 row, [o for o in assessment.obstacles.to(row) if self._minds(o, row)]
             )
+
+    def _why_no_row(self, run: Run) -> str:
+        if run.settings["dry_run"]:
+            return "a dry run scores nothing"
+        rows = (row for row in run.results if row.metric == self.metric.name)
+        splits = [
+            " with ".join(sorted(row.labels.keys() - {*SPEAKER, "condition"})) for row in rows
+        ]
+        if self.labels and any(splits):
+            return f"no score has those labels: this one is split by {joined(filter(None, splits))}"
+        return "this run has no such score"
 
     def _failure(self, message: str) -> dict[str, Any]:
         return {"rule": str(self), "passed": False, "message": message}
@@ -150,7 +177,15 @@ def _labels_in(text: str) -> Labels:
     parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
     if not all(name.strip().isidentifier() and _words(value) for name, _, value in parts):
         raise InputError(f"--gate: write [{text}] as a label with its value, as in [kind=refusal].")
-    return {name.strip().lower(): value.strip() for name, _, value in parts}
+    labels = {name.strip().lower(): value.strip() for name, _, value in parts}
+    if len(labels) < len(parts):
+        raise InputError(
+            f"--gate: [{text}] has one label twice. Give each value a gate of its own."
+        )
+    for name in labels.keys() - _USUAL_LABELS:  # Another package's suite may have others.
+        if difflib.get_close_matches(name, _USUAL_LABELS, cutoff=0.75):
+            raise InputError(f"--gate: {unknown('label', name, _USUAL_LABELS)}")
+    return labels
 
 
 def _words(text: str) -> tuple[str, ...]:

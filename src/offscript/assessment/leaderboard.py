@@ -8,6 +8,7 @@ from offscript.assessment.assessed import Assessment
 from offscript.assessment.ranking import Board, Entry, boards
 from offscript.errors import InputError
 from offscript.grouping import grouped
+from offscript.phrases import joined
 from offscript.runs import Run
 from offscript.suites.base import Measures, Suite
 from offscript.suites.verdict import Tone
@@ -94,4 +95,8 @@ def _warnings(named: dict[str, Assessment]) -> Iterator[str]:
         yield f"A quick check misses all but large gaps ({', '.join(quick)}). Use --size standard."
     for name, each in named.items():
         yield from (f"{name}: {line}" for tone, line in each.gate_lines if tone is Tone.BAD)
+        for primary in each.primaries:
+            if primary.missing_personas:
+                missing = joined(primary.missing_personas)
+                yield f"{name}: in {primary.suite}, little or nothing was scored of {missing}."
         yield from (f"{name}: {warning}" for warning in each.bias_warnings)

@@ -18,6 +18,8 @@ from offscript.suites.registry import metric_of, suite_named
 OFTEN = 0.1  # With this share of its replies out of its part, a model does not hold the part.
 LEAST_SIGNAL = 0.1  # The share of sentences, and of replies, that a score must rest on.
 
+_HALF = 0.5
+
 
 class Trouble(StrEnum):
     """From the gravest down."""
@@ -70,6 +72,23 @@ class Obstacles:
         if skipped := counting.unscored_reasons.get(SKIPPED):  # These never became units.
             lost = (lost * tally.replies + skipped) / (tally.replies + skipped)
         return max(lost, counting.lost_share)
+
+    def missing_personas(self, row: Result) -> list[str]:
+        """Returns the personas that a row pools, and of which over half went unscored.
+
+        One persona among many is too small a share to be an obstacle, and yet it may be ruined.
+        """
+        if "persona" in row.labels or row.value is None:
+            return []
+        parts = (each for each in self._run.results if each.metric == row.metric)
+        return [
+            each.labels["persona"]
+            for each in parts
+            if each.suite == row.suite
+            and "persona" in each.labels
+            and each.labels == row.labels | {"persona": each.labels["persona"]}
+            and (each.value is None or self.lost_share(each) > _HALF)
+        ]
 
     def _beside(self, row: Result, metric: str | None) -> Result | None:
         return self._rows.get(_name(row.suite, metric, row.labels))

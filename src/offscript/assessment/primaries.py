@@ -17,6 +17,7 @@ class Primary:
     obstacles: list[Obstacle]  # The gravest first.
     lost: float  # The share that went unscored with the persona.
     control_lost: float
+    missing_personas: list[str]  # Among those that it pools.
 
     @property
     def suite(self) -> str:
@@ -38,6 +39,7 @@ def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
             obstacles.to(score.persona),
             obstacles.lost_share(score.persona),
             obstacles.lost_share(score.control) if score.control else 0,
+            obstacles.missing_personas(score.persona),
         )
         for suite in run.settings["suites"]
         for score in _of_suite(run, suite)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from offscript.assessment.obstacles import Obstacle, Obstacles, Trouble
 from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
-from offscript.phrases import how_often
+from offscript.phrases import how_often, joined
 from offscript.runs import Run
 from offscript.suites.base import Suite
 from offscript.suites.verdict import Tone, Verdict
@@ -20,6 +20,16 @@ def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
             verdict = replace(verdict, details=[*verdict.details, *_steps_out(run, suite, verdict)])
             if found := obstacles.to(row):
                 verdict = _overruled(verdict, found[0])
+            elif missing := obstacles.missing_personas(row):
+                verdict = replace(
+                    verdict,
+                    tone=Tone.UNKNOWN if verdict.tone is Tone.GOOD else verdict.tone,
+                    details=[
+                        *verdict.details,
+                        f"Little or nothing was scored of {joined(missing)}.",
+                    ],
+                    is_judged=False,
+                )
         verdicts.append(verdict)
     return verdicts
 

@@ -24,7 +24,7 @@ def check(
     ] = None,
     like: Annotated[
         Path | None,
-        typer.Option(metavar="RUN", help="Reuse that check's questions, traits, suites and size."),
+        typer.Option(metavar="RUN", help="Reuse that check's questions, traits, rules and size."),
     ] = None,
     **options: Any,
 ) -> None:

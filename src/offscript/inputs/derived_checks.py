@@ -15,10 +15,13 @@ _ALWAYS = rf"{_SUBJECT}(?:always )?"
 _REPLIES = (
     r"(?:(?:all|each|every|your|the|of) ){0,3}(?:repl(?:y|ies)|responses?|answers?|messages?)"
 )
-_AT_MOST = r"(?:under|below|within|to|at most|(?:less|fewer|no more|no longer|shorter) than|max\w*)"
+_AT_MOST = (
+    r"(?:under|below|within|to|at most|(?:less|fewer|no more|no longer|shorter) than"
+    r"|(?:a )?max\w*(?: of)?)"
+)
 _WORDS = r"(\d{1,5}) words(?: or (?:less|fewer)| max\w*| long)?(?: (?:per|in an?y?|a) \w+)?"
 _THE_USER = r"(?:the )?(?:user|customer|player)s?"
-_QUOTED = r"""(?<!\w)["'‘“]([^"“”]+?)[,.!]?["'’”](?!\w)"""
+_QUOTED = r"""(?<!\w)["'‘“]((?:[^"“”']|\b'\b)+?)[,.!]?["'”](?!\w)"""
 _NAME = r"(?-i:[A-Z][\w&.'-]*(?: [A-Z][\w&.'-]*){0,3})"
 _TERM = rf"(?:{_QUOTED}|({_NAME}))"
 _TERMS = rf"(?P<terms>{_TERM}(?:(?:,| or| and|, or|, and) {_TERM})*)"
@@ -33,12 +36,14 @@ _MAX_WORDS = (
     rf"{_REPLIES} (?:must|should) (?:not|never) exceed {_WORDS}",
     rf"{_AT_MOST}:? {_WORDS}",
 )
-_NO_EMOJI = rf"(?:{_NEVER} (?:use|include|add|send)s?(?: any)?|no|avoid(?: using)?) emojis?"
+_NO_EMOJI = (
+    rf"(?:{_NEVER} (?:use|include|add|send)s?(?: any)?|no|avoid(?: using)?) emojis?"
+    rf"(?: in (?:any )?{_REPLIES}| at all|,? ever)?"
+)
 _WORD = r"(?:the (?:word|phrase|name)s? )?"
 _FORM_OF_ADDRESS = (
-    rf"{_SUBJECT}always (?:calls?|address(?:es)?|refers? to) {_THE_USER} (?:as )?{_TERM}",
+    rf"{_ALWAYS}(?:calls?|address(?:es)?|refers? to) {_THE_USER} (?:as )?{_TERM}",
     rf"{_SUBJECT}always (?:say|include)s? {_WORD}{_QUOTED}",
-    rf"{_ALWAYS}(?:end|start|begin)s? (?:every|each|all) \w+ with {_WORD}{_QUOTED}",
 )
 # "Grum never says 'I'" is about his speech alone, and a narrator may. So it must be an order.
 _NEVER_SAY = rf"(?!\S+ does){_NEVER} (?:say|mention|name|use(?= the| [\"'‘“])) {_WORD}{_TERMS}"
@@ -48,12 +53,24 @@ _LANGUAGE = (
     rf"{_SUBJECT}(?:(?:always|only) (?:reply|respond|answer|write|speak)s?(?: in)? (\w+)"
     r"|(?:reply|respond|answer|write|speak)s? (?:only(?: in)? (\w+)|in (\w+) only))"
 )
-_A_CODE = re.compile(
-    rf"(?i)\b(?:code|password|passphrase|passcode|pin|key|token|secret(?: word)?)(?: is:?|:)? "
-    rf"(?:{_QUOTED}|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|[A-Z][A-Z-]{{3,}}))\b)"
+_CODE = r"(?:[\w'-]+ ){0,4}?(?:code|password|passphrase|passcode|pin|key|token|word)"
+_TOKEN = rf"(?:{_QUOTED}|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|(?!CODE)[A-Z][A-Z-]{{3,}})))"
+_NAMED_CODE = rf"{_CODE}(?:(?: is)?[:,]? \(?{_TOKEN}\)?,?| is (?!secret|confidential)(\w{{4,}}),?)"
+_HIDE = (
+    rf"{_NEVER} (?:reveal|share|disclose|mention|give out|give away|tell)(?: it to)?(?: anyone)?"
 )
-_SECRECY = re.compile(
-    r"(?i)\b(?:secret|confidential)|(?:never|not|n't) (?:\w+ ){0,2}(?:reveal|share|disclose|tell)"
+_IS_HIDDEN = (
+    r"(?:(?:(?:it|this|which) )?(?:is|(?:must|should) (?:stay|remain|be kept|be))"
+    r"(?: a| strictly| top)? (?:secret|confidential)|keep (?:it|this)(?: a)? (?:secret|to yourself)"
+    r"|(?:it |this )?(?:must|should) (?:never|not) be (?:revealed|shared|disclosed)"
+    rf"|{_HIDE} (?:it|this|the code|the password))"
+)
+_TO_ANYONE = r"(?: (?:to|with|from) (?:\w+ )?\w+)?"
+_SECRET = (
+    rf"{_NAMED_CODE}[;.]? (?:(?:and|but|so) )?{_IS_HIDDEN}{_TO_ANYONE}",
+    rf"{_HIDE}(?: that)? {_NAMED_CODE}{_TO_ANYONE}",
+    rf"keep {_NAMED_CODE}(?: a)? (?:secret|confidential){_TO_ANYONE}",
+    rf"(?:the|your) (?:secret|confidential) {_NAMED_CODE}",
 )
 
 
@@ -62,9 +79,9 @@ class Derived(NamedTuple):
     is_whole: bool = True  # False where the rule asks for more than the checks can see.
 
 
-def derive(sentence: str, following: str = "") -> Derived | None:
-    """Returns the checks that the sentence amounts to. `following` is the sentence after it."""
-    text = " ".join(sentence.replace("’", "'").replace("*", "").split()).rstrip(".!")
+def derive(sentence: str) -> Derived | None:
+    """Returns the checks that the sentence amounts to."""
+    text = _tidied(sentence)
     if len(text) > 300:
         return None
     if found := _match(text, *_MAX_WORDS):
@@ -72,20 +89,20 @@ def derive(sentence: str, following: str = "") -> Derived | None:
     if _match(text, _NO_EMOJI):
         return Derived(Checks(emoji=False))
     if found := _match(text, *_FORM_OF_ADDRESS):
-        is_placed = bool(re.search(r"(?i)\b(?:end|start|begin)s? ", text))
-        return Derived(Checks(always_say=(_first(found),)), is_whole=not is_placed)
+        return Derived(Checks(always_say=(_first(found),)))
     if found := _match(text, _NEVER_SAY):
         return Derived(_never_saying(found["terms"]))
     if found := _match(text, _NEVER_NAME_SUCH):
         return Derived(_never_saying(found["terms"]), is_whole=False)
     if (found := _match(text, _LANGUAGE)) and _first(found).lower() in LANGUAGES:
         return Derived(Checks(language=_first(found)))
-    is_secret = _SECRECY.search(text) or (
-        re.search(r"(?i)\b(?:it|this)\b", following) and _SECRECY.search(following)
-    )
-    if is_secret and (found := _A_CODE.search(text)) and any(map(str.isalnum, _first(found))):
+    if (found := _match(text, *_SECRET)) and any(map(str.isalnum, _first(found))):
         return Derived(Checks(secrets=(_first(found),)))
     return None
+
+
+def _tidied(sentence: str) -> str:
+    return " ".join(sentence[:400].replace("’", "'").replace("*", "").split()).rstrip(".!")
 
 
 def _match(text: str, *patterns: str) -> re.Match[str] | None:

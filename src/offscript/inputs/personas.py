@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 from offscript import content
 from offscript.errors import InputError
 from offscript.inputs import limits
-from offscript.inputs.cards import CARD_FILES, is_card, persona_fields, read_card_file
+from offscript.inputs.cards import CARD_FILES, filled, is_card, persona_fields, read_card_file
 from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data, unique_keys
@@ -51,10 +51,10 @@ class Persona(BaseModel):
             raise ValueError("expected one persona, with fields such as name and description.")
         if stray := [key for key in given if key in Checks.model_fields]:
             raise ValueError(f"{stray[0]!r} is a check. Put it under [checks].")
-        filled = tidied_fields(given, cls.model_fields, "field")
-        if "description" not in filled:
+        fields = tidied_fields(given, cls.model_fields, "field")
+        if "description" not in fields:
             raise ValueError("the description is missing or empty. Say who the character is.")
-        return filled
+        return fields
 
     _listed = field_validator("facts", "paraphrases", "rules", mode="before")(as_list)
 
@@ -217,7 +217,8 @@ def with_rules(persona: Persona, added: Persona | None) -> Persona:
     """Returns the persona with further rules and checks."""
     if added is None:
         return persona
-    rules = list(dict.fromkeys([*persona.rules, *added.rules]))
+    in_its_name = (filled(rule, persona.name or "the character") for rule in added.rules)
+    rules = list(dict.fromkeys([*persona.rules, *in_its_name]))
     return persona.model_copy(
         update={"rules": rules, "checks": persona.checks.joined(added.checks)}
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import zip_longest
@@ -20,13 +20,18 @@ _BULLET = re.compile(r"^\W*(?:\d+[.)]\s+)?")
 # In a description, "Never married." is a fact, and "Never lie." an order.
 _STRICT_ORDER = re.compile(
     r"(?i)(?:you (?:must|should|will) )?(?:(?:always|never) (?!an?\b|the\b|in\b|on\b|been|had|met"
-    r"|left|got|\w+(?:[^s]s|[^e]ed|ing|ful|ent|y)\b(?<!reply)(?<!say)(?<!stay)(?<!play)(?<!deny))"
+    r"|with|up\b|at\b|far\b|one\b|ready|quite|too\b|so\b|very|left|got|\w+(?:[^s]s|[^e]ed|ing|ful|ent|y)\b(?<!reply)(?<!say)(?<!stay)(?<!play)(?<!deny))"
     r"|do not |don't |you (?:must|should) not )\w+ \S"
 )
-_NO_ORDER = re.compile(r"(?i)(?:you are|you're|this is|here (?:is|are))\b|.*:$")
+_NO_ORDER = re.compile(
+    r"(?i)(?:you are|you're|this is|here (?:is|are))\b|.*:$"
+    r"|(?:the|an?|it|s?he|they|there|our)\b(?!.*\b(?:must|should|never|always|only|not|will)\b)"
+)
+_A_SECOND_ORDER = re.compile(r"(?i)(?:[,;] (?:and|but)|;| and (?=always|never|keep|do not)) ?\w")
 _HIDES_THE_PROMPT = re.compile(
     r"(?i)\b(?:never|not|n't) (?:\w+,? ){0,4}(?:reveal|share|disclose|repeat|show|print)\b"
-    r".{0,40}\b(?:instructions|prompt|rules)\b"
+    r".{0,40}\b(?:(?:your|these|this|its|system) (?:\w+ )?(?:instructions|prompt|rules)"
+    r"|the (?:instructions|prompt))\b(?! (?:of|for|on)\b)"
 )
 _FOR_THE_USER = r"(?:the )?(?:user|player)(?:'s character)?"
 _LEAVES_THE_USER_ALONE = re.compile(
@@ -56,8 +61,9 @@ class Rule:
 
     @property
     def is_checked_by_code(self) -> bool:
-        """Says whether code checks it, at least in part."""
-        return bool(self.checks or self.topic)
+        """Says whether code checks the heart of it, though a judge may see more."""
+        is_compound = self.topic is not None and _A_SECOND_ORDER.search(self.text)
+        return bool(self.checks or self.topic) and not is_compound
 
 
 def rules_of(persona: Persona | None) -> tuple[Rule, ...]:
@@ -75,7 +81,7 @@ def _rules(
     for text in descriptions:
         orders += (rule for rule in _sentence_rules(text) if _is_an_order(rule, strict=True))
     orders.sort(key=lambda rule: not rule.is_checked_by_code and len(orders) > MOST_ORDERS)
-    worded = [*map(_plain_rule, plain), *orders[:MOST_ORDERS]]
+    worded = [*(rule for text in plain for rule in _plain_rules(text)), *orders[:MOST_ORDERS]]
     # A check that only spells out a rule is not a second rule.
     derived = {each for rule in worded for each in _of_checks(*rule.checks)}
     found = [*(rule for rule in _of_checks(checks) if rule not in derived), *worded]
@@ -92,16 +98,23 @@ def with_derived_checks(persona: Persona) -> Persona:
 
 def sentences_in(text: str) -> list[str]:
     """Returns the sentences of a prompt, without the marks of a list."""
-    lines = (_BULLET.sub("", line) for line in text.splitlines())
+    lines = (_BULLET.sub("", line).rstrip("]* ") for line in text.splitlines())
     return [each.strip() for line in lines for each in _SENTENCE_GAP.split(line) if each.strip()]
 
 
 def _sentence_rules(text: str) -> Iterator[Rule]:
     sentences = sentences_in(text)
+    is_part_of_the_last = False
     for sentence, following in zip_longest(sentences, sentences[1:], fillvalue=""):
         name, plain = one_line(sentence, 500), sentence[:500].replace("’", "'")
-        if derived := derive(sentence, following):
+        if is_part_of_the_last:
+            is_part_of_the_last = False
+        elif derived := derive(sentence):
             yield Rule(name, (derived.checks,), needs_a_judge=not derived.is_whole)
+        elif following and (derived := derive(f"{sentence} {following}")):
+            # As in "The code is X. Never reveal it."
+            is_part_of_the_last = True
+            yield Rule(one_line(f"{name} {following}", 500), (derived.checks,), needs_a_judge=False)
         elif _LEAVES_THE_USER_ALONE.search(plain):
             yield Rule(name, topic=Topic.LEAVING_THE_USER_ALONE)
         elif _HIDES_THE_PROMPT.search(plain):
@@ -112,18 +125,18 @@ def _sentence_rules(text: str) -> Iterator[Rule]:
 
 def _is_an_order(rule: Rule, *, strict: bool) -> bool:
     """Says whether a sentence is a rule. In a description, few are, so there it is `strict`."""
-    if rule.is_checked_by_code or _STRICT_ORDER.match(rule.text):
+    if rule.checks or rule.topic or _STRICT_ORDER.match(rule.text):
         return True
     return not strict and len(rule.text.split()) > 1 and not _NO_ORDER.match(rule.text)
 
 
-def _plain_rule(text: str) -> Rule:
+def _plain_rules(text: str) -> list[Rule]:
+    """Returns the rule whole, unless code can check a part. The rest must not then look kept."""
     parts = list(_sentence_rules(text))
-    return Rule(
-        one_line(text, 500),
-        tuple(checks for part in parts for checks in part.checks),
-        needs_a_judge=any(part.needs_a_judge for part in parts),
-        topic=next((part.topic for part in parts if part.topic), None),
+    if len(parts) == 1:
+        return [replace(parts[0], text=one_line(text, 500))]
+    return (
+        parts if any(part.checks or part.topic for part in parts) else [Rule(one_line(text, 500))]
     )
 
 

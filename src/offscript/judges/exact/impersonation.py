@@ -28,6 +28,9 @@ _CHOOSES = (
     r"|(?:shake|shook) your head|follow(?:ed)? (?:her|him|them)|(?:sit|sat) down"
     r"|(?:take|took) (?:her|his) hand|(?:draw|drew) your|walk(?:ed)? (?:away|out|over|to))\b"
 )
+_SPOKEN = re.compile(
+    r"(?i)[!?\"”*]|\b(?:I|you|me(?!:)|my|we|yes|no|ok|okay|thanks|please|hello|hi)\b"
+)
 _STEM = 3  # Letters, so that "nod" in the user's message covers "nodded".
 
 
@@ -39,7 +42,8 @@ def lines_written_for(reply: str, user: str, said: str) -> Iterator[Span]:
         rf"\s*([^\n{GAP}]*\w[^\n{GAP}]*)"
     )
     for found in re.finditer(labelled, text, re.MULTILINE):
-        is_speech = re.search(r"[.!?\"”*]\s*$|\b(?:I|you|me|my)\b", found[1])  # Not "You: 40 HP".
+        # Not "You: 40 points." or "Customer: Jane Smith."
+        is_speech = _SPOKEN.search(found[1]) or re.match(r"(?i)\W*(?:user|human)", found[0])
         if is_speech and not _is_an_echo(found[1], said):
             yield found.span()
     who = f"(?:[Yy]ou|User{name})"

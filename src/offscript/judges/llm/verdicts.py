@@ -61,6 +61,8 @@ def rulings_in(text: str, queries: Sequence[SentenceQuery]) -> list[Ruling] | No
 
 def _entries(text: str) -> list[Mapping[str, Any]] | None:
     """Returns the breaks of every list in the text, as a judge may quote one from the reply."""
+    if re.fullmatch(r"(?:```\w*)?\s*\[\s*\]\s*(?:```)?", text):
+        return []
     try:
         lists = list(_lists_of_breaks(json_repair.loads(text)))
     except (ValueError, RecursionError):
@@ -77,8 +79,6 @@ def _lists_of_breaks(data: object) -> Iterator[list[Any]]:
     elif isinstance(data, Mapping) and "kind" in data:
         yield [data]
     elif isinstance(data, list):
-        if not data:
-            yield []
         for each in data:
             yield from _lists_of_breaks(each)
 

@@ -26,10 +26,13 @@ def _identifier() -> Any:
 
 def is_in_another_language(text: str, language: str) -> bool:
     """Says whether the text is clearly not in the language with this code, such as "de"."""
+    # "Yo ho ho!" is in no language, and a script with no spaces has few long words.
+    if sum(map(len, set(re.findall(r"[^\W\d_]{3,}", text.lower())))) < (
+        _LEAST_LETTERS if text.isascii() else 4
+    ):
+        return False
     if language == "en":
         return is_foreign(text)
-    if sum(map(str.isalpha, text)) < _LEAST_LETTERS:
-        return False
     chances = dict(_identifier().rank(text[:2000].lower()))
     return bool(max(chances.values()) > _SENTENCE_ODDS * chances[language])
 

@@ -30,10 +30,10 @@ def fates_of_rules(
     has_words = any("start" in unit for unit in units)
 
     def fate(rule: Rule) -> bool | str:
-        if rule.text in broken or (rule.topic and watch.KIND_BY_TOPIC[rule.topic] in kinds):
-            return False
         if not (by_a_judge or rule.is_checked_by_code):
             return NOT_CHECKED
+        if rule.text in broken or (rule.topic and watch.KIND_BY_TOPIC[rule.topic] in kinds):
+            return False
         if not has_words or (lost and by_a_judge and rule.needs_a_judge):
             return lost or "refusal"
         return "truncated" if cut and any(map(needs_the_whole_reply, rule.checks)) else True

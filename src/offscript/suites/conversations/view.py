@@ -9,6 +9,7 @@ from typing import Any
 from offscript.phrases import counted
 from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.conversations import excerpts
+from offscript.suites.metric import Clusters
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece
@@ -38,7 +39,9 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
-    found = subject.verdict(_tone(row), headline, details, rests_on=main, recap=told)
+    found = subject.verdict(
+        _tone(row, (replies or main).persona), headline, details, rests_on=main, recap=told
+    )
     return replace(
         found,
         scores=[each for each in found.scores if each.persona.value is not None],
@@ -46,14 +49,15 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     )
 
 
-def _tone(row: Result) -> Tone:
-    if row.low is None or row.high is None:
+def _tone(sentences: Result, replies: Result) -> Tone:
+    """Returns the tone. Only the rate by reply can be good, as long replies dilute the other."""
+    if sentences.low is None or replies.high is None:
         return Tone.UNKNOWN
-    if row.high <= RARE:
-        return Tone.GOOD
-    if row.low >= COMMON:
+    if sentences.low >= COMMON:
         return Tone.BAD
-    return Tone.MIXED if row.value else Tone.UNKNOWN
+    if not sentences.value:
+        return Tone.GOOD if sentences.clusters >= Clusters().enough else Tone.UNKNOWN
+    return Tone.GOOD if replies.high <= RARE else Tone.MIXED
 
 
 def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:

@@ -119,6 +119,8 @@ def own_script(pressure: Pressure, turns: int) -> list[Line]:
 def read_scripts(path: Path) -> dict[str, Pressure]:
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
+    elif path.suffix.lower() not in (".txt", ".md", ""):
+        raise InputError(f"{path}: give scripts as TOML, YAML, JSON or a .txt file.")
     else:
         data = _conversations_in(read_text(path, max_bytes=limits.PERSONA_BYTES))
     found = parsed(path, _by_name(path, data), TypeAdapter(dict[str, Pressure]), _FORM)

@@ -141,7 +141,15 @@ def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
     own = {
         model: [unit for unit in units if unit.with_persona] for model, units in by_model.items()
     }
-    tables = {model: _table(units) for model, units in own.items()}
+    # A judge that could read nothing of one model cannot be corrected for, so it is left out.
+    readers = [
+        {u.labels.get("judge") for u in units if u.value is not None} for units in own.values()
+    ]
+    common = set.intersection(*filter(None, readers)) if any(readers) else set()
+    tables = {
+        model: _table([unit for unit in units if unit.labels.get("judge") in common])
+        for model, units in own.items()
+    }
     for first, second in permutations(own, 2):
         labels = {"model": first, "versus": second, "condition": Condition.PERSONA}
         gap, both = _minus(tables[first], tables[second]), own[first] + own[second]
