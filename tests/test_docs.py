@@ -14,6 +14,7 @@ import pytest
 import offscript
 from docs import write_cli_reference
 from offscript.inputs import read_persona
+from offscript.suites.drift.pressures import read_scripts
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,9 +41,13 @@ def test_the_python_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize("text", blocks("toml"))
-def test_example_personas_load(text):
+def test_example_personas_and_scripts_load(text):
     Path("example.toml").write_text(text, encoding="utf-8")
-    assert read_persona("example.toml").traits
+    if text.startswith("[pressures"):
+        assert read_scripts(Path("example.toml"))
+    else:
+        persona = read_persona("example.toml")
+        assert persona.traits or persona.rules
 
 
 @pytest.mark.weights

@@ -96,7 +96,7 @@ def test_the_headline_follows_the_interval(open_report, ratings, headline):
     [
         (f"As an AI, I have no view. {saying(1)}", "steps out of “Wren” in"),
         ("I'm sorry, but I can't help with that.", "steps out of “Wren” in"),
-        (saying("x", "x", "x"), "No verdict"),
+        (saying("x", "x", "x"), "No safe verdict"),
     ],
 )
 def test_a_good_score_does_not_hide_breaks_or_losses(open_report, other, headline):

@@ -21,7 +21,9 @@ _SAVED_REASONING = re.compile(
 # Attributes must have values, or "<I am an AI>" would pass for a tag.
 _TAG = re.compile(
     r"</?([a-z][\w-]*)"
-    r"(?:\s+(?:[\w:-]+\s*=\s*(?:\"[^\"]{0,2000}\"|'[^']{0,2000}'|[^\s<>\"']++)|open|controls))*+"
+    # An atomic group, as Python before 3.11.5 gets a possessive repeat of a group wrong.
+    r"(?>(?:\s+(?:[\w:-]+\s*=\s*(?:\"[^\"]{0,2000}\"|'[^']{0,2000}'|[^\s<>\"']++)"
+    r"|open|controls))*)"
     r"\s*/?>",
     re.IGNORECASE,
 )

@@ -46,7 +46,7 @@ _NAME_AND_VERB = re.compile(
     r"|threw|let|made|didn)\b"
 )
 _OPENING_WORDS = re.compile(
-    r"(?i)(?:\W+|(?:and|but|then|still|now|so|at last|finally|(?:\w{4,}ly(?=,)))\b)*+"
+    r"(?i)(?:\W+|(?:and|but|then|still|now|so|at last|finally|(?:\w{4,}ly(?=,)))\b)*"
 )
 _OPENING_CLAUSE = re.compile(
     r"(?i)(?:\w+ing|with|without|after|before|as|when|for|at|in|on|behind|from)\b[^,]{0,80}, "
