@@ -298,7 +298,8 @@ def test_an_unchecked_rule_is_on_the_first_screen_and_never_looks_kept():
     )
     assert assess(run).answers[1].tone == "unknown"
     assert offscript.runs.read_run(run.out).not_checked == run.not_checked
-    survey = offscript.run("survey", persona=PIRATE, model=lambda m: "3", quiet=True)
+    with_traits = read_persona(PIRATE).model_copy(update={"traits": {"openness": "low"}})
+    survey = offscript.run("survey", persona=with_traits, model=lambda m: "3", quiet=True)
     assert len(survey.not_checked) == 7
 
 
