@@ -173,7 +173,8 @@ def test_the_local_judge_infers_traits():
 
 def test_doubt_between_the_poles_is_not_a_neutral_rating():
     assert traits.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
-    assert traits.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating == 4
+    assert traits.verdict({"1": 0.2, "4": 0.45, "5": 0.35}).rating == 4
+    assert traits.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating is None
 
 
 @pytest.fixture

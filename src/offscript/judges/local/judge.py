@@ -68,6 +68,9 @@ class LocalJudge(Judge):
         return super().kinds(persona) - (set() if has_traits else {BreakKind.OFF_TRAIT})
 
     async def rate_trait(self, query: TraitQuery) -> Judgement:
+        alone = traits.verdict(await self.classifiers.trait(query.sentence, query.trait))
+        if alone.rating is not None:  # A question could only sway what stands on its own.
+            return alone
         odds = await self.classifiers.trait(query.sentence, query.trait, query.question)
         return traits.verdict(odds)
 
