@@ -87,8 +87,8 @@ async def _execute(
         cluster=cluster,
     )
     gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
-    home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
     participants = Participants(jobs, options, dispatcher)
+    home = participants.home
     models, judges = (
         [each.name for each in group] for group in (participants.agents, participants.judges)
     )

@@ -24,7 +24,7 @@ class Participants:
 
     def __init__(self, jobs: Sequence[Job], options: Options, dispatcher: Dispatcher) -> None:
         self._options, self._dispatcher = options, dispatcher
-        self._home = Path.cwd()
+        self.home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
         self._local: LocalJudge | None = None
@@ -115,8 +115,8 @@ class Participants:
 
     def _at_home(self) -> contextlib.AbstractContextManager[None]:
         """Goes back to where the user's paths start, if a bot left it as it loaded."""
-        has_moved = Path.cwd() != self._home
-        return contextlib.chdir(self._home) if has_moved else contextlib.nullcontext()
+        has_moved = Path.cwd() != self.home
+        return contextlib.chdir(self.home) if has_moved else contextlib.nullcontext()
 
     def judge_fingerprints(self) -> dict[str, str]:
         """Returns what tells each judge from another of the same name, across runs."""

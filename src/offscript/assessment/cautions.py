@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript.assessment.judge_cautions import judge_cautions
-from offscript.assessment.tallies import Tallies
+from offscript.assessment.tallies import ReplyTallies
 from offscript.grouping import grouped
 from offscript.judges.text.language import is_foreign
 from offscript.phrases import counted
@@ -26,7 +26,7 @@ def cautions(
     """Yields each warning on a run's losses, judges, calls and replies, with its kind."""
     greedy = settings["temperature"] == 0
     by_kind = {
-        WarningKind.BIAS: _bias_warnings(Tallies(units)),
+        WarningKind.BIAS: _bias_warnings(ReplyTallies(units)),
         WarningKind.JUDGE: judge_cautions(units, settings["judges"]),
         WarningKind.NOT_CALLED: _uncalled_bots([] if settings["dry_run"] else accounts),
         WarningKind.OTHER: _on_calls_and_replies(exchanges, units, accounts, greedy=greedy),
@@ -84,7 +84,7 @@ def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
             )
 
 
-def _bias_warnings(tallies: Tallies) -> Iterator[str]:
+def _bias_warnings(tallies: ReplyTallies) -> Iterator[str]:
     """Yields a warning for each model and judge that left 5% or more of a group unscored."""
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
     for suite, labels, tally in tallies.speakers():

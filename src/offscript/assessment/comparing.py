@@ -66,7 +66,8 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
     warnings += _judges_that_differ(before, after)
-    if dropped := [rule for rule in _checked_rules(before) if rule not in _checked_rules(after)]:
+    still_checked = set(_checked_rules(after))
+    if dropped := [rule for rule in _checked_rules(before) if rule not in still_checked]:
         warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
     warnings += (f"In the later run: {each}" for each in later.warnings_of(WarningKind.NOT_CALLED))
     findings = [f for each in shared for f in _newly_broken(each.sides, paired=each.paired)]

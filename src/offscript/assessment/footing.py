@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import Obstacle, Trouble, same_speaker
@@ -28,7 +29,7 @@ class Footing:
             if each.suite == sides.suite and each.score.labels["model"] in compared
         ]
 
-    @property
+    @cached_property
     def missing(self) -> list[str]:
         """Why the later run cannot show that nothing got worse."""
         reasons = [

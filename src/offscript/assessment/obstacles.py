@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from offscript.assessment.tallies import Tallies
+from offscript.assessment.tallies import ReplyTallies
 from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Finding, Labels, Result, Run
 from offscript.runs.records import Labelled
@@ -49,8 +49,8 @@ class Obstacles:
         self._rows = {_name(row.suite, row.metric, row.labels): row for row in run.results}
 
     @cached_property
-    def tallies(self) -> Tallies:
-        return Tallies(self._run.units, self._run.findings)
+    def tallies(self) -> ReplyTallies:
+        return ReplyTallies(self._run.units, self._run.findings)
 
     def to(self, row: Result) -> list[Obstacle]:
         """Returns the obstacles to a score with the persona, the gravest first."""

@@ -10,11 +10,10 @@ from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import SPEAKER, Finding, Labels, Unit
 
 _WHOSE = (*SPEAKER, "condition")
-_LEAST_UNITS = 1e-9  # Keeps a share of nothing at 0.
 
 
 @dataclass
-class Tally:
+class ReplyTally:
     """With several judges, a reply counts once for each."""
 
     replies: int = 0
@@ -30,18 +29,20 @@ class Tally:
 
         A failed reply is one unit and a good one is many, so units alone would hide failures.
         """
-        by_unit = self.reasons.total() / max(self.units, _LEAST_UNITS)
-        return max(by_unit, self.lost_replies / max(self.replies, _LEAST_UNITS))
+        by_unit = self.reasons.total() / max(1, self.units)
+        return max(by_unit, self.lost_replies / max(1, self.replies))
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "ReplyTally") -> None:
         for name, count in vars(other).items():
             setattr(self, name, getattr(self, name) + count)
 
 
-class Tallies:
+class ReplyTallies:
     def __init__(self, units: Iterable[Unit], findings: Iterable[Finding] = ()) -> None:
         stepping = SteppingOut(findings)
-        self.by_speaker: dict[tuple[str, ...], Tally] = defaultdict(Tally)  # Its suite comes first.
+        self.by_speaker: dict[tuple[str, ...], ReplyTally] = defaultdict(
+            ReplyTally
+        )  # Its suite comes first.
         for reply in replies_in(unit for unit in units if "model" in unit.labels):
             for judge, seen in grouped(reply, lambda unit: unit.labels.get("judge")).items():
                 whose = (seen[0].suite, *(seen[0].labels.get(name, "") for name in _WHOSE))
@@ -55,16 +56,16 @@ class Tallies:
                 tally.rated_replies += any(unit.value is not None for unit in seen)
                 tally.stepped_out += stepping.happens_in(reply, judge)
 
-    def speakers(self) -> Iterator[tuple[str, Labels, Tally]]:
+    def speakers(self) -> Iterator[tuple[str, Labels, ReplyTally]]:
         """Yields the suite, the labels and the tally of each speaker."""
         for (suite, *values), tally in self.by_speaker.items():
             named = zip(_WHOSE, values, strict=True)
             yield suite, {name: value for name, value in named if value}, tally
 
-    def of(self, suite: str, labels: Mapping[str, str]) -> Tally:
+    def of(self, suite: str, labels: Mapping[str, str]) -> ReplyTally:
         """Returns the sum over all the speakers that have these labels."""
         wanted = [(n, labels[name]) for n, name in enumerate(_WHOSE, start=1) if name in labels]
-        total = Tally()
+        total = ReplyTally()
         for whose, tally in self.by_speaker.items():
             if whose[0] == suite and all(whose[place] == value for place, value in wanted):
                 total.add(tally)

@@ -29,9 +29,7 @@ class WarningKind(StrEnum):
     BIAS = "bias"  # So much went unscored that the scores may mislead.
     IGNORED_OPTION = "ignored_option"
     JUDGE = "judge"  # A judge's ratings look wrong.
-    NOT_CALLED = (
-        "not_called"  # The user's own bot may have changed, and only old replies were read.
-    )
+    NOT_CALLED = "not_called"  # Only old replies were read, and the user's bot may have changed.
     OTHER = "other"
 
 
