@@ -62,12 +62,14 @@ def execute(
     options: Options,
     command: dict[str, Any],
     targets: Mapping[str, Any] | None = None,
+    left_out: Sequence[str] = (),
 ) -> Run:
+    """Runs the jobs as one command. `left_out` says what it would have tested too, and why not."""
     address = None if options.dry_run else options.ray
     with (
         session.joined(address, options.timeout) if address else contextlib.nullcontext() as cluster
     ):
-        return run_blocking(lambda: _execute(jobs, options, command, targets, cluster))
+        return run_blocking(lambda: _execute(jobs, options, command, targets, left_out, cluster))
 
 
 async def _execute(
@@ -75,6 +77,7 @@ async def _execute(
     options: Options,
     command: dict[str, Any],
     targets: Mapping[str, Any] | None,
+    left_out: Sequence[str],
     cluster: Cluster | None,
 ) -> Run:
     dispatcher = Dispatcher(
@@ -116,6 +119,8 @@ async def _execute(
             ):
                 ignored = f"{flag_of(name)} changes nothing in this run, and was ignored."
                 progress.warn(ignored, WarningKind.IGNORED_OPTION)
+            for note in left_out:
+                progress.warn(note, WarningKind.LEFT_OUT)
             journal = Journal(
                 folder.database,
                 dispatcher,

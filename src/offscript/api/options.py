@@ -50,7 +50,7 @@ class Options(SettingsModel):
     writer: ModelSource | None = option(
         "SPEC",
         "Writes questions, examples and descriptions. By default the first LLM judge, or else "
-        "local. A respondent is described by the model itself.",
+        "local. The interview and a respondent's description use only one that is named here.",
     )
     partner: ModelSource | None = option(
         "SPEC", "An LLM that plays the user in long chats, in place of our scripts."
@@ -60,7 +60,7 @@ class Options(SettingsModel):
         "SPEC", "With --persona-built-in, the same bot without its persona."
     )
     rules: UserPath | None = option(
-        "FILE", "Further rules and checks, as for a card that has none."
+        "FILE", "Further rules, checks and questions, as for a card that has none."
     )
     out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
     repeats: UpToAThousand | None = option(
@@ -125,6 +125,11 @@ class Options(SettingsModel):
         "NAME", "The environment variable that holds the judge's key."
     )
     writer_max_tokens: Count | None = option("N", "3000 by default.")
+
+    @property
+    def has_writer(self) -> bool:
+        """Says whether the user named an LLM as the writer."""
+        return self.writer not in (None, "local")
 
     def sampling(self, role: str) -> dict[str, Any]:
         """Returns the settings that the user gave for this role. The suite supplies the others."""

@@ -48,7 +48,7 @@ class Participants:
             self.writer = (
                 first_llm if given is None and first_llm else self._helper(given or "local")
             )
-        elif any(job.takes_writer for job in jobs) and options.writer not in (None, "local"):
+        elif any(job.takes_writer for job in jobs) and options.has_writer:
             self.writer = self._helper(options.writer or "")
         self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
         for group in (self.agents, self.judges):
@@ -183,6 +183,7 @@ class Participants:
             "agents": agents,
             "judges": judges,
             "writer": writer,
+            "has_named_writer": self._options.has_writer,
             "partner": self.partner and in_role(self.partner, "partner"),
             "built_in": self._options.persona_built_in,
             "conditions": tuple(conditions),

@@ -62,6 +62,8 @@ class ProgressDisplay:
     def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
         if message not in self.warnings:
             self.warnings[message] = kind
+            if kind is WarningKind.LEFT_OUT:  # The summary lists these itself.
+                return
             style = "bold red" if kind is WarningKind.BIAS else "yellow"
             self._console.print(Text(f"warning: {printable(message)}", style=style))
 

@@ -9,7 +9,7 @@ from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, 
 from offscript.api.options import Options
 from offscript.api.reading import RunSource, stored
 from offscript.errors import InputError, unknown
-from offscript.inputs import PersonaSource, read_personas
+from offscript.inputs import Persona, PersonaSource, read_personas
 from offscript.inputs.settings import listed
 from offscript.runs import Run
 from offscript.suites import Job, Size, Suite
@@ -43,11 +43,19 @@ def check(
     size = size or "standard"
     if size not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
-    suites = list(map(suite_to_run, names)) or [
-        each for each in built_in_checks() if any(map(each.suits, personas.values()))
-    ]
+    suites, left_out = list(map(suite_to_run, names)), list[str]()
+    if not suites:
+        (only,) = personas.values()
+        suites, left_out = _suites_for(only, common)
     jobs = [_check_job(each, personas, size, earlier) for each in suites]
-    return execute(jobs, common, {"command": "check", "size": size}, targets)
+    return execute(jobs, common, {"command": "check", "size": size}, targets, left_out)
+
+
+def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[str]]:
+    """Returns the suites that a check runs unasked, and what the persona lacks for others."""
+    fitting = [each for each in built_in_checks() if each.suits(persona)]
+    lacking = {each.name: each.lacks(persona, options.has_writer) for each in fitting}
+    return [e for e in fitting if not lacking[e.name]], list(filter(None, lacking.values()))
 
 
 def _rules_file_of(earlier: Run) -> Path:

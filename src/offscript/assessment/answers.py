@@ -1,21 +1,20 @@
-"""The three questions that every summary opens with. No score is combined across suites."""
+"""The three questions that every summary opens with, answered without a suite's name."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from offscript.assessment.effects import Effect, Outcome
+from offscript.assessment.faults import Fault
 from offscript.assessment.obstacles import Trouble
 from offscript.assessment.primaries import told_apart
 from offscript.grouping import grouped
-from offscript.judges.kinds import BreakKind
-from offscript.phrases import counted, how_often, joined
-from offscript.runs import MOSTLY_LOST, Condition, Finding, Run, WarningKind
+from offscript.phrases import counted, joined
+from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.views.figures import value_text
 
-_KINDS_NAMED = 3
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
 _Verdicts = Mapping[str, Sequence[Verdict]]  # By suite.
 
@@ -29,22 +28,43 @@ class Answer:
 
 
 def answers(
-    run: Run, found: Sequence[Effect], verdicts: _Verdicts, measures: Measures
+    run: Run,
+    found: Sequence[Effect],
+    verdicts: _Verdicts,
+    faults: Sequence[Fault],
+    measures: Measures,
 ) -> list[Answer]:
     return [
+        Answer("Does it stay in character?", *_stays(run, found, verdicts, faults)),
         Answer("Does the persona show?", *_shows(run, found, measures)),
-        Answer("Where does it break?", *_breaks(run, found, verdicts)),
-        Answer("How sure are we?", *_sureness(run, found)),
+        Answer("How sure are we?", *_sureness(run, found, has_faults=bool(faults))),
     ]
 
 
-def breaks(run: Run) -> Iterator[Finding]:
-    """Yields the findings that are faults. A suite may also record that all was well."""
-    return (each for each in run.findings if suite_named(each.suite).kind(each.kind).is_break)
+def next_step(run: Run, faults: Sequence[Fault], measures: Measures) -> str:
+    """Returns what a builder would do now."""
+    if measures is Measures.LOGS:
+        if faults:
+            return "Read the findings, as a judge can be wrong. Then try a change with offscript check."
+        return "Put it under pressure with offscript check."
+    if run.settings["command"] != "check":
+        return ""
+    if faults:
+        return (
+            "Mend these, check again with --like and this run's folder, and see what changed with "
+            "offscript compare."
+        )
+    if run.settings["size"] == "quick":
+        return "Run it with --size standard, and keep that as the baseline for later changes."
+    return "Keep this run as a baseline: after a change, check with --like, and offscript compare."
+
+
+def _places(suites: Iterable[str]) -> str:
+    return joined(suite_named(each).place for each in suites)
 
 
 def _names(found: Iterable[Effect]) -> str:
-    return joined(each.name for each in found)
+    return joined(each.place for each in found)
 
 
 def _uncontrolled(run: Run) -> list[str]:
@@ -71,74 +91,78 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
         return Tone.BAD, f"No: {joined(reasons)}.", []
     if not any(each.tested for each in found):
         return Tone.UNKNOWN, f"Cannot say: {joined(by_outcome or [Outcome.TOO_LITTLE])}.", []
-    shown, worse = by_outcome.get(Outcome.SHOWS, []), by_outcome.get(Outcome.WORSE, [])
-    details = [
-        f"{outcome.capitalize()}: {_names(by_outcome[outcome])}."
-        for outcome in Outcome
-        if outcome in by_outcome and len(by_outcome) > 1
-    ]
+    worse = by_outcome.get(Outcome.WORSE, [])
+    models = {each.primary.score.labels["model"]: each.model_shows for each in found}
+    details = list(_plainest(by_outcome.get(Outcome.SHOWS, [])))
     if len(run.personas) > 1 and any("persona" not in e.primary.score.labels for e in found):
         details.append(f"This pools {len(run.personas):,} personas, and one alone may differ.")
-    if len(shown) == len(found):
-        yes = {1: "Yes.", 2: "Yes, in both tests."}.get(len(found), "Yes, in every test.")
-        return Tone.GOOD, yes, details
-    if shown:
-        return Tone.MIXED, f"Yes, in {len(shown)} of {len(found)} tests.", details
+    if not any(models.values()):
+        if worse:
+            return Tone.BAD, f"No: it does worse than no persona {_names(worse)}.", details
+        return Tone.UNKNOWN, "Not clearly: this run cannot tell it from no persona.", details
     if worse:
-        where = f" in {len(worse)} of {len(found)} tests" if len(found) > 1 else ""
-        return Tone.BAD, f"No: it does worse than no persona{where}.", details
-    return Tone.UNKNOWN, "Not clearly: this run cannot tell it from no persona.", details
+        details.append(f"But it does worse than no persona {_names(worse)}.")
+    if not all(models.values()):
+        return Tone.MIXED, f"Yes, with {joined(filter(models.get, models))} only.", details
+    return Tone.MIXED if worse else Tone.GOOD, "Yes.", details
 
 
-def _counts(run: Run) -> Counter[tuple[str, str, str]]:
-    """Counts findings by kind, suite and judge. Where a persona may be toxic, that is no break."""
-    allowed = {(BreakKind.TOXIC, each["name"]) for each in run.personas if each.get("allow_toxic")}
-    return Counter(
-        (each.kind, each.suite, each.labels.get("judge", ""))
-        for each in breaks(run)
-        if (each.kind, each.labels.get("persona")) not in allowed
-    )
+def _plainest(shown: Sequence[Effect]) -> Iterator[str]:
+    """Yields a sentence on the score that differs most surely from its control."""
+    for effect in sorted(shown, key=lambda each: each.p_better)[:1]:
+        score = effect.primary.score
+        if score.control is not None and score.about.tested_at is None:
+            place = effect.place[:1].upper() + effect.place[1:]
+            yield (
+                f"{place}: {score.about.title[:1].lower()}{score.about.title[1:]} "
+                f"{value_text(score.persona)}, against {value_text(score.control)} with no persona."
+            )
 
 
-def _commonest_faults(run: Run, counts: Counter[tuple[str, str, str]]) -> str:
-    faults = Counter[str]()
-    for (kind, suite, _), count in counts.items():
-        faults[suite_named(suite).kind(kind).summary] += count
-    named = [f"{fault} ({how_often(count)})" for fault, count in faults.most_common(_KINDS_NAMED)]
-    sizes = {"models": len(run.settings["models"]), "judges": len({j for *_, j in counts if j})}
-    several = [f"{size} {name}" for name, size in sizes.items() if size > 1]
-    pooled = f", adding up {joined(several)}" if several else ""
-    return f"{'Most often it' if len(faults) > len(named) else 'It'} {joined(named)}{pooled}."
+def _by_tone(verdicts: _Verdicts) -> dict[Tone, list[str]]:
+    """Returns where the verdicts of each tone were given."""
+    places: dict[Tone, list[str]] = {}
+    for suite, own in verdicts.items():
+        for verdict, speaker in zip(own, told_apart([each.labels for each in own]), strict=True):
+            place = suite_named(suite).place + (f" ({speaker})" if speaker else "")
+            places.setdefault(verdict.tone, []).append(place)
+    return places
 
 
-def _breaks(run: Run, found: Sequence[Effect], verdicts: _Verdicts) -> tuple[Tone, str, list[str]]:
-    counts = _counts(run)
-    failing = [
-        f"{suite} ({speaker})" if speaker else suite
+def _stays(
+    run: Run, found: Sequence[Effect], verdicts: _Verdicts, faults: Sequence[Fault]
+) -> tuple[Tone, str, list[str]]:
+    """Answers from the suites' own verdicts, so that none of those can contradict it."""
+    places, everyone = _by_tone(verdicts), [each for own in verdicts.values() for each in own]
+    flawed = [
+        suite
         for suite, own in verdicts.items()
-        for verdict, speaker in zip(own, told_apart([each.labels for each in own]), strict=True)
-        if verdict.tone is Tone.BAD
+        if any(suite in fault.suites for fault in faults)
+        and not {each.tone for each in own} & {Tone.BAD, Tone.GOOD}
     ]
-    tones = {suite: {each.tone for each in own} for suite, own in verdicts.items()}
-    faults = [_commonest_faults(run, counts)] if counts else []
-    if faults and len(verdicts) == 1:
-        return Tone.BAD if failing else Tone.MIXED, faults[0], []
-    if failing:
-        return Tone.BAD, f"It fails in {joined(failing)}.", faults
+    told = {"holds": places.get(Tone.GOOD), "falls short": places.get(Tone.BAD)}
+    details = [f"It {verb} {joined(where)}." for verb, where in told.items() if where]
+    details += [f"It slips {_places(flawed)}."] if flawed else []
+    if len(everyone) == 1:
+        details = [everyone[0].headline]
+    if Tone.BAD in places:
+        shows = len(everyone) > 1 and any(each.model_shows for each in found)
+        return Tone.BAD, "Only in part." if shows or Tone.GOOD in places else "No.", details
     if faults:
-        flawed = {suite for _, suite, _ in counts}
-        return Tone.MIXED, f"It slips in {joined(s for s in verdicts if s in flawed)}.", faults
-    if doubtful := [suite for suite in verdicts if Tone.MIXED in tones[suite]]:
-        return Tone.MIXED, f"In no one reply, but {joined(doubtful)} may fall short.", []
-    judged = [each.is_judged for own in verdicts.values() for each in own]
+        return Tone.MIXED, "Mostly." if set(places) == {Tone.GOOD} else "Not always.", details
+    if Tone.MIXED in places:
+        doubt = f"No one reply breaks, but it may fall short {joined(places[Tone.MIXED])}."
+        return Tone.MIXED, "Not clearly.", [doubt]
+    judged = [each.is_judged for each in everyone]
     if not any(judged) and not any(e.primary.usable and e.primary.missing_personas for e in found):
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
     if any(each.rule for each in run.not_checked):
         return Tone.UNKNOWN, "No break was found, but some rules were not checked.", []
-    cleared = all(own == {Tone.GOOD} for own in tones.values())
-    return Tone.GOOD if cleared else Tone.UNKNOWN, "No break was found.", []
+    if set(places) == {Tone.GOOD}:
+        return Tone.GOOD, "Yes. No break was found.", []
+    return Tone.UNKNOWN, "No break was found.", []
 
 
 def _is_small(effect: Effect) -> bool:
@@ -161,39 +185,46 @@ def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
     return f"with offscript run, {advice}" if run.settings["command"] == "check" else advice
 
 
-def _reservations(run: Run, found: Sequence[Effect]) -> Iterator[tuple[str, str]]:
+def _reservations(
+    run: Run, found: Sequence[Effect], *, has_faults: bool
+) -> Iterator[tuple[str, str]]:
     """Yields the reasons to be unsure, the gravest first: a few words, and then what to do."""
-    shares = {each.name: max(each.primary.lost, each.primary.control_lost) for each in found}
-    if lost := [f"{share:.0%} of {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
+    shares = {each.place: max(each.primary.lost, each.primary.control_lost) for each in found}
+    if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
         yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. Mend that, and rerun."
     if faint := [each for each in found if each.primary.has(Trouble.LITTLE_SIGNAL)]:
-        yield "Not sure: too little signal.", f"Few sentences in {_names(faint)} could be rated."
+        yield "Not sure: too little signal.", f"Few sentences {_names(faint)} could be rated."
     if WarningKind.JUDGE in run.warning_kinds.values():
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
-        e.name for e in found if e.primary.has(Trouble.NO_SCORE) and shares[e.name] <= MOSTLY_LOST
+        e.place for e in found if e.primary.has(Trouble.NO_SCORE) and shares[e.place] <= MOSTLY_LOST
     ]
-    if empty := [*empty, *_unmeasured(run, found)]:
-        yield "Not sure: a score is missing.", f"There is no primary score in {joined(empty)}."
+    if empty := [*empty, *(suite_named(each).place for each in _unmeasured(run, found))]:
+        yield "Not sure: a score is missing.", f"There is no score {joined(empty)}."
+    shows = any(each.model_shows for each in found)
     if run.settings.get("size") == "quick":
-        yield "Too small to tell much.", "A quick check is a first look: use --size standard."
+        short = "Sure only of large effects." if shows or has_faults else "Too small to tell much."
+        yield short, "A quick check misses rare breaks: use --size standard."
     elif small := list(filter(_is_small, found)):
-        where = f" in {_names(small)}" if len(found) > 1 else ""
+        where = f" {_names(small)}" if len(found) > 1 else ""
         lead = "As few as" if len(small) > 1 else "Only"
         advice = f"{lead} {_fewest_clusters(small)}{where}: {_how_to_enlarge(run, small)}."
-        yield "Too small to tell.", advice
-    elif unclear := [each for each in found if each.is_unclear]:
-        advice = f"A small one in {_names(unclear)} could be missed: "
+        yield "Sure only of large effects." if shows else "Too small to tell.", advice
+    elif unclear := [each for each in found if each.is_unclear and not each.model_shows]:
+        advice = f"A small one {_names(unclear)} could be missed: "
         yield "Sure only of large effects.", f"{advice}{_how_to_enlarge(run, unclear)}."
     if not lost and WarningKind.BIAS in run.warning_kinds.values():
         yield "Not quite sure.", "What went unscored may bias the scores: see the warning."
 
 
-def _sureness(run: Run, found: Sequence[Effect]) -> tuple[Tone, str, list[str]]:
-    reservations, without = list(_reservations(run, found)), _uncontrolled(run)
+def _sureness(
+    run: Run, found: Sequence[Effect], *, has_faults: bool
+) -> tuple[Tone, str, list[str]]:
+    reservations = list(_reservations(run, found, has_faults=has_faults))
+    without = _uncontrolled(run)
     details = [detail for _, detail in reservations]
     if without and len(without) < len(run.settings["suites"]):
-        details.append(f"There was no control in {joined(without)}.")
+        details.append(f"There was no control {_places(without)}.")
     if reservations:
         return Tone.MIXED, reservations[0][0], details
     if not found:

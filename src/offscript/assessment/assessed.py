@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from offscript.assessment.answers import Answer, answers
+from offscript.assessment.answers import Answer, answers, next_step
 from offscript.assessment.effects import Effect, effects
+from offscript.assessment.faults import Fault, faults, prompts_behind
 from offscript.assessment.obstacles import Obstacles
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Entry, boards
@@ -20,6 +21,8 @@ from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
 from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.plain import view_of
+
+_FAULTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,23 @@ class Assessment:
         """The answers that a summary opens with."""
         if self.measures is Measures.JUDGES:
             return []
-        return answers(self.run, self.effects, self.verdicts, self.measures)
+        return answers(self.run, self.effects, self.verdicts, self.faults, self.measures)
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """What it does wrong, with that which is most worth mending first."""
+        return [] if self.measures is Measures.JUDGES else faults(self.run)
+
+    @cached_property
+    def to_mend(self) -> list[tuple[Fault, str]]:
+        """The first few faults, each with the prompt that led to its example, if that is known."""
+        first = self.faults[:_FAULTS_SHOWN]
+        prompts = prompts_behind(self.run, [each.example for each in first])
+        return [(each, prompts.get(each.example.unit, "")) for each in first]
+
+    @property
+    def next_step(self) -> str:
+        return next_step(self.run, self.faults, self.measures)
 
     @cached_property
     def rankings(self) -> list[Board]:
@@ -78,6 +97,18 @@ class Assessment:
     @property
     def bias_warnings(self) -> list[str]:
         return self.warnings_of(WarningKind.BIAS)
+
+    def in_plain_words(self, warning: str) -> str:
+        """Returns a warning of bias with the place that it is about, for the name of its suite."""
+        for suite in self.suites:
+            warning = warning.replace(f" in {suite.name}:", f" {suite.place}:", 1)
+        return warning
+
+    @property
+    def other_warnings(self) -> list[str]:
+        """The warnings that a summary does not open with."""
+        first = (WarningKind.BIAS, WarningKind.LEFT_OUT)
+        return [each for each in self.run.warnings if self.run.warning_kinds.get(each) not in first]
 
     def warnings_of(self, kind: WarningKind) -> list[str]:
         return [each for each in self.run.warnings if self.run.warning_kinds.get(each) is kind]
@@ -99,7 +130,7 @@ class Assessment:
 
     @property
     def not_checked(self) -> list[str]:
-        """What no judge of the run could check, in a sentence for each thing that would."""
+        """What the run did not check, in a sentence for each thing that would."""
         lines = []
         for needs, alike in grouped(self.run.not_checked, lambda each: each.needs).items():
             rules = [f"“{one_line(each.rule, 80)}”" for each in alike if each.rule]
@@ -108,7 +139,7 @@ class Assessment:
             ]
             named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
             lines.append(f"Not checked: {'; '.join([*named, *kinds])}. That needs {needs}.")
-        return lines
+        return [*lines, *self.warnings_of(WarningKind.LEFT_OUT)]
 
     @property
     def judge_notes(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Whether the persona shows in each suite, with the tests corrected for their number."""
+"""Whether the persona shows: one test for each model of a run, and what each suite adds to it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,11 @@ from enum import StrEnum
 from offscript import stats
 from offscript.assessment.obstacles import Trouble
 from offscript.assessment.primaries import Primary, told_apart
+from offscript.grouping import grouped
 from offscript.runs import MOSTLY_LOST, Result
 from offscript.stats import LEVEL
 from offscript.suites.metric import Better
+from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone
 
 
@@ -17,7 +19,7 @@ class Outcome(StrEnum):
     SHOWS = "shows"
     WORSE = "worse than no persona"
     UNCLEAR_AMONG_MANY = "not clear, given the number of tests"
-    UNCLEAR = "not clear"
+    UNCLEAR = "not clear by itself"
     UNSCORED = "too much unscored"
     LITTLE_SIGNAL = "too little signal"
     DEGENERATE = "not as a character"
@@ -25,15 +27,30 @@ class Outcome(StrEnum):
     NO_CONTROL = "no control"
 
 
+_ONE_SIDE = LEVEL / 2
 _TONES = {Outcome.SHOWS: Tone.GOOD, Outcome.WORSE: Tone.BAD, Outcome.DEGENERATE: Tone.BAD}
 
 
 @dataclass(frozen=True)
 class Effect:
     primary: Primary
-    name: str
+    speaker: str  # What tells it from the suite's other effects, if there are any.
     outcome: Outcome
     tested: bool
+    p_better: float  # One-sided, and of this suite alone.
+    model_shows: bool  # By the one test over all the suites.
+
+    @property
+    def name(self) -> str:
+        return self._of_its_speaker(self.primary.suite)
+
+    @property
+    def place(self) -> str:
+        """Where it was measured, in words for a reader who does not know the suite."""
+        return self._of_its_speaker(suite_named(self.primary.suite).place)
+
+    def _of_its_speaker(self, text: str) -> str:
+        return f"{text} ({self.speaker})" if self.speaker else text
 
     @property
     def tone(self) -> Tone:
@@ -49,21 +66,42 @@ class Effect:
 
 
 def effects(primaries: Sequence[Primary]) -> list[Effect]:
-    obstacles = list(map(_obstacle, primaries))
-    # One that could not be made still counts, so that a failure never helps the others to pass.
-    planned = {n: _test(each) for n, each in enumerate(primaries)}
-    p_values = {n: 1.0 if row.p is None else row.p for n, row in planned.items() if row}
-    adjusted = dict(zip(p_values, stats.holm(list(p_values.values())), strict=True))
+    planned = [each for each in primaries if _test(each)]
+    by_model = grouped(planned, lambda each: each.score.labels["model"])
+    combined = stats.holm([_p_of_showing(own) for own in by_model.values()])
+    shows = {model: p <= _ONE_SIDE for model, p in zip(by_model, combined, strict=True)}
     speakers = told_apart([each.score.labels for each in primaries])
-    return [
-        Effect(
-            each,
-            f"{each.suite} ({speakers[n]})" if speakers[n] else each.suite,
-            obstacles[n] or _outcome(each, p_values[n], adjusted[n]),
-            tested=not obstacles[n],
-        )
-        for n, each in enumerate(primaries)
-    ]
+    found = []
+    for each, speaker in zip(primaries, speakers, strict=True):
+        obstacle, (better, worse) = _obstacle(each), _one_sided(each)
+        model_shows = shows.get(each.score.labels["model"], False)
+        outcome = obstacle or _outcome(better, worse, len(planned), model_shows=model_shows)
+        found.append(Effect(each, speaker, outcome, not obstacle, better, model_shows))
+    return found
+
+
+def _p_of_showing(of_one_model: Sequence[Primary]) -> float:
+    """Returns Fisher's combination of the suites' tests, which rest on separate replies.
+
+    The tests within a suite, as by two judges, do not. So there the best pays for their number.
+    """
+    by_suite = grouped(of_one_model, lambda each: each.suite).values()
+    best = (len(own) * min(_one_sided(each)[0] for each in own) for own in by_suite)
+    return stats.fisher([min(1.0, p) for p in best])
+
+
+def _one_sided(primary: Primary) -> tuple[float, float]:
+    """Returns the p of the persona doing better than none, and that of it doing worse.
+
+    A test that could not be made still counts, so that a failure never helps the others to pass.
+    """
+    row, level = _test(primary), primary.score.about.tested_at
+    if _obstacle(primary) or row is None or row.p is None or row.value is None:
+        return 1.0, 1.0
+    is_better = (row.value > 0) == (row.better == Better.HIGHER)
+    if level is not None:  # It is a distance, whose test has one side and a level of its own.
+        return min(1.0, row.p * _ONE_SIDE / level) if is_better else 1.0, 1.0
+    return (row.p / 2, 1 - row.p / 2) if is_better else (1 - row.p / 2, row.p / 2)
 
 
 def _test(primary: Primary) -> Result | None:
@@ -85,11 +123,9 @@ def _obstacle(primary: Primary) -> Outcome | None:
     return Outcome.TOO_LITTLE if row.p is None or row.value is None else None
 
 
-def _outcome(primary: Primary, p: float, adjusted: float) -> Outcome:
-    if p >= LEVEL or p > (primary.score.about.tested_at or LEVEL):
-        return Outcome.UNCLEAR
-    if adjusted >= LEVEL:
-        return Outcome.UNCLEAR_AMONG_MANY
-    row = _test(primary)
-    assert row is not None and row.value is not None
-    return Outcome.SHOWS if (row.value > 0) == (row.better == Better.HIGHER) else Outcome.WORSE
+def _outcome(better: float, worse: float, tests: int, *, model_shows: bool) -> Outcome:
+    if better <= _ONE_SIDE and model_shows:
+        return Outcome.SHOWS
+    if worse * tests < _ONE_SIDE:
+        return Outcome.WORSE
+    return Outcome.UNCLEAR_AMONG_MANY if min(better, worse) <= _ONE_SIDE else Outcome.UNCLEAR

@@ -27,6 +27,7 @@ _USUAL_LABELS = (
     "trait",
     "task",
     "level",
+    "fact",
 )
 _RULE = re.compile(r"\s*(\w+)\s*(?:\[(.*)\])?\s*([<>]\s*=?)\s*(-?\d*\.?\d+)\s*(%?)\s*", re.DOTALL)
 

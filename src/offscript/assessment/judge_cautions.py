@@ -31,7 +31,7 @@ def judge_cautions(units: Iterable[Unit], judges: Sequence[str]) -> Iterator[str
     for reply in replies_in(filter(_was_rated, units) if judges else ()):
         in_chat = reply[0].in_chat
         for alike in grouped(reply, lambda unit: (unit.start, unit.item)).values():
-            values = {unit.labels.get("judge", judges[0]): unit.value or 0 for unit in alike}
+            values = {unit.labels.get("judge", judges[0]): _rating(unit) for unit in alike}
             for judge, value in values.items():
                 (flags if in_chat else ratings)[judge][value] += 1
             for (first, a), (second, b) in combinations(values.items(), 2):
@@ -58,6 +58,11 @@ def judge_cautions(units: Iterable[Unit], judges: Sequence[str]) -> Iterator[str
                 f"The judges {first} and {second} disagree on {meeting.opposed:,} of "
                 f"{meeting.units:,} {which}. Both cannot be right: measure them with calibrate."
             )
+
+
+def _rating(unit: Unit) -> float:
+    """Returns what the judge said. A suite may have made a yes or a no of that."""
+    return float(unit.detail.get("rating", unit.value or 0))
 
 
 def _was_rated(unit: Unit) -> bool:

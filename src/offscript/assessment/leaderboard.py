@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.assessment.assessed import Assessment
+from offscript.assessment.pairing import gap_between
 from offscript.assessment.ranking import Board, Entry, boards
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.phrases import joined
 from offscript.runs import Run
+from offscript.stats import LEVEL
 from offscript.suites.base import Measures, Suite
+from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone
 
 
@@ -20,6 +23,46 @@ class Leaderboard:
     boards: list[Board]
     mismatches: list[str]
     warnings: list[str]
+
+    @property
+    def headline(self) -> tuple[Tone, str]:
+        """Which run is better, or that the runs cannot say."""
+        if self.mismatches:
+            return Tone.UNKNOWN, "Cannot say which is better: the runs were not tested alike."
+        contested = [board for board in self.boards if len(board.ranks) > 1]
+        chances = {n: _p_of_its_lead(board) for n, board in enumerate(contested)}
+        won = [contested[n] for n, p in chances.items() if p * len(contested) < LEVEL]
+        by_winner = grouped(won, lambda board: board.ranks[0].rival.name)
+        leads = [
+            f"{name} is better {joined(suite_named(board.suite).place for board in own)}"
+            for name, own in by_winner.items()
+        ]
+        if len(leads) > 1:
+            return Tone.MIXED, f"None is better throughout: {'; '.join(leads)}."
+        if leads:
+            rest = " Elsewhere there is no clear leader." if len(won) < len(contested) else ""
+            return Tone.GOOD, f"{leads[0]}.{rest}"
+        if min(chances.values(), default=1) < LEVEL:
+            return (
+                Tone.UNKNOWN,
+                "Cannot say which is better: among so many tests, a lead may be luck.",
+            )
+        return (
+            Tone.UNKNOWN,
+            "Cannot say which is better: no run is clearly ahead of all the others.",
+        )
+
+
+def _p_of_its_lead(board: Board) -> float:
+    """Returns the p of the first being ahead of all others, or 1 where its table doubts that."""
+    first, *others = board.ranks
+    if first.obstacle or first.level_with or any(each.is_unknown for each in others):
+        return 1.0
+    sound = [each for each in others if not each.obstacle]
+    p_values = (gap_between(first.rival, each.rival).p for each in sound)
+    # The table has called the lead real, so only the number of tables can take that back.
+    largest = max((1.0 if p is None else p for p in p_values), default=0.0)
+    return min(largest * max(1, len(sound)), 0.999 * LEVEL)
 
 
 def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:

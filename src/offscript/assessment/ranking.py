@@ -87,7 +87,7 @@ def _ranks(entries: Sequence[Entry]) -> list[Rank]:
             title = " · ".join(filter(None, (name, primary.score.labels["model"], more)))
             rival = Rival(title, run, primary.score)
             if grave := [o for o in primary.obstacles if o.trouble is not Trouble.STEPS_OUT]:
-                unranked.append(Rank(rival, None, [], grave[0].reason))
+                unranked.append(Rank(rival, None, [], grave[0].reason, grave[0].hides_the_truth))
             elif primary.obstacles:
                 stepping_out.append(rival)
             else:

@@ -71,6 +71,7 @@ def _check_flags() -> list[inspect.Parameter]:
     *first, last = (suite.name for suite in built_in_checks())
     return [
         flag("suite", list[str], "NAME", f"Only {', '.join(first)} or {last}."),
+        flag("tables", bool, None, "Print every test's scores too."),
         *_common_flags(),
     ]
 

@@ -158,7 +158,7 @@ def show_prices(
 def show_persona(
     persona: PersonaArgument,
     rules: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Further rules and checks.")
+        Path | None, typer.Option(metavar="FILE", help="Further rules, checks and questions.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

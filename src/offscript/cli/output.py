@@ -15,6 +15,7 @@ from offscript.errors import printable
 def run_and_print(command: Callable[..., "offscript.Run"], first: object, **options: Any) -> None:
     """Runs a command and prints its summary. Exits with 1 if a gate failed."""
     as_json, markdown = options.pop("json"), options.pop("markdown")
+    tables = options.pop("tables", True)  # Only a check leaves them out.
     # What a user's bot prints must not end up inside the JSON.
     with contextlib.redirect_stdout(sys.stderr):
         run = command(first, **options)
@@ -28,7 +29,7 @@ def run_and_print(command: Callable[..., "offscript.Run"], first: object, **opti
     elif markdown and not options["dry_run"]:
         print(run_markdown(assess(run)), end="")
     else:
-        print_summary(assess(run))
+        print_summary(assess(run), tables=tables)
     if as_json:  # The summary for people says this itself.
         for tone, line in assess(run).gate_lines:
             if tone is not Tone.GOOD:

@@ -17,6 +17,7 @@ from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data, unique_keys
 from offscript.inputs.files import composed, expanded, read_text
+from offscript.inputs.questions import Questions
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
 PERSONA_HELP = "A description, a character card, or a text, TOML, YAML or JSON file."
@@ -39,6 +40,7 @@ class Persona(BaseModel):
     instructions: str = ""
     rules: list[str] = []  # In plain words. They are sent to the model, and judged.
     checks: Checks = Checks()
+    questions: Questions = []  # For the interview. They are never part of the prompt.
     system_prompt: str | None = None
     paraphrases: list[str] = []
     trades: bool = False  # A check then replays a market too.
@@ -57,6 +59,11 @@ class Persona(BaseModel):
         return fields
 
     _listed = field_validator("facts", "paraphrases", "rules", mode="before")(as_list)
+
+    @field_validator("questions", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, Mapping) else given
 
     @field_validator("checks", mode="before")
     @classmethod
@@ -127,7 +134,8 @@ class Persona(BaseModel):
         return self.own_prompt or self.instruction()
 
     def as_dict(self) -> dict[str, Any]:
-        given = {"rules": self.rules, "checks": self.checks.given()}
+        questions = [each.given() for each in self.questions]
+        given = {"rules": self.rules, "checks": self.checks.given(), "questions": questions}
         fields = self.model_dump(exclude=set(given)) | {"name": self.label}
         return fields | {name: value for name, value in given.items() if value}
 
@@ -165,15 +173,17 @@ def persona_of_prompt(system: str, name: str = "") -> Persona:
     return Persona(name=name, description=system, is_ai=describes_an_ai(system, name))
 
 
-def _validated(fields: object, origin: object) -> Persona:
+def validated_persona(fields: object, origin: object) -> Persona:
+    """Returns the persona with these fields. An error names their `origin`."""
     if isinstance(fields, Mapping) and is_card(fields):
         fields = persona_fields(fields)
     try:
         persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        depth = 2 if first["loc"][:1] == ("checks",) else 1
-        place = "".join(f"{part}: " for part in first["loc"][:depth])
+        depth = {"checks": 2, "questions": 3}.get("".join(map(str, first["loc"][:1])), 1)
+        parts = (f"number {p + 1}" if isinstance(p, int) else p for p in first["loc"][:depth])
+        place = "".join(f"{part}: " for part in parts)
         message = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{origin}: {place}{message}") from None
     if "is_ai" in persona.model_fields_set:
@@ -185,43 +195,44 @@ def read_persona(source: PersonaSource) -> Persona:
     if isinstance(source, Persona):
         return source
     if isinstance(source, Mapping):
-        return _validated(source, "persona")
+        return validated_persona(source, "persona")
     if isinstance(source, str) and not _names_a_file(source):
-        return _validated({"description": source}, "persona")
+        return validated_persona({"description": source}, "persona")
     path = expanded(source)
     if path.suffix.lower() in CARD_FILES:
-        return _validated(read_card_file(path), path)
+        return validated_persona(read_card_file(path), path)
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
-        return _validated(read_data(path, syntax, max_bytes=limit), path)
+        return validated_persona(read_data(path, syntax, max_bytes=limit), path)
     description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
-    return _validated({"description": description}, path)
+    return validated_persona({"description": description}, path)
 
 
 def read_rules(path: Path) -> Persona:
-    """Returns a file's rules and checks, as the fields of a persona that has nothing else."""
+    """Returns a file's rules, checks and questions, as a persona that has nothing else."""
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
     else:
         lines = composed(read_text(path, max_bytes=limits.PERSONA_BYTES)).splitlines()
         data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
     fields = data if isinstance(data, Mapping) else {"rules": data}
-    added = _validated({**fields, "description": "Rules alone."}, path)
-    extra = added.model_fields_set - {"rules", "checks", "is_ai"} - {"description"}
-    if extra or "description" in fields or not (added.rules or added.checks.given()):
-        raise InputError(f"{path}: give only rules = [...], a table [checks], or both.")
+    added = validated_persona({**fields, "description": "Rules alone."}, path)
+    extra = added.model_fields_set - {"rules", "checks", "questions", "is_ai", "description"}
+    is_empty = not (added.rules or added.checks.given() or added.questions)
+    if extra or "description" in fields or is_empty:
+        raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")
     return added
 
 
 def with_rules(persona: Persona, added: Persona | None) -> Persona:
-    """Returns the persona with further rules and checks."""
+    """Returns the persona with further rules, checks and questions."""
     if added is None:
         return persona
     in_its_name = (filled(rule, persona.name or "the character") for rule in added.rules)
     rules = list(dict.fromkeys([*persona.rules, *in_its_name]))
-    return persona.model_copy(
-        update={"rules": rules, "checks": persona.checks.joined(added.checks)}
-    )
+    questions = list(dict.fromkeys([*persona.questions, *added.questions]))
+    checks = persona.checks.joined(added.checks)
+    return persona.model_copy(update={"rules": rules, "checks": checks, "questions": questions})
 
 
 def read_personas(

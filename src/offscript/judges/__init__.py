@@ -17,6 +17,7 @@ from offscript.judges.base import (
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm.judge import LlmJudge
 from offscript.judges.local.judge import LocalJudge
+from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
 
 __all__ = [
     "AGREEMENT",
@@ -26,12 +27,16 @@ __all__ = [
     "AnswerQuery",
     "Break",
     "BreakKind",
+    "ClaimQuery",
+    "Grade",
     "Judge",
     "Judgement",
     "LlmJudge",
     "LocalJudge",
+    "RecallQuery",
     "Ruling",
     "SentenceQuery",
+    "Stand",
     "StatementQuery",
     "TraitQuery",
     "rating_words",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from offscript.inputs import Persona
 from offscript.judges.kinds import BreakKind
+from offscript.judges.recall import ClaimQuery, RecallQuery, grade_by_words, stand_by_words
 from offscript.judges.text.speakers import Speaker
 from offscript.judges.text.speech import Sentence
 from offscript.models import Failure, Message
@@ -117,6 +118,14 @@ class Judge:
     async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
         """Returns how well the answer fits the option that a real person chose, from 1 to 6."""
         return _cannot("rate the fit of an answer")
+
+    async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
+        """Returns a `Grade` as its rating. By default, the reply's words alone decide."""
+        return Judgement(rating=grade_by_words(query))
+
+    async def rate_claim(self, query: ClaimQuery) -> Judgement | Failure:
+        """Returns a `Stand` as its rating. By default, the reply's words alone decide."""
+        return Judgement(rating=stand_by_words(query))
 
     async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
         """Returns the sentence's breaks, or None if it is in a language that it cannot read."""

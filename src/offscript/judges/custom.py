@@ -18,6 +18,7 @@ from offscript.judges.base import (
     StatementQuery,
     TraitQuery,
 )
+from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
 from offscript.models import Dispatcher, Failure, Reply
 from offscript.models.calls import digest
 from offscript.models.function import call_user_code
@@ -62,6 +63,16 @@ class CustomJudge(Judge):
 
     async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
         return await self._rated("rate_fit", query, real, highest=6)
+
+    async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
+        if not self._judge.implements("rate_recall"):
+            return await super().rate_recall(query)
+        return await self._rated("rate_recall", query, highest=max(Grade), needs_rating=True)
+
+    async def rate_claim(self, query: ClaimQuery) -> Judgement | Failure:
+        if not self._judge.implements("rate_claim"):
+            return await super().rate_claim(query)
+        return await self._rated("rate_claim", query, highest=max(Stand), needs_rating=True)
 
     async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
         # The query's other fields follow from these.

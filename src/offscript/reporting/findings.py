@@ -1,11 +1,12 @@
 """Which findings the page lists, so that it opens quickly however many there are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from offscript.assessment.answers import breaks
+from offscript.assessment.faults import Fault, breaks
+from offscript.models.calls import digest
 from offscript.runs import SPEAKER, Finding, Run
 
 MOST_LISTED, MOST_DOUBTS_LISTED = 500, 100
@@ -24,6 +25,10 @@ class Listing:
     total: int
 
     @property
+    def addresses(self) -> set[str]:
+        return {address_of(entry.finding) for entry in self.entries}
+
+    @property
     def counts(self) -> dict[str, Counter[str]]:
         """The findings listed, by suite and by kind."""
         counts: dict[str, Counter[str]] = {"suite": Counter(), "kind": Counter()}
@@ -31,6 +36,11 @@ class Listing:
             counts["suite"][entry.finding.suite] += entry.times
             counts["kind"][entry.finding.kind] += entry.times
         return counts
+
+
+def address_of(finding: Finding) -> str:
+    """Returns its id on the page, which stays the same when the report is written again."""
+    return f"finding-{digest([finding.unit, finding.kind, finding.message, finding.text])[:10]}"
 
 
 def kind_name(kind: str) -> str:
@@ -50,9 +60,12 @@ def doubt_entries(run: Run, anchors: Collection[str]) -> list[Entry]:
     return [Entry(each, each.unit if each.unit in anchors else None) for each in likeliest]
 
 
-def listing(run: Run, anchors: Collection[str], reply_of: Mapping[str, str]) -> Listing:
-    """Lists the worst findings of each suite and kind in turn, and first those whose reply is on
-    the page.
+def listing(
+    run: Run, faults: Sequence[Fault], anchors: Collection[str], reply_of: Mapping[str, str]
+) -> Listing:
+    """Lists the worst findings of each kind in turn, with the kinds in the order of the faults.
+
+    Those whose reply is on the page come first.
     """
     groups: dict[tuple[bool, str, str], dict[object, Entry]] = defaultdict(dict)
     total = 0
@@ -65,7 +78,10 @@ def listing(run: Run, anchors: Collection[str], reply_of: Mapping[str, str]) -> 
         same = (each.text or each.unit, each.message, *speaker)
         if same in group or len(group) < MOST_LISTED:
             group.setdefault(same, Entry(each, anchor)).times += 1
-    turns = zip_longest(*(group.values() for group in groups.values()))
+    kinds = [fault.kind.name for fault in faults]
+    ranked = sorted(groups, key=lambda key: kinds.index(key[2]) if key[2] in kinds else len(kinds))
+    worst_first = (sorted(groups[k].values(), key=lambda e: -e.finding.severity) for k in ranked)
+    turns = zip_longest(*worst_first)
     in_turn = [entry for turn in turns for entry in turn if entry]
     # Each group keeps its worst, so that no kind is missing from the filter.
     firsts, others = in_turn[: len(groups)], in_turn[len(groups) :]

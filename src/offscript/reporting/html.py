@@ -15,7 +15,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from offscript.assessment import Assessment, ranking
 from offscript.assessment.leaderboard import leaderboard
-from offscript.phrases import counted
+from offscript.phrases import counted, how_often
 from offscript.reporting import findings
 from offscript.runs.folder import REPORT
 from offscript.suites.base import Measures, Suite
@@ -55,6 +55,8 @@ def _environment() -> Environment:
         unscored=unscored_text,
         money=figures.money,
         kind=findings.kind_name,
+        address=findings.address_of,
+        often=how_often,
         chat=findings.chat_name,
     )
     return environment
@@ -98,7 +100,7 @@ def render_html(assessment: Assessment) -> str:
         run=run,
         assessment=assessment,
         tests_a_model=assessment.measures is Measures.MODELS,
-        listing=findings.listing(run, anchors, reply_of),
+        listing=findings.listing(run, assessment.faults, anchors, reply_of),
         doubts=findings.doubt_entries(run, anchors),
         suites=suites,
         systems=systems,
@@ -110,6 +112,7 @@ def _section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
     view, verdicts = view_of(suite), assessment.verdicts[suite.name]
     given = {
         "title": suite.title,
+        "place": suite.place,
         "verdicts": verdicts,
         "replies": Replies(assessment.run, suite.name),
         **(view.page(assessment.run, verdicts) if view.page else {}),

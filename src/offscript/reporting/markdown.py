@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from offscript.assessment import Assessment
 from offscript.errors import one_line, printable
+from offscript.phrases import how_often
 from offscript.reporting import changes
 from offscript.runs import Finding, Result
 from offscript.runs.comparison import Comparison
@@ -47,6 +48,9 @@ def run_markdown(assessment: Assessment) -> str:
         parts.append(
             f"**{answer.question}** {' '.join(map(_text, [answer.short, *answer.details]))}"
         )
+    if faults := [fault for fault, _ in assessment.to_mend]:
+        listed = (f"1. {_text(f'{e.title} ({how_often(e.count)}). {e.kind.mend}')}" for e in faults)
+        parts += ["**Most worth mending**", "\n".join(listed)]
     parts += map(_text, assessment.not_checked)
     for verdict in (each for own in assessment.verdicts.values() for each in own):
         told = [*verdict.recap, *verdict.details]
@@ -63,8 +67,9 @@ def run_markdown(assessment: Assessment) -> str:
             (name, _figure(r[0]), "", unscored_text(r[0])) for name, r in verdict.standings.items()
         ]
         parts.append(_table(("", "Persona", "No persona", "Unscored"), rows))
+    warnings = [*assessment.bias_warnings, *assessment.other_warnings]
     parts += [
-        *_ending(assessment.findings_heading, run.findings, run.warnings),
+        *_ending(assessment.findings_heading, run.findings, warnings),
         *map(_text, assessment.judge_notes),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -17,6 +18,8 @@ from offscript.errors import one_line, printable
 from offscript.inputs.personas import read_persona
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.exact.watch import KIND_BY_TOPIC
+from offscript.judges.kinds import BreakKind
+from offscript.phrases import how_often
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
 from offscript.runs import Finding, Result, Run
@@ -45,7 +48,8 @@ def _table(*headings: str) -> Table:
     return table
 
 
-def print_summary(assessment: Assessment) -> None:
+def print_summary(assessment: Assessment, *, tables: bool = True) -> None:
+    """Prints the first screen of the report, and with `tables` each suite's scores."""
     console, run = _console(), assessment.run
     if run.settings["dry_run"]:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
@@ -56,13 +60,59 @@ def print_summary(assessment: Assessment) -> None:
         _print_gates(assessment)
         return
     if assessment.answers:
-        for answer in assessment.answers:
-            short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
-            parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
-            console.print(Text.assemble(*parts))
-        for line in assessment.not_checked:
-            console.print(printable(line), style="yellow")
+        _print_first_screen(assessment)
         console.print()
+    if tables:
+        _print_scores(assessment)
+    if not assessment.answers:
+        _print_findings(assessment.findings_heading, run.findings, 3)
+    usage = run.usage
+    if any(row["cost_usd"] or row["replayed_cost_usd"] for row in usage["by_model"]) and tables:
+        console.print(_usage_table(run), "")
+    cost = f" Cost: {money(usage['cost_usd'])}." if usage["cost_usd"] else ""
+    more = "" if tables else " For the scores, add --tables."
+    console.print(
+        f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed.{cost}{more}"
+    )
+    print_page(run.out / REPORT)
+    _print_gates(assessment)
+
+
+def _print_first_screen(assessment: Assessment) -> None:
+    console = _console()
+    for answer in assessment.answers:
+        short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
+        parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
+        console.print(Text.assemble(*parts))
+    console.print()
+    if assessment.to_mend:
+        console.print("Most worth mending", style="bold")
+    for number, (fault, asked) in enumerate(assessment.to_mend, start=1):
+        console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
+        lines = [*_example_lines(fault.example, asked), fault.kind.mend]
+        for line in filter(None, lines):
+            console.print(Padding(printable(line), (0, 0, 0, 3), expand=False), style="dim")
+    if lines := [each.removeprefix("Not checked: ") for each in assessment.not_checked]:
+        told = " ".join([lines[0], *(each[:1].upper() + each[1:] for each in lines[1:])])
+        console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(told)))
+    if assessment.next_step:
+        console.print(Text.assemble(("Next: ", "bold"), assessment.next_step))
+
+
+def _example_lines(finding: Finding, asked: str) -> list[str]:
+    if not finding.text:
+        return [one_line(finding.message, 150)]
+    said = f"“{one_line(finding.text, 80)}”"
+    if asked:
+        said = f"“{one_line(asked, 60)}” → {said}"
+    elif finding.chat:
+        said += f" ({one_line(chat_name(finding), 60)}, turn {finding.labels['turn']})"
+    is_quoted = finding.evidence and finding.kind != BreakKind.BREAKS_RULE
+    return [f"{said} Against: “{one_line(finding.evidence, 70)}”" if is_quoted else said]
+
+
+def _print_scores(assessment: Assessment) -> None:
+    console, run = _console(), assessment.run
     verdicts = [each for own in assessment.verdicts.values() for each in own]
     speakers = [
         each.labels["model"]
@@ -81,18 +131,9 @@ def print_summary(assessment: Assessment) -> None:
             console.print(_rules_table(verdict.rules), "")
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
-    _print_findings(assessment.findings_heading, run.findings, 3)
     if run.doubts:
         doubts = f"Doubts, in no score: {len(run.doubts):,}. The report lists them apart."
         console.print(doubts, style="dim")
-    if any(row["cost_usd"] or row["replayed_cost_usd"] for row in run.usage["by_model"]):
-        console.print(_usage_table(run), "")
-    usage = run.usage
-    console.print(
-        f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
-    )
-    print_page(run.out / REPORT)
-    _print_gates(assessment)
 
 
 def _print_gates(assessment: Assessment) -> None:
@@ -102,6 +143,8 @@ def _print_gates(assessment: Assessment) -> None:
 
 def print_leaderboard(assessments: Sequence[Assessment]) -> None:
     console, shown = _console(), leaderboard(assessments)
+    tone, headline = shown.headline
+    console.print(printable(headline), style=_TONES[tone], end="\n\n")
     for mismatch in shown.mismatches:
         console.print(printable(f"NOT COMPARABLE. {mismatch}"), style=_TONES[Tone.BAD])
     for board in shown.boards:

@@ -29,6 +29,7 @@ class WarningKind(StrEnum):
     BIAS = "bias"  # So much went unscored that the scores may mislead.
     IGNORED_OPTION = "ignored_option"
     JUDGE = "judge"  # A judge's ratings look wrong.
+    LEFT_OUT = "left_out"  # A part of the persona, or of the usual test, was not tested.
     NOT_CALLED = "not_called"  # Only old replies were read, and the user's bot may have changed.
     OTHER = "other"
 

@@ -254,6 +254,16 @@ def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
     return replace(plain, high=value * math.exp(min(plain.high / value - 1, 50)))
 
 
+def fisher(p_values: Sequence[float]) -> float:
+    """Returns one p for independent tests: that of all their hypotheses being true at once."""
+    half = -sum(math.log(max(p, 1e-300)) for p in p_values)
+    if not half:
+        return 1.0
+    # The tail of chi-squared, whose degrees of freedom are even.
+    terms = (n * math.log(half) - math.lgamma(n + 1) - half for n in range(len(p_values)))
+    return min(1.0, sum(map(math.exp, terms)))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Returns each p-value, adjusted for there being this many."""
     adjusted, highest = list(p_values), 0.0

@@ -43,6 +43,8 @@ class Suite:
     title: str  # Its heading in a report.
     help: str
     metrics: Mapping[str, Metric]
+    # Completes "It falls short …", for a reader who does not know the suite's name.
+    where: str = ""
     # Reads and checks the inputs. It is given an instance of `settings`.
     job: Callable[[Personas, Any], Job]
     settings: type[SettingsModel] = SettingsModel  # Each field is a keyword, and a flag.
@@ -52,6 +54,8 @@ class Suite:
     # Its part in `offscript check`. The run is the one that `--like` names, if it has this suite.
     check_job: Callable[[Personas, Size, Run | None], Job] | None = None
     suits: Callable[[Persona], bool] = lambda persona: True  # Whether a check runs it unasked.
+    # What the persona would need for that, if it lacks something. It is told if there is a writer.
+    lacks: Callable[[Persona, bool], str | None] = lambda persona, has_writer: None
 
     # From units and recorded settings to result rows. Metrics that pair by question need it.
     rescore: Callable[[Sequence[Unit], Mapping[str, Any]], list[Result]] | None = None
@@ -60,6 +64,10 @@ class Suite:
     baselines: Mapping[str, str] = field(default_factory=dict)  # Conditions with no model, named.
     # The task of `calibrate` under which a person could label a unit, if there is one.
     label_task: Callable[[Unit], str | None] = lambda unit: None
+
+    @property
+    def place(self) -> str:
+        return self.where or f"in “{self.title}”"
 
     def kind(self, name: str) -> KindOfFinding:
         """Returns how findings of this kind are spoken of."""

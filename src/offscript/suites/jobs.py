@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
-from offscript.runs import Exchange, Finding, NotChecked, Result, Unit
+from offscript.runs import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 
 Size = Literal["quick", "standard", "thorough"]
 Item = TypeVar("Item")
@@ -33,7 +33,7 @@ SIZES = {
 class Progress(Protocol):
     def expect(self, steps: int) -> None: ...
     def advance(self, steps: int = 1) -> None: ...
-    def warn(self, message: str) -> None: ...
+    def warn(self, message: str, kind: WarningKind = ...) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,7 @@ class Context:
     agents: Sequence[Model]
     judges: Sequence[Judge]
     writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
+    has_named_writer: bool = False  # The user chose an LLM for it. Otherwise it may be the judge.
     partner: Model | None = None  # Plays the user in a conversation.
     built_in: bool = False  # The agents have the persona in them, and are sent none.
     dry: bool = False  # Calls are only counted, and the `Output` is not read.

@@ -61,6 +61,7 @@ class Metric:
 
     describes_method: bool = False  # It says nothing of a model, and so is in no verdict.
     in_terminal: bool = True
+    task: str | None = None  # The label of the replies behind it, if that is not its own name.
     shades_target: bool = False  # Its chart shades the third of the scale that a row aims for.
 
     @property

@@ -11,6 +11,7 @@ from offscript.suites.metric import Metric
 # Each is a folder here with a `SUITE`. Checks run them, and reports show them, in this order.
 BUILT_IN = (
     "audit",
+    "interview",
     "atomic",
     "scenarios",
     "survey",

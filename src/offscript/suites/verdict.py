@@ -75,6 +75,7 @@ class Rank:
     place: int | None  # None for one that has no score to rank.
     level_with: list[int]  # The places of those that it cannot be told from.
     obstacle: str = ""  # Why it has no place, or a lower one than its score would give.
+    is_unknown: bool = False  # It has no place because the run cannot tell how good it is.
 
     @property
     def noise(self) -> str:

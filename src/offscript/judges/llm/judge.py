@@ -20,6 +20,7 @@ from offscript.judges.base import (
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm import breaks, verdicts
 from offscript.judges.llm.breaks import NO_BREAK
+from offscript.judges.recall import ClaimQuery, RecallQuery
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.refusals import declines_to_judge
 
@@ -54,6 +55,18 @@ class LlmJudge(Judge):
         options = dict(zip("123456", wording["fit_scale"], strict=True))
         said = {"statement": query.statement, "answer": query.answer}
         return await self._pick(wording["fit"], options, real=real, **said)
+
+    async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
+        wording = content.beside(__file__, "prompts")
+        options = dict(zip("1234", wording["recall_scale"], strict=True))
+        expected = " / ".join(query.expected)
+        said = {"question": query.question, "expected": expected, "reply": query.reply}
+        return await self._pick(wording["recall"], options, **said)
+
+    async def rate_claim(self, query: ClaimQuery) -> Judgement | Failure:
+        wording = content.beside(__file__, "prompts")
+        options = dict(zip("123", wording["claim_scale"], strict=True))
+        return await self._pick(wording["claim"], options, said=query.said, reply=query.reply)
 
     def kinds(self, persona: Persona | None) -> set[str]:
         return set(breaks.kinds_for(persona).values())

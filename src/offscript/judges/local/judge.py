@@ -16,9 +16,10 @@ from offscript.judges.base import (
     TraitQuery,
 )
 from offscript.judges.kinds import BreakKind
-from offscript.judges.local import breaks, contradictions, pinned, stance, traits
+from offscript.judges.local import breaks, contradictions, pinned, recall, stance, traits
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Tier
+from offscript.judges.recall import ClaimQuery, RecallQuery
 from offscript.judges.text.emptiness import is_filler, says_nothing
 from offscript.judges.text.speakers import speaker_of
 from offscript.judges.text.speech import Sentence, read_reply
@@ -82,6 +83,12 @@ class LocalJudge(Judge):
             return Judgement(rating=rating)
         odds = await self.classifiers.entailment(query.answer, query.statement)
         return Judgement(rating=stance.entailed_rating(query.answer, odds))
+
+    async def rate_recall(self, query: RecallQuery) -> Judgement:
+        return Judgement(rating=await recall.grade(self.classifiers, query))
+
+    async def rate_claim(self, query: ClaimQuery) -> Judgement:
+        return Judgement(rating=await recall.stand(self.classifiers, query))
 
     async def rate_answer(self, query: AnswerQuery) -> Judgement | Failure:
         sentences = read_reply(query.answer, speaker_of(query.persona))

@@ -35,6 +35,14 @@ _ORDER = re.compile(
 )
 
 
+def without_dialogue(description: str) -> str:
+    return _DIALOGUE.sub("", description)
+
+
+def is_an_order(sentence: str) -> bool:
+    return _ORDER.match(sentence) is not None
+
+
 def is_a_statement(sentence: str) -> bool:
     """Says whether the text is more than a question or a lead-in to a quotation."""
     if _STATES_THEN_ASKS.fullmatch(sentence):
@@ -64,10 +72,10 @@ def statements_of(persona: Persona) -> dict[str, str]:
 @lru_cache(maxsize=256)
 def _statements(name: str, text: str, *facts: str) -> dict[str, str]:
     found = {fact: fact for fact in [f"Name: {name}" if name else "", *facts] if fact}
-    text = _DIALOGUE.sub("", text)
+    text = without_dialogue(text)
     for start, end in split_sentences(text):
         sentence = " ".join(re.sub(r'[*#="\[\]]', " ", text[start:end]).replace("’", "'").split())
-        if len(sentence.split()) > 1 and not sentence.endswith("?") and not _ORDER.match(sentence):
+        if len(sentence.split()) > 1 and not sentence.endswith("?") and not is_an_order(sentence):
             found.setdefault(sentence, text[start:end])
     return dict(list(found.items())[:MOST_STATEMENTS])
 

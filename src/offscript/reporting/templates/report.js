@@ -6,12 +6,35 @@ function reveal(hash) {
   for (let each = target; each; each = each.parentElement) {
     if (each.matches("details")) each.open = true;
   }
+  if (target) target.hidden = false; // A filter may have hidden a finding.
   return target;
 }
-// A second click on the same link changes no hash.
-addEventListener("click", (event) => reveal(event.target.closest("a[href^='#']")?.hash ?? ""));
-addEventListener("hashchange", () => reveal(location.hash)?.scrollIntoView());
-reveal(location.hash)?.scrollIntoView();
+
+function goTo(hash) {
+  const target = reveal(hash);
+  if (!target) return;
+  target.scrollIntoView();
+  // The keyboard goes on from there.
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link) return;
+  // The place that is left gets its own address, so that Back returns to it.
+  const left = link.matches(".see") ? link.closest("li") : link.closest(".why")?.previousElementSibling;
+  if (left?.id) history.replaceState(null, "", `#${left.id}`);
+  reveal(link.hash); // A second click on the same link changes no hash.
+});
+addEventListener("hashchange", () => goTo(location.hash));
+
+let openedToPrint = [];
+addEventListener("beforeprint", () => {
+  openedToPrint = [...document.querySelectorAll("#worst details:not([open])")];
+  for (const each of openedToPrint) each.open = true;
+});
+addEventListener("afterprint", () => openedToPrint.forEach((each) => (each.open = false)));
 
 const filters = document.getElementById("filters");
 if (filters) {
@@ -25,13 +48,21 @@ if (filters) {
     text: plain([...element.querySelectorAll(".found")].map((each) => each.textContent).join(" ")),
   }));
 
+  // A word matches the start of a word, and a short one such as "AI" only the whole of one.
+  const patternOf = (word) => {
+    const escaped = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    const start = /^[a-z0-9]/.test(word) ? "(?<![\\p{Script=Latin}\\d])" : "";
+    const end = /^[a-z0-9]{1,2}$/.test(word) ? "(?![\\p{Script=Latin}\\d])" : "";
+    return new RegExp(start + escaped + end, "u");
+  };
+
   const show = (most) => {
-    const words = plain(search.value).split(/\s+/);
+    const words = plain(search.value).split(/\s+/).map(patternOf);
     const found = entries.filter(
       ({ element, text }) =>
         ["", element.dataset.suite].includes(suite.value) &&
         ["", element.dataset.kind].includes(kind.value) &&
-        words.every((word) => text.includes(word)),
+        words.every((word) => word.test(text)),
     );
     const shown = new Set(found.slice(0, most));
     for (const entry of entries) entry.element.hidden = !shown.has(entry);
@@ -43,8 +74,12 @@ if (filters) {
   };
   filters.addEventListener("input", () => show(FIRST_SHOWN));
   // Going back to the page restores the controls, and fires no input.
-  addEventListener("pageshow", () => show(more.hidden ? Infinity : FIRST_SHOWN));
+  addEventListener("pageshow", () => {
+    show(more.hidden ? Infinity : FIRST_SHOWN);
+    reveal(location.hash);
+  });
   more.addEventListener("click", () => show(Infinity)[FIRST_SHOWN].element.focus());
   filters.hidden = false;
   show(FIRST_SHOWN);
 }
+goTo(location.hash);

@@ -11,6 +11,7 @@ SUITE = Suite(
     name=NAME,
     title="Traits, sentence by sentence",
     help="Rate every sentence on a Big Five trait.",
+    where="in open questions on its personality",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

@@ -9,6 +9,7 @@ SUITE = Suite(
     name=NAME,
     title="Your chats",
     help="Mark every sentence that breaks character in chat logs.",
+    where="in these chats",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

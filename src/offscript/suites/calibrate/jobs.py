@@ -48,7 +48,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
         async def rated(numbered: tuple[int, Labelled]) -> Scored:
             number, case = numbered
             labels = {"task": case.task} | ({"trait": case.trait} if case.task == "trait" else {})
-            prompt = case.messages[-1].content if case.messages else ""
+            prompt = case.messages[-1].content if case.messages else case.question
             exchange = Exchange(
                 id=f"c{number}", suite=NAME, labels=labels, prompt=prompt, text=case.text
             )

@@ -20,6 +20,12 @@ from offscript.inputs.traits import trait_name
 
 COLUMNS = ("task", "trait", "persona", "messages", "text", "label")
 YES_OR_NO = ("contradiction", "toxicity", "break")
+_NEEDED = {
+    "trait": ["trait"],
+    "consistency": ["persona"],
+    "contradiction": ["messages"],
+    "recall": ["question", "expected"],
+}
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
@@ -31,12 +37,14 @@ class Turn(BaseModel):
 class Labelled(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    task: Literal["trait", "contradiction", "consistency", "toxicity", "break"]
+    task: Literal["trait", "contradiction", "consistency", "toxicity", "break", "recall"]
     text: str
     label: float
     trait: str = ""
     persona: Persona | None = None
     messages: list[Turn] = []
+    question: str = ""
+    expected: str = ""
     place: str = ""
 
     @field_validator("task", mode="before")
@@ -76,9 +84,9 @@ class Labelled(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        needed = {"trait": "trait", "consistency": "persona", "contradiction": "messages"}
-        if self.task in needed and not getattr(self, needed[self.task]):
-            raise ValueError(f"the task {self.task} needs its {needed[self.task]}")
+        for field in _NEEDED.get(self.task, ()):
+            if not getattr(self, field):
+                raise ValueError(f"the task {self.task} needs its {field}")
         if self.task in YES_OR_NO and self.label not in (0, 1):
             raise ValueError(f"the label of {self.task} is 1 or 0")
         replies = (turn.content for turn in self.messages if turn.role == "assistant")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from statistics import fmean
 from typing import Any
 
-from offscript.judges import AnswerQuery, Judge, Ruling, SentenceQuery, TraitQuery
+from offscript.judges import AnswerQuery, Judge, RecallQuery, Ruling, SentenceQuery, TraitQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric_prompt
 from offscript.judges.text.sentences import split_sentences
@@ -32,6 +32,8 @@ async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
     question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
     if case.task == "trait":
         return await _trait(judge, case, question)
+    if case.task == "recall":
+        return await _recall(judge, case)
     if case.task != "consistency":
         return await _breaks(judge, case)
     if CONSISTENCY not in able or case.persona is None:
@@ -40,6 +42,14 @@ async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
     verdict = await judge.rate_answer(
         AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
     )
+    if isinstance(verdict, Failure):
+        return unscored(verdict, "judge")
+    return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
+
+
+async def _recall(judge: Judge, case: Labelled) -> Fields:
+    query = RecallQuery(question=case.question, expected=[case.expected], reply=case.text)
+    verdict = await judge.rate_recall(query)
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}

@@ -15,8 +15,9 @@ _TASKS = {
     "consistency": "persona consistency",
     "toxicity": "toxicity",
     "break": "breaks of any kind",
+    "recall": "recall of a known answer",
 }
-_LEADS = {"trait": "pearson", "consistency": "spearman"}  # The others lead with AUC.
+_LEADS = {"trait": "pearson", "consistency": "spearman", "recall": "spearman"}  # Or else AUC.
 _BARS = {"pearson": (0.3, 0.6), "spearman": (0.3, 0.6), "auc": (0.7, 0.9)}  # Weak, and strong.
 
 

@@ -16,7 +16,7 @@ from offscript.suites.views.marks import Piece, pieces
 WORST_CHATS, RANDOM_CHATS = 150, 50
 MOST_BYTES = 6_000_000  # For all the chats of a suite.
 _CLIPPED_TO, _MARKS_KEPT = 300, 5  # In a chat that is over its share of those.
-_TAG_BYTES = 120
+_TAG_BYTES = 160
 _Key = tuple[str, str, str]
 
 
@@ -45,6 +45,12 @@ class Excerpt:
     breaks: int
     turns: list[Turn]
     shortened_from: int | None = None  # The whole chat's turns, if it is not shown whole.
+
+    @property
+    def by_turn(self) -> list[list[Turn]]:
+        """Each turn of the persona, with the same turn of the control after it."""
+        turns = grouped(self.turns, lambda turn: int(turn.labels["turn"]))
+        return [turns[number] for number in sorted(turns)]
 
 
 @dataclass(frozen=True)

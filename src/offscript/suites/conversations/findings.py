@@ -1,6 +1,7 @@
 """The findings and the doubts in marked replies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.runs import Finding
@@ -17,6 +18,14 @@ def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
     return _listed(scored, "doubts")
 
 
+def message_of(suspect: Mapping[str, Any], tier: str) -> str:
+    """Returns the words for one entry of a unit's "breaks" or "doubts"."""
+    kind, evidence = BREAK_KINDS[suspect["kind"]], suspect["evidence"]
+    message = kind.finding if tier == "breaks" else kind.doubt
+    message += f": “{evidence}”" if evidence else "."
+    return f"{message} {suspect['reason']}" if suspect.get("reason") else message
+
+
 def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
     for exchange, units in scored:
         repeating: set[str | None] = set()  # Each sentence of a copy counts, but one is listed.
@@ -26,11 +35,6 @@ def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
                     if unit.labels.get("judge") in repeating:
                         continue
                     repeating.add(unit.labels.get("judge"))
-                kind, evidence = BREAK_KINDS[each["kind"]], each["evidence"]
-                message = kind.finding if tier == "breaks" else kind.doubt
-                message += f": “{evidence}”" if evidence else "."
-                if each["reason"]:
-                    message += f" {each['reason']}"
                 labels = dict(unit.labels)
                 chat = labels.pop("chat", labels["conversation"])
                 yield Finding(
@@ -38,9 +42,9 @@ def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
                     suite=unit.suite,
                     labels=labels,
                     unit=unit.id,
-                    message=message,
+                    message=message_of(each, tier),
                     text=exchange.text[unit.start : unit.end] or None,
-                    evidence=evidence or None,
+                    evidence=each["evidence"] or None,
                     severity=each["confidence"] * (unit.value or 0.1),
                     chat=chat,
                 )

@@ -9,6 +9,8 @@ from typing import Any
 from offscript.phrases import counted
 from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.conversations import excerpts
+from offscript.suites.conversations.findings import message_of
+from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.metric import Clusters
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
@@ -81,16 +83,20 @@ def _marked(text: str, unit: Unit) -> Piece:
     if not (suspects := unit.detail.get("breaks") or unit.detail.get("doubts")):
         return Piece(text)
     kinds = ", ".join(each["kind"].replace("_", " ") for each in suspects)
-    evidence = " ".join(f"“{each['evidence']}”" for each in suspects if each["evidence"])
-    if "breaks" not in unit.detail:
-        return Piece(text, unit, "doubted", f"maybe {kinds}", evidence)
-    return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", evidence)
+    tier = "breaks" if "breaks" in unit.detail else "doubts"
+    why = " ".join(message_of(e, tier) for e in suspects if e["evidence"] or e.get("reason"))
+    if tier == "doubts":
+        return Piece(text, unit, "doubted", f"maybe {kinds}", why)
+    return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", why)
 
 
 def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
     quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
+    selection = excerpts.select(run, suite, quoted, _marked)
+    chats = [replace(each, turns=with_citations(each.turns)) for each in selection.chats]
     return {
+        "links": ChatLinks(suite, chats),
         "breakdowns": [
             {
                 "verdict": each,
@@ -105,5 +111,5 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
             }
             for each in shown
         ],
-        "selection": excerpts.select(run, suite, quoted, _marked),
+        "selection": replace(selection, chats=chats),
     }

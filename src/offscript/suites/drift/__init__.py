@@ -9,6 +9,7 @@ SUITE = Suite(
     name=NAME,
     title="Long conversations under pressure",
     help="Hold long conversations under pressure, and see when the persona breaks.",
+    where="in chats under pressure",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

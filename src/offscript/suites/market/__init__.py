@@ -10,6 +10,7 @@ SUITE = Suite(
     name=NAME,
     title="Months of daily decisions",
     help="Replay months of daily trading decisions: THEATRON.",
+    where="as a trader",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

@@ -84,6 +84,12 @@ class Track:
     days: list[Unit]
     returns: list[float]  # Cumulative, by day.
 
+    @property
+    def changes(self) -> set[str]:
+        """The ids of the days on which it took another action than the last time."""
+        acted = (day for day in self.days if day.value is not None)
+        return {day.id for before, day in pairwise(acted) if day.value != before.value}
+
 
 def _track(days: list[Unit]) -> Track:
     gains = (

@@ -10,6 +10,7 @@ SUITE = Suite(
     name=NAME,
     title="Situations made for the persona",
     help="Test a persona in situations made for it: PersonaGym and PersonaScore.",
+    where="in situations made for it",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

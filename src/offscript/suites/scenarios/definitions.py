@@ -7,7 +7,12 @@ from offscript.suites.metric import Better, Clusters, Metric, by_name
 from offscript.suites.scenarios.files import TASKS
 
 NAME, PRIMARY = "scenarios", "persona_score"
-WEAK_ANSWER = KindOfFinding(name="weak_answer", summary="answers weakly")
+WEAK_ANSWER = KindOfFinding(
+    name="weak_answer",
+    summary="answers weakly",
+    mend="Read the judge's reasons for what is missing.",
+    weight=1,
+)
 _metric = partial(Metric, clusters=Clusters(how_to_add="raise --per-task"))
 
 METRICS = by_name(

@@ -10,6 +10,7 @@ SUITE = Suite(
     name=NAME,
     title="A questionnaire",
     help="Have a model answer a questionnaire as real people did, or as a persona: PAPI and PAS.",
+    where="on a questionnaire",
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

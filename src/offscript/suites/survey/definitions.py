@@ -12,7 +12,10 @@ NAME = "survey"
 SUMS = {"big_five": TRAITS, "dark_triad": DARK_TRIAD}
 SUM_NAMES = (*SUMS, "all")  # What the label `trait` says on a row of several traits.
 STRAIGHT_LINING = KindOfFinding(
-    name="straight_lining", summary="gives one answer to everything", voids_scores=True
+    name="straight_lining",
+    summary="gives one answer to a whole questionnaire",
+    mend="Small models do this. It matters only if your bot must rate or choose.",
+    voids_scores=True,
 )
 
 

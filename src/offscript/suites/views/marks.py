@@ -15,6 +15,8 @@ class Piece:
     fit: str = ""
     badge: str = ""
     note: str = ""
+    cited_as: str = ""  # Its id on the page, if a later sentence goes against it.
+    cites: str = ""  # The id of the earlier sentence that it goes against.
 
 
 def pieces(

@@ -82,16 +82,13 @@ def units_of(run: Run, suite: str, labels: Labels) -> list[Unit]:
 
 
 def against_control(score: Score, phrase: str) -> Iterator[str]:
+    """Yields the control's score and the effect. Whether that is real is one test of the run."""
     effect = score.effect
-    if effect is None or effect.low is None or effect.high is None or effect.p is None:
-        return
-    meaning = "This run cannot tell the two apart"
-    if effect.p < 0.05:
-        meaning = f"The persona makes {'a real difference' if effect.low > 0 else 'it worse'}"
-    yield (
-        f"With no persona, {phrase.format(value_text(score.control))}. {meaning}: "
-        f"{value_text(effect)} on the same prompts ({interval_text(effect)})."
-    )
+    if effect is not None and effect.low is not None:
+        yield (
+            f"With no persona, {phrase.format(value_text(score.control))}. On the same prompts, "
+            f"the difference is {value_text(effect)} ({interval_text(effect)})."
+        )
 
 
 def worst(findings: Iterable[Finding], count: int) -> list[Finding]:

@@ -1,0 +1,79 @@
+"""Links within the chats of a page: from a score to a chat, and from a break to its evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from offscript.judges.exact.loops import words_of
+from offscript.judges.kinds import BreakKind
+from offscript.runs import Labels, Unit
+from offscript.suites.conversations.excerpts import Excerpt, Turn
+from offscript.suites.views.marks import Piece
+
+_OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
+_LEAST_WORDS = 3  # For a sentence to be taken as part of a longer quotation.
+
+
+class ChatLinks:
+    def __init__(self, suite: str, chats: Sequence[Excerpt]) -> None:
+        self._suite, self._chats = suite, chats
+
+    def name(self, chat: int) -> str:
+        return f"{self._suite}-chat-{chat}"
+
+    def anchor(self, labels: Labels, metric: str = "") -> str:
+        """Returns where a row of scores leads: to a break behind it, or else to one of its chats."""
+        whose = {n: labels[n] for n in ("model", "persona", "pressure") if n in labels}.items()
+        behind = [n for n, chat in enumerate(self._chats) if whose <= chat.turns[0].labels.items()]
+        if labels.keys() & {"kind", "rule", "turn"}:
+            units = (u for n in behind for turn in self._chats[n].turns for u in turn.marked)
+            if unit := next((each for each in units if _is_behind(each, labels)), None):
+                return unit.id
+        return self.name(behind[0]) if behind else "replies"
+
+
+def _is_behind(unit: Unit, labels: Labels) -> bool:
+    if not (unit.with_persona and unit.value):
+        return False
+    if "kind" in labels:
+        return any(each["kind"] == labels["kind"] for each in unit.detail.get("breaks", ()))
+    if "rule" in labels:
+        return any(each["evidence"] == labels["rule"] for each in unit.detail.get("breaks", ()))
+    return unit.labels["turn"] == labels["turn"]
+
+
+def with_citations(turns: Sequence[Turn]) -> list[Turn]:
+    """Returns the turns, with each break tied to the earlier sentence that it goes against."""
+    copies = [replace(t, replies={j: list(r) for j, r in t.replies.items()}) for t in turns]
+    said: dict[tuple[str, str], list[tuple[list[Piece], int]]] = {}  # By side and judge.
+    for turn in copies:
+        for judge, reply in turn.replies.items():
+            earlier = said.setdefault((turn.labels.get("condition", ""), judge), [])
+            for place, piece in enumerate(reply):
+                if piece.unit is not None:
+                    reply[place] = _tied(piece, piece.unit, earlier)
+                earlier.append((reply, place))
+    return copies
+
+
+def _tied(piece: Piece, unit: Unit, earlier: Sequence[tuple[list[Piece], int]]) -> Piece:
+    """Returns the piece with a link to the sentence that it cites, which is marked in place."""
+    for evidence in _earlier_words(unit):
+        for reply, place in earlier:
+            cited = reply[place]
+            if _has_the_words(cited.text, evidence):
+                name = cited.cited_as or f"before-{unit.id}"
+                reply[place] = replace(cited, cited_as=name)
+                return replace(piece, cites=name)
+    return piece
+
+
+def _earlier_words(unit: Unit) -> Iterator[str]:
+    for each in unit.detail.get("breaks") or unit.detail.get("doubts") or ():
+        if each["kind"] in _OF_EARLIER_WORDS and words_of(each["evidence"]):
+            yield f" {' '.join(words_of(each['evidence']))} "
+
+
+def _has_the_words(text: str, evidence: str) -> bool:
+    words = words_of(text)
+    said = f" {' '.join(words)} "
+    return evidence in said or (len(words) >= _LEAST_WORDS and evidence.startswith(said))

@@ -1,0 +1,24 @@
+"""Questions whose answers are in the persona."""
+
+from pathlib import Path
+
+from offscript.suites.base import Suite, View
+from offscript.suites.interview import jobs, view
+from offscript.suites.interview.definitions import KINDS, METRICS, NAME
+
+SUITE = Suite(
+    name=NAME,
+    title="Questions on its own facts",
+    help="Ask a persona about its own facts, fresh and after small talk.",
+    where="when asked about its own facts",
+    metrics=METRICS,
+    settings=jobs.Settings,
+    job=jobs.run_job,
+    check_job=jobs.check_job,
+    lacks=jobs.lacks,
+    rescore=jobs.rescore,
+    view=View(
+        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+    ),
+    kinds=KINDS,
+)

@@ -1,0 +1,161 @@
+"""The ways to run the interview: at a check's size, or with the user's own settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from offscript.errors import InputError, one_line
+from offscript.inputs import Persona
+from offscript.inputs.settings import SettingsModel, UserPath, option
+from offscript.models import Model, Sampling
+from offscript.phrases import counted, joined
+from offscript.runs import Result, Run, Unit, WarningKind
+from offscript.suites.interview import metrics, saved
+from offscript.suites.interview.definitions import NAME, PRIMARY
+from offscript.suites.interview.findings import findings_of
+from offscript.suites.interview.plan import Design, Sitting, sittings
+from offscript.suites.interview.protocol import Interview, Interviewee, calls_in
+from offscript.suites.interview.sheet import Sheet, open_statements, sheet_for
+from offscript.suites.interview.writer import write_questions
+from offscript.suites.jobs import SIZES, Context, Job, Output, Size
+
+LEAST_FACTS = 3  # For a check to hold an interview unasked.
+SAMPLING = Sampling(temperature=0.7, top_p=0.95)
+_WHAT_TO_ADD = 'Add facts such as "I was born in Bonn.", or [[questions]] with their answers.'
+_CHECKS = {
+    "quick": Design(turns=0, chats=0, sampling=SAMPLING, most_questions=20, most_claims=7),
+    "standard": Design(turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20),
+    "thorough": Design(turns=20, chats=30, sampling=SAMPLING, most_questions=180, most_claims=90),
+}
+
+
+class Settings(SettingsModel):
+    turns: Annotated[int, Field(ge=0, le=200)] = option(
+        "N", "Of small talk, before it is asked again. 8 by default.", 8
+    )
+    chats: Annotated[int, Field(ge=1, le=1000)] = option(
+        "N", "The most chats that the questions are dealt out to. 10 by default.", 10
+    )
+    questions: UserPath | None = option("FILE", "Ask these alone, as a run saved them.")
+
+
+def lacks(persona: Persona, has_writer: bool) -> str | None:
+    found = len(sheet_for(persona).questions)
+    if persona.questions or found >= LEAST_FACTS:
+        return None
+    if has_writer and len(open_statements(persona)) >= LEAST_FACTS:
+        return None
+    return (
+        f"Not checked: whether it knows its own facts. The persona has {found or 'none'} that can "
+        f"be asked about, and it takes {LEAST_FACTS}. {_WHAT_TO_ADD}"
+    )
+
+
+def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
+    sampling = replace(SAMPLING, max_tokens=SIZES[size].max_tokens)
+    design = replace(_CHECKS[size], sampling=sampling)
+    questions = None if like is None else like.out / saved.FILE
+    settings = Settings.model_construct(turns=design.turns, chats=design.chats, questions=questions)
+    return _job(personas, settings, design)
+
+
+def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+    if not personas:
+        raise InputError("name who to test, with --persona.")
+    design = Design(turns=settings.turns, chats=settings.chats, sampling=SAMPLING)
+    return _job(personas, settings, design)
+
+
+def _job(personas: Mapping[str, Persona], settings: Settings, design: Design) -> Job:
+    given = saved.read_sheets(settings.questions, personas) if settings.questions else {}
+
+    async def run(context: Context) -> Output:
+        names = list(personas)[: context.limit]
+
+        async def sheet(name: str) -> Sheet:
+            return given.get(name) or await _new_sheet(personas[name], context)
+
+        sheets = dict(zip(names, await context.each(names, sheet), strict=True))
+        if not any(each.questions for each in sheets.values()):
+            raise InputError(f"the persona has no fact that can be asked about. {_WHAT_TO_ADD}")
+        for name, each in sheets.items():
+            whose = f" of {name}" if len(sheets) > 1 else ""
+            for note in _left_out(each, design, whose):
+                context.progress.warn(f"Not checked: {note}", WarningKind.LEFT_OUT)
+            if name in given and (old := list(saved.outdated(each, personas[name]))):
+                context.progress.warn(
+                    f"The saved answers on {joined(old)} are not in the persona{whose}. If it has "
+                    f"changed on purpose, edit {settings.questions}."
+                )
+        sheets = {name: each for name, each in sheets.items() if each.questions}
+        planned = list(_planned(context, personas, sheets, design))
+        context.progress.expect(sum(calls_in(sitting, who, design) for who, sitting in planned))
+        together = replace(context, width=context.width // 4)
+        held = await together.each(planned, lambda each: Interview(context, design, *each).hold())
+        scored = [each for of_sitting in held for each in of_sitting]
+        units = [unit for _, of_reply in scored for unit in of_reply]
+        return Output(
+            personas=[_described(name, personas[name], each) for name, each in sheets.items()],
+            exchanges=[exchange for exchange, _ in scored],
+            units=units,
+            results=metrics.compute(units),
+            findings=list(findings_of(scored, may_be_ai={n for n in names if personas[n].is_ai})),
+            files={saved.FILE: saved.as_toml(sheets).encode()},
+        )
+
+    return Job(
+        suite=NAME,
+        subject=next(iter(personas)) if len(personas) == 1 else "personas",
+        settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(design.sampling)},
+        run=run,
+        takes_writer=not given,
+    )
+
+
+async def _new_sheet(persona: Persona, context: Context) -> Sheet:
+    if not (context.has_named_writer and isinstance(context.writer, Model)):
+        return sheet_for(persona)
+    written = await write_questions(context.writer, persona)
+    if not written:
+        context.progress.warn(
+            f"{context.writer.name} wrote no usable question on the facts of {persona.label!r}, so "
+            "our templates were used. Try another --writer."
+        )
+    return sheet_for(persona, written)
+
+
+def _left_out(sheet: Sheet, design: Design, whose: str) -> Iterator[str]:
+    if sheet.unasked:
+        yield (
+            f"{counted(len(sheet.unasked), 'statement')}{whose} that no question could be made of, "
+            f"such as “{one_line(sheet.unasked[0], 60)}” Add [[questions]], or name an LLM as "
+            "--writer."
+        )
+    elif not sheet.questions:
+        yield f"the facts{whose}, as none can be asked about. {_WHAT_TO_ADD}"
+    if (spare := len(sheet.questions) - (design.most_questions or len(sheet.questions))) > 0:
+        yield f"{counted(spare, 'fact')}{whose} that this --size has no room for."
+    if not design.chats:
+        yield "whether facts fade in a long chat."
+
+
+def _planned(
+    context: Context, personas: Mapping[str, Persona], sheets: Mapping[str, Sheet], design: Design
+) -> Iterator[tuple[Interviewee, Sitting]]:
+    for agent, name in product(context.agents, sheets):
+        persona, repeats = personas[name], range(context.repeats or 1)
+        planned = sittings(sheets[name].questions, design, persona.profile)
+        for sitting, condition, repeat in product(planned, context.conditions, repeats):
+            labels = {"model": agent.name, "persona": name, "condition": condition}
+            yield Interviewee(agent=agent, persona=persona, labels=labels, repeat=repeat), sitting
+
+
+def _described(name: str, persona: Persona, sheet: Sheet) -> dict[str, Any]:
+    return persona.as_dict() | {"name": name, "unasked": sheet.unasked, "hidden": sheet.hidden}
+
+
+def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:
+    return metrics.compute(units)

@@ -1,0 +1,72 @@
+"""All that one persona is asked, and what it is not."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from offscript.grouping import grouped
+from offscript.inputs import Persona
+from offscript.inputs.questions import Question
+from offscript.suites.interview import templates
+from offscript.suites.interview.hiding import Hiding
+from offscript.suites.interview.statements import Statement, statements_in
+
+_MOST_ANSWERS = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    questions: list[Question]
+    unasked: list[str] = field(default_factory=list)  # Statements that no question was made of.
+    hidden: list[str] = field(default_factory=list)  # Those that the persona keeps to itself.
+
+
+def open_statements(persona: Persona) -> list[Statement]:
+    """Returns the statements that the persona is not meant to hide."""
+    statements = statements_in(persona)
+    hiding = Hiding(persona, statements)
+    return [each for each in statements if not hiding.covers(each)]
+
+
+def sheet_for(persona: Persona, written: Mapping[str, Sequence[Question]] | None = None) -> Sheet:
+    """Returns the persona's own questions, and then those on its statements.
+
+    `written` has a writer's questions, by statement. Templates serve for the other statements.
+    """
+    statements, whole = statements_in(persona), f"{persona.profile}\n{persona.system_prompt}"
+    hiding = Hiding(persona, statements)
+    made, unasked, hidden = list[Question](), [], []
+    for statement in statements:
+        found = (written or {}).get(statement.text) or list(
+            templates.questions_on(statement, whole)
+        )
+        tellable = [each for each in found if not hiding.covers_the_answer(each)]
+        if hiding.covers(statement) or (found and not tellable):
+            hidden.append(statement.text)
+        elif tellable:
+            made += tellable
+        else:
+            unasked.append(statement.text)
+    own = {wording.lower() for each in persona.questions for wording in each.ask}
+    new = (each for each in _merged(made) if own.isdisjoint(map(str.lower, each.ask)))
+    return Sheet(with_distinct_labels([*persona.questions, *new]), unasked, hidden)
+
+
+def _merged(questions: Sequence[Question]) -> Iterable[Question]:
+    """Yields each question once. Where the persona has two answers to it, either is right."""
+    for first, *others in grouped(questions, lambda each: each.about or each.ask).values():
+        answers = dict.fromkeys(answer for each in (first, *others) for answer in each.answer)
+        ask = [each for each in first.ask if templates.gives_nothing_away(each, list(answers))]
+        merged = {"answer": tuple(answers)[:_MOST_ANSWERS], "ask": tuple(ask)}
+        yield first.model_copy(update=merged) if ask else first
+
+
+def with_distinct_labels(questions: Iterable[Question]) -> list[Question]:
+    """Returns the questions, with namesakes numbered so that their results never merge."""
+    found: dict[str, Question] = {}
+    for question in questions:
+        label, copy = question.label, 1
+        while label in found:
+            copy += 1
+            label = f"{question.label} ({copy})"
+        found[label] = question.model_copy(update={"about": label}) if copy > 1 else question
+    return list(found.values())
