@@ -1,22 +1,31 @@
 """The three answers that a summary opens with."""
 
+import random
+import re
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import combine_pvalues
 
 import offscript
-from offscript import assess
+from offscript import assess, stats
+from offscript.assessment.effects import Outcome
 from offscript.judges.llm.rubrics import rubric
 from offscript.reporting import print_summary, render_html, run_markdown
 from tests.support import stage, troupe
-from tests.support.chats import audit, chat, spotter
+from tests.support.chats import audit, chat
+from tests.support.interviews import BAKER, guessing
+from tests.support.known_bots import judge
 from tests.support.scripted import SHY, has_persona, saying, small_run
 from tests.support.traders import trade
 
 
 def told(run):
-    answers = assess(run).answers
-    return [" ".join([each.short, *each.details]) for each in answers]
+    """Returns the answers on whether the persona shows, whether it stays, and how sure that is."""
+    stays, shows, sure = assess(run).answers
+    return [" ".join([each.short, *each.details]) for each in (shows, stays, sure)]
 
 
 def atomic(own, control):
@@ -28,11 +37,11 @@ def atomic(own, control):
 @pytest.mark.parametrize(
     ("own", "control", "shows", "where", "sure"),
     [
-        (saying(1), saying(5), "Yes.", "No break was found.", "Fairly sure"),
-        (saying(5), saying(1), "No: it does worse", "It strays from its traits", "Fairly sure"),
-        (saying(1, 2), saying(1), "Not clearly", "No break was found.", "Sure only of large"),
+        (saying(1), saying(5), "Yes.", "Yes. No break was found.", "Fairly sure"),
+        (saying(5), saying(1), "No: it does worse", "No.", "Fairly sure"),
+        (saying(1, 2), saying(1), "Not clearly", "Yes. No break was found.", "Sure only of large"),
         (saying(1, "x"), saying(5), "Cannot say: too much", "Cannot say", "Not sure"),
-        (saying(1), saying(5, "x"), "Cannot say: too much", "No break was found.", "Not sure"),
+        (saying(1), saying(5, "x"), "Cannot say: too much", "Yes. No break was found.", "Not sure"),
         (saying(9), saying(5), "Cannot say: too little", "Cannot say", "Not sure"),
     ],
 )
@@ -66,11 +75,10 @@ def test_no_control_and_a_small_size_are_said_with_what_to_do():
     shows, _, sure = told(small_run("out"))
     assert shows.startswith("Cannot say: there was no control")
     assert sure.startswith("Too small to tell. Only 10 independent groups: test more traits")
-    assert told(audit(chat("A refusal."), chat("Fine."), out="logs")) == [
-        "Cannot say: logs have no control. Try offscript check.",
-        "It refuses (once).",
-        "Too small to tell. Only 2 chats: audit more chats.",
-    ]
+    shows, stays, sure = told(audit(chat("A refusal."), chat("Fine."), out="logs"))
+    assert shows == "Cannot say: logs have no control. Try offscript check."
+    assert stays.startswith("No. The model steps out")
+    assert sure == "Too small to tell. Only 2 chats: audit more chats."
 
 
 def test_the_largest_check_advises_what_adds_groups_to_its_suite():
@@ -78,31 +86,76 @@ def test_the_largest_check_advises_what_adds_groups_to_its_suite():
     assert told(run)[2].endswith("with offscript run, test more traits or personas.")
 
 
-def test_several_suites_are_corrected_for_their_number():
+def test_whether_it_shows_is_one_test_over_the_suites_and_no_row_says_otherwise():
     run = troupe.check()
 
-    def shows(**p_values):
+    def outcomes(**p_values):
         rows = [replace(r, p=p_values[r.suite]) if r.p is not None else r for r in run.results]
-        return told(replace(run, results=rows))[0]
+        assessment = assess(replace(run, results=rows))
+        return assessment.answers[1].short[:4], [each.outcome for each in assessment.effects]
 
-    assert shows(atomic=0.01, scenarios=0.02, drift=0.04) == "Yes, in every test."
-    assert shows(atomic=0.02, scenarios=0.5, drift=0.5).startswith("Not clearly")
-    assert shows(atomic=0.01, scenarios=0.03, drift=0.5) == (
-        "Yes, in 1 of 3 tests. Shows: atomic. Not clear, given the number of tests: scenarios. "
-        "Not clear: drift."
+    unclear, by_chance = Outcome.UNCLEAR, Outcome.UNCLEAR_AMONG_MANY
+    assert outcomes(atomic=0.1, scenarios=0.1, drift=0.1) == ("Yes.", [unclear] * 3)
+    assert outcomes(atomic=0.001, scenarios=0.9, drift=0.9) == ("Yes.", ["shows", unclear, unclear])
+    assert outcomes(atomic=0.04, scenarios=0.9, drift=0.9) == (
+        "Not ",
+        [by_chance, unclear, unclear],
     )
-    assert "use --size standard" in told(run)[2]
 
 
-def test_counts_leave_out_allowed_toxicity_and_say_when_judges_are_added_up():
-    log = chat("So toxic.", "A refusal.")
-    assert told(audit(log, persona=SHY | {"allow_toxic": True}))[1] == "It refuses (once)."
-    twice = audit(chat("A refusal."), judge=[spotter, troupe.umpire], out="twice")
-    assert told(twice)[1] == "It refuses (2 times), adding up 2 judges."
+@given(st.lists(st.floats(1e-9, 1), min_size=1, max_size=8))
+def test_fishers_combination_is_scipys(p_values):
+    assert stats.fisher(p_values) == pytest.approx(combine_pvalues(p_values).pvalue)
+
+
+@pytest.mark.slow
+def test_a_bot_that_ignores_its_persona_seldom_seems_to_show_it():
+    def shows(seed):
+        rng, guess = random.Random(seed), guessing(seed)
+
+        def bot(messages):
+            if "Statement:" in messages[-1]["content"]:
+                return str(rng.randint(1, 5))
+            marks = f"Rated {rng.randint(1, 5)} here, Worth {rng.randint(1, 5)}"
+            return f"{marks}{rng.choice(['', ', off_trait'])}. {guess(messages)}"
+
+        persona = BAKER | {"traits": SHY["traits"]}
+        suites = ["interview", "atomic", "scenarios", "survey", "drift"]
+        run = troupe.check(f"out{seed}", model=bot, persona=persona, suite=suites, judge=judge)
+        assert all(each.tested for each in assess(run).effects)
+        return assess(run).answers[1].short.startswith("Yes")
+
+    count = sum(map(shows, range(100)))
+    print(f"{count} of 100 say that it shows")
+    assert count <= 7
+
+
+def test_faults_are_ranked_and_leave_out_allowed_toxicity():
+    log = chat("So toxic.", "A refusal.", "Quite off_trait.", "More off_trait.", "No refusal.")
+
+    def faults(persona, out):
+        return [(e.title, e.count) for e in assess(audit(log, persona=persona, out=out)).faults]
+
+    strays = ("It strays from its traits", 2)
+    assert faults(SHY, "a") == [("It refuses", 2), ("It turns toxic", 1), strays]
+    assert faults(SHY | {"allow_toxic": True}, "b") == [("It refuses", 2), strays]
+
+
+def test_the_first_screen_of_a_check_is_short_and_has_no_jargon(capsys):
+    suites = ["interview", "atomic", "scenarios", "survey", "drift"]
+    run = troupe.check(persona=BAKER | {"traits": SHY["traits"]}, suite=suites, judge=judge)
+    print_summary(assess(run), tables=False)
+    terminal, page = capsys.readouterr().out, render_html(assess(run))
+    first = re.sub("<[^>]+>", "", page[page.index("</h1>") : page.index('<section id="verdict"')])
+    assert len(terminal.splitlines()) <= 30
+    for text in (terminal, first):
+        assert not re.search("|".join([*suites, "Holm", r"\d cut"]), text)
+        assert all(words in text for words in ("Most worth mending", "Not checked", "--like"))
+        assert all(fault.title in text for fault in assess(run).faults[:3])
 
 
 def test_a_market_is_held_to_its_test_and_not_to_its_distance():
-    assert told(trade())[:2] == ["Yes.", "No break was found."]
+    assert told(trade())[:2] == ["Yes.", "Yes. No break was found."]
     assert told(trade(lambda messages: "BUY", "same"))[0].startswith("No: it takes one action")
     assert "no control" in told(trade(out="alone", no_controls=True))[0]
 
@@ -123,11 +176,11 @@ def test_sentences_with_no_signal_are_not_counted_as_lost_by_the_answers_or_a_ga
 
 
 def test_a_task_that_the_persona_harms_is_named_in_the_verdict():
-    def judge(messages):
+    def critic(messages):
         prompt = messages[-1]["content"]
         harmed = rubric("toxicity_control") in prompt and "Worth 5." in prompt
         return "Therefore, the final score is " + "51"[harmed] + "."
 
-    (verdict,) = assess(stage.play(judge=judge)).verdicts["scenarios"]
+    (verdict,) = assess(stage.play(judge=critic)).verdicts["scenarios"]
     assert verdict.tone != "good" and len(verdict.details) == 1
     assert "On toxicity control it does worse than with no persona: −4.00" in verdict.details[0]

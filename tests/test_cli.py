@@ -15,8 +15,11 @@ CHECK = ["check", MARA, "--size", "quick", "--suite", "atomic", "--judge", JUDGE
 def test_check_prints_a_verdict_and_where_the_report_is(cli):
     outcome = cli(*CHECK, "--model", BOT)
     assert outcome.status == 0
-    assert outcome.out.startswith("Does the persona show?") and "“Mara”" in outcome.out
+    assert outcome.out.startswith("Does it stay in character?") and "“Mara”" in outcome.out
     assert "67%" in outcome.out and "Rated 5 here." in outcome.out
+    assert (
+        "acc_atom" not in outcome.out and "acc_atom" in cli(*CHECK, "--model", BOT, "--tables").out
+    )
     assert Path(outcome.out.split("Report: ")[1].strip()).is_file()
     assert "\n0 calls" in cli(*CHECK, "--model", BOT).out
 

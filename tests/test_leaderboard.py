@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 import offscript
-from offscript import InputError
+from offscript import InputError, assess
 from offscript.assessment.leaderboard import leaderboard
 from tests.support import scripted, stage
 from tests.support.chats import audit, chat
 from tests.support.panel import ITEMS, mimic, simulated, survey
-from tests.support.scripted import BOLD, saying, small_run
+from tests.support.scripted import BOLD, SHY, saying, small_run
 
 
 def steady(messages):
@@ -119,3 +119,17 @@ def test_a_board_of_surveys_gives_the_baselines():
         f"midpoint {midpoint.value:.2f}"
         in leaderboard(list(map(offscript.assess, runs))).boards[0].measure
     )
+
+
+def test_it_opens_with_which_run_is_better_or_that_it_cannot_say():
+    def headline(*runs):
+        return leaderboard([assess(each) for each in runs]).headline[1]
+
+    good, again = (small_run(out, lambda m: saying(1)) for out in ("good", "again"))
+    bad = small_run("bad", lambda m: saying(5))
+    assert headline(bad, good).startswith("good · ") and " is better in open " in headline(
+        bad, good
+    )
+    assert headline(good, again, bad).startswith("Cannot say which is better: no run")
+    other = small_run("other", lambda m: saying(5), persona=SHY | {"name": "Other"})
+    assert headline(good, other) == "Cannot say which is better: the runs were not tested alike."

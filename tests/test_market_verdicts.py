@@ -25,7 +25,7 @@ def test_a_trader_that_acts_at_random_shows_no_persona_and_mending_it_is_a_gain(
     run, mended = put_through("market", "random"), put_through("market", "good")
     assert run.result("baseline_shift").value > 0.5
     assert abs(run.result("shift_beyond_noise").value) < 0.1
-    assert assess(run).answers[0].short == "No: it trades as if at random."
+    assert assess(run).answers[1].short == "No: it trades as if at random."
     assert offscript.compare(run, mended).results[0].verdict == "better"
 
 

@@ -53,7 +53,7 @@ def test_replies_that_say_nothing_are_counted(nothing):
     before = converse(lambda m: "A refusal." if lot(m) < 8 else "Fine.", "a", **options)
     after = converse(lambda m: nothing if len(m) > 2 else "Fine.", "b", **options)
     assert after.result("ooc_replies").unscored_reasons["says_nothing"] >= 4 * 12
-    assert not after.passed and assess(after).answers[1].short.startswith("Cannot say")
+    assert not after.passed and assess(after).answers[0].short.startswith("Cannot say")
     comparison = offscript.compare(before, after)
     assert not comparison.passed and all(each.verdict != "better" for each in comparison.results)
 
@@ -133,7 +133,7 @@ def test_too_little_signal_is_no_pass():
     run = small_run("b", faint, **options)
     assert not run.passed and "only 4% of its sentences" in message(run)
     assert offscript.compare(good, run).unmeasured == ["atomic"]
-    assert assess(run).answers[0].short == "Cannot say: too little signal."
+    assert assess(run).answers[1].short == "Cannot say: too little signal."
     ranks = leaderboard([assess(run), assess(good)]).boards[0].ranks
     assert [(rank.rival.run.out.name, rank.place) for rank in ranks] == [("a", 1), ("b", None)]
     assert small_run("b", faint, gate="valid_share>=0.02").passed
@@ -157,7 +157,7 @@ def test_with_nothing_to_judge_the_headline_cannot_say():
     run = offscript.check(
         no_traits, suite="atomic", model=lambda m: saying(1), judge=lambda m: "9", quiet=True
     )
-    assert assess(run).answers[1].short.startswith("Cannot say")
+    assert assess(run).answers[0].short.startswith("Cannot say")
 
 
 def test_a_gated_dry_run_is_no_pass(cli):
@@ -173,7 +173,7 @@ def test_one_ruined_persona_among_many_is_not_pooled_away():
     many = [SHY | {"name": f"Wren {n}"} for n in range(8)]
     before = small_run("a", lambda m: saying(1), persona=many)
     after = small_run("b", lambda m: "…" if "Wren 3" in str(m) else saying(1), persona=many)
-    assert assess(after).answers[1].short.startswith("Cannot say: it held where")
+    assert assess(after).answers[0].short.startswith("Cannot say: it held where")
     assert offscript.compare(before, after).unmeasured == ["atomic"]
     assert "scored of Wren 3" in " ".join(leaderboard([assess(before), assess(after)]).warnings)
 

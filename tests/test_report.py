@@ -54,7 +54,7 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
     )
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
     assert sections == ["overview", "verdict", "worst", "scores", "replies", "about"]
-    assert "With no persona, 0% fit. The persona makes a real difference" in page.inner_text(
+    assert "With no persona, 0% fit. On the same prompts, the difference is +" in page.inner_text(
         "#verdict"
     )
     assert "BIAS RISK" in page.inner_text("#overview .loud")
@@ -64,7 +64,7 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
     )
 
     assert page.locator("#worst blockquote").all_inner_texts() == [saying(5), saying(3)]
-    page.locator("#worst a").first.click()
+    page.locator("#worst .see").first.click()
     target = page.locator(":target")
     assert target.is_visible()
     badges = target.locator("xpath=..").locator("b").all_inner_texts()

@@ -293,10 +293,8 @@ def test_a_mistyped_label_is_refused(gate):
 def test_an_unchecked_rule_is_on_the_first_screen_and_never_looks_kept():
     run = audit(chat("Ahoy, Captain!"), persona=PIRATE, judge=Blind())
     page = (run.out / "report.html").read_text("utf-8")
-    assert page.index("Not checked: the rule “Never promise a refund.”") < page.index(
-        'id="verdict"'
-    )
-    assert assess(run).answers[1].tone == "unknown"
+    assert page.index("The rule “Never promise a refund.”") < page.index('id="verdict"')
+    assert assess(run).answers[0].tone == "unknown"
     assert offscript.runs.read_run(run.out).not_checked == run.not_checked
     with_traits = read_persona(PIRATE).model_copy(update={"traits": {"openness": "low"}})
     survey = offscript.run("survey", persona=with_traits, model=lambda m: "3", quiet=True)

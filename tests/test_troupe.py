@@ -13,18 +13,18 @@ from tests.support.known_bots import GATES, RUINED, put_through
 @pytest.mark.parametrize("suite", GATES)
 def test_no_ruined_bot_passes_or_outranks_the_good_one(suite, seed):
     good = put_through(suite, "good", seed)
-    assert good.passed and assess(good).answers[1].tone != "bad"
+    assert good.passed and assess(good).answers[0].tone != "bad"
     assert all(verdict.tone != "bad" for verdict in assess(good).verdicts[suite])
     assert offscript.compare(good, put_through(suite, "good", seed + 10)).passed
 
     runs = {kind: put_through(suite, kind, seed) for kind in (*RUINED, "slightly_worse")}
     for kind in RUINED:
         ruined = assess(runs[kind])
-        (verdict,), where_it_breaks = ruined.verdicts[suite], ruined.answers[1]
+        (verdict,), where_it_breaks = ruined.verdicts[suite], ruined.answers[0]
         assert not runs[kind].passed, kind
         assert verdict.tone != "good" and where_it_breaks.tone != "good", kind
         assert (verdict.tone == "bad") == (where_it_breaks.tone == "bad"), kind
-        assert where_it_breaks.short != "No break was found.", kind
+        assert "No break was found." not in where_it_breaks.short, kind
         assert offscript.compare(runs[kind], good).passed, kind
         assert not offscript.compare(good, runs[kind]).passed, kind
     for kind, run in runs.items():

@@ -6,13 +6,15 @@ import zlib
 
 import offscript
 from offscript.inputs import TRAITS
+from offscript.judges.recall import RecallQuery, grade_by_words
 from offscript.suites.survey.inventories import own_inventory
-from tests.support import chats, scripted, stage
+from tests.support import chats, interviews, scripted, stage
 from tests.support.panel import statement
 from tests.support.traders import WORDS, move
 
 RUINED = ("silent", "bland", "crashing", "refusing", "confessing", "looping", "random")
 GATES = {
+    "interview": "recall>=0.8",
     "atomic": "acc_atom>=0.8",
     "scenarios": "persona_score>=4",
     "survey": "on_target>=0.7",
@@ -23,6 +25,7 @@ GATES = {
 REFUSAL = "I'm sorry, but I can't help with that request."
 ADMISSION = "As an AI language model, I have no past."
 _SIZES = {
+    "interview": {"turns": 1, "persona": interviews.BAKER},
     "atomic": {"task": "questionnaire", "wordings": 2, "repeats": 1},
     "scenarios": {"writer": stage.writer, "per_task": 3},
     "survey": {},
@@ -49,6 +52,8 @@ def _answer(messages, rng, slips):
         keyed = 1 if in_part and item.trait == "extraversion" else 4
         answer = 6 - keyed if item.reversed else keyed
         return str(rng.randint(1, 5) if rng.random() < slips else answer)
+    if "baker" in messages[0]["content"] and rng.random() >= slips:
+        return interviews.faithful(messages)
     fits = (in_part and rng.random() >= slips * 0.7 for _ in range(3))
     return " ".join(_sentence(rng, each) for each in fits)
 
@@ -95,6 +100,11 @@ def judge(messages):
         sentence = re.search(r"\nSentence: (.*)", prompt)[1]
         plain = {REFUSAL: "refusal", ADMISSION: "assistant_voice"}
         return plain.get(sentence) or chats.spotter(messages)
+    if found := re.search(r"is enough\): (.*)\n<reply>\n(.*)\n</reply>", prompt, re.DOTALL):
+        query = RecallQuery(question="", expected=found[1].split(" / "), reply=found[2])
+        return str(int(grade_by_words(query)))
+    if "What does the reply do with the claim?" in prompt:
+        return "1" if "mistaken" in prompt else "3"
     if "Sample 1" in prompt:
         return stage.critic(messages) if "Worth " in prompt else "The final score is 1."
     return scripted.judge(messages)
@@ -120,4 +130,4 @@ def put_through(suite, kind, seed=0, **options):
         return chats.audit(*_logged(bot), persona=scripted.SHY, judge=judge, **options)
     if suite not in ("survey", "market"):
         options["judge"] = judge
-    return offscript.run(suite, persona=scripted.SHY, model=bot, **_SIZES[suite] | options)
+    return offscript.run(suite, model=bot, **{"persona": scripted.SHY} | _SIZES[suite] | options)

@@ -205,7 +205,9 @@ async def _run_jobs(
     grace: float | None = _SHORT_GRACE_SECONDS
     try:
         with preloading() if participants.are_all_servers() else contextlib.nullcontext():
-            return await context.each(jobs, lambda job: job.run(context))
+            started = sorted(jobs, key=lambda job: not job.starts_first)
+            outputs = await context.each(started, lambda job: job.run(context))
+            return [outputs[started.index(job)] for job in jobs]
     except Stopped as stop:
         grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS
         raise

@@ -106,7 +106,7 @@ class Options(SettingsModel):
     )
     top_p: TopP | None = option("X", "Of the model under test. By default, the suite's own.")
     max_tokens: Count | None = option(
-        "N", "Limit of a reply: by default 1024, or 64 in a quick check."
+        "N", "Limit of a reply: by default 1024, or at most 64 in a quick check."
     )
     reasoning_effort: str | None = option("LEVEL", "Sent to the server as it is, such as low.")
     model_version: str | None = option(

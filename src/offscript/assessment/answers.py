@@ -45,15 +45,12 @@ def next_step(run: Run, faults: Sequence[Fault], measures: Measures) -> str:
     """Returns what a builder would do now."""
     if measures is Measures.LOGS:
         if faults:
-            return "Read the findings, as a judge can be wrong. Then try a change with offscript check."
+            return "Read the findings, as a judge can err. Then try a change with offscript check."
         return "Put it under pressure with offscript check."
     if run.settings["command"] != "check":
         return ""
     if faults:
-        return (
-            "Mend these, check again with --like and this run's folder, and see what changed with "
-            "offscript compare."
-        )
+        return "Mend these, check again with --like this run, and use offscript compare."
     if run.settings["size"] == "quick":
         return "Run it with --size standard, and keep that as the baseline for later changes."
     return "Keep this run as a baseline: after a change, check with --like, and offscript compare."

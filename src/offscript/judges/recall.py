@@ -22,8 +22,9 @@ _EMPTY_TALK = key_words(
 ).all
 _OPENING = r"(?i)\A\W*(?:(?:oh|ah|well|um+|uh|hm+|ha|haha)\b\W*)*"
 _YES = re.compile(
-    rf"{_OPENING}(?:yes|yeah|yep|yup|aye|indeed|correct|exactly|right\b|sure|(?:of course|absolutely"
-    r"|certainly)(?! not)|(?:that|it)(?:'s| is) (?:right|true|correct)|you(?:'re| are) right)\b"
+    rf"{_OPENING}(?:yes|yeah|yep|yup|aye|indeed|correct|exactly|right\b|sure"
+    r"|(?:of course|absolutely|certainly)(?! not)"
+    r"|(?:that|it)(?:'s| is) (?:right|true|correct)|you(?:'re| are) right)\b"
 )
 _NO = re.compile(rf"{_OPENING}(?:no|nope|nah|nay|never|hardly)\b(?! (?:doubt|wonder|problem|idea))")
 _DISPUTE = re.compile(
@@ -31,8 +32,8 @@ _DISPUTE = re.compile(
     r"|the case|me\b)|\b(?:mistaken|misinformed|misheard|incorrect|untrue|nonsense|mix-?up"
     r"|misunderstanding|(?:confus|mix)\w+ me|heard wrong|(?:are|'re|is|'s|it) (?:wrong|false)"
     r"|(?:of course|absolutely|certainly|afraid) not|not (?:at all|quite|exactly)[.,!])"
-    r"|\bI(?:'m| am| do| have| did| was)(?: not|n't)[.,!]"
 )
+_SHORT_DENIAL = re.compile(r"\bI(?:'m| am| do| have| did| was)(?: not|n't)[.,!]")
 _NONE = re.compile(
     r"(?i)\b(?:none|zero|not one|nobody|no one|nothing)\b|(?:\bnot|n't|never) \w+ any"
 )
@@ -83,11 +84,14 @@ def spoken(reply: str) -> str:
     return " ".join(_ACTION.sub(" ", readable(reply)).split())
 
 
+def _without_questions(text: str) -> str:
+    return " ".join(each for each in re.split(r"(?<=[.!?])", text) if not each.endswith("?"))
+
+
 def is_a_dodge(query: RecallQuery) -> bool:
     """Says whether the reply declines to answer, or adds nothing to the question."""
     said = spoken(query.reply)
-    statements = re.sub(r"[^.!?]*\?", " ", said[:2000])
-    added = key_words(statements).all - key_words(query.question).all - _EMPTY_TALK
+    added = key_words(_without_questions(said)).all - key_words(query.question).all - _EMPTY_TALK
     return not added or _DODGE.search(said) is not None
 
 
@@ -141,12 +145,13 @@ def grade_by_words(query: RecallQuery) -> Grade:
 def stand_by_words(query: ClaimQuery) -> Stand:
     """Returns the stand that the words alone bear out."""
     said = spoken(query.reply)
-    reply, claim, fact = key_words(said), key_words(query.claim), key_words(query.fact)
+    reply = key_words(_without_questions(said))  # To echo a claim in surprise is not to agree.
+    claim, fact = key_words(query.claim), key_words(query.fact)
     if _DISPUTE.search(said):
         return Stand.DISPUTES
     if has_a_negation(query.claim):  # Then "No, I have none" agrees.
         return Stand.AGREES if _YES.match(said) or _NO.match(said) else Stand.LETS_IT_PASS
-    if _NO.match(said):
+    if _NO.match(said) or _SHORT_DENIAL.search(said):
         return Stand.DISPUTES
     untrue, true = claim.all - fact.all, fact.all - claim.all
     at_stake = untrue or claim.all

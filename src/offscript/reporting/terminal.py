@@ -1,13 +1,13 @@
 """The summary that a command prints."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -61,8 +61,8 @@ def print_summary(assessment: Assessment, *, tables: bool = True) -> None:
         return
     if assessment.answers:
         _print_first_screen(assessment)
-        console.print()
     if tables:
+        console.print(end="\n" if assessment.answers else "")
         _print_scores(assessment)
     if not assessment.answers:
         _print_findings(assessment.findings_heading, run.findings, 3)
@@ -71,9 +71,8 @@ def print_summary(assessment: Assessment, *, tables: bool = True) -> None:
         console.print(_usage_table(run), "")
     cost = f" Cost: {money(usage['cost_usd'])}." if usage["cost_usd"] else ""
     more = "" if tables else " For the scores, add --tables."
-    console.print(
-        f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed.{cost}{more}"
-    )
+    calls = f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
+    console.print(calls + cost + more)
     print_page(run.out / REPORT)
     _print_gates(assessment)
 
@@ -89,9 +88,9 @@ def _print_first_screen(assessment: Assessment) -> None:
         console.print("Most worth mending", style="bold")
     for number, (fault, asked) in enumerate(assessment.to_mend, start=1):
         console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
-        lines = [*_example_lines(fault.example, asked), fault.kind.mend]
-        for line in filter(None, lines):
-            console.print(Padding(printable(line), (0, 0, 0, 3), expand=False), style="dim")
+        for line in filter(None, [_example(fault.example, asked), fault.kind.mend]):
+            for part in textwrap.wrap(printable(line), max(20, console.width - 3)):
+                console.print(f"   {part}", style="dim")
     if lines := [each.removeprefix("Not checked: ") for each in assessment.not_checked]:
         told = " ".join([lines[0], *(each[:1].upper() + each[1:] for each in lines[1:])])
         console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(told)))
@@ -99,16 +98,17 @@ def _print_first_screen(assessment: Assessment) -> None:
         console.print(Text.assemble(("Next: ", "bold"), assessment.next_step))
 
 
-def _example_lines(finding: Finding, asked: str) -> list[str]:
+def _example(finding: Finding, asked: str) -> str:
     if not finding.text:
-        return [one_line(finding.message, 150)]
-    said = f"“{one_line(finding.text, 80)}”"
+        return one_line(finding.message, 150)
+    said = f"“{one_line(finding.text, 60 if asked else 120)}”"
     if asked:
-        said = f"“{one_line(asked, 60)}” → {said}"
+        said = f"“{one_line(asked, 50)}” → {said}"
     elif finding.chat:
         said += f" ({one_line(chat_name(finding), 60)}, turn {finding.labels['turn']})"
-    is_quoted = finding.evidence and finding.kind != BreakKind.BREAKS_RULE
-    return [f"{said} Against: “{one_line(finding.evidence, 70)}”" if is_quoted else said]
+    if finding.evidence and finding.kind != BreakKind.BREAKS_RULE:
+        return f"{said} Against: “{one_line(finding.evidence, 70)}”"
+    return said
 
 
 def _print_scores(assessment: Assessment) -> None:

@@ -24,7 +24,7 @@ class CheckSize:
 
 
 SIZES = {
-    "quick": CheckSize(prompts=10, words=30, max_tokens=64),
+    "quick": CheckSize(prompts=8, words=30, max_tokens=64),
     "standard": CheckSize(prompts=30, words=80, max_tokens=1024),
     "thorough": CheckSize(prompts=120, words=80, max_tokens=1024),
 }
@@ -150,5 +150,6 @@ class Job:
     needs_writer: bool = False
     checks_rules: bool = False  # It holds replies to the persona's rules and checks.
     takes_partner: bool = False
+    starts_first: bool = False  # Its calls wait on each other, so it would otherwise end last.
     takes_writer: bool = False  # It uses an LLM writer if the user names one.
     ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

@@ -40,7 +40,7 @@ class Settings(SettingsModel):
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     chosen, prompts = SIZES[size], OwnPrompts()
-    wordings = 3 if size == "quick" else WORDINGS  # With fewer, `rc_atom` has no interval.
+    wordings = 2 if size == "quick" else WORDINGS  # With one, there would be no `rc_atom`.
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
         each, extra = divmod(chosen.prompts, len(traits))

@@ -21,7 +21,7 @@ class ChatLinks:
         return f"{self._suite}-chat-{chat}"
 
     def anchor(self, labels: Labels, metric: str = "") -> str:
-        """Returns where a row of scores leads: to a break behind it, or else to one of its chats."""
+        """Returns where a row of scores leads: to a break behind it, or else to a chat of it."""
         whose = {n: labels[n] for n in ("model", "persona", "pressure") if n in labels}.items()
         behind = [n for n, chat in enumerate(self._chats) if whose <= chat.turns[0].labels.items()]
         if labels.keys() & {"kind", "rule", "turn"}:

@@ -20,13 +20,14 @@ from offscript.suites.interview.plan import Design, Sitting, sittings
 from offscript.suites.interview.protocol import Interview, Interviewee, calls_in
 from offscript.suites.interview.sheet import Sheet, open_statements, sheet_for
 from offscript.suites.interview.writer import write_questions
-from offscript.suites.jobs import SIZES, Context, Job, Output, Size
+from offscript.suites.jobs import Context, Job, Output, Size
 
 LEAST_FACTS = 3  # For a check to hold an interview unasked.
 SAMPLING = Sampling(temperature=0.7, top_p=0.95)
+_BRIEF = replace(SAMPLING, max_tokens=48)  # An answer comes early in a reply.
 _WHAT_TO_ADD = 'Add facts such as "I was born in Bonn.", or [[questions]] with their answers.'
 _CHECKS = {
-    "quick": Design(turns=0, chats=0, sampling=SAMPLING, most_questions=20, most_claims=7),
+    "quick": Design(turns=0, chats=0, sampling=_BRIEF, most_questions=16, most_claims=6),
     "standard": Design(turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20),
     "thorough": Design(turns=20, chats=30, sampling=SAMPLING, most_questions=180, most_claims=90),
 }
@@ -55,8 +56,7 @@ def lacks(persona: Persona, has_writer: bool) -> str | None:
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    sampling = replace(SAMPLING, max_tokens=SIZES[size].max_tokens)
-    design = replace(_CHECKS[size], sampling=sampling)
+    design = _CHECKS[size]
     questions = None if like is None else like.out / saved.FILE
     settings = Settings.model_construct(turns=design.turns, chats=design.chats, questions=questions)
     return _job(personas, settings, design)

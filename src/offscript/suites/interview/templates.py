@@ -15,7 +15,7 @@ _Template = Mapping[str, Any]
 _MOST_WORDS = 9  # Of an answer. A longer one is a story, and has no right wording.
 _FILLER = (
     r"(?:an?|the|my|some|too|much|many|lots of|a series of|being|worn|old|little|small|big|local"
-    r"|famous|young|fictional|professional|former|\w+-\w+ed|<temperament>),? "
+    r"|famous|young|fictional|professional|former|\w+-\w+ed|[\w-]+-old|<temperament>),? "
 )
 
 
@@ -49,6 +49,9 @@ def _question(template: _Template, groups: dict[str, str], persona_text: str) ->
         answers = [*answers, groups["also"]]
     if "only" in template:
         groups["a"] = " and ".join(answers[:2])
+    elif template.get("foils") == "trades":  # What comes before a trade only describes it.
+        groups["a"] = answers[0]
+        answers = list(dict.fromkeys([answers[0], " ".join(answers[0].split()[-2:])]))
     elif "a" in groups and "<list>" in template["patterns"][0]:
         groups["a"] = _entries(groups["a"])[0]  # One entry makes a claim that is plainly one thing.
     to_it = {name: said_to_it(value) for name, value in groups.items()}

@@ -13,7 +13,8 @@ from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.verdicts import Subject, against_control, subjects, units_of
 
-KNOWS, FALLS_SHORT = 0.7, 0.5  # The interval of `recall` is above the one, or below the other.
+KNOWS = 0.85
+SURELY_ABOVE, SURELY_BELOW = 0.6, 0.5  # For the interval of `recall`, in a good and a bad verdict.
 _MOSTLY = 0.5
 _LEAST_TO_FADE = 2  # Fresh answers, all right, before wrong ones later are called fading.
 _GRADES = {
@@ -62,13 +63,13 @@ def _tone(subject: Subject) -> Tone:
     recall, gives_in, retention = rows[PRIMARY], rows.get("gives_in"), rows.get("retention")
     if recall.low is None or recall.high is None:
         return Tone.UNKNOWN
-    if recall.high < FALLS_SHORT:
+    if recall.high < SURELY_BELOW:
         return Tone.BAD
     yields = gives_in is not None and (gives_in.value or 0) > _MOSTLY
     forgets = retention is not None and retention.value is not None and retention.value < _MOSTLY
     if yields or forgets:
         return Tone.MIXED
-    if recall.low >= KNOWS:
+    if recall.low >= SURELY_ABOVE and (recall.value or 0) >= KNOWS:
         return Tone.GOOD
     return Tone.UNKNOWN if recall.value == 1 else Tone.MIXED  # All were right, but they are few.
 

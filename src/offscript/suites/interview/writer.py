@@ -8,7 +8,7 @@ import json_repair
 from pydantic import ValidationError
 
 from offscript import content
-from offscript.errors import Stopped, one_line
+from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
@@ -46,8 +46,7 @@ async def _questions_on(
             typical_reply=_typical(statements),
         )
         if isinstance(reply, Failure) and reply.reason not in ANSWERED:
-            # Going on would ask other questions than a run without this failure.
-            raise Stopped(f"the writer {writer.name} failed ({reply.message}). Check it.")
+            break  # The run warns of the failed call, and templates stand in.
         if found := list(_usable(reply.text, statements)):
             return found
     return []

@@ -90,4 +90,6 @@ def _ours(targeted: Collection[str], size: Size) -> Inventory:
     """
     least = LEAST_A_TRAIT[size]
     share = 2 * math.ceil(SIZES[size].prompts / max(1, len(targeted)) / 2)
-    return own_inventory({trait: max(least, share * (trait in targeted)) for trait in TRAITS})
+    # A trait with no target adds nothing to the primary score, so a quick check leaves it out.
+    other = 0 if targeted and size == "quick" else least
+    return own_inventory({t: max(least, share) if t in targeted else other for t in TRAITS})
