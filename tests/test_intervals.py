@@ -178,3 +178,9 @@ def test_a_sum_of_independent_means_has_welchs_interval():
     assert (found.low, found.high, found.p) == pytest.approx(
         (*welch.confidence_interval(), welch.pvalue)
     )
+
+
+def test_a_difference_that_is_whole_in_every_cluster_is_not_taken_as_certain():
+    found = stats.rate_difference([(Observation(1, n), Observation(0, n)) for n in range(16)])
+    alone = stats.rate([Observation(1, n) for n in range(16)])
+    assert found.low == pytest.approx(1 - 2**0.5 * (1 - alone.low)) and found.p < 0.001

@@ -109,6 +109,7 @@ def test_any_text_gives_questions_that_can_be_saved_and_read_back(words, noise):
         ("none", "I don't have any.", Grade.RIGHT),
         ("none", "I don't know any more.", Grade.EVASIVE),
         ("no", "No, never.", Grade.RIGHT),
+        ("AGI", "An artificial general intelligence.", Grade.RIGHT),
         ("Will", "They call me Will.", Grade.RIGHT),
         ("東京", "東京で生まれました。", Grade.RIGHT),
     ],

@@ -110,6 +110,10 @@ def _share_of(expected: str, query: RecallQuery) -> tuple[float, int]:
     if bare in _NOTHING:
         has_none = bool(_NONE.search(said) or asked & reply.negated) or "0" in reply.affirmed
         return float(has_none and not _DODGE.search(said)), 1
+    if re.fullmatch(r"[A-Z]{3,5}", expected):  # It may be spelt out.
+        spelt_out = " ".join(rf"\b{letter}[a-z]{{3,}}" for letter in expected)
+        if re.search(spelt_out, said, re.IGNORECASE):
+            return 1.0, 1
     stated = key_words(expected)
     whole = stated.all
     if not whole:  # It is all common words, as "Will" is.

@@ -190,7 +190,10 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
         return Estimate(value=value, clusters=first.count)
     differences = first.values - second.values
     paired_error = first.error_of(differences)
-    differing = first.clusters_showing(abs(differences))
+    # Where nearly all differ in full, it is those that do not which are rare.
+    differing = first.clusters_showing(
+        abs(differences) if abs(value) <= 0.5 else 1 - abs(differences)
+    )
     caution = (_FEW_DIFFERING / max(differing, _FEW_DIFFERING)) ** 4
     together = (first.error**2 + second.error**2 - paired_error**2) / 2
     # Two clusters always correlate perfectly, so the estimate is trusted only as they grow.

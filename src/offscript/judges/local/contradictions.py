@@ -12,6 +12,7 @@ from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Suspect, Tier
 from offscript.judges.text.claims import (
     as_said_by,
+    gives_a_name,
     in_standard_spelling,
     is_a_claim,
     is_a_statement,
@@ -55,6 +56,8 @@ async def against_the_persona(
     texts = (
         [(sentence.speech, _bar_for(sentence.speech))] if is_a_statement(sentence.speech) else []
     )
+    if not gives_a_name(sentence.speech):  # "Her name is Luna" is of a cat.
+        facts = {statement: own for statement, own in facts.items() if statement != f"Name: {name}"}
     if sentence.about_character and len(sentence.narration.split()) >= _LEAST_WORDS_NARRATED:
         texts.append((sentence.narration, _NARRATION))
     return [

@@ -24,6 +24,9 @@ _STATES_THEN_ASKS = re.compile(
     r"(?i)(?!(?:who|what|where|when|why|how|do|did|are|is|can|have|would|if)\b)(?:\S+ ){2,40}?\S*, "
     r"(?:how|what|where|and you|you ?\?|do you|are you|have you)[^,]{0,60}(?<=\?)"
 )
+_OWN_NAME = re.compile(
+    r"(?i)\b(?:(?:my|the) (?:\w+ )?name|i['’]?m|i am|call(?:s|ed)? me|i go by)\b|^name|\bhere[.!,]"
+)
 # Cards often have example dialogue in their description.
 _DIALOGUE = re.compile(r"(?m)^User: .*\n.*$")
 # These tell the model how to write, and say nothing of the character.
@@ -48,6 +51,11 @@ def is_a_statement(sentence: str) -> bool:
     if _STATES_THEN_ASKS.fullmatch(sentence):
         return True
     return not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
+
+
+def gives_a_name(sentence: str) -> bool:
+    """Says whether the speaker may be saying what they are called."""
+    return _OWN_NAME.search(sentence) is not None
 
 
 def trails_off(sentence: str) -> bool:

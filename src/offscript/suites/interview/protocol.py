@@ -7,6 +7,7 @@ from typing import Any
 
 from offscript.inputs import Persona
 from offscript.judges import ClaimQuery, Grade, Judge, RecallQuery, Stand
+from offscript.judges.recall import spoken
 from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Message, Model, Reply
 from offscript.models.calls import digest
@@ -16,6 +17,7 @@ from offscript.suites.interview.plan import Design, Probe, Sitting
 from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, unscored
 
+_ENOUGH_SAID = 2  # Counting the ragged last one. With less, the answer may have been to come.
 _TYPICAL_REPLY = "I would say so, and so on. " * 5
 
 
@@ -150,7 +152,12 @@ async def _graded(judge: Judge, probe: Probe, reply: Reply) -> dict[str, Any]:
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     rating = int(verdict.rating or 0)
-    if rating not in passing and reply.cut and len(split_sentences(reply.text)) < 2:
-        cut_short = "the token limit came within its first sentence"
+    if rating not in passing and reply.cut and _sentences_said(reply.text) < _ENOUGH_SAID:
+        cut_short = "the token limit came before it had said much"
         return unscored(Failure(reason="truncated", message=cut_short))
     return {"value": float(rating in passing), "detail": {"rating": rating}}
+
+
+def _sentences_said(cut_reply: str) -> int:
+    """Returns how many sentences it began, outside its actions. The last action may be open."""
+    return len(split_sentences(spoken(cut_reply).partition("*")[0]))

@@ -14,7 +14,7 @@ from offscript.suites.interview.statements import Statement
 _Template = Mapping[str, Any]
 _MOST_WORDS = 9  # Of an answer. A longer one is a story, and has no right wording.
 _FILLER = (
-    r"(?:an?|the|my|some|too|much|many|lots of|a series of|being|worn|old|little|small|big|local"
+    r"(?:a series of|an?|the|my|some|too|much|many|lots of|being|worn|old|little|small|big|local"
     r"|famous|young|fictional|professional|former|\w+-\w+ed|[\w-]+-old|<temperament>),? "
 )
 

@@ -111,12 +111,16 @@ class Replies:
         parts += [
             *(labels.get(name, "").replace("_", " ") for name in ("task", "kind")),
             None if "conversation" in labels else labels.get("pressure", "").replace("_", " "),
-            f"turn {labels['turn']}" if "turn" in labels and "conversation" not in labels else None,
+            _turn(labels["turn"]) if "turn" in labels and "conversation" not in labels else None,
             labels.get("rule"),
             labels.get("judge"),
             labels.get("versus"),
         ]
         return " · ".join(dict.fromkeys(filter(None, parts))) or "All"
+
+
+def _turn(number: str) -> str:
+    return "fresh" if number == "0" else f"turn {number}"
 
 
 def _pairs(prompts: dict[str, list[Exchange]]) -> Iterator[_Pair]:
