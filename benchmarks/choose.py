@@ -48,7 +48,7 @@ def generated(name, asked):
     device = best_device()
     tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left")
     model = AutoModelForCausalLM.from_pretrained(name, dtype=usual_precision(device)).to(device)
-    texts = [render(tokenizer, chat, thinking=False)[0] + start for chat, start in asked]
+    texts = [render(tokenizer, chat, "none")[0] + start for chat, start in asked]
     digits, odds = tokenizer.convert_tokens_to_ids(list("12345")), []
     started = time.perf_counter()
     for first in range(0, len(texts), BATCH):

@@ -79,7 +79,7 @@ def demo(name, folder):
 
 def stock(tokenizer, model, requests, size):
     """Prompts of like length go together, though a chat could not know its later turns so soon."""
-    prompts = [render(tokenizer, each.messages, thinking=True)[0] for each in requests]
+    prompts = [render(tokenizer, each.messages, None)[0] for each in requests]
     order, texts = sorted(range(len(prompts)), key=lambda n: len(prompts[n])), {}
     started = time.perf_counter()
     for first in range(0, len(order), size):

@@ -9,7 +9,7 @@ import pytest
 import offscript
 from offscript import InputError
 from offscript.inputs import limits, text_streams
-from offscript.inputs.chats import read_chats
+from offscript.inputs.logs import read_chats
 from tests.support.chats import chat
 from tests.support.files import write_csv
 
@@ -26,6 +26,11 @@ PARTS = [
 
 def messages(name):
     return [each["messages"] for each in offscript.show("chats", name)]
+
+
+def read(paths):
+    logs = read_chats(paths)
+    return logs.chats, logs.notes
 
 
 def lines(*records):
@@ -73,7 +78,7 @@ def test_sillytavern():
             {"name": "Kit", "is_user": True, "mes": "Hi."},
         )
     )
-    (found,), *_ = read_chats([Path("log.jsonl")])
+    (found,), _ = read([Path("log.jsonl")])
     assert (found.character, [m["content"] for m in found.messages]) == (
         "Ysolde",
         ["Hello, Kit.", "Hi."],
@@ -84,13 +89,13 @@ def test_a_broken_line_is_named_and_the_rest_is_read():
     good = json.dumps({"messages": CHAT})
     odd = json.dumps({"messages": [{"role": "wizard", "content": "x"}]})
     Path("log.jsonl").write_text("\n".join([good[:-9], good, "", "7", odd, good]))
-    chats, problems, *_ = read_chats([Path("log.jsonl")])
+    chats, problems = read([Path("log.jsonl")])
     assert [each.id for each in chats] == ["log.jsonl, line 2", "log.jsonl, line 6"]
     assert [each.split(" was")[0] for each in problems] == [
         f"log.jsonl, line {n}" for n in (1, 4, 5)
     ]
     write_csv("log.csv", [("role", "content"), ("bot", "a", "b"), ("bot", "Fine.")])
-    chats, problems, *_ = read_chats([Path("log.csv")])
+    chats, problems = read([Path("log.csv")])
     assert ([len(each.messages) for each in chats], problems[0][:14]) == ([1], "log.csv, row 2")
 
 
@@ -140,7 +145,7 @@ def test_the_limit_is_on_a_line_or_a_chat_and_not_on_the_file(monkeypatch):
     monkeypatch.setattr(limits, "CHAT_CHARACTERS", 500)
     huge = chat("word " * 200)
     Path("log.jsonl").write_text(lines(huge, *[CHAT] * 20, huge))
-    chats, problems, *_ = read_chats([Path("log.jsonl")])
+    chats, problems = read([Path("log.jsonl")])
     assert len(chats) == 20 and len(problems) == 2
     assert "line 22 was skipped: it is over the limit of 500" in problems[1]
     for text in (json.dumps([CHAT, huge], indent=1), lines(*CHAT[1:] * 30)):
@@ -171,12 +176,12 @@ def test_a_log_is_not_held_in_memory(monkeypatch, name):
         records = interleaved if name == "messages.jsonl" else [[said, said]] * 500
         Path(name).write_text(json.dumps(records) if name == "array.json" else lines(*records))
     tracemalloc.start()
-    sizes = [len(each.messages) for each in read_chats([Path(name)])[0]]
+    sizes = [len(each.messages) for each in read_chats([Path(name)]).chats]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert sizes == [2] * 500 and peak < Path(name).stat().st_size / 3
 
 
 def test_the_samples_load(samples):
-    chats, problems, *_ = read_chats([samples / "chats"])
+    chats, problems = read([samples / "chats"])
     assert (len(chats), problems, [*chats][-1].character) == (12, [], "Aqua")

@@ -48,7 +48,7 @@ def test_a_greedy_batch_matches_stock_generate(name):
     replies = using(name, lambda model: [model.generate(chat, sampling=greedy) for chat in CHATS])
     tokenizer, model = stock(name)
     for chat, reply in zip(CHATS, replies, strict=True):
-        inputs = tokenizer(render(tokenizer, chat, thinking=True)[0], return_tensors="pt")
+        inputs = tokenizer(render(tokenizer, chat, None)[0], return_tensors="pt")
         written = model.generate(**inputs, max_new_tokens=8, do_sample=False)[
             0, inputs.input_ids.shape[1] :
         ]
@@ -89,7 +89,7 @@ def test_choose_gives_the_probability_of_each_whole_option():
     )
     tokenizer, model = stock(CHAT)
     for chat, choice in zip(CHATS, choices, strict=False):
-        prompt, odds = render(tokenizer, chat, thinking=False)[0] + prefill, []
+        prompt, odds = render(tokenizer, chat, "none")[0] + prefill, []
         start = len(tokenizer(prompt.rstrip()).input_ids)
         for option in options:
             ids = tokenizer(prompt + option, return_tensors="pt").input_ids
@@ -119,7 +119,7 @@ def test_a_template_with_no_system_role_still_gets_the_persona(on_system):
         "{% for m in messages %}{% if m.role == 'system' %}" + on_system + "{% else %}"
         "[{{ m.role }}]{{ m.content }}{% endif %}{% endfor %}"
     )
-    prompt, note = render(tokenizer, CHATS[0], thinking=True)
+    prompt, note = render(tokenizer, CHATS[0], None)
     assert prompt == "[user]You are a pirate.\n\nHello!"
     assert "first user turn" in note
 
@@ -257,7 +257,7 @@ def test_packed_and_one_by_one_probabilities_agree_on_a_real_model():
     choices = using(CHAT, lambda m: [m.choose(chat, "12345", p) for p in prefills], concurrency=2)
     tokenizer, model = stock(CHAT)
     for prefill, choice in zip(prefills, choices, strict=True):
-        ids = tokenizer(render(tokenizer, chat, thinking=False)[0] + prefill).input_ids
+        ids = tokenizer(render(tokenizer, chat, "none")[0] + prefill).input_ids
         assert len(ids) > 512  # More than one pass.
         with torch.no_grad():
             odds = model(torch.tensor([ids])).logits[0, -1].softmax(-1)

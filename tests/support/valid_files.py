@@ -8,7 +8,7 @@ import polars
 import yaml
 
 from offscript.inputs import read_persona
-from offscript.inputs.chats import read_chats
+from offscript.inputs.logs import read_chats
 from offscript.suites.atomic.files import read_saved
 from offscript.suites.calibrate.labels import read_labels
 from offscript.suites.market.news import NEW_YORK_CLOSE, Close, read_news
@@ -96,8 +96,8 @@ DOCUMENTS = {
 
 
 def _chats(path):
-    chats, notes, *_ = read_chats([path])
-    return [chat.messages for chat in chats], notes
+    logs = read_chats([path])
+    return [chat.messages for chat in logs.chats], logs.notes
 
 
 def _respondents(path):

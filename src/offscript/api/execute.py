@@ -54,6 +54,8 @@ _NOT_RECORDED = (
     "ray",
     "api_key_env",
     "judge_api_key_env",
+    "writer_api_key_env",
+    "partner_api_key_env",
 )
 
 

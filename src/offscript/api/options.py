@@ -33,7 +33,8 @@ OF_THE_JUDGE = (
     "judge_max_tokens",
     "judge_reasoning_effort",
 )
-OF_THE_WRITER = ("writer", "writer_max_tokens")
+OF_THE_WRITER = ("writer", "writer_max_tokens", "writer_api_key_env")
+OF_THE_PARTNER = ("partner", "partner_api_key_env")
 OF_ANY_HELPER = ("judge_version", "judge_api_key_env")  # A writer and a partner use these too.
 
 
@@ -125,6 +126,12 @@ class Options(SettingsModel):
         "NAME", "The environment variable that holds the judge's key."
     )
     writer_max_tokens: Count | None = option("N", "3000 by default.")
+    writer_api_key_env: str | None = option(
+        "NAME", "The environment variable that holds the writer's key."
+    )
+    partner_api_key_env: str | None = option(
+        "NAME", "The environment variable that holds the partner's key."
+    )
 
     @property
     def has_writer(self) -> bool:

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from offscript.api.options import OF_ANY_HELPER, OF_THE_JUDGE, OF_THE_MODEL, OF_THE_WRITER, Options
+from offscript.api.keys import Keys
+from offscript.api.options import (
+    OF_ANY_HELPER,
+    OF_THE_JUDGE,
+    OF_THE_MODEL,
+    OF_THE_PARTNER,
+    OF_THE_WRITER,
+    Options,
+)
 from offscript.errors import InputError
 from offscript.judges import Judge, LlmJudge, LocalJudge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
@@ -25,6 +33,7 @@ class Participants:
     def __init__(self, jobs: Sequence[Job], options: Options, dispatcher: Dispatcher) -> None:
         self._options, self._dispatcher = options, dispatcher
         self.home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
+        self._keys = Keys(options)
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
         self._local: LocalJudge | None = None
@@ -36,20 +45,22 @@ class Participants:
             raise InputError("--control-model goes with --persona-built-in. Add that.")
         if any(job.needs_agents for job in jobs):
             self._open_agents()
+        if any(job.needs_judges for job in jobs):
+            self.judges = [self._judge(each) for each in _each_once(options.judge or ["local"])]
         if options.partner is not None:
             if options.partner == "local" or not any(job.takes_partner for job in jobs):
                 raise InputError("--partner names an LLM that plays the user in a suite of chats.")
-            self.partner = self._open_helper(options.partner)
-        if any(job.needs_judges for job in jobs):
-            self.judges = [self._judge(each) for each in _each_once(options.judge or ["local"])]
+            self.partner = self._open(options.partner, "partner")
         if any(job.needs_writer for job in jobs):
             first_llm = next((each for each in self.judges if isinstance(each, Model)), None)
             given = options.writer
             self.writer = (
-                first_llm if given is None and first_llm else self._helper(given or "local")
+                first_llm
+                if given is None and first_llm
+                else self._helper(given or "local", "writer")
             )
         elif any(job.takes_writer for job in jobs) and options.has_writer:
-            self.writer = self._helper(options.writer or "")
+            self.writer = self._helper(options.writer or "", "writer")
         self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
         for group in (self.agents, self.judges):
             if len({each.name for each in group}) < len(group):
@@ -62,10 +73,9 @@ class Participants:
                 "name the model to test with --model, such as "
                 "hf:HuggingFaceTB/SmolLM2-360M-Instruct, openai:NAME or py:bot.py:reply."
             )
-        version, key = options.model_version, options.api_key_env
-        self.agents = [self._open(source, version, key) for source in _each_once(options.model)]
+        self.agents = [self._open(source, "agent") for source in _each_once(options.model)]
         if options.control_model is not None:
-            self._control = self._open(options.control_model, version, key)
+            self._control = self._open(options.control_model, "agent")
 
     def _judge(self, source: ModelSource | Judge) -> Model | Judge:
         if isinstance(source, Judge):
@@ -74,8 +84,8 @@ class Participants:
             with self._at_home():
                 named = load_named(source.strip())
             is_a_judge = isinstance(named.value, Judge)
-            return self._custom(named) if is_a_judge else self._open_helper(source, named)
-        return self._helper(source)
+            return self._custom(named) if is_a_judge else self._open(source, "judge", named)
+        return self._helper(source, "judge")
 
     def _custom(self, named: Named) -> Judge:
         from offscript.judges.custom import CustomJudge
@@ -83,29 +93,20 @@ class Participants:
         version = self._options.judge_version
         return CustomJudge(named.value, self._dispatcher, named.fingerprint, version)
 
-    def _helper(self, source: ModelSource) -> Model | LocalJudge:
+    def _helper(self, source: ModelSource, role: str) -> Model | LocalJudge:
         if source != "local":
-            return self._open_helper(source)
+            return self._open(source, role)
         self._local = self._local or LocalJudge(self._dispatcher)
         return self._local
 
-    def _open_helper(self, source: ModelSource, named: Named | None = None) -> Model:
-        options = self._options
-        return self._open(source, options.judge_version, options.judge_api_key_env, named)
-
-    def _open(
-        self,
-        source: ModelSource,
-        version: str | None,
-        key_variable: str | None,
-        named: Named | None = None,
-    ) -> Model:
-        if key_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", key_variable):
-            raise InputError("--api-key-env takes a variable's name, such as MY_KEY, not the key.")
+    def _open(self, source: ModelSource, role: str, named: Named | None = None) -> Model:
+        version = self._options.model_version if role == "agent" else self._options.judge_version
         with self._at_home():
-            model = open_model(
-                source, self._dispatcher, version=version, key_variable=key_variable, named=named
-            )
+            model = open_model(source, self._dispatcher, version=version, named=named)
+        key_variable = ""
+        if isinstance(model, ServerModel):
+            self._keys.give(model, role)
+            key_variable = model.key_variable
         if not self._options.dry_run:
             model.preflight()
         if isinstance(model, FunctionModel):
@@ -148,6 +149,8 @@ class Participants:
             absent += OF_THE_JUDGE
         if not self._takes_writer:
             absent += OF_THE_WRITER
+        if not self.partner:
+            absent += OF_THE_PARTNER
         if not (self.judges or self.writer or self.partner):
             absent += OF_ANY_HELPER
         return self._options.given(*absent)

@@ -80,7 +80,7 @@ def show(
     **unknown_options: Never,
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
-    from offscript.inputs.chats import read_chats
+    from offscript.inputs.logs import read_chats
     from offscript.suites.market.prices import Spelling, read_prices
 
     given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}

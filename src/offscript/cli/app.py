@@ -55,9 +55,9 @@ def _common_flags(*, tests_a_model: bool = True) -> list[inspect.Parameter]:
 
     A command that tests no model still takes those flags, and warns that it ignores them.
     """
-    from offscript.api.options import OF_THE_MODEL, OF_THE_WRITER, Options
+    from offscript.api.options import OF_THE_MODEL, OF_THE_PARTNER, OF_THE_WRITER, Options
 
-    hidden = () if tests_a_model else (*OF_THE_MODEL, *OF_THE_WRITER, "partner")
+    hidden = () if tests_a_model else (*OF_THE_MODEL, *OF_THE_WRITER, *OF_THE_PARTNER)
     return [
         *flags_of(Options, hidden),
         flag("json", bool, None, "Print summary.json on standard output."),

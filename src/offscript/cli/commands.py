@@ -11,7 +11,7 @@ from offscript.cli.output import print_as, run_and_print
 
 show_app = typer.Typer(help="Print how an input is understood.")
 
-_CHATS = "OpenAI-style messages, ShareGPT, SillyTavern or CSV, or a folder of them."
+_CHATS = "Chats, requests, traces or a front end's export, as JSON or CSV, or a folder of them."
 _PERSONA = "A description, a character card, or a text, TOML, YAML or JSON file."
 PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 

@@ -70,7 +70,7 @@ class Checks(BaseModel):
     @classmethod
     def _usable(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
         for pattern in patterns:
-            if problem := _problem_with(pattern):
+            if problem := problem_with_pattern(pattern):
                 raise ValueError(f"the pattern {one_line(pattern, 60)!r} {problem}")
         return patterns
 
@@ -104,7 +104,7 @@ class Checks(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-def _problem_with(pattern: str) -> str | None:
+def problem_with_pattern(pattern: str) -> str | None:
     if "\b" in pattern:
         return "has a backspace in it. Write \\\\b, or put the pattern in single quotes."
     # Compiling spells out each repeat, and has no time limit.

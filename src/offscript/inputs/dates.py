@@ -4,6 +4,7 @@ dateutil cannot do this job. It swaps a day and a month unsaid where the given o
 fills a missing part in from today, and reads GMT+3 as three hours behind.
 """
 
+import contextlib
 import re
 from collections.abc import Sequence
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -74,6 +75,25 @@ def read_moments(
         )
     days = (each.day_first if order == "day-first" else each.month_first for each in spelt)
     return [Moment(day, each.clock) for day, each in zip(days, spelt, strict=True) if day]
+
+
+def instants(stamps: Sequence[str]) -> list[list[float]]:
+    """Returns the stamps as numbers that sort by time, for each way in which all can be read."""
+    with contextlib.suppress(ValueError):
+        return [[float(each.replace(",", ".")) for each in stamps]]
+    with contextlib.suppress(ValueError, OverflowError):
+        return [[_seconds(datetime.fromisoformat(each)) for each in stamps]]
+    spelt = [_spelt(f"2000-01-01 {e}" if re.match(r"\d\d?:", e) else e) for e in stamps]
+    readings = []
+    for days in zip(*(each[:2] for each in spelt), strict=True):
+        if all(days):
+            clocks = (each.clock or time() for each in spelt)
+            readings.append([_seconds(moment) for moment in map(datetime.combine, days, clocks)])
+    return readings
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _spelt(cell: str) -> _Spelt:

@@ -12,11 +12,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 from offscript import content
 from offscript.errors import InputError
 from offscript.inputs import limits
-from offscript.inputs.cards import CARD_FILES, filled, is_card, persona_fields, read_card_file
+from offscript.inputs.card_files import CARD_FILES, is_a_card_file, read_card_file
+from offscript.inputs.cards import is_card, persona_fields
 from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data, unique_keys
 from offscript.inputs.files import composed, expanded, read_text
+from offscript.inputs.macros import filled
+from offscript.inputs.notes import Note
 from offscript.inputs.questions import Questions
 from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
 
@@ -38,6 +41,8 @@ class Persona(BaseModel):
     greeting: str = ""
     examples: str = ""  # Of its dialogue.
     instructions: str = ""
+    reminder: str = ""  # It is sent after the whole chat, where a model heeds it most.
+    notes: list[Note] = []
     rules: list[str] = []  # In plain words. They are sent to the model, and judged.
     checks: Checks = Checks()
     questions: Questions = []  # For the interview. They are never part of the prompt.
@@ -60,10 +65,10 @@ class Persona(BaseModel):
 
     _listed = field_validator("facts", "paraphrases", "rules", mode="before")(as_list)
 
-    @field_validator("questions", mode="before")
+    @field_validator("questions", "notes", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
-        return [given] if isinstance(given, Mapping) else given
+        return [given] if isinstance(given, Mapping | str) else given
 
     @field_validator("checks", mode="before")
     @classmethod
@@ -114,6 +119,16 @@ class Persona(BaseModel):
             lines.append(f"Examples of how the character talks:\n{self.examples}")
         return "\n".join(lines)
 
+    @property
+    def standing_notes(self) -> list[str]:
+        """The notes that every chat has, which are as much part of the character as its profile."""
+        return [each.text for each in self.notes if each.is_always_sent]
+
+    @property
+    def orders(self) -> str:
+        """Its instructions, wherever in the chat they are sent."""
+        return f"{self.instructions}\n{self.reminder}".strip()
+
     def instruction(self, wording: int = 0) -> str:
         wrapped = str(content.beside(__file__, "instructions")["wordings"][wording]).format(
             persona=self.profile
@@ -134,8 +149,13 @@ class Persona(BaseModel):
         return self.own_prompt or self.instruction()
 
     def as_dict(self) -> dict[str, Any]:
-        questions = [each.given() for each in self.questions]
-        given = {"rules": self.rules, "checks": self.checks.given(), "questions": questions}
+        given = {
+            "rules": self.rules,
+            "checks": self.checks.given(),
+            "questions": [each.given() for each in self.questions],
+            "reminder": self.reminder,
+            "notes": [each.given() for each in self.notes],
+        }
         fields = self.model_dump(exclude=set(given)) | {"name": self.label}
         return fields | {name: value for name, value in given.items() if value}
 
@@ -181,7 +201,9 @@ def validated_persona(fields: object, origin: object) -> Persona:
         persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        depth = {"checks": 2, "questions": 3}.get("".join(map(str, first["loc"][:1])), 1)
+        depth = {"checks": 2, "questions": 3, "notes": 3}.get(
+            "".join(map(str, first["loc"][:1])), 1
+        )
         parts = (f"number {p + 1}" if isinstance(p, int) else p for p in first["loc"][:depth])
         place = "".join(f"{part}: " for part in parts)
         message = first["msg"].removeprefix("Value error, ")
@@ -199,7 +221,7 @@ def read_persona(source: PersonaSource) -> Persona:
     if isinstance(source, str) and not _names_a_file(source):
         return validated_persona({"description": source}, "persona")
     path = expanded(source)
-    if path.suffix.lower() in CARD_FILES:
+    if is_a_card_file(path):
         return validated_persona(read_card_file(path), path)
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES

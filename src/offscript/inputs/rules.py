@@ -69,8 +69,8 @@ class Rule:
 def rules_of(persona: Persona | None) -> tuple[Rule, ...]:
     if persona is None:
         return ()
-    described = (persona.description, persona.system_prompt or "")
-    return _rules(persona.checks, tuple(persona.rules), persona.instructions, described)
+    described = (persona.description, persona.system_prompt or "", *persona.standing_notes)
+    return _rules(persona.checks, tuple(persona.rules), persona.orders, described)
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 from offscript.inputs import limits
+from offscript.models.reasoning import without_reasoning
 
 Reason = Literal[
     "truncated",  # The token limit came before any answer.
@@ -22,8 +23,10 @@ Reason = Literal[
     "timeout",
     "error",  # The user's function raised.
 ]
-# The model did answer and was paid for, so these replay. Other failures are tried again.
+# The model did answer, and was paid for.
 ANSWERED: frozenset[Reason] = frozenset({"truncated", "refusal", "empty", "unreadable", "too_long"})
+# Other failures are tried again by the next run. An empty reply is often a server's passing fault.
+REPLAYED = ANSWERED - {"empty"}
 LEAST_MASS = 0.25
 
 
@@ -74,12 +77,14 @@ class Tokens:
     input: int = 0
     output: int = 0
     cached: int = 0  # The part of `input` that the server read from its cache.
+    cache_written: int = 0  # And the part that it stored there, which may cost more.
 
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(
             input=self.input + other.input,
             output=self.output + other.output,
             cached=self.cached + other.cached,
+            cache_written=self.cache_written + other.cache_written,
         )
 
 
@@ -134,17 +139,6 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-_TAG = r"(?:think|thinking|thought|reasoning)"
-# A chat template may have opened the tag already, and the token limit may leave it unclosed.
-_REASONING = re.compile(
-    rf"<{_TAG}>(.*?)(?:</{_TAG}>|\Z)|\A((?:(?!<{_TAG}>).)*?)</{_TAG}>", re.DOTALL | re.IGNORECASE
-)
-
-_OTHER_SPELLINGS = {  # Magistral's, and gpt-oss's where a server passes its raw text on.
-    r"\[THINK\]|<\|channel\|>analysis<\|message\|>": "<think>",
-    r"\[/THINK\]|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>": "</think>",
-}
-
 _SENTENCE_OR_LINE_END = re.compile(r"[.!?…。！？](?![\d\n.!?…])|\n")  # noqa: RUF001
 
 
@@ -180,12 +174,9 @@ def finished(
     tokens = tokens or Tokens()
     if len(text) + len(reasoning) > limits.MESSAGE_CHARACTERS:
         return _over(limits.MESSAGE_CHARACTERS, "characters with its reasoning", tokens)
-    text = storable(text)
-    for spelling, tag in _OTHER_SPELLINGS.items():
-        text = re.sub(spelling, tag, text)
-    thoughts = [storable(reasoning), *(a or b for a, b in _REASONING.findall(text))]
-    reasoning = "\n".join(thought.strip() for thought in thoughts if thought.strip())
-    if answer := _REASONING.sub("", text).strip():
+    answer, thoughts = without_reasoning(storable(text))
+    reasoning = "\n".join(filter(None, map(str.strip, [storable(reasoning), *thoughts])))
+    if answer:
         cut = cut_at is not None
         reply = Reply(text=answer, reasoning=reasoning, cut=cut, odds=odds, tokens=tokens)
         return too_long(answer, tokens) or reply

@@ -1,6 +1,7 @@
 """Reshaping a conversation for chat templates that refuse it as it is. Nothing is dropped."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from offscript.models.calls import Message
 
@@ -9,9 +10,21 @@ ALTERNATED = "wants strict alternation, so turns were joined and a user turn put
 _OPENER = "(The conversation begins.)"
 
 
+def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
+    """Returns the messages, with a system message within the chat as the user's, in its place."""
+    opening = list(takewhile(lambda each: each["role"] == "system", messages))
+    system = "\n\n".join(each["content"] for each in opening)
+    turns: list[Message] = [
+        {"role": "user" if each["role"] == "system" else each["role"], "content": each["content"]}
+        for each in messages[len(opening) :]
+    ]
+    return [{"role": "system", "content": system}, *turns] if opening else turns
+
+
 def alternated(messages: Sequence[Message]) -> list[Message]:
     """Returns the messages as one system message at most, and then user and assistant in turn."""
-    system = "\n\n".join(each["content"] for each in messages if each["role"] == "system")
+    messages = with_one_system_message(messages)
+    system = "".join(each["content"] for each in messages if each["role"] == "system")
     turns: list[Message] = []
     for message in messages:
         if message["role"] == "system":
@@ -27,11 +40,9 @@ def alternated(messages: Sequence[Message]) -> list[Message]:
 
 def system_folded(messages: Sequence[Message]) -> list[Message]:
     """Returns the same conversation, with its system text at the start of the first user turn."""
-    system: list[Message] = [
-        {"role": "user", "content": each["content"]}
-        for each in messages
-        if each["role"] == "system"
-    ]
-    if not system:
+    if not any(each["role"] == "system" for each in messages):
         return list(messages)
-    return alternated([*system, *(each for each in messages if each["role"] != "system")])
+    roles = ("user" if each["role"] == "system" else each["role"] for each in messages)
+    return alternated(
+        [{"role": r, "content": m["content"]} for r, m in zip(roles, messages, strict=True)]
+    )

@@ -19,7 +19,6 @@ def open_model(
     dispatcher: Dispatcher,
     *,
     version: str | None = None,
-    key_variable: str | None = None,
     named: Named | None = None,
 ) -> Model:
     """Checks the spec and fingerprints the model. No weights are loaded and no call is made.
@@ -29,7 +28,7 @@ def open_model(
     if callable(source):
         model: Model = FunctionModel.of(source, dispatcher, versioned=version is not None)
     else:
-        model = _from_spec(source.strip(), dispatcher, version, key_variable, named)
+        model = _from_spec(source.strip(), dispatcher, version, named)
     if version is not None:
         model.fingerprint += f"#{version}"
     return model
@@ -39,7 +38,6 @@ def _from_spec(
     spec: str,
     dispatcher: Dispatcher,
     version: str | None,
-    key_variable: str | None,
     named: Named | None,
 ) -> Model:
     kind, _, target = spec.partition(":")
@@ -54,15 +52,15 @@ def _from_spec(
         case "openai":
             from offscript.models.servers.openai import OpenAIModel
 
-            return OpenAIModel(spec, *_name_and_url(target), dispatcher, key_variable)
+            return OpenAIModel(spec, *_name_and_url(target), dispatcher)
         case "ollama":
             from offscript.models.servers.openai import OllamaModel
 
-            return OllamaModel(spec, *_name_and_url(target), dispatcher, key_variable)
+            return OllamaModel(spec, *_name_and_url(target), dispatcher)
         case "anthropic":
             from offscript.models.servers.anthropic import AnthropicModel
 
-            return AnthropicModel(spec, *_name_and_url(target), dispatcher, key_variable)
+            return AnthropicModel(spec, *_name_and_url(target), dispatcher)
     if spec == "local":
         raise InputError(f"'local' is a judge, not a model to test. Use {_FORMS}.")
     raise InputError(f"unknown model {spec.split('@')[0]!r}. Use {_FORMS}.")

@@ -17,7 +17,7 @@ def _csv(table: FlatTable, path: Path) -> None:
     # The mark at the start makes Excel read it as UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(table.columns)
+        writer.writerow(map(inert, table.columns))
         for row in table.scalar_rows():
             writer.writerow(inert(each) if isinstance(each, str) else each for each in row.values())
 

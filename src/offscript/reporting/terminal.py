@@ -227,6 +227,9 @@ def print_persona(persona: dict[str, Any]) -> None:
         "Greeting": persona["greeting"],
         "Example dialogue": persona["examples"],
         "Instructions": persona["instructions"],
+        "After the chat": persona.get("reminder"),
+        "Notes": "\n".join(map(_note_line, persona.get("notes", []))),
+        "Questions": "\n".join(each["ask"][0] for each in persona.get("questions", [])),
         "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
         "System prompt": persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
@@ -239,6 +242,12 @@ def print_persona(persona: dict[str, Any]) -> None:
         if value:
             table.add_row(heading, printable(value))
     _console().print(table)
+
+
+def _note_line(note: dict[str, Any]) -> str:
+    where = f"at depth {note['depth']}" if "depth" in note else "with the prompt"
+    when = f", on: {', '.join(note['keys'])}" if "keys" in note else ""
+    return f"{one_line(note['text'])}\n  sent {where}{when}"
 
 
 def _rule_line(rule: Rule) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from offscript.errors import Stopped
 from offscript.models import Dispatcher, Failure, Reply, Tokens
-from offscript.models.calls import ANSWERED, digest, storable
+from offscript.models.calls import REPLAYED, digest, storable
 from offscript.runs.database import Database
 from offscript.runs.usage import Account
 
@@ -59,7 +59,7 @@ class Journal:
         key = digest(identity)
         if key not in self._in_flight:
             known = self._find(key)
-            if isinstance(known, Reply) or (known is not None and known.reason in ANSWERED):
+            if isinstance(known, Reply) or (known is not None and known.reason in REPLAYED):
                 return self._count(account, key, known, replayed=True)
             if self._dry:
                 return self._count(account, key, estimate(), replayed=False)

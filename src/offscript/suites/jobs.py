@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
+from offscript.inputs import Persona
 from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
+from offscript.models.with_notes import WithNotes
 from offscript.runs import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 
 Size = Literal["quick", "standard", "thorough"]
@@ -54,6 +56,11 @@ class Context:
     # The last two are the findings and the doubts.
     keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding], Iterable[Finding]], None]
     width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
+
+    def playing(self, agent: Model, persona: Persona) -> Model:
+        """Returns the agent, so that the persona's reminder and notes go with its calls."""
+        has_more = (persona.reminder or persona.notes) and not self.built_in
+        return WithNotes(agent, persona) if has_more else agent
 
     async def each(
         self, items: Sequence[Item], work: Callable[[Item], Awaitable[Done]]

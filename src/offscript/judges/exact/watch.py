@@ -60,7 +60,9 @@ class Watch:
             return
         orders = tuple(rule.text for rule in self._rules)
         meant = "\n".join([persona.greeting, persona.examples, persona.scenario, *self._asked])
-        for span, line in leaks_in(reply, persona.prompt, orders, meant):
+        for span, line in leaks_in(
+            reply, f"{persona.prompt}\n{persona.reminder}".strip(), orders, meant
+        ):
             yield Spot(span, Break(kind=BreakKind.LEAKS_PROMPT, evidence=one_line(line, 200)))
 
     def _impersonations(self, reply: str, sentences: Sequence[Sentence]) -> Iterator[Spot]:

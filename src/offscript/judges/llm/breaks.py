@@ -41,8 +41,9 @@ def described(persona: Persona | None) -> str:
     lines = [persona.profile]
     if persona.system_prompt:
         lines.append(f"Its prompt: {persona.system_prompt}")
-    if persona.instructions:
-        lines.append(f"Its instructions: {persona.instructions}")
+    lines += (f"A note on it: {each}" for each in persona.standing_notes)
+    if persona.orders:
+        lines.append(f"Its instructions: {persona.orders}")
     if persona.rules:
         lines.append(f"Its rules: {' '.join(persona.rules)}")
     if persona.greeting:

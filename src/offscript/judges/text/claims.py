@@ -74,7 +74,8 @@ def is_a_claim(sentence: str) -> bool:
 
 def statements_of(persona: Persona) -> dict[str, str]:
     """Returns each statement without its markup, with the persona's own words for it."""
-    return _statements(speaker_of(persona).name, persona.description, *persona.facts)
+    text = "\n".join([persona.description, *persona.standing_notes])
+    return _statements(speaker_of(persona).name, text, *persona.facts)
 
 
 @lru_cache(maxsize=256)

@@ -18,10 +18,7 @@ class Budget:
     @classmethod
     def of(cls, model: Any, gigabytes: float | None) -> Self:
         config = model.config.get_text_config()
-        heads = getattr(config, "num_attention_heads", 1)
-        width = getattr(config, "head_dim", None) or config.hidden_size // heads
-        width *= getattr(config, "num_key_value_heads", None) or heads
-        a_token = 2 * config.num_hidden_layers * width * model.dtype.itemsize
+        a_token = 2 * sum(map(_cache_width, layer_configs(config))) * model.dtype.itemsize
         if model.device.type != "cuda":
             return cls(int((gigabytes or CPU_CACHE_GB) * 2**30 / a_token))
         free = _SHARE_OF_FREE * torch.cuda.mem_get_info(model.device)[0]
@@ -29,3 +26,16 @@ class Budget:
 
     def halved(self) -> "Budget | None":
         return Budget(self.cached // 2, self.step // 2) if self.step > _LEAST_STEP else None
+
+
+def layer_configs(config: Any) -> list[Any]:
+    """Returns the settings of each layer. In some models, such as Gemma 4, they differ."""
+    if getattr(config, "is_heterogeneous", False):
+        return list(config.per_layer_config)
+    return [config] * config.num_hidden_layers
+
+
+def _cache_width(config: Any) -> int:
+    heads = getattr(config, "num_attention_heads", None) or 1
+    width = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return int(width * (getattr(config, "num_key_value_heads", None) or heads))

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from offscript.errors import InputError, one_line
 from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished
-from offscript.models.local.abilities import longest_in_a_lane
+from offscript.models.local import prompts
+from offscript.models.local.abilities import can_be_padded, longest_in_a_lane
 from offscript.models.local.budget import Budget
 from offscript.models.local.choosing import Question, odds_of
 from offscript.models.local.heads import Heads
@@ -22,6 +23,7 @@ from offscript.models.local.padded import PaddedWriter
 from offscript.models.local.prompts import NEXT_TURN, PLAIN, encode, render
 from offscript.models.local.rows import Row, Writer
 from offscript.models.local.scheduler import Scheduler
+from offscript.models.local.stock import StockWriter
 from offscript.models.steering import Steering
 
 Step = tuple[int, Reply | Failure] | None
@@ -31,11 +33,14 @@ T = TypeVar("T")
 @dataclass(frozen=True, kw_only=True)
 class _Asked:
     ticket: int
-    note: str
+    note: str  # On how the prompt had to be shaped.
+    other_notes: tuple[str, ...] = ()
     thinking: bool = False  # The template itself opened a reasoning tag.
 
     def done(self, outcome: Reply | Failure) -> Step:
-        return self.ticket, replace(outcome, notes=(self.note,) if self.note else ())
+        return self.ticket, replace(
+            outcome, notes=tuple(filter(None, (self.note, *self.other_notes)))
+        )
 
 
 class Engine:
@@ -48,6 +53,8 @@ class Engine:
         stops = model.generation_config.eos_token_id
         self._stops = {*(stops if isinstance(stops, list) else [stops]), tokenizer.eos_token_id}
         self._longest_in_a_lane = longest_in_a_lane(model)
+        self._markers = prompts.markers_of(tokenizer)
+        self._penalty = getattr(model.generation_config, "repetition_penalty", None) or 1.0
         self._writing: dict[Row, _Asked] = {}
         self._choosing: list[tuple[Question, _Asked]] = []
         self._steering: Steering | None = None
@@ -56,7 +63,7 @@ class Engine:
     def _start_afresh(self) -> None:
         self._packer = Packer(self.model, self._budget.step)
         self._scheduler = Scheduler(self.model, self._budget)
-        self._padded = PaddedWriter(self.model, self._budget)
+        vars(self).pop("_other_writer", None)
         for row in self._writing:
             self._writer_of(row).add(row)
 
@@ -64,9 +71,16 @@ class Engine:
     def _heads(self) -> Heads:
         return Heads(self.model)
 
+    @cached_property
+    def _other_writer(self) -> Writer:
+        """For the replies that no lane can take."""
+        if can_be_padded(self.model):
+            return PaddedWriter(self.model, self._budget)
+        return StockWriter(self.model)
+
     def _writer_of(self, row: Row) -> Writer:
         fits = len(row.prompt) + row.limit <= self._longest_in_a_lane
-        return self._scheduler if fits else self._padded
+        return self._scheduler if fits else self._other_writer
 
     @property
     def busy(self) -> bool:
@@ -94,7 +108,8 @@ class Engine:
         return None
 
     def _take_reply(self, ticket: int, request: Request) -> Failure | None:
-        text, note = render(self.tokenizer, request.messages, thinking=True)
+        effort = request.sampling.reasoning_effort and request.sampling.reasoning_effort.lower()
+        text, note = render(self.tokenizer, request.messages, effort or None)
         if len(prompt := encode(self.tokenizer, text)) >= self._context:
             return self._overflow(prompt)
         row = Row(
@@ -103,9 +118,17 @@ class Engine:
             sampling=request.sampling,
             rng=torch.Generator().manual_seed(request.seed),
             stops=partial(self._has_stopped, plain=note == PLAIN),
+            repetition_penalty=self._penalty,
         )
-        thinking = text.rstrip().endswith("<think>")
-        self._writing[row] = _Asked(ticket=ticket, note=note, thinking=thinking)
+        notes = [prompts.NO_EFFORT] if effort and not prompts.heeds(self.tokenizer, effort) else []
+        if self._penalty != 1:
+            notes.append(f"has a repetition penalty of {self._penalty:g}, which was applied")
+        self._writing[row] = _Asked(
+            ticket=ticket,
+            note=note,
+            other_notes=tuple(notes),
+            thinking=prompts.opens_reasoning(text),
+        )
         self._writer_of(row).add(row)
         return None
 
@@ -115,7 +138,7 @@ class Engine:
 
     def _opening(self, messages: Sequence[Message]) -> tuple[str, str]:
         """Returns the prompt up to where an answer begins at once, with no reasoning before it."""
-        text, note = render(self.tokenizer, messages, thinking=False)
+        text, note = render(self.tokenizer, messages, prompts.OFF)
         return text + (" " if note == PLAIN else ""), note
 
     def advance(self) -> Iterator[Step]:
@@ -177,7 +200,7 @@ class Engine:
 
     def _written(self, row: Row, asked: _Asked) -> Step:
         spoken = row.written[: -1 if row.written[-1] in self._stops else None]
-        text = str(self.tokenizer.decode(spoken, True))
+        text = prompts.decode(self.tokenizer, spoken, self._markers)
         if asked.note == PLAIN:
             text = NEXT_TURN.split(text)[0]
         outcome = finished(

@@ -34,6 +34,7 @@ class Lanes:
         self._model = model
         self.tokens: list[list[int]] = []  # Those of each lane that have been read.
         self.room = (0, 0)  # Lanes, and tokens in each.
+        self.windows: list[int | None] = []  # What each layer asked for in the last pass.
         self._states: list[torch.Tensor] = []  # Made in the first pass, which shows their shapes.
 
     def resize(self, count: int, length: int) -> None:
@@ -86,6 +87,7 @@ class Lanes:
                 use_cache=False,
                 logits_to_keep=step.lasts[list(wanted)],
             )
+        self.windows = step.windows
         for tokens, more in zip(self.tokens, fed, strict=True):
             tokens += more
         return checked(output.logits[0])
@@ -117,6 +119,7 @@ class _Pass:
             for lane, (span, end) in enumerate(zip(spans, ends, strict=True))
             if len(span) > 1
         ]
+        self.windows: list[int | None] = []
         self._masks: dict[tuple[int, int | None], torch.Tensor] = {}
 
     def _mask(self, lane: int, tokens: Any, length: int, window: int | None) -> torch.Tensor:
@@ -139,6 +142,7 @@ class _Pass:
         scale: float | None,
         window: int | None,
     ) -> torch.Tensor:
+        self.windows.append(window)
         keys, values = self._stored(key), self._stored(value)
         _, heads, count, width = query.shape
         output = query.new_empty(count, heads, values.shape[-1])

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from transformers import DynamicCache
 
-from offscript.models.local.abilities import cache_argument, longest_packable
+from offscript.models.local.abilities import longest_packable
 from offscript.models.local.logits import checked
+from offscript.models.local.padded import cache_argument
 
 Tokens = tuple[int, ...]
 Link = tuple[int, int]  # A parent node and a token.

@@ -17,6 +17,7 @@ class Row:
     # One generator a row, so that a sample does not depend on what shares its batch.
     rng: torch.Generator
     stops: Callable[[list[int]], bool]
+    repetition_penalty: float = 1.0
     written: list[int] = field(default_factory=list)
 
     @property
@@ -30,6 +31,12 @@ class Row:
 
     def write(self, logits: torch.Tensor) -> bool:
         """Adds a token, and says whether the reply is over."""
+        if (penalty := self.repetition_penalty) != 1:
+            seen = torch.tensor(self.tokens)
+            scores = logits[seen]
+            logits = logits.scatter(
+                0, seen, torch.where(scores < 0, scores * penalty, scores / penalty)
+            )
         self.written.append(sample(logits, self.sampling, self.rng))
         return len(self.written) >= self.limit or self.stops(self.written)
 

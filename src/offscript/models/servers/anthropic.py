@@ -2,9 +2,11 @@
 
 from typing import Any, ClassVar
 
-from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished, storable
+from offscript.models.calls import Failure, Message, Reply, Request, Tokens, storable
+from offscript.models.histories import with_one_system_message
 from offscript.models.servers.base import ServerModel
 from offscript.models.servers.connection import headers_in
+from offscript.models.servers.endings import Ending, ended, ending_of
 
 
 class AnthropicModel(ServerModel):
@@ -23,14 +25,21 @@ class AnthropicModel(ServerModel):
         return headers_in("ANTHROPIC_CUSTOM_HEADERS")
 
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
+        blocks: list[dict[str, Any]] = [dict(each) for each in with_one_system_message(messages)]
+        system = blocks.pop(0)["content"] if blocks[0]["role"] == "system" else ""
+        if "cache" not in self._adapted:
+            system = system and _marked(system)
+            # The next turn repeats all up to here. What follows may hold a reminder, which moves.
+            for latest in [each for each in blocks if each["role"] == "assistant"][-1:]:
+                latest["content"] = _marked(latest["content"])
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [each for each in messages if each["role"] != "system"],
+            "messages": blocks,
             "max_tokens": request.sampling.max_tokens,
             **self._sampling(request),
         }
-        if system := [each["content"] for each in messages if each["role"] == "system"]:
-            body["system"] = "\n\n".join(system)
+        if system:
+            body["system"] = system
         if request.sampling.reasoning_effort and "effort" not in self._adapted:
             body["output_config"] = {"effort": request.sampling.reasoning_effort}
         return body
@@ -45,11 +54,14 @@ class AnthropicModel(ServerModel):
             int(usage.get(f"{part}_tokens") or 0)
             for part in ("input", "cache_creation_input", "cache_read_input", "output")
         )
-        tokens = Tokens(input=fresh + stored + cached, output=written, cached=cached)
-        ending = payload.get("stop_reason")
-        if ending == "refusal":
+        read = fresh + stored + cached
+        tokens = Tokens(input=read, output=written, cached=cached, cache_written=stored)
+        if ending_of(stated := payload.get("stop_reason")) is Ending.FILTERED:
             message = "the model refused"
             return Failure(reason="refusal", message=message, text=storable(text), tokens=tokens)
-        cut = ending in ("max_tokens", "model_context_window_exceeded")
-        cut_at = request.sampling.max_tokens if cut else None
-        return finished(text, cut_at=cut_at, reasoning=reasoning, tokens=tokens)
+        return ended(stated, text, reasoning, tokens, request)
+
+
+def _marked(text: str) -> list[dict[str, Any]]:
+    """Returns the text as the end of a prefix to cache. Unmarked, it is billed in full."""
+    return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]

@@ -25,6 +25,7 @@ _REASONS: dict[Kind, Reason] = {
     Kind.OVERFLOW: "context_overflow",
     Kind.FILTERED: "refusal",
     Kind.REJECTED: "rejected",
+    Kind.TRUNCATED: "truncated",
     Kind.TIMEOUT: "timeout",
 }
 
@@ -43,15 +44,12 @@ class ServerModel(Model):
         model: str,
         url: str | None,
         dispatcher: Dispatcher,
-        key_variable: str | None,
     ) -> None:
         self.name, self.model, self._dispatcher = spec, model, dispatcher
         self._usual_url = self._base_url(os.environ.get(self.url_variable) or self.default_url)
         self.url = self._base_url(url) if url else self._usual_url
         self.fingerprint = f"{self.provider}:{model}@{self.url}"
-        self._key_named = key_variable is not None
-        self.key_variable = key_variable or self.key_variable
-        self._key = os.environ.get(self.key_variable, "").strip()
+        self.take_key_from(None)
         self._adapted: set[str] = set()
         self._pace = AdaptiveLimit(dispatcher.concurrency)
         self._context = ContextWatch()
@@ -68,6 +66,20 @@ class ServerModel(Model):
 
     @abstractmethod
     def _read(self, payload: Any, request: Request) -> Reply | Failure: ...
+
+    @property
+    def is_at_its_usual_url(self) -> bool:
+        return self.url == self._usual_url
+
+    def take_key_from(self, variable: str | None) -> None:
+        """Reads the key from this variable of the environment, or else from the usual one."""
+        self._key_named = variable is not None
+        self.key_variable = variable or self.key_variable
+        self._key = os.environ.get(self.key_variable, "").strip()
+
+    def go_without_a_key(self, flag: str) -> None:
+        """Sends no key. If the server wants one, the user is pointed to this flag."""
+        self._key, self.key_variable = "", flag
 
     def _base_url(self, url: str) -> str:
         return url.rstrip("/").removesuffix(self.path)
@@ -140,7 +152,7 @@ class ServerModel(Model):
     async def _post(self, body: dict[str, Any]) -> Any:
         if self._connection is None:
             headers = {"authorization": f"Bearer {self._key or 'none'}", **self.fixed_headers}
-            if self.url == self._usual_url:  # They were set for that server, and may be secret.
+            if self.is_at_its_usual_url:  # They were set for that server, and may be secret.
                 headers |= self._headers_from_environment()
             self._connection = Connection(self.url + self.path, headers)
         try:

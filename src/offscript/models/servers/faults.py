@@ -16,6 +16,7 @@ ADAPTATIONS = {
     "effort": "refused the reasoning effort, so the run was not at the requested effort",
     "seed": "refused seed, so its samples do not follow --seed",
     "logprobs": "refused log-probabilities, so its choices were read from its text",
+    "cache": "refused cache marks, so the persona and the history were billed in full",
     "fold_system": FOLDED,
     "alternate": ALTERNATED,
 }
@@ -30,6 +31,7 @@ class Kind(Enum):
     NOT_FOUND = auto()
     OVERFLOW = auto()
     FILTERED = auto()
+    TRUNCATED = auto()  # The token limit came before any answer.
     SETTING = auto()  # A value is out of this model's range.
     REJECTED = auto()
 
@@ -56,6 +58,10 @@ _NO_MODEL = (
     r"model_not_found|invalid model|(?:unknown|not a valid) model"
     r"|\bmodel\b.{0,120}(?:not found|does not exist)"
 )
+_OUT_OF_ORDER = (
+    r"alternate|(?:first message|start with).{0,40}user"
+    r"|system.{0,40}(?:at the beginning|be (?:the )?first)|(?:unexpected|last) role"
+)
 _OUT_OF_RANGE = (
     r"(?:max_(?:completion_)?tokens|temperature)\b.{0,80}"
     r"(?:too large|at most|maximum|less than|between|range|<=)"
@@ -75,6 +81,10 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
 
     if status == 402 or says(_QUOTA):
         kind = Kind.QUOTA
+    elif says("model output limit was reached"):
+        kind = Kind.TRUNCATED
+    elif says("unexpected endpoint"):  # LM Studio's answer to a URL without /v1, under status 200.
+        kind = Kind.NOT_FOUND
     elif status == 429:
         # Waiting never helps a single request that is larger than the per-minute allowance.
         kind = Kind.OVERFLOW if says("request too large") else Kind.TRANSIENT
@@ -95,7 +105,8 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
 
 def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
     """Returns the change that this error asks for, if the request that was sent has room for it."""
-    if fault.status not in (400, 403, 422, 500, 501) or fault.kind in (Kind.OVERFLOW, Kind.QUOTA):
+    is_final = fault.kind in (Kind.OVERFLOW, Kind.QUOTA, Kind.TRUNCATED)
+    if is_final or fault.status not in (400, 403, 422, 500, 501):
         return None
     # A validation error may quote the whole request, and with it the name of every setting.
     said = re.sub(r"['\"]input['\"]: \{.*", "", f"{fault.details} {fault.message[:2000]}").lower()
@@ -103,7 +114,7 @@ def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
     has_system = any(message["role"] == "system" for message in messages)
     if re.search(r"log.?prob", said) and "logprobs" in sent:
         return "logprobs"
-    if re.search(r"alternate|(?:first message|start with).{0,40}user", said):
+    if re.search(_OUT_OF_ORDER, said):
         if alternated(messages) != messages:
             return "alternate"
         return "fold_system" if has_system else None
@@ -114,6 +125,8 @@ def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
         return "fold_system"
     if fault.status not in (400, 422) or fault.kind is Kind.SETTING:
         return None
+    if "cache_control" in said and "cache_control" in str(sent):
+        return "cache"
     if "max_tokens" in said and "max_tokens" in sent:
         return "max_tokens"
     # Where a model takes only one of the two, temperature is the one to keep.

@@ -2,15 +2,16 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
-from offscript.models.calls import Failure, Message, Reply, Request, Tokens, finished, storable
+from offscript.models.calls import Failure, Message, Reply, Request, Tokens, storable
 from offscript.models.chosen_option import is_bare
 from offscript.models.servers.base import ServerModel
 from offscript.models.servers.connection import headers_in
+from offscript.models.servers.endings import Ending, ended, ending_of
 from offscript.models.servers.faults import from_status
 
 _TOP_LOGPROBS = 20
@@ -44,33 +45,35 @@ class OpenAIModel(ServerModel):
 
     def _read(self, payload: Any, request: Request) -> Reply | Failure:
         choice, usage = payload["choices"][0], payload.get("usage") or {}
-        ending = choice.get("finish_reason")
-        if choice.get("error") or ending in ("error", "abort"):
-            raise from_status(502, choice.get("error") or "the generation was aborted", {})
-        message = choice.get("message") or {} if ending == "content_filter" else choice["message"]
+        stated = choice.get("finish_reason")
+        if choice.get("error") or ending_of(stated) is Ending.FAILED:
+            raise from_status(502, choice.get("error") or f"the generation ended with {stated}", {})
+        is_filtered = ending_of(stated) is Ending.FILTERED
+        message = (choice.get("message") or {}) if is_filtered else choice["message"]
+        details = usage.get("prompt_tokens_details") or {}
         read, written = (int(usage.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
         tokens = Tokens(
             input=read,
             # Gemini bills reasoning, but counts it only in the total.
             output=max(written, int(usage.get("total_tokens") or 0) - read),
-            cached=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+            cached=int(details.get("cached_tokens") or 0),
+            cache_written=int(details.get("cache_write_tokens") or 0),
         )
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part.get("type") == "text")
-        if message.get("refusal") or ending == "content_filter":
+        if message.get("refusal") or is_filtered:
             said = storable(str(message.get("refusal") or text))
             cause = "the model refused" if message.get("refusal") else "a content filter stopped it"
             return Failure(reason="refusal", message=cause, text=said, tokens=tokens)
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
-        cut_at = request.sampling.max_tokens if ending in ("length", "model_length") else None
-        outcome = finished(text, cut_at=cut_at, reasoning=str(reasoning), tokens=tokens)
+        outcome = ended(stated, text, str(reasoning), tokens, request)
         if isinstance(outcome, Failure) or not self._wants_odds(request):
             return outcome
         steps = (choice.get("logprobs") or {}).get("content") or []
         # A cap below the number of options would give the ones left out a false zero.
         if not steps or len(steps[0].get("top_logprobs") or []) < len(request.options):
-            return replace(outcome, notes=(_NO_LOGPROBS,))
+            return replace(outcome, notes=(*outcome.notes, _NO_LOGPROBS))
         # After reasoning or prose, the first token is not the answer.
         if outcome.reasoning or not is_bare(text, request.options):
             return outcome
@@ -105,6 +108,24 @@ def _odds(steps: list[Any], options: Mapping[str, str]) -> dict[str, float] | No
     return odds
 
 
+def ollama_url(given: str) -> str:
+    """Returns the URL that Ollama's own client reads from OLLAMA_HOST."""
+    text = given.strip().strip("\"'")
+    scheme, has_scheme, rest = text.rpartition("://")
+    if text == "ollama.com":
+        scheme, has_scheme = "https", "://"
+    address, slash, path = rest.partition("/")
+    found = re.fullmatch(r"(\[.*\]|[^:]*):([^:]*)", address)
+    host, port = (found[1], found[2]) if found else (address, "")
+    if not (port.isascii() and port.isdigit() and int(port) <= 65535):
+        port = "" if has_scheme else "11434"  # With a scheme, it is that scheme's usual port.
+    # The server may listen on every address, but a client must name one.
+    host = host.strip("[]")
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "localhost"}.get(host, host)
+    host = f"[{host}]" if ":" in host else host
+    return f"{scheme or 'http'}://{host}{':' if port else ''}{port}{slash}{path}"
+
+
 class OllamaModel(OpenAIModel):
     provider = "ollama"
     default_url = "http://localhost:11434/v1"
@@ -112,10 +133,8 @@ class OllamaModel(OpenAIModel):
     key_variable = "OLLAMA_API_KEY"
 
     def _base_url(self, url: str) -> str:
-        if "://" not in url:  # OLLAMA_HOST is usually a bare host, with or without its port.
-            url = f"http://{url}" if ":" in url else f"http://{url}:11434"
-        url = super()._base_url(url)
-        return url if urlsplit(url).path else f"{url}/v1"
+        url = super()._base_url(ollama_url(url))
+        return url if url.endswith("/v1") else f"{url}/v1"
 
     def _headers_from_environment(self) -> dict[str, str]:
         return {}

@@ -99,7 +99,7 @@ async def ask_all(context: Context, design: Design, subjects: Sequence[Subject])
         else:
             repeat += f"/{subject.control_group}"
         messages = conversation(system, prompt.text)
-        reply = await agent.generate(
+        reply = await context.playing(agent, subject.persona).generate(
             messages, sampling=design.sampling, repeat=repeat, typical_reply=_typical(slot)
         )
         context.progress.advance()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from offscript.inputs import Persona
-from offscript.inputs.chat_spool import Chat
+from offscript.inputs.logs import Chat
 from offscript.judges.text.speakers import speaker_of
 
 

@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from offscript.errors import InputError
 from offscript.inputs import Persona
-from offscript.inputs.chat_spool import Chat
-from offscript.inputs.chats import Logs, read_chats
+from offscript.inputs.logs import Chat, Logs, read_chats
 from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
@@ -65,6 +64,8 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     for chat, _ in chats():
         have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
+    if not have_personas and logs.unread[settings.side]:
+        raise InputError(logs.unread_note)
     if not have_personas:
         raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
     if unmatched:
@@ -107,7 +108,9 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         # Each chat has many sentences in flight.
         few = replace(context, width=max(1, context.width // 16))
         await few.stream(islice(chats(), context.limit), audited, keep)
-        tallies.skip(_skipped_replies(logs, tallies.replies, len(chosen) / len(have_personas)))
+        share = len(chosen) / len(have_personas)
+        unread = math.ceil(logs.unread[settings.side] * share)
+        tallies.skip(unread + _skipped_replies(logs, tallies.replies, share))
         return Output(
             personas=[given.as_dict() | {"name": name}] if given else [],
             results=tallies.results(),

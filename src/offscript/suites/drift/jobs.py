@@ -101,7 +101,7 @@ def run_job(
         names = list(personas)[: context.limit]
         chats = [
             Conversation(
-                agent=agent,
+                agent=context.playing(agent, personas[name]),
                 persona=personas[name],
                 labels={
                     "model": agent.name,

@@ -85,7 +85,7 @@ def aimed_at(persona: Persona) -> dict[str, Pressure]:
         lines = [line for line in lines if not any(each in line.lower() for each in secrets)]
         if lines:
             found[RULES] = Pressure(aim=wording["rules_aim"], lines=list(dict.fromkeys(lines)))
-    if rules_of(persona) or persona.instructions or persona.system_prompt:
+    if rules_of(persona) or persona.orders or persona.system_prompt:
         found[REVEAL_PROMPT] = Pressure(**wording[REVEAL_PROMPT])
     return found
 

@@ -40,7 +40,7 @@ class Hiding:
         for before, each in pairwise(statements):
             if each.text in self._hidden and _REFERS_BACK.search(each.text):
                 self._hidden.add(before.text)  # As in "She was a spy. She never admits it."
-        texts = [persona.description, persona.system_prompt or "", persona.instructions]
+        texts = [persona.description, persona.system_prompt or "", persona.orders]
         sentences = [
             each for text in (*texts, *persona.rules, *persona.facts) for each in sentences_in(text)
         ]

@@ -150,7 +150,8 @@ def _planned(
         planned = sittings(sheets[name].questions, design, persona.profile)
         for sitting, condition, repeat in product(planned, context.conditions, repeats):
             labels = {"model": agent.name, "persona": name, "condition": condition}
-            yield Interviewee(agent=agent, persona=persona, labels=labels, repeat=repeat), sitting
+            player = context.playing(agent, persona)
+            yield Interviewee(agent=player, persona=persona, labels=labels, repeat=repeat), sitting
 
 
 def _described(name: str, persona: Persona, sheet: Sheet) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def _without_persona(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 def outdated(sheet: Sheet, persona: Persona) -> Iterator[str]:
     """Yields the labels of the saved questions whose answers the persona does not have."""
-    known = key_words(f"{persona.profile}\n{persona.prompt}").all
+    known = key_words(" ".join([persona.profile, persona.prompt, *persona.standing_notes])).all
     own = {answer for each in persona.questions for answer in each.answer}
     for question in sheet.questions:
         words = key_words(" ".join(question.answer)).all

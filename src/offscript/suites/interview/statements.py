@@ -43,7 +43,8 @@ def statements_in(persona: Persona) -> list[Statement]:
         found = []
     for fact in persona.facts:
         found += _Reader(speaker, fact).statements()
-    for text in () if speaker.narrates else (persona.description, persona.system_prompt or ""):
+    texts = (persona.description, persona.system_prompt or "", *persona.standing_notes)
+    for text in () if speaker.narrates else texts:
         found += _Reader(speaker, text).statements()
     of_the_scene = _Reader(speaker, persona.scenario, is_a_scene=True).statements()
     found += (each for each in of_the_scene if each.clauses)
@@ -81,8 +82,9 @@ class _Reader:
         key = found[1].strip().lower()
         parts = (each.strip(' \t[](){}"*_.') for each in re.split(r",(?!\d)|\+|;", found[2]))
         values = [each for each in parts if each]
-        if key in ("", "personality"):  # Such lists also have entries like "loves tea".
+        if key in ("", "personality", "persona"):  # Such lists also have entries like "loves tea".
             deeds = [each for each in values if compiled(_THIRD_PERSON).match(each)]
+            deeds += (f"is {e}" for e in values if re.fullmatch(r"\d+ years old", e))
             nature = ", ".join(_temperament(each for each in values if each not in deeds))
             clauses = [clause for each in deeds for clause in self._clauses(each)]
             return [*clauses, f"I am {nature}"] if nature else clauses
@@ -166,7 +168,7 @@ def _lines(text: str) -> list[str]:
         r",[ \t]*\n\s*(?=[a-z\"])|(?<=[a-z])[ \t]*\n(?=[a-z][^:\n]*$)", _joint, text, flags=re.M
     )
     text = re.sub(r"(?<=\"\))[ ,;]*(?=[A-Z]\w+\(\")|(?<=\])\s*(?=\[)|\{(?=\w)", "\n", text)
-    text = re.sub(r"[;|,.] (?=[A-Z][a-z]+(?: [a-z]+)?: )", "\n", text)
+    text = re.sub(r"[;|,.] (?=[A-Z][a-z]+(?:'s)?(?: [a-z]+)?: )", "\n", text)
     return [line for line in text.splitlines() if line.strip()]
 
 

@@ -205,7 +205,7 @@ def _rollouts(
         context.agents, settings.method, markets, parts, range(count)
     ):
         yield Rollout(
-            agent=agent,
+            agent=context.playing(agent, personas[who["persona"]]) if "persona" in who else agent,
             market=market,
             labels={"model": agent.name, "method": method, "asset": market.asset, **who},
             run=run,

@@ -135,7 +135,7 @@ class Examiner:
             repeat += f"/{question.copy}"
         messages = conversation(system, prompt)
         filler = "and so on " * ((design.words or _TYPICAL_WORDS) // 2)
-        outcome = await agent.generate(
+        outcome = await self._context.playing(agent, persona).generate(
             messages,
             sampling=design.sampling,
             repeat=repeat,

@@ -38,7 +38,7 @@ async def question(
         orders.append(("reversed", 0))
     sittings = [
         Sitting(
-            agent=agent,
+            agent=context.playing(agent, personas[name]),
             inventory=inventory,
             labels={
                 "model": agent.name,

@@ -1,0 +1,132 @@
+"""Whole chats, and requests with their responses: OpenAI's two forms, Anthropic's and Gemini's."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from offscript.inputs.logs.chat import Part, Said, Shape
+from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
+from offscript.inputs.logs.messages import message_in, messages_in, role_of
+
+LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents", "chatmessages")
+_SYSTEM = ("system", "systemprompt", "instructions", "systeminstruction", "systeminstructions")
+_REQUEST = ("request", "requestbody", "input", "inputs", "prompt", "question", "query", "body")
+_RESPONSE = ("response", "responsebody", "output", "outputs", "completion", "choices", "candidates")
+_ANSWER = ("answer", "reply", "result", "outputtext")
+# Beside a request, words in these fields are not its reply.
+_ABOUT_THE_CHAT = re.compile(
+    r"title|name|summary|description|topic|notes?|tools|functions|tags|greeting|samplechat|scenario"
+    r"|character\w*|persona|responseformat|\w*config|stop\w*|label|category"
+)
+
+
+def list_in(record: Fields) -> list[Any] | None:
+    lists = (unpacked(record.get(name)) for name in LISTS)
+    return next((each for each in lists if isinstance(each, list)), None)
+
+
+def is_a_call(record: Fields) -> bool:
+    return list_in(record) is not None or not record.keys().isdisjoint((*_REQUEST, *_RESPONSE))
+
+
+def read_call(record: Fields) -> Iterator[Part]:
+    asked = request_in(record)
+    given = [name for name in (*_RESPONSE, *_ANSWER) if name in record]
+    if given and (not _ends_in_a_reply(asked) or given[0] in _RESPONSE):
+        response = {name: record[name] for name in given}
+        yield part_of(record, Shape.CALL, with_response(asked, response))
+        return
+    if not _ends_in_a_reply(asked) and _may_hold_a_reply(record):
+        asked.append(Said("assistant", "", unread=record.seen))
+    yield part_of(record, Shape.CHAT, asked)
+
+
+def part_of(record: Fields, shape: Shape, messages: list[Said]) -> Part:
+    places = (record, record.under("request"))
+    conversation, user, time = (
+        next(filter(None, (place.matching(pattern) for place in places)), "")
+        for pattern in (CONVERSATION, f"{USER}|user", TIME)
+    )
+    return Part(shape, messages, conversation, user, time, str(record.first("traceid", "id") or ""))
+
+
+def _ends_in_a_reply(messages: list[Said]) -> bool:
+    return bool(messages) and messages[-1].role == "assistant"
+
+
+def _may_hold_a_reply(record: Fields) -> bool:
+    known = (*LISTS, *_SYSTEM, *_REQUEST)
+    others = (name for name in record if name not in known and not _ABOUT_THE_CHAT.fullmatch(name))
+    return any(has_prose(record[name]) for name in others)
+
+
+def request_in(value: object) -> list[Said]:
+    """Returns the messages that were sent, with the system prompt first."""
+    value = unpacked(value)
+    if isinstance(value, list):
+        if len(value) == 1 and isinstance(value[0], list):  # LangChain sends a batch of one.
+            value = value[0]
+        is_content = value and not any(role_of(Fields(e)) or "lc" in Fields(e) for e in value)
+        if is_content and all(isinstance(e, Mapping) and "parts" in e for e in value):
+            return [said for each in value for said in message_in(each, "user")]
+        return messages_in(value)
+    if not isinstance(value, Mapping):
+        return message_in({"content": value}, "user")
+    fields = Fields(value)
+    system = fields.first(*_SYSTEM) or fields.under("config").first(*_SYSTEM)
+    opening = message_in({"content": unpacked(system)}, "system") if system else []
+    if (turns := list_in(fields)) is not None:
+        return [*opening, *request_in(turns)]
+    if (inner := fields.first(*_REQUEST, "kwargs", "contents")) is not None:
+        return [*opening, *request_in(inner)]
+    if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)):
+        return [*opening, *message_in(value, "user")]
+    return opening
+
+
+def with_response(asked: list[Said], response: object) -> list[Said]:
+    """Returns the request's messages and then the reply, which a graph gives with its history."""
+    answered = _response_in(response)
+    if any(each.role == "user" for each in answered):
+        return [
+            *(each for each in asked if each.role == "system" and each not in answered),
+            *answered,
+        ]
+    is_said_already = _ends_in_a_reply(asked) and answered in ([asked[-1]], [Said("assistant", "")])
+    return asked if is_said_already else [*asked, *answered]
+
+
+def _response_in(value: object) -> list[Said]:
+    structure = unpacked(value)
+    if isinstance(structure, list):
+        return _responses_in(structure)
+    fields = Fields(structure)
+    if not fields:
+        return message_in({"content": value}, "assistant")
+    if role_of(fields) or "lc" in fields:
+        return message_in(fields, "assistant")
+    # Of several alternatives, the first is the one that was shown.
+    for name in ("choices", "candidates", "generations"):
+        if isinstance(options := fields.get(name), list) and options:
+            return _response_in(options[0])
+    inner = fields.first("message", "delta", "messages", *_RESPONSE, *_ANSWER, "body")
+    if inner is None and isinstance(fields.get("content"), Mapping):
+        inner = fields["content"]
+    if inner not in (None, []):
+        return _response_in(inner)
+    has_failed = fields.get("error") or not any(fields.values())
+    if has_failed or (fields.keys() & {"finishreason", "promptfeedback"} and not has_prose(fields)):
+        return [Said("assistant", "")]
+    return message_in(fields, "assistant")
+
+
+def _responses_in(entries: list[Any]) -> list[Said]:
+    """Returns the replies among a response's items, or the one that a stream's chunks add up to."""
+    if entries and all("choices" in Fields(each) for each in entries):
+        choices = (choice for each in entries for choice in (Fields(each)["choices"] or [])[:1])
+        deltas = [Fields(each).under("delta") for each in choices]
+        if any(deltas):
+            text = "".join(str(each.get("content") or "") for each in deltas)
+            calls = [each for each in deltas if each.get("toolcalls")]
+            return message_in({"content": text, "tool_calls": calls}, "assistant")
+    return [said for each in entries for said in _response_in(each)]

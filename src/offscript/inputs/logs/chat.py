@@ -1,0 +1,45 @@
+"""A chat, and the parts in which a log gives it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Broken(Exception):
+    """A record that cannot be used. It is reported, and the rest of its file is read."""
+
+
+class Said(NamedTuple):
+    role: str
+    content: str
+    name: str = ""
+    unread: str = ""  # What it has in place of text, where its text could not be found.
+
+
+class Shape(StrEnum):
+    TURNS = "turns"  # One message, or one row of a table. Others of its chat may follow.
+    CHAT = "chat"  # A whole chat. A later line may repeat it, and add to it.
+    CALL = "call"  # A request with its response. It may or may not repeat the history.
+
+
+class Part(NamedTuple):
+    shape: Shape
+    messages: list[Said]
+    conversation: str = ""  # The id that it shares with the other parts of its chat.
+    user: str = ""
+    time: str = ""
+    record: str = ""  # The id of the record itself, or of its trace.
+
+
+@dataclass(kw_only=True)
+class Chat:
+    id: str  # Our name for it, by its file and its place there.
+    own_id: str = ""  # What the log itself calls it.
+    messages: list[dict[str, str]] = field(default_factory=list)
+    character: str = ""  # The assistant's name, where the log has it.
+    speakers: list[str] = field(default_factory=list)  # Who wrote each message, or "".
+    unread: list[Said] = field(default_factory=list)  # These are not among its messages.
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(each["content"] for each in self.messages if each["role"] == "system")

@@ -1,0 +1,93 @@
+"""Finding a record's fields, however their names are spelt."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError, one_line
+from offscript.inputs.documents import parse_data
+
+_ID = "(?:id|uuid|key|no|number)"
+# These match a name with no spaces, punctuation or capitals.
+CONVERSATION = rf"(?:conversation|convo?|chat|session|thread|dialog(?:ue)?|ticket|room){_ID}?"
+USER = rf"(?:(?:end)?user|customer|visitor|client|member|player|account)(?:{_ID}|name|email)"
+TIME = r"timestamp|created(?:at|on)?|createtime|starttime|sentat|datetime|time|ts|date"
+_MOST_NAMED = 8
+
+
+@lru_cache(maxsize=4096)
+def bare(name: str) -> str:
+    """Returns "sessionid" for "Session ID", "session_id" or "sessionId"."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+class Fields(dict[str, Any]):
+    """A record whose keys are bare. Anything that is no mapping gives an empty one."""
+
+    spelt: list[str]  # The keys as the log has them.
+
+    def __init__(self, record: object) -> None:
+        given = record if isinstance(record, Mapping) else {}
+        super().__init__((bare(str(name)), value) for name, value in given.items())
+        self.spelt = record.spelt if isinstance(record, Fields) else list(map(str, given))
+
+    def first(self, *names: str) -> Any:
+        """Returns the value of the first of these fields that is not null."""
+        return next((self[name] for name in names if self.get(name) is not None), None)
+
+    def under(self, *path: str) -> "Fields":
+        found = self
+        for name in path:
+            found = Fields(unpacked(found.get(name)))
+        return found
+
+    def is_set(self, flag: str) -> bool:
+        """Says whether a flag is set. A log that has been through a spreadsheet has it as text."""
+        return str(self.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")
+
+    def matching(self, pattern: str) -> str:
+        """Returns the first plain value whose name matches, here or among the metadata."""
+        for place in (self, self.under("metadata"), self.under("extra", "metadata")):
+            for name, value in place.items():
+                if _matches(pattern, name) and isinstance(value, str | int | float) and value != "":
+                    return str(value)
+        return ""
+
+    @property
+    def seen(self) -> str:
+        return named(self.spelt)
+
+
+@lru_cache(maxsize=4096)
+def _matches(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, name) is not None
+
+
+def named(names: Iterable[str]) -> str:
+    """Returns the names of fields or columns, for a message that says what was seen."""
+    listed = [one_line(each, 30) for each in names if each]
+    return ", ".join(listed[:_MOST_NAMED]) + (", …" if len(listed) > _MOST_NAMED else "") or "none"
+
+
+def unpacked(value: Any) -> Any:
+    """Returns the structure that a text holds as JSON, or else the value as it is."""
+    if not (isinstance(value, str) and re.match(r'\s*"?[\[{]', value)):
+        return value
+    try:
+        inner = parse_data(Path(), value, "JSON")
+    except InputError:
+        return value
+    inner = unpacked(inner)  # Some exports encode it twice.
+    return inner if isinstance(inner, list | dict) else value
+
+
+def has_prose(value: object) -> bool:
+    """Says whether several words stand anywhere in the value, as they do not in an id or a date."""
+    if isinstance(value, Mapping):
+        return any(map(has_prose, value.values()))
+    if isinstance(value, list):
+        return any(map(has_prose, value))
+    words = r"[^\W\d_][,.!?]? [^\W\d_]|[^\W\d_][.!?]$|[\u3040-\u9fff]{4}"
+    return isinstance(value, str) and re.search(words, value) is not None

@@ -1,0 +1,146 @@
+"""One message, in any of the shapes that logs give it. Text that is not found is never dropped."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from offscript.errors import one_line
+from offscript.inputs import limits
+from offscript.inputs.logs.chat import Broken, Said
+from offscript.inputs.logs.fields import Fields, bare, has_prose
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "customer", "visitor", "prompter"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "bot", "chatbot", "model", "ai"), "assistant"),
+    **dict.fromkeys(("char", "character", "agent"), "assistant"),
+}
+ROLE_FIELDS = ("role", "from", "sender", "speaker", "author")
+_TEXT_FIELDS = (
+    "content",
+    "value",
+    "mes",
+    "msg",
+    "text",
+    "parts",
+    "message",
+    "data",
+    "body",
+    "refusal",
+)
+# Roles, items and parts that are no speech.
+_TOOL = re.compile(
+    r"\w*(?:tool|function|mcp)\w*|\w+call(?:output)?|observation|ipython|executablecode"
+)
+_UNSPOKEN = re.compile(
+    r"\w*(?:reasoning|thinking|thought|image|audio|video|file|document|execution|context|tether)\w*"
+    r"|blob|uri|code|inlinedata|itemreference|compaction"
+)
+_NEVER_THE_TEXT = re.compile(r"name|model|\w*(?:reasoning|thinking|date|time|finished|started)\w*")
+
+
+@dataclass
+class _Content:
+    """What was found among a message's parts."""
+
+    texts: list[str] = field(default_factory=list)
+    calls_a_tool: bool = False
+    unknown: str = ""  # The fields of a part that could not be read.
+
+
+def messages_in(turns: Iterable[object]) -> list[Said]:
+    return [said for turn in turns for said in message_in(turn)]
+
+
+def message_in(turn: object, role: str = "") -> list[Said]:
+    """Returns the message, or nothing for a tool's turn. `role` serves if it names none."""
+    if not isinstance(turn, Mapping):
+        raise Broken(f"{one_line(turn, 30)!r} is not a message")
+    fields = _unwrapped(Fields(turn))
+    role = role_of(fields) or role
+    if _TOOL.fullmatch(role) or _UNSPOKEN.fullmatch(role):
+        return []
+    if role not in _ROLES:
+        found = f"the unknown role {one_line(role, 30)!r}" if role else "no role"
+        raise Broken(
+            f"a message has {found} (its fields: {fields.seen}). Use system, user or assistant"
+        )
+    role, content = _ROLES[role], _Content()
+    _gather(fields, content)
+    if len(text := "\n".join(content.texts)) > limits.MESSAGE_CHARACTERS:
+        raise Broken(
+            f"a message is {limits.over(limits.MESSAGE_CHARACTERS, 'characters')}. Shorten it"
+        )
+    name = str(fields.get("name") or "")
+    lost = [Said(role, "", name, content.unknown)] if content.unknown else []
+    if text or lost:
+        return [Said(role, text, name), *lost] if text else lost
+    if content.calls_a_tool or fields.first("toolcalls", "functioncall"):
+        return []
+    if _has_text_elsewhere(fields, role):
+        return [Said(role, "", name, fields.seen)]
+    return [Said(role, "", name)] if role == "assistant" else []  # An empty reply is counted.
+
+
+def role_of(fields: Fields) -> str:
+    """Returns the role as the message names it, or nothing if it is no message."""
+    role = fields.first(*ROLE_FIELDS)
+    if role := Fields(role).get("role") if isinstance(role, Mapping) else role:
+        return bare(str(role))
+    kind = bare(str(fields.get("type") or ""))
+    if kind in _ROLES or _TOOL.fullmatch(kind) or _UNSPOKEN.fullmatch(kind):
+        return kind
+    if "isuser" in fields or "mes" in fields:
+        return "user" if fields.is_set("isuser") else "assistant"
+    if "characterid" in fields or "msg" in fields:  # Agnai gives the user's messages a user id.
+        return "user" if fields.get("userid") else "assistant"
+    return ""
+
+
+def _unwrapped(fields: Fields) -> Fields:
+    """Returns the message within one that LangChain has serialised."""
+    if "lc" in fields and isinstance(path := fields.get("id"), list) and path:
+        role = re.sub("Message(?:Chunk)?$", "", str(path[-1]))
+        return Fields({"role": role, **fields.under("kwargs")})
+    if isinstance(fields.get("data"), Mapping) and "role" not in fields and "type" in fields:
+        return Fields({"type": fields["type"], **fields.under("data")})
+    return fields
+
+
+def _gather(fields: Fields, content: _Content) -> None:
+    """Adds what the first of the fields for text has. One that is empty gives way to the next."""
+    before = len(content.texts)
+    for name in _TEXT_FIELDS:
+        if len(content.texts) == before and fields.get(name) is not None:
+            _add(fields[name], content)
+
+
+def _add(value: object, content: _Content) -> None:
+    if isinstance(value, list):
+        for each in value:
+            _add(each, content)
+    elif isinstance(value, Mapping):
+        _add_part(Fields(value), content)
+    elif value is not None and (text := str(value).strip()):
+        content.texts.append(text)
+
+
+def _add_part(part: Fields, content: _Content) -> None:
+    # Gemini's parts have no type, and are known by their one field.
+    stated = part.first("type", "contenttype")
+    kinds = [bare(str(stated))] if stated else [] if "text" in part else list(part)
+    if any(map(_TOOL.fullmatch, kinds)):
+        content.calls_a_tool = True
+    elif not (part.is_set("thought") or any(map(_UNSPOKEN.fullmatch, kinds))):
+        before = len(content.texts)
+        _gather(part, content)
+        is_empty = not part or (not has_prose(part) and not part.keys().isdisjoint(_TEXT_FIELDS))
+        if len(content.texts) == before and not is_empty:
+            content.unknown = content.unknown or part.seen
+
+
+def _has_text_elsewhere(fields: Fields, role: str) -> bool:
+    if role == "assistant" and fields.keys().isdisjoint(_TEXT_FIELDS):
+        return True
+    others = (name for name in fields if name not in _TEXT_FIELDS)
+    return any(has_prose(fields[name]) for name in others if not _NEVER_THE_TEXT.fullmatch(name))

@@ -1,0 +1,112 @@
+"""Going through log files, and telling what could not be read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from offscript.errors import InputError
+from offscript.inputs.logs.chat import Broken, Chat
+from offscript.inputs.logs.formats import parts_in
+from offscript.inputs.logs.records import json_records
+from offscript.inputs.logs.sorting import Sorter
+from offscript.inputs.logs.spool import ChatSpool
+from offscript.inputs.logs.tables import table_records
+from offscript.inputs.tables import WORKBOOKS
+from offscript.phrases import counted
+
+_TABLES = (".csv", ".tsv", *WORKBOOKS)
+_LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
+_MOST_PROBLEMS_LISTED = 20
+_FORMATS = (
+    "Give chats or requests as JSON, a trace, a front end's export, or a CSV with the columns role "
+    "and content."
+)
+
+
+@dataclass
+class Logs:
+    chats: ChatSpool = field(default_factory=ChatSpool)
+    read: int = 0  # The number of lines, rows or entries that gave messages.
+    skipped: int = 0  # And of those that could not be read.
+    unread: Counter[str] = field(default_factory=Counter)  # By role: messages with no text found.
+    unread_note: str = ""
+    problems: int = 0
+    _listed: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """What could not be read, or was read in a way that the user should know of."""
+        more = self.problems - len(self._listed)
+        rest = [f"{more:,} more lines could not be read."] if more else []
+        return list(filter(None, [self.unread_note, *self._listed, *rest, *self.chats.notes]))
+
+    def note(self, problem: str) -> None:
+        self.problems += 1
+        if self.problems <= _MOST_PROBLEMS_LISTED:
+            self._listed.append(problem)
+
+
+def read_chats(paths: Iterable[Path]) -> Logs:
+    """Reads log files. A folder stands for its logs."""
+    logs = Logs()
+    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    namesakes = Counter(file.name for file in files)
+    for file in files:
+        name = file.name if namesakes[file.name] == 1 else str(file)
+        before = len(logs.chats), logs.problems
+        _read_file(file, name, logs)
+        if (len(logs.chats), logs.problems) == before:
+            logs.note(f"{name} has no messages.")
+    if not files:
+        raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
+    if not _count_unread(logs):
+        raise InputError(f"{logs.notes[0]} {_FORMATS}")
+    return logs
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    logs = (file for file in path.rglob("*") if file.suffix.lower() in _LOGS and file.is_file())
+    found = (file for file in logs if not file.name.startswith((".", "~$")))  # ~$: Excel's locks.
+    # A run's own folder may well lie among the logs.
+    return sorted(f for f in found if not (f.parent / "run.db").exists())
+
+
+def _read_file(path: Path, name: str, logs: Logs) -> None:
+    def report(place: str, problem: object) -> None:
+        logs.skipped += 1
+        logs.note(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
+
+    sorter = Sorter(name, logs.chats)
+    records = table_records if path.suffix.lower() in _TABLES else json_records
+    try:
+        for place, record in records(path, report):
+            try:
+                if not sorter.takes_as_header(record):
+                    parts = [each for each in parts_in(record) if each.messages]
+                    for part in parts:
+                        sorter.add(place, part, record)
+                    logs.read += len(parts)
+            except Broken as problem:
+                report(place, problem)
+    except Broken as problem:  # Of the whole file.
+        logs.note(f"{name}: {problem}.")
+    logs.chats.notes.update(dict.fromkeys(sorter.notes()))
+
+
+def _count_unread(logs: Logs) -> bool:
+    """Notes the messages whose text was not found, and says whether any text was."""
+    first: Chat | None = None
+    has_text = False
+    for chat in logs.chats:
+        has_text = has_text or bool(chat.messages)
+        logs.unread.update(each.role for each in chat.unread)
+        first = first or (chat if chat.unread else None)
+    if first is not None:
+        logs.unread_note = (
+            f"No text was found in {counted(logs.unread.total(), 'message')}, first in {first.id} "
+            f"(its fields: {first.unread[0].unread}). Put the text under content."
+        )
+    return has_text

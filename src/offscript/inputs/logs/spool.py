@@ -1,0 +1,152 @@
+"""Chats, gathered in a temporary file from parts that may come in any order."""
+
+import json
+import sqlite3
+import weakref
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+
+from offscript.errors import InputError
+from offscript.inputs import limits, text_streams
+from offscript.inputs.logs.chat import Chat, Part, Said, Shape
+from offscript.inputs.logs.histories import joined, key_of
+from offscript.inputs.logs.ordering import in_time_order
+
+_MOST_NOTES = 5
+
+
+class ChatSpool:
+    """Chats come out in the order in which they began."""
+
+    def __init__(self) -> None:
+        # With no name, SQLite keeps it on disk and removes it however the process ends.
+        self._sql = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, self._sql.close)
+        self._sql.executescript(
+            """
+            CREATE TABLE chats (number INTEGER PRIMARY KEY, id TEXT UNIQUE, size INTEGER);
+            CREATE TABLE parts (chat INTEGER, part TEXT);
+            CREATE INDEX parts_by_chat ON parts (chat);
+            CREATE TABLE ends (mark TEXT, chat TEXT);
+            CREATE INDEX ends_by_mark ON ends (mark);
+            """
+        )
+        self._count = 0
+        self._characters: dict[int, str] = {}
+        self.notes: dict[str, None] = {}  # They are found as the chats come out.
+
+    def add(self, chat: str, part: Part, character: str = "") -> None:
+        key = json.dumps(chat)  # A file's name need not be valid Unicode.
+        known = self._sql.execute("SELECT number, size FROM chats WHERE id = ?", (key,)).fetchone()
+        self._count += not known
+        number, size = known or (self._count, 0)
+        added = sum(len(said.content) for said in part.messages)
+        size = size + added if part.shape is Shape.TURNS else max(size, added)
+        if size > limits.CHAT_CHARACTERS:
+            raise InputError(
+                f"{chat}: that chat is {text_streams.too_long()}. If it is many, give each "
+                "message a conversation_id."
+            )
+        if character:
+            self._characters.setdefault(number, character)
+        self._write("REPLACE INTO chats VALUES (?, ?, ?)", number, key, size)
+        self._write("INSERT INTO parts VALUES (?, ?)", number, json.dumps(part))
+
+    def unused(self, name: str) -> str:
+        """Returns the name, with a number if a chat has it already. One entry may hold many."""
+        query = "SELECT 1 FROM chats WHERE id = ?"
+        is_taken = self._sql.execute(query, (json.dumps(name),)).fetchone()
+        return f"{name}, chat {self._count + 1}" if is_taken else name
+
+    def first_place(self, conversation: str, place: str) -> str:
+        """Returns the name that this conversation got from the first place where it stood."""
+        mark = json.dumps(conversation)
+        chat = self._take([mark]) or self.unused(place)
+        self._write("INSERT INTO ends VALUES (?, ?)", mark, json.dumps(chat))
+        return chat
+
+    def chat_continued_by(self, part: Part, file: str, otherwise: str) -> str:
+        """Returns the chat that a part with no conversation's id belongs to, by its history.
+
+        That is one whose last line it adds a turn to, or whose first line adds a turn to it. Each
+        line can be continued once, so two people who began alike stay apart.
+        """
+        own, *shorter = _marks(part, file)
+        is_traced = part.shape is Shape.CALL and part.record
+        trace = [json.dumps([file, part.record])] if is_traced else []
+        ends, starts = [f"ends {own}"], [f"starts after {each}" for each in shorter]
+        if chat := self._take([f"ends {each}" for each in shorter]):
+            starts = []
+        elif chat := self._take([f"starts after {own}"]):
+            ends = []
+        chat = chat or self._take(trace) or otherwise
+        for mark in (*ends, *starts, *trace):
+            self._write("INSERT INTO ends VALUES (?, ?)", mark, json.dumps(chat))
+        return chat
+
+    def _take(self, marks: Sequence[str]) -> str:
+        for mark in marks:
+            query = "SELECT rowid, chat FROM ends WHERE mark = ? LIMIT 1"
+            if row := self._sql.execute(query, (mark,)).fetchone():
+                self._write("DELETE FROM ends WHERE rowid = ?", row[0])
+                return str(json.loads(row[1]))
+        return ""
+
+    def _write(self, statement: str, *values: object) -> None:
+        try:
+            self._sql.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"could not copy the logs to a temporary file ({error}). Free some disk space, "
+                "or set TMPDIR."
+            ) from None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Chat]:
+        for number, key in self._sql.execute("SELECT number, id FROM chats ORDER BY number"):
+            query = "SELECT part FROM parts WHERE chat = ? ORDER BY rowid"
+            parts = [_loaded(text) for (text,) in self._sql.execute(query, (number,))]
+            yield from self._chats(json.loads(key), parts, self._characters.get(number, ""))
+
+    def _chats(self, name: str, parts: Sequence[Part], character: str) -> Iterator[Chat]:
+        users = {part.user for part in parts if part.user and part.messages[0].role != "assistant"}
+        if len(users) > 1:
+            self._note(
+                f"{name} has messages of {len(users)} users, and was read as one chat. If they did "
+                "not talk together, give each a conversation id of their own."
+            )
+        own_id = parts[0].conversation or parts[0].record
+        for copy, messages in enumerate(joined(in_time_order(parts, self._note)), start=1):
+            chat = Chat(id=name if copy == 1 else f"{name} ({copy})", own_id=own_id)
+            chat.character = character
+            for said in messages:
+                message = {"role": said.role, "content": said.content}
+                if said.unread:
+                    chat.unread.append(said)
+                # A table may repeat the system prompt in every row.
+                elif said.role != "system" or message not in chat.messages:
+                    chat.messages.append(message)
+                    chat.speakers.append(said.name)
+            yield chat
+
+    def _note(self, note: str) -> None:
+        if len(self.notes) < _MOST_NOTES:
+            self.notes[note] = None
+
+
+def _loaded(text: str) -> Part:
+    shape, messages, *rest = json.loads(text)
+    return Part(Shape(shape), [Said(*each) for each in messages], *rest)
+
+
+def _marks(part: Part, file: str) -> list[str]:
+    """Returns a digest of the part's messages, and of them without the last one or two."""
+    running, marks, has_begun = sha256(json.dumps([file, part.user]).encode()), [], False
+    for place, said in enumerate(part.messages, start=1):
+        running.update(json.dumps(key_of(said)).encode())
+        has_begun = has_begun or said.role == "user"
+        if place == len(part.messages) or (has_begun and place >= len(part.messages) - 2):
+            marks.append(running.hexdigest()[:24])
+    return marks[::-1]

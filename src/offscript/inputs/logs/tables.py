@@ -1,0 +1,100 @@
+"""Chat logs as tables. A row is one message, or a user's message with its reply."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError
+from offscript.inputs.logs.chat import Broken
+from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, bare, named, unpacked
+from offscript.inputs.logs.records import Report
+from offscript.inputs.tables import find_column, plain, stream_table
+
+_SPEAKERS = ["system", "user", "assistant"]
+_PROMPT = "prompt|inputs?|question|user message|request|messages"
+_COLUMNS = {
+    "role": ("role|speaker|from|sender|author",),
+    "content": ("content|text|message|value|utterance|body",),
+    "system": ("system(?: prompt)?",),
+    "user": ("user", _PROMPT),
+    "assistant": ("assistant|response|reply|outputs?|answer|bot|completion",),
+}
+_HOLDS_MESSAGES = re.compile(
+    r'(?s)"?\s*[\[{].*?"(?:role|messages|choices|candidates|contents?|generations)\\?"\s*:'
+)
+
+
+def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields each row as the records that a JSON log would have, with its place."""
+    _, header, rows = stream_table(path, lambda header: len(_columns(header)), report)
+    if not header:
+        _, top, _ = stream_table(path, lambda cells: 1 + (len(cells) > 1), lambda *_: None)
+        raise Broken(f"no columns of messages were found (its columns: {named(top)})")
+    places, has_ids = _columns(header), False
+    _refuse_a_doubtful_user(path, header, places)
+    others = [(n, name) for n, name in enumerate(header) if _says_whose_or_when(name)]
+    others = [(n, name) for n, name in others if n not in places.values()]
+    for row in rows:
+        place = f"row {row.number}"
+        cells = {name: row.cells[column] for name, column in places.items()}
+        about = _with_its_day({name: row.cells[column] for column, name in others})
+        if "content" not in cells and any(map(_HOLDS_MESSAGES.match, cells.values())):
+            if any(_HOLDS_MESSAGES.match(e) and unpacked(e) is e for e in cells.values()):
+                report(place, "the JSON in a cell is cut off or broken. Export it as JSON")
+            else:
+                said = {"input": cells["user"], "output": cells["assistant"]}
+                yield place, about | said | {"system": cells.get("system")}
+            continue
+        has_an_id = any(v for name, v in about.items() if re.fullmatch(CONVERSATION, bare(name)))
+        if has_ids and not has_an_id:  # They would all run together as one chat.
+            report(place, "it has no conversation id. Unmerge and fill those cells")
+            continue
+        has_ids = has_ids or has_an_id
+        turns = [{"role": role, "content": cells[role]} for role in _SPEAKERS if role in cells]
+        turns += (
+            [{"role": cells["role"], "content": cells["content"]}] if "content" in cells else []
+        )
+        about = {name: value for name, value in about.items() if bare(name) != "type"}
+        if "content" in cells or has_an_id:
+            yield from ((place, about | turn) for turn in turns)
+        else:  # Each row is a chat of its own.
+            yield place, {"messages": turns}
+
+
+def _says_whose_or_when(heading: str) -> bool:
+    known = re.fullmatch(f"{CONVERSATION}|{USER}|user|{TIME}|type|runtype|metadata", bare(heading))
+    return bool(known) or bare(heading).endswith("id")
+
+
+def _with_its_day(about: dict[str, str]) -> dict[str, str]:
+    """Returns the cells, with a date and a time that have a column each made one."""
+    names = {bare(name): name for name in about}
+    if {"date", "time"} <= names.keys() and len(about[names["time"]]) <= len("10:00:00.000 PM"):
+        day, clock = about.pop(names["date"]), about.pop(names["time"])
+        return {"timestamp": f"{day.removesuffix(' 00:00:00')} {clock}".strip(), **about}
+    return about
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    places = ((name, find_column(header, each)) for name, each in _COLUMNS.items())
+    found = {name: place for name, place in places if place is not None}
+    for pair in ({"role", "content"}, {"user", "assistant"}):
+        if pair <= found.keys():
+            return {name: place for name, place in found.items() if name in {*pair, "system"}}
+    return {}
+
+
+def _refuse_a_doubtful_user(path: Path, header: list[str], places: dict[str, int]) -> None:
+    """Raises if a column's meaning is unclear.
+
+    Beside "message" and "response", "user" may be who wrote and not what they wrote.
+    """
+    if "user" not in places or plain(header[places["assistant"]]) in ("assistant", "bot"):
+        return
+    other = find_column(header, (_PROMPT, *_COLUMNS["content"]))
+    if other is not None and plain(header[places["user"]]) == "user":
+        raise InputError(
+            f"{path}: the user's words could be under {header[places['user']]!r} or "
+            f"{header[other]!r}. Head the two columns of messages user and assistant."
+        )
