@@ -161,12 +161,12 @@ def test_a_market_is_held_to_its_test_and_not_to_its_distance():
 
 
 def test_every_summary_gives_the_same_answers(capsys):
-    run = troupe.check(gate="acc_atom>0.99")
+    run = troupe.check(gate="acc_atom>1")
     print_summary(assess(run))
     terminal, page = " ".join(capsys.readouterr().out.split()), render_html(assess(run))
     for answer in assess(run).answers:
         assert all(answer.short in each for each in (terminal, page, run_markdown(assess(run))))
-    assert page.index("Gate FAILED") < page.index("Does the persona show?")
+    assert page.index("Gate FAILED") < page.index("Does it stay in character?")
 
 
 def test_sentences_with_no_signal_are_not_counted_as_lost_by_the_answers_or_a_gate():

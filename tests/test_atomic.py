@@ -38,7 +38,7 @@ def test_check_scores_the_persona_against_the_control():
     rows = [run.result("acc_atom", condition=c) for c in ("persona", "no_persona", "effect")]
     assert [row.value for row in rows] == pytest.approx([2 / 3, 1 / 3, 1 / 3])
     assert rows[0].labels == {"model": "py:bot", "persona": "Wren", "condition": "persona"}
-    assert (rows[0].n, rows[0].clusters, rows[0].unscored) == (90, 10, 0)
+    assert (rows[0].n, rows[0].clusters, rows[0].unscored) == (48, 8, 0)
     assert rows[2].low > 0 and rows[2].p < 0.05
     assert run.result("valid_share", condition="no_persona").value == pytest.approx(0.75)
     assert {(f.kind, f.text) for f in run.findings} == {("off_trait", "Rated 5 here.")}
@@ -50,7 +50,7 @@ def test_check_scores_the_persona_against_the_control():
     ]
 
 
-@pytest.mark.parametrize(("size", "prompts"), [("quick", 10), ("standard", 30), ("thorough", 120)])
+@pytest.mark.parametrize(("size", "prompts"), [("quick", 8), ("standard", 30), ("thorough", 120)])
 @pytest.mark.parametrize("traits", [{"a": 1}, {"o": 1, "c": 5, "e": 3, "n": 5}])
 def test_each_size_has_its_number_of_independent_prompts(size, prompts, traits):
     run = check({"description": "Someone.", "traits": traits}, size=size, no_controls=True)

@@ -47,7 +47,7 @@ def test_example_personas_and_scripts_load(text):
         assert read_scripts(Path("example.toml"))
     else:
         persona = read_persona("example.toml")
-        assert persona.traits or persona.rules
+        assert persona.traits or persona.rules or persona.questions or persona.notes
 
 
 @pytest.mark.weights

@@ -11,13 +11,14 @@ import transformers  # noqa: E402
 
 from offscript import InputError  # noqa: E402
 from offscript.models import Request, Sampling  # noqa: E402
-from offscript.models.local.abilities import longest_in_a_lane  # noqa: E402
+from offscript.models.local.abilities import can_be_padded, longest_in_a_lane  # noqa: E402
 from offscript.models.local.budget import Budget  # noqa: E402
 from offscript.models.local.engine import Engine  # noqa: E402
 from offscript.models.local.kernels import with_packed_weights  # noqa: E402
 from offscript.models.local.padded import PaddedWriter  # noqa: E402
 from offscript.models.local.rows import Row  # noqa: E402
 from offscript.models.local.scheduler import Scheduler  # noqa: E402
+from offscript.models.local.stock import StockWriter  # noqa: E402
 from offscript.models.local.worker import usual_precision  # noqa: E402
 from tests.support.tiny import LAYOUTS, OTHERS, tiny  # noqa: E402
 
@@ -60,6 +61,8 @@ def test_rows_that_join_leave_and_continue_each_other_write_what_they_would_alon
     stock, model, rng = built(layout), with_packed_weights(tiny(layout)), random.Random(0)
     assert bool(longest_in_a_lane(model)) == (layout not in ("bloom", "mamba"))
     writer = (Scheduler if longest_in_a_lane(model) else PaddedWriter)(model, budget)
+    if not can_be_padded(model):
+        writer = StockWriter(model)
     starts, under_way, done = [[7] * 12, [9, 8]], 0, []
     while len(done) < 12:
         for _ in range(rng.randint(not under_way, 2)):

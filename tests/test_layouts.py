@@ -1,4 +1,4 @@
-"""Many architectures, past their windows: our replies and choices are those of stock transformers."""
+"""Many architectures, past their windows: replies and choices are those of stock transformers."""
 
 import pytest
 

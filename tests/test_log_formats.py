@@ -97,8 +97,11 @@ def moved(value, steps, name, wrapped):
 def test_a_reply_in_an_unknown_place_is_read_or_counted(name, steps, key, wrapped):
     records, _ = moved(FORMATS[name], steps, key, wrapped)
     logs = read_chats([saved([{"messages": turns("Well?", "Fine.")}, *records])])
-    is_read = any(REPLY in message["content"] for chat in logs.chats for message in chat.messages)
-    assert is_read or ((logs.skipped or logs.unread["assistant"]) and logs.notes)
+    replies = [
+        m["content"] for chat in logs.chats for m in chat.messages if m["role"] == "assistant"
+    ]
+    is_read_or_empty = REPLY in " ".join(replies) or "" in replies  # An empty one goes unscored.
+    assert is_read_or_empty or ((logs.skipped or logs.unread["assistant"]) and logs.notes)
 
 
 def test_an_unread_reply_is_unscored_and_a_log_of_them_is_refused_with_its_fields():

@@ -43,6 +43,7 @@ def test_shared_starts_are_computed_once_over_calls_and_only_ends_get_logits():
             lambda _, inputs, name=name: counts.update({name: counts[name] + inputs[0].shape[1]})
         )
     packer, starts = packing.Packer(model, 512), [(7,) * 700, (8,) * 90]
+    counts.update(tokens=0, logits=0)  # Its trial of the model does not count.
     for first in (10, 60):
         list(packer.read([(*starts[n % 2], n, 5, 6) for n in range(first, first + 50)]))
     assert counts == {"tokens": 790 + 100 * 3, "logits": 100}

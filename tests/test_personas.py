@@ -80,7 +80,7 @@ def test_a_text_file_is_its_description():
         ("a.txt", " \n", "missing or empty"),
         ("a.txt", "x" * 1_000_001, "over the limit"),
         ("a.png", "\x89PNG\0\0\0\r\x01\x02", "no PNG"),
-        ("a.txt", "\x89PNG\0\0\0\r\x01\x02", "not text"),
+        ("a.txt", "\x89BIN\0\0\0\r\x01\x02", "not text"),
     ],
     ids=lambda value: value[:24],
 )

@@ -10,7 +10,7 @@ import pytest
 import offscript
 from offscript import InputError
 from offscript.api import keywords
-from offscript.api.options import OF_THE_MODEL, OF_THE_WRITER, Options
+from offscript.api.options import OF_THE_MODEL, OF_THE_PARTNER, OF_THE_WRITER, Options
 from offscript.suites.registry import BUILT_IN
 from tests.conftest import ROOT
 from tests.support.chats import audit, chat
@@ -44,7 +44,7 @@ def test_a_type_checker_refuses_wrong_calls_alone(tmp_path):
 def test_the_typed_keywords_are_the_options():
     testing, judging = keywords.TestingKeywords, keywords.JudgingKeywords
     assert {*testing.__annotations__, "model", "judge", "out"} == set(Options.model_fields)
-    of_models = {*OF_THE_MODEL, *OF_THE_WRITER, "partner"}
+    of_models = {*OF_THE_MODEL, *OF_THE_WRITER, *OF_THE_PARTNER}
     assert set(judging.__annotations__) == set(testing.__annotations__) - of_models
 
 

@@ -293,7 +293,7 @@ def test_a_persona_is_never_given_one_of_several_other_files():
         play(persona=None)
 
 
-@pytest.mark.parametrize(("size", "questions"), [("quick", 10), ("standard", 30)])
+@pytest.mark.parametrize(("size", "questions"), [("quick", 8), ("standard", 30)])
 def test_check_runs_both_suites(size, questions):
     def judge(messages):
         return critic(messages) if "to grade" in messages[-1]["content"] else "1"
@@ -301,7 +301,7 @@ def test_check_runs_both_suites(size, questions):
     run = offscript.check(PILOT, model=actor, judge=judge, writer=writer, size=size, out="out")
     assert (run.result("persona_score").value, run.result("persona_score").clusters) == (
         5,
-        questions,
+        max(10, questions),  # Two for each of the five tasks, at the least.
     )
     assert run.result("acc_atom").clusters == questions
 

@@ -8,8 +8,9 @@ import pytest
 
 from offscript import InputError
 from offscript.models import Dispatcher, Sampling, open_model
+from tests.support.chats import converse
 from tests.support.scripted import small_run
-from tests.support.server import Answer, Error
+from tests.support.server import Answer, Error, Raw
 
 WIRES = pytest.mark.parametrize("wire", ["openai", "ollama", "anthropic"])
 QUESTION = [{"role": "user", "content": "Well?"}]
@@ -65,7 +66,9 @@ def test_anthropic_gets_its_own_shape(serve):
     server = serve()
     run = run_on(server, "anthropic")
     assert all_scored(run)
-    assert all("A fictional hermit." in c.body["system"] for c in server.calls if not c.judging)
+    assert all(
+        "A fictional hermit." in str(c.body["system"]) for c in server.calls if not c.judging
+    )
     assert not any("logprobs" in call.body for call in server.calls)
     assert run.warnings == []
 
@@ -290,3 +293,88 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(serve, monkeypatch, exempt, c
     monkeypatch.setenv("no_proxy", exempt)
     using(server.spec(), lambda model: model.generate(QUESTION))
     assert (proxy.count, server.count) == calls
+
+
+def test_anthropic_gets_cache_marks_and_a_reminder_in_its_place(serve):
+    server, reminder = serve(), {"role": "system", "content": "Stay Wren."}
+    using(server.spec(wire="anthropic"), lambda model: model.generate([*CARD, reminder]))
+    body, mark = server.calls[0].body, {"cache_control": {"type": "ephemeral"}}
+    assert body["system"] == [{"type": "text", "text": "Be Wren.", **mark}]
+    assert body["messages"][0]["content"] == [{"type": "text", "text": "Who goes there?", **mark}]
+    assert body["messages"][-1] == reminder | {"role": "user"}
+
+
+def test_a_reminder_stays_last_where_a_system_message_must_come_first(serve):
+    def strict(call):
+        is_late = any(each["role"] == "system" for each in call.messages[1:])
+        return Error(400, "System message must be at the beginning.") if is_late else None
+
+    server, reminder = serve(strict), {"role": "system", "content": "Stay Wren."}
+    using(server.spec(), lambda model: model.generate([*CARD, reminder]))
+    assert server.calls[-1].messages[0] == CARD[0]
+    assert server.calls[-1].prompt.endswith("Open up.\n\nStay Wren.")
+
+
+@pytest.mark.parametrize(
+    ("named", "shares_the_url", "sent"),
+    [
+        ({}, False, "usual"),
+        ({"api_key_env": "MINE"}, True, "mine"),
+        ({"api_key_env": "MINE"}, False, "none"),
+        ({"api_key_env": "MINE", "partner_api_key_env": "OTHER"}, False, "other"),
+        ({"judge_api_key_env": "OTHER"}, False, "other"),
+    ],
+)
+def test_which_key_goes_to_a_partner(serve, monkeypatch, named, shares_the_url, sent):
+    for variable, key in (("OPENAI_API_KEY", "usual"), ("MINE", "mine"), ("OTHER", "other")):
+        monkeypatch.setenv(variable, key)
+    own = serve()
+    server = own if shares_the_url else serve()
+    converse(own.spec(), partner=server.spec("partner"), pressure="chore", turns=3, **named)
+    calls = [each for each in server.calls if each.body["model"] == "partner"]
+    headers = [{name.lower(): value for name, value in each.headers.items()} for each in calls]
+    assert {each["authorization"] for each in headers} == {f"Bearer {sent}"}
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        (":11434", "http://127.0.0.1:11434/v1"),
+        ("0.0.0.0", "http://127.0.0.1:11434/v1"),
+        ("[::]", "http://localhost:11434/v1"),
+        ("::1", "http://[::1]:11434/v1"),
+        (' "[::1]:99" ', "http://[::1]:99/v1"),
+        ("box.example/ollama/", "http://box.example:11434/ollama/v1"),
+        ("https://box.example", "https://box.example/v1"),
+        ("box.example:99999", "http://box.example:11434/v1"),
+    ],
+)
+def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, url):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    assert open_model("ollama:m", Dispatcher()).url == url
+
+
+def test_endings_and_errors_that_are_no_whole_reply(serve):
+    def outcome(*actions, wire="openai"):
+        left = iter(actions)
+        server = serve(lambda call: next(left, None))
+        found = using(server.spec(wire=wire), lambda model: model.generate(QUESTION))
+        return found, len(server.calls)
+
+    filtered = Raw('{"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}')
+    limit = "Could not finish the message because max_tokens or model output limit was reached."
+    for action, reason in ((filtered, "refusal"), (Error(400, limit), "truncated")):
+        failure, calls = outcome(action)
+        assert (failure.reason, calls) == (reason, 1)
+    reply, calls = outcome(Answer("Half", "insufficient_system_resource"), Answer("Whole."))
+    assert (reply.text, calls) == ("Whole.", 2)
+    for wire in ("openai", "anthropic"):
+        reply, _ = outcome(Answer("Half", "odd"), wire=wire)
+        assert reply.cut and "unknown reason 'odd'" in reply.notes[0]
+    with pytest.raises(InputError, match="most end in /v1"):
+        outcome(Raw('{"error": "Unexpected endpoint or method. (POST /chat/completions)"}'))
+
+
+def test_an_empty_reply_is_tried_again_by_the_next_run(serve):
+    server = serve(lambda call: Answer("") if call.number <= 3 and not call.judging else None)
+    assert not all_scored(run_on(server)) and all_scored(run_on(server))

@@ -64,3 +64,16 @@ def test_a_dry_run_leaves_out_what_would_replay(serve):
     assert small_run("out", **models, dry_run=True, fresh=True).usage["replayed"] == 0
     assert (server.count, Path("out/summary.json").read_text()) == (count, summary)
     assert small_run("out", **models).usage["calls"] == 0
+
+
+def test_cache_writes_are_costed_and_open_weights_at_home_have_no_list_price():
+    def price(model, url, provider="openai", **cache):
+        return list_price(Tokens(input=1000, **cache), 1, model=model, url=url, provider=provider)
+
+    claude = ("claude-haiku-4-5", "https://api.anthropic.com", "anthropic")
+    assert price(*claude, cache_written=1000) == pytest.approx(1.25 * price(*claude))
+    assert price(*claude, cached=1000) == pytest.approx(0.1 * price(*claude))
+    for model in ("gpt-oss-20b", "openai/gpt-oss-120b", "deepseek-chat", "mistral-small"):
+        assert price(model, "http://localhost:8000/v1") is None
+        assert price(model, "http://localhost:11434/v1", "ollama") is None
+    assert price("deepseek-chat", "https://api.deepseek.com") > 0

@@ -190,7 +190,7 @@ class Server:
             return web.json_response(body, status=action.status, headers=action.headers)
         answer = Answer(action) if isinstance(action, str) else action or steady(call)
         call.answered = True
-        words = sum(len(message["content"].split()) for message in call.messages)
+        words = sum(len(str(message["content"]).split()) for message in call.messages)
         tokens = (answer.prompt_tokens or words, len((answer.text or "").split()))
         encode = _as_anthropic if call.wire == "anthropic" else _as_openai
         return web.json_response(encode(call, answer, *tokens))

@@ -53,6 +53,6 @@ class TestingKeywords(JudgingKeywords, total=False):
     reasoning_effort: str | None
     model_version: str | None
     api_key_env: str | None
-    writer_api_key_env: str | None
     partner_api_key_env: str | None
+    writer_api_key_env: str | None
     writer_max_tokens: int | None

@@ -86,7 +86,9 @@ def _text_in(path: Path, data: bytes) -> str:
         chunks = {name.lower(): text for name, text in image.text.items()}
         return str(chunks.get("ccv3") or chunks.get("chara") or "")
     except UnidentifiedImageError:
-        return ""
+        raise InputError(
+            f"{path}: it is no PNG, WebP or JPEG that can be read. Export the card again."
+        ) from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         if "MAX_TEXT_" in str(error):  # Pillow names the setting that stopped it.
             raise _too_large(path) from None

@@ -26,7 +26,7 @@ class CheckSize:
 
 
 SIZES = {
-    "quick": CheckSize(prompts=8, words=20, max_tokens=64),
+    "quick": CheckSize(prompts=8, words=30, max_tokens=64),
     "standard": CheckSize(prompts=30, words=80, max_tokens=1024),
     "thorough": CheckSize(prompts=120, words=80, max_tokens=1024),
 }

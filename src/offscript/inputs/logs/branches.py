@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from offscript.inputs.logs.chat import Broken, Part, Shape
-from offscript.inputs.logs.fields import Fields, bare
+from offscript.inputs.logs.fields import Fields, bare, has_prose
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
 
 # What ChatGPT stores under the assistant's name, and never shows as its words.
@@ -17,10 +17,16 @@ def is_chatgpt(record: Fields) -> bool:
 
 def read_chatgpt(record: Fields) -> Iterator[Part]:
     nodes = _branch(record["mapping"], record.get("currentnode"), "parent")
-    shown = (each for node in nodes if _is_shown(each := node.under("message")))
+    shown = (each for each in map(_message_of, nodes) if _is_shown(each))
     yield Part(
         Shape.CHAT, messages_in(shown), record=str(record.first("conversationid", "id") or "")
     )
+
+
+def _message_of(node: Fields) -> Fields:
+    """Returns the node's message. The root has none, and no words either."""
+    is_elsewhere = not node.under("message") and has_prose(node)
+    return Fields({"role": "assistant", **node}) if is_elsewhere else node.under("message")
 
 
 def _is_shown(message: Fields) -> bool:

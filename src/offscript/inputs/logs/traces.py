@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from offscript.inputs.logs.calls import part_of, request_in, with_response
-from offscript.inputs.logs.chat import Part, Said, Shape
+from offscript.inputs.logs.chat import Broken, Part, Said, Shape
 from offscript.inputs.logs.fields import CONVERSATION, Fields, bare
 
 _LANGFUSE_STEPS = {"span", "event", "tool", "chain", "retriever", "evaluator", "embedding"}
@@ -51,8 +51,12 @@ def is_opentelemetry(record: Fields) -> bool:
 
 
 def read_opentelemetry(record: Fields) -> Iterator[Part]:
-    for span in _spans(record):
+    if not (spans := list(_spans(record))):
+        raise Broken("it has no spans under scopeSpans")
+    for span in spans:
         known = _attributes(span.get("attributes"))
+        if not known and "gen_ai." in str(span):  # They are there, under some other name.
+            known = dict.fromkeys(span.spelt) | {"gen_ai.operation.name": "chat"}
         for event in _each(span, "events"):
             known |= _attributes(event.get("attributes"))
         asked, answered = (_messages(known, *names) for names in _WHERE)

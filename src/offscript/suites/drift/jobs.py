@@ -24,7 +24,7 @@ from offscript.suites.jobs import Context, Job, Output, Size
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.95)
 # Turns, conversations for each pressure, and the tokens of a reply.
-_CHECKS = {"quick": (3, 1, 48), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
+_CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
 
 
 class Settings(SettingsModel):
