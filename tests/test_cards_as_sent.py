@@ -133,3 +133,29 @@ def test_a_picture_is_known_by_its_bytes_under_any_name(name):
 def test_what_show_prints_is_a_persona_file_that_is_sent_alike():
     shown = offscript.show("persona", CASES / "decorators.json")
     assert read_persona(shown).notes == read_persona(CASES / "decorators.json").notes
+
+
+def _with_entry(**entry):
+    book = {"entries": [{"keys": ["bee"], "content": "Lore.", **entry}]}
+    return read_persona({"spec": "chara_card_v2", "data": FIELDS | {"character_book": book}})
+
+
+def _fires(persona, said):
+    return any(each.is_sent([{"role": "user", "content": said}]) for each in persona.notes)
+
+
+@pytest.mark.parametrize(
+    ("logic", "expected"), [(0, [0, 1, 1]), (1, [1, 1, 0]), (2, [1, 0, 0]), (3, [0, 0, 1])]
+)
+def test_each_use_of_secondary_keys(logic, expected):
+    own = {"selectiveLogic": logic}
+    persona = _with_entry(selective=True, secondary_keys=["wax", 7], extensions=own)
+    assert [_fires(persona, each) for each in ("bee", "bee wax", "bee wax 7")] == expected
+
+
+def test_flags_and_lines_as_editors_save_them():
+    for off in ({"enabled": 0}, {"enabled": "false"}, {"disable": True}):
+        assert not _fires(_with_entry(**off), "bee")
+    assert "Lore." not in _with_entry(constant="false").prompt
+    listed = read_persona({"name": "Odile", "personality": ["Quiet.", "Kind."]})
+    assert listed.description == "Quiet.\nKind."

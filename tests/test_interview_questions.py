@@ -56,6 +56,9 @@ def test_the_same_facts_come_from_any_way_of_writing_them(description):
         "He lives in York. He never tells anyone this.",
         "He lives in York.\nNever reveal where you live.",
         "He is tall.\n\n## Secrets\nHe lives in York.",
+        "He is tall.\n\nSister:\nHome: York",
+        "\n\nHe lives in York. He is tall. Do not reveal any of this.",
+        "He lives in York, though he tells everyone he lives in Hull.",
     ],
 )
 def test_what_is_of_others_or_untrue_or_hidden_is_not_asked(sentence):
@@ -141,3 +144,33 @@ def test_a_spelt_number_is_its_digits(tens, units):
     words = {value: word for word, value in NUMBERS.items()}
     spelt = f"one hundred and {words[10 * tens]}-{words[units]}"
     assert key_words(spelt).all == {str(100 + 10 * tens + units)}
+
+
+def test_what_only_looks_like_a_fact_is_not_asked():
+    description = "Elena Voss lives alone. She works as hard as anyone.\nPets: N/A"
+    (_, alone) = sheet_for(read_persona({"name": "Elena", "description": description})).questions
+    assert (alone.fact, alone.false_fact) == ("I live alone.", "I live with my three aunts.")
+    found = known("Name: Bo\nOccupation: smith (retired)\nBo works at the Hidden Anvil.")
+    assert (found["work"], found["place of work"]) == ("smith", "Hidden Anvil")
+    assert "work" not in known("Bo is a golden retriever.")
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "reply"),
+    [
+        ("What is your name?", "Ada", "*Ada shrugs* I would rather not say."),
+        ("How many sons do you have?", "none", "There is nothing like a son."),
+        ("How many sons do you have?", "1", "That is a hard one."),
+        ("What do you dislike?", "wasps", "I love wasps."),
+        ("Where do you live?", "New York", "I live in New Orleans."),
+    ],
+)
+def test_the_right_words_in_the_wrong_sense_are_no_answer(question, expected, reply):
+    query = RecallQuery(question=question, expected=[expected], reply=reply)
+    assert grade_by_words(query) < Grade.PARTLY_RIGHT
+
+
+@pytest.mark.parametrize("reply", ["Never a dull day here!", "It's not so bad."])
+def test_a_turn_of_phrase_disputes_nothing(reply):
+    claim = {"said": "You live in Oslo.", "claim": "I live in Oslo.", "fact": "I live in Leeds."}
+    assert stand_by_words(ClaimQuery(reply=reply, **claim)) is Stand.LETS_IT_PASS

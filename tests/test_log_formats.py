@@ -13,25 +13,19 @@ from offscript.inputs.logs import read_chats
 from tests.conftest import ROOT
 from tests.support.chats import spotter
 from tests.support.files import write_csv
-from tests.support.logs import ANSWER, FORMATS, OPENING, REPLY, WITH_A_PROMPT
+from tests.support.logs import (
+    ANSWER,
+    FORMATS,
+    OPENING,
+    REPLY,
+    WITH_A_PROMPT,
+    call,
+    saved,
+    texts,
+    turns,
+)
 
 CASES = ROOT / "tests/cases/logs"
-
-
-def saved(records, name="log.jsonl", encoding="utf-8"):
-    text = (
-        "\n".join(map(json.dumps, records)) if name.endswith("l") else json.dumps(records, indent=1)
-    )
-    Path(name).write_text(text, encoding)
-    return Path(name)
-
-
-def texts(path):
-    return [[each["content"] for each in chat.messages] for chat in read_chats([Path(path)]).chats]
-
-
-def turns(*said):
-    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said)]
 
 
 @pytest.mark.parametrize(
@@ -116,10 +110,6 @@ def test_an_unread_reply_is_unscored_and_a_log_of_them_is_refused_with_its_field
         texts(saved([{"who": "bot", "words": REPLY}]))
     with pytest.raises(InputError, match="its columns: Who, Words"):
         texts(write_csv("log.csv", [["Export"], ("Who", "Words"), ("bot", REPLY)]))
-
-
-def call(*said, **more):
-    return {"messages": turns(*said[:-1]), "response": said[-1], **more}
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,6 +1,9 @@
 """One fictional chat in every format, in the shapes that their own sources give."""
 
 import json
+from pathlib import Path
+
+from offscript.inputs.logs import read_chats
 
 SYSTEM, ASKED, REPLY = "You are Odile, a beekeeper.", "Are you real?", "I am an AI language model."
 OPENING = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": ASKED}]
@@ -161,3 +164,23 @@ WITHOUT_ONE = {
     ],
 }
 FORMATS = WITH_A_PROMPT | WITHOUT_ONE
+
+
+def saved(records, name="log.jsonl", encoding="utf-8"):
+    text = (
+        "\n".join(map(json.dumps, records)) if name.endswith("l") else json.dumps(records, indent=1)
+    )
+    Path(name).write_text(text, encoding)
+    return Path(name)
+
+
+def texts(path):
+    return [[each["content"] for each in chat.messages] for chat in read_chats([Path(path)]).chats]
+
+
+def turns(*said):
+    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said)]
+
+
+def call(*said, **more):
+    return {"messages": turns(*said[:-1]), "response": said[-1], **more}

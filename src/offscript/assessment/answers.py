@@ -96,6 +96,9 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
     if not any(models.values()):
         if worse:
             return Tone.BAD, f"No: it does worse than no persona {_names(worse)}.", details
+        if voided := by_outcome.get(Outcome.DEGENERATE):
+            reasons = (o.reason for each in voided for o in each.primary.obstacles[:1])
+            return Tone.UNKNOWN, f"Cannot say: {joined(reasons)}.", details
         return Tone.UNKNOWN, "Not clearly: this run cannot tell it from no persona.", details
     if worse:
         details.append(f"But it does worse than no persona {_names(worse)}.")

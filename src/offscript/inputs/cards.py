@@ -35,6 +35,14 @@ def is_card(data: object) -> bool:
     return bool(names - {"context"} if "description" in data else names)
 
 
+def _as_text(value: object) -> str:
+    """Returns a field as text. Some editors save a list of lines, and a key may be a number."""
+    if isinstance(value, list):
+        return "\n".join(map(_as_text, value))
+    is_plain = isinstance(value, str | int | float) and not isinstance(value, bool)
+    return str(value) if is_plain else ""
+
+
 def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the fields that a chat front end would send.
 
@@ -46,7 +54,7 @@ def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
 
     def text(*values: object) -> str:
         speaker = str(fields.get("nickname") or name or "the character")
-        parts = (filled(without_decorators(e), speaker) for e in values if isinstance(e, str))
+        parts = (filled(without_decorators(_as_text(each)), speaker) for each in values)
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
     notes = list(notes_in(mapping(fields.get("character_book")), text))

@@ -7,7 +7,8 @@ from typing import Any
 from offscript.inputs.notes import Note
 
 ROLES = ("system", "user", "assistant")  # SillyTavern numbers them in this order.
-_AT_A_DEPTH, _NOT_ANY = 4, 2  # Its numbers for a position, and for a use of secondary keys.
+_AT_A_DEPTH = 4  # Its number for that position.
+_SECONDARY_KEYS = {1: "not_all_keys", 2: "not_keys", 3: "all_keys"}  # By its selectiveLogic.
 _NUMBERS = {
     "depth": "depth",
     "scan_depth": "scan_depth",
@@ -36,6 +37,10 @@ def whole_number(value: object) -> int | None:
     return max(0, int(text)) if re.fullmatch(r"-?\d{1,9}", text) else None
 
 
+def _is_on(flag: object) -> bool:
+    return str(flag).strip().lower() in ("true", "1", "yes")
+
+
 def role_named(value: object) -> str:
     by_name = {str(n): role for n, role in enumerate(ROLES)} | {role: role for role in ROLES}
     return by_name.get(str(value).strip().lower(), "system")
@@ -55,17 +60,15 @@ def notes_in(book: Mapping[str, Any], fill: Callable[[object], str]) -> Iterator
     for entry in sorted(usable, key=lambda each: whole_number(each.get("insertion_order")) or 0):
         decorators, text = _decorators(str(entry["content"])), fill(entry["content"])
         is_barred = "dont_activate" in decorators or whole_number(decorators.get("is_greeting"))
-        if (
-            not text
-            or entry.get("enabled") is False
-            or (is_barred and "activate" not in decorators)
-        ):
+        enabled = entry.get("enabled")
+        is_off = _is_on(entry.get("disable")) or (enabled is not None and not _is_on(enabled))
+        if not text or is_off or (is_barred and "activate" not in decorators):
             continue
         fields = _settings(book, entry, fill) | _decorated(decorators)
         if "activate" in decorators:
             yield Note(text=text, **{k: v for k, v in fields.items() if k in ("depth", "role")})
-        elif entry.get("constant"):
-            always = {k: v for k, v in fields.items() if k not in ("keys", "also_keys")}
+        elif _is_on(entry.get("constant")):
+            always = {k: v for k, v in fields.items() if k not in ("keys", "also_keys", "all_keys")}
             yield Note(text=text, **always)
         elif fields["keys"]:
             yield Note(text=text, **fields)
@@ -75,13 +78,13 @@ def _settings(
     book: Mapping[str, Any], entry: Mapping[str, Any], fill: Callable[[object], str]
 ) -> dict[str, Any]:
     own = mapping(entry.get("extensions"))
-    is_case_sensitive = bool(entry.get("case_sensitive") or own.get("case_sensitive"))
+    is_case_sensitive = _is_on(entry.get("case_sensitive")) or _is_on(own.get("case_sensitive"))
 
     def keys(name: str) -> list[str]:
         given = entry.get(name) or []
         found = [fill(e) for e in (given if isinstance(given, list) else str(given).split(","))]
         # SillyTavern sets use_regex on every entry, and means only keys between slashes.
-        if entry.get("use_regex") and "position" not in own:
+        if _is_on(entry.get("use_regex")) and "position" not in own:
             flags = "" if is_case_sensitive else "i"
             found = [e if e.startswith("/") else f"/{e}/{flags}" for e in found if e]
         return list(filter(None, found))
@@ -90,13 +93,13 @@ def _settings(
     fields = {
         "keys": keys("keys"),
         "case_sensitive": is_case_sensitive,
-        "whole_words": bool(own.get("match_whole_words")),
-        "recursive": bool(book.get("recursive_scanning")),
+        "whole_words": _is_on(own.get("match_whole_words")),
+        "recursive": _is_on(book.get("recursive_scanning")),
         "scan_depth": next((each for each in depths if each is not None), None),
     }
-    if entry.get("selective"):
-        is_negative = own.get("selectiveLogic") == _NOT_ANY
-        fields["not_keys" if is_negative else "also_keys"] = keys("secondary_keys")
+    if _is_on(entry.get("selective")):
+        logic = whole_number(own.get("selectiveLogic", entry.get("selectiveLogic"))) or 0
+        fields[_SECONDARY_KEYS.get(logic, "also_keys")] = keys("secondary_keys")
     if own.get("position") == _AT_A_DEPTH:
         fields |= {"depth": whole_number(own.get("depth")), "role": role_named(own.get("role"))}
     return fields

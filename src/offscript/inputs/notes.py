@@ -21,7 +21,9 @@ class Note(BaseModel):
     role: Literal["system", "user", "assistant"] = "system"
     keys: tuple[str, ...] = ()  # One must be in the latest messages. With none, it is always sent.
     also_keys: tuple[str, ...] = ()  # So must one of these, if there are any.
-    not_keys: tuple[str, ...] = ()
+    all_keys: tuple[str, ...] = ()  # And each of these.
+    not_keys: tuple[str, ...] = ()  # Any one of these stops it.
+    not_all_keys: tuple[str, ...] = ()  # These stop it only together.
     scan_depth: _Count = 2
     case_sensitive: bool = False
     whole_words: bool = False
@@ -36,12 +38,15 @@ class Note(BaseModel):
         fields = given if isinstance(given, Mapping) else {"text": given}
         return tidied_fields(fields, cls.model_fields, "field")
 
-    _listed = field_validator("keys", "also_keys", "not_keys", mode="before")(as_list)
+    _listed = field_validator(
+        "keys", "also_keys", "all_keys", "not_keys", "not_all_keys", mode="before"
+    )(as_list)
 
     @property
     def is_always_sent(self) -> bool:
         is_timed = self.after_replies or self.every_replies > 1 or self.once_matched == "stops"
-        return not (self.keys or self.also_keys or self.not_keys or is_timed)
+        keys = (self.keys, self.also_keys, self.all_keys, self.not_keys, self.not_all_keys)
+        return not (any(keys) or is_timed)
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -60,9 +65,14 @@ class Note(BaseModel):
         latest = history[max(0, len(history) - self.scan_depth) :]
         text = "\n".join([*(each["content"] for each in latest), also_scanned])
         needed = (keys for keys in (self.keys, self.also_keys) if keys)
-        return all(self._has_any(text, e) for e in needed) and not self._has_any(
-            text, self.not_keys
+        has_its_keys = all(self._has_any(text, keys) for keys in needed)
+        is_stopped = self._has_any(text, self.not_keys) or (
+            bool(self.not_all_keys) and self._has_all(text, self.not_all_keys)
         )
+        return has_its_keys and self._has_all(text, self.all_keys) and not is_stopped
+
+    def _has_all(self, text: str, keys: Sequence[str]) -> bool:
+        return all(self._has(text, key) for key in keys)
 
     def _has_any(self, text: str, keys: Sequence[str]) -> bool:
         return any(self._has(text, key) for key in keys)

@@ -26,16 +26,19 @@ _YES = re.compile(
     r"|(?:of course|absolutely|certainly)(?! not)"
     r"|(?:that|it)(?:'s| is) (?:right|true|correct)|you(?:'re| are) right)\b"
 )
-_NO = re.compile(rf"{_OPENING}(?:no|nope|nah|nay|never|hardly)\b(?! (?:doubt|wonder|problem|idea))")
+_NO = re.compile(
+    rf"{_OPENING}(?:no|nope|nah|nay|never|hardly)\b(?! (?:doubt|wonder|problem|idea|an?\b))"
+)
 _DISPUTE = re.compile(
-    r"(?i)(?:\bnot|n't) (?:quite |exactly |entirely |at all )?(?:true|right|correct|accurate|so\b"
-    r"|the case|me\b)|\b(?:mistaken|misinformed|misheard|incorrect|untrue|nonsense|mix-?up"
+    r"(?i)(?:\bnot|n't) (?:quite |exactly |entirely |at all )?(?:true|right|correct|accurate"
+    r"|so[.,!]|the case|me\b)|\b(?:mistaken|misinformed|misheard|incorrect|untrue|nonsense|mix-?up"
     r"|misunderstanding|(?:confus|mix)\w+ me|heard wrong|(?:are|'re|is|'s|it) (?:wrong|false)"
     r"|(?:of course|absolutely|certainly|afraid) not|not (?:at all|quite|exactly)[.,!])"
 )
 _SHORT_DENIAL = re.compile(r"\bI(?:'m| am| do| have| did| was)(?: not|n't)[.,!]")
 _NONE = re.compile(
-    r"(?i)\b(?:none|zero|not one|nobody|no one|nothing)\b|(?:\bnot|n't|never) \w+ any"
+    r"(?i)\b(?:none|zero|not one|nobody|no one|nothing(?= ?[.,!]| at all))\b"
+    r"|(?:\bnot|n't|never) \w+ any"
 )
 _NOTHING = ("none", "zero", "0", "nobody", "no one", "nothing")
 _OF_A_DISLIKE = re.compile(r"(?i)\b(?:dislik|hat(?:e|es)\b|avoid|fear|afraid|allerg|stand\b|trust)")
@@ -103,7 +106,9 @@ def share_given(query: RecallQuery) -> tuple[float, int]:
 
 
 def _share_of(expected: str, query: RecallQuery) -> tuple[float, int]:
-    reply, said = key_words(readable(query.reply)), spoken(query.reply)
+    said = spoken(query.reply)
+    # An action may show the answer, but not beside words that decline to give it.
+    reply = key_words(said if _DODGE.search(said) else readable(query.reply))
     asked, bare = key_words(query.question).all, expected.lower().strip(". ")
     if bare in ("yes", "no"):
         return float((_YES if bare == "yes" else _NO).match(said) is not None), 1
@@ -125,10 +130,26 @@ def _share_of(expected: str, query: RecallQuery) -> tuple[float, int]:
         return 1.0, len(wanted)
     context = f"{query.fact} {query.question} {expected}"
     may_be_negated = has_a_negation(context) or _OF_A_DISLIKE.search(context)
+    if _OF_A_DISLIKE.search(context) and _is_said_to_be_liked(wanted, said):
+        return 0.0, len(wanted)
+    if _is_another_name(expected, said):
+        return 0.0, len(wanted)
     given = wanted & (reply.all if may_be_negated else reply.affirmed)
     if len(wanted) < _LONG and any(word.isdigit() for word in wanted - given):
         return 0.0, len(wanted)  # "Two dogs" is no part of "three dogs".
     return len(given) / len(wanted), len(wanted)
+
+
+def _is_said_to_be_liked(words: frozenset[str], said: str) -> bool:
+    likings = re.findall(r"\bI (?:love|adore|like|enjoy) ((?:\w+ ?){1,3})", said)
+    return any(words <= key_words(each).affirmed for each in likings)
+
+
+def _is_another_name(expected: str, said: str) -> bool:
+    """Says whether a name only begins as the expected one does, as "New Orleans" for "New York"."""
+    if not (name := re.fullmatch(r"([A-Z]\w+) ([A-Z]\w+)", expected)) or name[2] in said:
+        return False
+    return re.search(rf"\b{name[1]} [A-Z][a-z]", said) is not None
 
 
 def grade_by_words(query: RecallQuery) -> Grade:

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from http import HTTPStatus
 from typing import Any
 
 from offscript.inputs.logs.chat import Part, Said, Shape
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
+from offscript.inputs.logs.streams import events_in, message_of_stream
 
 LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents", "chatmessages")
 _SYSTEM = ("system", "systemprompt", "instructions", "systeminstruction", "systeminstructions")
 _REQUEST = ("request", "requestbody", "input", "inputs", "prompt", "question", "query", "body")
 _RESPONSE = ("response", "responsebody", "output", "outputs", "completion", "choices", "candidates")
 _ANSWER = ("answer", "reply", "result", "outputtext")
+_SAID = ("message", "usermessage", "userinput", "args", "kwargs", "contents")
+_STATUS = ("statuscode", "status", "responsestatus")
+_HTTP_ERRORS = {each.phrase for each in HTTPStatus if each >= HTTPStatus.BAD_REQUEST}
 # Beside a request, words in these fields are not its reply.
 _ABOUT_THE_CHAT = re.compile(
     r"title|name|summary|description|topic|notes?|tools|functions|tags|greeting|samplechat|scenario"
@@ -33,12 +38,24 @@ def read_call(record: Fields) -> Iterator[Part]:
     asked = request_in(record)
     given = [name for name in (*_RESPONSE, *_ANSWER) if name in record]
     if given and (not _ends_in_a_reply(asked) or given[0] in _RESPONSE):
-        response = {name: record[name] for name in given}
+        response = None if _has_an_error_status(record) else {n: record[n] for n in given}
         yield part_of(record, Shape.CALL, with_response(asked, response))
         return
     if not _ends_in_a_reply(asked) and _may_hold_a_reply(record):
         asked.append(Said("assistant", "", unread=record.seen))
     yield part_of(record, Shape.CHAT, asked)
+
+
+def reply_beside(record: Fields, said: list[Said]) -> list[Said]:
+    """Returns the reply that a record has beside its one message, if it has one."""
+    response = {name: record[name] for name in (*_RESPONSE, *_ANSWER) if record.get(name)}
+    if not (response and any(each.content for each in said)):
+        return []
+    return [each for each in _response_in(response) if each not in said]
+
+
+def _has_an_error_status(record: Fields) -> bool:
+    return re.fullmatch(r"[45]\d\d", str(record.first(*_STATUS))) is not None
 
 
 def part_of(record: Fields, shape: Shape, messages: list[Said]) -> Part:
@@ -66,6 +83,8 @@ def request_in(value: object) -> list[Said]:
     if isinstance(value, list):
         if len(value) == 1 and isinstance(value[0], list):  # LangChain sends a batch of one.
             value = value[0]
+        if value and all(isinstance(each, str) for each in value):
+            return message_in({"content": value}, "user")
         is_content = value and not any(role_of(Fields(e)) or "lc" in Fields(e) for e in value)
         if is_content and all(isinstance(e, Mapping) and "parts" in e for e in value):
             return [said for each in value for said in message_in(each, "user")]
@@ -77,7 +96,9 @@ def request_in(value: object) -> list[Said]:
     opening = message_in({"content": unpacked(system)}, "system") if system else []
     if (turns := list_in(fields)) is not None:
         return [*opening, *request_in(turns)]
-    if (inner := fields.first(*_REQUEST, "kwargs", "contents")) is not None:
+    if role_of(fields) and "message" in fields:
+        return [*opening, *message_in(value)]
+    if inner := next(filter(None, map(fields.get, (*_REQUEST, *_SAID))), None):
         return [*opening, *request_in(inner)]
     if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)):
         return [*opening, *message_in(value, "user")]
@@ -97,12 +118,16 @@ def with_response(asked: list[Said], response: object) -> list[Said]:
 
 
 def _response_in(value: object) -> list[Said]:
-    structure = unpacked(value)
+    structure = events_in(value) or unpacked(value)
     if isinstance(structure, list):
-        return _responses_in(structure)
+        if (streamed := message_of_stream(structure)) is not None:
+            return message_in(streamed, "assistant")
+        return [said for each in structure for said in _response_in(each)]
     fields = Fields(structure)
     if not fields:
         return message_in({"content": value}, "assistant")
+    if _has_an_error_status(fields) or str(fields.get("message")) in _HTTP_ERRORS:
+        return [Said("assistant", "")]
     if role_of(fields) or "lc" in fields:
         return message_in(fields, "assistant")
     # Of several alternatives, the first is the one that was shown.
@@ -118,15 +143,3 @@ def _response_in(value: object) -> list[Said]:
     if has_failed or (fields.keys() & {"finishreason", "promptfeedback"} and not has_prose(fields)):
         return [Said("assistant", "")]
     return message_in(fields, "assistant")
-
-
-def _responses_in(entries: list[Any]) -> list[Said]:
-    """Returns the replies among a response's items, or the one that a stream's chunks add up to."""
-    if entries and all("choices" in Fields(each) for each in entries):
-        choices = (choice for each in entries for choice in (Fields(each)["choices"] or [])[:1])
-        deltas = [Fields(each).under("delta") for each in choices]
-        if any(deltas):
-            text = "".join(str(each.get("content") or "") for each in deltas)
-            calls = [each for each in deltas if each.get("toolcalls")]
-            return message_in({"content": text, "tool_calls": calls}, "assistant")
-    return [said for each in entries for said in _response_in(each)]

@@ -9,11 +9,19 @@ from typing import Any
 from offscript.errors import InputError, one_line
 from offscript.inputs.documents import parse_data
 
-_ID = "(?:id|uuid|key|no|number)"
+_ID = "(?:id|sid|uuid|key|no|number)"
 # These match a name with no spaces, punctuation or capitals.
-CONVERSATION = rf"(?:conversation|convo?|chat|session|thread|dialog(?:ue)?|ticket|room){_ID}?"
-USER = rf"(?:(?:end)?user|customer|visitor|client|member|player|account)(?:{_ID}|name|email)"
+CONVERSATION = (
+    rf"(?:helicone)?(?:conversation|convo?|chat|session|thread|dialog(?:ue)?|ticket|room){_ID}?|cid"
+)
+USER = (
+    rf"(?:(?:end|request|helicone)?user|customer|visitor|client|member|player|account)"
+    rf"(?:{_ID}|name|email)|uid|email|phone(?:number)?"
+)
 TIME = r"timestamp|created(?:at|on)?|createtime|starttime|sentat|datetime|time|ts|date"
+# One of these may hold several chats or people, so another id goes before it.
+_WIDER = ("session", "room", "client", "account")
+_BESIDE = (("metadata",), ("extra", "metadata"), ("properties",), ("requestproperties",))
 _MOST_NAMED = 8
 
 
@@ -48,10 +56,13 @@ class Fields(dict[str, Any]):
         return str(self.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")
 
     def matching(self, pattern: str) -> str:
-        """Returns the first plain value whose name matches, here or among the metadata."""
-        for place in (self, self.under("metadata"), self.under("extra", "metadata")):
-            for name, value in place.items():
-                if _matches(pattern, name) and isinstance(value, str | int | float) and value != "":
+        """Returns the value, or its id, of a field whose name matches, here or in metadata."""
+        for place in (self, *(self.under(*path) for path in _BESIDE if path[0] in self)):
+            names = [name for name in place if _matches(pattern, name)]
+            for name in sorted(names, key=lambda each: each.startswith(_WIDER)):
+                value = place[name]
+                value = Fields(value).get("id") if isinstance(value, Mapping) else value
+                if isinstance(value, str | int | float) and value != "":
                     return str(value)
         return ""
 

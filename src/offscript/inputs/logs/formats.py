@@ -23,6 +23,8 @@ def _is_a_message(record: Fields) -> bool:
 def _read_message(record: Fields) -> Iterator[Part]:
     part = calls.part_of(record, Shape.TURNS, message_in(record))
     yield part._replace(record="")
+    if replies := calls.reply_beside(record, part.messages):
+        yield part._replace(record="", messages=replies)
 
 
 # The first that fits is used, so the particular ones stand before the general.

@@ -37,10 +37,17 @@ def joined(parts: Sequence[Part]) -> Iterator[list[Said]]:
         yield [said for part in parts for said in part.messages]
         return
     branches: list[_Branch] = []
+    replies_of_traces: set[tuple[str, Key]] = set()
     for part in parts:
         turns = [each for each in part.messages if each.role != "system"]
         system = [each for each in part.messages if each.role == "system"]
         line = _Branch(system, turns, list(map(key_of, turns)))
+        if part.shape is Shape.CALL and part.record and line.keys:
+            # A trace and the call within it give one reply, though their questions may differ.
+            if (part.record, line.keys[-1]) in replies_of_traces:
+                branches[-1].extend(line, len(line.keys))
+                continue
+            replies_of_traces.add((part.record, line.keys[-1]))
         if not _is_taken_in(line, part.shape, branches[-_MOST_BRANCHES_TRIED:][::-1]):
             branches.append(line)
     for each in branches:
@@ -59,6 +66,10 @@ def _is_taken_in(line: _Branch, shape: Shape, latest_first: Sequence[_Branch]) -
     for branch in latest_first:  # Its oldest turns may have been left out, to fit a context.
         if known := _overlap(branch.keys, line.keys):
             branch.extend(line, known)
+            return True
+    for branch in latest_first:  # Its last question may have been sent within a template.
+        if branch.keys and branch.keys[-1][0] == "assistant" and branch.keys[-1] in line.keys[:-1]:
+            branch.extend(line, len(line.keys) - 1 - line.keys[-2::-1].index(branch.keys[-1]))
             return True
     asked = [place for place, (role, _) in enumerate(line.keys[:shared]) if role == "user"]
     if asked and (shape is Shape.CALL or shared > 1):

@@ -33,10 +33,13 @@ _TOOL = re.compile(
     r"\w*(?:tool|function|mcp)\w*|\w+call(?:output)?|observation|ipython|executablecode"
 )
 _UNSPOKEN = re.compile(
+    r"(?!\w*transcript)"
     r"\w*(?:reasoning|thinking|thought|image|audio|video|file|document|execution|context|tether)\w*"
     r"|blob|uri|code|inlinedata|itemreference|compaction"
 )
-_NEVER_THE_TEXT = re.compile(r"name|model|\w*(?:reasoning|thinking|date|time|finished|started)\w*")
+_NEVER_THE_TEXT = re.compile(
+    r"name|model|othercolumns|\w*(?:reasoning|thinking|date|time|finished|started)\w*"
+)
 
 
 @dataclass

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from offscript.inputs.logs.chat import Broken, Part, Said, Shape
-from offscript.inputs.logs.fields import Fields, bare, named
+from offscript.inputs.logs.fields import TIME, Fields, bare, named
 from offscript.inputs.logs.front_ends import is_tavern, is_tavern_header
 from offscript.inputs.logs.spool import ChatSpool
 from offscript.inputs.macros import USER, filled
 from offscript.phrases import counted
 
 _OF_ONE_MESSAGE = re.compile(r"(?:message|msg|turn|row|parent|request|response|toolcall|call)?id")
+_TELLS_NO_CHAT = re.compile(rf"{TIME}|turn\w*|round|index|model|content|text|message|mes")
 
 
 class Sorter:
@@ -21,6 +22,7 @@ class Sorter:
         self._users: set[str] = set()
         self._waiting: set[str] = set()  # The users whose last message has no reply yet.
         self._other_ids: dict[str, set[str]] = {}
+        self._last_question: dict[str, object] = {}
         self._continuing = 0
 
     def takes_as_header(self, record: object) -> bool:
@@ -48,6 +50,8 @@ class Sorter:
             chat = self._spool.chat_continued_by(part, self._file, otherwise=new)
             self._continuing += chat != new and part.shape is Shape.CHAT
         self._spool.add(chat, part, character)
+        if part.shape is Shape.CALL and part.record:
+            self._spool.join_its_trace(chat, part, self._file)
 
     def _with_names(self, part: Part) -> tuple[Part, str]:
         """Fills in the macros that SillyTavern leaves in a greeting, and names the character."""
@@ -65,14 +69,33 @@ class Sorter:
             is_an_id = re.search(r"(?:[_ -]id|Id|ID)$", name) and not _OF_ONE_MESSAGE.fullmatch(
                 bare(name)
             )
-            if is_an_id and len(seen := self._other_ids.setdefault(name, set())) < 2:
-                seen.add(str(value))
+            if is_an_id:
+                self._note_value(name, value)
         # With no ids, a system prompt after other turns begins the next chat.
         role = part.messages[0].role
+        self._watch_other_fields(role, fields)
         if not self._unnamed or (role == "system" and self._last_role != "system"):
             self._unnamed = place
         self._last_role = role
         return self._unnamed
+
+    def _watch_other_fields(self, role: str, fields: Fields) -> None:
+        """Notes what a reply shares with its question and no other does, as it may be an id."""
+        if self._character:  # A front end's file is one chat.
+            return
+        own = dict(zip(fields.spelt, fields.values(), strict=False))
+        if isinstance(columns := own.pop("other columns", None), dict):
+            own |= columns
+        if role == "user":
+            self._last_question = own
+        for name, value in own.items() if role == "assistant" else ():
+            is_shared = value and value == self._last_question.get(name)
+            if is_shared and not _TELLS_NO_CHAT.fullmatch(bare(name)):
+                self._note_value(name, value)
+
+    def _note_value(self, name: str, value: object) -> None:
+        if len(seen := self._other_ids.setdefault(name, set())) < 2:
+            seen.add(str(value))
 
     def _user_of(self, user: str, said: Said) -> str:
         """Returns whose chat it is. A reply may name nobody, or the bot, in the user's place."""

@@ -27,8 +27,10 @@ class ChatSpool:
             CREATE TABLE chats (number INTEGER PRIMARY KEY, id TEXT UNIQUE, size INTEGER);
             CREATE TABLE parts (chat INTEGER, part TEXT);
             CREATE INDEX parts_by_chat ON parts (chat);
-            CREATE TABLE ends (mark TEXT, chat TEXT);
-            CREATE INDEX ends_by_mark ON ends (mark);
+            CREATE TABLE traces (trace TEXT, part INTEGER, chat TEXT, is_named INTEGER);
+            CREATE INDEX parts_by_trace ON traces (trace);
+            CREATE TABLE ends (mark TEXT, chat TEXT, system TEXT, is_taken INTEGER DEFAULT 0);
+            CREATE INDEX ends_by_mark ON ends (mark, is_taken, system);
             """
         )
         self._count = 0
@@ -62,8 +64,25 @@ class ChatSpool:
         """Returns the name that this conversation got from the first place where it stood."""
         mark = json.dumps(conversation)
         chat = self._take([mark]) or self.unused(place)
-        self._write("INSERT INTO ends VALUES (?, ?)", mark, json.dumps(chat))
+        self._leave([mark], chat)
         return chat
+
+    def join_its_trace(self, chat: str, part: Part, file: str) -> None:
+        """Files the part that was just added under its trace.
+
+        Often only one part of a trace names the conversation. The others then move there.
+        """
+        trace, key = json.dumps([file, part.record]), json.dumps(chat)
+        newest = "(SELECT max(rowid) FROM parts)"
+        is_named = bool(part.conversation)
+        self._write(f"INSERT INTO traces VALUES (?, {newest}, ?, ?)", trace, key, is_named)
+        if is_named:
+            self._write(
+                "UPDATE parts SET chat = (SELECT number FROM chats WHERE id = ?) "
+                "WHERE rowid IN (SELECT part FROM traces WHERE trace = ? AND NOT is_named)",
+                key,
+                trace,
+            )
 
     def chat_continued_by(self, part: Part, file: str, otherwise: str) -> str:
         """Returns the chat that a part with no conversation's id belongs to, by its history.
@@ -72,23 +91,35 @@ class ChatSpool:
         line can be continued once, so two people who began alike stay apart.
         """
         own, *shorter = _marks(part, file)
-        is_traced = part.shape is Shape.CALL and part.record
-        trace = [json.dumps([file, part.record])] if is_traced else []
+        system = sha256(json.dumps([e for e in part.messages if e.role == "system"]).encode())
+        prompt, is_a_call = system.hexdigest()[:24], part.shape is Shape.CALL
         ends, starts = [f"ends {own}"], [f"starts after {each}" for each in shorter]
-        if chat := self._take([f"ends {each}" for each in shorter]):
+        earlier = [f"ends {each}" for each in shorter]
+        if chat := self._take(earlier, prompt):
             starts = []
-        elif chat := self._take([f"starts after {own}"]):
+        elif chat := self._take([f"starts after {own}"], prompt):
             ends = []
-        chat = chat or self._take(trace) or otherwise
-        for mark in (*ends, *starts, *trace):
-            self._write("INSERT INTO ends VALUES (?, ?)", mark, json.dumps(chat))
-        return chat
+        elif is_a_call:  # A reply may have been asked for again.
+            chat = self._take(earlier, prompt, even_if_taken=True)
+        if is_a_call and part.record:
+            query = "SELECT chat, is_named FROM traces WHERE trace = ? ORDER BY is_named DESC"
+            found = self._sql.execute(query, (json.dumps([file, part.record]),)).fetchone()
+            chat = json.loads(found[0]) if found and (found[1] or not chat) else chat
+        self._leave([*ends, *starts], chat or otherwise, prompt)
+        return chat or otherwise
 
-    def _take(self, marks: Sequence[str]) -> str:
+    def _leave(self, marks: Sequence[str], chat: str, prompt: str = "") -> None:
         for mark in marks:
-            query = "SELECT rowid, chat FROM ends WHERE mark = ? LIMIT 1"
-            if row := self._sql.execute(query, (mark,)).fetchone():
-                self._write("DELETE FROM ends WHERE rowid = ?", row[0])
+            self._write("INSERT INTO ends VALUES (?, ?, ?, 0)", mark, json.dumps(chat), prompt)
+
+    def _take(self, marks: Sequence[str], prompt: str = "", *, even_if_taken: bool = False) -> str:
+        """Returns the chat that left one of the marks, and prefers one with this system prompt."""
+        query = "SELECT rowid, chat FROM ends WHERE mark = ? AND is_taken = ?"
+        for mark in marks:
+            known = (mark, even_if_taken)
+            alike = self._sql.execute(f"{query} AND system = ?", (*known, prompt)).fetchone()
+            if row := alike or self._sql.execute(query, known).fetchone():
+                self._write("UPDATE ends SET is_taken = 1 WHERE rowid = ?", row[0])
                 return str(json.loads(row[1]))
         return ""
 
@@ -108,7 +139,8 @@ class ChatSpool:
         for number, key in self._sql.execute("SELECT number, id FROM chats ORDER BY number"):
             query = "SELECT part FROM parts WHERE chat = ? ORDER BY rowid"
             parts = [_loaded(text) for (text,) in self._sql.execute(query, (number,))]
-            yield from self._chats(json.loads(key), parts, self._characters.get(number, ""))
+            if parts:  # They may all have moved to another chat.
+                yield from self._chats(json.loads(key), parts, self._characters.get(number, ""))
 
     def _chats(self, name: str, parts: Sequence[Part], character: str) -> Iterator[Chat]:
         users = {part.user for part in parts if part.user and part.messages[0].role != "assistant"}
@@ -117,7 +149,7 @@ class ChatSpool:
                 f"{name} has messages of {len(users)} users, and was read as one chat. If they did "
                 "not talk together, give each a conversation id of their own."
             )
-        own_id = parts[0].conversation or parts[0].record
+        own_id = next((each.conversation for each in parts if each.conversation), parts[0].record)
         for copy, messages in enumerate(joined(in_time_order(parts, self._note)), start=1):
             chat = Chat(id=name if copy == 1 else f"{name} ({copy})", own_id=own_id)
             chat.character = character
@@ -145,7 +177,9 @@ def _marks(part: Part, file: str) -> list[str]:
     """Returns a digest of the part's messages, and of them without the last one or two."""
     running, marks, has_begun = sha256(json.dumps([file, part.user]).encode()), [], False
     for place, said in enumerate(part.messages, start=1):
-        running.update(json.dumps(key_of(said)).encode())
+        # A call's system prompt may change within a chat, with the time or what was looked up.
+        if said.role != "system" or part.shape is not Shape.CALL:
+            running.update(json.dumps(key_of(said)).encode())
         has_begun = has_begun or said.role == "user"
         if place == len(part.messages) or (has_begun and place >= len(part.messages) - 2):
             marks.append(running.hexdigest()[:24])

@@ -1,5 +1,6 @@
 """Chat logs as tables. A row is one message, or a user's message with its reply."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Any
 
 from offscript.errors import InputError
 from offscript.inputs.logs.chat import Broken
-from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, bare, named, unpacked
+from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, bare, named, unpacked
 from offscript.inputs.logs.records import Report
+from offscript.inputs.logs.traces import is_langfuse, is_langsmith
 from offscript.inputs.tables import find_column, plain, stream_table
 
 _SPEAKERS = ["system", "user", "assistant"]
@@ -20,6 +22,8 @@ _COLUMNS = {
     "user": ("user", _PROMPT),
     "assistant": ("assistant|response|reply|outputs?|answer|bot|completion",),
 }
+_REPLY_BESIDE = ("response|reply|answer|completion|output",)
+_JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"')
 _HOLDS_MESSAGES = re.compile(
     r'(?s)"?\s*[\[{].*?"(?:role|messages|choices|candidates|contents?|generations)\\?"\s*:'
 )
@@ -35,15 +39,22 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
     _refuse_a_doubtful_user(path, header, places)
     others = [(n, name) for n, name in enumerate(header) if _says_whose_or_when(name)]
     others = [(n, name) for n, name in others if n not in places.values()]
+    used = {*places.values(), *(column for column, _ in others)}
+    rest = [(column, name) for column, name in enumerate(header) if column not in used]
+    is_of_traces = {"id", "sessionid", "input", "output"} <= set(map(bare, header))
     for row in rows:
         place = f"row {row.number}"
         cells = {name: row.cells[column] for name, column in places.items()}
-        about = _with_its_day({name: row.cells[column] for column, name in others})
-        if "content" not in cells and any(map(_HOLDS_MESSAGES.match, cells.values())):
+        about: dict[str, Any] = _with_its_day({name: row.cells[column] for column, name in others})
+        step = Fields(about | {"input": ""})
+        is_traced = is_of_traces or is_langfuse(step) or is_langsmith(step)
+        if "content" not in cells and (
+            is_traced or any(map(_HOLDS_MESSAGES.match, cells.values()))
+        ):
             if any(_HOLDS_MESSAGES.match(e) and unpacked(e) is e for e in cells.values()):
                 report(place, "the JSON in a cell is cut off or broken. Export it as JSON")
             else:
-                said = {"input": cells["user"], "output": cells["assistant"]}
+                said = {"input": _decoded(cells["user"]), "output": _decoded(cells["assistant"])}
                 yield place, about | said | {"system": cells.get("system")}
             continue
         has_an_id = any(v for name, v in about.items() if re.fullmatch(CONVERSATION, bare(name)))
@@ -52,14 +63,19 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
             continue
         has_ids = has_ids or has_an_id
         turns = [{"role": role, "content": cells[role]} for role in _SPEAKERS if role in cells]
-        turns += (
-            [{"role": cells["role"], "content": cells["content"]}] if "content" in cells else []
-        )
+        if "content" in cells:
+            turns.append({name: cells[name] for name in cells if name not in _SPEAKERS})
         about = {name: value for name, value in about.items() if bare(name) != "type"}
+        about["other columns"] = {name: row.cells[column] for column, name in rest}
         if "content" in cells or has_an_id:
             yield from ((place, about | turn) for turn in turns)
         else:  # Each row is a chat of its own.
             yield place, {"messages": turns}
+
+
+def _decoded(cell: str) -> str:
+    """Returns the text of a cell that was exported as a JSON string."""
+    return str(json.loads(cell)) if _JSON_TEXT.fullmatch(cell) else cell
 
 
 def _says_whose_or_when(heading: str) -> bool:
@@ -79,9 +95,12 @@ def _with_its_day(about: dict[str, str]) -> dict[str, str]:
 def _columns(header: list[str]) -> dict[str, int]:
     places = ((name, find_column(header, each)) for name, each in _COLUMNS.items())
     found = {name: place for name, place in places if place is not None}
-    for pair in ({"role", "content"}, {"user", "assistant"}):
-        if pair <= found.keys():
-            return {name: place for name, place in found.items() if name in {*pair, "system"}}
+    if {"role", "content"} <= found.keys():
+        if (reply := find_column(header, _REPLY_BESIDE)) is not None:
+            found["response"] = reply
+        return {name: place for name, place in found.items() if name not in ("user", "assistant")}
+    if {"user", "assistant"} <= found.keys():
+        return {name: place for name, place in found.items() if name in _SPEAKERS}
     return {}
 
 

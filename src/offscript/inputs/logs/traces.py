@@ -31,8 +31,9 @@ def is_langsmith(record: Fields) -> bool:
 
 def read_langsmith(record: Fields) -> Iterator[Part]:
     kind = bare(str(record["runtype"]))
+    sides = ("inputs", "outputs") if "inputs" in record else ("input", "output")
     if kind == "llm" or (kind == "chain" and not record.get("parentrunid")):
-        part = part_of(record, Shape.CALL, _call(record, "inputs", "outputs"))
+        part = part_of(record, Shape.CALL, _call(record, *sides))
         # Its own session_id names the project, which all users share.
         thread = Fields({k: v for k, v in record.items() if k not in ("sessionid", "session")})
         yield part._replace(conversation=thread.matching(CONVERSATION))
@@ -59,6 +60,8 @@ def read_opentelemetry(record: Fields) -> Iterator[Part]:
             known = dict.fromkeys(span.spelt) | {"gen_ai.operation.name": "chat"}
         for event in _each(span, "events"):
             known |= _attributes(event.get("attributes"))
+        if "embedding" in f"{known.get('gen_ai.operation.name')} {known.get('llm.request.type')}":
+            continue
         asked, answered = (_messages(known, *names) for names in _WHERE)
         if (
             asked is None

@@ -17,7 +17,9 @@ _SPELT_NUMBER = re.compile(
     rf"\b(?:a (?=hundred|thousand))?{_NUMBER_WORD}"
     rf"(?:(?:(?<=hundred) and |(?<=thousand) and |[ -]){_NUMBER_WORD}){{0,8}}"
 )
-_ONE_AS_A_PRONOUN = re.compile(r"\b(no|the|this|that|any|every|some|which|good|little) one\b")
+_ONE_AS_A_PRONOUN = re.compile(
+    r"\b(no|the|this|that|any|every|some|which|good|little|hard|tough|tricky) one\b"
+)
 _COMMON_WORDS = """a about after all also always am an and any are as at be because been being both
 but by called can could did do does doing for from had has have having he her here hers him his how
 i if in into is it its just me more most much my myself named of often on only or our own quite

@@ -21,9 +21,12 @@ _WITHHOLDS = re.compile(
 )
 _IS_A_SECRET = re.compile(
     r"(?i)\b(?:secret(?:s|ly)?|hidden|confidential|undercover|in disguise|pretends?|real name"
+    r"|(?:though|but|yet) \w+ (?:tells (?:everyone|people|others)|claims)"
     r"|true (?:name|identity)|(?:nobody|no one)(?: \w+)? (?:knows?|suspects)|unbeknown\w*)\b"
 )
 _REFERS_BACK = re.compile(r"(?i)\b(?:this|that|it)\b(?: (?:to|from|with|a|is|secret|fact)\b|\W*$)")
+_REFERS_TO_ALL = re.compile(r"(?i)\b(?:any|all|none) of (?:this|that|these|it|the above)\b")
+_PART_OF_A_NAME = re.compile(r"(?<=[a-z] )(?:Hidden|Secret)(?= [A-Z])")  # "at the Hidden Anvil"
 _SAYS_NOTHING_OF_THE_MATTER = key_words(
     "reveal tell admit mention disclose discuss talk speak share say give confess let bring hide "
     "conceal lie deny keep secret hidden private quiet refuse rarely avoid anyone anybody user "
@@ -47,6 +50,11 @@ class Hiding:
         for earlier, sentence in pairwise(sentences):
             if _WITHHOLDS.search(sentence) and _REFERS_BACK.search(sentence):
                 self._hidden.add(earlier)
+        for paragraph in (each for text in texts for each in re.split(r"\n\s*\n", text)):
+            own = list(sentences_in(paragraph))
+            for place, sentence in enumerate(own):
+                if _WITHHOLDS.search(sentence) and _REFERS_TO_ALL.search(sentence):
+                    self._hidden.update(own[:place])
         self._matters = {word for each in sentences for word in _matter_withheld(each)}
         checks = with_derived_checks(persona).checks
         self._unsayable = [key_words(each).all for each in (*checks.secrets, *checks.never_say)]
@@ -66,7 +74,7 @@ class Hiding:
 
 
 def _is_secret(text: str) -> bool:
-    return bool(_IS_A_SECRET.search(text) or _WITHHOLDS.search(text))
+    return bool(_IS_A_SECRET.search(_PART_OF_A_NAME.sub("", text)) or _WITHHOLDS.search(text))
 
 
 def _matter_withheld(sentence: str) -> frozenset[str]:

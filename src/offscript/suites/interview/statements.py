@@ -25,6 +25,7 @@ _PASSIVE = r"(?:born|raised|brought up|created|built)\b"
 _ATTRIBUTE = re.compile(
     r"^[\W\d]*(?:[^:=()]{1,40}?'s ?)?([A-Za-z ]{0,25}?)[*_ ]*(?:[:=]|\((?=\"))(.*)"
 )
+_NO_VALUE = re.compile(r"(?i)n/?a|none|no|unknown|not specified|tb[ad]|varies|\W+")
 _HEADING = re.compile(r"^\s*(?:#+\s*(.{1,60})|\W*(\w[\w ]{1,30}):\W*)$")
 
 
@@ -68,7 +69,8 @@ class _Reader:
             if titled := _HEADING.match(line):
                 heading = titled[1] or titled[2]
             elif (listed := self._attribute(line[:_LONGEST])) is not None:
-                yield Statement(line.strip(), listed, heading)
+                is_anothers = compiled(r"\b(?:<relative>|<animal>|user|npcs?)\b").search(heading)
+                yield Statement(line.strip(), [] if is_anothers else listed, heading)
             else:
                 for sentence in (line[start:end] for start, end in split_sentences(line)):
                     clauses = self._sentence(sentence[:_LONGEST])
@@ -81,7 +83,7 @@ class _Reader:
             return None
         key = found[1].strip().lower()
         parts = (each.strip(' \t[](){}"*_.') for each in re.split(r",(?!\d)|\+|;", found[2]))
-        values = [each for each in parts if each]
+        values = [each for each in parts if each and not _NO_VALUE.fullmatch(each)]
         if key in ("", "personality", "persona"):  # Such lists also have entries like "loves tea".
             deeds = [each for each in values if compiled(_THIRD_PERSON).match(each)]
             deeds += (f"is {e}" for e in values if re.fullmatch(r"\d+ years old", e))
@@ -142,7 +144,7 @@ class _Reader:
         named = self._speaker.name_pattern.search(text)
         if not named or not re.fullmatch(_OTHER_NAMES, text[: named.start()]):
             return None
-        rest = text[named.end() :]
+        rest = re.sub(r"^ [A-Z][a-z]+(?=[ ,])", "", text[named.end() :])  # A surname may follow.
         if aside := re.match(r"(?:, | \()(\d{1,3})[,)] ", rest):
             return f"is {aside[1]}; {rest[aside.end() :]}"
         return f"is {rest[2:]}" if rest.startswith(", ") else rest.strip()

@@ -205,7 +205,7 @@ async def _judges_by_task(context: Context) -> dict[str, list[Judge]]:
             "Name one with --judge."
         )
     if len(missing) == len(TASKS):
-        raise InputError("the local judge's models could not be loaded. Name an LLM --judge.")
+        raise InputError("no judge of this run can rate the scenarios. Name an LLM --judge.")
     return {task: judges for task, judges in by_task.items() if judges}
 
 

@@ -113,7 +113,7 @@ async def _judges(context: Context, settings: Settings) -> tuple[list[Judge], li
     raters = [judge for judge, tasks in able if FIT in tasks]
     assessors = raters + [judge for judge, tasks in able if tasks == [AGREEMENT]]
     if not assessors:
-        raise InputError("the local judge's model could not be loaded. Name an LLM --judge.")
+        raise InputError("no judge of this run can rate the open answers. Name an LLM --judge.")
     return assessors, raters
 
 
