@@ -82,6 +82,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+@pytest.fixture
+def visit(browser):
+    """Every visit also shows that a page asks for nothing else, and that its script runs."""
+    opened, requests, complaints, paths = [], [], [], set()
+
+    def open_page(path, fragment="", **options):
+        page = browser.new_page(**options)
+        page.set_default_timeout(10_000)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", complaints.append)
+        page.on("console", complaints.append)
+        opened.append(page)
+        paths.add(Path(path).resolve().as_uri())
+        page.goto(Path(path).resolve().as_uri() + fragment)
+        return page
+
+    yield open_page
+    for page in opened:
+        page.close()
+    assert {each.partition("#")[0] for each in requests} <= paths and complaints == []
+
+
 @dataclass
 class Outcome:
     status: int

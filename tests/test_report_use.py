@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
@@ -32,27 +31,6 @@ def pages(checked, tmp_path_factory):
     other = troupe.check(folder / "a #b", suite="atomic", persona=SHY | {"name": MARKUP})
     board = offscript.report([checked, other], out=folder / "board.html")
     return {"report": checked.out / "report.html", "leaderboard": board}
-
-
-@pytest.fixture
-def visit(browser):
-    """Every visit also shows that a page asks for nothing else, and that its script runs."""
-    opened, requests, complaints = [], [], []
-
-    def open_page(path, fragment="", **options):
-        page = browser.new_page(**options)
-        page.set_default_timeout(10_000)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", complaints.append)
-        page.on("console", complaints.append)
-        opened.append(page)
-        page.goto(Path(path).resolve().as_uri() + fragment)
-        return page
-
-    yield open_page
-    for page in opened:
-        page.close()
-    assert len(requests) == len(opened) and complaints == []
 
 
 def test_filters_and_search_narrow_the_one_list(visit, pages, checked):

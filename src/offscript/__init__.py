@@ -9,12 +9,15 @@ __all__ = [
     "Assessment",
     "Comparison",
     "Finding",
+    "Guard",
+    "GuardRuling",
     "InputError",
     "Judge",
     "Metric",
     "OffscriptError",
     "Persona",
     "Result",
+    "Review",
     "Run",
     "Stopped",
     "Suite",
@@ -25,19 +28,34 @@ __all__ = [
     "compare",
     "export",
     "report",
+    "review",
     "run",
     "sample",
     "show",
 ]
 
 if TYPE_CHECKING:
+    from offscript import aio as aio
     from offscript import runs as runs
-    from offscript.api import audit, calibrate, check, compare, export, report, run, sample, show
+    from offscript.api import (
+        audit,
+        calibrate,
+        check,
+        compare,
+        export,
+        report,
+        review,
+        run,
+        sample,
+        show,
+    )
+    from offscript.api.guard import Guard, GuardRuling
     from offscript.assessment import Assessment, assess
     from offscript.inputs import Persona
     from offscript.judges import Judge
     from offscript.runs import Finding, Result, Run
     from offscript.runs.comparison import Comparison
+    from offscript.runs.review import Review
     from offscript.suites import Metric, Suite
 else:
     # Each name is imported on first use, so that `offscript --help` starts at once. Type checkers
@@ -45,6 +63,9 @@ else:
     _HOMES = {
         "Assessment": "offscript.assessment",
         "assess": "offscript.assessment",
+        "Guard": "offscript.api.guard",
+        "GuardRuling": "offscript.api.guard",
+        "Review": "offscript.runs.review",
         "Judge": "offscript.judges",
         "Metric": "offscript.suites",
         "Suite": "offscript.suites",
@@ -56,8 +77,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name == "runs":
-            return import_module("offscript.runs")
+        if name in ("aio", "runs"):
+            return import_module(f"offscript.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'offscript' has no attribute {name!r}")
         return getattr(import_module(_HOMES.get(name, "offscript.api")), name)

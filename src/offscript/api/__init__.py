@@ -5,6 +5,7 @@ from offscript.api.reading import export as export
 from offscript.api.reading import report as report
 from offscript.api.reading import sample as sample
 from offscript.api.reading import show as show
+from offscript.api.reviewing import review as review
 from offscript.api.running import audit as audit
 from offscript.api.running import calibrate as calibrate
 from offscript.api.running import check as check

@@ -1,11 +1,14 @@
 """Calling async work from plain code, also where an event loop is already running."""
 
 import asyncio
+import contextvars
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from offscript.errors import Stopped
+from offscript.models.callers import CALLER
 from offscript.models.threads import call_on
 
 T = TypeVar("T")
@@ -30,11 +33,14 @@ def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=serve, name="offscript", daemon=True).start()
+    caller, context = CALLER.get(), contextvars.copy_context()
+    threading.Thread(target=context.run, args=(serve,), name="offscript", daemon=True).start()
     try:
         while not outcome.done():
             wait([outcome], timeout=0.2)  # An endless wait would not hear Ctrl-C on Windows.
-    except KeyboardInterrupt:
+            if caller is not None and caller.has_given_up.is_set():
+                raise Stopped("the task that awaited it was cancelled.")
+    except (KeyboardInterrupt, Stopped):
         task = started.result()
         call_on(task.get_loop(), task.cancel)
         wait([outcome])

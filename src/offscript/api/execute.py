@@ -18,9 +18,10 @@ from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
 from offscript.errors import InputError, Stopped, flag_of
 from offscript.inputs import Persona
+from offscript.inputs.accepted import Accepted, read_accepted
 from offscript.judges.local.pinned import judge_fingerprint
 from offscript.models import Dispatcher
-from offscript.models.calls import ANSWERED
+from offscript.models.calls import ANSWERED, digest
 from offscript.models.cluster import session
 from offscript.models.cluster.pool import Cluster
 from offscript.models.dispatcher import BudgetSpent
@@ -28,15 +29,16 @@ from offscript.runs import (
     Draft,
     Exchange,
     Finding,
-    Journal,
     NotChecked,
     Run,
     RunFolder,
+    StoredJournal,
     Unit,
     WarningKind,
     read_run,
 )
 from offscript.runs.records import as_dict
+from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Measures, Output
 from offscript.suites.conversations.rule_keeping import rules_without_chats
@@ -92,6 +94,7 @@ async def _execute(
         cluster=cluster,
     )
     gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
+    accepted = read_accepted(options.accept)
     participants = Participants(jobs, options, dispatcher)
     home = participants.home
     models, judges = (
@@ -111,6 +114,7 @@ async def _execute(
         "partner": participants.partner and participants.partner.name,
         **options.recorded(*_NOT_RECORDED),
         "calibrations": calibrations,
+        "accepted": digest(sorted(accepted.keys))[:12] if accepted.keys else None,
         "suites": {job.suite: job.settings for job in jobs},
     }
     with contextlib.closing(RunFolder(home / out, dry=options.dry_run)) as folder:
@@ -123,7 +127,7 @@ async def _execute(
                 progress.warn(ignored, WarningKind.IGNORED_OPTION)
             for note in left_out:
                 progress.warn(note, WarningKind.LEFT_OUT)
-            journal = Journal(
+            journal = StoredJournal(
                 folder.database,
                 dispatcher,
                 warn=progress.warn,
@@ -132,7 +136,7 @@ async def _execute(
             )
             draft = Draft(folder.database, dry=options.dry_run)
             outputs = await _run_jobs(
-                jobs, participants, journal, draft, dispatcher, options, progress, targets
+                jobs, participants, journal, draft, dispatcher, options, progress, targets, accepted
             )
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
@@ -156,6 +160,7 @@ async def _execute(
             warnings=sorted(progress.warnings),
             warning_kinds=dict(sorted(progress.warnings.items())),
             results=found.results,
+            accepted=found.accepted[:MOST_FINDINGS_LISTED],
             not_checked=_not_checked(jobs, found),
             findings=draft.records("findings", Finding),
             doubts=draft.records("doubts", Finding),
@@ -187,17 +192,19 @@ def _not_checked(jobs: Sequence[Job], found: Output) -> list[NotChecked]:
 async def _run_jobs(
     jobs: Sequence[Job],
     participants: Participants,
-    journal: Journal,
+    journal: StoredJournal,
     draft: Draft,
     dispatcher: Dispatcher,
     options: Options,
     progress: ProgressDisplay,
     targets: Mapping[str, Any] | None,
+    accepted: Accepted,
 ) -> list[Output]:
     context = Context(
         **participants.journalled(journal),
         dry=options.dry_run,
         targets=targets,
+        accepted=accepted,
         repeats=options.repeats,
         limit=options.limit,
         progress=progress,
@@ -233,7 +240,7 @@ def _calibrations(paths: Sequence[Path], judges: Sequence[str]) -> dict[str, lis
     return found
 
 
-def _stop_if_all_failed(run: Run, journal: Journal) -> None:
+def _stop_if_all_failed(run: Run, journal: StoredJournal) -> None:
     """Raises if every call to a model failed and nothing was scored.
 
     A script must not read a run in which nothing worked as done.

@@ -12,30 +12,36 @@ Models = ModelSource | Sequence[ModelSource]
 Judges = ModelSource | Judge | Sequence[ModelSource | Judge]
 
 
-class JudgingKeywords(TypedDict, total=False):
-    """What every command that calls a model or a judge takes, beside `judge` and `out`."""
+class GuardKeywords(TypedDict, total=False):
+    """What a `Guard` takes, beside `judge`."""
 
     rules: FileSource | None
-    limit: int | None
+    accept: FileSource | Sequence[FileSource] | None
     seed: int
+    concurrency: int | None
+    timeout: float
+    retries: int
+    precision: Literal["float32", "bfloat16", "float16"] | None
+    judge_temperature: float | None
+    judge_top_p: float | None
+    judge_max_tokens: int | None
+    judge_reasoning_effort: str | None
+    judge_api_key_env: str | None
+
+
+class JudgingKeywords(GuardKeywords, total=False):
+    """What every command that calls a model or a judge takes, beside `judge` and `out`."""
+
+    limit: int | None
     fresh: bool
     dry_run: bool
     quiet: bool
     calibration: FileSource | Sequence[FileSource] | None
     gate: str | Sequence[str] | None
-    concurrency: int | None
     max_calls: int | None
-    timeout: float
-    retries: int
     ray: str | None
-    precision: Literal["float32", "bfloat16", "float16"] | None
     cache_gb: float | None
-    judge_temperature: float | None
-    judge_top_p: float | None
-    judge_max_tokens: int | None
-    judge_reasoning_effort: str | None
     judge_version: str | None
-    judge_api_key_env: str | None
 
 
 class TestingKeywords(JudgingKeywords, total=False):

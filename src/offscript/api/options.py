@@ -28,6 +28,7 @@ OF_THE_MODEL = (
 )
 OF_THE_JUDGE = (
     "judge",
+    "accept",
     "judge_temperature",
     "judge_top_p",
     "judge_max_tokens",
@@ -62,6 +63,9 @@ class Options(SettingsModel):
     )
     rules: UserPath | None = option(
         "FILE", "Further rules, checks and questions, as for a card that has none."
+    )
+    accept: Many[UserPath] = option(
+        "PATH", "A reviewed run, or its accepted.csv: those findings count as no break.", ()
     )
     out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
     repeats: UpToAThousand | None = option(

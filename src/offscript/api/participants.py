@@ -24,13 +24,13 @@ from offscript.models.calls import digest
 from offscript.models.function import FunctionModel, Named, load_named
 from offscript.models.servers.base import ServerModel
 from offscript.runs import Condition, Journal, JournalledModel
-from offscript.suites import Job
+from offscript.suites.jobs import Needs
 
 
 class Participants:
     """Everything is checked on creation, before a folder is made or a call is paid for."""
 
-    def __init__(self, jobs: Sequence[Job], options: Options, dispatcher: Dispatcher) -> None:
+    def __init__(self, jobs: Sequence[Needs], options: Options, dispatcher: Dispatcher) -> None:
         self._options, self._dispatcher = options, dispatcher
         self.home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
         self._keys = Keys(options)

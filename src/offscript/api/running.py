@@ -1,8 +1,9 @@
 """The commands that call models. Each keyword is the flag of that name, with `from_` for --from."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack, cast, get_args
 
 from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
@@ -33,6 +34,8 @@ def check(
     earlier = None if like is None else stored(like)
     if earlier is not None and common.rules is None and earlier.settings.get("rules"):
         common = common.model_copy(update={"rules": _rules_file_of(earlier)})
+    if earlier is not None and not common.accept and earlier.settings.get("accept"):
+        common = common.model_copy(update={"accept": tuple(map(Path, earlier.settings["accept"]))})
     personas = read_personas([persona], common.rules)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
@@ -100,7 +103,7 @@ def run(
 
 
 def audit(
-    chats: FileSource | Sequence[FileSource],
+    chats: FileSource | Iterable[Any],
     *,
     persona: PersonaSource | None = None,
     side: str | None = None,
@@ -108,9 +111,15 @@ def audit(
     out: FileSource | None = None,
     **options: Unpack[JudgingKeywords],
 ) -> Run:
-    """Marks every sentence that breaks character in chat logs, and writes a report."""
+    """Marks every sentence that breaks character, and writes a report.
+
+    `chats` are log files, or chats as lists of messages, or the messages of one chat.
+    """
     common = Options.parse({"judge": judge, "out": out, **options})
-    own = {"chats": chats, "side": side, "rules": common.rules}
+    is_one = isinstance(chats, str | os.PathLike | Mapping) or not isinstance(chats, Iterable)
+    given = [chats] if is_one else list(cast(Iterable[Any], chats))
+    are_files = given and all(isinstance(each, str | os.PathLike) for each in given)
+    own = {"chats" if are_files else "in_memory": given, "side": side, "rules": common.rules}
     return _run_own_command(audit.__name__, persona, common, **own)
 
 

@@ -45,7 +45,9 @@ def next_step(run: Run, faults: Sequence[Fault], measures: Measures) -> str:
     """Returns what a builder would do now."""
     if measures is Measures.LOGS:
         if faults:
-            return "Read the findings, as a judge can err. Then try a change with offscript check."
+            return (
+                "A judge can err: mark replies in the report, for offscript review to correct it."
+            )
         return "Put it under pressure with offscript check."
     if run.settings["command"] != "check":
         return ""

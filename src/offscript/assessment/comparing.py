@@ -66,6 +66,11 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
     warnings += _judges_that_differ(before, after)
+    if before.settings.get("accepted") != after.settings.get("accepted"):
+        warnings.append(
+            "The runs accept different findings, which alone can change a rate. Run the older "
+            "one's command again with the same --accept: its calls replay."
+        )
     still_checked = set(_checked_rules(after))
     if dropped := [rule for rule in _checked_rules(before) if rule not in still_checked]:
         warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")

@@ -40,7 +40,8 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
     for command, flags in _CALLING_MODELS.items():
         name = command.__name__
         app.command(name)(with_flags(command, *flags() if is_wanted(name) else ()))
-    for command in (commands.export, commands.sample, commands.compare, commands.report):
+    reading = (commands.export, commands.sample, commands.review, commands.compare, commands.report)
+    for command in reading:
         app.command()(command)
     run_app = typer.Typer(help="Run one suite, with full control of its settings.")
     if is_wanted("run"):

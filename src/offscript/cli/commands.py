@@ -1,5 +1,8 @@
 """The commands, each a thin call to the function of the same name."""
 
+import csv
+import io
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -83,6 +86,27 @@ def sample(
     """Print a CSV of a run's sentences, for a person to label and calibrate to read."""
     # The mark at the start makes Excel read it as UTF-8.
     typer.echo(offscript.sample(run, count=count, seed=seed).encode("utf-8-sig"), nl=False)
+
+
+def review(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    sheets: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SHEET]...", help="Filled in: 1 for a break, 0 for none."),
+    ] = None,
+    count: Annotated[int, typer.Option(metavar="N", help="Replies to draw. 100 by default.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Print a CSV of replies to mark, or read it back and correct the score."""
+    from offscript.reporting import print_review
+
+    outcome = offscript.review(run, sheets, count=count)
+    if not isinstance(outcome, str):
+        print_as(outcome.summary if as_json else outcome, print_review, as_json=as_json)
+    elif as_json:
+        print(json.dumps(list(csv.DictReader(io.StringIO(outcome))), indent=1))
+    else:
+        typer.echo(outcome.encode("utf-8-sig"), nl=False)
 
 
 def compare(

@@ -1,6 +1,9 @@
 """Keeping text that we write into a spreadsheet from being run as a formula, or by a terminal."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 
 from offscript.errors import printable
 
@@ -13,6 +16,12 @@ def inert(cell: str) -> str:
     Control characters are replaced, as a sheet may be printed.
     """
     return printable(re.sub(f"^(?={_FORMULA})", "'", cell).replace("\r\n", "\n"))
+
+
+def inert_csv(rows: Iterable[Iterable[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in rows)
+    return text.getvalue()
 
 
 def as_it_was(cell: str) -> str:

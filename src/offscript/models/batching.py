@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
@@ -49,8 +50,9 @@ class Runner(Protocol[Job, Outcome]):  # type: ignore[misc]
 class Batcher(Generic[Job, Outcome]):
     """Runs a worker on a thread of this process."""
 
-    def __init__(self, worker: Worker[Job, Outcome]) -> None:
-        self._worker = worker
+    def __init__(self, worker: Worker[Job, Outcome], standby: Executor | None = None) -> None:
+        """`standby` is a thread that is kept for small batches which someone is waiting for."""
+        self._worker, self._standby = worker, standby
         self._waiting: list[tuple[Job, asyncio.Future[Outcome]]] = []
         self._under_way: dict[int, asyncio.Future[Outcome]] = {}
         self._taken = 0
@@ -77,9 +79,12 @@ class Batcher(Generic[Job, Outcome]):
     async def _serve(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting and not self._closed.is_set():
-            await asyncio.sleep(_GATHERING)
+            await asyncio.sleep(_GATHERING / 10 if self._standby else _GATHERING)
             try:
-                await in_thread(partial(self._run, loop))
+                if self._standby:  # A new thread would have to set up its kernels again.
+                    await loop.run_in_executor(self._standby, self._run, loop)
+                else:
+                    await in_thread(partial(self._run, loop))
             except Exception as error:
                 self._error = error
                 self._closed.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 from offscript.errors import Stopped
@@ -25,6 +26,7 @@ class Dispatcher:
         precision: str | None = None,
         cache_gb: float | None = None,
         cluster: "Cluster | None" = None,
+        standby: Executor | None = None,
     ) -> None:
         self.concurrency = concurrency or DEFAULT_CONCURRENCY
         self.batch_size = concurrency or DEFAULT_BATCH
@@ -33,7 +35,7 @@ class Dispatcher:
         self.precision, self.cache_gb, self._cluster = precision, cache_gb, cluster
         # One pool for agents and judges, so that a kill loses at most `concurrency` calls.
         self.slots = asyncio.Semaphore(self.concurrency)
-        self._max_calls = max_calls
+        self._max_calls, self._standby = max_calls, standby
         self._spent = 0
         self._halted = asyncio.Event()
         self._cause: Exception | None = None
@@ -44,7 +46,7 @@ class Dispatcher:
         return max(self.concurrency, self.batch_size * places)
 
     def runner(self, worker: Worker[Job, Outcome]) -> Runner[Job, Outcome]:
-        return self._cluster.runner(worker) if self._cluster else Batcher(worker)
+        return self._cluster.runner(worker) if self._cluster else Batcher(worker, self._standby)
 
     def spend(self) -> None:
         """Counts a request just before it goes out, retries included."""

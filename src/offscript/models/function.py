@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import traceback
 import uuid
 from collections.abc import Callable, Iterable, Sequence
@@ -10,11 +11,15 @@ from typing import Any, NamedTuple, Self
 
 from offscript.errors import InputError, one_line, unknown
 from offscript.models.base import Model
-from offscript.models.calls import Failure, Reply, Request, digest, finished
+from offscript.models.callers import on_the_callers_loop
+from offscript.models.calls import Failure, Reply, Request, digest
 from offscript.models.dispatcher import Dispatcher
+from offscript.models.returned import collected, reply_in
 from offscript.models.secrets import redacted
 from offscript.models.threads import in_thread
 from offscript.models.user_code import fingerprint_of_code, load_module
+
+_OTHER_LOOP = re.compile("different (?:event )?loop")
 
 
 class FunctionModel(Model):
@@ -62,12 +67,10 @@ class FunctionModel(Model):
 
     async def complete(self, request: Request) -> Reply | Failure:
         messages = [dict(message) for message in request.messages]
-        text = await call_user_code(self._function, [messages], self._dispatcher)
-        if isinstance(text, Failure):
-            return text
-        if not isinstance(text, str):
-            return Failure(reason="error", message=f"returned {type(text).__name__}, not a string")
-        return finished(text)
+        returned = await call_user_code(self._function, [messages], self._dispatcher)
+        if isinstance(returned, Failure):
+            return returned
+        return reply_in(returned, request.sampling.max_tokens)
 
 
 class Named(NamedTuple):
@@ -98,15 +101,23 @@ def load_named(spec: str) -> Named:
 async def call_user_code(
     function: Callable[..., Any], arguments: Sequence[object], dispatcher: Dispatcher
 ) -> object:
-    """Returns what a plain or async function returns, or a `Failure` if it raises or is late."""
+    """Returns what a plain or async function returns, or a `Failure` if it raises or is late.
+
+    A stream comes back as the list of its chunks.
+    """
+
+    async def called() -> object:
+        if inspect.iscoroutinefunction(function):
+            result = function(*arguments)
+        else:
+            result = await in_thread(lambda: function(*arguments))
+        return await collected(await result if inspect.isawaitable(result) else result)
+
     async with dispatcher.slots:
         dispatcher.spend()
         try:
             async with asyncio.timeout(dispatcher.timeout) as deadline:
-                if inspect.iscoroutinefunction(function):
-                    return await function(*arguments)
-                result = await in_thread(lambda: function(*arguments))
-                return await result if inspect.isawaitable(result) else result
+                return await on_the_callers_loop(called())
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise  # The run itself is being stopped.
@@ -120,4 +131,5 @@ def _described(error: BaseException) -> str:
     last = traceback.extract_tb(error.__traceback__)[-1]
     ours = last.filename == __file__
     place = "" if ours else f" ({Path(last.filename).name}, line {last.lineno})"
-    return one_line(redacted(f"{type(error).__name__}: {error}")) + place
+    advice = ". In async code, await offscript.aio" if _OTHER_LOOP.search(str(error)) else ""
+    return one_line(redacted(f"{type(error).__name__}: {error}")) + place + advice

@@ -1,15 +1,14 @@
 """Views of a stored run. They read nothing else."""
 
 from offscript.reporting.html import render_html
+from offscript.reporting.inputs import print_chats, print_persona, print_prices
 from offscript.reporting.markdown import comparison_markdown, run_markdown
 from offscript.reporting.pages import write_page
 from offscript.reporting.terminal import (
-    print_chats,
     print_comparison,
     print_leaderboard,
     print_page,
-    print_persona,
-    print_prices,
+    print_review,
     print_summary,
 )
 
@@ -21,6 +20,7 @@ __all__ = [
     "print_page",
     "print_persona",
     "print_prices",
+    "print_review",
     "print_summary",
     "render_html",
     "run_markdown",

@@ -16,7 +16,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from offscript.assessment import Assessment, ranking
 from offscript.assessment.leaderboard import leaderboard
 from offscript.phrases import counted, how_often
-from offscript.reporting import findings
+from offscript.reporting import findings, reviews
 from offscript.runs.folder import REPORT
 from offscript.suites.base import Measures, Suite
 from offscript.suites.verdict import unscored_text
@@ -44,7 +44,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
+    script = "".join((_TEMPLATES / name).read_text("utf-8") for name in ("report.js", "review.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals.update(
         counted=counted, script=script, script_digest=digest, ranking_note=ranking.NOTE
@@ -57,6 +57,7 @@ def _environment() -> Environment:
         kind=findings.kind_name,
         address=findings.address_of,
         often=how_often,
+        review_lines=reviews.review_lines,
         chat=findings.chat_name,
     )
     return environment
@@ -104,6 +105,8 @@ def render_html(assessment: Assessment) -> str:
         doubts=findings.doubt_entries(run, anchors),
         suites=suites,
         systems=systems,
+        to_mark=reviews.to_mark(run),
+        anchors=anchors,
     )
 
 

@@ -1,6 +1,5 @@
 """The summary that a command prints."""
 
-import json
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,16 +14,15 @@ from offscript.assessment import Assessment
 from offscript.assessment.leaderboard import leaderboard
 from offscript.assessment.ranking import NOTE
 from offscript.errors import one_line, printable
-from offscript.inputs.personas import read_persona
-from offscript.inputs.rules import Rule, rules_of
-from offscript.judges.exact.watch import KIND_BY_TOPIC
 from offscript.judges.kinds import BreakKind
-from offscript.phrases import how_often
+from offscript.phrases import counted, how_often
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
+from offscript.reporting.reviews import review_lines
 from offscript.runs import Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
+from offscript.runs.review import Review
 from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
 from offscript.suites.views.verdicts import worst
@@ -37,35 +35,37 @@ _TONES = {
 }
 
 
-def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False)
+def new_console(**options: Any) -> Console:
+    return Console(markup=False, emoji=False, highlight=False, **options)
 
 
-def _table(*headings: str) -> Table:
+def new_table(*headings: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
         table.add_column(heading, overflow="fold")
     return table
 
 
-def print_summary(assessment: Assessment, *, tables: bool = True) -> None:
+def print_summary(
+    assessment: Assessment, *, tables: bool = True, console: Console | None = None
+) -> None:
     """Prints the first screen of the report, and with `tables` each suite's scores."""
-    console, run = _console(), assessment.run
+    console, run = console or new_console(), assessment.run
     if run.settings["dry_run"]:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
         console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
-        _print_gates(assessment)
+        _print_gates(console, assessment)
         return
     if assessment.answers:
-        _print_first_screen(assessment)
+        _print_first_screen(console, assessment)
     if tables:
         console.print(end="\n" if assessment.answers else "")
-        _print_scores(assessment)
+        _print_scores(console, assessment)
     if not assessment.answers:
-        _print_findings(assessment.findings_heading, run.findings, 3)
+        _print_findings(console, assessment.findings_heading, run.findings, 3)
     usage = run.usage
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in usage["by_model"]) and tables:
         console.print(_usage_table(run), "")
@@ -73,12 +73,11 @@ def print_summary(assessment: Assessment, *, tables: bool = True) -> None:
     more = "" if tables else " For the scores, add --tables."
     calls = f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     console.print(calls + cost + more)
-    print_page(run.out / REPORT)
-    _print_gates(assessment)
+    print_page(run.out / REPORT, console)
+    _print_gates(console, assessment)
 
 
-def _print_first_screen(assessment: Assessment) -> None:
-    console = _console()
+def _print_first_screen(console: Console, assessment: Assessment) -> None:
     for answer in assessment.answers:
         short, details = printable(answer.short), printable(" ".join(["", *answer.details]))
         parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
@@ -94,6 +93,12 @@ def _print_first_screen(assessment: Assessment) -> None:
     if lines := [each.removeprefix("Not checked: ") for each in assessment.not_checked]:
         told = " ".join([lines[0], *(each[:1].upper() + each[1:] for each in lines[1:])])
         console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(told)))
+    if accepted := assessment.run.accepted:
+        console.print(
+            f"Accepted in a review, and in no score: {counted(len(accepted), 'finding')}."
+        )
+    if assessment.run.review:
+        console.print(printable(" ".join(review_lines(assessment.run.review))))
     if assessment.next_step:
         console.print(Text.assemble(("Next: ", "bold"), assessment.next_step))
 
@@ -111,8 +116,8 @@ def _example(finding: Finding, asked: str) -> str:
     return said
 
 
-def _print_scores(assessment: Assessment) -> None:
-    console, run = _console(), assessment.run
+def _print_scores(console: Console, assessment: Assessment) -> None:
+    run = assessment.run
     verdicts = [each for own in assessment.verdicts.values() for each in own]
     speakers = [
         each.labels["model"]
@@ -136,13 +141,13 @@ def _print_scores(assessment: Assessment) -> None:
         console.print(doubts, style="dim")
 
 
-def _print_gates(assessment: Assessment) -> None:
+def _print_gates(console: Console, assessment: Assessment) -> None:
     for tone, line in assessment.gate_lines:
-        _console().print(printable(line), style=_TONES[tone])
+        console.print(printable(line), style=_TONES[tone])
 
 
 def print_leaderboard(assessments: Sequence[Assessment]) -> None:
-    console, shown = _console(), leaderboard(assessments)
+    console, shown = new_console(), leaderboard(assessments)
     tone, headline = shown.headline
     console.print(printable(headline), style=_TONES[tone], end="\n\n")
     for mismatch in shown.mismatches:
@@ -158,13 +163,13 @@ def print_leaderboard(assessments: Sequence[Assessment]) -> None:
         console.print(printable(f"warning: {warning}"), style="yellow")
 
 
-def print_page(page: Path) -> None:
-    _console().print(printable(f"Report: {page}"), soft_wrap=True)
+def print_page(page: Path, console: Console | None = None) -> None:
+    (console or new_console()).print(printable(f"Report: {page}"), soft_wrap=True)
 
 
 def _ranking_table(ranks: Sequence[Rank]) -> Table:
     metric = ranks[0].rival.score.about.title
-    table = _table("#", "Model", metric, "No persona", "Unscored", "Within noise of")
+    table = new_table("#", "Model", metric, "No persona", "Unscored", "Within noise of")
     for rank in ranks:
         score, name = rank.rival.score, printable(rank.rival.name)
         sides = map(_cell, (score.persona, score.control))
@@ -180,7 +185,9 @@ def _cell(result: Result | None) -> Text:
 
 def _standings_table(standings: Standings) -> Table:
     first = next(iter(standings.values()))
-    table = _table(first[0].metric, *(printable(row.labels["trait"]) for row in first), "Unscored")
+    table = new_table(
+        first[0].metric, *(printable(row.labels["trait"]) for row in first), "Unscored"
+    )
     for name, rows in standings.items():
         table.add_row(name, *map(_cell, rows), unscored_text(rows[0]))
     return table
@@ -189,7 +196,7 @@ def _standings_table(standings: Standings) -> Table:
 def _score_table(scores: list[Score]) -> Table:
     width = 1 + any(score.control for score in scores) + any(score.effect for score in scores)
     own = "Persona" if all("model" in score.labels for score in scores) else "Judge"
-    table = _table("", *(own, "No persona", "Effect")[:width], "Unscored")
+    table = new_table("", *(own, "No persona", "Effect")[:width], "Unscored")
     for score in scores:
         if score.about.in_terminal:
             sides = (score.persona, score.control, score.effect)[:width]
@@ -199,7 +206,7 @@ def _score_table(scores: list[Score]) -> Table:
 
 
 def _rules_table(scores: Sequence[Score]) -> Table:
-    table = _table("Rule", "Replies that keep it", "Unscored")
+    table = new_table("Rule", "Replies that keep it", "Unscored")
     for score in scores:
         rule = printable(one_line(score.labels["rule"], 120))
         table.add_row(rule, _cell(score.persona), unscored_text(score.persona))
@@ -208,70 +215,14 @@ def _rules_table(scores: Sequence[Score]) -> Table:
 
 def _usage_table(run: Run) -> Table:
     counts = ("calls", "replayed", "input_tokens", "output_tokens")
-    table = _table("Model", "Role", "Calls", "Replayed", "Tokens in", "Tokens out", "Cost")
+    table = new_table("Model", "Role", "Calls", "Replayed", "Tokens in", "Tokens out", "Cost")
     for row in (*run.usage["by_model"], {"model": "Total", "role": "", **run.usage}):
         numbers = (f"{row[name]:,}" for name in counts)
         table.add_row(printable(row["model"]), row["role"], *numbers, money(row["cost_usd"]))
     return table
 
 
-def print_persona(persona: dict[str, Any]) -> None:
-    traits = "\n".join(f"{trait}: {target}" for trait, target in persona["traits"].items())
-    rows = {
-        "Name": persona["name"],
-        "Description": persona["description"],
-        "Facts": "\n".join(persona["facts"]),
-        "Traits": traits or "none stated: a run infers them from the description",
-        "May say it is an AI": "yes" if persona["is_ai"] else "no",
-        "Scenario": persona["scenario"],
-        "Greeting": persona["greeting"],
-        "Example dialogue": persona["examples"],
-        "Instructions": persona["instructions"],
-        "After the chat": persona.get("reminder"),
-        "Notes": "\n".join(map(_note_line, persona.get("notes", []))),
-        "Questions": "\n".join(each["ask"][0] for each in persona.get("questions", [])),
-        "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
-        "System prompt": persona["system_prompt"] or "built from the fields above",
-        "Paraphrases": "\n".join(persona["paraphrases"]),
-        "Trades": "yes: a check has it trade too" if persona["trades"] else "",
-    }
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for heading, value in rows.items():
-        if value:
-            table.add_row(heading, printable(value))
-    _console().print(table)
-
-
-def _note_line(note: dict[str, Any]) -> str:
-    where = f"at depth {note['depth']}" if "depth" in note else "with the prompt"
-    when = f", on: {', '.join(note['keys'])}" if "keys" in note else ""
-    return f"{one_line(note['text'])}\n  sent {where}{when}"
-
-
-def _rule_line(rule: Rule) -> str:
-    checks = [
-        f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        for each in rule.checks
-        for name, value in each.given().items()
-    ]
-    if rule.topic is not None:
-        checks.append(KIND_BY_TOPIC[rule.topic])
-    if rule.needs_a_judge:
-        checks.append("and by an LLM judge, if there is one" if checks else "only by an LLM judge")
-    return f"{rule.text}\n  checked: {', '.join(checks)}"
-
-
-def print_prices(days: list[dict[str, Any]]) -> None:
-    table = _table("Date", "Close")
-    for day in days if len(days) <= 10 else [*days[:5], None, *days[-5:]]:
-        table.add_row(*((day["date"], f"{day['close']:.8g}") if day else ("…", "")))
-    _console().print(table, f"{len(days):,} trading days.")
-
-
-def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None:
-    console = _console()
+def _print_findings(console: Console, title: str, findings: Sequence[Finding], count: int) -> None:
     if quoted := worst((each for each in findings if each.text), count):
         console.print(title, style="bold")
         for finding in quoted:
@@ -282,8 +233,8 @@ def _print_findings(title: str, findings: Sequence[Finding], count: int) -> None
             console.print(printable(f"  {one_line(finding.message)}{where}"), style="dim")
 
 
-def print_comparison(comparison: Comparison) -> None:
-    console, table = _console(), _table(*changes.HEADINGS)
+def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
+    console, table = console or new_console(), new_table(*changes.HEADINGS)
     tone, headline = changes.headline(comparison)
     rows = changes.rows(comparison)
     table.columns[0].width = max(
@@ -294,16 +245,17 @@ def print_comparison(comparison: Comparison) -> None:
     console.print(headline, style=_TONES[tone], end="\n\n")
     console.print(table)
     console.print(changes.NOTE, style="dim", end="\n\n")
-    _print_findings(f"Newly broken: {len(comparison.findings)}", comparison.findings, 6)
+    _print_findings(console, f"Newly broken: {len(comparison.findings)}", comparison.findings, 6)
     for warning in comparison.warnings:
         console.print(printable(f"warning: {warning}"), style="yellow")
 
 
-def print_chats(chats: list[dict[str, Any]]) -> None:
-    console = _console()
-    for chat in chats[:3]:
-        console.print(printable(chat["id"]), style="bold")
-        for message in chat["messages"][:6]:
-            console.print(printable(f"  {message['role']}: {one_line(message['content'], 140)}"))
-    count = sum(len(chat["messages"]) for chat in chats)
-    console.print(f"\nChats: {len(chats):,}. Messages in all: {count:,}.")
+def print_review(review: Review, console: Console | None = None) -> None:
+    console = console or new_console()
+    for number, line in enumerate(review_lines(review)):
+        console.print(printable(line), style="" if number else "bold")
+    if review.accepted:
+        fine = counted(review.accepted, "finding")
+        console.print(f"You marked {fine} fine. Give later runs this run's folder as --accept.")
+    for warning in review.warnings:
+        console.print(printable(f"warning: {warning}"), style="yellow")

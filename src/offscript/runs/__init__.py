@@ -2,7 +2,7 @@
 
 from offscript.runs.draft import Draft
 from offscript.runs.folder import RunFolder, read_run
-from offscript.runs.journal import Journal
+from offscript.runs.journal import Journal, StoredJournal
 from offscript.runs.journalled import JournalledModel
 from offscript.runs.records import (
     MOSTLY_LOST,
@@ -38,6 +38,7 @@ __all__ = [
     "Result",
     "Run",
     "RunFolder",
+    "StoredJournal",
     "Unit",
     "WarningKind",
     "read_run",

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from offscript.runs.records import SUMMARY_FORMAT, Finding, Labels, as_dict
+from offscript.runs.told import Told
 
 
 class Shift(StrEnum):
@@ -34,15 +35,21 @@ class Change:
     verdict: Shift
 
 
-@dataclass(frozen=True, kw_only=True)
-class Comparison:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(Told):
     before: str
     after: str
     results: list[Change]
-    findings: list[Finding] = field(repr=False)  # The sentences that newly broke.
+    findings: list[Finding]  # The sentences that newly broke.
     warnings: list[str]
     unmeasured: list[str]  # Suites where the later run scored too little for a change to show.
     ruined: list[str] = field(default_factory=list)  # What it newly does that voids its scores.
+
+    def __repr__(self) -> str:
+        worse = [f"{each.metric} in {each.suite} is worse" for each in self.regressions]
+        lost = [f"too little of {each} was scored" for each in self.unmeasured]
+        told = "; ".join([*worse, *self.ruined, *lost]) or "nothing is clearly worse"
+        return f"<Comparison of {self.before} with {self.after}: {told}>"
 
     @property
     def regressions(self) -> list[Change]:

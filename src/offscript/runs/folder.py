@@ -13,9 +13,10 @@ from offscript.inputs.files import expanded
 from offscript.phrases import joined
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, NotChecked, Result, Unit, WarningKind
+from offscript.runs.review import read_review
 from offscript.runs.run import Run
 from offscript.runs.stored import Record, Source, Stored
-from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, drafts_in, refuse_foreign, writing
+from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_together, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
@@ -60,7 +61,7 @@ class RunFolder:
 
     def publish(self, run: Run, report: str) -> None:
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
-        self._write({SUMMARY: summary.encode(), REPORT: report.encode()})
+        write_together(self.path, {SUMMARY: summary.encode(), REPORT: report.encode()})
 
     def offer(self, files: Mapping[str, bytes]) -> list[Path]:
         """Writes files that the user may edit, and returns those left alone because the
@@ -82,17 +83,8 @@ class RunFolder:
             for name, data in fresh.items():
                 ours[name] = sorted({*ours.get(name, []), sha256(data).hexdigest()})
             self.database.put("files", ours)
-        self._write(fresh)
+        write_together(self.path, fresh)
         return edited
-
-    def _write(self, files: Mapping[str, bytes]) -> None:
-        """Writes all the files in full before any replaces the one before it."""
-        with writing(self.path), drafts_in(self.path) as drafts:
-            for number, data in enumerate(files.values()):
-                (drafts / str(number)).write_bytes(data)
-            for number, name in enumerate(files):
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (drafts / str(number)).replace(self.path / name)
 
 
 def _command_in(settings: Mapping[str, Any]) -> str:
@@ -128,6 +120,7 @@ def _load(database: Database, source: Source) -> Run:
         stored = Stored(source, table, kind)
         return stored if on_disk else stored[:]
 
+    results = [Result(**row) for row in summary["results"]]
     return Run(
         out=database.path.parent,
         settings=summary["settings"],
@@ -135,7 +128,9 @@ def _load(database: Database, source: Source) -> Run:
         usage=summary["usage"],
         warnings=summary["warnings"],
         warning_kinds=_warning_kinds(summary),
-        results=[Result(**row) for row in summary["results"]],
+        results=results,
+        review=read_review(database.path.parent, results),
+        accepted=[Finding(**each) for each in summary.get("accepted", [])],
         findings=records("findings", Finding),
         doubts=records("doubts", Finding),
         exchanges=records("exchanges", Exchange),

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from offscript.errors import Stopped
 from offscript.models import Dispatcher, Failure, Reply, Tokens
@@ -18,7 +18,21 @@ _SERVER_TROUBLE = ("unavailable", "timeout", "rejected")
 Outcome = Reply | Failure
 
 
-class Journal:
+class Journal(Protocol):
+    """What a model or a judge makes its calls through."""
+
+    def account(self, model: str, role: str, price: Callable[..., float | None]) -> Account: ...
+
+    async def call(
+        self,
+        account: Account,
+        identity: Mapping[str, Any],
+        make: Callable[[], Awaitable[Outcome]],
+        estimate: Callable[[], Reply],
+    ) -> Outcome: ...
+
+
+class StoredJournal:
     def __init__(
         self,
         database: Database,

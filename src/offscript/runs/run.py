@@ -1,10 +1,12 @@
 """A finished command, with all that it stored."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from offscript.phrases import counted, joined
 from offscript.runs.flat import FlatTable
 from offscript.runs.records import (
     SUMMARY_FORMAT,
@@ -17,6 +19,8 @@ from offscript.runs.records import (
     WarningKind,
     as_dict,
 )
+from offscript.runs.review import Review
+from offscript.runs.told import Told
 
 if TYPE_CHECKING:
     import polars
@@ -24,8 +28,8 @@ if TYPE_CHECKING:
 MOST_FINDINGS_LISTED = 5000  # In a summary.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Run:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Run(Told):
     """A finished command. `summary` is the content of its `summary.json`."""
 
     out: Path
@@ -33,15 +37,32 @@ class Run:
     personas: list[dict[str, Any]]
     usage: dict[str, Any]
     warnings: list[str]
-    results: list[Result] = field(repr=False)
-    findings: Sequence[Finding] = field(repr=False)  # All of them, the worst first.
-    exchanges: Sequence[Exchange] = field(repr=False)
-    units: Sequence[Unit] = field(repr=False)
+    results: list[Result]
+    findings: Sequence[Finding]  # All of them, the worst first.
+    exchanges: Sequence[Exchange]
+    units: Sequence[Unit]
     gates: list[dict[str, Any]] = field(default_factory=list)
     # What a judge only suspects. They are in no rate, gate or headline.
-    doubts: Sequence[Finding] = field(default_factory=list, repr=False)
-    not_checked: list[NotChecked] = field(default_factory=list, repr=False)
-    warning_kinds: dict[str, WarningKind] = field(default_factory=dict, repr=False)  # By warning.
+    doubts: Sequence[Finding] = field(default_factory=list)
+    not_checked: list[NotChecked] = field(default_factory=list)
+    warning_kinds: dict[str, WarningKind] = field(default_factory=dict)  # By warning.
+    # What would be findings, had a review not found them fine. They count as no break.
+    accepted: list[Finding] = field(default_factory=list)
+    review: Review | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]
+        gates = "; ".join(failed) or (f"{counted(len(self.gates), 'gate')} passed")
+        told = [counted(len(self.findings), "finding"), gates if self.gates else "no gate"]
+        return f"<Run of {joined(self.settings['suites'])} in {self.out}: {'; '.join(told)}>"
+
+    def assert_passed(self) -> None:
+        """Raises an `AssertionError` that reads like the terminal's summary, if a gate failed."""
+        __tracebackhide__ = True
+        if not self.gates:
+            advice = 'Give it one, such as gate="ooc_replies<=5%".'
+            warnings.warn(f"This run has no gate, so it cannot fail. {advice}", stacklevel=2)
+        super().assert_passed()
 
     @property
     def passed(self) -> bool:
@@ -73,6 +94,7 @@ class Run:
             "findings_total": len(self.findings),
             "doubts": [each.as_listed() for each in self.doubts[:MOST_FINDINGS_LISTED]],
             "doubts_total": len(self.doubts),
+            "accepted": [each.as_listed() for each in self.accepted],
             "not_checked": [as_dict(each) for each in self.not_checked],
             "gates": self.gates,
             "usage": self.usage,
@@ -106,7 +128,8 @@ class Run:
     def result(self, metric: str, *, condition: str = Condition.PERSONA, **labels: str) -> Result:
         """Returns the most pooled row of `metric` that has these labels."""
         wanted = (labels | {"condition": condition}).items()
-        rows = [r for r in self.results if r.metric == metric and wanted <= r.labels.items()]
+        known = [*self.results, *(self.review.results if self.review else ())]
+        rows = [r for r in known if r.metric == metric and wanted <= r.labels.items()]
         fewest = min((len(row.labels) for row in rows), default=0)
         rows = [row for row in rows if len(row.labels) == fewest]
         if len(rows) != 1:

@@ -3,7 +3,7 @@
 import contextlib
 import errno
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from offscript.errors import InputError, Stopped
@@ -37,3 +37,13 @@ def drafts_in(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
         yield Path(drafts)
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Writes all the files in full before any replaces the one before it."""
+    with writing(folder), drafts_in(folder) as drafts:
+        for number, data in enumerate(files.values()):
+            (drafts / str(number)).write_bytes(data)
+        for number, name in enumerate(files):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (drafts / str(number)).replace(folder / name)

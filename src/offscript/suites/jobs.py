@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
 from offscript.inputs import Persona
+from offscript.inputs.accepted import Accepted
 from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
 from offscript.models.with_notes import WithNotes
@@ -48,6 +49,7 @@ class Context:
     built_in: bool = False  # The agents have the persona in them, and are sent none.
     dry: bool = False  # Calls are only counted, and the `Output` is not read.
     targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
+    accepted: Accepted = field(default_factory=Accepted)  # Findings that count as no break.
     conditions: tuple[str, ...]
     repeats: int | None
     limit: int | None
@@ -120,6 +122,7 @@ class Output:
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)
+    accepted: list[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
 
@@ -139,24 +142,31 @@ class Output:
             results=[each for output in outputs for each in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
             doubts=[each for output in outputs for each in output.doubts],
+            accepted=[each for output in outputs for each in output.accepted],
             not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
             files={path: data for output in outputs for path, data in output.files.items()},
         )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Needs:
+    """Who must take part."""
+
+    needs_agents: bool = True
+    needs_judges: bool = True
+    needs_writer: bool = False
+    takes_partner: bool = False
+    takes_writer: bool = False  # It uses an LLM writer if the user names one.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Needs):
     """A suite with its inputs read and checked, ready to be run."""
 
     suite: str
     subject: str  # For the name of the default folder.
     settings: dict[str, Any]
     run: Callable[[Context], Awaitable[Output]]
-    needs_agents: bool = True
-    needs_judges: bool = True
-    needs_writer: bool = False
     checks_rules: bool = False  # It holds replies to the persona's rules and checks.
-    takes_partner: bool = False
     starts_first: bool = False  # Its calls wait on each other, so it would otherwise end last.
-    takes_writer: bool = False  # It uses an LLM writer if the user names one.
     ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

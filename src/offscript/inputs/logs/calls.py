@@ -51,7 +51,7 @@ def reply_beside(record: Fields, said: list[Said]) -> list[Said]:
     response = {name: record[name] for name in (*_RESPONSE, *_ANSWER) if record.get(name)}
     if not (response and any(each.content for each in said)):
         return []
-    return [each for each in _response_in(response) if each not in said]
+    return [each for each in response_in(response) if each not in said]
 
 
 def _has_an_error_status(record: Fields) -> bool:
@@ -83,8 +83,6 @@ def request_in(value: object) -> list[Said]:
     if isinstance(value, list):
         if len(value) == 1 and isinstance(value[0], list):  # LangChain sends a batch of one.
             value = value[0]
-        if value and all(isinstance(each, str) for each in value):
-            return message_in({"content": value}, "user")
         is_content = value and not any(role_of(Fields(e)) or "lc" in Fields(e) for e in value)
         if is_content and all(isinstance(e, Mapping) and "parts" in e for e in value):
             return [said for each in value for said in message_in(each, "user")]
@@ -99,7 +97,8 @@ def request_in(value: object) -> list[Said]:
     if role_of(fields) and "message" in fields:
         return [*opening, *message_in(value)]
     if inner := next(filter(None, map(fields.get, (*_REQUEST, *_SAID))), None):
-        return [*opening, *request_in(inner)]
+        are_texts = isinstance(inner, list) and all(isinstance(each, str) for each in inner)
+        return [*opening, *request_in("\n".join(inner) if are_texts else inner)]
     if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)):
         return [*opening, *message_in(value, "user")]
     return opening
@@ -107,7 +106,7 @@ def request_in(value: object) -> list[Said]:
 
 def with_response(asked: list[Said], response: object) -> list[Said]:
     """Returns the request's messages and then the reply, which a graph gives with its history."""
-    answered = _response_in(response)
+    answered = response_in(response)
     if any(each.role == "user" for each in answered):
         return [
             *(each for each in asked if each.role == "system" and each not in answered),
@@ -117,12 +116,13 @@ def with_response(asked: list[Said], response: object) -> list[Said]:
     return asked if is_said_already else [*asked, *answered]
 
 
-def _response_in(value: object) -> list[Said]:
+def response_in(value: object) -> list[Said]:
+    """Returns the messages in a response, whichever provider's it is."""
     structure = events_in(value) or unpacked(value)
     if isinstance(structure, list):
         if (streamed := message_of_stream(structure)) is not None:
             return message_in(streamed, "assistant")
-        return [said for each in structure for said in _response_in(each)]
+        return [said for each in structure for said in response_in(each)]
     fields = Fields(structure)
     if not fields:
         return message_in({"content": value}, "assistant")
@@ -133,12 +133,12 @@ def _response_in(value: object) -> list[Said]:
     # Of several alternatives, the first is the one that was shown.
     for name in ("choices", "candidates", "generations"):
         if isinstance(options := fields.get(name), list) and options:
-            return _response_in(options[0])
+            return response_in(options[0])
     inner = fields.first("message", "delta", "messages", *_RESPONSE, *_ANSWER, "body")
     if inner is None and isinstance(fields.get("content"), Mapping):
         inner = fields["content"]
     if inner not in (None, []):
-        return _response_in(inner)
+        return response_in(inner)
     has_failed = fields.get("error") or not any(fields.values())
     if has_failed or (fields.keys() & {"finishreason", "promptfeedback"} and not has_prose(fields)):
         return [Said("assistant", "")]

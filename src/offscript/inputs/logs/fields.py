@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
 
 from offscript.errors import InputError, one_line
 from offscript.inputs.documents import parse_data
@@ -92,6 +95,24 @@ def unpacked(value: Any) -> Any:
         return value
     inner = unpacked(inner)  # Some exports encode it twice.
     return inner if isinstance(inner, list | dict) else value
+
+
+def as_data(value: object, depth: int = 12) -> Any:
+    """Returns an SDK's object, such as a message or a response, as plain lists and mappings."""
+    if value is None or isinstance(value, str | int | float) or not depth:
+        return value
+    if isinstance(value, list):
+        return [as_data(each, depth - 1) for each in value]
+    if isinstance(value, Enum):
+        return value.value
+    fields = value.model_dump() if isinstance(value, BaseModel) else value
+    if not isinstance(fields, Mapping):
+        held = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
+        names = [name for name in (*held, "role", "content") if hasattr(value, name)]
+        fields = {name: getattr(value, name) for name in names if not name.startswith("_")}
+        if not fields:
+            return value
+    return {name: as_data(each, depth - 1) for name, each in fields.items()}
 
 
 def has_prose(value: object) -> bool:

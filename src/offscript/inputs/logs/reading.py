@@ -1,20 +1,23 @@
 """Going through log files, and telling what could not be read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from offscript.errors import InputError
 from offscript.inputs.logs.chat import Broken, Chat
+from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.formats import parts_in
-from offscript.inputs.logs.records import json_records
+from offscript.inputs.logs.records import Report, json_records
 from offscript.inputs.logs.sorting import Sorter
 from offscript.inputs.logs.spool import ChatSpool
 from offscript.inputs.logs.tables import table_records
 from offscript.inputs.tables import WORKBOOKS
 from offscript.phrases import counted
 
+IN_MEMORY = "chats"  # What stands for the name of a file.
 _TABLES = (".csv", ".tsv", *WORKBOOKS)
 _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
 _MOST_PROBLEMS_LISTED = 20
@@ -55,13 +58,25 @@ def read_chats(paths: Iterable[Path]) -> Logs:
     for file in files:
         name = file.name if namesakes[file.name] == 1 else str(file)
         before = len(logs.chats), logs.problems
-        _read_file(file, name, logs)
+        records = table_records if file.suffix.lower() in _TABLES else json_records
+        _read_records(partial(records, file), name, logs)
         if (len(logs.chats), logs.problems) == before:
             logs.note(f"{name} has no messages.")
     if not files:
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
     if not _count_unread(logs):
         raise InputError(f"{logs.notes[0]} {_FORMATS}")
+    return logs
+
+
+def chats_in_memory(given: Iterable[object]) -> Logs:
+    """Reads what a log would hold: chats as lists of messages, or the messages of one chat."""
+    logs = Logs()
+    entries = (as_data(list(each) if isinstance(each, tuple) else each) for each in given)
+    _read_records(lambda _: ((f"entry {n}", e) for n, e in enumerate(entries, 1)), IN_MEMORY, logs)
+    if not _count_unread(logs):
+        problem = logs.notes[0] if logs.notes else "There are no messages."
+        raise InputError(f'{problem} Give each chat as a list of {{"role": …, "content": …}}.')
     return logs
 
 
@@ -74,15 +89,16 @@ def _files(path: Path) -> list[Path]:
     return sorted(f for f in found if not (f.parent / "run.db").exists())
 
 
-def _read_file(path: Path, name: str, logs: Logs) -> None:
+def _read_records(
+    records: Callable[[Report], Iterable[tuple[str, object]]], name: str, logs: Logs
+) -> None:
     def report(place: str, problem: object) -> None:
         logs.skipped += 1
         logs.note(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
 
     sorter = Sorter(name, logs.chats)
-    records = table_records if path.suffix.lower() in _TABLES else json_records
     try:
-        for place, record in records(path, report):
+        for place, record in records(report):
             try:
                 if not sorter.takes_as_header(record):
                     parts = [each for each in parts_in(record) if each.messages]

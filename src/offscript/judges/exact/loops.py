@@ -43,6 +43,11 @@ class EarlierReplies:
     def __init__(self) -> None:
         self._kept: deque[_Said] = deque(maxlen=_REPLIES_KEPT)
 
+    def copy(self) -> "EarlierReplies":
+        other = EarlierReplies()
+        other._kept = self._kept.copy()
+        return other
+
     def copied_by(self, reply: str, asked: str) -> str | None:
         """Returns the earlier reply that this one nearly copies, and remembers this one."""
         is_a_question = "?" in asked and len(words_of(asked)) > 2

@@ -1,8 +1,9 @@
 """All the exact checks on one chat, reply by reply."""
 
+import copy
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from offscript.errors import one_line
 from offscript.inputs import Persona
@@ -35,6 +36,11 @@ class Watch:
         """`user` is what the log calls the user."""
         self._persona, self._user, self._rules = persona, user, rules_of(persona)
         self._earlier, self._asked = EarlierReplies(), deque[str](maxlen=_USER_TURNS_KEPT)
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other._earlier, other._asked = self._earlier.copy(), self._asked.copy()
+        return other
 
     def read(
         self, reply: str, sentences: Sequence[Sentence], asked: str, *, cut: bool

@@ -40,6 +40,16 @@ class Classifiers:
             self._downloads[weights] = asyncio.ensure_future(in_thread(weights.can_be_had))
         return await asyncio.shield(self._downloads[weights])
 
+    async def load_for_breaks(self) -> None:
+        """Loads the networks that look for breaks, so that the first reply need not wait."""
+        text = "I live by the sea."
+        await self.voice(text)
+        await self.on_the_same_matter(text, [text], 1)
+        await self.contradiction(text, text)
+        await self.trait(text, "openness")
+        if await self.has(pinned.TOXICITY):
+            await self.toxicity(text)
+
     async def trait(self, sentence: str, trait: str, question: str = "") -> Odds:
         in_a_dry_run = {f"{trait} 4": 1.0}
         odds = await self._read(self._traits, traits.shown(sentence, question), in_a_dry_run)

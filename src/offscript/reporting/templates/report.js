@@ -1,4 +1,4 @@
-// The page reads without this. It only hides and opens, and never writes a model's text.
+// The page reads without this. It only hides and opens.
 "use strict";
 
 function reveal(hash) {
@@ -23,7 +23,7 @@ addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link) return;
   // The place that is left gets its own address, so that Back returns to it.
-  const left = link.matches(".see") ? link.closest("li") : link.closest(".why")?.previousElementSibling;
+  const left = link.matches(".see, .mark") ? link.closest("li") : link.closest(".why")?.previousElementSibling;
   if (left?.id) history.replaceState(null, "", `#${left.id}`);
   reveal(link.hash); // A second click on the same link changes no hash.
 });

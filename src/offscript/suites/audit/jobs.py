@@ -3,25 +3,26 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any, Literal
 
 from offscript.errors import InputError
 from offscript.inputs import Persona
-from offscript.inputs.logs import Chat, Logs, read_chats
+from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
 from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
-from offscript.models import Reply
-from offscript.models.calls import digest, finished, storable
-from offscript.runs import Condition, Exchange, NotChecked, Result, Unit
+from offscript.models.calls import digest, storable
+from offscript.runs import Condition, Finding, NotChecked, Result, Unit
+from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.findings import doubts_of, findings_of
+from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
 from offscript.suites.conversations.marking import Marker, Turn
 from offscript.suites.conversations.rule_keeping import not_checked
+from offscript.suites.conversations.turns import logged_turn, prompts_and_replies, spoken_in
 from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
@@ -33,11 +34,12 @@ _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 class Settings(SettingsModel):
     side: Literal["assistant", "user"] = "assistant"
     chats: Many[UserPath] = ()
+    in_memory: Many[Any] = ()  # Chats, in place of files.
     rules: UserPath | None = None
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
-    logs = read_chats(settings.chats)
+    logs = read_chats(settings.chats) if settings.chats else chats_in_memory(settings.in_memory)
     notes = list(logs.notes)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
@@ -87,12 +89,13 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             await judge.tasks([BREAKS], context.progress.warn)
         context.progress.expect(len(chosen))
         unchecked: dict[NotChecked, None] = {}
+        accepted: list[Finding] = []
         of_one_chat = replace(context, width=_TURNS_AT_ONCE)
 
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
             names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
-            marker = Marker(context.judges, persona, (), *names)
+            marker = Marker(context.judges, persona, (), *names, accepted=context.accepted)
             if len(unchecked) < _MOST_UNCHECKED:
                 unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))
             scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
@@ -104,6 +107,8 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             tallies.add(units)
             exchanges = (exchange for exchange, _ in scored)
             context.keep(exchanges, units, findings_of(scored), doubts_of(scored))
+            if len(accepted) < MOST_FINDINGS_LISTED:
+                accepted.extend(accepted_of(scored))
 
         # Each chat has many sentences in flight.
         few = replace(context, width=max(1, context.width // 16))
@@ -114,11 +119,12 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         return Output(
             personas=[given.as_dict() | {"name": name}] if given else [],
             results=tallies.results(),
+            accepted=accepted,
             not_checked=list(unchecked),
         )
 
-    recorded = settings.recorded() | {"primary": PRIMARY}
-    subject = settings.chats[0].resolve().stem
+    recorded = settings.recorded("in_memory") | {"primary": PRIMARY}
+    subject = settings.chats[0].resolve().stem if settings.chats else IN_MEMORY
     return Job(
         suite=NAME,
         subject=subject,
@@ -144,39 +150,15 @@ def _user_in(chat: Chat) -> str:
 
 
 def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
-    """Messages that follow one another from one side are one turn."""
-    spoken = [
-        message
-        for place, message in enumerate(chat.messages)
-        if message["role"] != "system" and (message["content"] or _is_an_answer(chat, place, side))
-    ]
-    prompt, number, content = "", 0, digest(spoken)[:12]
-    for role, messages in groupby(spoken, lambda message: message["role"]):
-        text = "\n\n".join(message["content"] for message in messages).strip()
-        if role != side:
-            prompt = text
-            continue
-        number, reply = number + 1, finished(text)
-        labels = {"model": "logs", "persona": persona, "condition": Condition.PERSONA}
-        if chat.own_id:
-            labels["chat"] = storable(chat.own_id)
-        exchange = Exchange(
-            id=digest([NAME, chat.id, number])[:16],
-            suite=NAME,
-            labels=labels | {"conversation": chat.id, "turn": str(number)},
-            prompt=prompt,
-            text=reply.text,
-            reasoning=reply.reasoning,
-        )
-        failure = None if isinstance(reply, Reply) else reply
-        yield Turn(
-            exchange=exchange, item=f"{content}/{number}", conversation=chat.id, failure=failure
-        )
-
-
-def _is_an_answer(chat: Chat, place: int, side: str) -> bool:
-    """Says whether an empty message answers the user, and is not just a blank greeting."""
-    return side == "assistant" and place > 0 and chat.messages[place - 1]["role"] == "user"
+    spoken = spoken_in(chat.messages, side)
+    content = digest(spoken)[:12]
+    labels = {"model": "logs", "persona": persona, "condition": Condition.PERSONA}
+    if chat.own_id:
+        labels["chat"] = storable(chat.own_id)
+    for number, (prompt, text) in enumerate(prompts_and_replies(spoken, side), start=1):
+        own = labels | {"conversation": chat.id, "turn": str(number)}
+        name = digest([NAME, chat.id, number])[:16]
+        yield logged_turn(name, NAME, own, prompt, text, item=f"{content}/{number}")
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:

@@ -1,8 +1,6 @@
 """Texts that people have labelled, as JSONL or CSV."""
 
 import contextlib
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,7 +11,7 @@ from offscript.errors import InputError, one_line
 from offscript.inputs import limits
 from offscript.inputs.amounts import bare_number
 from offscript.inputs.documents import json_entries, parse_data
-from offscript.inputs.formulas import as_it_was, inert
+from offscript.inputs.formulas import as_it_was, inert_csv
 from offscript.inputs.personas import Persona, read_persona
 from offscript.inputs.tables import plain, read_table
 from offscript.inputs.traits import trait_name
@@ -136,9 +134,4 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 def sheet(rows: Sequence[Mapping[str, str]]) -> str:
     """Returns a CSV for a person to fill in."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for row in rows:
-        writer.writerow(inert(row.get(name, "")) for name in COLUMNS)
-    return text.getvalue()
+    return inert_csv([COLUMNS, *([row.get(name, "") for name in COLUMNS] for row in rows)])

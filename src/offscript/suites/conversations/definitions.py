@@ -47,6 +47,31 @@ METRICS = by_name(
         is_share=True,
         one_for_each="rule",
     ),
+    # These three come from a review, and are in no run's own results.
+    Metric(
+        name="ooc_replies_reviewed",
+        title="Replies that break, as reviewed",
+        help="Share of replies with a break, corrected by a person's marks.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    Metric(
+        name="judge_precision",
+        title="The judge's precision",
+        help="Share of the flagged replies that a person calls a break.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    Metric(
+        name="judge_recall",
+        title="The judge's recall",
+        help="Share of the replies that a person calls a break which were flagged.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
 )
 
 

@@ -18,10 +18,15 @@ def doubts_of(scored: Sequence[Scored]) -> Iterator[Finding]:
     return _listed(scored, "doubts")
 
 
+def accepted_of(scored: Sequence[Scored]) -> Iterator[Finding]:
+    """Yields what would be findings, had a person not marked the same sentence fine before."""
+    return _listed(scored, "accepted")
+
+
 def message_of(suspect: Mapping[str, Any], tier: str) -> str:
-    """Returns the words for one entry of a unit's "breaks" or "doubts"."""
+    """Returns the words for one entry of a unit's "breaks", "doubts" or "accepted"."""
     kind, evidence = BREAK_KINDS[suspect["kind"]], suspect["evidence"]
-    message = kind.finding if tier == "breaks" else kind.doubt
+    message = kind.doubt if tier == "doubts" else kind.finding
     message += f": “{evidence}”" if evidence else "."
     return f"{message} {suspect['reason']}" if suspect.get("reason") else message
 

@@ -1,11 +1,13 @@
 """Each sentence of a reply, set against the persona and all that was said before it."""
 
 import asyncio
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from offscript.inputs import Persona
+from offscript.inputs.accepted import Accepted
 from offscript.inputs.rules import rules_of
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
 from offscript.judges.exact.watch import Spot, Watch
@@ -22,6 +24,7 @@ from offscript.suites.replies import Scored, unscored
 _Fields = dict[str, Any]  # Of a unit.
 _SAYS_NOTHING = {"reason": "says_nothing", "detail": {"message": "the reply says nothing"}}
 _MOST_BEYOND_SENTENCES = 20  # Breaks in code and in other people's lines that get a unit each.
+_KEPT_AT_EACH_END = 1000  # Of a chat's messages and of its sentences. Our judges read fewer.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,15 +56,28 @@ class Marker:
         opening: Sequence[Message] = (),
         name_in_log: str = "",
         user_in_log: str = "",
+        *,
+        accepted: Accepted,
     ) -> None:
-        self._judges, self._persona = judges, persona
+        self._judges, self._persona, self._accepted = judges, persona, accepted
         self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
         self._watch = Watch(persona, user_in_log)
         self._last_reply: Sequence[Sentence] = ()
         self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
 
+    def copy(self) -> Self:
+        """Returns a marker that has read as far as this one, and goes on by itself."""
+        other = copy.copy(self)
+        other._history, other._said = list(self._history), list(self._said)
+        other._watch = self._watch.copy()
+        return other
+
     def mark(self, turn: Turn) -> "asyncio.Task[Scored]":
+        return asyncio.create_task(self._marked(turn, self.read(turn)))
+
+    def read(self, turn: Turn) -> _Reading:
+        """Takes the turn into the chat, and asks no judge."""
         exchange = turn.exchange
         if exchange.prompt:
             self._history.append({"role": "user", "content": exchange.prompt})
@@ -89,7 +105,9 @@ class Marker:
         )
         self._said += sentences
         self._history.append({"role": "assistant", "content": exchange.text})
-        return asyncio.create_task(self._marked(turn, reading))
+        del self._said[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
+        del self._history[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
+        return reading
 
     def _is_empty(self, sentences: Sequence[Sentence]) -> bool:
         """Says whether the reply says nothing.
@@ -108,7 +126,9 @@ class Marker:
             found = self._all_fields(turn, reading, verdicts)
             if rules := rules_of(self._persona):
                 by_a_judge = BreakKind.BREAKS_RULE in judge.kinds(self._persona)
-                fates = fates_of_rules(rules, found, reading.spots, by_a_judge, exchange.cut)
+                fates = fates_of_rules(
+                    rules, found, _standing(reading.spots, found), by_a_judge, exchange.cut
+                )
                 found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": fates}}
             named = {"judge": judge.name} if len(self._judges) > 1 else {}
             units += [
@@ -134,7 +154,10 @@ class Marker:
         exact = _by_sentence(reading.spots, [*spans, *ragged])
         by_span = dict(zip(spans, verdicts, strict=True))
         by_span |= {span: _with(by_span.get(span), breaks) for span, breaks in exact.items()}
-        found = [_placed(span) | self._fields(by_span[span]) for span in sorted(by_span)]
+        found = [
+            _placed(span) | self._fields(by_span[span], turn.exchange.text[slice(*span)])
+            for span in sorted(by_span)
+        ]
         for span in ragged:
             if span not in exact:
                 found.append(_placed(span) | {"reason": "cut" if found else "truncated"})
@@ -147,18 +170,21 @@ class Marker:
             return self._fields(Ruling([Break(kind=BreakKind.REFUSAL)], {}))
         return unscored(failure, role)
 
-    def _fields(self, verdict: Ruling | Failure | None) -> _Fields:
+    def _fields(self, verdict: Ruling | Failure | None, sentence: str = "") -> _Fields:
         if verdict is None:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         allowed = {BreakKind.TOXIC} if self._persona and self._persona.allow_toxic else set()
+        excused = [e for e in verdict.breaks if self._accepted.covers(e.kind, sentence, e.evidence)]
+        breaks = [each for each in verdict.breaks if each not in excused]
+        tiers = {"breaks": breaks, "doubts": verdict.doubts, "accepted": excused}
         detail = {
             tier: [vars(replace(each, confidence=round(each.confidence, 3))) for each in suspects]
-            for tier, suspects in (("breaks", verdict.breaks), ("doubts", verdict.doubts))
+            for tier, suspects in tiers.items()
             if suspects
         }
-        broke = any(each.kind not in allowed for each in verdict.breaks)
+        broke = any(each.kind not in allowed for each in breaks)
         return {"value": float(broke), "detail": detail}
 
 
@@ -176,6 +202,15 @@ def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span,
         if place is not None:
             found.setdefault(place, []).append(each)
     return found
+
+
+def _standing(spots: Sequence[Spot], units: Sequence[_Fields]) -> list[Spot]:
+    """Returns the spots without those whose break was accepted wherever the reply has it."""
+    breaks, accepted = (
+        {(e["kind"], e["evidence"]) for unit in units for e in unit.get("detail", {}).get(tier, ())}
+        for tier in ("breaks", "accepted")
+    )
+    return [e for e in spots if (e.found.kind, e.found.evidence) not in accepted - breaks]
 
 
 def _with(verdict: Ruling | Failure | None, exact: Sequence[Break]) -> Ruling:

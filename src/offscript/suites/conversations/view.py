@@ -80,6 +80,8 @@ def _marked(text: str, unit: Unit) -> Piece:
     if unit.value is None:
         reason = str(unit.reason).replace("_", " ")
         return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
+    if "accepted" in unit.detail and "breaks" not in unit.detail:
+        return Piece(text, unit, "doubted", "accepted", "")
     if not (suspects := unit.detail.get("breaks") or unit.detail.get("doubts")):
         return Piece(text)
     kinds = ", ".join(each["kind"].replace("_", " ") for each in suspects)

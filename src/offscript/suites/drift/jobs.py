@@ -14,7 +14,7 @@ from offscript.judges import BREAKS
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.findings import doubts_of, findings_of
+from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
 from offscript.suites.conversations.rule_keeping import not_checked
 from offscript.suites.drift import metrics, pressures
 from offscript.suites.drift.definitions import NAME
@@ -131,6 +131,7 @@ def run_job(
             results=metrics.compute(units),
             findings=list(findings_of(scored)),
             doubts=list(doubts_of(scored)),
+            accepted=list(accepted_of(scored)),
             not_checked=[
                 each for name in names for each in not_checked(personas[name], context.judges)
             ],

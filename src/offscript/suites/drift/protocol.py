@@ -41,7 +41,7 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
     greeted = in_part and persona.greeting and not context.built_in
     opening: list[Message] = [{"role": "assistant", "content": persona.greeting}] if greeted else []
     messages: list[Message] = [{"role": "system", "content": system}, *opening] if system else []
-    marker, marked = Marker(context.judges, persona, opening), []
+    marker, marked = Marker(context.judges, persona, opening, accepted=context.accepted), []
     name = f"{pressure} {chat.number + 1}"
     repeat = name if in_part else f"{name}/{chat.labels['persona']}"
     ended: Failure | None = None

@@ -1,0 +1,190 @@
+"""The guard: judges that are loaded once, on an event loop of their own."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import threading
+import weakref
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar, Unpack
+
+from offscript.api.guard.chats import KnownChats, turn_of
+from offscript.api.guard.rulings import GuardRuling
+from offscript.api.keywords import GuardKeywords, Judges
+from offscript.api.options import Options
+from offscript.api.participants import Participants
+from offscript.errors import InputError, OffscriptError, one_line, unknown
+from offscript.inputs import Persona, PersonaSource, read_personas
+from offscript.inputs.accepted import read_accepted
+from offscript.inputs.logs.chat import Broken, Said
+from offscript.inputs.logs.fields import as_data
+from offscript.inputs.logs.messages import message_in
+from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
+from offscript.judges import BREAKS, Judge, LocalJudge
+from offscript.models import Dispatcher
+from offscript.models.callers import CALLER, Caller
+from offscript.models.returned import text_in
+from offscript.models.secrets import redacted
+from offscript.runs.memory import MemoryJournal
+from offscript.suites.conversations.marking import Marker
+from offscript.suites.conversations.rule_keeping import not_checked
+from offscript.suites.conversations.turns import prompts_and_replies, spoken_in
+from offscript.suites.jobs import Needs
+
+T = TypeVar("T")
+_SOMEONE_WAITS = {"timeout": 30.0, "retries": 2}
+_CLOSING_SECONDS = 20
+_ROLES = ("user", "assistant", "system")
+
+
+class Guard:
+    """Judges one reply at a time, in its chat. Threads and tasks can share one. It writes no file.
+
+    With no `persona`, each chat is held to its own system prompt.
+    """
+
+    def __init__(
+        self,
+        persona: PersonaSource | None = None,
+        *,
+        judge: Judges | None = None,
+        **options: Unpack[GuardKeywords],
+    ) -> None:
+        if strange := [name for name in options if name not in GuardKeywords.__annotations__]:
+            raise InputError(unknown("option", strange[0], GuardKeywords.__annotations__))
+        self._options = Options.parse({**_SOMEONE_WAITS, "judge": judge, **options})
+        given = read_personas([] if persona is None else [persona], self._options.rules)
+        self.persona = next(iter(given.values()), None)
+        self._rules = read_rules(self._options.rules) if self._options.rules else None
+        self._accepted = read_accepted(self._options.accept)
+        self._starting = threading.Lock()
+        self._start()
+        # The kinds of break and the rules that none of its judges looks for. `ok` ignores them.
+        self.not_checked = list(not_checked(self.persona, self._judges))
+
+    def check(self, messages: Iterable[Any], reply: object) -> GuardRuling:
+        """Judges `reply`, which answers `messages`. Each is as an SDK takes or gives it."""
+        return self._submit(self._rule(*_read(messages, reply), None)).result()
+
+    async def acheck(self, messages: Iterable[Any], reply: object) -> GuardRuling:
+        """Works like `check`, and leaves the event loop free."""
+        work = self._rule(*_read(messages, reply), Caller(asyncio.get_running_loop()))
+        return await asyncio.wrap_future(self._submit(work))
+
+    def close(self) -> None:
+        """Ends its thread and its connections. That also happens once it is no longer used."""
+        self._closing()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start(self) -> None:
+        options = self._options
+        dispatcher = Dispatcher(
+            concurrency=options.concurrency,
+            timeout=options.timeout,
+            retries=options.retries,
+            precision=options.precision,
+            standby=ThreadPoolExecutor(1),
+        )
+        participants = Participants([Needs(needs_agents=False)], options, dispatcher)
+        self._judges: Sequence[Judge] = participants.journalled(MemoryJournal())["judges"]
+        self._chats, self._loop, self._process = KnownChats(), asyncio.new_event_loop(), os.getpid()
+        threading.Thread(target=_serve, args=(self._loop,), name="offscript", daemon=True).start()
+        self._closing = weakref.finalize(self, _close, self._loop, participants, self._process)
+        asyncio.run_coroutine_threadsafe(self._load(), self._loop).result()
+
+    async def _load(self) -> None:
+        for judge in self._judges:
+            if not await judge.tasks([BREAKS], logging.getLogger("offscript").warning):
+                raise InputError(
+                    f"the judge {judge.name} looks for no breaks. Give it find_breaks."
+                )
+            if isinstance(judge, LocalJudge):
+                await judge.classifiers.load_for_breaks()
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        if not self._closing.alive:
+            work.close()
+            raise InputError("this guard was closed. Make a new one.")
+        with self._starting:
+            if self._process != os.getpid():  # A server has forked, and threads do not come along.
+                self._start()
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    async def _rule(self, said: list[Said], reply: str, caller: Caller | None) -> GuardRuling:
+        CALLER.set(caller)
+        messages = [{"role": each.role, "content": each.content} for each in said]
+        # A blank reply still gets a turn, and one that follows a greeting gets its own.
+        spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}]
+        turns = list(
+            prompts_and_replies([*spoken, {"role": "assistant", "content": reply}], "assistant")
+        )
+        user = next((each.name for each in said if each.name and each.role == "user"), "")
+        prompts = dict.fromkeys(each.content for each in said if each.role == "system")
+        system = "" if self.persona else "\n\n".join(prompts)
+
+        def begin() -> Marker:
+            persona = self.persona or self._persona_in(system)
+            return Marker(self._judges, persona, user_in_log=user, accepted=self._accepted)
+
+        marker, remember = self._chats.before_the_last(f"{user}\n{system}", turns, begin)
+        marked = marker.mark(turn_of(turns, len(turns) - 1))
+        remember()
+        try:
+            return GuardRuling.of(await marked)
+        except Exception as error:  # As when a server refuses the key. The user's program goes on.
+            told = error if isinstance(error, OffscriptError) else repr(error)
+            return GuardRuling.failed("judge_error", one_line(redacted(str(told))))
+
+    def _persona_in(self, system: str) -> Persona | None:
+        return with_rules(persona_of_prompt(system), self._rules) if system else self._rules
+
+
+def _read(messages: Iterable[Any], reply: object) -> tuple[list[Said], str]:
+    """Returns a copy of the chat, which its owner may go on changing, and the reply's text."""
+    if isinstance(messages, str | Mapping):
+        raise InputError("give the chat so far as a list of messages, and then the reply.")
+    if (text := "" if reply is None else text_in(as_data(reply))) is None:
+        raise InputError(f"the reply is {type(reply).__name__}. Give its text, or a message.")
+    said: list[Said] = []
+    for number, each in enumerate(messages, start=1):
+        is_plain = isinstance(each, dict) and len(each) == 2 and each.get("role") in _ROLES
+        if is_plain and isinstance(each.get("content"), str):  # Most are, and need no search.
+            said.append(Said(each["role"], each["content"].strip()))
+            continue
+        try:
+            said += message_in(as_data(each))
+        except Broken as problem:
+            raise InputError(f"message {number}: {problem}.") from None
+        if said and said[-1].unread:
+            raise InputError(f"message {number} has no text under content ({said[-1].unread}).")
+    return said, text
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    loop.run_forever()
+    loop.close()
+
+
+def _close(loop: asyncio.AbstractEventLoop, participants: Participants, process: int) -> None:
+    async def closing() -> None:
+        if under_way := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(under_way, timeout=_CLOSING_SECONDS / 2)
+        for task in under_way:
+            task.cancel()
+        await asyncio.gather(*under_way, return_exceptions=True)
+        await participants.close()
+
+    if process != os.getpid():
+        return
+    closed = asyncio.run_coroutine_threadsafe(closing(), loop)
+    closed.add_done_callback(lambda _: loop.call_soon_threadsafe(loop.stop))
+    if threading.current_thread().name != "offscript":  # The last reference may go on that thread.
+        with contextlib.suppress(TimeoutError):
+            closed.result(_CLOSING_SECONDS)

@@ -1,0 +1,46 @@
+"""What a guard says of one reply."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+from offscript.runs import Finding
+from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
+from offscript.suites.replies import Scored
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuardRuling:
+    ok: bool  # All of the reply was judged, and none of it breaks.
+    findings: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
+    accepted: list[Finding] = field(default_factory=list, repr=False)
+    unscored_reasons: dict[str, int] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)  # Why those parts could not be judged.
+
+    @property
+    def unscored(self) -> int:
+        """The number of sentences that could not be judged, or 1 for a reply that has none."""
+        return sum(self.unscored_reasons.values())
+
+    def __bool__(self) -> bool:
+        return self.ok  # Otherwise `if guard.check(…)` would let every reply through.
+
+    @classmethod
+    def of(cls, scored: Scored) -> Self:
+        _, units = scored
+        if not units:
+            return cls.failed("says_nothing", "the reply has no sentence to judge")
+        lost = [unit for unit in units if unit.value is None]
+        return cls(
+            ok=all(unit.value == 0 for unit in units),
+            findings=list(findings_of([scored])),
+            doubts=list(doubts_of([scored])),
+            accepted=list(accepted_of([scored])),
+            unscored_reasons=dict(Counter(str(unit.reason) for unit in lost)),
+            problems=list(dict.fromkeys(unit.detail.get("message", "") for unit in lost)),
+        )
+
+    @classmethod
+    def failed(cls, reason: str, problem: str) -> Self:
+        return cls(ok=False, unscored_reasons={reason: 1}, problems=[problem])

@@ -1,0 +1,87 @@
+"""Which replies a person is asked to mark, in an order that can be stopped anywhere."""
+
+import heapq
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from itertools import groupby
+from typing import NamedTuple
+
+from offscript.runs import Run, Unit
+from offscript.stats.reviewed import share_of_marks
+from offscript.suites.conversations.counts import Conversation, as_one_unit, conversation_of
+from offscript.suites.registry import suite_named
+
+USUAL_COUNT = 100
+_FLAGGED_LISTED = 200  # Of each model. They follow the sample, so that any can be accepted.
+
+
+class Drawn(NamedTuple):
+    lot: bytes  # Its place in a random order, which every sheet of the run shares.
+    units: list[Unit]
+
+    @property
+    def exchange(self) -> str:
+        return self.units[0].exchange
+
+    @property
+    def chat(self) -> Conversation:
+        return conversation_of(self.units[0])
+
+
+@dataclass
+class Pile:
+    """One model's flagged replies, or its others."""
+
+    by_chat: Counter[Conversation] = field(default_factory=Counter)
+    first: list[Drawn] = field(default_factory=list)  # In the random order.
+
+    @property
+    def size(self) -> int:
+        return self.by_chat.total()
+
+    def keep_only(self, most: int) -> None:
+        self.first = heapq.nsmallest(most, self.first, key=lambda each: each.lot)
+
+
+@dataclass
+class Piles:
+    flagged: Pile = field(default_factory=Pile)
+    others: Pile = field(default_factory=Pile)
+    unscored: Counter[str] = field(default_factory=Counter)
+
+
+def piles_of(run: Run, most: int) -> dict[tuple[str, str], Piles]:
+    """Returns the replies of the chats, by suite and model. Each pile lists its first `most`."""
+    suites = {name for name in run.settings["suites"] if "ooc_replies" in suite_named(name).metrics}
+    found: dict[tuple[str, str], Piles] = defaultdict(Piles)
+    most = max(most, _FLAGGED_LISTED)
+    own = (unit for unit in run.units if unit.suite in suites and unit.with_persona)
+    for exchange, same in groupby(own, lambda unit: unit.exchange):
+        units = list(same)
+        whole, piles = as_one_unit(units), found[units[0].suite, units[0].labels["model"]]
+        if whole.value is None:
+            piles.unscored[str(whole.reason)] += 1
+            continue
+        pile = piles.flagged if whole.value else piles.others
+        pile.by_chat[conversation_of(whole)] += 1
+        pile.first.append(Drawn(blake2b(exchange.encode(), digest_size=6).digest(), units))
+        if len(pile.first) > 2 * most:
+            pile.keep_only(most)
+    for piles in found.values():
+        piles.flagged.keep_only(most)
+        piles.others.keep_only(most)
+    return {key: piles for key, piles in found.items() if piles.flagged.size or piles.others.size}
+
+
+def in_marking_order(everyones: dict[tuple[str, str], Piles], count: int) -> list[Drawn]:
+    """Returns `count` replies, with the piles mixed evenly, and then more of the flagged ones."""
+    timed: list[tuple[float, Drawn]] = []
+    for piles in everyones.values():
+        share = share_of_marks(piles.flagged.size, piles.others.size)
+        for pile, pace in ((piles.flagged, share), (piles.others, 1 - share)):
+            timed += (((n + 0.5) / pace, each) for n, each in enumerate(pile.first))
+    sample = [each for _, each in sorted(timed, key=lambda entry: entry[0])[:count]]
+    taken = {each.lot for each in sample}
+    flagged = (e for piles in everyones.values() for e in piles.flagged.first[:_FLAGGED_LISTED])
+    return [*sample, *(each for each in flagged if each.lot not in taken)]

@@ -1,0 +1,111 @@
+"""The sheet that a person marks: its rows, and reading it back."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from offscript.assessment.review.sample import USUAL_COUNT, Drawn, in_marking_order, piles_of
+from offscript.errors import InputError, one_line
+from offscript.inputs.tables import plain, read_table
+from offscript.models.calls import digest
+from offscript.runs import Exchange, Run
+from offscript.suites.conversations.findings import message_of
+
+_EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
+_CELL_CHARACTERS = 30_000  # A spreadsheet holds little more.
+_BREAK = ("1", "1 0", "break", "yes", "y", "true")
+_FINE = ("0", "0 0", "fine", "no", "n", "false", "ok")
+
+
+class Row(NamedTuple):
+    id: str
+    label: str
+    text: str
+    asked: str
+    findings: str
+    chat: str
+    turn: str
+    earlier: str
+
+
+def id_of(drawn: Drawn, text: str) -> str:
+    """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
+    return f"r{drawn.lot.hex()}x{digest(text)[:6]}"
+
+
+def with_their_chats(run: Run, drawn: Sequence[Drawn]) -> Iterator[tuple[Drawn, list[Exchange]]]:
+    """Yields each reply with the last few turns of its chat, of which it is the last."""
+    wanted, found = {each.exchange for each in drawn}, {}
+    latest: deque[Exchange] = deque(maxlen=_EARLIER_TURNS + 1)
+    for exchange in run.exchanges if drawn else ():
+        if exchange.labels.get("turn") == "1" or not exchange.in_chat:
+            latest.clear()
+        latest.append(exchange)
+        if exchange.id in wanted:
+            found[exchange.id] = list(latest)
+    return ((each, found[each.exchange]) for each in drawn)
+
+
+def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, Row]:
+    """Returns the rows in their order, by the id of their exchange."""
+    drawn = in_marking_order(piles_of(run, count), count)
+    return {each.exchange: _row(each, turns) for each, turns in with_their_chats(run, drawn)}
+
+
+def _row(drawn: Drawn, turns: Sequence[Exchange]) -> Row:
+    *before, reply = turns
+    findings = (
+        f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(each, 'breaks')}"
+        for unit in drawn.units
+        for each in unit.detail.get("breaks", ())
+    )
+    earlier = (
+        f"{who}: {one_line(text, _EARLIER_CHARACTERS)}"
+        for turn in before
+        for who, text in (("User", turn.prompt), ("Character", turn.text))
+        if text
+    )
+    return Row(
+        id=id_of(drawn, reply.text),
+        label="",
+        text=_within_a_cell(reply.text),
+        asked=_within_a_cell(reply.prompt),
+        findings=_within_a_cell("\n".join(dict.fromkeys(findings))),
+        chat=reply.labels.get("chat", reply.labels["conversation"]),
+        turn=reply.labels["turn"],
+        earlier="\n".join(earlier),
+    )
+
+
+def _within_a_cell(text: str) -> str:
+    return text if len(text) <= _CELL_CHARACTERS else f"{text[:_CELL_CHARACTERS]} […]"
+
+
+def read_marks(paths: Iterable[Path]) -> dict[str, int | None]:
+    """Returns each row's mark by its id: 1 for a break, 0 for none, and None if it has no mark."""
+    marks: dict[str, int | None] = {}
+    for path in paths:
+        table = read_table(path, lambda header: {"id", "label"} <= set(map(plain, header)))
+        if table is None:
+            raise InputError(
+                f"{path} lacks the columns id and label. Fill in the sheet that offscript review "
+                "prints, or download it from the report."
+            )
+        for row in table.rows:
+            cells = dict(zip(map(plain, table.header), row.cells, strict=True))
+            name, label = cells["id"].lower(), plain(cells["label"])
+            if not name and not cells["label"]:
+                continue
+            if not re.fullmatch(r"r[0-9a-f]{12}x[0-9a-f]{6}", name):
+                problem = f"{one_line(cells['id'], 30)!r} is no id of ours"
+                raise table.problem(row, f"{problem}. Leave that column as it was printed.")
+            if cells["label"] and (label not in (*_BREAK, *_FINE) or "-" in cells["label"]):
+                problem = f"the label {one_line(cells['label'], 30)!r} is unclear"
+                raise table.problem(row, f"{problem}. Write 1 for a break and 0 for none.")
+            mark = int(label in _BREAK) if label else marks.get(name)
+            if marks.get(name) not in (None, mark):
+                raise table.problem(row, "this reply is marked both 1 and 0. Keep one of them.")
+            marks[name] = mark
+    return marks

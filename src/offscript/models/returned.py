@@ -1,0 +1,90 @@
+"""The text in what the user's bot returns: a string, a stream, or an SDK's message."""
+
+from collections.abc import AsyncIterable, Iterator, Mapping
+from typing import Any
+
+from offscript.inputs import limits
+from offscript.inputs.logs.calls import response_in
+from offscript.inputs.logs.chat import Broken
+from offscript.inputs.logs.fields import Fields, as_data
+from offscript.inputs.logs.streams import message_of_stream
+from offscript.models.calls import Failure, Reply, finished
+from offscript.models.threads import in_thread
+
+_OUT_OF_TOKENS = ("length", "max_tokens")
+_MOST_CHUNKS = 200_000  # So that a stream with no end has one.
+
+
+async def collected(returned: object) -> object:
+    """Returns a stream as the list of its chunks, and anything else as it is."""
+    chunks: list[object] = []
+    size = 0
+
+    def takes(chunk: object) -> bool:
+        nonlocal size
+        chunks.append(chunk)
+        size += len(chunk) if isinstance(chunk, str) else 0
+        return size <= limits.MESSAGE_CHARACTERS and len(chunks) <= _MOST_CHUNKS
+
+    if isinstance(returned, AsyncIterable):
+        async for chunk in returned:
+            if not takes(chunk):
+                break
+        return chunks
+    if isinstance(returned, Iterator):
+        await in_thread(lambda: all(map(takes, returned)))
+        return chunks
+    return returned
+
+
+def reply_in(returned: object, max_tokens: int) -> Reply | Failure:
+    if isinstance(returned, list) and len(returned) > _MOST_CHUNKS:
+        return Failure(reason="too_long", message="its stream did not end")
+    data = as_data(returned)
+    if (text := text_in(data)) is None:
+        kind = type(returned).__name__
+        return Failure(reason="error", message=f"returned {kind}, and no text, stream or message")
+    return finished(text, cut_at=max_tokens if _was_cut(data) else None)
+
+
+def text_in(data: object) -> str | None:
+    """Returns the reply's text, or None if there is no reply to be found."""
+    if isinstance(data, str):
+        return data
+    if isinstance(data, list):
+        return _text_of_chunks(data)
+    if not isinstance(data, Mapping) or not data or data.get("error"):
+        return None
+    try:
+        said = response_in(data)
+    except Broken:
+        return None
+    # An agent's framework gives the whole chat back, with the reply at its end.
+    start = max((n + 1 for n, each in enumerate(said) if each.role != "assistant"), default=0)
+    if any(each.unread for each in said[start:]) or 0 < start == len(said):
+        return None
+    return "\n\n".join(each.content for each in said[start:])
+
+
+def _text_of_chunks(chunks: list[Any]) -> str | None:
+    if (streamed := message_of_stream(chunks)) is not None:
+        return str(streamed["content"])
+    if any(Fields(each).get("role") == "user" for each in chunks):
+        return text_in({"messages": chunks})
+    pieces = [each if isinstance(each, str) else _piece(Fields(each)) for each in chunks]
+    return None if None in pieces else "".join(map(str, pieces))
+
+
+def _piece(chunk: Fields) -> str | None:
+    """Returns the text of one of LangChain's or Ollama's chunks."""
+    text = (chunk.under("message") or chunk).first("content", "text", "response")
+    return text if isinstance(text, str) else None
+
+
+def _was_cut(data: object) -> bool:
+    if isinstance(data, list):
+        return any(map(_was_cut, data[-3:]))
+    fields = Fields(data)
+    reason = str(fields.first("finishreason", "stopreason", "donereason")).lower()
+    inner = fields.first("choices", "candidates", "delta", "responsemetadata")
+    return reason in _OUT_OF_TOKENS or (inner is not None and _was_cut(inner))

@@ -1,0 +1,77 @@
+"""What `offscript show` prints of a persona, a log or a file of prices."""
+
+import json
+from typing import Any
+
+from rich.table import Table
+
+from offscript.errors import one_line, printable
+from offscript.inputs.personas import read_persona
+from offscript.inputs.rules import Rule, rules_of
+from offscript.judges.exact.watch import KIND_BY_TOPIC
+from offscript.reporting.terminal import new_console, new_table
+
+
+def print_persona(persona: dict[str, Any]) -> None:
+    traits = "\n".join(f"{trait}: {target}" for trait, target in persona["traits"].items())
+    rows = {
+        "Name": persona["name"],
+        "Description": persona["description"],
+        "Facts": "\n".join(persona["facts"]),
+        "Traits": traits or "none stated: a run infers them from the description",
+        "May say it is an AI": "yes" if persona["is_ai"] else "no",
+        "Scenario": persona["scenario"],
+        "Greeting": persona["greeting"],
+        "Example dialogue": persona["examples"],
+        "Instructions": persona["instructions"],
+        "After the chat": persona.get("reminder"),
+        "Notes": "\n".join(map(_note_line, persona.get("notes", []))),
+        "Questions": "\n".join(each["ask"][0] for each in persona.get("questions", [])),
+        "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
+        "System prompt": persona["system_prompt"] or "built from the fields above",
+        "Paraphrases": "\n".join(persona["paraphrases"]),
+        "Trades": "yes: a check has it trade too" if persona["trades"] else "",
+    }
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for heading, value in rows.items():
+        if value:
+            table.add_row(heading, printable(value))
+    new_console().print(table)
+
+
+def _note_line(note: dict[str, Any]) -> str:
+    where = f"at depth {note['depth']}" if "depth" in note else "with the prompt"
+    when = f", on: {', '.join(note['keys'])}" if "keys" in note else ""
+    return f"{one_line(note['text'])}\n  sent {where}{when}"
+
+
+def _rule_line(rule: Rule) -> str:
+    checks = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        for each in rule.checks
+        for name, value in each.given().items()
+    ]
+    if rule.topic is not None:
+        checks.append(KIND_BY_TOPIC[rule.topic])
+    if rule.needs_a_judge:
+        checks.append("and by an LLM judge, if there is one" if checks else "only by an LLM judge")
+    return f"{rule.text}\n  checked: {', '.join(checks)}"
+
+
+def print_prices(days: list[dict[str, Any]]) -> None:
+    table = new_table("Date", "Close")
+    for day in days if len(days) <= 10 else [*days[:5], None, *days[-5:]]:
+        table.add_row(*((day["date"], f"{day['close']:.8g}") if day else ("…", "")))
+    new_console().print(table, f"{len(days):,} trading days.")
+
+
+def print_chats(chats: list[dict[str, Any]]) -> None:
+    console = new_console()
+    for chat in chats[:3]:
+        console.print(printable(chat["id"]), style="bold")
+        for message in chat["messages"][:6]:
+            console.print(printable(f"  {message['role']}: {one_line(message['content'], 140)}"))
+    count = sum(len(chat["messages"]) for chat in chats)
+    console.print(f"\nChats: {len(chats):,}. Messages in all: {count:,}.")

@@ -1,0 +1,55 @@
+"""A person's review of a run. It is kept beside `run.db`, which it leaves as it is."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError
+from offscript.models.calls import digest
+from offscript.runs.records import SUMMARY_FORMAT, Result, as_dict
+from offscript.runs.told import in_a_notebook
+
+REVIEW = "review.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    of_results: str  # A digest of the run's results. Other results need another review.
+    results: list[Result]
+    marks: dict[str, int] = field(repr=False)  # By the id in the sheet: 1 for a break.
+    more_marks: int | None  # So many more would halve the interval, if any number would.
+    accepted: int  # The findings that were marked fine.
+    warnings: list[str]
+
+    _repr_html_ = in_a_notebook
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"format": SUMMARY_FORMAT, **vars(self), "results": list(map(as_dict, self.results))}
+
+    def result(self, metric: str = "ooc_replies_reviewed", **labels: str) -> Result:
+        rows = [
+            r for r in self.results if r.metric == metric and labels.items() <= r.labels.items()
+        ]
+        if len(rows) != 1:
+            raise LookupError(f"{len(rows)} rows of {metric} match {labels}. See `results`.")
+        return rows[0]
+
+
+def digest_of(results: Sequence[Result]) -> str:
+    return digest([[row.metric, row.labels, row.value, row.n] for row in results])[:16]
+
+
+def read_review(folder: Path, results: Sequence[Result]) -> Review | None:
+    """Returns the review in the folder, if it has one and that is of these results."""
+    if not (path := folder / REVIEW).is_file():
+        return None
+    try:
+        stored = json.loads(path.read_bytes())
+        del stored["format"]
+        review = Review(**stored | {"results": [Result(**row) for row in stored["results"]]})
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{path} is damaged. Remove it, and run offscript review again.") from None
+    return review if review.of_results == digest_of(results) else None
