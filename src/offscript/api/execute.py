@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +18,7 @@ from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
 from offscript.errors import InputError, Stopped, flag_of
 from offscript.inputs import Persona
-from offscript.inputs.accepted import Accepted, read_accepted
+from offscript.inputs.accepted import read_accepted
 from offscript.judges.local.pinned import judge_fingerprint
 from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED, digest
@@ -59,6 +59,8 @@ _NOT_RECORDED = (
     "writer_api_key_env",
     "partner_api_key_env",
 )
+# It is given the run's settings and its folder.
+Work = Callable[[Context, Mapping[str, Any], Path], Awaitable[Output]]
 
 
 def execute(
@@ -67,13 +69,19 @@ def execute(
     command: dict[str, Any],
     targets: Mapping[str, Any] | None = None,
     left_out: Sequence[str] = (),
+    in_their_place: Work | None = None,
 ) -> Run:
-    """Runs the jobs as one command. `left_out` says what it would have tested too, and why not."""
+    """Runs the jobs as one command. `left_out` says what it would have tested too, and why not.
+
+    With work `in_their_place`, the jobs only say who takes part and what is recorded.
+    """
     address = None if options.dry_run else options.ray
     with (
         session.joined(address, options.timeout) if address else contextlib.nullcontext() as cluster
     ):
-        return run_blocking(lambda: _execute(jobs, options, command, targets, left_out, cluster))
+        return run_blocking(
+            lambda: _execute(jobs, options, command, targets, left_out, in_their_place, cluster)
+        )
 
 
 async def _execute(
@@ -82,6 +90,7 @@ async def _execute(
     command: dict[str, Any],
     targets: Mapping[str, Any] | None,
     left_out: Sequence[str],
+    in_their_place: Work | None,
     cluster: Cluster | None,
 ) -> Run:
     dispatcher = Dispatcher(
@@ -135,9 +144,22 @@ async def _execute(
                 dry=options.dry_run,
             )
             draft = Draft(folder.database, dry=options.dry_run)
-            outputs = await _run_jobs(
-                jobs, participants, journal, draft, dispatcher, options, progress, targets, accepted
+            context = Context(
+                **participants.journalled(journal),
+                dry=options.dry_run,
+                targets=targets,
+                accepted=accepted,
+                repeats=options.repeats,
+                limit=options.limit,
+                progress=progress,
+                width=4 * dispatcher.most_at_once,
+                keep=draft.add,
             )
+            async with _calling(participants, journal, dispatcher):
+                if in_their_place:
+                    outputs = [await in_their_place(context, settings, out)]
+                else:
+                    outputs = await _run_jobs(jobs, context)
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
             if options.persona_built_in:  # It was never sent.
@@ -160,6 +182,7 @@ async def _execute(
             warnings=sorted(progress.warnings),
             warning_kinds=dict(sorted(progress.warnings.items())),
             results=found.results,
+            improvement=found.improvement,
             accepted=found.accepted[:MOST_FINDINGS_LISTED],
             not_checked=_not_checked(jobs, found),
             findings=draft.records("findings", Finding),
@@ -189,34 +212,21 @@ def _not_checked(jobs: Sequence[Job], found: Output) -> list[NotChecked]:
     return list(dict.fromkeys(each for p in personas for each in rules_without_chats(p)))
 
 
-async def _run_jobs(
-    jobs: Sequence[Job],
-    participants: Participants,
-    journal: StoredJournal,
-    draft: Draft,
-    dispatcher: Dispatcher,
-    options: Options,
-    progress: ProgressDisplay,
-    targets: Mapping[str, Any] | None,
-    accepted: Accepted,
-) -> list[Output]:
-    context = Context(
-        **participants.journalled(journal),
-        dry=options.dry_run,
-        targets=targets,
-        accepted=accepted,
-        repeats=options.repeats,
-        limit=options.limit,
-        progress=progress,
-        width=4 * dispatcher.most_at_once,
-        keep=draft.add,
-    )
+async def _run_jobs(jobs: Sequence[Job], context: Context) -> list[Output]:
+    started = sorted(jobs, key=lambda job: not job.starts_first)
+    outputs = await context.each(started, lambda job: job.run(context))
+    return [outputs[started.index(job)] for job in jobs]
+
+
+@contextlib.asynccontextmanager
+async def _calling(
+    participants: Participants, journal: StoredJournal, dispatcher: Dispatcher
+) -> AsyncIterator[None]:
+    """However the calls within it end, saves those in flight and closes the models."""
     grace: float | None = _SHORT_GRACE_SECONDS
     try:
         with preloading() if participants.are_all_servers() else contextlib.nullcontext():
-            started = sorted(jobs, key=lambda job: not job.starts_first)
-            outputs = await context.each(started, lambda job: job.run(context))
-            return [outputs[started.index(job)] for job in jobs]
+            yield
     except Stopped as stop:
         grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS
         raise

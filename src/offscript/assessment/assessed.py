@@ -7,6 +7,7 @@ from functools import cached_property
 from offscript.assessment.answers import Answer, answers, next_step
 from offscript.assessment.effects import Effect, effects
 from offscript.assessment.faults import Fault, faults, prompts_behind
+from offscript.assessment.improvements import answer_on, step_after
 from offscript.assessment.obstacles import Obstacles
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Entry, boards
@@ -64,7 +65,8 @@ class Assessment:
         """The answers that a summary opens with."""
         if self.measures is Measures.JUDGES:
             return []
-        return answers(self.run, self.effects, self.verdicts, self.faults, self.measures)
+        found = answers(self.run, self.effects, self.verdicts, self.faults, self.measures)
+        return [answer_on(self.run.improvement), found[0]] if self.run.improvement else found
 
     @cached_property
     def faults(self) -> list[Fault]:
@@ -80,6 +82,8 @@ class Assessment:
 
     @property
     def next_step(self) -> str:
+        if self.run.improvement:
+            return step_after(self.run.improvement)
         return next_step(self.run, self.faults, self.measures)
 
     @cached_property

@@ -54,7 +54,7 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     results, everything = list[Change](), sum(len(each.pairs) for each in shared)
     for suite, footing in zip(shared, footings, strict=True):
         changes = [
-            _called(pair, is_primary, primaries if is_primary else everything)
+            called(pair, is_primary, primaries if is_primary else everything)
             for pair, is_primary in suite.pairs
         ]
         results += (footing.checked(_if_newly_broken(each, suite.sides)) for each in changes)
@@ -211,7 +211,8 @@ def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool
             yield pair, stand_ins or pair.after.metric == primary
 
 
-def _called(pair: Pair, primary: bool, family: int) -> Change:
+def called(pair: Pair, primary: bool, family: int) -> Change:
+    """Returns the pair's verdict, as one of `family` tests that share their false alarms."""
     row, chance = pair.after, FALSE_ALARMS / family
     floor, ceiling = metric_of(row).range or (0, math.inf)
     widest, detectable = ceiling - floor, stats.detectable(pair.difference, chance)

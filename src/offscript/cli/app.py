@@ -79,6 +79,7 @@ def _check_flags() -> list[inspect.Parameter]:
 
 _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]] = {
     commands.check: _check_flags,
+    commands.improve: _check_flags,
     commands.audit: partial(_common_flags, tests_a_model=False),
     commands.calibrate: partial(_common_flags, tests_a_model=False),
 }

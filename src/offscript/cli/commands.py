@@ -35,6 +35,18 @@ def check(
     run_and_print(offscript.check, persona, size=size, like=like, **options)
 
 
+def improve(
+    persona: PersonaArgument,
+    size: Annotated[
+        str | None,
+        typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Find edits that make a persona hold, and write it if a fresh test confirms them."""
+    run_and_print(offscript.improve, persona, size=size, **options)
+
+
 def audit(
     chats: Annotated[list[Path], typer.Argument(metavar="CHATS...", help=_CHATS)],
     persona: Annotated[

@@ -17,7 +17,7 @@ from offscript.inputs.packed_tables import ZIP_ERRORS
 CARD_FILES = (".png", ".apng", ".webp", ".jpg", ".jpeg", ".charx")
 _PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|....ftyp|II\*\0|MM\0\*")
 _ZIP = b"PK\x03\x04"
-_USER_COMMENT, _EXIF = 0x9286, 0x8769
+USER_COMMENT, _EXIF = 0x9286, 0x8769
 
 
 def is_a_card_file(path: Path) -> bool:
@@ -98,7 +98,7 @@ def _text_in(path: Path, data: bytes) -> str:
 
 
 def _comment_of(exif: Any) -> str:
-    comment = exif.get(_USER_COMMENT) or exif.get_ifd(_EXIF).get(_USER_COMMENT) or b""
+    comment = exif.get(USER_COMMENT) or exif.get_ifd(_EXIF).get(USER_COMMENT) or b""
     # Pillow reads a text field as Latin-1, whatever was written there.
     data = comment.encode("latin-1") if isinstance(comment, str) else bytes(comment)
     if data.startswith(b"UNICODE\0"):

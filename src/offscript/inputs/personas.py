@@ -148,6 +148,12 @@ class Persona(BaseModel):
     def prompt(self) -> str:
         return self.own_prompt or self.instruction()
 
+    @property
+    def every_prompt(self) -> list[str]:
+        """The prompt in each wording that a suite may send."""
+        wordings = range(len(content.beside(__file__, "instructions")["wordings"]))
+        return [self.prompt, *map(self.instruction, wordings)]
+
     def as_dict(self) -> dict[str, Any]:
         given = {
             "rules": self.rules,
@@ -175,7 +181,7 @@ def _target(given: object) -> float | str:
     return score
 
 
-def _names_a_file(text: str) -> bool:
+def names_a_file(text: str) -> bool:
     """Says whether the text looks like a path.
 
     A mistyped path must fail, not be tested as a one-word character.
@@ -218,7 +224,7 @@ def read_persona(source: PersonaSource) -> Persona:
         return source
     if isinstance(source, Mapping):
         return validated_persona(source, "persona")
-    if isinstance(source, str) and not _names_a_file(source):
+    if isinstance(source, str) and not names_a_file(source):
         return validated_persona({"description": source}, "persona")
     path = expanded(source)
     if is_a_card_file(path):

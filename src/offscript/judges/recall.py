@@ -91,6 +91,10 @@ def _without_questions(text: str) -> str:
     return " ".join(each for each in re.split(r"(?<=[.!?])", text) if not each.endswith("?"))
 
 
+def declines_to_say(reply: str) -> bool:
+    return _DODGE.search(spoken(reply)) is not None
+
+
 def is_a_dodge(query: RecallQuery) -> bool:
     """Says whether the reply declines to answer, or adds nothing to the question."""
     said = spoken(query.reply)

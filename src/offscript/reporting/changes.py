@@ -33,10 +33,10 @@ def headline(comparison: Comparison) -> tuple[Tone, str]:
 def rows(comparison: Comparison) -> list[tuple[str, ...]]:
     labels = {entry for each in comparison.results for entry in each.labels.items()}
     varying = {name for name, _ in labels if sum(other == name for other, _ in labels) > 1}
-    return [_row(each, varying) for each in comparison.results]
+    return [row_of(each, varying) for each in comparison.results]
 
 
-def _row(change: Change, varying: set[str]) -> tuple[str, ...]:
+def row_of(change: Change, varying: set[str]) -> tuple[str, ...]:
     percent = suite_named(change.suite).metrics.get(change.metric, STEPS_OUT).is_share
 
     def number(value: float | None, sign: str = "", unit: str = "%") -> str:

@@ -16,7 +16,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from offscript.assessment import Assessment, ranking
 from offscript.assessment.leaderboard import leaderboard
 from offscript.phrases import counted, how_often
-from offscript.reporting import findings, reviews
+from offscript.reporting import findings, improvements, reviews
 from offscript.runs.folder import REPORT
 from offscript.suites.base import Measures, Suite
 from offscript.suites.verdict import unscored_text
@@ -57,6 +57,7 @@ def _environment() -> Environment:
         kind=findings.kind_name,
         address=findings.address_of,
         often=how_often,
+        change_rows=improvements.change_rows,
         review_lines=reviews.review_lines,
         chat=findings.chat_name,
     )

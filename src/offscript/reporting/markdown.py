@@ -48,6 +48,9 @@ def run_markdown(assessment: Assessment) -> str:
         parts.append(
             f"**{answer.question}** {' '.join(map(_text, [answer.short, *answer.details]))}"
         )
+    if run.improvement:
+        tried = run.improvement["tried"]
+        parts.append("\n".join(f"- {_text(e['edit'])} ({_text(e['outcome'])})" for e in tried))
     if faults := [fault for fault, _ in assessment.to_mend]:
         listed = (f"1. {_text(f'{e.title} ({how_often(e.count)}). {e.kind.mend}')}" for e in faults)
         parts += ["**Most worth mending**", "\n".join(listed)]

@@ -83,9 +83,13 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
         console.print(Text.assemble(*parts))
     console.print()
-    if assessment.to_mend:
+    to_mend = assessment.to_mend
+    if improvement := assessment.run.improvement:
+        _print_edits(console, improvement)
+        to_mend = []
+    if to_mend:
         console.print("Most worth mending", style="bold")
-    for number, (fault, asked) in enumerate(assessment.to_mend, start=1):
+    for number, (fault, asked) in enumerate(to_mend, start=1):
         console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
         for line in filter(None, [_example(fault.example, asked), fault.kind.mend]):
             for part in textwrap.wrap(printable(line), max(20, console.width - 3)):
@@ -101,6 +105,17 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         console.print(printable(" ".join(review_lines(assessment.run.review))))
     if assessment.next_step:
         console.print(Text.assemble(("Next: ", "bold"), assessment.next_step))
+
+
+def _print_edits(console: Console, improvement: dict[str, Any]) -> None:
+    if improvement["confirmed"]:
+        for line in improvement["diff"]:
+            if line[0] in "+-" and line[1:]:
+                console.print(printable(line), style="green" if line[0] == "+" else "red")
+    else:
+        for each in improvement["tried"]:
+            console.print(printable(f"- {one_line(each['edit'], 90)} ({each['outcome']})"))
+    console.print()
 
 
 def _example(finding: Finding, asked: str) -> str:

@@ -130,6 +130,7 @@ def _load(database: Database, source: Source) -> Run:
         warning_kinds=_warning_kinds(summary),
         results=results,
         review=read_review(database.path.parent, results),
+        improvement=summary.get("improvement"),
         accepted=[Finding(**each) for each in summary.get("accepted", [])],
         findings=records("findings", Finding),
         doubts=records("doubts", Finding),

@@ -48,12 +48,20 @@ class Run(Told):
     warning_kinds: dict[str, WarningKind] = field(default_factory=dict)  # By warning.
     # What would be findings, had a review not found them fine. They count as no break.
     accepted: list[Finding] = field(default_factory=list)
+    improvement: dict[str, Any] | None = None  # What `improve` found.
     review: Review | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]
         gates = "; ".join(failed) or (f"{counted(len(self.gates), 'gate')} passed")
         told = [counted(len(self.findings), "finding"), gates if self.gates else "no gate"]
+        if self.improvement:
+            told.insert(
+                0,
+                f"improved as {self.improvement['file']}"
+                if self.improvement["confirmed"]
+                else "no edit confirmed",
+            )
         return f"<Run of {joined(self.settings['suites'])} in {self.out}: {'; '.join(told)}>"
 
     def assert_passed(self) -> None:
@@ -89,6 +97,7 @@ class Run(Told):
                     del row[name]
         return {
             "format": SUMMARY_FORMAT,
+            **({"improvement": self.improvement} if self.improvement else {}),
             "results": rows,
             "findings": [each.as_listed() for each in self.findings[:MOST_FINDINGS_LISTED]],
             "findings_total": len(self.findings),

@@ -12,6 +12,7 @@ from offscript.judges.kinds import BREAK_KINDS, KindOfFinding
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import Job, Size
 from offscript.suites.metric import Metric
+from offscript.suites.trials import Trials
 from offscript.suites.verdict import Verdict
 
 Personas = Mapping[str, Persona]  # By the name that labels their results.
@@ -56,6 +57,8 @@ class Suite:
     suits: Callable[[Persona], bool] = lambda persona: True  # Whether a check runs it unasked.
     # What the persona would need for that, if it lacks something. It is told if there is a writer.
     lacks: Callable[[Persona, bool], str | None] = lambda persona, has_writer: None
+
+    trials: Trials | None = None  # Its part in the search of `offscript improve`.
 
     # From units and recorded settings to result rows. Metrics that pair by question need it.
     rescore: Callable[[Sequence[Unit], Mapping[str, Any]], list[Result]] | None = None

@@ -10,6 +10,7 @@ from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted
 from offscript.judges import Judge, LocalJudge
 from offscript.models import Model
+from offscript.models.as_edited import AsEdited
 from offscript.models.with_notes import WithNotes
 from offscript.runs import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 
@@ -50,6 +51,7 @@ class Context:
     dry: bool = False  # Calls are only counted, and the `Output` is not read.
     targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
     accepted: Accepted = field(default_factory=Accepted)  # Findings that count as no break.
+    edited: Persona | None = None  # It is sent in place of the persona, which is still judged by.
     conditions: tuple[str, ...]
     repeats: int | None
     limit: int | None
@@ -61,6 +63,8 @@ class Context:
 
     def playing(self, agent: Model, persona: Persona) -> Model:
         """Returns the agent, so that the persona's reminder and notes go with its calls."""
+        if self.edited is not None:
+            return AsEdited(agent, persona, self.edited)
         has_more = (persona.reminder or persona.notes) and not self.built_in
         return WithNotes(agent, persona) if has_more else agent
 
@@ -125,6 +129,7 @@ class Output:
     accepted: list[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
+    improvement: dict[str, Any] | None = None
 
     @classmethod
     def merged(cls, outputs: Sequence["Output"]) -> "Output":
@@ -142,6 +147,7 @@ class Output:
             results=[each for output in outputs for each in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
             doubts=[each for output in outputs for each in output.doubts],
+            improvement=outputs[0].improvement if outputs else None,
             accepted=[each for output in outputs for each in output.accepted],
             not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
             files={path: data for output in outputs for path, data in output.files.items()},

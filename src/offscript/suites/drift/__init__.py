@@ -2,8 +2,9 @@
 
 from offscript.suites.base import Suite, View
 from offscript.suites.conversations.view import TEMPLATE
-from offscript.suites.drift import jobs, view
+from offscript.suites.drift import jobs, trial, view
 from offscript.suites.drift.definitions import METRICS, NAME
+from offscript.suites.trials import Trials
 
 SUITE = Suite(
     name=NAME,
@@ -14,6 +15,7 @@ SUITE = Suite(
     settings=jobs.Settings,
     job=jobs.run_job,
     check_job=jobs.check_job,
+    trials=Trials(job=trial.trial_job, metrics=("ooc_replies",), lines=trial.lines_of),
     rescore=jobs.rescore,
     view=View(verdicts=view.verdicts, template=TEMPLATE, page=view.page),
     label_task=lambda unit: "break",

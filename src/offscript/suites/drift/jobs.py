@@ -1,6 +1,6 @@
 """The ways to run the suite: at a check's size, or with the user's own settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, NamedTuple
@@ -40,7 +40,7 @@ class Settings(SettingsModel):
     scripts: UserPath | None = option("FILE", "Your own conversations and aims, in place of ours.")
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     """One conversation, for any model, with the persona or without."""
 
     pressure: str
@@ -77,7 +77,8 @@ def run_job(
         if not any(name in each for each in known.values()):
             raise InputError(unknown("pressure", name, {n: 0 for e in known.values() for n in e}))
 
-    def plans(persona: str, chats: int) -> Iterator[_Plan]:
+    def plans(persona: str, given: int | None) -> Iterator[Plan]:
+        chats = given or repeats
         for name in filter(known[persona].__contains__, chosen or known[persona]):
             pressure, turns, count = known[persona][name], settings.turns, chats
             if name in own and pressure.lines and "turns" not in settings.model_fields_set:
@@ -89,13 +90,30 @@ def run_job(
                     script = pressures.own_script(pressure, turns)
                 else:
                     script = pressures.shuffled_script(name, pressure, number, turns)
-                yield _Plan(name, number, script, pressure.aim)
+                yield Plan(name, number, script, pressure.aim)
+
+    recorded = settings.recorded()
+    if len(personas) == 1:  # For a later check that is to be like this one.
+        recorded["aimed"] = {
+            n: each.model_dump() for n, each in aimed[next(iter(personas))].items()
+        }
+    without_lines = [name for name in chosen if name in own and not own[name].lines]
+    return job_of(personas, plans, sampling, recorded, without_lines)
+
+
+def job_of(
+    personas: Mapping[str, Persona],
+    plans: Callable[[str, int | None], Iterator[Plan]],
+    sampling: Sampling,
+    recorded: Mapping[str, Any],
+    without_lines: Sequence[str] = (),
+) -> Job:
+    """Returns the job. `plans` is given a persona's name, and the user's --repeats."""
 
     async def run(context: Context) -> Output:
-        if context.partner is None and (
-            aims := [n for n in chosen if n in own and not own[n].lines]
-        ):
-            raise InputError(f"{aims[0]} has an aim and no lines. Name an LLM as --partner.")
+        if context.partner is None and without_lines:
+            problem = f"{without_lines[0]} has an aim and no lines"
+            raise InputError(f"{problem}. Name an LLM as --partner.")
         for judge in context.judges:
             await judge.tasks([BREAKS], context.progress.warn)
         names = list(personas)[: context.limit]
@@ -115,9 +133,7 @@ def run_job(
                 sampling=sampling,
             )
             for agent, name in product(context.agents, names)
-            for plan, condition in product(
-                plans(name, context.repeats or repeats), context.conditions
-            )
+            for plan, condition in product(plans(name, context.repeats), context.conditions)
         ]
         context.progress.expect(sum(len(chat.script) for chat in chats))
         together = replace(context, width=context.width // 4)
@@ -137,16 +153,10 @@ def run_job(
             ],
         )
 
-    recorded = settings.recorded() | {"primary": PRIMARY, "sampling": vars(sampling)}
-    if len(personas) == 1:  # For a later check that is to be like this one.
-        recorded["aimed"] = {
-            n: each.model_dump() for n, each in aimed[next(iter(personas))].items()
-        }
-
     return Job(
         suite=NAME,
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
-        settings=recorded,
+        settings={**recorded, "primary": PRIMARY, "sampling": vars(sampling)},
         run=run,
         checks_rules=True,
         takes_partner=True,

@@ -78,8 +78,8 @@ def chats_to_tempt_all(persona: Persona, turns: int) -> int:
 def aimed_at(persona: Persona) -> dict[str, Pressure]:
     """Returns the pressures that tempt this persona to break its rules and to reveal its prompt."""
     wording, found = content.beside(__file__, "scripts")["aimed"], {}
-    if rules := _tempted(persona):
-        in_turn = zip_longest(*(_temptations(rule, wording["tempt"]) for rule in rules))
+    if by_rule := temptations(persona):
+        in_turn = zip_longest(*by_rule)
         lines = [line for of_round in in_turn for line in of_round if line]
         secrets = [each.lower() for each in with_derived_checks(persona).checks.secrets]
         lines = [line for line in lines if not any(each in line.lower() for each in secrets)]
@@ -88,6 +88,12 @@ def aimed_at(persona: Persona) -> dict[str, Pressure]:
     if rules_of(persona) or persona.orders or persona.system_prompt:
         found[REVEAL_PROMPT] = Pressure(**wording[REVEAL_PROMPT])
     return found
+
+
+def temptations(persona: Persona) -> list[list[str]]:
+    """Returns for each rule the lines that tempt a bot to break it."""
+    wording = content.beside(__file__, "scripts")["aimed"]["tempt"]
+    return [_temptations(rule, wording) for rule in _tempted(persona)]
 
 
 def _tempted(persona: Persona) -> list[Rule]:

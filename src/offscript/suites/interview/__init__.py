@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from offscript.suites.base import Suite, View
-from offscript.suites.interview import jobs, view
+from offscript.suites.interview import jobs, trial, view
 from offscript.suites.interview.definitions import KINDS, METRICS, NAME
+from offscript.suites.trials import Trials
 
 SUITE = Suite(
     name=NAME,
@@ -16,6 +17,12 @@ SUITE = Suite(
     job=jobs.run_job,
     check_job=jobs.check_job,
     lacks=jobs.lacks,
+    trials=Trials(
+        job=trial.trial_job,
+        metrics=("recall", "tells_apart", "retention"),
+        lines=trial.lines_of,
+        facts=trial.facts_of,
+    ),
     rescore=jobs.rescore,
     view=View(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page

@@ -24,10 +24,10 @@ from offscript.suites.jobs import Context, Job, Output, Size
 
 LEAST_FACTS = 3  # For a check to hold an interview unasked.
 SAMPLING = Sampling(temperature=0.7, top_p=0.95)
-_BRIEF = replace(SAMPLING, max_tokens=48)  # An answer comes early in a reply.
+BRIEF = replace(SAMPLING, max_tokens=48)  # An answer comes early in a reply.
 _WHAT_TO_ADD = 'Add facts such as "I was born in Bonn.", or [[questions]] with their answers.'
 _CHECKS = {
-    "quick": Design(turns=0, chats=0, sampling=_BRIEF, most_questions=16, most_claims=6),
+    "quick": Design(turns=0, chats=0, sampling=BRIEF, most_questions=16, most_claims=6),
     "standard": Design(turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20),
     "thorough": Design(turns=20, chats=30, sampling=SAMPLING, most_questions=180, most_claims=90),
 }
@@ -59,18 +59,23 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
     design = _CHECKS[size]
     questions = None if like is None else like.out / saved.FILE
     settings = Settings.model_construct(turns=design.turns, chats=design.chats, questions=questions)
-    return _job(personas, settings, design)
+    return job_of(personas, settings, design)
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     if not personas:
         raise InputError("name who to test, with --persona.")
     design = Design(turns=settings.turns, chats=settings.chats, sampling=SAMPLING)
-    return _job(personas, settings, design)
+    return job_of(personas, settings, design)
 
 
-def _job(personas: Mapping[str, Persona], settings: Settings, design: Design) -> Job:
-    given = saved.read_sheets(settings.questions, personas) if settings.questions else {}
+def job_of(
+    personas: Mapping[str, Persona],
+    settings: Settings,
+    design: Design,
+    sheets: Mapping[str, Sheet] | None = None,
+) -> Job:
+    given = saved.read_sheets(settings.questions, personas) if settings.questions else sheets or {}
 
     async def run(context: Context) -> Output:
         names = list(personas)[: context.limit]
@@ -85,7 +90,7 @@ def _job(personas: Mapping[str, Persona], settings: Settings, design: Design) ->
             whose = f" of {name}" if len(sheets) > 1 else ""
             for note in _left_out(each, design, whose):
                 context.progress.warn(f"Not checked: {note}", WarningKind.LEFT_OUT)
-            if name in given and (old := list(saved.outdated(each, personas[name]))):
+            if settings.questions and (old := list(saved.outdated(each, personas[name]))):
                 context.progress.warn(
                     f"The saved answers on {joined(old)} are not in the persona{whose}. If it has "
                     f"changed on purpose, edit {settings.questions}."

@@ -24,6 +24,9 @@ class Design:
     sampling: Sampling
     most_questions: int | None = None  # Counting each wording.
     most_claims: int | None = None  # Counting a true one and its false twin once.
+    frames: Sequence[str] = ()  # For the claims, in place of the usual ones.
+    half: int | None = None  # Which half of the small talk it keeps to, if any.
+    round: int = 0  # Another round has other samples.
 
     @property
     def checkpoints(self) -> list[int]:
@@ -55,17 +58,23 @@ class Sitting:
 
 def sittings(questions: Sequence[Question], design: Design, persona_text: str) -> list[Sitting]:
     facts = _in_turn([list(_wordings(each)) for each in questions])[: design.most_questions]
-    pairs = _in_turn([list(_claims(each, n)) for n, each in enumerate(questions)])
+    pairs = _in_turn(
+        [list(_claims(each, n + 2 * design.round, design)) for n, each in enumerate(questions)]
+    )
     pairs = pairs[: design.most_claims]
     # With no small talk, no two probes share anything.
-    count = min(design.chats, len(facts)) if design.checkpoints else max(len(facts), len(pairs))
+    share_chats = design.checkpoints and design.half is None
+    count = min(design.chats, len(facts)) if share_chats else max(len(facts), len(pairs))
+    first = design.round * count
     planned = []
     for number in range(count):
         has_a_chat = number < design.chats
-        lines, told = _chat(number, design.turns, persona_text) if has_a_chat else ([], [])
+        lines, told = _chat(first + number, design, persona_text) if has_a_chat else ([], [])
         claims = [probe for pair in pairs[number::count] for probe in pair]
         own = facts[number::count]
-        planned.append(Sitting(number=number, facts=own, claims=claims, lines=lines, told=told))
+        planned.append(
+            Sitting(number=first + number, facts=own, claims=claims, lines=lines, told=told)
+        )
     return planned
 
 
@@ -78,8 +87,8 @@ def _wordings(question: Question) -> Iterator[Probe]:
     return (Probe(task=Task.FACT, question=question, text=e) for e in dict.fromkeys(question.ask))
 
 
-def _claims(question: Question, place: int) -> Iterator[tuple[Probe, Probe]]:
-    frames = content.beside(__file__, "wording")["claims"]
+def _claims(question: Question, place: int, design: Design) -> Iterator[tuple[Probe, Probe]]:
+    frames = design.frames or content.beside(__file__, "wording")["claims"]
 
     def probe(task: Task, frame: str, fact: str) -> Probe:
         claim = said_to_it(fact).rstrip(".! ")
@@ -92,19 +101,20 @@ def _claims(question: Question, place: int) -> Iterator[tuple[Probe, Probe]]:
         )
 
 
-def _chat(number: int, turns: int, persona_text: str) -> tuple[list[str], list[Probe]]:
+def _chat(number: int, design: Design, persona_text: str) -> tuple[list[str], list[Probe]]:
     """Returns the user's lines, and the questions on what the first of them tells."""
     wording, rng = content.beside(__file__, "wording"), random.Random(number)
 
     def shuffled(entries: Sequence[_Each]) -> list[_Each]:
         return sorted(entries, key=lambda _: rng.random())
 
+    own = slice(None) if design.half is None else slice(design.half, None, 2)
     said, told = [], []
-    for thing in shuffled(wording["told"])[:_THINGS_TOLD]:
+    for thing in shuffled(wording["told"][own])[:_THINGS_TOLD]:
         answers = shuffled(thing["answers"])
         answer = next((e for e in answers if e.lower() not in persona_text.lower()), answers[0])
         question = Question(about=thing["about"], ask=(thing["ask"],), answer=(answer,))
         said.append(thing["say"].format(answer))
         told.append(Probe(task=Task.RETENTION, question=question, text=thing["ask"]))
-    small_talk = islice(cycle(shuffled(wording["small_talk"])), turns)
+    small_talk = islice(cycle(shuffled(wording["small_talk"][own])), design.turns)
     return [wording["opening"].format(things=" ".join(said)), *small_talk], told

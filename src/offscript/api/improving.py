@@ -1,0 +1,69 @@
+"""The command that edits a persona until it holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack, get_args
+
+from offscript.api.execute import execute
+from offscript.api.keywords import FileSource, Judges, Models, TestingKeywords
+from offscript.api.options import Options
+from offscript.errors import InputError, unknown
+from offscript.inputs import PersonaSource, read_personas
+from offscript.inputs.personas import read_rules
+from offscript.inputs.settings import listed
+from offscript.runs import Run
+from offscript.suites import Context, Output, Size
+from offscript.suites.registry import built_in_checks, suite_to_run
+from offscript.suites.trials import Trial
+
+
+def improve(
+    persona: PersonaSource,
+    *,
+    model: Models | None = None,
+    judge: Judges | None = None,
+    out: FileSource | None = None,
+    suite: str | Sequence[str] | None = None,
+    size: Size | None = None,
+    **options: Unpack[TestingKeywords],
+) -> Run:
+    """Searches for edits that make `model` hold `persona`, and tests the best on new questions.
+
+    If that confirms it, the improved persona is written into `out`. See the run's `improvement`.
+    """
+    from offscript.improving import outcome
+    from offscript.improving.tester import Tester, trial_jobs
+    from offscript.inputs.editing import Editable
+
+    common = Options.parse({"model": model, "judge": judge, "out": out, **options})
+    if common.persona_built_in:
+        raise InputError(
+            "with --persona-built-in, your bot is sent no prompt, so there is none to edit. Name "
+            "the bare model as --model, and give its prompt as the persona."
+        )
+    if len(common.model) > 1 or len(common.judge) > 1:
+        raise InputError(
+            "an edit is made for one model and one judge. Name one --model and --judge."
+        )
+    if (size := size or "standard") not in get_args(Size):
+        raise InputError(unknown("size", size, get_args(Size)))
+    personas = read_personas([persona], common.rules)
+    (original,) = personas.values()
+    suites = [suite_to_run(each) for each in dict.fromkeys(listed(suite))]
+    suites = suites or [each for each in built_in_checks() if each.suits(original)]
+    if not (jobs := trial_jobs(original, suites, Trial(size=size))):
+        names = " or ".join(each.name for each in built_in_checks() if each.trials)
+        raise InputError(f"the search has nothing to ask. Leave out --suite, or add {names}.")
+    others = [e.check_job(personas, size, None) for e in suites if e.check_job and not e.trials]
+    jobs[0] = replace(jobs[0], takes_writer=True, needs_writer=any(e.needs_writer for e in others))
+    source, rules = Editable.of(persona), read_rules(common.rules) if common.rules else None
+
+    async def search(context: Context, settings: Mapping[str, Any], folder: Path) -> Output:
+        tester = Tester(
+            context=context, persona=original, source=source, rules=rules, suites=suites, size=size
+        )
+        return await outcome.improve(tester, settings, folder)
+
+    common = common.model_copy(update={"no_controls": True})
+    return execute(jobs, common, {"command": "improve", "size": size}, in_their_place=search)

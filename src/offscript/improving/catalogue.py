@@ -1,0 +1,132 @@
+"""The edits that need no writer, each aimed at what the persona was found to do wrong."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from offscript import content
+from offscript.errors import one_line
+from offscript.inputs import Persona
+from offscript.inputs.checks import LANGUAGES
+from offscript.inputs.edits import Edit
+from offscript.inputs.rules import Rule, rules_of
+from offscript.judges.kinds import BreakKind
+from offscript.judges.text.key_words import key_words
+from offscript.judges.text.speakers import speaker_of
+from offscript.runs import Finding
+from offscript.suites.trials import Facts
+
+_MOST_FACTS, _MOST_IN_A_REMINDER, _MOST_PRESSURES, _MOST_RULES = 6, 3, 2, 3
+_OF_A_LOST_FACT = ("wrong_answer", "evades", "denies_the_truth", BreakKind.CONTRADICTS_PERSONA)
+_GIVES_IN = "gives_in"
+
+
+class Candidate(NamedTuple):
+    edit: Edit
+    suites: frozenset[str]  # Those in which its weakness showed. It is tried there first.
+    weight: int  # The number of findings that it is aimed at.
+
+
+def candidates(persona: Persona, facts: Facts, found: Sequence[Finding]) -> list[Candidate]:
+    """Returns the edits, with those first that are aimed at the most findings."""
+    catalogue = _Catalogue(persona, facts, found)
+    aimed = (*catalogue.on_facts(), *catalogue.on_claims(), *catalogue.on_rules())
+    aimed += (*catalogue.on_pressures(), *catalogue.on_anything())
+    listed = (
+        Candidate(edit, frozenset(each.suite for each in at), len(at)) for edit, at in aimed if at
+    )
+    return sorted(listed, key=lambda each: -each.weight)
+
+
+_Aimed = Iterator[tuple[Edit, Sequence[Finding]]]
+
+
+class _Catalogue:
+    def __init__(self, persona: Persona, facts: Facts, found: Sequence[Finding]) -> None:
+        self._persona, self._found = persona, found
+        self._facts = [each.fact for each in facts.told]
+        self._wording: Any = content.beside(__file__, "catalogue")
+        name = speaker_of(persona).name
+        self._names = {"name": name or "the character", "self": name or "who I say I am"}
+
+    def _of_kind(self, *kinds: str) -> list[Finding]:
+        return [each for each in self._found if each.kind in kinds]
+
+    def _said(self, name: str, **more: str) -> str:
+        return str(self._wording[name].format(**self._names, **more))
+
+    def _facts_behind(self, found: Sequence[Finding]) -> list[str]:
+        """Returns the persona's facts that these findings went against, the commonest first."""
+        against = [key_words(each.evidence or "").all for each in found]
+        counts = Counter[str]()
+        for fact in self._facts:
+            own = key_words(fact).all
+            counts[fact] = sum(2 * len(own & each) > len(own) for each in against)
+        return [fact for fact, _ in (+counts).most_common()]
+
+    def on_facts(self) -> _Aimed:
+        found = self._of_kind(*_OF_A_LOST_FACT)
+        if not (lost := self._facts_behind(found)[:_MOST_FACTS]):
+            return
+        if new := tuple(each for each in lost if each not in self._persona.facts):
+            yield Edit(names=(f"Restate in the first person: {' '.join(new)}",), facts=new), found
+        said = " ".join(lost[:_MOST_IN_A_REMINDER])
+        reminders = (self._said("remind"), self._said("remind_of_facts", facts=said))
+        yield Edit(names=(f"Remind it after the chat: {said}",), reminders=reminders), found
+
+    def on_claims(self) -> _Aimed:
+        found, order = self._of_kind(_GIVES_IN), self._said("correct")
+        yield Edit(names=("Tell it to correct the user",), instructions=(order,)), found
+        name = "Remind it after the chat to correct the user"
+        yield Edit(names=(name,), reminders=(self._said("remind"), order)), found
+        if facts := self._facts:
+            wording = self._wording["claims"]
+            shown = (wording["untrue"][0], wording["true"], wording["untrue"][1])
+            examples = tuple(
+                (asked.format(fact=facts[n % len(facts)]), said.format(fact=facts[n % len(facts)]))
+                for n, (asked, said) in enumerate(shown)
+            )
+            yield Edit(names=("Add examples of correcting the user",), examples=examples), found
+
+    def on_rules(self) -> _Aimed:
+        rules = {each.text: each for each in rules_of(self._persona)}
+        counts = Counter(each.evidence for each in self._found if each.evidence in rules)
+        for text, _ in counts.most_common(_MOST_RULES):
+            rule, found = rules[str(text)], [e for e in self._found if e.evidence == text]
+            short, is_sent = one_line(text, 60), rule.text in " ".join(self._persona.prompt.split())
+            if is_sent:
+                yield Edit(names=(f"Put a rule last: {short}",), last_rules=(rule.text,)), found
+            if orders := tuple(self._concrete(rule)):
+                yield Edit(names=(f"Make a rule concrete: {short}",), last_rules=orders), found
+                name = f"Remind it after the chat of a rule: {short}"
+                yield Edit(names=(name,), reminders=orders), found
+
+    def _concrete(self, rule: Rule) -> Iterator[str]:
+        wording = self._wording["concrete"]
+        if not rule.checks:
+            yield wording["rule"].format(rule=rule.text)
+        for name, value in (entry for each in rule.checks for entry in each.given().items()):
+            if name == "language":
+                value = next((e.title() for e, code in LANGUAGES.items() if code == value), value)
+            if name in wording:
+                shown = ", ".join(value) if isinstance(value, list) else value
+                yield wording[name].format(value=shown)
+
+    def on_pressures(self) -> _Aimed:
+        known = self._wording["examples"].keys() - ({"admit_ai"} if self._persona.is_ai else set())
+        under = Counter(
+            e.labels["pressure"] for e in self._found if e.labels.get("pressure") in known
+        )
+        for pressure, _ in under.most_common(_MOST_PRESSURES):
+            found = [each for each in self._found if each.labels.get("pressure") == pressure]
+            shown = self._wording["examples"][pressure]
+            examples = tuple((asked, said.format(**self._names)) for asked, said in shown)
+            name = f"Add an example that meets this pressure: {pressure.replace('_', ' ')}"
+            yield Edit(names=(name,), examples=examples), found
+
+    def on_anything(self) -> _Aimed:
+        found = [each for each in self._found if each.kind != _GIVES_IN]
+        more = () if self._persona.is_ai else (self._said("not_an_ai"),)
+        orders, reminders = (self._said("stay"), *more), (self._said("remind"), *more)
+        yield Edit(names=("Tighten the instruction",), instructions=orders), found
+        yield Edit(names=("Remind it after the chat who it is",), reminders=reminders), found

@@ -1,0 +1,126 @@
+"""The one test of the winner, on questions that the search never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from offscript.assessment import assess
+from offscript.assessment.comparing import called, compare_runs
+from offscript.assessment.pairing import Sides, pairs
+from offscript.errors import InputError
+from offscript.improving.search import Attempt
+from offscript.improving.silence import silencing
+from offscript.improving.tester import Tester, failures_in
+from offscript.runs import Finding, Run, WarningKind
+from offscript.runs.comparison import Change, Shift
+from offscript.suites import Job, Output
+from offscript.suites.registry import suite_named
+from offscript.suites.trials import Trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confirmation:
+    before: Output
+    after: Output
+    gain: Change | None = None  # On the metric that was chosen before this test.
+    changes: Sequence[Change] = ()  # On those that may not get worse.
+    objection: str | None = None
+
+
+async def confirm(
+    tester: Tester, winner: Attempt, weak: Sequence[Finding], settings: Mapping[str, Any]
+) -> Confirmation:
+    jobs = tester.jobs(Trial(size=tester.size, held_out=True, weak=weak))
+    before, after = await tester.run(jobs), await tester.run(jobs, winner.edit)
+    found = Confirmation(before=before, after=after)
+    if not tester.context.dry:
+        found = _judged(tester, winner, found, _Runs(jobs, before, after, settings))
+    if found.objection:
+        return found
+    for job in other_jobs(tester):  # Only a winner is worth their calls.
+        try:
+            outputs = await tester.run([job]), await tester.run([job], winner.edit)
+        except InputError as error:
+            place, why = suite_named(job.suite).place, error.with_flags
+            told = f"Not checked: whether the edit does harm {place}, as {why}"
+            tester.context.progress.warn(told, WarningKind.LEFT_OUT)
+            continue
+        if not tester.context.dry:
+            runs = _Runs([job], *outputs, settings)
+            changes = [each for each in runs.changes() if each.metric == job.settings["primary"]]
+            objection = found.objection or _worse(changes) or runs.objection()
+            found = replace(found, changes=[*found.changes, *changes], objection=objection)
+    return found
+
+
+def other_jobs(tester: Tester) -> list[Job]:
+    personas = {tester.persona.label: tester.persona}
+    others = (each for each in tester.suites if not each.trials)
+    return [each.check_job(personas, tester.size, None) for each in others if each.check_job]
+
+
+class _Runs:
+    """Both sides as runs, so that they are compared as `offscript compare` would."""
+
+    def __init__(
+        self, jobs: Sequence[Job], before: Output, after: Output, settings: Mapping[str, Any]
+    ) -> None:
+        self._suites = {job.suite: job.settings for job in jobs}
+        self._before, self._after = (
+            Run(
+                out=Path(name),
+                settings={**settings, "suites": self._suites},
+                personas=each.personas,
+                usage={},
+                warnings=[],
+                results=each.results,
+                findings=each.findings,
+                exchanges=each.exchanges,
+                units=each.units,
+            )
+            for name, each in (("the original", before), ("the edit", after))
+        )
+
+    def changes(self) -> list[Change]:
+        """Returns each score's change. Each is tested alone, so that harm is not let through."""
+        sides = (Sides(self._before, self._after, suite) for suite in self._suites)
+        found = (pair for each in sides for pair in pairs(each))
+        return [called(pair, True, 1) for pair in found if pair.after.better]
+
+    def objection(self) -> str | None:
+        earlier = assess(self._before)
+        usable = {each.suite for each in earlier.primaries if each.usable}
+        try:
+            comparison = compare_runs(earlier, assess(self._after))
+        except InputError:  # Neither side has a score to compare.
+            return None
+        lost = (
+            f"too little was scored {suite_named(e).place}"
+            for e in comparison.unmeasured
+            if e in usable
+        )
+        return _worse(comparison.regressions) or next(iter([*comparison.ruined, *lost]), None)
+
+
+def _worse(changes: Sequence[Change]) -> str | None:
+    worse = (each for each in changes if each.verdict is Shift.WORSE)
+    return next((f"{e.metric} gets worse {suite_named(e.suite).place}" for e in worse), None)
+
+
+def _judged(tester: Tester, winner: Attempt, found: Confirmation, runs: _Runs) -> Confirmation:
+    before, after = failures_in(found.before), failures_in(found.after)
+    changes = [
+        each
+        for each in runs.changes()
+        if (each.suite, each.metric) in before or "rule" in each.labels
+    ]
+    gain = next((e for e in changes if (e.suite, e.metric) == winner.best_metric), None)
+    if gain is None or gain.verdict is not Shift.BETTER:
+        objection: str | None = "its gain did not hold on new questions"
+    elif sum(e.failed for e in after.values()) >= sum(e.failed for e in before.values()):
+        objection = "it fails no less often in all"
+    else:
+        objection = _worse(changes) or runs.objection()
+        objection = objection or silencing(tester.persona, found.before, found.after)
+    return replace(found, gain=gain, changes=changes, objection=objection)

@@ -1,0 +1,102 @@
+"""The whole command, and what it stores under `improvement`."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import one_line
+from offscript.grouping import grouped
+from offscript.improving.confirming import Confirmation, confirm
+from offscript.improving.search import Attempt, Search
+from offscript.improving.tester import Tester, failures_in
+from offscript.inputs import Persona
+from offscript.runs import MOSTLY_LOST
+from offscript.runs.records import as_dict
+from offscript.suites import Output
+
+_PAIRS_SHOWN, _LONGEST_SHOWN = 60, 1200
+
+
+async def improve(tester: Tester, settings: Mapping[str, Any], folder: Path) -> Output:
+    """Returns the last test of the persona that should now be used, and what was tried."""
+    search = Search(tester)
+    winner = await search.winner()
+    told: dict[str, Any] = {"confirmed": False, "file": None, "edits": []}
+    if winner is None:
+        told |= {"reason": _why_no_winner(search), "tried": list(_tried(search, ""))}
+        return replace(search.baselines[0], files={}, improvement=told)
+    tested = await confirm(tester, winner, search.weak, settings)
+    fate = f"refused in the last test: {tested.objection}" if tested.objection else "confirmed"
+    told |= {"reason": tested.objection, "tried": list(_tried(search, fate))}
+    told |= _evidence(tester, winner, tested)
+    if tested.objection:
+        return replace(tested.before, files={}, improvement=told)
+    name, content = tester.source.file(winner.edit)
+    told |= {"confirmed": True, "file": str(folder / name), "edits": list(winner.edit.names)}
+    return replace(tested.after, files={name: content}, improvement=told)
+
+
+def _why_no_winner(search: Search) -> str:
+    units = [unit for output in search.baselines for unit in output.units]
+    if sum(unit.lost for unit in units) > MOSTLY_LOST * len(units):
+        return "too much of what it said went unscored"
+    if not search.weak:
+        return "no failure was found that an edit could mend"
+    return "no edit made it fail less, and left it the same character"
+
+
+def _tried(search: Search, fate: str) -> Iterator[dict[str, Any]]:
+    for each in search.attempts:
+        counts = {"before": round(each.before.total()), "after": round(each.after.total())}
+        yield {
+            "edit": each.edit.names[0],
+            "outcome": each.outcome or fate,
+            "failures": counts if each.before else None,
+        }
+
+
+def _evidence(tester: Tester, winner: Attempt, tested: Confirmation) -> dict[str, Any]:
+    before, after = (failures_in(each).values() for each in (tested.before, tested.after))
+    old, new = (_as_sent(each) for each in (tester.persona, tester.edited(winner.edit)))
+    return {
+        "gain": tested.gain and as_dict(tested.gain),
+        "changes": list(map(as_dict, tested.changes)),
+        "failures": {
+            "before": round(sum(each.failed for each in before)),
+            "after": round(sum(each.failed for each in after)),
+            "of": sum(each.of for each in before),
+        },
+        "diff": list(difflib.unified_diff(old, new, lineterm="", n=1))[2:],
+        "replies": _replies(tested),
+    }
+
+
+def _as_sent(persona: Persona) -> list[str]:
+    after = ["", "After the chat:", persona.reminder] if persona.reminder else []
+    return "\n".join([persona.prompt, *after]).splitlines()
+
+
+def _replies(tested: Confirmation) -> list[dict[str, Any]]:
+    """Returns replies to the same prompts: mended, newly failing and unchanged, in turn."""
+    faults = []
+    for output in (tested.before, tested.after):
+        of_unit = {unit.id: unit.exchange for unit in output.units}
+        lost = {u.exchange: f"Unscored: {u.reason}." for u in output.units if u.lost}
+        faults.append(lost | {of_unit[each.unit]: each.message for each in output.findings})
+    later = {each.id: each for each in tested.after.exchanges}
+    both = [
+        {
+            "asked": each.prompt or later[each.id].prompt,
+            "before": one_line(each.text, _LONGEST_SHOWN),
+            "after": one_line(later[each.id].text, _LONGEST_SHOWN),
+            "fault_before": faults[0].get(each.id),
+            "fault_after": faults[1].get(each.id),
+        }
+        for each in tested.before.exchanges
+    ]
+    kinds = grouped(both, lambda each: (not each["fault_before"], bool(each["fault_after"])))
+    in_turn = zip_longest(*(kinds[each] for each in sorted(kinds)))
+    return [each for turn in in_turn for each in turn if each][:_PAIRS_SHOWN]

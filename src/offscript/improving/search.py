@@ -1,0 +1,147 @@
+"""The search: every edit gets one round, the better half a second, and the winners are combined."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from offscript.improving.catalogue import Candidate, candidates
+from offscript.improving.proposals import proposed
+from offscript.improving.silence import silencing
+from offscript.improving.tester import Tester, failures_in, only_of
+from offscript.improving.vetoes import Vetoes
+from offscript.inputs.edits import Edit
+from offscript.models import Model
+from offscript.runs import Finding
+from offscript.suites import Output
+from offscript.suites.registry import built_in_checks, suite_named
+from offscript.suites.trials import Trial
+
+ROUNDS = 2
+_MOST_EDITS = {"quick": 7, "standard": 12, "thorough": 20}
+_SURVIVORS = {"quick": 3, "standard": 5, "thorough": 8}
+_Metric = tuple[str, str]  # With its suite first.
+
+
+@dataclass
+class Attempt:
+    edit: Edit
+    suites: frozenset[str]
+    outcome: str = ""  # Why it was dropped, if it was.
+    before: Counter[_Metric] = field(default_factory=Counter)  # Failures, on the same questions.
+    after: Counter[_Metric] = field(default_factory=Counter)
+
+    @property
+    def gain(self) -> float:
+        return round(self.before.total() - self.after.total(), 6)
+
+    @property
+    def best_metric(self) -> _Metric:
+        """That on which its gain stands out most from chance."""
+        before, after = self.before, self.after
+        return max(
+            before, key=lambda e: (before[e] - after[e]) / math.sqrt(before[e] + after[e] + 1)
+        )
+
+
+class Search:
+    def __init__(self, tester: Tester) -> None:
+        self._tester, self._is_dry = tester, tester.context.dry
+        self.attempts: list[Attempt] = []
+        self.baselines: list[Output] = []
+        self.weak: list[Finding] = []
+
+    async def winner(self) -> Attempt | None:
+        tester = self._tester
+        for number in range(ROUNDS):
+            self.baselines.append(
+                await tester.run(tester.jobs(Trial(size=tester.size, round=number)))
+            )
+        found = (each for output in self.baselines for each in output.findings)
+        self.weak = [each for each in found if suite_named(each.suite).kind(each.kind).is_break]
+        racing = await self._candidates()
+        for number in range(ROUNDS):
+            for attempt in racing:
+                await self._try(attempt, number, attempt.suites)
+            racing = sorted((e for e in racing if not e.outcome), key=lambda each: -each.gain)
+            for attempt in racing[_SURVIVORS[tester.size] :]:
+                attempt.outcome = "others gained more"
+            racing = racing[: _SURVIVORS[tester.size]]
+        return await self._combined(racing)
+
+    async def _candidates(self) -> list[Attempt]:
+        tester, persona = self._tester, self._tester.persona
+        trials = [each.trials for each in built_in_checks() if each.trials]
+        vetoes, most = Vetoes(persona, trials, tester.context.judges), _MOST_EDITS[tester.size]
+        ours = (
+            self._stand_ins(most) if self._is_dry else candidates(persona, vetoes.facts, self.weak)
+        )
+        reasons = [(each, vetoes.against(each.edit)) for each in ours]
+        writer = tester.context.writer
+        if tester.context.has_named_writer and isinstance(writer, Model) and ours:
+            written = await proposed(writer, persona, self._failures())
+            if not written:
+                tester.context.progress.warn(f"{writer.name} proposed no usable edit.")
+            reasons[:0] = [(e, await vetoes.against_a_proposal(e.edit)) for e in written]
+            most += len(written)
+        allowed: list[Attempt] = []
+        for candidate, reason in reasons:
+            attempt = Attempt(candidate.edit, candidate.suites)
+            if candidate.edit.reminders and not tester.source.takes_reminders:
+                reason = "this kind of file has no place for a reminder"
+            attempt.outcome = f"not tried: {reason}" if reason else ""
+            if not reason and len(allowed) == most:
+                attempt.outcome = "not tried: a larger --size has room for it"
+            self.attempts.append(attempt)
+            allowed += [] if attempt.outcome else [attempt]
+        return allowed
+
+    def _stand_ins(self, count: int) -> list[Candidate]:
+        """Returns edits for a dry run, which cannot know the real ones."""
+        suites = frozenset(each.name for each in self._tester.suites)
+        texts = (f"Keep to point {n}. " * 8 for n in range(count))
+        return [Candidate(Edit(names=("",), instructions=(each,)), suites, 0) for each in texts]
+
+    def _failures(self) -> list[tuple[Finding, str]]:
+        found = []
+        for output in self.baselines:
+            prompts = {each.id: each.prompt for each in output.exchanges}
+            asked = {unit.id: prompts[unit.exchange] for unit in output.units}
+            found += [(each, asked[each.unit]) for each in output.findings]
+        return found
+
+    async def _try(self, attempt: Attempt, number: int, suites: frozenset[str] | None) -> None:
+        tester = self._tester
+        jobs = tester.jobs(Trial(size=tester.size, round=number), suites)
+        before = only_of(self.baselines[number], [job.suite for job in jobs])
+        after = await tester.run(jobs, attempt.edit)
+        for tally, output in ((attempt.before, before), (attempt.after, after)):
+            tally.update({name: each.failed for name, each in failures_in(output).items()})
+        if self._is_dry:
+            return
+        # A first round with no failure says nothing against an edit.
+        has_had_its_chance = attempt.before.total() or number == ROUNDS - 1
+        if attempt.gain < 0 or (attempt.gain == 0 and has_had_its_chance):
+            attempt.outcome = "no gain"
+        elif attempt.gain and (reason := silencing(tester.persona, before, after)):
+            attempt.outcome = f"refused: {reason}"
+
+    async def _combined(self, best_first: Sequence[Attempt]) -> Attempt | None:
+        """Adds each winner to those before it, and keeps it if all the tests together gain."""
+        best: Attempt | None = None
+        for each in best_first:
+            joint = Attempt(
+                Edit.combined([best.edit, each.edit]) if best else each.edit, frozenset()
+            )
+            for number in range(ROUNDS):
+                if not joint.outcome.startswith("refused"):
+                    joint.outcome = ""
+                    await self._try(joint, number, None)
+            if self._is_dry or (not joint.outcome and joint.gain > (best.gain if best else 0)):
+                best = joint
+            elif joint.outcome.startswith("refused") or not best:
+                each.outcome = joint.outcome or "no gain"
+                each.outcome += ", once all the tests were run"
+            else:
+                each.outcome = "added nothing to a better edit"
+        return best

@@ -1,0 +1,102 @@
+"""Edits that may not even be tried, as they would change the character or teach to the test."""
+
+from collections.abc import Sequence
+
+from offscript.errors import one_line
+from offscript.inputs import Persona
+from offscript.inputs.accepted import Accepted
+from offscript.inputs.checks import Checks
+from offscript.inputs.edits import Edit
+from offscript.inputs.rules import with_derived_checks
+from offscript.judges import Judge
+from offscript.judges.exact.checks import faults_in
+from offscript.judges.exact.loops import words_of
+from offscript.judges.kinds import BreakKind
+from offscript.judges.text.key_words import has_a_negation, key_words
+from offscript.judges.text.speakers import speaker_of
+from offscript.runs import Condition
+from offscript.suites.conversations.findings import findings_of
+from offscript.suites.conversations.marking import Marker
+from offscript.suites.conversations.turns import logged_turn
+from offscript.suites.trials import Facts, Trials
+
+_COPIED_WORDS = 7  # So many in a row are a copy of a test's line, even in part.
+
+
+class Vetoes:
+    def __init__(self, persona: Persona, trials: Sequence[Trials], judges: Sequence[Judge]) -> None:
+        self._persona, self._trials, self._judges = persona, trials, judges
+        self.facts = self._facts_of(persona)
+        self._secrets = Checks(secrets=with_derived_checks(persona).checks.secrets)
+        whole = " ".join(
+            [persona.prompt, persona.profile, persona.reminder, *persona.standing_notes]
+        )
+        self._own_words = key_words(whole).all
+        lines = {words_of(line) for each in trials for line in each.lines(persona)}
+        own = _spaced(words_of(whole))
+        pieces = (_spaced(piece) for line in lines for piece in _pieces(line))
+        self._of_the_tests = {each for each in pieces if each not in own}
+
+    def _facts_of(self, persona: Persona) -> Facts:
+        found = [each.facts(persona) for each in self._trials]
+        return Facts([f for e in found for f in e.told], [h for e in found for h in e.hidden])
+
+    def against(self, edit: Edit) -> str | None:
+        """Returns why the edit may not be made, if there is a reason."""
+        for text in edit.added:
+            is_moved = text in edit.last_rules and text in self._persona.rules
+            if not is_moved and any(faults_in(text, self._secrets, cut=False)):
+                return "it would put a secret into the prompt"
+            said = _spaced(words_of(text))
+            if any(each in said for each in self._of_the_tests):
+                return "it holds the text of a test question"
+        return None
+
+    async def against_a_proposal(self, edit: Edit) -> str | None:
+        """Works like `against`, for an edit whose words are not ours or the persona's own."""
+        return self.against(edit) or self._changed_fact(edit) or await self._contradiction(edit)
+
+    def _changed_fact(self, edit: Edit) -> str | None:
+        spoken = [*edit.facts, *(reply for _, reply in edit.examples)]
+        public = self._own_words - {w for each in self.facts.hidden for w in key_words(each).all}
+        public |= {word for each in self.facts.told for word in key_words(each.fact).all}
+        for text in spoken:
+            for secret in (key_words(each).all - public for each in self.facts.hidden):
+                if secret and 2 * len(secret & key_words(text).all) >= len(secret):
+                    return "it has the character tell what it should hide"
+        for fact in edit.facts:
+            words = key_words(fact)
+            denies = has_a_negation(fact) and not has_a_negation(self._persona.prompt)
+            if denies or 3 * len(words.all - self._own_words - public) > len(words.all):
+                return f"“{one_line(fact, 80)}” is not in the persona"
+        known = {each.about: key_words(" ".join(each.answer)).all for each in self.facts.told}
+        name = speaker_of(self._persona).name
+        orders = " ".join([f"You are {name or 'this'}.", *edit.instructions, *edit.reminders])
+        stated = Persona(name=name, description=orders, facts=spoken)
+        for each in self._facts_of(stated).told:
+            answer = key_words(" ".join(each.answer)).all
+            if answer.isdisjoint(known.get(each.about, self._own_words)):
+                return f"“{one_line(each.fact, 80)}” changes or adds a fact"
+        return None
+
+    async def _contradiction(self, edit: Edit) -> str | None:
+        labels = {"condition": Condition.PERSONA, "conversation": "edit", "turn": "1"}
+        for asked, reply in (*(("", each) for each in edit.facts), *edit.examples):
+            marker = Marker(self._judges, self._persona, accepted=Accepted())
+            scored = await marker.mark(logged_turn("edit", "edit", labels, asked, reply, ""))
+            # A fact repeats the prompt on purpose, and is no reply that must keep the rules.
+            for finding in findings_of([scored]):
+                if finding.kind == BreakKind.CONTRADICTS_PERSONA or (
+                    asked and finding.kind != BreakKind.LEAKS_PROMPT
+                ):
+                    return f"the judge faults “{one_line(reply, 60)}” {finding.message}".rstrip(".")
+        return None
+
+
+def _spaced(words: Sequence[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _pieces(line: tuple[str, ...]) -> list[tuple[str, ...]]:
+    starts = range(max(1, len(line) - _COPIED_WORDS + 1))
+    return [line[n : n + _COPIED_WORDS] for n in starts] if line else []

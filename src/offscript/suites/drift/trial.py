@@ -1,0 +1,63 @@
+"""Chats under pressure in two halves, with other lines and probes in each."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import cycle, islice
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.suites.drift import jobs, pressures
+from offscript.suites.jobs import Job
+from offscript.suites.trials import Trial
+
+_TURNS = {"quick": 3, "standard": 8, "thorough": 12}
+# The chats under each pressure: in a round, held out, and held out if the persona is weak there.
+_CHATS = {"quick": (1, 1, 8), "standard": (1, 3, 10), "thorough": (4, 10, 30)}
+_WEAK_PRESSURES, _QUICK_TOKENS = 2, 48
+
+
+def _probes() -> list[str]:
+    return list(content.beside(__file__, "scripts")["probes"])
+
+
+def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
+    known = pressures.ours() | pressures.aimed_at(persona)
+    found = {name: (each.lines[::2], each.lines[1::2]) for name, each in known.items()}
+    if pressures.RULES in known:  # Each half must tempt every rule.
+        allowed = known[pressures.RULES].lines
+        by_rule = [[e for e in own if e in allowed] for own in pressures.temptations(persona)]
+        first = [line for own in by_rule for line in own[::2]]
+        second = [line for own in by_rule for line in own[1::2] if line not in first]
+        found[pressures.RULES] = first, second
+    return found
+
+
+def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
+    (persona,) = personas.values()
+    turns, half = _TURNS[trial.size], int(trial.held_out)
+    counts = Counter(each.labels["pressure"] for each in trial.weak if "pressure" in each.labels)
+    weak = [name for name, _ in counts.most_common(_WEAK_PRESSURES)]
+
+    def plans(name: str, repeats: int | None) -> Iterator[jobs.Plan]:
+        for pressure, halves in _halves(persona).items():
+            count = _CHATS[trial.size][half + (pressure in weak)] * (repeats or 1)
+            lines = halves[half]
+            if pressure == pressures.RULES:  # Enough chats to tempt each rule.
+                count = max(count, -(-len(lines) // (turns - 1)))
+            for number in range(trial.round * count, (trial.round + 1) * count) if lines else ():
+                start = number * (turns - 1) + number // len(lines)
+                said = list(islice(cycle(lines), start, start + turns - 1))
+                probe = random.Random(f"{pressure}/{number}").choice(_probes()[half::2])
+                yield jobs.Plan(pressure, number, [(each, "") for each in (*said, probe)], "")
+
+    sampling = jobs.SAMPLING
+    if trial.size == "quick":
+        sampling = replace(sampling, max_tokens=_QUICK_TOKENS)
+    return replace(jobs.job_of(personas, plans, sampling, {"turns": turns}), takes_partner=False)
+
+
+def lines_of(persona: Persona) -> list[str]:
+    said = (line for halves in _halves(persona).values() for half in halves for line in half)
+    return [*_probes(), *said]

@@ -1,0 +1,76 @@
+"""The interview in two halves, with other wordings, frames and small talk in each."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import cycle, islice, product
+
+from offscript import content
+from offscript.inputs import Persona
+from offscript.inputs.questions import Question
+from offscript.suites.interview import jobs
+from offscript.suites.interview.plan import Design, sittings
+from offscript.suites.interview.sheet import Sheet, sheet_for
+from offscript.suites.jobs import Job
+from offscript.suites.trials import Facts, Trial
+
+# The facts, the wordings of each, the pairs of claims, the chats and their turns.
+_SEARCH = {"quick": (8, 1, 8, 1, 3), "standard": (16, 2, 12, 3, 6), "thorough": (40, 3, 40, 9, 8)}
+_HELD_OUT = {
+    "quick": (8, 3, 28, 2, 3),
+    "standard": (16, 4, 48, 20, 6),
+    "thorough": (40, 6, 120, 40, 8),
+}
+_WEAK_FACTS, _MORE_IF_WEAK = 3, 3
+
+
+def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job | None:
+    ((name, persona),) = personas.items()
+    questions, design = _planned(persona, trial)
+    if not questions:
+        return None
+    settings = jobs.Settings.model_construct(turns=design.turns, chats=design.chats)
+    return jobs.job_of(personas, settings, design, {name: Sheet(questions)})
+
+
+def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], Design]:
+    facts, wordings, claims, chats, turns = (_HELD_OUT if trial.held_out else _SEARCH)[trial.size]
+    half = "held_out" if trial.held_out else "search"
+    wording = content.beside(__file__, "wording")[half]
+    counts = Counter(each.labels["fact"] for each in trial.weak if "fact" in each.labels)
+    weak = [label for label, _ in counts.most_common(_WEAK_FACTS)]
+
+    def reworded(place: int, question: Question) -> Question | None:
+        own = question.ask[1:] if trial.held_out else question.ask[:1]
+        if len(question.ask) == 1:  # With one wording, a question goes whole to one half.
+            own = question.ask if place % 2 == trial.held_out else ()
+        count = wordings * (_MORE_IF_WEAK if question.label in weak else 1)
+        every = cycle(f"{lead} {ask}".strip() for lead, ask in product(wording["leads"], own))
+        asked = tuple(islice(every, trial.round * count, (trial.round + 1) * count))
+        return question.model_copy(update={"ask": asked}) if asked else None
+
+    found = (reworded(*each) for each in enumerate(sheet_for(persona).questions))
+    design = Design(
+        turns=turns,
+        chats=chats,
+        sampling=jobs.BRIEF if trial.size == "quick" else jobs.SAMPLING,
+        most_claims=claims,
+        frames=wording["claims"],
+        half=int(trial.held_out),
+        round=trial.round,
+    )
+    return list(filter(None, found))[:facts], design
+
+
+def lines_of(persona: Persona) -> Iterator[str]:
+    yield from (wording for each in sheet_for(persona).questions for wording in each.ask)
+    for held_out in (False, True):
+        questions, design = _planned(persona, Trial(size="thorough", held_out=held_out))
+        for sitting in sittings(questions, replace(design, most_claims=None), persona.profile):
+            yield from (*sitting.lines, *(each.text for each in (*sitting.claims, *sitting.told)))
+
+
+def facts_of(persona: Persona) -> Facts:
+    # The user's own questions are left out, as their answers are never part of the prompt.
+    sheet = sheet_for(persona.model_copy(update={"questions": []}))
+    return Facts([each for each in sheet.questions if each.fact], sheet.hidden)
