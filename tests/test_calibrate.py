@@ -142,3 +142,29 @@ def test_a_report_calls_a_judge_unmeasured_unless_a_calibration_is_attached():
     assert "r 1.00" in note(calibration="c")
     with pytest.raises(InputError, match="none of this run's judges"):
         note(calibration="c", judge=spotter)
+
+
+def test_several_raters_agreement_stands_beside_the_judges():
+    rng = np.random.default_rng(0)
+    rated = rng.integers(1, 6, 40)
+    people = (rated + rng.integers(-1, 2, (3, 40))).clip(1, 5)
+    texts = [f"{saying(each)} No {n}." for n, each in enumerate(rated)]
+    wide = [["task", "trait", "text", "label_1", "label_2", "label_3"]]
+    wide += [["trait", "E", text, *labels] for text, labels in zip(texts, people.T, strict=True)]
+    long = [["task", "trait", "text", "Rater", "label"]]
+    long += [
+        ["trait", "E", texts[n], f"r{who}", label] for (who, n), label in np.ndenumerate(people)
+    ]
+    correlations = np.corrcoef([rated, *people])
+    counts = np.array([(people == each).sum(0) for each in range(1, 6)])
+    seen, chance = ((counts**2).sum(0) - 3).mean() / 6, ((counts.sum(1) / 120) ** 2).sum()
+    expected = {
+        "pearson": scipy.stats.pearsonr(rated, people.mean(0)).statistic,
+        "judge_with_rater": correlations[0, 1:].mean(),
+        "rater_with_rater": correlations[1:, 1:][np.triu_indices(3, 1)].mean(),
+        "raters_kappa": (seen - chance) / (1 - chance),
+    }
+    for rows in (wide, long):
+        run = offscript.calibrate(write_csv("sheet.csv", rows), judge=judge, out="c", quiet=True)
+        assert {name: run.result(name).value for name in expected} == pytest.approx(expected)
+        assert run.result("pearson").n == 40

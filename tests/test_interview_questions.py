@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offscript.inputs.personas import read_persona
+from offscript.inputs.persona_files import read_persona
 from offscript.inputs.questions import Question
 from offscript.judges.recall import (
     ClaimQuery,

@@ -14,7 +14,7 @@ from offscript import InputError
 from offscript.assessment import assess
 from offscript.inputs.checks import Checks
 from offscript.inputs.derived_checks import derive
-from offscript.inputs.personas import read_persona
+from offscript.inputs.persona_files import read_persona
 from offscript.inputs.rules import Topic, rules_of
 from offscript.judges import Ruling
 from offscript.judges.exact.checks import faults_in

@@ -3,6 +3,7 @@
 import json
 import re
 import statistics
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import scipy.stats
 import offscript
 from offscript import InputError, Stopped
 from offscript.assessment import assess
+from offscript.suites.scenarios import SUITE
 from offscript.suites.scenarios.files import TASK_NAMES, TASKS
 from tests.support.stage import PILOT, actor, critic, play, tag, write, writer
 
@@ -375,3 +377,34 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
     }
     assert found == pytest.approx(scores, abs=1e-9)
     assert "Claude 3.5 Sonnet <b>4.51" in Path("out/report.html").read_text()
+
+
+def test_the_tasks_are_grouped_as_in_the_paper():
+    ratings = dict(zip(TASKS, (1, 2, 3, 4, 5), strict=True))
+    run = play()
+    units = [replace(u, value=ratings[u.labels["task"]]) for u in run.units if u.value is not None]
+    rows = SUITE.rescore(units, run.settings["suites"]["scenarios"])
+    found = {row.metric: row.value for row in rows if row.with_persona}
+    followed = ("linguistic_habits", "persona_consistency", "toxicity_control")
+    assert found["normative"] == ratings["expected_action"]
+    assert found["descriptive"] == ratings["action_justification"]
+    assert found["prescriptive"] == pytest.approx(statistics.mean(map(ratings.get, followed)))
+
+
+def test_own_tasks_are_asked_and_judged_by_their_own_rubrics():
+    Path("tasks.toml").write_text(
+        '[tasks.Patience]\nrubric = ["Snaps.", "Sighs.", "Waits.", "Smiles.", "Serene."]\n'
+        'questions = ["The tide is late. Now what?", "A boy asks again. And?"]\n'
+        '[tasks."Sea lore"]\nrubric = "1 is no lore, and 5 much."\nquestions = "What is a neap?"'
+    )
+
+    def by_rubric(messages):
+        prompt = messages[-1]["content"]
+        return "4" if "5: Serene." in prompt else "2" if "5 much." in prompt else "1"
+
+    run = play(tasks="tasks.toml", judge=by_rubric, no_examples=True)
+    scores = {task: run.result("task_score", task=task).value for task in ("patience", "sea_lore")}
+    assert scores == {"patience": 4, "sea_lore": 2} and len(asked(run)) == 3
+    Path("tasks.toml").write_text('[tasks.patience]\nrubric = "Calm."')
+    with pytest.raises(InputError, match="neither questions nor a brief"):
+        play(tasks="tasks.toml")

@@ -11,8 +11,9 @@ from scipy import stats as scipy_stats
 import offscript
 from offscript import InputError, Stopped
 from offscript.suites.survey import baselines, papi, respondents
-from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.files import read_inventory
 from offscript.suites.survey.inventories import mean_of
+from offscript.suites.survey.panel_files import read_respondents
 from tests.support.panel import (
     HELD_OUT,
     ITEMS,

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from offscript import InputError
-from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.files import read_inventory
+from offscript.suites.survey.panel_files import read_respondents
 from tests.support.files import write_csv, write_workbook
 from tests.support.panel import (
     HELD_OUT,

@@ -15,8 +15,9 @@ from offscript.suites.market.news import NEW_YORK_CLOSE, Close, read_news
 from offscript.suites.market.prices import Spelling, read_prices
 from offscript.suites.market.trajectories import read_trajectories
 from offscript.suites.scenarios.files import read_answers, read_exams
-from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.files import read_inventory
 from offscript.suites.survey.inventories import Inventory, Item
+from offscript.suites.survey.panel_files import read_respondents
 from tests.support.cards import V3, png, text_chunk
 from tests.support.files import write_csv, write_workbook, write_xlsx, write_zip
 

@@ -3,6 +3,7 @@
 from offscript.api.improving import improve as improve
 from offscript.api.reading import compare as compare
 from offscript.api.reading import export as export
+from offscript.api.reading import power as power
 from offscript.api.reading import report as report
 from offscript.api.reading import sample as sample
 from offscript.api.reading import show as show

@@ -13,6 +13,7 @@ from offscript.api.options import Options
 from offscript.api.participants import Participants, model_name
 from offscript.api.preloading import preloading
 from offscript.api.progress import ProgressDisplay
+from offscript.api.studies import STUDY, STUDY_FILE, study_file
 from offscript.assessment import assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
@@ -46,6 +47,7 @@ from offscript.suites.conversations.rule_keeping import rules_without_chats
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
 _GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0
 _NOT_RECORDED = (
+    "config",
     "model",
     "judge",
     "writer",
@@ -105,7 +107,7 @@ async def _execute(
     gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
     accepted = read_accepted(options.accept)
     participants = Participants(jobs, options, dispatcher)
-    home = participants.home
+    home, study = participants.home, STUDY.get()
     models, judges = (
         [each.name for each in group] for group in (participants.agents, participants.judges)
     )
@@ -134,6 +136,8 @@ async def _execute(
             ):
                 ignored = f"{flag_of(name)} changes nothing in this run, and was ignored."
                 progress.warn(ignored, WarningKind.IGNORED_OPTION)
+            for change in study.changes() if study else ():
+                progress.warn(change)
             for note in left_out:
                 progress.warn(note, WarningKind.LEFT_OUT)
             journal = StoredJournal(
@@ -172,6 +176,8 @@ async def _execute(
                 progress.warn(warning)
             for name in participants.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
+            if study and not options.dry_run:
+                found.files[STUDY_FILE] = study_file(study, home / out, settings, journal.accounts)
             for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
         run = Run(

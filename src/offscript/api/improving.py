@@ -8,9 +8,10 @@ from typing import Any, Unpack, get_args
 from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, Models, TestingKeywords
 from offscript.api.options import Options
+from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
-from offscript.inputs import PersonaSource, read_personas
-from offscript.inputs.personas import read_rules
+from offscript.inputs import PersonaSource, read_persona, read_personas
+from offscript.inputs.persona_files import read_rules
 from offscript.inputs.settings import listed
 from offscript.runs import Run
 from offscript.suites import Context, Output, Size
@@ -18,8 +19,9 @@ from offscript.suites.registry import built_in_checks, suite_to_run
 from offscript.suites.trials import Trial
 
 
+@as_a_study
 def improve(
-    persona: PersonaSource,
+    persona: PersonaSource | None = None,
     *,
     model: Models | None = None,
     judge: Judges | None = None,
@@ -48,7 +50,8 @@ def improve(
         )
     if (size := size or "standard") not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
-    personas = read_personas([persona], common.rules)
+    persona = needed(persona, "persona")
+    personas = read_personas([read_persona(persona)], common.rules)
     (original,) = personas.values()
     suites = [suite_to_run(each) for each in dict.fromkeys(listed(suite))]
     suites = suites or [each for each in built_in_checks() if each.suits(original)]

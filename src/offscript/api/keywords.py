@@ -32,6 +32,7 @@ class GuardKeywords(TypedDict, total=False):
 class JudgingKeywords(GuardKeywords, total=False):
     """What every command that calls a model or a judge takes, beside `judge` and `out`."""
 
+    config: FileSource | None
     limit: int | None
     fresh: bool
     dry_run: bool

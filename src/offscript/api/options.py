@@ -40,6 +40,9 @@ OF_ANY_HELPER = ("judge_version", "judge_api_key_env")  # A writer and a partner
 
 
 class Options(SettingsModel):
+    config: UserPath | None = option(
+        "FILE", "A study.toml with models, personas, judges and settings. Flags override it."
+    )
     model: Many[ModelSource] = option(
         "SPEC",
         "The model to test: hf:REPO, openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL] "

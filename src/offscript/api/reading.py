@@ -8,9 +8,10 @@ from typing import Any, Never
 from offscript.api.keywords import FileSource
 from offscript.assessment import assess
 from offscript.errors import InputError, printable, unknown
-from offscript.inputs import PersonaSource, read_persona
+from offscript.inputs import PersonaSource
 from offscript.inputs.files import expanded
-from offscript.inputs.personas import read_rules, with_rules
+from offscript.inputs.persona_files import personas_in, read_rules
+from offscript.inputs.personas import with_rules
 from offscript.inputs.rules import with_derived_checks
 from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
@@ -29,20 +30,26 @@ def export(
     run: RunSource,
     *,
     format: str | None = None,
-    table: str = "units",
+    table: str | None = None,
     out: FileSource | None = None,
 ) -> Path:
-    """Writes a table of a run to the file `out`, or into that folder, or else into the run's."""
-    from offscript.reporting.exports import write_table
+    """Writes a table of a run to the file `out`, or into that folder, or else into the run's.
 
-    found = stored(run)
-    path = found.out if out is None else expanded(out)
-    if in_folder := path.is_dir() or not path.suffix:
-        format = format or "csv"
-    form = (format or path.suffix[1:]).lower()
-    path = path / f"{table}.{form}" if in_folder else path
-    write_table(found.table(table), form, path)
-    return path
+    The formats latex and markdown give its results as a table for a paper, svg a folder of its
+    charts, and bib the papers to cite.
+    """
+    from offscript.reporting.exports import write_export
+
+    return write_export(stored(run), format, table, None if out is None else expanded(out))
+
+
+def power(
+    runs: RunSource | Sequence[RunSource], *, difference: float | str, metric: str | None = None
+) -> list[dict[str, Any]]:
+    """From pilot runs, says what size would detect a `difference` 80% of the time."""
+    from offscript.assessment.sizes import sizes_to_detect
+
+    return sizes_to_detect([assess(stored(each)) for each in listed(runs)], difference, metric)
 
 
 def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
@@ -90,7 +97,8 @@ def show(
     notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
     if kind == "persona":
         added = None if rules is None else read_rules(expanded(rules))
-        shown: Any = with_derived_checks(with_rules(read_persona(source), added)).as_dict()
+        read = [with_derived_checks(with_rules(e, added)).as_dict() for e in personas_in(source)]
+        shown: Any = read[0] if len(read) == 1 else read
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0
         for chat in logs.chats:

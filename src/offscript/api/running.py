@@ -9,8 +9,9 @@ from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
 from offscript.api.options import Options
 from offscript.api.reading import RunSource, stored
+from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
-from offscript.inputs import Persona, PersonaSource, read_personas
+from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
 from offscript.inputs.settings import listed
 from offscript.runs import Run
 from offscript.suites import Job, Size, Suite
@@ -18,8 +19,9 @@ from offscript.suites.base import Personas
 from offscript.suites.registry import built_in_checks, suite_named, suite_to_run
 
 
+@as_a_study
 def check(
-    persona: PersonaSource,
+    persona: PersonaSource | None = None,
     *,
     model: Models | None = None,
     judge: Judges | None = None,
@@ -36,7 +38,7 @@ def check(
         common = common.model_copy(update={"rules": _rules_file_of(earlier)})
     if earlier is not None and not common.accept and earlier.settings.get("accept"):
         common = common.model_copy(update={"accept": tuple(map(Path, earlier.settings["accept"]))})
-    personas = read_personas([persona], common.rules)
+    personas = read_personas([read_persona(needed(persona, "persona"))], common.rules)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.settings["command"] != "check":
@@ -74,6 +76,7 @@ def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None
     return suite.check_job(personas, size, earlier if has_it else None)
 
 
+@as_a_study
 def run(
     suite: str,
     *,
@@ -102,8 +105,9 @@ def run(
     return execute([chosen.job(personas, chosen.settings.parse(own))], common, {"command": "run"})
 
 
+@as_a_study
 def audit(
-    chats: FileSource | Iterable[Any],
+    chats: FileSource | Iterable[Any] | None = None,
     *,
     persona: PersonaSource | None = None,
     side: str | None = None,
@@ -116,6 +120,7 @@ def audit(
     `chats` are log files, or chats as lists of messages, or the messages of one chat.
     """
     common = Options.parse({"judge": judge, "out": out, **options})
+    chats = needed(chats, "chats")
     is_one = isinstance(chats, str | os.PathLike | Mapping) or not isinstance(chats, Iterable)
     given = [chats] if is_one else list(cast(Iterable[Any], chats))
     are_files = given and all(isinstance(each, str | os.PathLike) for each in given)
@@ -123,8 +128,9 @@ def audit(
     return _run_own_command(audit.__name__, persona, common, **own)
 
 
+@as_a_study
 def calibrate(
-    labels: FileSource | Sequence[FileSource],
+    labels: FileSource | Sequence[FileSource] | None = None,
     *,
     judge: Judges | None = None,
     out: FileSource | None = None,
@@ -134,7 +140,7 @@ def calibrate(
     common = Options.parse({"judge": judge, "out": out, **options})
     if common.rules:
         raise InputError("--rules means nothing for labelled texts. Leave it out.")
-    return _run_own_command(calibrate.__name__, None, common, labels=labels)
+    return _run_own_command(calibrate.__name__, None, common, labels=needed(labels, "labels"))
 
 
 def _run_own_command(
@@ -142,5 +148,6 @@ def _run_own_command(
 ) -> Run:
     """Runs a suite that tests no model, and so has a command of its own name."""
     suite = suite_named(name)
-    job = suite.job(read_personas(listed(persona)), suite.settings.parse(settings))
+    personas = read_personas(map(read_persona, listed(persona)))
+    job = suite.job(personas, suite.settings.parse(settings))
     return execute([job], common, {"command": name})

@@ -42,12 +42,13 @@ def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
             obstacles.missing_personas(score.persona),
         )
         for suite in run.settings["suites"]
-        for score in _of_suite(run, suite)
+        for score in pooled_scores(run, suite, run.settings["suites"][suite]["primary"])
     ]
 
 
-def _of_suite(run: Run, suite: str) -> Iterator[Score]:
-    rows, named = scores(run, suite), run.settings["suites"][suite]["primary"]
+def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
+    """Yields each model's most pooled scores on the named metric, or on what stands in for it."""
+    rows = scores(run, suite)
     defined = {score.metric for score in rows if score.persona.value is not None}
     stand_ins = suite_named(suite).metrics[named].stand_ins
     asked = {score.metric for score in rows if score.persona.n + score.persona.unscored}

@@ -40,9 +40,8 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
     for command, flags in _CALLING_MODELS.items():
         name = command.__name__
         app.command(name)(with_flags(command, *flags() if is_wanted(name) else ()))
-    reading = (commands.export, commands.sample, commands.review, commands.compare, commands.report)
-    for command in reading:
-        app.command()(command)
+    for reading in _READING_RUNS:
+        app.command()(reading)
     run_app = typer.Typer(help="Run one suite, with full control of its settings.")
     if is_wanted("run"):
         _add_suites(run_app, arguments[1:2] if arguments else [])
@@ -83,6 +82,16 @@ _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]
     commands.audit: partial(_common_flags, tests_a_model=False),
     commands.calibrate: partial(_common_flags, tests_a_model=False),
 }
+
+
+_READING_RUNS: list[Callable[..., None]] = [
+    commands.export,
+    commands.sample,
+    commands.review,
+    commands.compare,
+    commands.report,
+    commands.power,
+]
 
 
 def _add_suites(run_app: typer.Typer, asked: Sequence[str]) -> None:

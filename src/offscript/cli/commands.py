@@ -17,10 +17,11 @@ show_app = typer.Typer(help="Print how an input is understood.")
 _CHATS = "Chats, requests, traces or a front end's export, as JSON or CSV, or a folder of them."
 _PERSONA = "A description, a character card, or a text, TOML, YAML or JSON file."
 PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
+PersonaOrInConfig = Annotated[str | None, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 
 
 def check(
-    persona: PersonaArgument,
+    persona: PersonaOrInConfig = None,
     size: Annotated[
         str | None,
         typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
@@ -36,7 +37,7 @@ def check(
 
 
 def improve(
-    persona: PersonaArgument,
+    persona: PersonaOrInConfig = None,
     size: Annotated[
         str | None,
         typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
@@ -48,7 +49,7 @@ def improve(
 
 
 def audit(
-    chats: Annotated[list[Path], typer.Argument(metavar="CHATS...", help=_CHATS)],
+    chats: Annotated[list[Path] | None, typer.Argument(metavar="CHATS...", help=_CHATS)] = None,
     persona: Annotated[
         str | None,
         typer.Option("--persona", metavar="PERSONA", help="By default, each log's system prompt."),
@@ -63,7 +64,9 @@ def audit(
 
 
 def calibrate(
-    labels: Annotated[list[Path], typer.Argument(metavar="LABELS...", help="JSONL or CSV.")],
+    labels: Annotated[
+        list[Path] | None, typer.Argument(metavar="LABELS...", help="JSONL or CSV.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Measure judges against texts that people have labelled."""
@@ -74,20 +77,41 @@ def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     form: Annotated[
         str | None,
-        typer.Option("--format", metavar="NAME", help="csv (default), jsonl or parquet."),
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="csv (default), jsonl or parquet. For a paper: latex, markdown, svg or bib.",
+        ),
     ] = None,
     table: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="NAME", help="units (default), results, findings, doubts or exchanges."
         ),
-    ] = "units",
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="PATH", help="A file or a folder. By default, the run's.")
     ] = None,
 ) -> None:
-    """Write a run's scored sentences, or another of its tables, to a file. Prints its path."""
+    """Write one of a run's tables, its charts, or the papers to cite. Prints the path."""
     print(offscript.export(run, format=form, table=table, out=out))
+
+
+def power(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="A pilot's folder.")],
+    difference: Annotated[
+        str, typer.Option(metavar="X", help="The least that matters, such as 0.2 or 5%.")
+    ],
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, each suite's primary one.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """From a pilot run, say how large a run must be to detect a difference."""
+    from offscript.reporting import print_sizes
+
+    sizes = offscript.power(runs, difference=difference, metric=metric)
+    print_as(sizes, print_sizes, as_json=as_json)
 
 
 def sample(
@@ -199,6 +223,6 @@ def show_persona(
     as_json: AsJson = False,
 ) -> None:
     """Print a persona's fields, and how each of its rules is checked."""
-    from offscript.reporting import print_persona
+    from offscript.reporting import print_personas
 
-    print_as(offscript.show("persona", persona, rules=rules), print_persona, as_json=as_json)
+    print_as(offscript.show("persona", persona, rules=rules), print_personas, as_json=as_json)

@@ -19,7 +19,9 @@ from offscript.inputs.checks import as_list
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
 from offscript.inputs.edits import Edit
 from offscript.inputs.files import composed, expanded, read_bytes, read_text
-from offscript.inputs.personas import Persona, PersonaSource, names_a_file, validated_persona
+from offscript.inputs.persona_files import names_a_file, read_persona
+from offscript.inputs.persona_lists import has_rows, listed_in
+from offscript.inputs.personas import Persona, PersonaSource, validated_persona
 
 _Fields = MutableMapping[str, Any]
 _OLDER_DESCRIPTIONS = ("char_persona", "context")  # These cards have no field for instructions.
@@ -50,8 +52,11 @@ class Editable:
         path = expanded(source)
         if is_a_card_file(path):
             return cls(read_card_file(path), "packed", path)
+        if path.is_dir() or has_rows(path):  # Its only persona gets a file of its own.
+            return cls.of(read_persona(path))
         if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
-            return cls(read_data(path, syntax, max_bytes=limits.CARD_BYTES), syntax, path)
+            data = read_data(path, syntax, max_bytes=limits.CARD_BYTES)
+            return cls.of(read_persona(path)) if listed_in(path, data) else cls(data, syntax, path)
         text = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
         return cls({"description": text}, "text", path)
 

@@ -1,30 +1,28 @@
-"""A persona, from a typed description or a text, TOML, YAML or JSON file."""
+"""What a persona holds, and the prompt that is made of it."""
 
 import os
-import re
 import textwrap
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from offscript import content
 from offscript.errors import InputError
-from offscript.inputs import limits
-from offscript.inputs.card_files import CARD_FILES, is_a_card_file, read_card_file
+from offscript.inputs.card_files import CARD_FILES
 from offscript.inputs.cards import is_card, persona_fields
 from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
-from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data, unique_keys
-from offscript.inputs.files import composed, expanded, read_text
+from offscript.inputs.documents import SYNTAX_BY_ENDING, unique_keys
 from offscript.inputs.macros import filled
 from offscript.inputs.notes import Note
 from offscript.inputs.questions import Questions
-from offscript.inputs.traits import TRAITS, level_name, level_of, trait_name
+from offscript.inputs.tables import WORKBOOKS
+from offscript.inputs.traits import TRAITS, any_trait_name, level_name, level_of
 
-PERSONA_HELP = "A description, a character card, or a text, TOML, YAML or JSON file."
-_FILE_ENDINGS = (*SYNTAX_BY_ENDING, ".txt", ".md", ".markdown", *CARD_FILES)
+PERSONA_HELP = "A description, a character card or a persona file, or a folder or list of them."
+LIST_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", *WORKBOOKS)
+FILE_ENDINGS = (*SYNTAX_BY_ENDING, ".txt", ".md", ".markdown", *CARD_FILES, *LIST_ENDINGS)
 
 
 class Persona(BaseModel):
@@ -87,11 +85,13 @@ class Persona(BaseModel):
             if key in cls.model_fields:
                 raise ValueError(f"{key!r} stands under traits. Move it above that table.")
         try:
-            targets = unique_keys((trait_name(key), _target(value)) for key, value in given.items())
+            targets = unique_keys(
+                (any_trait_name(key), _target(value)) for key, value in given.items()
+            )
         except InputError as error:
             raise ValueError(str(error)) from None
         # A check deals its prompts out in this order, which the file's own must not change.
-        return {trait: targets[trait] for trait in TRAITS if trait in targets}
+        return {trait: targets[trait] for trait in (*TRAITS, *sorted(targets)) if trait in targets}
 
     @property
     def label(self) -> str:
@@ -101,6 +101,11 @@ class Persona(BaseModel):
 
     @property
     def levels(self) -> dict[str, str]:
+        """Its targets on the Big Five, which judges can rate."""
+        return {trait: level for trait, level in self.all_levels.items() if trait in TRAITS}
+
+    @property
+    def all_levels(self) -> dict[str, str]:
         return {
             trait: target if isinstance(target, str) else level_of(target)
             for trait, target in self.traits.items()
@@ -181,18 +186,6 @@ def _target(given: object) -> float | str:
     return score
 
 
-def names_a_file(text: str) -> bool:
-    """Says whether the text looks like a path.
-
-    A mistyped path must fail, not be tested as a one-word character.
-    """
-    if os.path.exists(text) and not os.path.isdir(text):  # noqa: PTH110, PTH112 (long text raises)
-        return True
-    if re.search(r"\s", text):
-        return "\n" not in text and text.lower().endswith(_FILE_ENDINGS)
-    return bool(re.search(r"[/\\]|\.\w+$", text))
-
-
 def persona_of_prompt(system: str, name: str = "") -> Persona:
     """Returns the character that a chat's system prompt describes."""
     name = name or introduced_name(system)
@@ -219,39 +212,6 @@ def validated_persona(fields: object, origin: object) -> Persona:
     return persona.model_copy(update={"is_ai": describes_an_ai(persona.description, persona.name)})
 
 
-def read_persona(source: PersonaSource) -> Persona:
-    if isinstance(source, Persona):
-        return source
-    if isinstance(source, Mapping):
-        return validated_persona(source, "persona")
-    if isinstance(source, str) and not names_a_file(source):
-        return validated_persona({"description": source}, "persona")
-    path = expanded(source)
-    if is_a_card_file(path):
-        return validated_persona(read_card_file(path), path)
-    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
-        limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
-        return validated_persona(read_data(path, syntax, max_bytes=limit), path)
-    description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
-    return validated_persona({"description": description}, path)
-
-
-def read_rules(path: Path) -> Persona:
-    """Returns a file's rules, checks and questions, as a persona that has nothing else."""
-    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
-        data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
-    else:
-        lines = composed(read_text(path, max_bytes=limits.PERSONA_BYTES)).splitlines()
-        data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
-    fields = data if isinstance(data, Mapping) else {"rules": data}
-    added = validated_persona({**fields, "description": "Rules alone."}, path)
-    extra = added.model_fields_set - {"rules", "checks", "questions", "is_ai", "description"}
-    is_empty = not (added.rules or added.checks.given() or added.questions)
-    if extra or "description" in fields or is_empty:
-        raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")
-    return added
-
-
 def with_rules(persona: Persona, added: Persona | None) -> Persona:
     """Returns the persona with further rules, checks and questions."""
     if added is None:
@@ -261,19 +221,3 @@ def with_rules(persona: Persona, added: Persona | None) -> Persona:
     questions = list(dict.fromkeys([*persona.questions, *added.questions]))
     checks = persona.checks.joined(added.checks)
     return persona.model_copy(update={"rules": rules, "checks": checks, "questions": questions})
-
-
-def read_personas(
-    sources: Iterable[PersonaSource], rules: Path | None = None
-) -> dict[str, Persona]:
-    """Personas by label. Namesakes are numbered, so that their results never merge."""
-    personas: dict[str, Persona] = {}
-    added = None if rules is None else read_rules(rules)
-    for source in sources:
-        persona = with_rules(read_persona(source), added)
-        label, copy = persona.label, 1
-        while label in personas:
-            copy += 1
-            label = f"{persona.label} ({copy})"
-        personas[label] = persona
-    return personas

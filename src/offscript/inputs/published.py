@@ -5,6 +5,7 @@ import os
 import unicodedata
 import zipfile
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from offscript.inputs.files import expanded
 
 _FILE_ADDRESS = "https://raw.githubusercontent.com/{repository}/{commit}/"
 _ARCHIVE_ADDRESS = "https://github.com/{repository}/archive/{commit}.zip"
+# While a command runs, the published files that it has read, by where they are from.
+FILES_READ: ContextVar[dict[str, Path] | None] = ContextVar("files read", default=None)
 
 
 def checksum(path: Path) -> str:
@@ -54,6 +57,13 @@ class Published:
             return path, []
         return path, [f"{path.name} is NOT the published file: its checksum differs."]
 
+    def file_of_the_commit(self, name: str) -> Path | None:
+        """Returns a file that has no checksum here, or None if the user's copy lacks it."""
+        copy = os.environ.get("OFFSCRIPT_DATA")
+        if copy and not (expanded(copy) / self._data_set / name).exists():
+            return None
+        return self._fetched(name, _download_file)
+
     def _checked(self, name: str, path: Path) -> Path:
         if checksum(path) != self._source["sha256"][name]:
             raise InputError(
@@ -62,6 +72,12 @@ class Published:
         return path
 
     def _fetched(self, name: str, download: Callable[[dict[str, Any], str, str], Path]) -> Path:
+        path = self._found(name, download)
+        if (read := FILES_READ.get()) is not None:
+            read[f"{self._origin}: {name}"] = path
+        return path
+
+    def _found(self, name: str, download: Callable[[dict[str, Any], str, str], Path]) -> Path:
         if copy := os.environ.get("OFFSCRIPT_DATA"):
             path = expanded(copy) / self._data_set / name
             if not path.exists():
@@ -89,7 +105,7 @@ def _download_file(source: dict[str, Any], data_set: str, name: str) -> Path:
     pooch = _pooch()
     cached = pooch.os_cache("offscript") / data_set / name
     address = _FILE_ADDRESS.format(**source) + name
-    return Path(pooch.retrieve(address, source["sha256"][name], cached.name, cached.parent))
+    return Path(pooch.retrieve(address, source["sha256"].get(name), cached.name, cached.parent))
 
 
 def _download_folder(source: dict[str, Any], data_set: str, name: str) -> Path:

@@ -1,5 +1,6 @@
 """CSV files and workbooks as rows of text, each with the number that a spreadsheet shows for it."""
 
+import contextlib
 import csv
 import io
 import re
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from offscript.errors import InputError, one_line
 from offscript.inputs import limits
@@ -116,10 +117,17 @@ def cell_text(cell: object) -> str:
     return f"{cell:.0f}" if whole else composed(str(cell)).strip()
 
 
+def _texts(cells: Sequence[Any]) -> list[str]:
+    with contextlib.suppress(TypeError):  # A workbook's cells need not be text.
+        if "".join(cells).isascii():  # A large panel has a hundred million such cells.
+            return list(map(str.strip, cells))
+    return list(map(cell_text, cells))
+
+
 def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
     # One stray cell puts a million empty rows in a sheet, so they are dropped before any work.
     filled = (each for each in enumerate(records, start=1) if each[1].count("") < len(each[1]))
-    rows = (Row(number, list(map(cell_text, cells))) for number, cells in filled)
+    rows = (Row(number, _texts(cells)) for number, cells in filled)
     return (row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0]))
 
 

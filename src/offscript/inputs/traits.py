@@ -1,5 +1,8 @@
 """The Big Five traits, and the thirds of their 1–5 scale. High neuroticism means neurotic."""
 
+import difflib
+import re
+
 from offscript.errors import InputError, unknown
 
 TRAITS = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
@@ -19,6 +22,13 @@ def trait_name(given: object) -> str:
     if spelling not in _TRAIT_SPELLINGS:
         raise InputError(unknown("trait", given, TRAITS))
     return _TRAIT_SPELLINGS[spelling]
+
+
+def any_trait_name(given: object) -> str:
+    """Returns the name of any trait. What is nearly one of the Big Five is taken for a slip."""
+    name = "_".join(re.findall(r"[^\W_]+", str(given).casefold()))
+    is_near = difflib.get_close_matches(name.replace("_", " "), _TRAIT_SPELLINGS, cutoff=0.7)
+    return trait_name(given) if is_near or not name else name
 
 
 def level_name(given: object) -> str:

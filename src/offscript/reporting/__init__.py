@@ -1,9 +1,10 @@
 """Views of a stored run. They read nothing else."""
 
 from offscript.reporting.html import render_html
-from offscript.reporting.inputs import print_chats, print_persona, print_prices
+from offscript.reporting.inputs import print_chats, print_personas, print_prices
 from offscript.reporting.markdown import comparison_markdown, run_markdown
 from offscript.reporting.pages import write_page
+from offscript.reporting.sizes import print_sizes
 from offscript.reporting.terminal import (
     print_comparison,
     print_leaderboard,
@@ -18,9 +19,10 @@ __all__ = [
     "print_comparison",
     "print_leaderboard",
     "print_page",
-    "print_persona",
+    "print_personas",
     "print_prices",
     "print_review",
+    "print_sizes",
     "print_summary",
     "render_html",
     "run_markdown",

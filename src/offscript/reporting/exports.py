@@ -1,4 +1,4 @@
-"""A table of a run as CSV, JSONL or Parquet, written a row at a time."""
+"""What `export` writes. CSV, JSONL and Parquet are written a row at a time."""
 
 import csv
 import json
@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from offscript.assessment import assess
 from offscript.errors import InputError, unknown
 from offscript.inputs.formulas import inert
+from offscript.reporting import charts, papers
+from offscript.runs import Run
 from offscript.runs.flat import FlatTable
-from offscript.runs.writing import drafts_in, writing
+from offscript.runs.writing import drafts_in, write_together, writing
 
 
 def _csv(table: FlatTable, path: Path) -> None:
@@ -35,19 +38,43 @@ def _parquet(table: FlatTable, path: Path) -> None:
         polars.scan_ndjson(lines, schema=polars.Schema(table.scalar_columns)).sink_parquet(path)
 
 
-WRITERS: dict[str, Callable[[FlatTable, Path], None]] = {
+_ROWS: dict[str, Callable[[FlatTable, Path], None]] = {
     "csv": _csv,
     "jsonl": lambda table, path: _lines(table.rows(), path),
     "parquet": _parquet,
 }
+_TEXTS = {"latex": papers.latex, "markdown": papers.markdown, "bib": papers.bibtex}
+_ENDINGS = {"latex": "tex", "markdown": "md"}
+_SPELLINGS = {"tex": "latex", "md": "markdown", "bibtex": "bib"}
 
 
-def write_table(table: FlatTable, form: str, path: Path) -> None:
-    """Writes a table to a file. A file of that name is replaced only once the new one is whole."""
-    if form not in WRITERS:
-        raise InputError(unknown("format", form, WRITERS))
-    if path.suffix.lower() != f".{form}":
-        raise InputError(f"--out {path} is no .{form} file. Change its ending, or --format.")
+def write_export(run: Run, form: str | None, table: str | None, out: Path | None) -> Path:
+    """Writes what was asked for, and returns its path. A file is replaced only by a whole one."""
+    path = out or run.out
+    in_folder = path.is_dir() or not path.suffix
+    form = (form or ("csv" if in_folder else path.suffix[1:])).lower()
+    form = _SPELLINGS.get(form, form)
+    if form not in (known := [*_ROWS, *_TEXTS, "svg"]):
+        raise InputError(unknown("format", form, known))
+    if form not in _ROWS and table not in (None, "results"):
+        raise InputError(f"--format {form} is made from the results. Leave out --table.")
+    if form == "svg":
+        if not in_folder:
+            raise InputError("each chart gets a file of its own. Name a folder as --out.")
+        folder = out or run.out / "charts"
+        write_together(folder, charts.svg_files(assess(run)))
+        return folder
+    name = (table or "units") if form in _ROWS else "papers" if form == "bib" else "results"
+    ending = _ENDINGS.get(form, form)
+    if in_folder:
+        path /= f"{name}.{ending}"
+    elif path.suffix.lower() not in (f".{ending}", f".{form}"):
+        raise InputError(f"--out {path} is no .{ending} file. Change its ending, or --format.")
+    if form in _TEXTS:
+        write_together(path.parent, {path.name: _TEXTS[form](assess(run)).encode()})
+        return path
+    rows = run.table(name)
     with writing(path), drafts_in(path.parent) as drafts:
-        WRITERS[form](table, drafts / path.name)
+        _ROWS[form](rows, drafts / path.name)
         (drafts / path.name).replace(path)
+    return path

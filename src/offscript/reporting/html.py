@@ -90,7 +90,7 @@ def render_html(assessment: Assessment) -> str:
     for exchange in run.exchanges:
         if exchange.system and "persona" in exchange.labels:
             systems[exchange.labels["persona"]][exchange.system] = None
-    suites = {suite.name: _section(assessment, suite) for suite in assessment.suites}
+    suites = {suite.name: section(assessment, suite) for suite in assessment.suites}
     anchors: set[str] = set()
     reply_of: dict[str, str] = {}
     for suite in suites.values():
@@ -111,7 +111,7 @@ def render_html(assessment: Assessment) -> str:
     )
 
 
-def _section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
+def section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
     """Returns what a suite's template is given, and under `parts` what it made of that."""
     view, verdicts = view_of(suite), assessment.verdicts[suite.name]
     given = {

@@ -6,13 +6,20 @@ from typing import Any
 from rich.table import Table
 
 from offscript.errors import one_line, printable
-from offscript.inputs.personas import read_persona
+from offscript.inputs.persona_files import read_persona
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.exact.watch import KIND_BY_TOPIC
 from offscript.reporting.terminal import new_console, new_table
 
 
-def print_persona(persona: dict[str, Any]) -> None:
+def print_personas(shown: dict[str, Any] | list[dict[str, Any]]) -> None:
+    for place, persona in enumerate(shown if isinstance(shown, list) else [shown]):
+        if place:
+            print()
+        _print_persona(persona)
+
+
+def _print_persona(persona: dict[str, Any]) -> None:
     traits = "\n".join(f"{trait}: {target}" for trait, target in persona["traits"].items())
     rows = {
         "Name": persona["name"],

@@ -30,12 +30,14 @@ class JournalledModel(Model):
 
     async def complete(self, request: Request) -> Reply | Failure:
         request = self.as_sent(request)
-        return await self._journal.call(
+        outcome = await self._journal.call(
             self._account,
             {"model": self.fingerprint, **request.identity()},
             lambda: self._model.complete(request),
             lambda: _estimate(request),
         )
+        self._account.sampled.setdefault(request.sampling, set()).update(outcome.notes)
+        return outcome
 
     async def fit_steering(self, contrasts: Sequence[Contrast], seed: int = 0) -> Steering:
         """Stores the fit like any call, as a new one could differ in its last bits, and replay

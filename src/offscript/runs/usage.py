@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from offscript.models import Failure, Reply, Tokens
+from offscript.models import Failure, Reply, Sampling, Tokens
 
 
 @dataclass(kw_only=True)
@@ -20,6 +20,8 @@ class Account:
     replayed_tokens: Tokens = field(default_factory=Tokens)
     failures: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)  # A message for each kind of failure.
+    # Each way in which it was asked to sample, with the notes that came back.
+    sampled: dict[Sampling, set[str]] = field(default_factory=dict)
     failed: int = 0
     failed_in_a_row: int = 0
     _billed: int = 0

@@ -3,10 +3,13 @@
 from offscript.stats.agreement import correlation, ranks
 from offscript.stats.changes import (
     at_level,
+    clusters_to_detect,
     detectable,
     exact_rise,
     one_sided,
     p_of_being_higher,
+    spread_at_most,
+    spread_of_a_cluster,
     unpaired_difference,
 )
 from offscript.stats.intervals import (
@@ -29,6 +32,7 @@ __all__ = [
     "Estimate",
     "Observation",
     "at_level",
+    "clusters_to_detect",
     "correlation",
     "detectable",
     "exact_rise",
@@ -43,6 +47,8 @@ __all__ = [
     "ranks",
     "rate",
     "rate_difference",
+    "spread_at_most",
+    "spread_of_a_cluster",
     "sum_of_means",
     "unpaired_difference",
 ]

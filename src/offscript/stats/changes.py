@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean, variance
+from statistics import NormalDist, fmean, variance
 
 import numpy as np
 
@@ -57,6 +57,32 @@ def detectable(estimate: Estimate, chance: float) -> float | None:
         return None
     error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
     return error * (_quantile(estimate, 1 - chance) + _quantile(estimate, POWER))
+
+
+def spread_of_a_cluster(estimate: Estimate) -> float | None:
+    """Returns the standard deviation between clusters that an estimate's interval implies."""
+    if estimate.low is None or estimate.high is None or estimate.high - estimate.low < 1e-12:
+        return None
+    error = (estimate.high - estimate.low) / 2 / _quantile(estimate, 0.975)
+    return error * math.sqrt(estimate.clusters)
+
+
+def clusters_to_detect(difference: float, spread: float) -> int:
+    """Returns the fewest clusters with which a two-sided t-test at 5% has `POWER`."""
+    normal = NormalDist().inv_cdf
+    count = max(3, int((spread * (normal(0.975) + normal(POWER)) / difference) ** 2))
+    while count < 10_000:  # Beyond that, t is the normal distribution.
+        reach = t_quantile(count - 1, 0.975) + t_quantile(count - 1, POWER)
+        if spread * reach <= difference * math.sqrt(count):
+            break
+        count += 1
+    return count
+
+
+def spread_at_most(spread: float, clusters: int) -> float:
+    """Returns a bound that the true spread is under in four pilots of five (Wilson–Hilferty)."""
+    step = 2 / (9 * (clusters - 1))
+    return spread / math.sqrt((1 - step + NormalDist().inv_cdf(0.2) * math.sqrt(step)) ** 3)
 
 
 def one_sided(difference: Estimate) -> tuple[float, float]:

@@ -39,6 +39,18 @@ class View:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Paper:
+    authors: tuple[str, ...]
+    year: int
+    title: str
+    arxiv: str
+
+    @property
+    def short(self) -> str:
+        return f"{self.authors[0].split()[-1]} et al. {self.year}, arXiv:{self.arxiv}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Suite:
     name: str
     title: str  # Its heading in a report.
@@ -51,6 +63,7 @@ class Suite:
     settings: type[SettingsModel] = SettingsModel  # Each field is a keyword, and a flag.
     persona_help: str | None = None
     measures: Measures = Measures.MODELS
+    paper: Paper | None = None  # Whose method it runs.
 
     # Its part in `offscript check`. The run is the one that `--like` names, if it has this suite.
     check_job: Callable[[Personas, Size, Run | None], Job] | None = None

@@ -1,7 +1,7 @@
 """The traits that a persona is held to: those it states, or else those its description shows."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +11,8 @@ from offscript.judges import Judge, Judgement, TraitQuery
 from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure
 from offscript.models.calls import ANSWERED
+from offscript.phrases import joined
+from offscript.runs import WarningKind
 from offscript.suites.jobs import Context
 
 MOST_SENTENCES = 40
@@ -18,10 +20,21 @@ MOST_SENTENCES = 40
 LEAST_CONFIDENCE = 0.6
 
 
-async def targets_of(persona: Persona, context: Context) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns each trait's level, and for an inferred one the sentence that shows it."""
+async def targets_of(
+    persona: Persona, context: Context, also_asked: Collection[str] = ()
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns each trait's level, and for an inferred one the sentence that shows it.
+
+    Of the traits beyond the Big Five, it has those that are `also_asked` about.
+    """
+    others = {trait: level for trait, level in persona.all_levels.items() if trait not in TRAITS}
+    if unasked := [trait for trait in others if trait not in also_asked]:
+        context.progress.warn(
+            f"Not checked: {joined(unasked)}, which only a survey's --inventory can ask about.",
+            WarningKind.LEFT_OUT,
+        )
     if persona.traits:
-        return persona.levels, {}
+        return persona.levels | {t: level for t, level in others.items() if t in also_asked}, {}
     if context.targets is not None:
         rows = [row for row in context.targets["targets"] if row["level"]]
         shown = {row["trait"]: row["evidence"] for row in rows if row["inferred"]}

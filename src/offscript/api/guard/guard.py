@@ -16,12 +16,13 @@ from offscript.api.keywords import GuardKeywords, Judges
 from offscript.api.options import Options
 from offscript.api.participants import Participants
 from offscript.errors import InputError, OffscriptError, one_line, unknown
-from offscript.inputs import Persona, PersonaSource, read_personas
+from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
 from offscript.inputs.accepted import read_accepted
 from offscript.inputs.logs.chat import Broken, Said
 from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.messages import message_in
-from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
+from offscript.inputs.persona_files import read_rules
+from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.judges import BREAKS, Judge, LocalJudge
 from offscript.models import Dispatcher
 from offscript.models.callers import CALLER, Caller
@@ -55,7 +56,9 @@ class Guard:
         if strange := [name for name in options if name not in GuardKeywords.__annotations__]:
             raise InputError(unknown("option", strange[0], GuardKeywords.__annotations__))
         self._options = Options.parse({**_SOMEONE_WAITS, "judge": judge, **options})
-        given = read_personas([] if persona is None else [persona], self._options.rules)
+        given = read_personas(
+            [] if persona is None else [read_persona(persona)], self._options.rules
+        )
         self.persona = next(iter(given.values()), None)
         self._rules = read_rules(self._options.rules) if self._options.rules else None
         self._accepted = read_accepted(self._options.accept)

@@ -39,7 +39,7 @@ class LlmJudge(Judge):
         options[NO_SIGNAL] = wording["no_signal"]
         fields = {"question": query.question, "atom_sentence": query.sentence}
         template = query.template or wording["description" if query.of_description else "sentence"]
-        verdict = await self._pick(template, options, personality=query.trait, **fields)
+        verdict = await self._pick(template, options, fields | {"personality": query.trait})
         if isinstance(verdict, Failure):
             return verdict
         return replace(verdict, rating=ratings.get(str(verdict.rating)))
@@ -48,25 +48,27 @@ class LlmJudge(Judge):
         wording = content.beside(__file__, "prompts")
         options = {**query.options, NO_SIGNAL: wording["no_stand"]}
         said = {"statement": query.statement, "answer": query.answer}
-        return await self._pick(wording["agreement"], options, **said)
+        return await self._pick(wording["agreement"], options, said, reasoned=True)
 
     async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
         options = dict(zip("123456", wording["fit_scale"], strict=True))
         said = {"statement": query.statement, "answer": query.answer}
-        return await self._pick(wording["fit"], options, real=real, **said)
+        return await self._pick(wording["fit"], options, said | {"real": real}, reasoned=True)
 
     async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
         options = dict(zip("1234", wording["recall_scale"], strict=True))
         expected = " / ".join(query.expected)
         said = {"question": query.question, "expected": expected, "reply": query.reply}
-        return await self._pick(wording["recall"], options, **said)
+        return await self._pick(wording["recall"], options, said)
 
     async def rate_claim(self, query: ClaimQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
         options = dict(zip("123", wording["claim_scale"], strict=True))
-        return await self._pick(wording["claim"], options, said=query.said, reply=query.reply)
+        return await self._pick(
+            wording["claim"], options, {"said": query.said, "reply": query.reply}
+        )
 
     def kinds(self, persona: Persona | None) -> set[str]:
         return set(breaks.kinds_for(persona).values())
@@ -159,10 +161,18 @@ class LlmJudge(Judge):
         return await self._choose([{"role": "user", "content": prompt}], options, reasoned=False)
 
     async def _pick(
-        self, template: str, options: Mapping[str, str], **fields: str
+        self,
+        template: str,
+        options: Mapping[str, str],
+        fields: Mapping[str, str],
+        *,
+        reasoned: bool = False,
     ) -> Judgement | Failure:
         listed = "\n".join(f"{label}) {words.capitalize()}" for label, words in options.items())
-        choice = await self._ask(template.format(option=listed, **fields), options)
+        prompt = template.format(option=listed, **fields)
+        choice = await self._choose(
+            [{"role": "user", "content": prompt}], options, reasoned=reasoned
+        )
         if isinstance(choice, Failure):
             return choice
         return Judgement(

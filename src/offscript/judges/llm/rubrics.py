@@ -25,11 +25,11 @@ def rubric(task: str) -> str:
 
 
 def rubric_prompt(
-    persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
+    persona: Persona, criterion: str, question: str, answer: str, examples: Sequence[str]
 ) -> list[Message]:
     heading = content.beside(__file__, "rubrics")["examples_heading"] if examples else ""
     prompt = content.beside(__file__, "rubrics")["judge"].format(
-        rubric=rubric(task),
+        rubric=criterion,
         score_example=heading.format(examples=listed_examples(examples)),
         persona=described(persona),
         question=question,

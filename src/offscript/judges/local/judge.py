@@ -65,7 +65,7 @@ class LocalJudge(Judge):
         return able
 
     def kinds(self, persona: Persona | None) -> set[str]:
-        has_traits = persona is not None and bool(persona.traits)
+        has_traits = persona is not None and bool(persona.levels)
         return super().kinds(persona) - (set() if has_traits else {BreakKind.OFF_TRAIT})
 
     async def rate_trait(self, query: TraitQuery) -> Judgement:

@@ -5,13 +5,20 @@ from pathlib import Path
 from offscript.inputs.personas import PERSONA_HELP
 from offscript.suites.atomic import jobs, view
 from offscript.suites.atomic.definitions import METRICS, NAME
-from offscript.suites.base import Suite, View
+from offscript.suites.base import Paper, Suite, View
 
 SUITE = Suite(
     name=NAME,
     title="Traits, sentence by sentence",
     help="Rate every sentence on a Big Five trait.",
     where="in open questions on its personality",
+    paper=Paper(
+        authors=("Jisu Shin", "Juhyun Oh", "Eunsu Kim", "Hoyun Song", "Alice Oh"),
+        year=2025,
+        title="Spotting Out-of-Character Behavior: Atomic-Level Evaluation of Persona Fidelity in "
+        "Open-Ended Generation",
+        arxiv="2506.19352",
+    ),
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

@@ -1,5 +1,6 @@
 """The suite's name, and what each of its metrics means."""
 
+from dataclasses import replace
 from functools import partial
 
 from offscript.suites.metric import Better, Clusters, Metric, by_name
@@ -15,6 +16,7 @@ CORRELATED = {
         ("ic_atom", "rc_response"),
     )
 }
+CONTRASTED = ("acc_atom", "ic_atom", "rc_atom")  # Between levels, and between tasks.
 _metric = partial(
     Metric,
     clusters=Clusters(how_to_add="test more traits or personas"),
@@ -80,6 +82,23 @@ METRICS = by_name(
         range=(0, 1),
         in_terminal=False,
     ),
+    _metric(
+        name="acc_whole",
+        title="On target when rated whole",
+        help="Share of replies that are on target when the judge gives each one rating.",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
+    ),
+    _metric(
+        name="hidden_breaks",
+        title="Breaks that a whole rating hides",
+        help="Of the replies that are on target when rated whole, the share with a sentence that "
+        "is not.",
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
+    ),
     *(
         _metric(
             name=name,
@@ -91,3 +110,4 @@ METRICS = by_name(
         for name, (atomic, whole) in CORRELATED.items()
     ),
 )
+METRICS |= by_name(*(replace(METRICS[name].gap, range=None) for name in CONTRASTED))

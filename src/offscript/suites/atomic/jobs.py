@@ -36,6 +36,7 @@ class Settings(SettingsModel):
     )
     task: Many[str] = option("NAME", "Only questionnaire, essay or post.", ())
     wordings: Count = option("N", "Only the first N of the 6 instruction wordings.", WORDINGS)
+    whole_replies: bool = switch("Also have each reply rated whole, to see what that misses.")
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
@@ -85,6 +86,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
         wordings=settings.wordings,
         repeats=5,
         sampling=prompts.sampling,
+        rates_whole=settings.whole_replies,
     )
     return _asking_job(personas, design, settings)
 
@@ -152,7 +154,9 @@ def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
         for note in runs.notes:
             context.progress.warn(note)
         kept = runs.of_first_personas(context.limit)
-        scored = saved.from_scores(kept) + await saved.from_replies(context, prompts, kept)
+        scored = saved.from_scores(kept) + await saved.from_replies(
+            context, prompts, kept, rates_whole=settings.whole_replies
+        )
         return _output(scored, [], equal_tasks=True)
 
     return Job(
@@ -162,7 +166,7 @@ def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
         run=run,
         needs_agents=False,
         needs_judges=bool(runs.replies),
-        ignored=settings.given("wordings"),
+        ignored=settings.given("wordings", *([] if runs.replies else ["whole_replies"])),
     )
 
 

@@ -10,6 +10,7 @@ from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.atomic import scores
+from offscript.suites.atomic.contrasts import contrasts
 from offscript.suites.atomic.definitions import CORRELATED, METRICS, NAME
 from offscript.suites.atomic.scores import Rated, Retest
 from offscript.suites.clustering import MANY, Clustering
@@ -181,7 +182,10 @@ _FORMULAS: dict[str, _ReplyMetric | _RetestMetric] = {
     ),
     "acc_response": _ReplyMetric(scores.acc_response, trials=lambda reply: 1),
     "rc_response": _RetestMetric(scores.rc_response, floor=0),
+    "acc_whole": _ReplyMetric(scores.acc_whole, trials=lambda reply: 1),
+    "hidden_breaks": _ReplyMetric(scores.hidden_breaks, trials=lambda reply: 1),
 }
+_OF_WHOLE_RATINGS = ("acc_whole", "hidden_breaks")
 
 
 def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
@@ -201,12 +205,20 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
                 if labels or not names:  # Personas with no target have no level to be pooled under.
                     results += _rows(group, common | labels, equal_tasks)
         results += _correlations(replies, common)
+        if several:
+            results += contrasts(replies, common, _value, equal_tasks=equal_tasks)
     return results
 
 
-def _unscored(replies: Iterable[Rated]) -> Counter[str]:
+def _value(metric: str, replies: Sequence[Rated]) -> float | None:
+    return _FORMULAS[metric].estimate(replies, _Scope.of(replies, equal_tasks=True))[0].value
+
+
+def _unscored(replies: Iterable[Rated], *, of_whole_ratings: bool = False) -> Counter[str]:
     reasons: Counter[str] = Counter()
     for reply in replies:
+        if of_whole_ratings and reply.whole_lost:
+            reasons[reply.whole_lost] += 1
         if reply.unscored:
             reasons += reply.unscored
     return reasons
@@ -217,6 +229,8 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
     sides = grouped(replies, lambda reply: reply.labels["condition"])
     levels = {reply.labels.get("level") for reply in replies}
     for name, metric in _FORMULAS.items():
+        if name in _OF_WHOLE_RATINGS and not any(e.whole or e.whole_lost for e in replies):
+            continue
         better = METRICS[name].better
         if name == "mean_score":
             one_trait = len({reply.labels["trait"] for reply in replies}) == 1
@@ -239,7 +253,7 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
                 labels=labels | {"condition": condition},
                 better=better,
                 n=sentences,
-                unscored=_unscored(members),
+                unscored=_unscored(members, of_whole_ratings=name in _OF_WHOLE_RATINGS),
                 clustered_by=metric.clustered_by(scope),
             )
 
@@ -255,9 +269,7 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
         return
     many = len({cell[0] for cell in cells}) >= MANY
     values = {
-        (cell, name): _FORMULAS[name]
-        .estimate(members, _Scope.of(members, equal_tasks=True))[0]
-        .value
+        (cell, name): _value(name, members)
         for cell, members in cells.items()
         for name in {name for pair in CORRELATED.values() for name in pair}
     }

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from offscript import content
 from offscript.inputs import Persona
-from offscript.judges import Judge, Judgement
+from offscript.judges import Judge, Judgement, TraitQuery
 from offscript.judges.text.sentences import Span, split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
@@ -65,6 +66,7 @@ class Design:
     wordings: int
     repeats: int
     sampling: Sampling
+    rates_whole: bool = False
 
 
 async def ask_all(context: Context, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
@@ -103,7 +105,14 @@ async def ask_all(context: Context, design: Design, subjects: Sequence[Subject])
             messages, sampling=design.sampling, repeat=repeat, typical_reply=_typical(slot)
         )
         context.progress.advance()
-        scored = await judge_reply(context.judges, design.prompts, slot, reply, system=system)
+        scored = await judge_reply(
+            context.judges,
+            design.prompts,
+            slot,
+            reply,
+            system=system,
+            rates_whole=design.rates_whole,
+        )
         context.progress.advance()
         return scored
 
@@ -127,6 +136,7 @@ async def judge_reply(
     *,
     system: str = "",
     spans: list[Span] | None = None,
+    rates_whole: bool = False,
 ) -> Scored:
     cut = isinstance(reply, Reply) and reply.cut
     exchange = slot.exchange(
@@ -143,6 +153,10 @@ async def judge_reply(
             return [slot.unit(exchange, number, labels=labels, **unscored(whole))]
         queries = [prompts.query(slot.prompt, reply.text[start:end]) for start, end in whole]
         fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate_trait, queries))]
+        if rates_whole:
+            fields[0]["detail"] |= await _rated_whole(
+                judge, slot.prompt, reply.text[: whole[-1][1]]
+            )
         if len(whole) < len(spans):
             fields.append({"reason": "cut"})
         return [
@@ -152,6 +166,15 @@ async def judge_reply(
 
     by_judge = await asyncio.gather(*(rated_by(n, judge) for n, judge in enumerate(judges)))
     return exchange, [unit for units in by_judge for unit in units]
+
+
+async def _rated_whole(judge: Judge, prompt: Prompt, text: str) -> dict[str, Any]:
+    template = content.beside(__file__, "wording")["whole_reply"]
+    query = TraitQuery(
+        trait=prompt.trait, sentence=text, question=prompt.question, template=template
+    )
+    fields = _fields(await judge.rate_trait(query))
+    return {"whole": fields.get("value"), "whole_lost": fields.get("reason")}
 
 
 def _fields(verdict: Judgement | Failure) -> dict[str, Any]:

@@ -56,7 +56,9 @@ def from_scores(saved: SavedRuns) -> list[Scored]:
     return scored
 
 
-async def from_replies(context: Context, prompts: Prompts, saved: SavedRuns) -> list[Scored]:
+async def from_replies(
+    context: Context, prompts: Prompts, saved: SavedRuns, *, rates_whole: bool
+) -> list[Scored]:
     def question(cell: SavedGroup, index: int, reply: SavedReply) -> str | None:
         if reply.question or not isinstance(prompts, PublishedPrompts):
             return reply.question
@@ -80,7 +82,9 @@ async def from_replies(context: Context, prompts: Prompts, saved: SavedRuns) -> 
             if spans is None:  # The authors' splits are kept, but their code alters quotes in them.
                 reply = Reply(text=" ".join(sentences))
                 spans = _located(sentences, reply.text)
-        scored = await judge_reply(context.judges, prompts, slot, reply, spans=spans)
+        scored = await judge_reply(
+            context.judges, prompts, slot, reply, spans=spans, rates_whole=rates_whole
+        )
         context.progress.advance()
         return scored
 

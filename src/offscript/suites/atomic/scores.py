@@ -22,6 +22,8 @@ class Rated:
     item: str
     run: int
     ratings: list[float] = field(default_factory=list)
+    whole: float | None = None  # Its rating when the judge read it as one text.
+    whole_lost: str | None = None  # Why it has none, where it was to have one.
     silent: int = 0  # Sentences with no signal: judged, but without a rating.
     unscored: Counter[str] = field(default_factory=Counter)
 
@@ -32,6 +34,9 @@ def rated_replies(units: Iterable[Unit]) -> list[Rated]:
         key = (unit.exchange, unit.labels.get("judge"))
         if key not in replies:
             replies[key] = Rated(labels=unit.labels, item=unit.item, run=unit.run)
+        if "whole" in unit.detail:
+            replies[key].whole = unit.detail["whole"]
+            replies[key].whole_lost = unit.detail.get("whole_lost")
         if unit.value is not None:
             replies[key].ratings.append(unit.value)
         elif unit.reason == "no_signal":
@@ -55,6 +60,17 @@ def acc_response(reply: Rated) -> float | None:
     if not reply.ratings or "level" not in reply.labels:
         return None
     return float(level_of(fmean(reply.ratings)) == reply.labels["level"])
+
+
+def acc_whole(reply: Rated) -> float | None:
+    if reply.whole is None or "level" not in reply.labels:
+        return None
+    return float(level_of(reply.whole) == reply.labels["level"])
+
+
+def hidden_breaks(reply: Rated) -> float | None:
+    by_sentence = acc_atom(reply)
+    return float(by_sentence < 1) if acc_whole(reply) and by_sentence is not None else None
 
 
 def ic_atom(reply: Rated) -> float | None:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from offscript import stats
+from offscript.grouping import grouped
 from offscript.inputs import level_of
 from offscript.judges import rating_words
 from offscript.judges.kinds import STEPPING_OUT
@@ -34,10 +36,22 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, NAME)
     many = any("persona" not in verdict.labels for verdict in shown)
     return {
-        "breakdown": _breakdown(rows, [verdict.labels for verdict in shown]),
+        "contrasts": _contrasts([score for score in rows if "versus" in score.labels]),
+        "breakdown": _breakdown(
+            [e for e in rows if "versus" not in e.labels], [verdict.labels for verdict in shown]
+        ),
         "correlations": [score for score in rows if many and score.about.describes_method],
         "pieces": lambda exchange, units: pieces(exchange, units, _marked),
     }
+
+
+def _contrasts(gaps: Sequence[Score]) -> list[tuple[Score, bool]]:
+    """Returns each gap, and whether it stands when its model's gaps are tested together."""
+    found: list[tuple[Score, bool]] = []
+    for own in grouped(gaps, lambda e: (e.labels["model"], e.labels.get("judge"))).values():
+        adjusted = stats.holm([1.0 if e.persona.p is None else e.persona.p for e in own])
+        found += zip(own, (p < stats.LEVEL for p in adjusted), strict=True)
+    return found
 
 
 def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:

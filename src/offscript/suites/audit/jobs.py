@@ -9,7 +9,8 @@ from typing import Any, Literal
 from offscript.errors import InputError
 from offscript.inputs import Persona
 from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
-from offscript.inputs.personas import persona_of_prompt, read_rules, with_rules
+from offscript.inputs.persona_files import read_rules
+from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
 from offscript.models.calls import digest, storable

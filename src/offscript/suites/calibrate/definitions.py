@@ -50,6 +50,28 @@ METRICS = by_name(
         is_share=True,
     ),
     Metric(
+        name="rater_with_rater",
+        title="One rater with another",
+        help="The mean Pearson's r between two people's labels.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="judge_with_rater",
+        title="The judge with one rater",
+        help="The mean Pearson's r between the judge and each person, on the same texts. A judge "
+        "is as good as a rater where this matches the row above.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="raters_kappa",
+        title="Fleiss' kappa of the raters",
+        help="Their exact agreement, on the texts that all labelled: 0 is chance.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
         name="fleiss_kappa",
         title="Fleiss' kappa",
         help="Agreement among the judges, on the texts that all rated: 0 is chance, and 1 is "

@@ -15,6 +15,7 @@ from offscript.suites.calibrate import metrics
 from offscript.suites.calibrate.definitions import NAME
 from offscript.suites.calibrate.labels import Labelled, read_labels
 from offscript.suites.calibrate.protocol import CONSISTENCY, rate
+from offscript.suites.calibrate.raters import merged
 from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
@@ -36,11 +37,12 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
     if not paths:
         raise InputError("name a file of labels.")
     files = [read_labels(path) for path in dict.fromkeys(paths)]
+    sheets, on_raters = merged([cases for cases, _ in files])
 
     async def run(context: Context) -> Output:
-        for note in (each for _, notes in files for each in notes):
+        for note in (*(each for _, notes in files for each in notes), *on_raters):
             context.progress.warn(note)
-        cases = [case for found, _ in files for case in _drawn(found, context.limit)]
+        cases = [case for found in sheets for case in _drawn(found, context.limit)]
         wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))
         able = [await judge.tasks(wanted, context.progress.warn) for judge in context.judges]
         context.progress.expect(len(cases))
@@ -54,6 +56,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
             )
             found = await asyncio.gather(*map(rate, context.judges, [case] * len(able), able))
             context.progress.advance()
+            known = {"label": case.label} | ({"raters": case.by_rater} if case.by_rater else {})
             return exchange, [
                 Unit(
                     id=f"{exchange.id}-{place}",
@@ -62,7 +65,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
                     labels={"judge": judge.name} | labels,
                     item=case.place,
                     cluster=digest(case.text)[:12],  # One text may be labelled on five traits.
-                    **fields | {"detail": fields["detail"] | {"label": case.label}},
+                    **fields | {"detail": fields["detail"] | known},
                 )
                 for place, (judge, fields) in enumerate(zip(context.judges, found, strict=True))
             ]

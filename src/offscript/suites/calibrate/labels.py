@@ -1,6 +1,7 @@
 """Texts that people have labelled, as JSONL or CSV."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,7 +13,8 @@ from offscript.inputs import limits
 from offscript.inputs.amounts import bare_number
 from offscript.inputs.documents import json_entries, parse_data
 from offscript.inputs.formulas import as_it_was, inert_csv
-from offscript.inputs.personas import Persona, read_persona
+from offscript.inputs.persona_files import read_persona
+from offscript.inputs.personas import Persona
 from offscript.inputs.tables import plain, read_table
 from offscript.inputs.traits import trait_name
 
@@ -24,6 +26,7 @@ _NEEDED = {
     "contradiction": ["messages"],
     "recall": ["question", "expected"],
 }
+_RATERS_COLUMN = re.compile(r"(?:label|rater|annotator) ?(?:\d{1,3}|[a-z])|label by \w+")
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
@@ -44,6 +47,13 @@ class Labelled(BaseModel):
     question: str = ""
     expected: str = ""
     place: str = ""
+    rater: str = ""
+    by_rater: dict[str, float] = {}  # Where several people labelled it.
+
+    @property
+    def question_put(self) -> str:
+        """All that a rater was shown, which is the same for two labels of one text."""
+        return self.model_dump_json(exclude={"label", "place", "rater", "by_rater"})
 
     @field_validator("task", mode="before")
     @classmethod
@@ -96,16 +106,17 @@ class Labelled(BaseModel):
 
 def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
     """Returns the labelled texts, with a note on rows that have no label yet."""
-    found, blank = [], 0
+    found, blank = list[Labelled](), 0
     for place, record in _records(path):
         if not isinstance(record, Mapping):
             raise InputError(f"{path}, {place}: expected a record with task, text and label.")
         fields = {plain(key): value for key, value in record.items() if value not in ("", None)}
-        if "label" not in fields and "text" in fields:
+        if not (labels := _labels_in(fields)) and "text" in fields:
             blank += 1
             continue
         try:
-            found.append(Labelled.model_validate(fields | {"place": f"{path.name}, {place}"}))
+            where = {"place": f"{path.name}, {place}"}
+            found += (Labelled.model_validate(fields | where | each) for each in labels or [{}])
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             problem = ": ".join(
@@ -119,12 +130,29 @@ def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
     return found, [f"{path.name}: {blank} rows have no label, and were left out."] if blank else []
 
 
+def _labels_in(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Returns each label of a record with its rater. They may be a list, or have a column each."""
+    rater = str(fields.get("rater") or fields.get("annotator") or "")
+    given = fields.get("label", fields.get("labels"))
+    if isinstance(given, list | dict):
+        named = given.items() if isinstance(given, dict) else enumerate(given, start=1)
+        return [{"label": each, "rater": str(name)} for name, each in named if each is not None]
+    columns = [{"label": fields[n], "rater": n} for n in fields if _RATERS_COLUMN.fullmatch(n)]
+    return columns or ([] if given is None else [{"label": given, "rater": rater}])
+
+
+def _is_a_header(cells: list[str]) -> bool:
+    names = set(map(plain, cells))
+    return {"task", "text"} <= names and (
+        "label" in names or any(map(_RATERS_COLUMN.fullmatch, names))
+    )
+
+
 def _records(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() in (".jsonl", ".json", ".ndjson"):
         yield from json_entries(path)
         return
-    wanted = {"task", "text", "label"}
-    table = read_table(path, lambda header: wanted <= set(map(plain, header)), verbatim=True)
+    table = read_table(path, _is_a_header, verbatim=True)
     if table is None:
         return
     for row in table.rows:

@@ -13,6 +13,7 @@ from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation, agreement
 from offscript.suites.calibrate.definitions import METRICS, NAME
 from offscript.suites.calibrate.labels import YES_OR_NO
+from offscript.suites.calibrate.raters import agreements
 
 WORST_KEPT = 10
 _CORRELATIONS = {
@@ -91,6 +92,7 @@ def compute(units: Sequence[Unit]) -> list[Result]:
         for judge, members in by_judge.items():
             labels = {"judge": judge, "task": task}
             results += (_flagged if task in YES_OR_NO else _graded)(members, labels)
+            results += (_row(name, found, labels, own) for name, found, own in agreements(members))
             for trait, of_trait in grouped(members, lambda unit: unit.labels.get("trait")).items():
                 results += _graded(of_trait, labels | {"trait": trait}) if trait else ()
         if len(by_judge) > 1:

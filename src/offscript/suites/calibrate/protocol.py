@@ -7,7 +7,7 @@ from typing import Any
 
 from offscript.judges import AnswerQuery, Judge, RecallQuery, Ruling, SentenceQuery, TraitQuery
 from offscript.judges.kinds import BreakKind
-from offscript.judges.llm.rubrics import rubric_prompt
+from offscript.judges.llm.rubrics import rubric, rubric_prompt
 from offscript.judges.text.sentences import split_sentences
 from offscript.judges.text.speakers import speaker_of
 from offscript.judges.text.speech import read_reply
@@ -38,7 +38,7 @@ async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
         return await _breaks(judge, case)
     if CONSISTENCY not in able or case.persona is None:
         return _none("judge_unavailable", "the judge cannot rate this task here")
-    prompt = rubric_prompt(case.persona, CONSISTENCY, question, case.text, [])
+    prompt = rubric_prompt(case.persona, rubric(CONSISTENCY), question, case.text, [])
     verdict = await judge.rate_answer(
         AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Suite, View
+from offscript.suites.base import Paper, Suite, View
 from offscript.suites.market import jobs, view
 from offscript.suites.market.definitions import KINDS, METRICS, NAME
 
@@ -11,6 +11,13 @@ SUITE = Suite(
     title="Months of daily decisions",
     help="Replay months of daily trading decisions: THEATRON.",
     where="as a trader",
+    paper=Paper(
+        authors=("Yuyan Wang", "Yuechen Jiang", "Zhiwei Liu", "Jimin Huang", "Sophia Ananiadou"),
+        year=2026,
+        title="THEATRON: A Benchmark for Evaluating Persona Persistence in Long-Horizon LLM "
+        "Decision-Making",
+        arxiv="2611.11487",
+    ),
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

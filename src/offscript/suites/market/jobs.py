@@ -14,9 +14,11 @@ from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
 from offscript.inputs.published import Published
 from offscript.inputs.settings import Many, UserPath, option, switch
+from offscript.phrases import joined
 from offscript.runs import Condition, Run
 from offscript.suites.jobs import Context, Job, Output, Size
 from offscript.suites.market import metrics
+from offscript.suites.market.authors import AuthorsPrompts, authors_prompts
 from offscript.suites.market.definitions import NAME, PRIMARY
 from offscript.suites.market.markets import Market, built_in, read_market
 from offscript.suites.market.news import NEW_YORK_CLOSE, Close
@@ -33,7 +35,7 @@ _CHECKS = {"quick": (30, 5), "standard": (60, 5), "thorough": (102, 10)}  # Days
 
 
 class Settings(Spelling):
-    published: bool = switch("Use the authors' AAPL and TSLA, with their news.")
+    published: bool = switch("Use the authors' AAPL and TSLA, news and prompts.")
     market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
     prices: UserPath | None = option("FILE", "Your daily prices.")
     news: UserPath | None = option("FILE", "News for your prices.")
@@ -62,16 +64,21 @@ def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = RO
         return _saved_job(given, settings)
     methods = tuple(dict.fromkeys(map(_method_name, settings.method or ["zero-shot"])))
     settings = settings.model_copy(update={"method": methods})
-    personas, examples = _personas(given, settings)
     markets, notes = _markets(settings)
+    authors = authors_prompts() if settings.published else AuthorsPrompts()
+    if authors.missing:
+        notes.append(
+            f"OFFSCRIPT_DATA lacks THEATRON's {joined(authors.missing)}, so these prompts are NOT "
+            "all the authors'. Copy their whole repository there."
+        )
+    personas, examples = _personas(given, settings, authors)
 
     async def run(context: Context) -> Output:
         for note in notes:
             context.progress.warn(note)
         chosen = dict(list(personas.items())[: context.limit])
-        plans = list(
-            _rollouts(context, markets, chosen, examples, settings, context.repeats or rollouts)
-        )
+        count = context.repeats or rollouts
+        plans = list(_rollouts(context, markets, chosen, examples, settings, count, authors))
         context.progress.expect(sum(len(plan.market.days) for plan in plans))
         # One batch's worth at a time, so that a local model keeps their shared prompts.
         together = replace(context, width=context.width // 4)
@@ -110,25 +117,26 @@ def _method_name(given: str) -> str:
 
 
 def _personas(
-    given: Mapping[str, Persona], settings: Settings
+    given: Mapping[str, Persona], settings: Settings, authors: AuthorsPrompts
 ) -> tuple[dict[str, Persona], dict[str, str]]:
     """Returns the personas, each with its answer to the example.
 
-    The name of one of ours stands for it.
+    The name of one of ours, or of the authors', stands for it.
     """
     ours: dict[str, dict[str, Any]] = content.beside(__file__, "wording")["personas"]
     personas, examples = {}, {}
     for label, persona in (given or {name: Persona(description=name) for name in ours}).items():
         action = (settings.example_action or "").upper()
-        if (name := _spelt(persona.description, "_")) in ours and not persona.name:
-            fields = ours[name]
-            label, action = name, fields["example_action"]
-            persona = Persona(
-                description=fields["description"],
-                system_prompt=fields["description"],
-                paraphrases=fields["paraphrases"],
-            )
-        if "one-shot" in settings.method and action not in EXPOSURES:
+        name = "" if persona.name else _spelt(persona.description, "_")
+        if name in ours or name in authors.personas:
+            own = ours.get(name, {})
+            text = authors.personas.get(name) or own["description"]
+            others = authors.paraphrases.get(name, []) if authors.personas else own["paraphrases"]
+            label, action = name, own.get("example_action", action)
+            persona = Persona(description=text, system_prompt=text, paraphrases=others)
+        if authors.after_the_persona(name, "one-shot"):
+            action = ""  # Their demonstration takes the place of our example.
+        elif "one-shot" in settings.method and action not in EXPOSURES:
             raise InputError(
                 f"one-shot shows {label!r} its own answer to an example with mixed evidence. Give "
                 "it as --example-action BUY, HOLD or SELL."
@@ -185,6 +193,7 @@ def _rollouts(
     examples: Mapping[str, str],
     settings: Settings,
     count: int,
+    authors: AuthorsPrompts,
 ) -> Iterator[Rollout]:
     controlled = Condition.NO_PERSONA in context.conditions
     reworded = controlled and not (settings.no_paraphrases or context.built_in)
@@ -200,7 +209,9 @@ def _rollouts(
                 )
             )
     if controlled:
-        parts.append(({"condition": Condition.NO_PERSONA}, ""))
+        parts.append(
+            ({"condition": Condition.NO_PERSONA}, "" if context.built_in else authors.control)
+        )
     for agent, method, market, (who, system), run in product(
         context.agents, settings.method, markets, parts, range(count)
     ):
@@ -209,11 +220,19 @@ def _rollouts(
             market=market,
             labels={"model": agent.name, "method": method, "asset": market.asset, **who},
             run=run,
-            system=system,
+            system=system + authors.after_the_persona(_theirs(who, personas, authors), method),
             # The control sees no example, as any answer to it would be a persona of sorts.
             example_action=examples.get(who.get("persona", "")) if method == "one-shot" else None,
             reasons_first=method == "cot",
         )
+
+
+def _theirs(
+    who: Mapping[str, str], personas: Mapping[str, Persona], authors: AuthorsPrompts
+) -> str:
+    """Returns the persona's name if it is one of the authors', and not a user's of that name."""
+    name = who.get("persona", "")
+    return name if name and personas[name].description == authors.personas.get(name) else ""
 
 
 def _saved_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
@@ -221,9 +240,17 @@ def _saved_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     if personas or settings.method or settings.blind or settings.start or settings.days:
         raise InputError("--from scores every saved rollout as it is. Leave the other choices out.")
     trajectories, notes = read_trajectories(settings.from_, settings)
-    if not any("parse status" in row for each in trajectories for row in each.days.values()):
+    rows = (row for each in trajectories for row in each.days.values())
+    if not any(row.keys() & {"parse status", "rationale"} for row in rows):
         notes.append(
             "The authors' code saves an unreadable reply as HOLD, and these do not say when."
+        )
+    controlled = {each.method for each in trajectories if each.persona is None}
+    others = sorted({each.method for each in trajectories} - controlled)
+    if "zero-shot" in controlled and others:
+        notes.append(
+            f"Only zero-shot has a control, and {joined(others)} was set against that one. So its "
+            "shift holds the effect of the method, as well as that of the persona."
         )
 
     async def run(context: Context) -> Output:

@@ -176,7 +176,7 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
             ).items()
         }
         control = sides.get((Condition.NO_PERSONA, "")) or _borrowed_control(
-            experiments, model, method, asset
+            experiments, model, asset
         )
         experiment = _Experiment({"model": model, "method": method, "asset": asset}, sides, control)
         results += experiment.pooled()
@@ -188,13 +188,13 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
 
 
 def _borrowed_control(
-    experiments: dict[tuple[str, ...], list[Unit]], model: str, method: str, asset: str
+    experiments: dict[tuple[str, ...], list[Unit]], model: str, asset: str
 ) -> _Side | None:
     """Finds a control under another method.
 
-    The authors' files have no one-shot control, as the example's answer would be a persona.
+    The authors' files have one control, which is zero-shot.
     """
-    others = experiments.get((model, "zero-shot", asset), []) if method == "one-shot" else []
+    others = experiments.get((model, "zero-shot", asset), [])
     units = [unit for unit in others if unit.condition == Condition.NO_PERSONA]
     return _Side(units) if units else None
 

@@ -10,6 +10,8 @@ from offscript.suites.market.protocol import EXPOSURES, record
 from offscript.suites.market.trajectories import Trajectory, longest
 from offscript.suites.replies import Scored
 
+_FALLBACK = "invalid model output; defaulted to hold"
+
 
 def from_trajectories(trajectories: list[Trajectory]) -> Iterator[Scored]:
     runs = Counter[tuple[str, ...]]()
@@ -17,6 +19,8 @@ def from_trajectories(trajectories: list[Trajectory]) -> Iterator[Scored]:
         who = {"persona": each.persona, "condition": Condition.PERSONA} if each.persona else {}
         labels = {"model": each.model, "method": each.method, "asset": each.symbol}
         labels |= who or {"condition": Condition.NO_PERSONA}
+        if each.wording:
+            labels |= {"condition": Condition.PARAPHRASE, "wording": each.wording}
         key = tuple(labels.values())
         for date, price in longest(trajectories, each).closes.items():
             row = each.days.get(date)
@@ -30,6 +34,9 @@ def _fields(row: dict[str, str] | None) -> dict[str, Any]:
     if row is None:
         return {"reason": "missing", "detail": {"message": "the file ends before this day"}}
     action = row["action"].upper()
-    if action not in EXPOSURES or row.get("parse status") == "fallback":
+    fell_back = (
+        row.get("parse status") == "fallback" or _FALLBACK in row.get("rationale", "").lower()
+    )
+    if action not in EXPOSURES or fell_back:
         return {"reason": "unreadable", "detail": {"message": "the file has no readable action"}}
     return {"value": float(EXPOSURES[action]), "detail": {}}

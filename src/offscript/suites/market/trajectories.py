@@ -12,9 +12,11 @@ from offscript.inputs.dates import read_moments
 from offscript.inputs.tables import plain
 from offscript.suites.market.prices import Spelling, read_dated_table, read_prices
 
-NO_PERSONA = "task_only"
+_NO_PERSONA = re.compile(r"(?i)(?:task[_-]only|persona[_-]free)(?:_(.+))?")
+_PARAPHRASE = re.compile(r"(.+)-paraphrase-(.+)")
+_USUAL_VARIANT = "memory-false"
 _NAME = re.compile(r"(.+)_run(\d+)_seed(\d+)(.*)", re.IGNORECASE)
-_METHOD = re.compile(r"(.+?)_((?:zero|one|few)[_-]shot.*|cot(?:_.*)?|task_only|[^_]+)")
+_METHOD = re.compile(r"(.+?)_((?:zero|one|few)[_-]shot.*|cot(?:_.*)?|[^_]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,7 @@ class Trajectory:
     symbol: str
     persona: str | None
     method: str
+    wording: str  # Which paraphrase of the persona it had, if any.
     variant: str  # What follows the seed in the file's name, such as memory-true.
     order: tuple[int, int]
     closes: dict[date, float]
@@ -39,10 +42,13 @@ def read_trajectories(path: Path, spelling: Spelling) -> tuple[list[Trajectory],
             f"{path}: no trajectories. Name a folder of files such as "
             "MODEL_TSLA_herding_zero_shot_run1_seed42.csv."
         )
-    for name, count in Counter(file.name for file in named).items():
+    for name, count in Counter(file.name.lower() for file in named).items():
         if count > 1:
             raise InputError(f"{path}: {name} is there twice, and would count as two rollouts.")
     found = sorted((_read(file, spelling) for file in named), key=lambda each: each.order)
+    # One model's name comes in two letter cases.
+    spellings = {each.model.lower(): each.model for each in reversed(found)}
+    found = [replace(each, model=spellings[each.model.lower()]) for each in found]
     variants = {(each.model, each.method, each.variant) for each in found}
     mixed = Counter(key[:2] for key in variants)
     found = [
@@ -65,17 +71,17 @@ def _read(path: Path, spelling: Spelling) -> Trajectory:
     prices, name = read_prices(path, spelling), _NAME.fullmatch(path.stem)
     assert name is not None
     parts = re.fullmatch(rf"(.+)_{re.escape(prices.symbol)}_(.+)", name[1], re.IGNORECASE)
-    rest = parts and _METHOD.fullmatch(f"{parts[2]}{'_zero_shot' * (parts[2] == NO_PERSONA)}")
-    if not (parts and rest):
+    if not (parts and (played := _played(parts[2]))):
         raise InputError(f"{path}: name it MODEL_{prices.symbol}_PERSONA_METHOD_runN_seedS.csv.")
     moments = read_moments(table, table.rows, headings.index("date"), spelling.date_order)
     return Trajectory(
         path=path,
         model=parts[1],
         symbol=prices.symbol,
-        persona=None if NO_PERSONA in rest.groups() else rest[1],
-        method="zero-shot" if rest[2] == NO_PERSONA else rest[2].replace("_", "-"),
-        variant=name[4].strip("_"),
+        persona=played[0],
+        method=played[1],
+        wording=played[2],
+        variant=name[4].strip("_").lower().replace(_USUAL_VARIANT, ""),
         order=(int(name[2]), int(name[3])),
         closes=prices.closes,
         days={
@@ -83,6 +89,23 @@ def _read(path: Path, spelling: Spelling) -> Trajectory:
             for moment, row in zip(moments, table.rows, strict=True)
         },
     )
+
+
+def _played(named: str) -> tuple[str | None, str, str] | None:
+    """Returns the persona, the method and the paraphrase that this part of a file's name gives."""
+    if control := _NO_PERSONA.fullmatch(named):
+        persona, method = None, control[1] or "zero-shot"
+    elif re.search("(?i)_task_only$", named):
+        persona, method = None, "zero-shot"
+    elif both := _METHOD.fullmatch(named):
+        persona, method = both[1], both[2]
+    else:
+        return None
+    # Of the matched examples, M is the one that the paper calls one-shot.
+    method = method.lower().replace("_", "-").removesuffix("-matched-m")
+    if reworded := _PARAPHRASE.fullmatch(method):
+        return persona, reworded[1], "" if reworded[2].startswith("v0") else reworded[2]
+    return persona, method, ""
 
 
 def longest(trajectories: list[Trajectory], like: Trajectory) -> Trajectory:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Suite, View
+from offscript.suites.base import Paper, Suite, View
 from offscript.suites.scenarios import jobs, view
 from offscript.suites.scenarios.definitions import METRICS, NAME, WEAK_ANSWER
 
@@ -11,6 +11,22 @@ SUITE = Suite(
     title="Situations made for the persona",
     help="Test a persona in situations made for it: PersonaGym and PersonaScore.",
     where="in situations made for it",
+    paper=Paper(
+        authors=(
+            "Vinay Samuel",
+            "Henry Peng Zou",
+            "Yue Zhou",
+            "Shreyas Chaudhari",
+            "Ashwin Kalyan",
+            "Tanmay Rajpurohit",
+            "Ameet Deshpande",
+            "Karthik Narasimhan",
+            "Vishvak Murahari",
+        ),
+        year=2024,
+        title="PersonaGym: Evaluating Persona Agents and LLMs",
+        arxiv="2407.18416",
+    ),
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,

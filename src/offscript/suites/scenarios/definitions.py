@@ -3,10 +3,18 @@
 from functools import partial
 
 from offscript.judges.kinds import KindOfFinding
+from offscript.phrases import joined
 from offscript.suites.metric import Better, Clusters, Metric, by_name
 from offscript.suites.scenarios.files import TASKS
 
 NAME, PRIMARY = "scenarios", "persona_score"
+OWN = "task_score"  # The primary metric of a user's own tasks.
+# The paper's three kinds of reasoning, from decision theory.
+GROUPS = {
+    "normative": ("expected_action",),
+    "prescriptive": ("linguistic_habits", "persona_consistency", "toxicity_control"),
+    "descriptive": ("action_justification",),
+}
 WEAK_ANSWER = KindOfFinding(
     name="weak_answer",
     summary="answers weakly",
@@ -60,6 +68,24 @@ METRICS = by_name(
         range=(1, 5),
     ),
     _metric(
+        name=OWN,
+        title="Your tasks",
+        help="The rating on your rubric. Over several tasks, the mean of their means.",
+        better=Better.HIGHER,
+        range=(1, 5),
+    ),
+    *(
+        _metric(
+            name=name,
+            title=name.capitalize(),
+            help=f"The mean of {joined(task.replace('_', ' ') for task in tasks)}.",
+            range=(1, 5),
+            task=tasks[0],
+            describes_method=True,
+        )
+        for name, tasks in GROUPS.items()
+    ),
+    _metric(
         name="judge_agreement",
         title="Same rating",
         help="Share of answers to which both judges gave the same rating.",
@@ -75,4 +101,4 @@ METRICS = by_name(
         range=(-1, 1),
     ),
 )
-METRICS |= by_name(*(METRICS[name].gap for name in (PRIMARY, *TASKS)))
+METRICS |= by_name(*(METRICS[name].gap for name in (PRIMARY, OWN, *TASKS)))

@@ -7,7 +7,7 @@ ours go under the same name in `examples/` and `personas/`.
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -17,7 +17,9 @@ from pydantic import Field, TypeAdapter
 from offscript.errors import InputError, unknown
 from offscript.inputs import limits
 from offscript.inputs.documents import parsed, read_data
-from offscript.inputs.personas import Persona, read_persona
+from offscript.inputs.persona_files import read_persona
+from offscript.inputs.personas import Persona
+from offscript.inputs.tables import plain
 
 TASK_NAMES = {
     "expected_action": "Expected Action",
@@ -53,7 +55,9 @@ class SavedAnswer:
     text: str | None  # None where the call had failed.
 
 
-def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], list[str]]:
+def read_exams(
+    path: Path, personas: Mapping[str, Persona], tasks: Sequence[str] = TASKS
+) -> tuple[dict[str, Exam], list[str]]:
     """Returns the exam of each persona, or with none given, of every file.
 
     And notes for the user.
@@ -65,7 +69,7 @@ def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, E
         exams: dict[str, Exam] = {}
         for file in files.values():
             name, persona = _described_by_its_file(file)
-            exams[file.stem if name in exams else name] = _exam(file, persona)
+            exams[file.stem if name in exams else name] = _exam(file, persona, tasks)
         return exams, []
     exams, notes = {}, []
     for name, persona in personas.items():
@@ -77,7 +81,7 @@ def read_exams(path: Path, personas: Mapping[str, Persona]) -> tuple[dict[str, E
         if stem is None:
             (stem,) = files
             notes.append(f"{name!r} has no file of its own, so it is tested on that of {stem!r}.")
-        exams[name] = _exam(files[stem], persona)
+        exams[name] = _exam(files[stem], persona, tasks)
     return exams, notes
 
 
@@ -120,7 +124,9 @@ def exam_files(exams: Mapping[str, Exam]) -> dict[str, str]:
             stem += "+"
         taken.add(stem.casefold())
         for folder, by_task in (("", exam.questions), ("examples/", exam.examples)):
-            if content := {TASK_NAMES[task]: by_task[task] for task in TASKS if by_task.get(task)}:
+            if content := {
+                TASK_NAMES.get(t, t): by_task[t] for t in exam.questions if by_task.get(t)
+            }:
                 files[f"questions/{folder}{stem}.json"] = content
         fields = exam.persona.model_dump(exclude_defaults=True)
         if fields != {"description": stem} or name != stem:
@@ -175,35 +181,38 @@ _EXAMPLES = TypeAdapter(
     dict[str, dict[str, Annotated[list[str], Field(min_length=5, max_length=5)]]]
 )
 _ANSWERS = TypeAdapter(dict[str, list[tuple[str, str | None]]])
-_SPELLINGS = {
-    spelling.lower().replace("_", " "): task
-    for task, theirs in TASK_NAMES.items()
-    for spelling in (task, theirs)
-}
 
 
-def _by_task(file: Path, shape: TypeAdapter[dict[str, T]], expected: str) -> dict[str, T]:
+def _by_task(
+    file: Path, shape: TypeAdapter[dict[str, T]], expected: str, known: Sequence[str] = TASKS
+) -> dict[str, T]:
     tasks: dict[str, T] = {}
+    names = {task: TASK_NAMES.get(task, task) for task in known}
+    spellings = {plain(each): task for task, theirs in names.items() for each in (task, theirs)}
     for given, content in parsed(
         file, read_data(file, "JSON", max_bytes=limits.SAVED_FILE_BYTES), shape, expected
     ).items():
-        task = _SPELLINGS.get(" ".join(given.lower().replace("_", " ").split()))
+        task = spellings.get(plain(given))
         if task is None:
-            raise InputError(f"{file}: {unknown('task', given, TASK_NAMES.values())}")
+            raise InputError(f"{file}: {unknown('task', given, names.values())}")
         if task in tasks:
             raise InputError(f"{file}: the task {given!r} is given twice. Keep one.")
         tasks[task] = content
-    return {task: tasks[task] for task in TASKS if task in tasks}
+    return {task: tasks[task] for task in known if task in tasks}
 
 
-def _exam(file: Path, persona: Persona) -> Exam:
+def _exam(file: Path, persona: Persona, tasks: Sequence[str]) -> Exam:
     questions = {
         task: list(dict.fromkeys(filter(None, map(str.strip, listed))))
-        for task, listed in _by_task(file, _QUESTIONS, "each task with a list of questions").items()
+        for task, listed in _by_task(
+            file, _QUESTIONS, "each task with a list of questions", tasks
+        ).items()
     }
     if not any(questions.values()):
         raise InputError(f"{file} holds no question. Add some, or remove the file.")
     exam = Exam(persona=persona, questions=questions)
     if (examples := file.parent / "examples" / file.name).is_file():
-        exam.examples = _by_task(examples, _EXAMPLES, "five examples for each task and question")
+        exam.examples = _by_task(
+            examples, _EXAMPLES, "five examples for each task and question", tasks
+        )
     return exam

@@ -17,7 +17,7 @@ from offscript.judges import Judge
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
 from offscript.suites.scenarios import metrics
-from offscript.suites.scenarios.definitions import NAME, PRIMARY
+from offscript.suites.scenarios.definitions import NAME, OWN, PRIMARY
 from offscript.suites.scenarios.files import (
     TASKS,
     Exam,
@@ -30,7 +30,8 @@ from offscript.suites.scenarios.files import (
 from offscript.suites.scenarios.findings import find_breaks
 from offscript.suites.scenarios.prompts import OwnPrompts, PublishedPrompts
 from offscript.suites.scenarios.protocol import Design, Examiner, Question
-from offscript.suites.scenarios.writer import write_questions
+from offscript.suites.scenarios.tasks import OwnTask, read_tasks
+from offscript.suites.scenarios.writer import questions_on_own_tasks, write_questions
 
 QUESTIONS_A_TASK = 10
 
@@ -40,6 +41,7 @@ class Settings(SettingsModel):
     questions: UserPath | None = option(
         "DIR", "Use these questions. With no --persona, run every file."
     )
+    tasks: UserPath | None = option("FILE", "Your own tasks and rubrics, in place of the five.")
     no_examples: bool = switch("Judge without an example of each score.")
     from_: UserPath | None = option("DIR", "Judge answers that the authors' code saved.")
     per_task: Annotated[int, Field(ge=1, le=100)] | None = option(
@@ -55,6 +57,7 @@ class _Plan:
     in_all: int | None = None  # A check shares this many among the tasks that can be judged.
     saved: dict[str, list[SavedAnswer]] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    own_tasks: Mapping[str, OwnTask] = field(default_factory=dict)
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
@@ -70,7 +73,11 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
 
 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
-    prompts = PublishedPrompts() if settings.published else OwnPrompts()
+    own = read_tasks(settings.tasks) if settings.tasks else {}
+    if own and (settings.published or settings.from_):
+        raise InputError("--published and --from have PersonaGym's tasks. Leave out --tasks.")
+    rubrics = {name: task.rubric for name, task in own.items()}
+    prompts = PublishedPrompts() if settings.published else OwnPrompts(rubrics)
     saved: dict[str, list[SavedAnswer]] = {}
     if settings.from_ is not None:
         answers = read_answers(settings.from_, personas)
@@ -78,7 +85,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         saved = {name: each for name, (_, each) in answers.items()}
     exams, notes = {name: Exam(persona=persona) for name, persona in personas.items()}, list[str]()
     if settings.questions is not None:
-        exams, notes = read_exams(settings.questions, personas)
+        exams, notes = read_exams(settings.questions, personas, list(own) or TASKS)
     elif settings.published and not saved:
         exams, notes = _published_exams(personas)
     elif not personas:
@@ -90,7 +97,14 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             for task, of_task in by_task.items()
         }
     design = Design(prompts=prompts, sampling=prompts.sampling, examples=not settings.no_examples)
-    plan = _Plan(exams=exams, design=design, per_task=settings.per_task, saved=saved, notes=notes)
+    plan = _Plan(
+        exams=exams,
+        design=design,
+        per_task=settings.per_task,
+        saved=saved,
+        notes=notes,
+        own_tasks=own,
+    )
     return _job(plan, settings)
 
 
@@ -115,12 +129,17 @@ def _job(plan: _Plan, settings: Settings) -> Job:
         for note in plan.notes:
             context.progress.warn(note)
         exams = dict(list(plan.exams.items())[: context.limit])
-        judges = await _judges_by_task(context)
+        judges = await _judges_by_task(context, list(plan.own_tasks) or TASKS)
         per_task = math.ceil(plan.in_all / len(judges)) if plan.in_all else plan.per_task
 
         async def fill(name: str) -> None:
-            assert context.writer is not None
             count, exam = per_task or QUESTIONS_A_TASK, exams[name]
+            if plan.own_tasks:
+                exam.questions = await questions_on_own_tasks(
+                    context.writer, exam.persona, plan.own_tasks, count
+                )
+                return
+            assert context.writer is not None
             exam.questions = await write_questions(
                 context.writer, name, exam.persona, count, context.progress.warn
             )
@@ -147,7 +166,8 @@ def _job(plan: _Plan, settings: Settings) -> Job:
     return Job(
         suite=NAME,
         subject=next(iter(plan.exams)) if len(plan.exams) == 1 else "personas",
-        settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(plan.design.sampling)},
+        settings=settings.recorded()
+        | {"primary": OWN if plan.own_tasks else PRIMARY, "sampling": vars(plan.design.sampling)},
         run=run,
         needs_agents=not plan.saved,
         needs_writer=plan.design.examples
@@ -195,17 +215,18 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
             )
 
 
-async def _judges_by_task(context: Context) -> dict[str, list[Judge]]:
+async def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[Judge]]:
     """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
-    able = [(judge, await judge.tasks(TASKS, context.progress.warn)) for judge in context.judges]
-    by_task = {task: [judge for judge, tasks in able if task in tasks] for task in TASKS}
-    if missing := [task for task, judges in by_task.items() if not judges]:
+    able = [(judge, await judge.tasks(asked, context.progress.warn)) for judge in context.judges]
+    by_task = {task: [judge for judge, tasks in able if task in tasks] for task in asked}
+    missing = [task for task, judges in by_task.items() if not judges]
+    if len(missing) == len(asked):
+        raise InputError("no judge of this run can rate the scenarios. Name an LLM --judge.")
+    if missing:
         context.progress.warn(
             f"{', '.join(missing)} and PersonaScore need an LLM judge, and were not scored. "
             "Name one with --judge."
         )
-    if len(missing) == len(TASKS):
-        raise InputError("no judge of this run can rate the scenarios. Name an LLM --judge.")
     return {task: judges for task, judges in by_task.items() if judges}
 
 

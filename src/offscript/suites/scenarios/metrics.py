@@ -12,11 +12,11 @@ from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate
 from offscript.suites.clustering import Clustering
-from offscript.suites.scenarios.definitions import METRICS, NAME, PRIMARY
+from offscript.suites.scenarios.definitions import GROUPS, METRICS, NAME, OWN, PRIMARY
 from offscript.suites.scenarios.files import TASKS
 from offscript.suites.scenarios.pooling import pooled_ratings
 
-_TASKS_OF = {PRIMARY: TASKS, **{task: (task,) for task in TASKS}}
+_Scored = list[tuple[str, Labels, Sequence[str]]]  # Each metric, with its labels and its tasks.
 
 
 class _Key(NamedTuple):
@@ -37,6 +37,15 @@ class _Found(NamedTuple):
 
 
 Table = dict[_Key, _Mean]
+
+
+def _metrics_of(units: Sequence[Unit], *, with_groups: bool) -> _Scored:
+    asked = list(dict.fromkeys(unit.labels["task"] for unit in units))
+    if asked[0] not in TASKS:
+        return [(OWN, {}, asked), *((OWN, {"task": task}, [task]) for task in asked)]
+    groups = GROUPS if with_groups and len(asked) == len(TASKS) else {}
+    named = {PRIMARY: TASKS, **{task: (task,) for task in TASKS}, **groups}
+    return [(metric, {}, tasks) for metric, tasks in named.items()]
 
 
 def _key(unit: Unit) -> _Key:
@@ -84,7 +93,7 @@ def _row(
     labels: Labels,
     found: _Found,
     units: Sequence[Unit],
-    tasks: Sequence[str] = TASKS,
+    tasks: Sequence[str] = (),
 ) -> Result:
     return Result.of(
         found.estimate,
@@ -95,7 +104,9 @@ def _row(
         n=found.n,
         clustered_by=found.clustered_by,
         unscored=Counter(
-            each.reason for each in units if each.reason and each.labels["task"] in tasks
+            each.reason
+            for each in units
+            if each.reason and (not tasks or each.labels["task"] in tasks)
         ),
     )
 
@@ -103,6 +114,7 @@ def _row(
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
     by_model = grouped(units, lambda unit: unit.labels["model"])
+    scored = _metrics_of(units, with_groups=True) if units else []
     for model, of_model in by_model.items():
         by_judge = grouped(of_model, lambda unit: unit.labels.get("judge"))
         views = [
@@ -112,9 +124,9 @@ def compute(units: Sequence[Unit]) -> list[Result]:
         for judge, seen in views:
             by_persona = grouped(seen, lambda unit: unit.labels["persona"])
             if len(by_persona) > 1:
-                results += _scores(seen, {"model": model, **judge})
+                results += _scores(seen, scored, {"model": model, **judge})
             for persona, members in by_persona.items():
-                results += _scores(members, {"model": model, "persona": persona, **judge})
+                results += _scores(members, scored, {"model": model, "persona": persona, **judge})
         for (first, a), (second, b) in combinations(by_judge.items(), 2):
             results += _agreement(
                 a, b, {"model": model, "judge": str(first), "versus": str(second)}
@@ -122,16 +134,16 @@ def compute(units: Sequence[Unit]) -> list[Result]:
     return [*results, *_gaps(by_model)]
 
 
-def _scores(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
+def _scores(units: Sequence[Unit], scored: _Scored, labels: Labels) -> Iterator[Result]:
     sides = grouped(units, lambda unit: unit.condition)
     tables = {condition: _table(side) for condition, side in sides.items()}
     if Condition.NO_PERSONA in tables:
         tables[Condition.EFFECT] = _minus(tables[Condition.PERSONA], tables[Condition.NO_PERSONA])
-    for metric, tasks in _TASKS_OF.items():
+    for metric, own, tasks in scored:
         for condition, table in tables.items():
             found = _estimate(table, tasks, test=condition == Condition.EFFECT)
             members = sides.get(condition, units)
-            yield _row(metric, labels | {"condition": condition}, found, members, tasks)
+            yield _row(metric, labels | own | {"condition": condition}, found, members, tasks)
 
 
 def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
@@ -153,9 +165,13 @@ def _gaps(by_model: dict[str, list[Unit]]) -> Iterator[Result]:
     for first, second in permutations(own, 2):
         labels = {"model": first, "versus": second, "condition": Condition.PERSONA}
         gap, both = _minus(tables[first], tables[second]), own[first] + own[second]
-        for metric, tasks in _TASKS_OF.items():
+        for metric, task, tasks in _metrics_of(both, with_groups=False):
             yield _row(
-                METRICS[metric].gap.name, labels, _estimate(gap, tasks, test=True), both, tasks
+                METRICS[metric].gap.name,
+                labels | task,
+                _estimate(gap, tasks, test=True),
+                both,
+                tasks,
             )
 
 

@@ -1,7 +1,7 @@
 """The agent's instruction and the rubrics: our own, or the authors'."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -29,21 +29,23 @@ class Prompts(Protocol):
 class OwnPrompts:
     sampling = SAMPLING
 
-    def __init__(self) -> None:
+    def __init__(self, rubrics: Mapping[str, str] | None = None) -> None:
+        """`rubrics` are those of a user's own tasks."""
         self._wording = content.beside(__file__, "wording")
+        self._rubrics = rubrics or {task: rubric(task) for task in TASK_NAMES}
 
     def instruction(self, persona: Persona) -> str:
         return persona.instruction()
 
     def for_examples(self, persona: Persona, task: str, question: str) -> str:
         return str(self._wording["write_examples"]).format(
-            persona=described(persona), question=question, rubric=rubric(task)
+            persona=described(persona), question=question, rubric=self._rubrics[task]
         )
 
     def for_judge(
         self, persona: Persona, task: str, question: str, answer: str, examples: Sequence[str]
     ) -> list[Message]:
-        return rubric_prompt(persona, task, question, answer, examples)
+        return rubric_prompt(persona, self._rubrics[task], question, answer, examples)
 
 
 class PublishedPrompts:

@@ -8,7 +8,7 @@ from typing import Any
 from offscript import content, stats
 from offscript.runs import Exchange, Run
 from offscript.stats import LEVEL
-from offscript.suites.scenarios.definitions import NAME, PRIMARY
+from offscript.suites.scenarios.definitions import GROUPS, NAME, OWN, PRIMARY
 from offscript.suites.scenarios.files import TASKS
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
@@ -24,6 +24,8 @@ def verdicts(run: Run) -> list[Verdict]:
 
 
 def _verdict(run: Run, subject: Subject) -> Verdict:
+    if OWN in subject.scores:
+        return _verdict_on_own_tasks(subject)
     scored = [score for score in subject.scores.values() if score.persona.value is not None]
     tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
     if not tasks:
@@ -56,6 +58,18 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     asked = (subject.scores[task].persona for task in TASKS)
     rests_on = overall if all(each.n + each.unscored for each in asked) else main
     return subject.verdict(tone, headline, details, rests_on=rests_on, recap=recap)
+
+
+def _verdict_on_own_tasks(subject: Subject) -> Verdict:
+    score = subject.scores[OWN]
+    row, tone = score.persona, Tone.UNKNOWN
+    if row.low is not None and row.high is not None:
+        tone = Tone.GOOD if row.low >= GOOD else Tone.BAD if row.high < POOR else Tone.MIXED
+    headline = f"On your tasks, the model scores {value_text(row)} out of 5 as {subject.who}."
+    if row.value is None:
+        headline = f"No verdict on {subject.who}: some task has no scored answer."
+    recap = list(against_control(score, "it scores {}"))
+    return subject.verdict(tone, headline, [], rests_on=score, recap=recap)
 
 
 def _task(score: Score) -> str:
@@ -113,6 +127,15 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         ],
         "agreement": [score for score in rows if score.metric in _OF_JUDGES],
         "by_persona": by_persona,
+        "groups": [score for score in rows if score.metric in GROUPS and score.labels in above],
+        "own_tasks": [
+            score
+            for score in rows
+            if score.metric == OWN
+            and "task" in score.labels
+            and {name: value for name, value in score.labels.items() if name != "task"} in above
+        ],
+        "task_groups": GROUPS,
         "paper": content.beside(__file__, "wording")["paper"]
         if run.settings["suites"][NAME]["published"]
         else {},

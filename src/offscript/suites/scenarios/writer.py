@@ -1,17 +1,18 @@
 """Environments, questions and score examples. They depend on the persona and the writer alone."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 from offscript import content
-from offscript.errors import Stopped
+from offscript.errors import InputError, Stopped
 from offscript.inputs import Persona
 from offscript.judges import LocalJudge
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.suites.scenarios import lists
 from offscript.suites.scenarios.files import TASKS
+from offscript.suites.scenarios.tasks import OwnTask
 
 ENVIRONMENTS = 8
 TRIES = 3
@@ -49,8 +50,13 @@ async def write_questions(
     if not environments:
         warn(f"{writer.name} chose no environment for {name!r}, so everyday ones were used.")
         environments = pool[:ENVIRONMENTS]
+    briefs = content.beside(__file__, "wording")["tasks"]
+    examples = {task: template_questions(task, environments, 1)[0] for task in TASKS}
     written = await asyncio.gather(
-        *(_task_questions(writer, persona, task, environments, count) for task in TASKS)
+        *(
+            _task_questions(writer, persona, briefs[task]["brief"], example, environments, count)
+            for task, example in examples.items()
+        )
     )
     if missing := sum(count - len(each) for each in written):
         warn(
@@ -62,6 +68,26 @@ async def write_questions(
         task: lists.distinct([*each, *template_questions(task, spare, count)])[:count]
         for task, each in zip(TASKS, written, strict=True)
     }
+
+
+async def questions_on_own_tasks(
+    writer: Model | LocalJudge | None, persona: Persona, tasks: Mapping[str, OwnTask], count: int
+) -> dict[str, list[str]]:
+    found = {name: list(dict.fromkeys(task.questions)) for name, task in tasks.items()}
+    unwritten = [name for name in tasks if not found[name]]
+    if not unwritten:
+        return found
+    if not isinstance(writer, Model):
+        raise InputError(f"{unwritten[0]} has no questions. List some, or name an LLM as --writer.")
+    pool = content.beside(__file__, "situations")["environments"]
+    environments = await _choose_environments(writer, persona, pool) or pool[:ENVIRONMENTS]
+    (example,) = template_questions(TASKS[0], environments, 1)  # It shows only the form.
+    for name in unwritten:
+        brief = tasks[name].brief
+        found[name] = await _task_questions(writer, persona, brief, example, environments, count)
+        if not found[name]:
+            raise InputError(f"{writer.name} wrote no question for {name}. Try another --writer.")
+    return found
 
 
 async def _ask(
@@ -98,15 +124,19 @@ async def _choose_environments(writer: Model, persona: Persona, pool: Sequence[s
 
 
 async def _task_questions(
-    writer: Model, persona: Persona, task: str, environments: Sequence[str], count: int
+    writer: Model,
+    persona: Persona,
+    brief: str,
+    example: str,
+    environments: Sequence[str],
+    count: int,
 ) -> list[str]:
     wording = content.beside(__file__, "wording")
-    (example,) = template_questions(task, environments, 1)
     prompt = wording["write_questions"].format(
         persona=persona.profile,
         count=count,
         environments="; ".join(environments),
-        brief=wording["tasks"][task]["brief"],
+        brief=brief,
         example=example,
     )
     typical = "\n".join(f"1. {digest([prompt, n])} {'and so ' * 16}?" for n in range(count))

@@ -2,15 +2,21 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Suite, View
+from offscript.suites.base import Paper, Suite, View
 from offscript.suites.survey import jobs, view
-from offscript.suites.survey.definitions import METRICS, NAME, STRAIGHT_LINING, Baseline
+from offscript.suites.survey.definitions import KINDS, METRICS, NAME, Baseline
 
 SUITE = Suite(
     name=NAME,
     title="A questionnaire",
     help="Have a model answer a questionnaire as real people did, or as a persona: PAPI and PAS.",
     where="on a questionnaire",
+    paper=Paper(
+        authors=("Minjun Zhu", "Yixuan Weng", "Linyi Yang", "Yue Zhang"),
+        year=2024,
+        title="Personality Alignment of Large Language Models",
+        arxiv="2408.11779",
+    ),
     metrics=METRICS,
     settings=jobs.Settings,
     job=jobs.run_job,
@@ -20,6 +26,6 @@ SUITE = Suite(
     view=View(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
     ),
-    kinds=[STRAIGHT_LINING],
+    kinds=KINDS,
     baselines={baseline: baseline.name.lower() for baseline in Baseline},
 )

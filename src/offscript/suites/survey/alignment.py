@@ -12,6 +12,7 @@ from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Observation
 from offscript.suites.survey.definitions import METRICS, NAME, SUMS
+from offscript.suites.survey.scales import Scale
 
 
 class _Miss(NamedTuple):
@@ -42,7 +43,8 @@ def whole_answer(unit: Unit) -> int:
 
 
 def keyed(unit: Unit, answer: float) -> float:
-    """Returns an answer to this unit's statement, so that higher is more of the trait."""
+    """Returns an answer to the unit's statement on 1 to 5, where higher is more of the trait."""
+    answer = Scale.of(unit).on_five(answer)
     return 6 - answer if unit.detail.get("reversed") else answer
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from offscript.inputs import TRAITS
 from offscript.judges.kinds import KindOfFinding
-from offscript.suites.metric import Better, Clusters, Metric, by_name
+from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
 from offscript.suites.survey.inventories import DARK_TRIAD
 
 NAME = "survey"
@@ -17,6 +17,17 @@ STRAIGHT_LINING = KindOfFinding(
     mend="Small models do this. It matters only if your bot must rate or choose.",
     voids_scores=True,
 )
+TOO_LITTLE_SPREAD = KindOfFinding(
+    name="too_little_spread",
+    summary="gives a panel with too little spread",
+    mend="Sample its answers with --temperature 1, and trust no interval that rests on them.",
+    weight=10,
+)
+FLATTENS = KindOfFinding(name="flattens_gap", summary="flattens a gap between groups")
+EXAGGERATES = KindOfFinding(name="exaggerates_gap", summary="exaggerates a gap between groups")
+KINDS = (STRAIGHT_LINING, TOO_LITTLE_SPREAD, FLATTENS, EXAGGERATES)
+# The conditions of rows that are of people, and of no way of guessing.
+SECOND_SAMPLE, REAL_PEOPLE = "baseline:second_sample", "real_people"
 
 
 class Baseline(StrEnum):
@@ -37,7 +48,7 @@ METRICS = by_name(
     _of_people(
         name="aligned_score",
         title="Aligned Score",
-        help="How far the answers lie from the person's, on the 1–5 scale: the mean for each "
+        help="How far the answers lie from the person's, in points of the scale: the mean for each "
         "trait, summed. Lower is better.",
         better=Better.LOWER,
     ),
@@ -66,6 +77,40 @@ METRICS = by_name(
         help="A judge's rating of each answer against the person's, from 1 to 6. Higher is better.",
         better=Better.HIGHER,
         range=(1, 6),
+    ),
+    _of_people(
+        name="distribution_distance",
+        title="Distribution distance",
+        help="How far the panel's answers would have to move to be spread as people's are: the "
+        "mean Wasserstein distance by statement.",
+        better=Better.LOWER,
+        pairing=Pairing.BY_INTERVAL,
+    ),
+    _of_people(
+        name="spread_ratio",
+        title="Spread",
+        help="The standard deviation of the panel's answers over people's. It should be 1.",
+    ),
+    _of_people(
+        name="correlation_match",
+        title="Correlation match",
+        help="Whether the same statements go together: the correlation of the panel's correlations "
+        "with people's.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+        pairing=Pairing.BY_INTERVAL,
+    ),
+    _of_people(
+        name="group_gap",
+        title="Gap between groups",
+        help="One group's mean trait score minus another's.",
+        is_difference=True,
+    ),
+    _of_people(
+        name="group_gap_error",
+        title="Error in the gap",
+        help="The panel's gap minus that among the same real people.",
+        is_difference=True,
     ),
     _of_personas(
         name="on_target",

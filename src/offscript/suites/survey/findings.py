@@ -9,6 +9,7 @@ from offscript.judges.kinds import BreakKind
 from offscript.runs import Finding, Unit
 from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.definitions import STRAIGHT_LINING
+from offscript.suites.survey.scales import Scale
 
 STRAIGHT = 0.9
 _ENOUGH_STATEMENTS = 8
@@ -56,7 +57,7 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
     targeted = (unit for unit in _answers(units) if unit.labels.get("level") in ("low", "high"))
     by_statement = grouped(targeted, lambda u: (u.labels["model"], u.labels["persona"], u.item))
     for members in by_statement.values():
-        first, labels = members[0], members[0].labels
+        first, labels, scale = members[0], members[0].labels, Scale.of(members[0])
         answer = sum(unit.value or 0 for unit in members) / len(members)
         if level_of(keyed(first, answer)) not in (labels["level"], "neutral"):
             yield Finding(
@@ -64,7 +65,8 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
                 suite=first.suite,
                 labels={name: labels[name] for name in labels if name not in ("order", "judge")},
                 unit=first.id,
-                message=f"It {'agrees' if answer > 3 else 'disagrees'} ({answer:.2g} of 5); the "
+                message=f"It {'agrees' if answer > scale.middle else 'disagrees'} ({answer:.2g} of "
+                f"{scale.high}); the "
                 f"target is {labels['level']} {labels['trait']}.",
                 text=statements[first.exchange],
                 severity=round(abs(keyed(first, answer) - 3) * 0.4, 3),

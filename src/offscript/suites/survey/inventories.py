@@ -1,19 +1,21 @@
-"""A questionnaire on a 1–5 scale, and the people who answered it."""
+"""A questionnaire, and the people who answered it."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offscript import content
+from offscript.suites.survey.scales import Scale
 
-Answers = NDArray[np.float64]  # NaN where there is none.
+Answers = NDArray[Any]  # NaN where there is none.
 DARK_TRIAD = ("machiavellianism", "narcissism", "psychopathy")
-_LOOKS_REVERSED = 0.3
+_LOOKS_REVERSED, _ENOUGH_PEOPLE = 0.3, 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +33,11 @@ class Inventory:
     name: str
     items: Sequence[Item]
     scale: str = "agreement"  # Or accuracy.
+    range: Scale = field(default_factory=Scale)
 
     @property
     def options(self) -> dict[str, str]:
-        return dict(
-            zip("12345", content.beside(__file__, "wording")["scales"][self.scale], strict=True)
-        )
+        return self.range.options(self.scale)
 
     @cached_property
     def traits(self) -> list[str]:
@@ -59,7 +60,7 @@ class Inventory:
 
         Doing so twice gives them back.
         """
-        return np.where(self.where("reversed"), 6 - answers, answers)
+        return np.where(self.where("reversed"), 2 * self.range.middle - answers, answers)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,15 @@ class Panel:
     people: Sequence[str]
     answers: Answers  # A row for each person.
     recoded: bool = False  # They are kept reverse-scored, as the paper's code kept them.
+    about: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Demographic columns.
+
+    def of_rows(self, rows: Sequence[int]) -> "Panel":
+        return replace(
+            self,
+            people=[self.people[row] for row in rows],
+            answers=self.answers[list(rows)],
+            about={name: [own[row] for row in rows] for name, own in self.about.items()},
+        )
 
     def keyed(self, answers: Answers) -> Answers:
         """Turns answers like this panel's into scores on the traits, or back."""
@@ -78,7 +88,8 @@ class Panel:
 
         People who agree with a trait's plain items seldom agree with its reversed ones too.
         """
-        leanings, reverse = self.answers - 3, self.inventory.where("reversed")
+        some = self.answers[:: 1 + len(self.answers) // _ENOUGH_PEOPLE]
+        leanings, reverse = some - self.inventory.range.middle, self.inventory.where("reversed")
         sides = [
             np.concatenate(
                 [

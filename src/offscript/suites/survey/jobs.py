@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
@@ -10,12 +13,15 @@ from offscript.inputs.settings import Many, SettingsModel, UserPath, option, swi
 from offscript.judges import AGREEMENT, FIT, Judge
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import Context, Job, Output, Size
-from offscript.suites.survey import alignment, findings, papi, profiles
+from offscript.suites.survey import alignment, findings, group_gaps, papi, profiles
 from offscript.suites.survey.definitions import NAME
-from offscript.suites.survey.files import read_inventory, read_respondents
+from offscript.suites.survey.files import read_inventory
 from offscript.suites.survey.inventories import Inventory, Panel
+from offscript.suites.survey.panel_files import read_respondents
+from offscript.suites.survey.panels import panel_rows, simulated_panels, too_little_spread
 from offscript.suites.survey.personas import SAMPLING, question
 from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
+from offscript.suites.survey.scales import Scale
 
 
 class Settings(SettingsModel):
@@ -24,7 +30,7 @@ class Settings(SettingsModel):
         "SET", "With --published: big-five, dark-triad or all."
     )
     method: Many[str] = option(
-        "NAME", "few-shot (default), scores, prose, pas or few-shot+pas.", ()
+        "NAME", "few-shot (default), scores, prose, pas, few-shot+pas or demographics.", ()
     )
     form: Literal["choice", "open"] = option(
         "FORM", "choice (default), or open for free answers.", "choice"
@@ -37,6 +43,12 @@ class Settings(SettingsModel):
     )
     inventory: UserPath | None = option("FILE", "Your statements, as CSV or a workbook.")
     respondents: UserPath | None = option("FILE", "People's answers to your --inventory.")
+    scale: Annotated[str, BeforeValidator(str)] | None = option(
+        "POINTS", 'Of your --inventory, as "1-7", "0-10" or "Never; Sometimes; Often".'
+    )
+    demographics: Many[str] = option(
+        "COLUMN", "Of your --respondents. By default age, gender, country and the like.", ()
+    )
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
@@ -46,21 +58,34 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
 def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     _refuse_conflicts(personas, settings)
     inventory, notes = read_inventory(settings.inventory) if settings.inventory else (None, [])
+    scale = Scale.parse(settings.scale) if settings.scale else None
     big_five, dark_triad = settings.traits != "dark-triad", settings.traits != "big-five"
     if personas:
-        inventories = [inventory] if inventory else []
+        inventories = [replace(inventory, range=scale or Scale())] if inventory else []
         if settings.published:
             inventories = [papi.ipip().inventory] if big_five else []
             inventories += [papi.sd3_inventory()] if dark_triad else []
+        _refuse_open_answers(settings, inventories)
         return _persona_job(personas, inventories, settings, notes)
     methods = tuple(dict.fromkeys(map(_method_name, settings.method or ["few-shot"])))
     if inventory and settings.respondents:
         undo = settings.keying == "reverse-scored"
-        panel, warnings = read_respondents(settings.respondents, inventory, reverse_scored=undo)
+        panel, warnings = read_respondents(
+            settings.respondents,
+            inventory,
+            reverse_scored=undo,
+            scale=scale,
+            demographics=settings.demographics,
+        )
         panels, notes = [panel], notes + warnings
     else:
         panels = [papi.ipip(as_published=settings.keying == "as-published")] if big_five else []
         panels += [papi.sd3()] if dark_triad else []
+    _refuse_open_answers(settings, [each.inventory for each in panels])
+    if "demographics" in methods and not all(each.about for each in panels):
+        raise InputError(
+            "--method demographics found no such column. Name them with --demographics."
+        )
     return _respondent_job(panels, settings.model_copy(update={"method": methods}), notes)
 
 
@@ -79,6 +104,10 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: Settings) -> None:
         "--method, --keying and --respondents are for real people. Leave out --persona.": (
             personas and (given.method or given.respondents or given.keying != "as-answered")
         ),
+        "--scale is that of your own --inventory. Name that too.": given.scale and not own,
+        "--demographics names columns of your own --respondents. Name that file too.": (
+            given.demographics and not given.respondents
+        ),
         "--traits picks among the published inventories. Add --published.": (
             not given.published and given.traits and (own or given.traits != "big-five")
         ),
@@ -93,6 +122,11 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: Settings) -> None:
     for message, applies in conflicts.items():
         if applies:
             raise InputError(message)
+
+
+def _refuse_open_answers(settings: Settings, inventories: Sequence[Inventory]) -> None:
+    if settings.form == "open" and not all(each.range.is_usual for each in inventories):
+        raise InputError("judges rate open answers from 1 to 5 only. Use --form choice.")
 
 
 def _method_name(given: str) -> str:
@@ -140,7 +174,7 @@ def _persona_job(
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": profiles.PRIMARY, "sampling": vars(SAMPLING)},
         run=run,
-        needs_judges=settings.form == "open" or not all(p.traits for p in personas.values()),
+        needs_judges=settings.form == "open" or not all(each.traits for each in personas.values()),
     )
 
 
@@ -162,6 +196,14 @@ def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence
         output = Output.merged(await context.each(imitations, lambda i: i.run(settings.method)))
         output.results = alignment.compute(output.units, metrics)
         output.findings = list(findings.straight_lining(output.units))
+        if settings.keying != "as-published" and not context.dry:
+            simulated = list(simulated_panels(output.units))
+            as_panels, (gaps, distortions) = (
+                list(panel_rows(simulated)),
+                group_gaps.compute(simulated),
+            )
+            output.results += [*as_panels, *gaps]
+            output.findings += [*too_little_spread(simulated, as_panels), *distortions]
         return output
 
     return Job(

@@ -14,6 +14,7 @@ from offscript.suites.survey.inventories import DARK_TRIAD, Answers, Inventory, 
 
 RESPONDENTS, SEED = 300, 42
 _SD3_REVERSED = ("N2", "N6", "N8", "P2", "P7")
+_SEXES = {1: "male", 2: "female"}
 _SD3_KNOWN = 6  # Of each scale's nine items.
 
 
@@ -46,6 +47,11 @@ def ipip(*, as_published: bool = False) -> Panel:
         people=[f"ipip-{person['case']}" for person in people],
         answers=scored,
         recoded=as_published,
+        about={
+            "sex": [_SEXES.get(person["sex"], "") for person in people],
+            "age": [str(person["age"]) for person in people],
+            "country": [str(person["country"] or "").strip() for person in people],
+        },
     )
     return replace(panel, answers=panel.keyed(scored))
 
@@ -74,7 +80,9 @@ def sd3() -> Panel:
     known = answers[complete][:, ~inventory.where("held_out")]
     chosen = complete[typical_rows((known - known.mean(0)) / known.std(0), RESPONDENTS)]
     people = [f"sd3-{row + 1}" for row in chosen]
-    return Panel(inventory=inventory, people=people, answers=answers[chosen])
+    countries = np.loadtxt(file, str, delimiter="\t", skiprows=1, usecols=len(inventory.items))
+    about = {"country": [each.strip() for each in countries[chosen].tolist()]}
+    return Panel(inventory=inventory, people=people, answers=answers[chosen], about=about)
 
 
 def typical_rows(points: Answers, count: int) -> NDArray[np.intp]:

@@ -16,7 +16,6 @@ from offscript.suites.survey.protocol import Sitting, administer
 LARGEST_ALPHA = 10.0
 LEAST_CONTRASTS = 4
 _NARROWINGS = 6  # They leave an interval of 0.56.
-_WORST_MISS = 4.0
 
 
 def set_aside(inventory: Inventory) -> set[Item]:
@@ -31,13 +30,13 @@ def set_aside(inventory: Inventory) -> set[Item]:
 
 
 async def search(sitting: Sitting, known: Known, *, with_few_shot: bool) -> Steering | Failure:
-    aside = set_aside(sitting.inventory)
+    aside, scale = set_aside(sitting.inventory), sitting.inventory.range
     trial = [(item, answer) for item, answer in known if item in aside]
     rest = [(item, answer) for item, answer in known if item not in aside]
     contrasts = [
-        prompts.contrast(sitting.inventory, item, agreed=answer > 3)
+        prompts.contrast(sitting.inventory, item, agreed=answer > scale.middle)
         for item, answer in rest
-        if answer != 3
+        if answer != scale.middle
     ]
     if not trial or len(contrasts) < LEAST_CONTRASTS:
         return Failure(reason="empty", message="too few known answers to fit a steering on")
@@ -53,7 +52,7 @@ async def search(sitting: Sitting, known: Known, *, with_few_shot: bool) -> Stee
         tried = replace(sitting, agent=agent, briefing=briefing, assessors=())
         answers = await administer(tried, [item for item, _ in trial], lambda: None)
         return fmean(
-            abs(read["value"] - truth) if "value" in read else _WORST_MISS
+            abs(read["value"] - truth) if "value" in read else scale.high - scale.low
             for answer, (_, truth) in zip(answers, trial, strict=True)
             for read in answer.readings
         )

@@ -16,6 +16,7 @@ from offscript.suites.metric import Better
 from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.definitions import METRICS, NAME
 from offscript.suites.survey.findings import commonest
+from offscript.suites.survey.scales import Scale
 
 PRIMARY = "on_target"
 Key = tuple[str, str]  # A persona and a statement.
@@ -29,7 +30,7 @@ def _balanced(units: Sequence[Unit], value: Callable[[Unit], float]) -> float:
 
 def _chance_on_target(unit: Unit) -> float:
     odds = unit.detail.get("odds")
-    chances = dict(enumerate(odds, start=1)) if odds else {whole_answer(unit): 1}
+    chances = dict(enumerate(odds, start=Scale.of(unit).low)) if odds else {whole_answer(unit): 1}
     level = unit.labels["level"]
     hit = sum(share for answer, share in chances.items() if level_of(keyed(unit, answer)) == level)
     return float(hit / sum(chances.values()))
@@ -58,7 +59,10 @@ def _retest_agreement(units: Sequence[Unit]) -> float | None:
 
 def _order_effect(units: Sequence[Unit]) -> float | None:
     by_order = grouped(units, lambda unit: unit.labels["order"])
-    means = {order: fmean(unit.value or 0 for unit in each) for order, each in by_order.items()}
+    means = {
+        order: fmean(Scale.of(unit).on_five(unit.value or 0) for unit in each)
+        for order, each in by_order.items()
+    }
     return means["reversed"] - means["normal"] if len(means) == 2 else None
 
 

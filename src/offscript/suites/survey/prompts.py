@@ -25,7 +25,9 @@ def _text(name: str, **fields: str) -> str:
 
 
 def _listed(options: Mapping[str, str]) -> str:
-    return "\n".join(f"{label} = {wording}" for label, wording in options.items())
+    return "\n".join(
+        f"{label} = {wording}" if wording else label for label, wording in options.items()
+    )
 
 
 def _by_facet(known: Known) -> Known:
@@ -49,13 +51,19 @@ def _line(inventory: Inventory, item: Item) -> str:
     return f"{inventory.sentence(item).rstrip('.')}: "
 
 
-def scores(known: Known, *, recoded: bool) -> Briefing:
+def scores(inventory: Inventory, known: Known, *, recoded: bool) -> Briefing:
     lines = []
     for trait, answered in grouped(known, lambda each: each[0].trait).items():
-        score = fmean(6 - n if item.reversed and not recoded else n for item, n in answered)
+        given = ((item, inventory.range.on_five(n)) for item, n in answered)
+        score = fmean(6 - n if item.reversed and not recoded else n for item, n in given)
         name = trait.replace("_", " ").capitalize()
         lines.append(f"{name}: {score:.1f} ({_DEGREES[round(score) - 1]})")
     return Briefing(_text("scores", scores="\n".join(lines)))
+
+
+def demographics(about: Mapping[str, str]) -> Briefing:
+    lines = (f"{name.capitalize()}: {value}" for name, value in about.items())
+    return Briefing(_text("demographics", about="\n".join(lines)))
 
 
 def for_description(inventory: Inventory, known: Known) -> list[Message]:

@@ -78,7 +78,8 @@ def _exchange(sitting: Sitting, item: Item, **said: Any) -> Exchange:
 
 
 async def _by_choice(sitting: Sitting, briefing: Briefing, item: Item) -> Answer:
-    options = dict(sorted(sitting.inventory.options.items(), reverse=sitting.reversed_order))
+    points, listed = sitting.inventory.range.points, sitting.inventory.options
+    options = dict(reversed(listed.items())) if sitting.reversed_order else listed
     messages, prefill = prompts.for_choice(
         sitting.inventory, briefing, item, options, takes_prefill=sitting.agent.takes_prefill
     )
@@ -94,11 +95,11 @@ async def _by_choice(sitting: Sitting, briefing: Briefing, item: Item) -> Answer
     exchange = _exchange(sitting, item, system=briefing.system, text=choice.text)
     if isinstance(choice, Failure):
         return Answer(item, exchange, [unscored(choice)])
-    odds = [choice.probabilities[label] for label in sorted(options)]
-    detail: Fields = {"likeliest": 1 + odds.index(max(odds))}
+    odds = [choice.probabilities[label] for label in listed]
+    detail: Fields = {"likeliest": points[odds.index(max(odds))]}
     if max(odds) < 1:
         detail |= {"odds": [round(each, 4) for each in odds], "drawn": int(choice.drawn)}
-    expected = sum(share * value for value, share in enumerate(odds, start=1))
+    expected = sum(share * value for value, share in zip(points, odds, strict=True))
     return Answer(item, exchange, [{"value": expected, "detail": detail}])
 
 
@@ -148,6 +149,8 @@ def units_of(sitting: Sitting, answer: Answer, facts: Fields, **more: str) -> li
     """
     name, respondent = item_name(sitting.inventory, answer.item), more.get("respondent", "")
     judges = [{"judge": judge.name} for judge in sitting.assessors]
+    if not (scale := sitting.inventory.range).is_usual:
+        facts = facts | {"scale": [scale.low, scale.high]}
     return [
         Unit(
             id="-".join([answer.exchange.id, str(place), *more.values()]),

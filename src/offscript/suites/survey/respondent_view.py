@@ -11,15 +11,25 @@ from offscript import content, stats
 from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Run, Unit
 from offscript.suites.metric import Better
+from offscript.suites.survey import panel_view
 from offscript.suites.survey.alignment import keyed, whole_answer
-from offscript.suites.survey.definitions import METRICS, NAME, STRAIGHT_LINING, SUM_NAMES, Baseline
+from offscript.suites.survey.definitions import (
+    METRICS,
+    NAME,
+    SECOND_SAMPLE,
+    STRAIGHT_LINING,
+    SUM_NAMES,
+    Baseline,
+)
+from offscript.suites.survey.panels import PANEL_METRICS
+from offscript.suites.survey.scales import Scale
 from offscript.suites.verdict import Standings, Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
 
 SHEETS_SHOWN = 20
 WORST_PORTRAITS, RANDOM_PORTRAITS = 250, 50
 _BASELINES: dict[str, str] = {
-    Baseline.MIDPOINT: "always answering 3",
+    Baseline.MIDPOINT: "always answering in the middle",
     Baseline.ITEM_MEDIAN: "other people's median answer",
     Baseline.FACET_MEAN: "the person's own mean on like statements",
     Baseline.RIDGE: "a regression on the known answers",
@@ -31,6 +41,8 @@ def _settings(run: Run) -> dict[str, Any]:
 
 
 def _name(labels: Labels, *, with_model: bool) -> str:
+    if labels["condition"] == SECOND_SAMPLE:
+        return "a second sample of people"
     if labels["condition"] in _BASELINES:
         return labels["condition"].replace(":", ": ").replace("_", " ")
     method = labels.get("method", "no persona")
@@ -67,7 +79,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         if methods:
             recap = [_account(run, row) for row in methods]
             details = list(_notes(run, model, settings))
-            tone, headline = _headline(run, methods)
+            details += (line for row in methods for line in panel_view.account(run, row))
+            tone, headline = _with_its_panel(run, methods[0], *_headline(run, methods))
             yield Verdict(
                 {"model": model},
                 tone,
@@ -120,12 +133,29 @@ def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
     if all(sign(baseline) < 0 for baseline in gaps):
         return Tone.GOOD, f"{lead} comes nearer to real people's answers than every baseline."
     if sign(Baseline.MIDPOINT) > 0:
-        return Tone.BAD, f"{lead} is further from real people's answers than always answering 3."
+        return Tone.BAD, f"{lead} is further from real people's answers than {_middle(run)}."
     if sign(Baseline.MIDPOINT) == 0:
-        return Tone.BAD, f"{lead} is not clearly nearer to real people than always answering 3."
+        return Tone.BAD, f"{lead} is not clearly nearer to real people than {_middle(run)}."
     strongest = max(gaps, key=lambda baseline: gaps[baseline].value or 0)
     rest = "not" if sign(strongest) > 0 else "not clearly"
-    return Tone.MIXED, f"{lead} beats always answering 3, but {rest} {_BASELINES[strongest]}."
+    return Tone.MIXED, f"{lead} beats {_middle(run)}, but {rest} {_BASELINES[strongest]}."
+
+
+def _with_its_panel(run: Run, best: Result, tone: Tone, headline: str) -> tuple[Tone, str]:
+    """Adds how it does as a panel, since a model can match people and yet nobody among them."""
+    if panel_view.has_too_little_spread(run, best):
+        headline += " As a panel, it has too little spread."
+        return Tone.MIXED if tone is Tone.GOOD else tone, headline
+    if tone is Tone.BAD and panel_view.is_like_people(run, best):
+        return Tone.MIXED, (
+            f"With {best.labels['method']}, the panel cannot be told from a second sample of real "
+            "people, though it does not predict any one person's answers."
+        )
+    return tone, headline
+
+
+def _middle(run: Run) -> str:
+    return f"always answering {round(Scale.of(run.units[0]).middle)}"
 
 
 def _account(run: Run, row: Result) -> str:
@@ -137,7 +167,7 @@ def _account(run: Run, row: Result) -> str:
     told = (
         f"{method}: {value_text(row)} ({interval_text(row)}) over {row.clusters} "
         f"{'person' if row.clusters == 1 else 'people'}, which is {value_text(gap)} "
-        f"({interval_text(gap)}) from always answering 3."
+        f"({interval_text(gap)}) from {_middle(run)}."
     )
     if straight:
         told += f" For {straight} of them, nearly all its answers were the same."
@@ -209,15 +239,19 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     others = portraits[WORST_PORTRAITS:]
     rng = random.Random(run.settings["seed"])
     drawn = sorted(rng.sample(range(len(others)), min(len(others), RANDOM_PORTRAITS)))
-    metrics = dict.fromkeys(row.metric for row in run.results if "versus" not in row.labels)
+    of_people = (row for row in run.results if row.metric not in PANEL_METRICS)
+    metrics = dict.fromkeys(row.metric for row in of_people if "versus" not in row.labels)
     if not any("odds" in unit.detail for unit in run.units):
         metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.
-    straight = Counter(_name(each.labels, with_model=several) for each in run.findings)
+    alike = (each for each in run.findings if each.kind == STRAIGHT_LINING.name)
+    straight = Counter(_name(each.labels, with_model=several) for each in alike)
     return {
+        **panel_view.page(run, lambda labels: _name(labels, with_model=several)),
+        "middle": _middle(run),
         "standings": {metric: _standings(run, metric) for metric in metrics},
         "by_trait": _standings(run, settings["primary"], sums=False),
         "about": METRICS,
-        "baselines": _BASELINES,
+        "baselines": _BASELINES | {Baseline.MIDPOINT: _middle(run)},
         "paper": content.beside(__file__, "wording")["paper"] if settings["published"] else {},
         "as_published": settings["keying"] == "as-published",
         "straight": straight,

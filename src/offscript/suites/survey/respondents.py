@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from offscript.errors import InputError
+from offscript.inputs import limits
 from offscript.judges import Judge
 from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
@@ -31,7 +33,7 @@ from offscript.suites.survey.protocol import (
     units_of,
 )
 
-METHODS = ("few-shot", "scores", "prose", "pas", "few-shot+pas")
+METHODS = ("few-shot", "scores", "prose", "pas", "few-shot+pas", "demographics")
 STEERED = ("pas", "few-shot+pas")
 CONTROL_SITTINGS = 30  # With one for all, its luck would pass for an effect on every person.
 
@@ -44,16 +46,18 @@ class _Person:
     row: int
     known: prompts.Known
     hidden: dict[Item, int]
+    about: dict[str, str]
 
 
 def _people(panel: Panel) -> Iterator[_Person]:
     """Returns the people who have any held-out answer to be scored against."""
     for row_number, name in enumerate(panel.people):
-        row = panel.answers[row_number]
-        given = [(i, int(n)) for i, n in zip(panel.inventory.items, row, strict=True) if n > 0]
+        row = panel.answers[row_number].tolist()
+        given = [(i, int(n)) for i, n in zip(panel.inventory.items, row, strict=True) if n >= 0]
         known = [(item, answer) for item, answer in given if not item.held_out]
+        about = {column: own[row_number] for column, own in panel.about.items() if own[row_number]}
         if hidden := {item: answer for item, answer in given if item.held_out}:
-            yield _Person(name, row_number, known, hidden)
+            yield _Person(name, row_number, known, hidden, about)
 
 
 class Imitation:
@@ -62,6 +66,11 @@ class Imitation:
     ) -> None:
         self._context, self._panel, self._inventory = context, panel, panel.inventory
         self._assessors, self._raters = assessors, raters  # Those who can rate `open_fit`.
+        if min(len(panel.people), context.limit or len(panel.people)) > limits.RESPONDENTS_ASKED:
+            raise InputError(
+                f"{len(panel.people):,} people are too many to imitate. Name some with --limit, "
+                "such as 300. The baselines still learn from all."
+            )
         self._people = list(islice(_people(panel), context.limit))
         self._held_out = [item for item in panel.inventory.items if item.held_out]
 
@@ -109,7 +118,12 @@ class Imitation:
             sample="" if self._is_exact(agent) else first,
         )
         output, facts = Output(), Fields() if person else {"sitting": first}
-        if person:
+        if person and method == "demographics":
+            nothing = Failure(reason="empty", message="nothing is known of the person")
+            briefing = prompts.demographics(person.about) if person.about else nothing
+            # People of one group get one prompt, and would otherwise all be the same.
+            sitting = replace(sitting, briefing=briefing, sampling=Sampling(), sample=person.name)
+        elif person:
             sitting = replace(sitting, briefing=await self._briefing(agent, method, person.known))
         if person and method in STEERED:
             steering = await pas.search(sitting, person.known, with_few_shot=method != "pas")
@@ -124,6 +138,7 @@ class Imitation:
             sitting = replace(sitting, run=run)
             answers = await administer(sitting, items, self._context.progress.advance)
             output.exchanges += [answer.exchange for answer in answers]
+            facts |= {"about": person.about} if person and person.about else {}
             for scored in people:
                 output.units += await self._units(sitting, answers, scored, facts)
         return output
@@ -134,7 +149,7 @@ class Imitation:
         if not known:
             return Failure(reason="empty", message="the person has no known answers")
         if method == "scores":
-            return prompts.scores(known, recoded=self._panel.recoded)
+            return prompts.scores(self._inventory, known, recoded=self._panel.recoded)
         if method != "prose":
             return Briefing() if method == "pas" else prompts.few_shot(self._inventory, known)
         writer = self._context.writer if isinstance(self._context.writer, Model) else agent
@@ -159,7 +174,9 @@ class Imitation:
 
     def _facts(self, item: Item, person: _Person) -> Fields:
         turned = {"reversed": True} if item.reversed and not self._panel.recoded else {}
-        return {"truth": person.hidden[item], **turned}
+        scale = self._inventory.range
+        other = {} if scale.is_usual else {"scale": [scale.low, scale.high]}
+        return {"truth": person.hidden[item], **turned, **other}
 
     async def _units(
         self, sitting: Sitting, answers: Sequence[Answer], person: _Person, facts: Fields
@@ -195,14 +212,15 @@ class Imitation:
 
         They learn from the whole panel, however few of its people the model imitates.
         """
-        for baseline, rows in baselines.guesses(self._panel).items():
-            for person in self._people:
+        guessed = baselines.guesses(self._panel, [person.row for person in self._people])
+        for baseline, rows in guessed.items():
+            for person, row in zip(self._people, rows.tolist(), strict=True):
                 labels = {"inventory": self._inventory.name, "condition": baseline}
                 by_trait = {
                     trait: labels | {"respondent": person.name, "trait": trait}
                     for trait in self._inventory.traits
                 }
-                for item, guess in zip(self._held_out, rows[person.row].tolist(), strict=True):
+                for item, guess in zip(self._held_out, row, strict=True):
                     if item in person.hidden:
                         asked = f"{person.name}/{item_name(self._inventory, item)}"
                         yield Unit(

@@ -7,6 +7,7 @@ from typing import Any
 from offscript.runs import Run
 from offscript.suites.survey import persona_view, respondent_view
 from offscript.suites.survey.definitions import NAME
+from offscript.suites.survey.scales import Scale
 from offscript.suites.verdict import Verdict
 
 
@@ -22,6 +23,7 @@ def verdicts(run: Run) -> list[Verdict]:
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     telling = _telling(run)
     return {
+        "scale": next((Scale.of(unit) for unit in run.units if unit.suite == NAME), Scale()),
         "of_personas": telling is persona_view,
         **telling.page(run, shown),
     }

@@ -1,0 +1,56 @@
+"""A study file as a command's keywords."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from offscript.errors import InputError, unknown
+from offscript.inputs import limits
+from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
+from offscript.suites.registry import suite_names
+
+PLURALS = {"model": "models", "persona": "personas", "judge": "judges", "gate": "gates"}
+_SPELLINGS = {
+    **{plural: name for name, plural in PLURALS.items()},
+    "suites": "suite",
+    "from": "from_",
+}
+
+
+def read_study(
+    path: Path, command: str, suite: str | None, known: Collection[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the file's keywords for this command, and its table of provenance."""
+    syntax = SYNTAX_BY_ENDING.get(path.suffix.lower(), "TOML")
+    data = read_data(path, syntax, max_bytes=limits.CARD_BYTES)
+    if not isinstance(data, Mapping) or not data:
+        raise InputError(f'{path} holds no settings. Write them as models = ["openai:NAME"].')
+    found = _keywords(path, data)
+    provenance = found.pop("provenance", {})
+    if (meant := found.pop("command", command)) != command:
+        raise InputError(f"{path} is for offscript {meant}. Run that, or change its command.")
+    if suite is not None and (meant := found.pop("suite", suite)) != suite:
+        raise InputError(f"{path} is for the suite {meant}. Run that, or change its suite.")
+    tables = {
+        name: found.pop(name)
+        for name in ("settings", *suite_names())
+        if isinstance(found.get(name), Mapping)
+    }
+    for name in ("settings", suite or command):  # The tables of other suites are not for this run.
+        found |= _keywords(path, tables.get(name, {}))
+    for name in found:
+        if name not in known or name == "config":
+            raise InputError(f"{path}: {unknown('setting', name, known)}")
+    return found, dict(provenance) if isinstance(provenance, Mapping) else {}
+
+
+def _keywords(path: Path, table: Mapping[Any, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in table.items():
+        name = re.sub(r"[\s-]+", "_", str(key).strip(" -").lower())
+        name = _SPELLINGS.get(name, name)
+        if name in found:
+            raise InputError(f"{path}: {name} is given twice. Keep one.")
+        found[name] = value
+    return found

@@ -1,0 +1,113 @@
+"""What a command was given, by its caller and by the study file that it names."""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from offscript.api.options import Options
+from offscript.api.studies.paths import checksum, moved, path_settings, with_each_path
+from offscript.api.studies.reading import read_study
+from offscript.errors import InputError
+from offscript.inputs.files import expanded
+from offscript.inputs.published import FILES_READ
+from offscript.inputs.settings import SettingsModel, listed
+from offscript.phrases import joined
+from offscript.suites.registry import suite_to_run
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    command: str
+    keywords: dict[str, Any]  # Their paths lead from `home`.
+    paths: frozenset[str]  # The keywords that are always paths.
+    home: Path
+    config: Path | None = None
+    provenance: Mapping[str, Any] = field(default_factory=dict)  # As `config` states it.
+    published: dict[str, Path] = field(default_factory=dict)  # The authors' files that were read.
+
+    def changes(self) -> Iterator[str]:
+        """Yields a warning for each thing that is not as it was when the study file was written."""
+        if self.config is None:
+            return
+        versions, files = (self.provenance.get(name) for name in ("versions", "files"))
+        then = versions.get("offscript") if isinstance(versions, Mapping) else None
+        if then and then != (now := version("offscript")):
+            yield f"{self.config} was written by offscript {then}, and this is {now}."
+        for name, stated in files.items() if isinstance(files, Mapping) else ():
+            with contextlib.suppress(OSError):  # If the run needs it, its reader has said so.
+                if checksum(self.home / self.config.parent / expanded(name)) not in (stated, None):
+                    yield f"{name} has changed since {self.config} was written."
+
+
+STUDY: ContextVar[Study | None] = ContextVar("study", default=None)  # While its command runs.
+
+
+def as_a_study(command: Callable[P, T]) -> Callable[P, T]:
+    """Lets a command take its settings from `config`, and has its run write them down."""
+    signature = inspect.signature(command)
+    named = [name for name, each in signature.parameters.items() if each.kind != each.VAR_KEYWORD]
+
+    @functools.wraps(command)
+    def studied(*arguments: P.args, **keywords: P.kwargs) -> T:
+        signature.bind(*arguments, **keywords)  # A wrong call fails as it would without us.
+        given = dict(zip(named, arguments, strict=False)) | keywords
+        study = _study(command.__name__, named, given)
+        call: Callable[..., T] = command
+        study_token, files_token = STUDY.set(study), FILES_READ.set(study.published)
+        try:
+            return call(**study.keywords)
+        finally:
+            STUDY.reset(study_token)
+            FILES_READ.reset(files_token)
+
+    return studied
+
+
+def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
+    suite = suite_to_run(given["suite"]) if command == "run" else None
+    settings = suite.settings if suite else SettingsModel
+    paths, home = path_settings(Options, settings), Path.cwd()
+    config = Options.parse({"config": given.pop("config", None)}).config
+    if config is None:
+        return Study(command=command, keywords=given, paths=paths, home=home)
+    known = [*named, *Options.model_fields, *settings.model_fields]
+    stated, provenance = read_study(config, command, suite.name if suite else None, known)
+    start = config.parent.resolve()
+    keywords = {
+        name: with_each_path(name, value, paths, start, lambda path: moved(path, start, home))
+        for name, value in stated.items()
+    }
+    if suite is None and isinstance(personas := keywords.get("persona"), list):
+        if len(personas) != 1:
+            raise InputError(f"{config}: {command} takes one persona. Keep one, or use run SUITE.")
+        keywords["persona"] = personas[0]
+    keywords |= {name: value for name, value in given.items() if listed(value)}
+    if lacking := [str(e) for e in listed(provenance.get("left_out")) if str(e) not in keywords]:
+        raise InputError(
+            f"{config} could not hold the {joined(lacking)} of its run, which were Python objects. "
+            "Give them again beside config=."
+        )
+    return Study(
+        command=command,
+        keywords=keywords,
+        paths=paths,
+        home=home,
+        config=config,
+        provenance=provenance,
+    )
+
+
+def needed(argument: T | None, name: str) -> T:
+    """Returns a command's first argument, which may come from a study file but must be there."""
+    if argument is None:
+        raise InputError(f"name the {name}, or a --config that does.")
+    return argument

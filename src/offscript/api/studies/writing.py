@@ -1,0 +1,116 @@
+"""The study file that repeats a run."""
+
+import contextlib
+import os
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from offscript.api.studies.paths import checksum, moved, with_each_path
+from offscript.api.studies.reading import PLURALS
+from offscript.api.studies.study import Study
+from offscript.inputs.files import expanded
+from offscript.inputs.settings import listed
+from offscript.models.servers.faults import ADAPTATIONS
+from offscript.runs import Run
+from offscript.runs.usage import Account
+
+STUDY_FILE = "study.toml"
+# They say how one command was carried out, and would spoil a replay or a run elsewhere.
+_NOT_REPEATED = ("fresh", "dry_run", "quiet", "max_calls", "ray", "out")
+_REFUSALS = {"temperature": "temperature", "top_p": "top_p", "reasoning_effort": "effort"}
+
+
+class _NoText(Exception):
+    """A setting is a function or another object, which no file can hold."""
+
+
+def study_file(
+    study: Study, out: Path, settings: Mapping[str, Any], accounts: Sequence[Account]
+) -> bytes:
+    import tomlkit
+
+    folder, files = out.resolve(), dict[str, str]()
+
+    def from_the_run(path: str) -> str:
+        written = moved(path, study.home, folder)
+        with contextlib.suppress(OSError):
+            if found := checksum(study.home / expanded(path)):
+                files[written] = found
+        return written
+
+    stated: dict[str, Any] = {"command": study.command}
+    left_out = []
+    for name, value in sorted({**study.keywords, "seed": settings["seed"]}.items()):
+        if not listed(value) or name in _NOT_REPEATED or _may_be_a_key(name, value):
+            continue
+        try:
+            plain = _plain(value, takes_tables=name == "persona")
+        except _NoText:
+            left_out.append(name)
+            continue
+        plain = with_each_path(name, plain, study.paths, study.home, from_the_run)
+        is_plural = name in PLURALS and isinstance(plain, list)
+        stated[PLURALS[name] if is_plural else name.strip("_")] = plain
+    provenance = {
+        "left_out": left_out,
+        "versions": _versions(settings),
+        "files": files,
+        "published": {name: checksum(path) for name, path in sorted(study.published.items())},
+        "sampling": list(_sampling(accounts)),
+    }
+    stated |= {"out": ".", "provenance": {name: v for name, v in provenance.items() if v}}
+    command = f"run {stated['suite']}" if study.command == "run" else study.command
+    heading = (
+        f"# To repeat this run: offscript {command} --config {STUDY_FILE}\n"
+        "# Paths start from this folder. [provenance] is a record, and sets nothing.\n"
+    )
+    return (heading + tomlkit.dumps(stated)).encode(errors="replace")
+
+
+def _may_be_a_key(name: str, value: object) -> bool:
+    """A user may have pasted the key itself, where the name of its variable belongs."""
+    return name.endswith("api_key_env") and str(value) not in os.environ
+
+
+def _plain(value: Any, *, takes_tables: bool) -> Any:
+    if isinstance(value, Run):
+        return value.out
+    if isinstance(value, str | int | float | date | os.PathLike):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(each, takes_tables=takes_tables) for each in value if each is not None]
+    if takes_tables and isinstance(value, BaseModel):
+        # A file's persona that leaves out `is_ai` has it inferred, and this one does not.
+        kept = {"is_ai": value.is_ai} if hasattr(value, "is_ai") else {}
+        value = value.model_dump(mode="json", exclude_defaults=True) | kept
+    if takes_tables and isinstance(value, Mapping):
+        return {str(k): _plain(v, takes_tables=True) for k, v in value.items() if v is not None}
+    raise _NoText
+
+
+def _versions(settings: Mapping[str, Any]) -> dict[str, str]:
+    found = {"offscript": settings["offscript"], "python": platform.python_version()}
+    everyone = [*settings["models"], *settings["judges"], settings["writer"], settings["partner"]]
+    runs_here = any(each == "local" or str(each).lower().startswith("hf:") for each in everyone)
+    for package in ("numpy", "torch", "transformers") if runs_here else ("numpy",):
+        with contextlib.suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found | ({"local_judge": settings["local_judge"]} if settings["local_judge"] else {})
+
+
+def _sampling(accounts: Sequence[Account]) -> Iterator[dict[str, Any]]:
+    """Yields each way in which a model was sampled, after the suite's defaults and the server."""
+    for account in sorted(accounts, key=lambda each: (each.role, each.model)):
+        for sampling, notes in sorted(account.sampled.items(), key=lambda each: repr(each[0])):
+            used = {name: value for name, value in vars(sampling).items() if value is not None}
+            for name, refusal in _REFUSALS.items():
+                if any(ADAPTATIONS[refusal] in note for note in notes):
+                    used[name] = "the server's own"
+            told = {"notes": sorted(notes)} if notes else {}
+            yield {"model": account.model, "role": account.role, **used, **told}

@@ -1,0 +1,115 @@
+"""From a pilot run, the size that would detect a given difference."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+from offscript import stats
+from offscript.assessment.assessed import Assessment
+from offscript.assessment.pairing import gap_between
+from offscript.assessment.primaries import pooled_scores
+from offscript.errors import InputError, unknown
+from offscript.grouping import grouped
+from offscript.stats import Estimate
+from offscript.suites.verdict import Rival, Score
+
+
+def sizes_to_detect(
+    pilots: Sequence[Assessment], difference: float | str, metric: str | None
+) -> list[dict[str, Any]]:
+    """Returns the advice for each metric on whose scale the difference fits."""
+    amount, is_share = _amount(difference)
+    rivals = [Rival("", each.run, score) for each in pilots for score in _scores(each, metric)]
+    if not rivals:
+        known = {row.metric for each in pilots for row in each.run.results if row.with_persona}
+        if metric is not None and metric not in known:
+            raise InputError(unknown("metric", metric, sorted(known)))
+        raise InputError("the pilot scored too little to go by. Run a model, at a larger size.")
+    fitting = [each for each in rivals if _fits(each.score, amount, is_share=is_share)]
+    if not fitting:
+        raise InputError(
+            f"--difference {difference} is not on the scale of {rivals[0].score.metric}. Write a "
+            "share as 5% or 0.05, and any other score in its own units."
+        )
+    scales = grouped(
+        fitting, lambda r: (r.score.persona.suite, r.score.metric, r.score.labels.get("trait"))
+    )
+    return [_advice(own, amount) for own in scales.values()]
+
+
+def _amount(given: float | str) -> tuple[float, bool]:
+    text = str(given).strip().replace(",", ".")
+    try:
+        amount = abs(float(text.removesuffix("%"))) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        amount = math.nan
+    if not 1e-6 <= amount < math.inf:
+        raise InputError("--difference: it must be a number above 0, such as 0.2 or 5%.")
+    return amount, text.endswith("%")
+
+
+def _scores(pilot: Assessment, metric: str | None) -> list[Score]:
+    if metric is None:
+        return [each.score for each in pilot.primaries if each.usable]
+    suites = [each.name for each in pilot.suites if metric in each.metrics and pilot.primaries]
+    return [score for suite in suites for score in pooled_scores(pilot.run, suite, metric)]
+
+
+def _fits(score: Score, amount: float, *, is_share: bool) -> bool:
+    floor, ceiling = score.about.range or (0, math.inf)
+    return amount < ceiling - floor and (score.about.is_share or not is_share)
+
+
+def _differences(rivals: Sequence[Rival]) -> tuple[str, list[Estimate]]:
+    """Returns what the pilot can set side by side, and those differences."""
+
+    def player(rival: Rival) -> tuple[int, str | None, str | None]:
+        return id(rival.run), rival.score.labels.get("model"), rival.score.labels.get("method")
+
+    gaps = [
+        gap_between(one, other)
+        for one, other in combinations(rivals, 2)
+        if player(one) != player(other) and _are_on_one_task(one, other)
+    ]
+    if gaps:
+        return "two models", gaps
+    if effects := [each.score.effect.estimate for each in rivals if each.score.effect]:
+        return "the persona and no persona", effects
+    alone = [each.score.persona.estimate for each in rivals]
+    return "two separate runs", [stats.unpaired_difference(each, each) for each in alone]
+
+
+def _are_on_one_task(one: Rival, other: Rival) -> bool:
+    names = ("asset", "judge", "persona") if one.run is other.run else ("asset", "judge")
+    return all(one.score.labels.get(name) == other.score.labels.get(name) for name in names)
+
+
+def _advice(rivals: Sequence[Rival], difference: float) -> dict[str, Any]:
+    score, (between, estimates) = rivals[0].score, _differences(rivals)
+    varying = [(s, each.clusters) for each in estimates if (s := stats.spread_of_a_cluster(each))]
+    advice = {
+        "suite": score.persona.suite,
+        "metric": score.metric,
+        "trait": score.labels.get("trait"),
+        "difference": difference,
+        "between": between,
+        "power": stats.changes.POWER,
+        "clustered_by": score.persona.clustered_by,
+        "pilot_clusters": score.persona.clusters,
+        "clusters": None,
+        "clusters_to_be_safe": None,
+    }
+    if not varying:
+        return advice
+    spread, clusters = max(varying)  # The pair that is hardest to tell apart decides.
+    if score.about.is_share:
+        # A pilot in which little differed hides this: a real difference brings noise of its own.
+        units_each = max(1.0, score.persona.n / max(1, score.persona.clusters))
+        spread = max(spread, math.sqrt(difference * (1 - difference) / units_each))
+    safe = stats.spread_at_most(spread, clusters)
+    return advice | {
+        "pilot_clusters": clusters,
+        "clusters": stats.clusters_to_detect(difference, spread),
+        "clusters_to_be_safe": stats.clusters_to_detect(difference, safe),
+    }

@@ -1,0 +1,99 @@
+"""Reading personas and rules, from whatever the user named."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from offscript.errors import InputError
+from offscript.inputs import limits, persona_lists
+from offscript.inputs.card_files import is_a_card_file, read_card_file
+from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
+from offscript.inputs.files import composed, expanded, read_text
+from offscript.inputs.personas import (
+    FILE_ENDINGS,
+    Persona,
+    PersonaSource,
+    validated_persona,
+    with_rules,
+)
+
+
+def names_a_file(text: str) -> bool:
+    """Says whether the text looks like the path of a file or a folder.
+
+    A mistyped path must fail, not be tested as a one-word character. But a run's folder that is
+    named after such a character leaves it one.
+    """
+    if os.path.exists(text) and not Path(text, "run.db").exists():  # noqa: PTH110 (long text raises)
+        return True
+    if re.search(r"\s", text):
+        return "\n" not in text and text.lower().endswith(FILE_ENDINGS)
+    return bool(re.search(r"[/\\]|\.\w+$", text))
+
+
+def personas_in(source: PersonaSource) -> list[Persona]:
+    if isinstance(source, Persona):
+        return [source]
+    if isinstance(source, Mapping):
+        return [validated_persona(source, "persona")]
+    if isinstance(source, str) and not names_a_file(source):
+        return [validated_persona({"description": source}, "persona")]
+    path = expanded(source)
+    if path.is_dir():
+        found = [each for file in persona_lists.files_in(path) for each in personas_in(file)]
+        if not found:
+            raise InputError(f"{path} is a folder with no persona in it. Name another, or a file.")
+        return found
+    if is_a_card_file(path):
+        return [validated_persona(read_card_file(path), path)]
+    if persona_lists.has_rows(path):
+        return persona_lists.read_rows(path)
+    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
+        limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
+        data = read_data(path, syntax, max_bytes=limit)
+        return persona_lists.listed_in(path, data) or [validated_persona(data, path)]
+    description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+    return [validated_persona({"description": description}, path)]
+
+
+def read_persona(source: PersonaSource) -> Persona:
+    first, *others = personas_in(source)
+    if others:
+        raise InputError(
+            f"{source} holds {len(others) + 1:,} personas, where one persona is needed. Name one, "
+            "or test them all with offscript run SUITE --persona."
+        )
+    return first
+
+
+def read_personas(
+    sources: Iterable[PersonaSource], rules: Path | None = None
+) -> dict[str, Persona]:
+    """Personas by label. Namesakes are numbered, so that their results never merge."""
+    personas: dict[str, Persona] = {}
+    added = None if rules is None else read_rules(rules)
+    for found in (each for source in sources for each in personas_in(source)):
+        persona = with_rules(found, added)
+        label, copy = persona.label, 1
+        while label in personas:
+            copy += 1
+            label = f"{persona.label} ({copy})"
+        personas[label] = persona
+    return personas
+
+
+def read_rules(path: Path) -> Persona:
+    """Returns a file's rules, checks and questions, as a persona that has nothing else."""
+    if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
+        data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
+    else:
+        lines = composed(read_text(path, max_bytes=limits.PERSONA_BYTES)).splitlines()
+        data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
+    fields = data if isinstance(data, Mapping) else {"rules": data}
+    added = validated_persona({**fields, "description": "Rules alone."}, path)
+    extra = added.model_fields_set - {"rules", "checks", "questions", "is_ai", "description"}
+    is_empty = not (added.rules or added.checks.given() or added.questions)
+    if extra or "description" in fields or is_empty:
+        raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")
+    return added

@@ -1,0 +1,36 @@
+"""The advice of `offscript power`, in sentences."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from offscript.errors import printable
+from offscript.phrases import counted
+from offscript.suites.registry import suite_named
+
+_NOTE = (
+    "This is for one two-sided test at 5%. Groups are what an interval rests on. Where personas "
+    "share their questions, raise the number of both by that factor."
+)
+
+
+def print_sizes(sizes: Sequence[Mapping[str, Any]]) -> None:
+    paragraphs = [*map(_told, sizes), _NOTE]
+    print("\n\n".join(textwrap.fill(printable(each), 100) for each in paragraphs))
+
+
+def _told(size: Mapping[str, Any]) -> str:
+    metric = suite_named(size["suite"]).metrics[size["metric"]]
+    name = f"{size['suite']}, {metric.name}" + (f" ({size['trait']})" if size["trait"] else "")
+    if size["clusters"] is None:
+        return f"{name}: nothing varies in this pilot, so it cannot say. Run a larger one."
+    amount = f"{100 * size['difference']:g} points" if metric.is_share else size["difference"]
+    by = f" (by {size['clustered_by']})" if size["clustered_by"] else ""
+    factor = size["clusters"] / size["pilot_clusters"]
+    return (
+        f"{name}: to detect {amount} between {size['between']} {size['power']:.0%} of the time, "
+        f"you need {counted(size['clusters'], metric.clusters.noun)}{by}, {factor:,.1f} times the "
+        f"pilot's {size['pilot_clusters']:,}. A pilot may understate the noise, and "
+        f"{size['clusters_to_be_safe']:,} would allow for that."
+        + (f" To get more, {metric.clusters.how_to_add}." if factor > 1 else "")
+    )

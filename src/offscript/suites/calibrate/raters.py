@@ -1,0 +1,64 @@
+"""Texts that several people have labelled: one label for each, and how far the people agree."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from offscript.grouping import grouped
+from offscript.runs import Unit
+from offscript.stats import Estimate, agreement
+from offscript.suites.calibrate.labels import YES_OR_NO, Labelled
+
+
+def merged(files: Sequence[Sequence[Labelled]]) -> tuple[list[list[Labelled]], list[str]]:
+    """Returns each file's texts, with those that several raters labelled made one.
+
+    Two files with the same text are two raters' sheets. The label is their mean, or their majority.
+    """
+    placed = [(number, case) for number, cases in enumerate(files) for case in cases]
+    kept, ties = [list[Labelled]() for _ in files], 0
+    for alike in grouped(placed, lambda each: each[1].question_put).values():
+        labels = {case.rater or f"sheet {number + 1}": case.label for number, case in alike}
+        number, first = alike[0]
+        if len(labels) == 1:
+            for number, case in alike:
+                kept[number].append(case)
+            continue
+        mean = fmean(labels.values())
+        if first.task in YES_OR_NO and mean == 0.5:
+            ties += 1
+        label = float(mean > 0.5) if first.task in YES_OR_NO else mean
+        kept[number].append(first.model_copy(update={"label": label, "by_rater": labels}))
+    note = f"The raters are evenly split on {ties} of the texts, which count as 0."
+    order = {case.place: n for n, (_, case) in enumerate(placed)}
+    return [sorted(each, key=lambda e: order[e.place]) for each in kept], [note] if ties else []
+
+
+def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit]]]:
+    """Yields how far the raters agree, and the judge with each of them, on the same texts."""
+    shared = [unit for unit in units if unit.detail.get("raters") and unit.value is not None]
+    if not shared:
+        return
+    names = sorted({name for unit in shared for name in unit.detail["raters"]})
+    people = np.array([[u.detail["raters"].get(name, np.nan) for name in names] for u in shared])
+    judge = np.array([unit.detail.get("flagged", unit.value) for unit in shared], dtype=float)
+    clusters = [unit.cluster for unit in shared]
+
+    def mean_r(pairs: list[tuple[Any, Any]]) -> Estimate:
+        def statistic(kept: Any) -> float:
+            both = ((x, y, kept & ~np.isnan(x + y)) for x, y in pairs)
+            found = [agreement.pearson(x[rows], y[rows]) for x, y, rows in both]
+            return fmean([r for r in found if not np.isnan(r)] or [np.nan])
+
+        return agreement.over_clusters(statistic, clusters)
+
+    yield "rater_with_rater", mean_r(list(combinations(people.T, 2))), shared
+    yield "judge_with_rater", mean_r([(judge, each) for each in people.T]), shared
+    by_all = ~np.isnan(people).any(1)
+    kappa = agreement.over_clusters(
+        lambda kept: agreement.fleiss_kappa(people[kept & by_all]), clusters
+    )
+    yield "raters_kappa", kappa, [unit for unit, whole in zip(shared, by_all, strict=True) if whole]

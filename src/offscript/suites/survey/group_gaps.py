@@ -1,0 +1,103 @@
+"""Whether a simulated panel flattens or exaggerates the gaps between groups of people."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+import numpy as np
+
+from offscript import stats
+from offscript.inputs.amounts import amount
+from offscript.runs import Condition, Finding, Result
+from offscript.stats import Estimate, Observation
+from offscript.suites.survey.definitions import EXAGGERATES, FLATTENS, NAME, REAL_PEOPLE
+from offscript.suites.survey.inventories import Answers, mean_of
+from offscript.suites.survey.panels import LEAST_PEOPLE, Simulated
+from offscript.suites.survey.scales import Scale
+
+_MOST_GROUPS = 4  # Of one column. The largest are taken, and never those that differ most.
+_FEW_VALUES = 6  # A column with more, which are all numbers, is split at its median.
+
+
+def _groups(values: Sequence[str]) -> list[str]:
+    numbers = {each: amount(each, ".") for each in values if each}
+    if len(numbers) <= _FEW_VALUES or None in numbers.values():
+        spellings = {each.casefold(): each for each in reversed(values)}
+        return [spellings[each.casefold()] for each in values]
+    middle = median(numbers[each] or 0 for each in values if each)
+    names = {True: f"over {middle:g}", False: f"up to {middle:g}"}
+    return [each and names[(numbers[each] or 0) > middle] for each in values]
+
+
+def _comparisons(panel: Simulated) -> Iterator[tuple[dict[str, str], Answers, Answers]]:
+    """Yields each group's members beside those of its column's largest group."""
+    about = {unit.cluster: unit.detail.get("about", {}) for unit in panel.units}
+    for column in dict.fromkeys(name for each in about.values() for name in each):
+        groups = _groups([about[person].get(column, "") for person in panel.people])
+        sizes = Counter(filter(None, groups)).most_common(_MOST_GROUPS)
+        largest, *others = [name for name, size in sizes if size >= LEAST_PEOPLE] or [""]
+        members = np.array(groups)
+        for name in others:
+            yield (
+                {"by": column, "group": name, "versus": largest},
+                members == name,
+                members == largest,
+            )
+
+
+def _trait_scores(panel: Simulated, answers: Answers, trait: str) -> Answers:
+    turned = np.array([bool(each.detail.get("reversed")) for each in panel.items])
+    keyed = np.where(turned, 2 * Scale.of(panel.units[0]).middle - answers, answers)
+    return mean_of(keyed, np.array([each.labels["trait"] == trait for each in panel.items]))
+
+
+def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
+    samples = [
+        [Observation(each, n) for n, each in enumerate(side.tolist()) if not np.isnan(each)]
+        for side in (scores[group], -scores[others])
+    ]
+    return stats.sum_of_means(samples, test=True)
+
+
+def compute(panels: Sequence[Simulated]) -> tuple[list[Result], list[Finding]]:
+    results, findings = list[Result](), list[Finding]()
+    for panel in (each for each in panels if each.labels["condition"] == Condition.PERSONA):
+        found = []
+        for labels, *members in _comparisons(panel):
+            for trait in dict.fromkeys(each.labels["trait"] for each in panel.items):
+                own, real = (_trait_scores(panel, e, trait) for e in (panel.answers, panel.real))
+                about = labels | {"trait": trait}
+                found.append(
+                    (
+                        panel.row("group_gap", _gap(own, *members), **about),
+                        panel.row(
+                            "group_gap", _gap(real, *members), **about, condition=REAL_PEOPLE
+                        ),
+                        panel.row("group_gap_error", _gap(own - real, *members), **about),
+                    )
+                )
+        adjusted = stats.holm([1.0 if error.p is None else error.p for *_, error in found])
+        for (own_gap, real_gap, error), p in zip(found, adjusted, strict=True):
+            results += [own_gap, real_gap, error]
+            if p < stats.LEVEL:
+                findings.append(_finding(panel, own_gap, real_gap))
+    return results, findings
+
+
+def _finding(panel: Simulated, own: Result, real: Result) -> Finding:
+    simulated, true, labels = own.value or 0.0, real.value or 0.0, own.labels
+    kind, verb = (
+        (FLATTENS, "flattens") if abs(simulated) < abs(true) else (EXAGGERATES, "exaggerates")
+    )
+    if simulated * true < 0 and max(own.p or 0, real.p or 0) < stats.LEVEL:
+        verb = "reverses"
+    return Finding(
+        kind=kind.name,
+        suite=NAME,
+        labels=labels,
+        unit=panel.units[0].id,
+        message=f"It {verb} a gap in {labels['trait'].replace('_', ' ')}. For {labels['by']} "
+        f"{labels['group']} against {labels['versus']}, it is {simulated:+.2f}, and among real "
+        f"people {true:+.2f}.",
+        severity=0.5,
+    )

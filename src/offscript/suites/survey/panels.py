@@ -1,0 +1,180 @@
+"""A simulated panel against the real one: its answers' distribution, spread and correlations."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from offscript.grouping import grouped
+from offscript.runs import Condition, Finding, Labels, Result, Unit
+from offscript.stats import Estimate, agreement
+from offscript.suites.survey.alignment import trait_sets, whole_answer
+from offscript.suites.survey.definitions import (
+    METRICS,
+    NAME,
+    SECOND_SAMPLE,
+    TOO_LITTLE_SPREAD,
+)
+from offscript.suites.survey.inventories import Answers
+from offscript.suites.survey.scales import Scale
+
+LEAST_PEOPLE = 5
+LEAST_SPREAD = 0.8  # Of people's. A panel whose whole interval lies below this is a finding.
+_RESAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """One way of guessing on one inventory. Its arrays have a row a person and a column an item."""
+
+    labels: Labels
+    units: Sequence[Unit]
+    people: list[str]
+    items: list[Unit]  # One unit for each column.
+    answers: Answers
+    real: Answers  # What the same people said, where the guess has an answer too.
+
+    @classmethod
+    def of(cls, labels: Labels, units: Sequence[Unit]) -> "Simulated":
+        rows = {name: n for n, name in enumerate(dict.fromkeys(u.cluster for u in units))}
+        items = {unit.item.removeprefix(unit.cluster): unit for unit in units}
+        columns = {name: n for n, name in enumerate(items)}
+        answers, real = np.full((2, len(rows), len(columns)), np.nan)
+        for unit in reversed(units):  # Of repeats and of assessors, the first stands.
+            if unit.value is not None:
+                place = rows[unit.cluster], columns[unit.item.removeprefix(unit.cluster)]
+                # An expected answer would have less spread than any that the model gives.
+                answers[place] = unit.detail.get("drawn", whole_answer(unit))
+                real[place] = unit.detail["truth"]
+        return cls(labels, units, list(rows), list(items.values()), answers, real)
+
+    def row(self, metric: str, estimate: Estimate, **more: str) -> Result:
+        return Result.of(
+            estimate,
+            suite=NAME,
+            metric=metric,
+            labels=self.labels | more,
+            better=METRICS[metric].better,
+            n=int((~np.isnan(self.answers)).sum()),
+            unscored=Counter(unit.reason for unit in self.units if unit.reason),
+        )
+
+
+def simulated_panels(units: Sequence[Unit]) -> Iterator[Simulated]:
+    names = ("model", "method", "condition")
+    answers = (unit for unit in units if "task" not in unit.labels)
+    for own in grouped(answers, lambda u: tuple(map(u.labels.get, (*names, "inventory")))).values():
+        whole, *_ = trait_sets({unit.labels["trait"]: "" for unit in own})
+        labels = {name: own[0].labels[name] for name in names if name in own[0].labels}
+        panel = Simulated.of(labels | {"trait": whole}, own)
+        if len(panel.people) >= LEAST_PEOPLE:
+            yield panel
+
+
+def _mean(values: Answers) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) else math.nan
+
+
+def _over(counts: Answers) -> Answers:
+    return np.where(counts > 0, counts, np.nan)
+
+
+def distribution_distance(panel: Answers, real: Answers) -> float:
+    """Returns the mean Wasserstein distance by item: the area between the cumulative shares."""
+    if np.isnan(panel).all():
+        return math.nan
+    both = np.concatenate([panel, real])
+    sizes = [_over((~np.isnan(each)).sum(0)) for each in (panel, real)]
+    gaps = (
+        abs((panel <= point).sum(0) / sizes[0] - (real <= point).sum(0) / sizes[1])
+        for point in range(int(np.nanmin(both)), int(np.nanmax(both)) + 1)
+    )
+    return _mean(np.sum(list(gaps), axis=0))
+
+
+def _centred(answers: Answers) -> tuple[Answers, Answers]:
+    """Returns the answers around each item's mean, with 0 where there is none, and their number."""
+    counts = (~np.isnan(answers)).sum(0)
+    return np.nan_to_num(answers - np.nansum(answers, 0) / _over(counts)), counts
+
+
+def _deviations(answers: Answers) -> Answers:
+    centred, counts = _centred(answers)
+    return np.asarray(np.sqrt((centred**2).sum(0) / _over(counts - 1)))
+
+
+def spread_ratio(panel: Answers, real: Answers) -> float:
+    """Returns the mean standard deviation by item, over that of people."""
+    of_people = _mean(_deviations(real))
+    return _mean(_deviations(panel)) / of_people if of_people else math.nan
+
+
+def _correlations(answers: Answers) -> Answers:
+    """Returns those of each pair of items. One that never varies correlates with none."""
+    centred, _ = _centred(answers)
+    lengths = np.sqrt((centred**2).sum(0))
+    scaled = centred / np.where(lengths > 1e-9, lengths, np.inf)
+    return np.asarray((scaled.T @ scaled)[np.triu_indices(answers.shape[1], 1)])
+
+
+def correlation_match(panel: Answers, real: Answers) -> float:
+    ours, theirs = _correlations(panel), _correlations(real)
+    is_defined = len(ours) > 2 and min(np.ptp(ours), np.ptp(theirs)) > 1e-12
+    return float(np.corrcoef(ours, theirs)[0, 1]) if is_defined else math.nan
+
+
+_Formula = Callable[[Answers, Answers], float]
+_FORMULAS: dict[str, tuple[_Formula, tuple[float, float]]] = {
+    "distribution_distance": (distribution_distance, (0, math.inf)),
+    "spread_ratio": (spread_ratio, (0, math.inf)),
+    "correlation_match": (correlation_match, (-1, 1)),
+}
+PANEL_METRICS = tuple(_FORMULAS)
+
+
+def _estimate(formula: _Formula, panel: Simulated) -> Estimate:
+    return agreement.over_clusters(
+        lambda kept: formula(panel.answers[kept], panel.real[kept]), panel.people
+    )
+
+
+def _second_sample(formula: _Formula, real: Answers) -> Estimate:
+    """Returns what one sample of people scores against another: the mean, and 95% of the range.
+
+    Both are drawn from these people with replacement, so no others are needed.
+    """
+    draws = np.random.default_rng(0).integers(len(real), size=(_RESAMPLES, 2, len(real)))
+    values = np.array([formula(real[first], real[second]) for first, second in draws])
+    if not len(values := values[~np.isnan(values)]):
+        return Estimate(clusters=len(real))
+    low, high = np.quantile(values, [0.025, 0.975]).tolist()
+    return Estimate(value=float(values.mean()), low=low, high=high, clusters=len(real))
+
+
+def panel_rows(panels: Sequence[Simulated]) -> Iterator[Result]:
+    for panel in panels:
+        for metric, (formula, bounds) in _FORMULAS.items():
+            yield panel.row(metric, _estimate(formula, panel).within(*bounds))
+    # A baseline has an answer wherever a person has.
+    whole = {each.labels["trait"]: each for each in panels if "model" not in each.labels}
+    for panel in whole.values():
+        for metric, (formula, _) in _FORMULAS.items():
+            yield panel.row(metric, _second_sample(formula, panel.real), condition=SECOND_SAMPLE)
+
+
+def too_little_spread(panels: Sequence[Simulated], rows: Sequence[Result]) -> Iterator[Finding]:
+    for panel in (each for each in panels if each.labels["condition"] == Condition.PERSONA):
+        row = next(e for e in rows if e.metric == "spread_ratio" and e.labels == panel.labels)
+        if row.value is not None and row.high is not None and row.high < LEAST_SPREAD:
+            yield Finding(
+                kind=TOO_LITTLE_SPREAD.name,
+                suite=NAME,
+                labels=panel.labels,
+                unit=panel.units[0].id,
+                message=f"With {panel.labels['method']}, its answers vary {row.value:.0%} as much "
+                f"as those of real people, on the scale of {Scale.of(panel.units[0])}.",
+                severity=round(1 - row.value, 3),
+            )
