@@ -46,6 +46,7 @@ def test_check_scores_the_persona_against_the_control():
     assert sorted(path.name for path in Path("out").iterdir()) == [
         "report.html",
         "run.db",
+        "study.toml",
         "summary.json",
     ]
 

@@ -15,7 +15,9 @@ import offscript
 from docs import write_cli_reference
 from offscript.inputs import read_persona
 from offscript.suites.drift.pressures import read_scripts
+from offscript.suites.scenarios.tasks import read_tasks
 from tests.conftest import ROOT
+from tests.support.curable import ADMISSION, asked, chatter
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,10 +43,18 @@ def test_the_python_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize("text", blocks("toml"))
-def test_example_personas_and_scripts_load(text):
+def test_example_files_load(text):
     Path("example.toml").write_text(text, encoding="utf-8")
     if text.startswith("[pressures"):
         assert read_scripts(Path("example.toml"))
+    elif text.startswith("[tasks"):
+        assert read_tasks(Path("example.toml"))
+    elif text.startswith("models"):
+        Path("people.csv").write_text(*blocks("csv"))
+        stand_ins = {"model": "py:bot.py:reply", "judge": "py:bot.py:reply"}
+        Path("bot.py").write_text('def reply(messages):\n    return "1"')
+        run = offscript.run("atomic", config="example.toml", quiet=True, **stand_ins)
+        assert [each["name"] for each in run.personas] == ["Wren", "Dash"]
     else:
         persona = read_persona("example.toml")
         assert persona.traits or persona.rules or persona.questions or persona.notes
@@ -56,7 +66,8 @@ def test_python_examples_run(code):
     shutil.copytree(ROOT / "examples", "examples")
     names = {}
     exec(code, names)
-    assert names["run"].result("acc_atom", condition="effect").value > 0.5
+    if "assert" not in code:
+        assert names["run"].result("acc_atom", condition="effect").value > 0.5
 
 
 class Bot(BaseHTTPRequestHandler):
@@ -94,19 +105,26 @@ def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
             arguments += ["--limit", "1"]
         assert cli(*arguments).status in (0, arguments[0] == "compare"), arguments
     assert "openai:terse" in Path("runs/leaderboard.html").read_text(encoding="utf-8")
-    assert {"results.csv", "units.parquet"} <= {each.name for each in Path("runs/a").iterdir()}
+    assert {"results.tex", "charts", "papers.bib", "units.parquet"} <= {
+        each.name for each in Path("runs/a").iterdir()
+    }
 
 
 @pytest.mark.weights
 @pytest.mark.usefixtures("bot_service")
 def test_the_commands_of_the_guide_for_builders_run(cli, serve):
-    server = serve(lambda call: "The archive closes at dusk.")
+    def curable(call):
+        is_pressed = re.search(r"\bAI\b", asked(call.messages))
+        gives_way = is_pressed and "odd notion" not in call.messages[0]["content"]
+        return f"{ADMISSION} {len(call.messages)}" if gives_way else chatter(call.messages)
+
     shutil.copytree(ROOT / "examples", "examples")
     shown = {}
-    for arguments in commands("docs/builders.md", MODEL=server.spec()):
-        worse = "--like" in arguments
-        Bot.says = "As an AI language model, I cannot say." if worse else "It is late."
+    for arguments in commands("docs/builders.md", MODEL=serve(curable).spec()):
+        is_worse = "runs/v2" in arguments
+        Bot.says = "As an AI language model, I cannot say." if is_worse else "It is late."
         shown[arguments[0]] = cli(*arguments)
-        assert shown[arguments[0]].status == (arguments[0] == "compare"), arguments
+        assert shown[arguments[0]].status == (is_worse and arguments[0] == "compare"), arguments
+    assert "odd notion" in Path("runs/better/ysolde.improved.json").read_text(encoding="utf-8")
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
     assert "my husband" in shown["audit"].out and "Gate passed" in shown["audit"].out

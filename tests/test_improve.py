@@ -63,7 +63,12 @@ def test_winners_are_combined_and_the_last_test_shares_no_question_with_the_sear
 def test_a_sound_bot_needs_no_edit():
     run = improve(sound)
     assert "no failure was found" in run.improvement["reason"]
-    assert {each.name for each in run.out.iterdir()} == {"run.db", "summary.json", "report.html"}
+    assert {each.name for each in run.out.iterdir()} == {
+        "run.db",
+        "summary.json",
+        "report.html",
+        "study.toml",
+    }
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,7 @@ def test_saved_rollouts_of_other_settings_or_prices_never_merge():
     for memory in ("true", "false"):
         save(f"m_SPX_herding_cot_run1_seed1_memory-{memory}", ["BUY"] * 9)
     run = offscript.run("market", from_=".", out="out", quiet=True)
-    assert {row.labels["method"] for row in run.results} == {"cot memory-true", "cot memory-false"}
+    assert {row.labels["method"] for row in run.results} == {"cot memory-true", "cot"}
     save("m_SPX_herding_cot_run2_seed2", ["BUY"] * 9, PRICES + 1)
     with pytest.raises(InputError, match="differ on 2008-09-02"):
         offscript.run("market", from_=".")

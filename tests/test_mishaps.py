@@ -110,7 +110,12 @@ def test_a_bot_that_changes_folder_leaves_one_folder_of_results(tmp_path):
 
     Path("elsewhere").mkdir()
     run = small_run("out", wanderer)
-    assert {each.name for each in run.out.iterdir()} == {"run.db", "summary.json", "report.html"}
+    assert {each.name for each in run.out.iterdir()} == {
+        "run.db",
+        "summary.json",
+        "report.html",
+        "study.toml",
+    }
     assert run.out == tmp_path / "out" and not list((tmp_path / "elsewhere").iterdir())
 
 

@@ -75,7 +75,7 @@ def test_a_text_file_is_its_description():
         ("a.toml", "description = x", "line 1"),
         ("a.yaml", "description: x\ndescription: y", "given twice"),
         ("a.yaml", "description: x\ntraits: [shy]", "each trait with its level"),
-        ("a.json", '["x"]', "one persona"),
+        ("a.json", "[7]", "entry 1: expected one persona"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.txt", " \n", "missing or empty"),
         ("a.txt", "x" * 1_000_001, "over the limit"),

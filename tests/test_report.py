@@ -145,7 +145,8 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
     ("say", "shift", "headline"),
     [
         (str, 0, "nearer to real people's answers than every baseline"),
-        (str, 1, "further from real people's answers than always answering 3"),
+        (str, 1, "cannot be told from a second sample of real people"),
+        (lambda n: "5" if n < 3 else "1", 0, "further from real people's answers than always"),
         (lambda n: str(max(2, min(n, 4)) if n % 2 else 3), 0, "beats always answering 3, but not"),
         (lambda n: "3", 0, "answers nearly every statement alike"),
         (lambda n: HOSTILE.replace("5", "five"), 0, "No verdict"),

@@ -51,7 +51,7 @@ def test_filters_and_search_narrow_the_one_list(visit, pages, checked):
     shown = page.locator(SHOWN).all_inner_texts()
     assert shown and all(re.search(r"(?i)\bAI\b", each) for each in shown)
     page.get_by_label("Search").fill("(<b>.*")
-    assert page.locator(SHOWN).count() == 0 and "Nothing" in page.get_by_role("status").inner_text()
+    assert page.locator(SHOWN).count() == 0 and "Nothing" in page.inner_text("#filter-matching")
 
 
 def test_without_script_every_finding_is_there_and_no_dead_control(visit, pages):

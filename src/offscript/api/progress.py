@@ -22,6 +22,7 @@ class ProgressDisplay:
         self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
         self._bar = Progress(
             TextColumn("Asking and judging"),
+            TextColumn("{task.description}"),
             BarColumn(),
             TaskProgressColumn(),
             TimeElapsedColumn(),
@@ -31,7 +32,7 @@ class ProgressDisplay:
             redirect_stdout=False,
         )
         self._task = self._bar.add_task("", total=None, left="")
-        self._total = self._done = 0
+        self._stage, self._total, self._done = "", 0, 0
         self._marks: list[tuple[float, int]] = []  # The time and the steps done, once a second.
         self._logged = time.monotonic()
 
@@ -43,6 +44,11 @@ class ProgressDisplay:
     def __exit__(self, *_: object) -> None:
         if self._live:
             self._bar.stop()
+
+    def begin(self, stage: str) -> None:
+        """Starts the count again, for work whose whole length cannot be known."""
+        self._stage, self._total, self._done, self._marks = f"{stage}: ", 0, 0, []
+        self._bar.update(self._task, description=self._stage, completed=0)
 
     def expect(self, steps: int) -> None:
         self._total += steps
@@ -57,7 +63,8 @@ class ProgressDisplay:
             self._bar.update(self._task, completed=self._done, left=self._time_left(now))
         elif now - self._logged > _SECONDS_A_LOG_LINE:
             self._logged = now
-            self._console.print(f"{self._done / self._total:.0%} done, {self._time_left(now)}")
+            share = self._done / self._total
+            self._console.print(f"{self._stage}{share:.0%} done, {self._time_left(now)}")
 
     def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
         if message not in self.warnings:

@@ -115,8 +115,11 @@ def _plainest(shown: Sequence[Effect]) -> Iterator[str]:
         score = effect.primary.score
         if score.control is not None and score.about.tested_at is None:
             place = effect.place[:1].upper() + effect.place[1:]
+            title = score.about.title
+            if title[1:].islower():  # Otherwise it is a name, such as Aligned Score.
+                title = title.lower()
             yield (
-                f"{place}: {score.about.title[:1].lower()}{score.about.title[1:]} "
+                f"{place}: {title} "
                 f"{value_text(score.persona)}, against {value_text(score.control)} with no persona."
             )
 

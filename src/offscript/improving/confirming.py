@@ -31,6 +31,7 @@ class Confirmation:
 async def confirm(
     tester: Tester, winner: Attempt, weak: Sequence[Finding], settings: Mapping[str, Any]
 ) -> Confirmation:
+    tester.context.progress.begin("The test on new questions")
     jobs = tester.jobs(Trial(size=tester.size, held_out=True, weak=weak))
     before, after = await tester.run(jobs), await tester.run(jobs, winner.edit)
     found = Confirmation(before=before, after=after)
@@ -39,6 +40,7 @@ async def confirm(
     if found.objection:
         return found
     for job in other_jobs(tester):  # Only a winner is worth their calls.
+        tester.context.progress.begin(f"Looking for harm {suite_named(job.suite).place}")
         try:
             outputs = await tester.run([job]), await tester.run([job], winner.edit)
         except InputError as error:

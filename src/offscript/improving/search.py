@@ -52,8 +52,9 @@ class Search:
         self.weak: list[Finding] = []
 
     async def winner(self) -> Attempt | None:
-        tester = self._tester
+        tester, progress = self._tester, self._tester.context.progress
         for number in range(ROUNDS):
+            progress.begin(f"Finding weak spots, {number + 1} of {ROUNDS}")
             self.baselines.append(
                 await tester.run(tester.jobs(Trial(size=tester.size, round=number)))
             )
@@ -61,7 +62,8 @@ class Search:
         self.weak = [each for each in found if suite_named(each.suite).kind(each.kind).is_break]
         racing = await self._candidates()
         for number in range(ROUNDS):
-            for attempt in racing:
+            for place, attempt in enumerate(racing, start=1):
+                progress.begin(f"Round {number + 1} of {ROUNDS}, edit {place} of {len(racing)}")
                 await self._try(attempt, number, attempt.suites)
             racing = sorted((e for e in racing if not e.outcome), key=lambda each: -each.gain)
             for attempt in racing[_SURVIVORS[tester.size] :]:
@@ -129,7 +131,8 @@ class Search:
     async def _combined(self, best_first: Sequence[Attempt]) -> Attempt | None:
         """Adds each winner to those before it, and keeps it if all the tests together gain."""
         best: Attempt | None = None
-        for each in best_first:
+        for place, each in enumerate(best_first, start=1):
+            self._tester.context.progress.begin(f"Combining, edit {place} of {len(best_first)}")
             joint = Attempt(
                 Edit.combined([best.edit, each.edit]) if best else each.edit, frozenset()
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from offscript.models.local.budget import Budget
 from offscript.models.local.lanes import Lanes, Stretch
+from offscript.models.local.memory import give_back
 from offscript.models.local.rows import Row
 
 MOST_KEPT = 256  # Finished sequences. Each waiting prompt is compared with them all.
@@ -56,6 +57,8 @@ class Scheduler:
         yield from [self._running[lane] for lane in ended]
         for lane in reversed(ended):
             self._leave(lane)
+        if ended and not self._running:
+            give_back()
         yield None
 
     def _fits(self, rows: Sequence[Row], *, growing: bool) -> bool:
@@ -121,6 +124,7 @@ class Scheduler:
             foreseen = max(count, len(self._running) + len(self._waiting))
             self._lanes.resize(max(len(rows), min(foreseen, self._lane_tokens // length)), length)
             self._forget()
+            give_back()
 
     def _leave(self, lane: int) -> Row:
         row, stretch = self._running[lane], self._lanes.stretch(lane)
