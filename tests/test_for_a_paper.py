@@ -87,8 +87,11 @@ def test_each_chart_is_a_file_that_stands_alone():
         assert any(part in name for name in names), part
 
 
-def paired(values):
-    return stats.mean([Observation(each, n) for n, each in enumerate(values)], test=True)
+def test_a_market_has_a_row_for_each_persona():
+    run = trade(persona=["herding", "loss_aversion"])
+    head, _, *rows = offscript.export(run, format="md").read_text().splitlines()
+    assert head.startswith(r"| Model | shift\_beyond\_noise")
+    assert sum("herding" in row or "aversion" in row for row in rows) == 2
 
 
 @pytest.mark.parametrize("difference", [0.2, 0.5, 1.0])

@@ -103,7 +103,7 @@ def test_a_keyboard_reaches_everything(visit, pages):
         press("Tab")
         assert focused.get_attribute("id") == control
         assert focused.evaluate("each => getComputedStyle(each).outlineStyle") == "solid"
-    for _ in range(21):  # Past the two links of ten findings, to the button.
+    for _ in range(page.locator(f"{SHOWN} a").count() + 1):  # Past the findings, to the button.
         press("Tab")
     press("Enter")
     assert page.locator(SHOWN).count() == page.locator("#findings > li").count()

@@ -21,18 +21,22 @@ class WideTable:
 def wide_table(run: Run, suite: Suite) -> WideTable:
     primary = run.settings["suites"][suite.name].get("primary")
     place = {name: (name != primary, n) for n, name in enumerate(suite.metrics)}
-    results = list(_most_pooled([row for row in run.results if row.suite == suite.name]))
+    models = {name: place for place, name in enumerate(run.settings["models"])}
+    results = sorted(
+        _most_pooled([row for row in run.results if row.suite == suite.name], primary),
+        key=lambda row: (models.get(row.labels.get("model"), len(models)), not row.with_persona),
+    )
     names = row_names(results, suite, SPEAKER)
     cells = {(name, _column(row)): row for name, row in zip(names, results, strict=True)}
     columns = list(dict.fromkeys(map(_column, sorted(results, key=lambda r: place[r.metric]))))
     return WideTable(suite, columns, {n: [cells.get((n, c)) for c in columns] for n in names})
 
 
-def _most_pooled(results: Sequence[Result]) -> Iterator[Result]:
+def _most_pooled(results: Sequence[Result], primary: str | None) -> Iterator[Result]:
     own = [r for r in results if r.condition != Condition.EFFECT and r.value is not None]
     headlines = [r for r in own if metric_of(r).is_headline(r) and not metric_of(r).one_for_each]
     kept = [row for row in headlines or own if not metric_of(row).describes_method]
-    if any("persona" not in r.labels and r.with_persona and "model" in r.labels for r in kept):
+    if any("persona" not in r.labels and r.with_persona and r.metric == primary for r in kept):
         kept = [r for r in kept if "persona" not in r.labels or not metric_of(r).pools_personas]
 
     def whose(row: Result) -> tuple[str | None, ...]:
@@ -47,7 +51,8 @@ def row_names(results: Sequence[Result], suite: Suite, labels: Sequence[str]) ->
     varying = [
         name
         for name in labels
-        if name == "model" or len({r.labels[name] for r in results if name in r.labels}) > 1
+        if name in ("model", "method")
+        or len({r.labels[name] for r in results if name in r.labels}) > 1
     ]
     names = []
     for row in results:

@@ -1,5 +1,6 @@
 """Each chart of a run as an SVG file that needs no style sheet."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
@@ -80,27 +81,34 @@ def _score_charts(results: Sequence[Result], suite: Suite) -> Iterator[Element]:
         return row.metric, *sorted(name for name in row.labels if name not in whose)
 
     drawn = (r for r in results if r.value is not None and r.condition != Condition.EFFECT)
+    seen = set()  # With one trait or task, several ways of splitting give the same chart.
     for (metric, *labels), rows in grouped(drawn, splitting).items():
-        if len(rows) <= _MOST_ROWS and not metric_of(rows[0]).describes_method:
-            split = [name for name in labels if len({row.labels[name] for row in rows}) > 1]
-            title = f"{metric} by {' and '.join(split)}" if split else metric
-            names = row_names(rows, suite, list(dict.fromkeys([*SPEAKER, *labels])))
-            yield _dots(title, rows, [one_line(name, 90) for name in names])
+        figures = metric, *((row.value, row.low, row.high) for row in rows)
+        if len(rows) > _MOST_ROWS or metric_of(rows[0]).describes_method or figures in seen:
+            continue
+        seen.add(figures)
+        split = [name for name in labels if len({row.labels[name] for row in rows}) > 1]
+        title = f"{metric} by {' and '.join(split)}" if split else metric
+        title += "".join(f", {n}: {rows[0].labels[n]}" for n in labels if n not in split)
+        names = row_names(rows, suite, list(dict.fromkeys([*SPEAKER, *labels])))
+        yield _dots(one_line(title, 90), rows, [one_line(name, 90) for name in names])
 
 
 def _dots(title: str, rows: Sequence[Result], names: Sequence[str]) -> Element:
     metric = metric_of(rows[0])
     ends = [end for row in rows for end in (row.low, row.value, row.high) if end is not None]
     ends += metric.range or [0]
-    low, high = min(ends), max(ends)
+    step = 10 ** math.floor(math.log10(max(ends) - min(ends) or 1)) / 2
+    low, high = step * math.floor(min(ends) / step), step * math.ceil(max(ends) / step)
     left, width, bottom = 15 + 6 * max(map(len, names)), 260, 28 + 18 * len(rows)
-    size = f"0 0 {left + width + 170} {bottom + 22}"
+    heading = f"{metric.title} ({title}), with 95% intervals"
+    size = f"0 0 {max(left + width + 170, 7 * len(heading))} {bottom + 22}"
     chart = Element("svg", {"viewBox": size, "role": "img", "aria-label": title})
 
     def x(value: float) -> str:
         return f"{left + width * (value - low) / (high - low or 1):.1f}"
 
-    _text(chart, 4, 14, f"{metric.title} ({title}), with 95% intervals").set("font-weight", "bold")
+    _text(chart, 4, 14, heading).set("font-weight", "bold")
     for tick in (low, (low + high) / 2, high):
         line = {"class": "axis", "x1": x(tick), "x2": x(tick), "y1": "24", "y2": str(bottom)}
         SubElement(chart, "line", line)

@@ -25,7 +25,7 @@ def _told(size: Mapping[str, Any]) -> str:
     if size["clusters"] is None:
         return f"{name}: nothing varies in this pilot, so it cannot say. Run a larger one."
     amount = f"{100 * size['difference']:g} points" if metric.is_share else size["difference"]
-    by = f" (by {size['clustered_by']})" if size["clustered_by"] else ""
+    by = f" (by {size['clustered_by']})" if size["clustered_by"] not in (None, "cluster") else ""
     factor = size["clusters"] / size["pilot_clusters"]
     return (
         f"{name}: to detect {amount} between {size['between']} {size['power']:.0%} of the time, "
