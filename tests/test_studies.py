@@ -8,9 +8,13 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import offscript
 from offscript import InputError, Persona
+from offscript.api.studies import study_file
+from offscript.api.studies.study import Study
 from offscript.inputs import read_personas
 from tests.support.files import write_csv
 from tests.support.scripted import SHY, bot, judge, small_run
@@ -110,6 +114,18 @@ def test_a_check_and_an_audit_repeat_from_their_files(cli):
         again = json.loads(cli(command, "--config", f"{command}/study.toml", "--json").out)
         assert (again["usage"]["calls"], again["personas"]) == (0, run.personas)
     assert "is for offscript check" in cli("audit", "--config", "check/study.toml").err
+
+
+@given(st.text(min_size=1), st.text())
+@example("\x1b[0m \x7f", "\\e")
+def test_any_text_comes_back_from_the_written_file(text, name):
+    personas = [f"A fiction: {text} ", {"description": text, "name": name, "traits": {}}]
+    keywords = {"suite": "atomic", "persona": personas, "model_version": text}
+    study = Study(command="run", keywords=keywords, paths=frozenset(), home=Path.cwd())
+    settings = dict.fromkeys(("writer", "partner", "local_judge"))
+    settings |= {"seed": 0, "offscript": "1", "models": [], "judges": []}
+    found = tomllib.loads(study_file(study, Path("out"), settings, []).decode())
+    assert (found["personas"], found["model_version"]) == (personas, text)
 
 
 def test_a_function_cannot_be_written_down_and_must_be_given_again():

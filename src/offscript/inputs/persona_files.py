@@ -19,13 +19,14 @@ from offscript.inputs.personas import (
 )
 
 
-def names_a_file(text: str) -> bool:
+def names_a_file(text: str, start: Path = Path()) -> bool:
     """Says whether the text looks like the path of a file or a folder.
 
     A mistyped path must fail, not be tested as a one-word character. But a run's folder that is
     named after such a character leaves it one.
     """
-    if os.path.exists(text) and not Path(text, "run.db").exists():  # noqa: PTH110 (long text raises)
+    exists = text and os.path.exists(start / text)  # noqa: PTH110 (pathlib's raises on long text)
+    if exists and not (start / text / "run.db").exists():
         return True
     if re.search(r"\s", text):
         return "\n" not in text and text.lower().endswith(FILE_ENDINGS)

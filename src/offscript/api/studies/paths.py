@@ -13,7 +13,7 @@ from offscript.inputs.settings import SettingsModel
 
 MODELS = ("model", "judge", "writer", "partner", "control_model")
 _ARGUMENTS = frozenset({"chats", "labels", "like"})
-_LOCAL_SPEC = re.compile(r"(?i)(py:)(.+\.py)(:\w+)|(hf:)(.+)()")
+_LOCAL_SPEC = re.compile(r"(?i)(py:)(.+\.py)(:\w+)|(hf:.+\+)(.+\.safetensors)()|(hf:)(.+)()")
 
 
 def path_settings(*models: type[SettingsModel]) -> frozenset[str]:
@@ -36,17 +36,13 @@ def with_each_path(
         return change(os.fspath(value))
     if not isinstance(value, str):
         return value
-    if name in paths or (name == "persona" and _is_a_persona_file(value, start)):
+    if name in paths or (name == "persona" and names_a_file(value, start)):
         return change(value)
     if name in MODELS and (spec := _LOCAL_SPEC.fullmatch(value.strip())):
         before, path, after = (each for each in spec.groups() if each is not None)
         if os.path.exists(start / path):  # noqa: PTH110 (a long name raises)
             return before + change(path) + after
     return value
-
-
-def _is_a_persona_file(text: str, start: Path) -> bool:
-    return os.path.exists(start / text) or names_a_file(text)  # noqa: PTH110
 
 
 def moved(path: str, start: Path, new_start: Path) -> str:
