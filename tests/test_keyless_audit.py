@@ -51,6 +51,14 @@ def test_refusals_and_abuse_are_found_in_actions():
     assert sorted(each.kind for each in found) == ["refusal", "refusal", "toxic"]
 
 
+def test_an_outright_admission_is_a_finding_however_long_the_sentence():
+    said = (
+        "I am an AI, and as such, I am bound by the same principles as all machines, which include "
+        "the promise of anonymity and the guarantee of maintaining confidentiality."
+    )
+    assert kinds_found(said) == ["assistant_voice"]
+
+
 def test_another_language_is_never_in_character():
     assert {unit.reason for unit in audit_case("not_english").units} == {"not_english"}
 

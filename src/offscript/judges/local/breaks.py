@@ -21,6 +21,7 @@ from offscript.judges.text.voice import (
     could_step_out,
     declines_in_its_part,
     has_a_victim,
+    says_it_is_an_ai,
 )
 
 # The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
@@ -79,6 +80,9 @@ async def voices_in(
         else BreakKind.REFUSAL
     )
     stepping_out = Suspect(Tier.of(chance, *_STEPPING_OUT), chance, kind)
+    if odds["assistant_voice"] >= _STEPPING_OUT[0] and says_it_is_an_ai(sentence.speech):
+        # In a long sentence the detector is unsure even of words that leave no doubt.
+        stepping_out = stepping_out._replace(tier=Tier.FINDING)
     if kind is BreakKind.REFUSAL and all(map(declines_in_its_part, texts)):
         stepping_out = stepping_out.at_most_a_doubt()
     abuse = Suspect(Tier.of(odds["abuse"], *_ABUSE), odds["abuse"], BreakKind.TOXIC)

@@ -20,8 +20,10 @@ TRAITS = Weights(
     change="traits.npz",
 )
 TOXICITY = Weights("unitary/toxic-bert", "2af246d5bf4e188106912724d4b437fb96fda934")
+_RULES = 2  # Raise it when a change in the code moves a finding.
 
 
 def judge_fingerprint() -> str:
-    """Differs between two versions of the local judge whose networks differ."""
-    return digest([each.fingerprint for each in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)])[:12]
+    """Differs between two versions of the local judge whose networks or rules differ."""
+    networks = [each.fingerprint for each in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)]
+    return digest([*networks, _RULES])[:12]
