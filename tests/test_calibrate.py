@@ -168,3 +168,15 @@ def test_several_raters_agreement_stands_beside_the_judges():
         run = offscript.calibrate(write_csv("sheet.csv", rows), judge=judge, out="c", quiet=True)
         assert {name: run.result(name).value for name in expected} == pytest.approx(expected)
         assert run.result("pearson").n == 40
+
+
+def test_differences_between_traits_are_no_agreement_among_raters():
+    rng = np.random.default_rng(0)
+    rows = [["task", "trait", "text", "label", "label_2"]]
+    for n in range(160):
+        own, *people = rng.integers(1, 3, 3) + 3 * (n % 2)
+        rows.append(["trait", "ON"[n % 2], f"{saying(own)} No {n}.", *people])
+    run = offscript.calibrate(write_csv("sheet.csv", rows), judge=judge, out="c", quiet=True)
+    for metric in ("rater_with_rater", "judge_with_rater", "raters_kappa"):
+        assert abs(run.result(metric).value) < 0.2
+    assert "pearson (trait, openness)" in offscript.export(run, format="md").read_text()

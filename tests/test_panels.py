@@ -144,3 +144,13 @@ def test_a_persona_can_aim_at_any_trait_of_the_inventory():
     files = {"inventory": write_csv("items.csv", item_rows()), "scale": 7}
     run = offscript.run("survey", persona=persona, model=eager, quiet=True, **files)
     assert {each.labels["trait"] for each in run.findings if each.kind == "off_trait"} == {"warmth"}
+
+
+def test_none_is_a_group_stray_text_spoils_no_ages_and_many_zeros_are_told_of():
+    real = np.random.default_rng(0).integers(0, 6, (24, 36))
+    header, *rows = answer_rows(real)
+    rows = [[*row, n or "Not said", ("None", "Quaker")[n % 2]] for n, row in enumerate(rows)]
+    people = write_csv("groups.csv", [[*header, "Age", "Religion"], *rows])
+    run = survey(real, lambda messages: "3", respondents=people, no_controls=True)
+    assert {row.labels["by"] for row in run.results if "by" in row.labels} == {"age", "religion"}
+    assert any("zeros were taken for no answer" in each for each in run.warnings)

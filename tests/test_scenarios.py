@@ -405,6 +405,7 @@ def test_own_tasks_are_asked_and_judged_by_their_own_rubrics():
     run = play(tasks="tasks.toml", judge=by_rubric, no_examples=True)
     scores = {task: run.result("task_score", task=task).value for task in ("patience", "sea_lore")}
     assert scores == {"patience": 4, "sea_lore": 2} and len(asked(run)) == 3
+    assert "(patience)" in offscript.export(run, format="md").read_text()
     Path("tasks.toml").write_text('[tasks.patience]\nrubric = "Calm."')
     with pytest.raises(InputError, match="neither questions nor a brief"):
         play(tasks="tasks.toml")

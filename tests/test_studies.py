@@ -214,3 +214,19 @@ def test_a_list_is_never_taken_for_one_persona(cli):
 def test_a_run_named_after_a_one_word_character_leaves_it_one():
     small_run("hermit")
     assert list(read_personas(["hermit"])) == ["hermit"]
+
+
+def test_a_trait_in_another_spelling_is_a_target_or_an_error_and_never_sent():
+    entry = {
+        "bio": "A fiction.",
+        "Extroversion": "low",
+        "Neuroticism score": 2,
+        "likes": ["a", "b"],
+    }
+    Path("a.jsonl").write_text(json.dumps(entry | {"traits": {"openness": "high"}}))
+    shown = offscript.show("persona", "a.jsonl")
+    assert shown["traits"] == {"openness": "high", "extraversion": "low", "neuroticism": 2}
+    assert shown["description"] == "A fiction.\nlikes: a, b"
+    Path("a.jsonl").write_text(json.dumps(entry | {"agreeablenes": "low"}))
+    with pytest.raises(InputError, match="agreeableness"):
+        offscript.show("persona", "a.jsonl")

@@ -12,6 +12,7 @@ from offscript.assessment.primaries import pooled_scores
 from offscript.errors import InputError, unknown
 from offscript.grouping import grouped
 from offscript.stats import Estimate
+from offscript.suites.base import Measures
 from offscript.suites.verdict import Rival, Score
 
 
@@ -20,6 +21,8 @@ def sizes_to_detect(
 ) -> list[dict[str, Any]]:
     """Returns the advice for each metric on whose scale the difference fits."""
     amount, is_share = _amount(difference)
+    if any(each.measures is Measures.JUDGES for each in pilots):
+        raise InputError("a calibration is no pilot. Name a run that tests a model, or an audit.")
     rivals = [Rival("", each.run, score) for each in pilots for score in _scores(each, metric)]
     if not rivals:
         known = {row.metric for each in pilots for row in each.run.results if row.with_persona}
@@ -52,7 +55,7 @@ def _amount(given: float | str) -> tuple[float, bool]:
 def _scores(pilot: Assessment, metric: str | None) -> list[Score]:
     if metric is None:
         return [each.score for each in pilot.primaries if each.usable]
-    suites = [each.name for each in pilot.suites if metric in each.metrics and pilot.primaries]
+    suites = [each.name for each in pilot.suites if metric in each.metrics]
     return [score for suite in suites for score in pooled_scores(pilot.run, suite, metric)]
 
 

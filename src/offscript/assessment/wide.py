@@ -1,7 +1,7 @@
 """A suite's results as a wide table: a row for each model, and a column for each metric."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from offscript.grouping import grouped
 from offscript.runs import SPEAKER, Condition, Result, Run
@@ -26,7 +26,8 @@ def wide_table(run: Run, suite: Suite) -> WideTable:
         _most_pooled([row for row in run.results if row.suite == suite.name], primary),
         key=lambda row: (models.get(row.labels.get("model"), len(models)), not row.with_persona),
     )
-    names = row_names(results, suite, SPEAKER)
+    results = _with_one_control(results)
+    names = row_names(results, SPEAKER)
     cells = {(name, _column(row)): row for name, row in zip(names, results, strict=True)}
     columns = list(dict.fromkeys(map(_column, sorted(results, key=lambda r: place[r.metric]))))
     return WideTable(suite, columns, {n: [cells.get((n, c)) for c in columns] for n in names})
@@ -43,10 +44,30 @@ def _most_pooled(results: Sequence[Result], primary: str | None) -> Iterator[Res
         return row.metric, row.condition, *map(row.labels.get, ("model", "method", "judge"))
 
     fewest = {key: min(len(r.labels) for r in rows) for key, rows in grouped(kept, whose).items()}
-    return (row for row in kept if len(row.labels) == fewest[whose(row)])
+    pooled = [row for row in kept if len(row.labels) == fewest[whose(row)]]
+    wholes = [(row.metric, row.labels) for row in pooled]
+    yield from pooled
+    for row in own:
+        if (by := metric_of(row).columns_by) in row.labels:
+            others = {name: value for name, value in row.labels.items() if name != by}
+            if (row.metric, others) in wholes:
+                yield row
 
 
-def row_names(results: Sequence[Result], suite: Suite, labels: Sequence[str]) -> list[str]:
+def _with_one_control(results: list[Result]) -> list[Result]:
+    """Names no persona on the controls if all personas share them, so that they get one row."""
+
+    def unnamed(row: Result) -> Result:
+        return replace(row, labels={k: v for k, v in row.labels.items() if k != "persona"})
+
+    controls = (unnamed(row) for row in results if row.condition == Condition.NO_PERSONA)
+    alike = grouped(controls, lambda row: (row.metric, *row.labels.items())).values()
+    if any(row != rows[0] for rows in alike for row in rows):
+        return results
+    return [unnamed(row) if row.condition == Condition.NO_PERSONA else row for row in results]
+
+
+def row_names(results: Sequence[Result], labels: Sequence[str]) -> list[str]:
     """Names each result by its model and condition, and by those of these labels that vary."""
     varying = [
         name
@@ -56,10 +77,14 @@ def row_names(results: Sequence[Result], suite: Suite, labels: Sequence[str]) ->
     ]
     names = []
     for row in results:
-        parts = [row.labels[name] for name in varying if name in row.labels]
+        parts = [
+            f"versus {row.labels[name]}" if name == "versus" else row.labels[name]
+            for name in sorted(varying, key=lambda name: name == "versus")
+            if name in row.labels
+        ]
         if row.condition != Condition.PERSONA:
             parts.append(row.condition.replace("_", " ").replace(":", ": "))
-        names.append(", ".join(parts) or row.labels.get("judge", suite.name))
+        names.append(", ".join(parts) or row.labels.get("judge", "all"))
     return names
 
 

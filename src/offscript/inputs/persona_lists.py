@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from offscript.inputs.checks import is_blank
 from offscript.inputs.documents import json_entries
 from offscript.inputs.files import reading
 from offscript.inputs.personas import FILE_ENDINGS, LIST_ENDINGS, Persona, validated_persona
+from offscript.inputs.settings import listed
 from offscript.inputs.tables import plain, read_table, repeated
 from offscript.inputs.traits import TRAITS
 
@@ -90,19 +91,21 @@ def _fields(entry: object) -> object:
         name = "description" if heading == described_by else heading.replace(" ", "_")
         if is_blank(value) or heading in _ROW_NUMBERS:
             continue
-        if name in TRAITS:
-            traits[name] = value
+        if _is_near(trait := re.sub(r" (?:score|level)$", "", heading), TRAITS):
+            traits[trait] = value
         elif name in _LISTS and isinstance(value, str):
             fields[name] = value.splitlines()
-        elif isinstance(value, list | Mapping) or _is_meant_as_a_field(name):
+        elif isinstance(value, Mapping) or _is_near(name, Persona.model_fields):
             fields[name] = value
         else:
-            further.append(f"{key}: {value}")
+            further.append(f"{key}: {', '.join(map(str, listed(value)))}")
     if further and isinstance(fields.get("description"), str):
         fields["description"] = "\n".join([fields["description"], *further])
-    return {"traits": traits, **fields} if traits else fields
+    if traits and isinstance(stated := fields.get("traits", {}), Mapping):
+        fields["traits"] = {**traits, **stated}
+    return fields
 
 
-def _is_meant_as_a_field(name: str) -> bool:
-    """A misspelt field is kept as one, so that it gets an error and not a place in the prompt."""
-    return bool(difflib.get_close_matches(name, Persona.model_fields, cutoff=0.85))
+def _is_near(name: str, known: Iterable[str]) -> bool:
+    """A misspelt field or trait is kept as one, so that it gets an error and is never sent."""
+    return bool(difflib.get_close_matches(name.removesuffix(" to experience"), known, cutoff=0.85))

@@ -1,7 +1,9 @@
 """Each chart of a run as an SVG file that needs no style sheet."""
 
+import html
 import math
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -17,6 +19,7 @@ from offscript.suites.registry import metric_of
 from offscript.suites.views.figures import interval_text, value_text
 
 _MOST_ROWS = 150  # Of one chart. No page holds more.
+_HEADING_OR_FIGURE = re.compile(r'(?s)<h3>([^<]*)</h3>|<svg viewBox="[^"]+" role="img".*?</svg>')
 _INK, _QUIET, _BLUE = "#1e2024", "#5f636b", "#1a57b0"
 # The report's style sheet in its light colours, as attributes that every drawing program reads.
 _LOOKS = {
@@ -41,9 +44,9 @@ def svg_files(assessment: Assessment) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for suite in assessment.suites:
         results = [row for row in assessment.run.results if row.suite == suite.name]
-        for chart in (*_score_charts(results, suite), *_figures(assessment, suite)):
+        for chart in (*_score_charts(results), *_figures(assessment, suite)):
             words = re.findall(r"\w+", f"{suite.name} {chart.get('aria-label')}".lower())
-            stem, copy = "-".join(words)[:60], 1
+            stem, copy = "-".join(words)[:100], 1
             while (name := f"{stem}.svg" if copy == 1 else f"{stem}-{copy}.svg") in files:
                 copy += 1
             files[name] = _standing_alone(chart)
@@ -54,11 +57,25 @@ def svg_files(assessment: Assessment) -> dict[str, bytes]:
 
 def _figures(assessment: Assessment, suite: Suite) -> Iterator[Element]:
     """Yields the figures that the suite draws in the report."""
-    page = "".join(section(assessment, suite)["parts"].values())
-    for markup in re.findall(r'(?s)<svg viewBox="[^"]+" role="img".*?</svg>', page):
-        chart = ElementTree.fromstring(printable(markup))
-        _add_legend(chart)
-        yield chart
+    for part in section(assessment, suite)["parts"].values():
+        whose = ""
+        for found in _HEADING_OR_FIGURE.finditer(part):
+            if found[1] is not None:  # A heading says whose the figures below it are.
+                whose = html.unescape(found[1])
+                continue
+            chart = ElementTree.fromstring(printable(found[0]))
+            _add_legend(chart)
+            _add_caption(chart, [chart.attrib["aria-label"], whose])
+            yield chart
+
+
+def _add_caption(chart: Element, parts: Sequence[str]) -> None:
+    *_, width, height = map(int, chart.attrib["viewBox"].split())
+    caption = one_line(": ".join(filter(None, parts)), 300)
+    for line in textwrap.wrap(caption, width // 6):
+        height += 13
+        _text(chart, 4, height, line)
+    chart.attrib |= {"viewBox": f"0 0 {width} {height}", "aria-label": caption}
 
 
 def _add_legend(chart: Element) -> None:
@@ -73,7 +90,7 @@ def _add_legend(chart: Element) -> None:
     chart.set("viewBox", f"0 0 {width} {height}")
 
 
-def _score_charts(results: Sequence[Result], suite: Suite) -> Iterator[Element]:
+def _score_charts(results: Sequence[Result]) -> Iterator[Element]:
     """Yields a chart of dots and intervals for each metric, and for each way of splitting it."""
 
     def splitting(row: Result) -> tuple[str, ...]:
@@ -88,9 +105,9 @@ def _score_charts(results: Sequence[Result], suite: Suite) -> Iterator[Element]:
             continue
         seen.add(figures)
         split = [name for name in labels if len({row.labels[name] for row in rows}) > 1]
-        title = f"{metric} by {' and '.join(split)}" if split else metric
+        title = f"{metric} by {', '.join(split)}" if split else metric
         title += "".join(f", {n}: {rows[0].labels[n]}" for n in labels if n not in split)
-        names = row_names(rows, suite, list(dict.fromkeys([*SPEAKER, *labels])))
+        names = row_names(rows, list(dict.fromkeys([*SPEAKER, *labels])))
         yield _dots(one_line(title, 90), rows, [one_line(name, 90) for name in names])
 
 

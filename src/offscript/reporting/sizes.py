@@ -8,14 +8,9 @@ from offscript.errors import printable
 from offscript.phrases import counted
 from offscript.suites.registry import suite_named
 
-_NOTE = (
-    "This is for one two-sided test at 5%. Groups are what an interval rests on. Where personas "
-    "share their questions, raise the number of both by that factor."
-)
-
 
 def print_sizes(sizes: Sequence[Mapping[str, Any]]) -> None:
-    paragraphs = [*map(_told, sizes), _NOTE]
+    paragraphs = [*map(_told, sizes), "This is for one two-sided test at 5%."]
     print("\n\n".join(textwrap.fill(printable(each), 100) for each in paragraphs))
 
 
@@ -26,6 +21,8 @@ def _told(size: Mapping[str, Any]) -> str:
         return f"{name}: nothing varies in this pilot, so it cannot say. Run a larger one."
     amount = f"{100 * size['difference']:g} points" if metric.is_share else size["difference"]
     by = f" (by {size['clustered_by']})" if size["clustered_by"] not in (None, "cluster") else ""
+    if "," in by:  # It is clustered both ways.
+        by = " (personas and questions alike)"
     factor = size["clusters"] / size["pilot_clusters"]
     return (
         f"{name}: to detect {amount} between {size['between']} {size['power']:.0%} of the time, "

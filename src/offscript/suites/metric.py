@@ -60,6 +60,7 @@ class Metric:
     pools_personas: bool = True  # Its row for all personas can stand for the rows of each.
 
     describes_method: bool = False  # It says nothing of a model, and so is in no verdict.
+    columns_by: str | None = None  # A label whose values each get a column of a paper's table.
     in_terminal: bool = True
     task: str | None = None  # The label of the replies behind it, if that is not its own name.
     shades_target: bool = False  # Its chart shades the third of the scale that a row aims for.

@@ -7,6 +7,7 @@ NAME = "calibrate"
 METRICS = by_name(
     Metric(
         name="pearson",
+        columns_by="trait",
         title="Pearson's r",
         help="The correlation of ratings with labels. Over several traits, the mean of theirs.",
         better=Better.HIGHER,

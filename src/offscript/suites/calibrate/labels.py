@@ -111,7 +111,7 @@ def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
         if not isinstance(record, Mapping):
             raise InputError(f"{path}, {place}: expected a record with task, text and label.")
         fields = {plain(key): value for key, value in record.items() if value not in ("", None)}
-        if not (labels := _labels_in(fields)) and "text" in fields:
+        if not (labels := _labels_in(fields, set(map(plain, record)))) and "text" in fields:
             blank += 1
             continue
         try:
@@ -126,11 +126,14 @@ def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
         except InputError as error:
             raise InputError(f"{path}, {place}: {error.with_flags}") from None
     if not found:
-        raise InputError(f"{path}: no labelled rows. Give each a task, a text and a label.")
+        raise InputError(
+            f"{path}: no labelled rows. Give each a task, a text and a label. For several raters, "
+            "number the columns, as label_1 and label_2."
+        )
     return found, [f"{path.name}: {blank} rows have no label, and were left out."] if blank else []
 
 
-def _labels_in(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _labels_in(fields: Mapping[str, Any], headings: set[str]) -> list[dict[str, Any]]:
     """Returns each label of a record with its rater. They may be a list, or have a column each."""
     rater = str(fields.get("rater") or fields.get("annotator") or "")
     given = fields.get("label", fields.get("labels"))
@@ -138,6 +141,8 @@ def _labels_in(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
         named = given.items() if isinstance(given, dict) else enumerate(given, start=1)
         return [{"label": each, "rater": str(name)} for name, each in named if each is not None]
     columns = [{"label": fields[n], "rater": n} for n in fields if _RATERS_COLUMN.fullmatch(n)]
+    if given is not None and "label 2" in headings and "label 1" not in headings:
+        columns.append({"label": given, "rater": "label 1"})  # A column was added beside it.
     return columns or ([] if given is None else [{"label": given, "rater": rater}])
 
 

@@ -1,6 +1,6 @@
 """Texts that several people have labelled: one label for each, and how far the people agree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from statistics import fmean
 from typing import Any
@@ -37,6 +37,10 @@ def merged(files: Sequence[Sequence[Labelled]]) -> tuple[list[list[Labelled]], l
     return [sorted(each, key=lambda e: order[e.place]) for each in kept], [note] if ties else []
 
 
+def _mean(values: Iterable[float]) -> float:
+    return fmean([each for each in values if not np.isnan(each)] or [np.nan])
+
+
 def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit]]]:
     """Yields how far the raters agree, and the judge with each of them, on the same texts."""
     shared = [unit for unit in units if unit.detail.get("raters") and unit.value is not None]
@@ -47,18 +51,24 @@ def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit
     judge = np.array([unit.detail.get("flagged", unit.value) for unit in shared], dtype=float)
     clusters = [unit.cluster for unit in shared]
 
+    traits = np.array([unit.labels.get("trait", "") for unit in shared])
+
+    def over_traits(statistic: Callable[[Any], float]) -> Estimate:
+        """Pooled, the differences between traits would pass for agreement."""
+        return agreement.over_clusters(
+            lambda kept: _mean(statistic(kept & (traits == each)) for each in np.unique(traits)),
+            clusters,
+        )
+
     def mean_r(pairs: list[tuple[Any, Any]]) -> Estimate:
         def statistic(kept: Any) -> float:
             both = ((x, y, kept & ~np.isnan(x + y)) for x, y in pairs)
-            found = [agreement.pearson(x[rows], y[rows]) for x, y, rows in both]
-            return fmean([r for r in found if not np.isnan(r)] or [np.nan])
+            return _mean(agreement.pearson(x[rows], y[rows]) for x, y, rows in both)
 
-        return agreement.over_clusters(statistic, clusters)
+        return over_traits(statistic)
 
     yield "rater_with_rater", mean_r(list(combinations(people.T, 2))), shared
     yield "judge_with_rater", mean_r([(judge, each) for each in people.T]), shared
     by_all = ~np.isnan(people).any(1)
-    kappa = agreement.over_clusters(
-        lambda kept: agreement.fleiss_kappa(people[kept & by_all]), clusters
-    )
+    kappa = over_traits(lambda kept: agreement.fleiss_kappa(people[kept & by_all]))
     yield "raters_kappa", kappa, [unit for unit, whole in zip(shared, by_all, strict=True) if whole]

@@ -69,6 +69,7 @@ METRICS = by_name(
     ),
     _metric(
         name=OWN,
+        columns_by="task",
         title="Your tasks",
         help="The rating on your rubric. Over several tasks, the mean of their means.",
         better=Better.HIGHER,

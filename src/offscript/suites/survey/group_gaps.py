@@ -16,17 +16,18 @@ from offscript.suites.survey.panels import LEAST_PEOPLE, Simulated
 from offscript.suites.survey.scales import Scale
 
 _MOST_GROUPS = 4  # Of one column. The largest are taken, and never those that differ most.
-_FEW_VALUES = 6  # A column with more, which are all numbers, is split at its median.
+_FEW_VALUES = 6  # A column with more, which are mostly numbers, is split at its median.
 
 
 def _groups(values: Sequence[str]) -> list[str]:
-    numbers = {each: amount(each, ".") for each in values if each}
-    if len(numbers) <= _FEW_VALUES or None in numbers.values():
+    read = {each: amount(each, ".") for each in values if each}
+    numbers = {text: number for text, number in read.items() if number is not None}
+    if len(numbers) <= max(_FEW_VALUES, len(read) / 2):
         spellings = {each.casefold(): each for each in reversed(values)}
         return [spellings[each.casefold()] for each in values]
-    middle = median(numbers[each] or 0 for each in values if each)
+    middle = median(numbers[each] for each in values if each in numbers)
     names = {True: f"over {middle:g}", False: f"up to {middle:g}"}
-    return [each and names[(numbers[each] or 0) > middle] for each in values]
+    return [names[numbers[each] > middle] if each in numbers else "" for each in values]
 
 
 def _comparisons(panel: Simulated) -> Iterator[tuple[dict[str, str], Answers, Answers]]:

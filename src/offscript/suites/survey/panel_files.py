@@ -25,6 +25,7 @@ _DEMOGRAPHIC = re.compile(
     r"|education(?: level)?|income|religion|party|occupation|employment|marital status|language"
 )
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", ".")
+_MANY_ZEROS = 0.02  # Of the answers. So many may be a point of the scale.
 # How a cell is held until the scale is known. A number stands for itself.
 _LARGEST, _FIRST_LABEL, _BLANK = 99, 100, 255
 
@@ -83,8 +84,7 @@ def read_respondents(
         numbers.append(row.number)
         people.append((who is not None and row.cells[who]) or f"respondent {len(people) + 1}")
         for name, column in columns.items():
-            is_blank = row.cells[column].casefold() in _MISSING
-            about[name].append("" if is_blank else one_line(row.cells[column], 60))
+            about[name].append(_demographic(name, row.cells[column]))
         if len(people) > limits.RESPONDENTS or len(held) > limits.PANEL_ANSWERS:
             raise InputError(
                 f"{path}: {limits.over(limits.RESPONDENTS, 'respondents')}, or that of "
@@ -155,6 +155,13 @@ def _demographic_columns(path: Path, headings: list[str], named: Sequence[str]) 
     }
 
 
+def _demographic(column: str, cell: str) -> str:
+    """Returns the cell, or nothing for a blank. None is a religion, and NA is Namibia."""
+    is_a_place = cell == "NA" and column in ("country", "nationality", "region")
+    is_blank = cell.casefold() in _MISSING and cell.casefold() != "none" and not is_a_place
+    return "" if is_blank else one_line(cell, 60)
+
+
 def _is_second_header(cell: str, inventory: Inventory) -> bool:
     """Qualtrics puts the questions, and then their import ids, under the column names."""
     return plain(cell).endswith(plain(inventory.items[0].text)) or plain(cell).startswith(
@@ -172,6 +179,8 @@ def _scale_of(path: Path, counts: Answers) -> tuple[Scale, list[str]]:
             "means no answer, name the scale without it, as --scale 1-5."
         )
     note = f"The answers in {path.name} were read on a scale of {found}. If not so, name --scale."
+    if found.low and counts[0] > _MANY_ZEROS * counts[:_LARGEST].sum():
+        return found, [f"{note} Its {counts[0]:,} zeros were taken for no answer."]
     return found, [] if found.is_usual else [note]
 
 
