@@ -130,32 +130,40 @@ def rivals(people, seed, out):
     return survey(answers, [first, second], out=out, no_controls=True, model_version=str(seed))
 
 
-@pytest.mark.slow
-def test_a_run_of_the_advised_size_finds_the_difference_four_times_in_five(request):
-    trials, found = 200 if request.config.getoption("--whole") else 20, []
-    for seed in range(trials):
-        (advice,) = offscript.power(rivals(20, seed, f"pilot{seed}"), difference=0.2)
-        study = rivals(advice["clusters"], 1000 + seed, f"study{seed}")
-        (board,) = offscript.assess(study).rankings
-        found.append(not board.ranks[0].level_with)
-    print(f"power: {np.mean(found):.3f}")
-    assert np.mean(found) == pytest.approx(0.8, abs=0.1 if trials > 100 else 0.2)
+def gap_in_means(rng, count):
+    return stats.mean(
+        [Observation(v, n) for n, v in enumerate(rng.normal(0.1, 0.3, count))], test=True
+    )
 
 
-def test_the_advice_holds_for_shares_too():
-    rng, found = np.random.default_rng(0), []
+def gap_in_shares(rng, count):
+    base = rng.uniform(0.3, 0.7, count)
+    sides = [rng.binomial(4, base + lift) / 4 for lift in (0.1, 0)]
+    both = ([Observation(v, n, trials=4) for n, v in enumerate(side)] for side in sides)
+    return stats.rate_difference(list(zip(*both, strict=True)))
 
-    def gap(prompts):
-        base = rng.uniform(0.3, 0.7, prompts)
-        sides = [rng.binomial(4, base + lift) / 4 for lift in (0.1, 0)]
-        both = ([Observation(v, n, trials=4) for n, v in enumerate(side)] for side in sides)
-        return stats.rate_difference(list(zip(*both, strict=True)))
 
-    for _ in range(300):
-        found.append(
-            gap(stats.clusters_to_detect(0.1, stats.spread_of_a_cluster(gap(20)))).p < 0.05
-        )
-    assert np.mean(found) == pytest.approx(0.8, abs=0.1)
+@pytest.mark.parametrize("gap", [gap_in_means, gap_in_shares])
+def test_a_run_of_the_advised_size_finds_the_difference_four_times_in_five(gap):
+    rng = np.random.default_rng(0)
+    sizes = (
+        stats.clusters_to_detect(0.1, stats.spread_of_a_cluster(gap(rng, 20))) for _ in range(500)
+    )
+    power = np.mean([gap(rng, size).p < 0.05 for size in sizes])
+    print(f"power: {power:.3f}")
+    assert power == pytest.approx(0.8, abs=0.1)
+
+
+def test_the_advice_rests_on_the_spread_of_the_paired_gaps():
+    run = rivals(20, 0, "pilot")
+    misses = {model: np.zeros(20) for model in run.settings["models"]}
+    for unit in (each for each in run.units if "model" in each.labels):
+        miss = abs(unit.value - unit.detail["truth"]) / 6  # A trait has six held-out items.
+        misses[unit.labels["model"]][int(unit.cluster[1:])] += miss
+    spread = np.subtract(*misses.values()).std(ddof=1)
+    assert offscript.power(run, difference=0.2)[0]["clusters"] == stats.clusters_to_detect(
+        0.2, spread
+    )
 
 
 def test_the_advice_says_what_it_is_about(cli):
