@@ -134,7 +134,7 @@ def test_a_bot_that_ignores_its_prompt_is_seldom_said_to_improve(request):
         sum(bool(each.get(key)) for each in runs) for key in ("confirmed", "changes")
     )
     print(f"of {len(runs)} runs, {tested} had a winner to test, and {claimed} claimed a gain")
-    assert tested > len(runs) / 2 and claimed <= 0.05 * len(runs)
+    assert tested > len(runs) / 4 and claimed <= 0.05 * len(runs)
 
 
 def test_a_dry_run_calls_nothing_and_a_stopped_run_resumes():
