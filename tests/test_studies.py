@@ -48,7 +48,7 @@ STUDY = """
 models = ["py:bots.py:first", "py:bots.py:second", "py:bots.py:third"]
 judges = "py:bots.py:judge"
 personas = "people.csv"
-top-p = 0.9
+top-p = 0.8
 
 [atomic]
 task = "essay"
@@ -75,7 +75,7 @@ def test_three_models_on_twenty_personas_run_from_one_file_and_replay_with_no_ca
     write_study()
     first = json.loads(cli("run", "atomic", "--config", "study.toml", "--out", "out", "--json").out)
     assert (len(first["personas"]), len(first["settings"]["models"])) == (20, 3)
-    assert first["usage"]["calls"] >= 120 and first["settings"]["top_p"] == 0.9
+    assert first["usage"]["calls"] >= 120 and first["settings"]["top_p"] == 0.8
     before = Path("out/study.toml").read_text()
     again = json.loads(cli("run", "atomic", "--config", "out/study.toml", "--json").out)
     assert again["usage"]["calls"] == 0 and again["results"] == first["results"]
@@ -85,7 +85,7 @@ def test_three_models_on_twenty_personas_run_from_one_file_and_replay_with_no_ca
     assert record["files"]["../people.csv"] == people and "../bots.py" in record["files"]
     assert record["versions"]["offscript"] == first["settings"]["offscript"]
     used = {(each["role"], each["temperature"], each["top_p"]) for each in record["sampling"]}
-    assert used == {("agent", 1.0, 0.9), ("judge", 0.0, 1.0)}
+    assert used == {("agent", 0.7, 0.8), ("judge", 0.0, 1.0)}
 
 
 def test_paths_start_from_the_file_and_a_moved_study_still_replays():
