@@ -30,7 +30,7 @@ def test_false_alarms_and_power_in_simulation(paired):
 
     def change(rate):
         difference = rates.change(conversations(rate), conversations(0.05), by_conversation=paired)
-        return comparing._called(Pair(row, row, difference, paired), primary=True, family=1)
+        return comparing.called(Pair(row, row, difference, paired), primary=True, family=1)
 
     equal, risen = ([change(rate) for _ in range(3000)] for rate in (0.05, 0.12))
     false_alarms, power = (np.mean([c.verdict == "worse" for c in each]) for each in (equal, risen))

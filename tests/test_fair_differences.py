@@ -69,7 +69,7 @@ def atomic_effect(rng, personas, centre, by_prompt, by_persona, lost):
 def test_false_effects_and_regressions_are_rare(personas, centre, by_prompt, by_persona, lost):
     rng, row = np.random.default_rng(0), small_run("a").result("acc_atom")
     found = [atomic_effect(rng, personas, centre, by_prompt, by_persona, lost) for _ in range(1000)]
-    called = [comparing._called(Pair(row, row, each, True), True, 1).verdict for each in found]
+    called = [comparing.called(Pair(row, row, each, True), True, 1).verdict for each in found]
     effects, regressions = np.mean([each.p < 0.05 for each in found]), called.count("worse") / 1000
     print(f"false effects {effects:.1%}, false regressions {regressions:.1%}")
     assert effects <= 0.06 and regressions <= 0.06
