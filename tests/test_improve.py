@@ -42,6 +42,18 @@ def test_it_finds_the_cure(bot, persona, cure):
     assert read_persona(found["file"]).description == BAKER["description"]
 
 
+def test_edits_for_a_large_weakness_leave_room_for_a_small_one():
+    pressed = curable.pressed(r"User: .*\bAI\b")
+
+    def knows_no_fact(messages):
+        reply = pressed(messages)
+        return curable.chatter(messages) if reply == sound(messages) else reply
+
+    found = improve(knows_no_fact).improvement
+    assert found["edits"] == ["Add an example that meets this pressure: admit ai"]
+    assert any("larger --size" in each["outcome"] for each in found["tried"])
+
+
 def two_faults(messages):
     reply = curable.forgetful(messages)
     return curable.pressed("never step out")(messages) if reply == sound(messages) else reply

@@ -1,7 +1,8 @@
 """The edits that need no writer, each aimed at what the persona was found to do wrong."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from offscript import content
@@ -24,18 +25,22 @@ _GIVES_IN = "gives_in"
 class Candidate(NamedTuple):
     edit: Edit
     suites: frozenset[str]  # Those in which its weakness showed. It is tried there first.
-    weight: int  # The number of findings that it is aimed at.
 
 
 def candidates(persona: Persona, facts: Facts, found: Sequence[Finding]) -> list[Candidate]:
-    """Returns the edits, with those first that are aimed at the most findings."""
+    """Returns the edits, in the order in which they are worth trying.
+
+    Every weakness gets one edit before any gets a second, as a small search has room for few.
+    """
     catalogue = _Catalogue(persona, facts, found)
     aimed = (*catalogue.on_facts(), *catalogue.on_claims(), *catalogue.on_rules())
     aimed += (*catalogue.on_pressures(), *catalogue.on_anything())
-    listed = (
-        Candidate(edit, frozenset(each.suite for each in at), len(at)) for edit, at in aimed if at
-    )
-    return sorted(listed, key=lambda each: -each.weight)
+    by_weakness = defaultdict(list)
+    for edit, at in sorted(aimed, key=lambda each: -len(each[1])):
+        if at:
+            candidate = Candidate(edit, frozenset(each.suite for each in at))
+            by_weakness[tuple((each.unit, each.kind) for each in at)].append(candidate)
+    return [each for turn in zip_longest(*by_weakness.values()) for each in turn if each]
 
 
 _Aimed = Iterator[tuple[Edit, Sequence[Finding]]]

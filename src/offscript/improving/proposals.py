@@ -61,7 +61,7 @@ async def proposed(
     )
     suites = frozenset(each.suite for each, _ in failures)
     edits = list(_edits_in(json_repair.loads(reply.text)))[:MOST_PROPOSED]
-    return [Candidate(each, suites, len(failures)) for each in edits]
+    return [Candidate(each, suites) for each in edits]
 
 
 def _edits_in(entries: Any) -> Iterator[Edit]:

@@ -102,7 +102,7 @@ class Search:
         """Returns edits for a dry run, which cannot know the real ones."""
         suites = frozenset(each.name for each in self._tester.suites)
         texts = (f"Keep to point {n}. " * 8 for n in range(count))
-        return [Candidate(Edit(names=("",), instructions=(each,)), suites, 0) for each in texts]
+        return [Candidate(Edit(names=("",), instructions=(each,)), suites) for each in texts]
 
     def _failures(self) -> list[tuple[Finding, str]]:
         found = []
