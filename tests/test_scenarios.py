@@ -376,7 +376,7 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
         if each.metric == "persona_score" and set(each.labels) == {"model", "persona", "condition"}
     }
     assert found == pytest.approx(scores, abs=1e-9)
-    assert "Claude 3.5 Sonnet <b>4.51" in Path("out/report.html").read_text()
+    assert "Claude 3.5 Sonnet</th><td>4.51" in Path("out/report.html").read_text()
 
 
 def test_the_tasks_are_grouped_as_in_the_paper():
