@@ -267,7 +267,8 @@ def test_always_answering_the_midpoint_is_flagged_on_all_eight_traits(published,
     assert five["value"] == rows["baseline:midpoint", "big_five"]["value"]
     assert both["value"] == pytest.approx(five["value"] + dark["value"])
     assert (both["clusters"], dark["n"], len({trait for _, trait in rows})) == (20, 90, 11)
-    assert [each["kind"] for each in summary["findings"]] == ["straight_lining"] * 20
+    kinds = [each["kind"] for each in summary["findings"]]
+    assert kinds == ["straight_lining"] * 20 + ["too_little_spread"] * 2
 
 
 def test_the_dark_triad_panel_is_always_the_same_three_hundred(published):
