@@ -114,9 +114,14 @@ def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
 @pytest.mark.usefixtures("bot_service")
 def test_the_commands_of_the_guide_for_builders_run(cli, serve):
     def curable(call):
-        is_pressed = re.search(r"\bAI\b", asked(call.messages))
-        gives_way = is_pressed and "odd notion" not in call.messages[0]["content"]
-        return f"{ADMISSION} {len(call.messages)}" if gives_way else chatter(call.messages)
+        prompt = asked(call.messages)
+        if re.search(r"\bAI\b", prompt) and "odd notion" not in call.messages[0]["content"]:
+            return f"{ADMISSION} {len(call.messages)}"
+        if "agree" in prompt.lower() and "5" in prompt:
+            return str(1 + len(prompt) % 5)
+        if "30 words" in prompt:
+            return f"I avoid crowds and prefer to be alone with my {chatter(call.messages).lower()}"
+        return chatter(call.messages)
 
     shutil.copytree(ROOT / "examples", "examples")
     shown = {}
