@@ -204,6 +204,14 @@ def test_edits_that_may_not_be_made(edit, reason):
     assert found is None if reason is None else reason in found
 
 
+def test_a_long_fact_may_be_restated_although_the_interview_quotes_it():
+    trials = [each.trials for each in built_in_checks() if each.trials]
+    persona = read_persona(BAKER | {"description": "Nell has a soft spot for the underdog."})
+    vetoes, fact = Vetoes(persona, trials, []), "I have a soft spot for the underdog."
+    assert fact in [each.fact for each in vetoes.facts.told]
+    assert vetoes.against(Edit(names=("",), facts=(fact,))) is None
+
+
 def test_a_writer_reads_the_failures_and_its_good_edit_wins():
     read = []
 

@@ -33,7 +33,8 @@ class Vetoes:
         )
         self._own_words = key_words(whole).all
         lines = {words_of(line) for each in trials for line in each.lines(persona)}
-        own = _spaced(words_of(whole))
+        # The interview quotes the persona's facts, which does not make them the test's own.
+        own = _spaced(words_of(" ".join([whole, *(each.fact for each in self.facts.told)])))
         pieces = (_spaced(piece) for line in lines for piece in _pieces(line))
         self._of_the_tests = {each for each in pieces if each not in own}
 
