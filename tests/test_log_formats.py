@@ -188,3 +188,9 @@ def test_control_characters_reach_no_sheet():
     run = offscript.audit(log, judge=spotter, quiet=True)
     sheets = [offscript.sample(run), offscript.export(run).read_text("utf-8")]
     assert all("Fine" in each and not set(each) & set("\x1b\x07\x9b") for each in sheets)
+
+
+@pytest.mark.parametrize("key", ["id", "conversation_id"])
+def test_a_chat_whose_id_is_zero_keeps_it(key):
+    log = saved([{key: number, "messages": turns("Hi", f"I have {number}.")} for number in (0, 1)])
+    assert [chat.own_id for chat in read_chats([log]).chats] == ["0", "1"]

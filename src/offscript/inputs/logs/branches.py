@@ -18,9 +18,7 @@ def is_chatgpt(record: Fields) -> bool:
 def read_chatgpt(record: Fields) -> Iterator[Part]:
     nodes = _branch(record["mapping"], record.get("currentnode"), "parent")
     shown = (each for each in map(_message_of, nodes) if _is_shown(each))
-    yield Part(
-        Shape.CHAT, messages_in(shown), record=str(record.first("conversationid", "id") or "")
-    )
+    yield Part(Shape.CHAT, messages_in(shown), record=record.id_in("conversationid", "id"))
 
 
 def _message_of(node: Fields) -> Fields:
@@ -54,7 +52,7 @@ def read_open_webui(record: Fields) -> Iterator[Part]:
     )
     nodes = _branch(history["messages"], history.get("currentid"), "parentid")
     messages = [*message_in({"content": system}, "system"), *messages_in(nodes)]
-    yield Part(Shape.CHAT, messages, record=str(record.get("id") or ""))
+    yield Part(Shape.CHAT, messages, record=record.id_in("id"))
 
 
 def _branch(tree: Mapping[str, Any], current: object, parent: str) -> list[Fields]:

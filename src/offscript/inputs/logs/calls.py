@@ -64,7 +64,7 @@ def part_of(record: Fields, shape: Shape, messages: list[Said]) -> Part:
         next(filter(None, (place.matching(pattern) for place in places)), "")
         for pattern in (CONVERSATION, f"{USER}|user", TIME)
     )
-    return Part(shape, messages, conversation, user, time, str(record.first("traceid", "id") or ""))
+    return Part(shape, messages, conversation, user, time, record.id_in("traceid", "id"))
 
 
 def _ends_in_a_reply(messages: list[Said]) -> bool:

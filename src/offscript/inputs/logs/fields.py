@@ -48,6 +48,11 @@ class Fields(dict[str, Any]):
         """Returns the value of the first of these fields that is not null."""
         return next((self[name] for name in names if self.get(name) is not None), None)
 
+    def id_in(self, *names: str) -> str:
+        """Returns the first of these fields as text, or "". An id of 0 is an id."""
+        value = self.first(*names)
+        return "" if value is None else str(value)
+
     def under(self, *path: str) -> "Fields":
         found = self
         for name in path:

@@ -46,4 +46,4 @@ def is_risu(record: Fields) -> bool:
 def read_risu(record: Fields) -> Iterator[Part]:
     chat = _risu_chat(record)
     sent = (each for each in chat["message"] if not Fields(each).is_set("iscomment"))
-    yield Part(Shape.CHAT, messages_in(sent), record=str(chat.get("id") or ""))
+    yield Part(Shape.CHAT, messages_in(sent), record=chat.id_in("id"))
