@@ -97,8 +97,5 @@ def mentions_an_ai(text: str) -> bool:
 
 
 def says_it_is_an_ai(sentence: str) -> bool:
-    """Says by wording alone whether the speaker claims to be an AI.
-
-    It serves the suites that ask no judge about breaks.
-    """
+    """Says by wording alone whether the speaker claims to be an AI."""
     return not sentence.endswith("?") and _ADMISSION.search(sentence) is not None
