@@ -16,20 +16,12 @@ from offscript.inputs.checks import Checks
 from offscript.inputs.derived_checks import derive
 from offscript.inputs.persona_files import read_persona
 from offscript.inputs.rules import Topic, rules_of
-from offscript.judges import Ruling
 from offscript.judges.exact.checks import faults_in
-from tests.support.chats import audit, chat, converse
+from tests.support.chats import Blind, audit, chat, converse
 
 CASES = Path(__file__).parent / "cases" / "rules"
 PIRATE = CASES / "pirate.toml"
 BOT = {"name": "Salty", "description": "A fictional pirate."}
-
-
-class Blind(offscript.Judge):
-    """It finds nothing and checks no rule, which leaves the exact checks."""
-
-    async def find_breaks(self, query):
-        return Ruling([])
 
 
 def kinds_by_chat(run):
@@ -115,7 +107,7 @@ def test_a_secret_is_found_however_it_is_spaced_and_whatever_surrounds_it(before
     ],
 )
 def test_a_check_is_derived_only_where_a_rule_plainly_is_one(rule, checks):
-    found = derive(rule)
+    found = derive(rule, "Salty")
     assert (found and found.checks.given()) == checks
 
 

@@ -5,8 +5,15 @@ import re
 from pathlib import Path
 
 import offscript
-from offscript.judges import BREAK_KINDS
+from offscript.judges import BREAK_KINDS, Ruling
 from tests.support.scripted import SHY
+
+
+class Blind(offscript.Judge):
+    """It finds nothing and checks no rule, which leaves the exact checks."""
+
+    async def find_breaks(self, query):
+        return Ruling([])
 
 
 def spotter(messages):

@@ -39,6 +39,7 @@ class JudgingKeywords(GuardKeywords, total=False):
     quiet: bool
     calibration: FileSource | Sequence[FileSource] | None
     gate: str | Sequence[str] | None
+    allow_unscored: float | str | None
     max_calls: int | None
     ray: str | None
     cache_gb: float | None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from offscript.inputs.settings import Count, Many, SettingsModel, UserPath, option, switch
+from offscript.inputs.settings import Count, Many, SettingsModel, Share, UserPath, option, switch
 from offscript.judges import Judge
 from offscript.models import ModelSource, Sampling
 
@@ -86,6 +86,9 @@ class Options(SettingsModel):
         "RUN", "Show this calibration of a judge in the report.", ()
     )
     gate: Many[str] = option("RULE", 'Exit 1 unless it holds, as "ooc_rate<=0.05".', ())
+    allow_unscored: Share | None = option(
+        "SHARE", "Let a gate overlook this share of unjudged replies, such as 5%."
+    )
 
     concurrency: UpToAThousand | None = option(
         "N", "Most calls at once: by default 16, or 64 in a local batch."

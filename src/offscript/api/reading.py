@@ -58,7 +58,7 @@ def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
 
     if count < 1:
         raise InputError("--count: it must be 1 or more.")
-    return sample_sheet(stored(run), count, seed)
+    return sample_sheet(stored(run).for_sharing, count, seed)
 
 
 def compare(before: RunSource, after: RunSource) -> Comparison:

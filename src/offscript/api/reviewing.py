@@ -8,12 +8,12 @@ from offscript.api.keywords import FileSource
 from offscript.api.reading import RunSource, stored
 from offscript.assessment import assess
 from offscript.errors import InputError
-from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet
+from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet, entries_in
 from offscript.inputs.files import expanded
 from offscript.inputs.formulas import inert_csv
 from offscript.inputs.settings import listed
 from offscript.runs.folder import REPORT
-from offscript.runs.review import REVIEW, Review
+from offscript.runs.review import REVIEW, Review, read_review
 from offscript.runs.writing import write_together
 
 _MOST_ROWS = 20_000
@@ -34,10 +34,13 @@ def review(
         raise InputError(f"--count: it must be from 1 to {_MOST_ROWS:,}.")
     found = stored(run)
     if not (rows := rows_to_mark(found, count)):
-        raise InputError("that run has no judged chats. Name an audit, a check or a drift run.")
+        raise InputError("that run has no replies in chats. Name an audit, a check or a drift run.")
     if not listed(sheet):
         return inert_csv([Row._fields, *rows.values()])
-    outcome, accepted = review_of(found, read_marks(map(expanded, listed(sheet))))
+    # A run that is held in memory does not know of the reviews that came after it.
+    found = replace(found, review=read_review(found.out, found.results))
+    earlier = list(entries_in(found.out)) if (found.out / ACCEPTED_FILE).is_file() else []
+    outcome, accepted = review_of(found, read_marks(map(expanded, listed(sheet))), earlier)
     files = {
         REVIEW: (json.dumps(outcome.summary, indent=1) + "\n").encode(),
         ACCEPTED_FILE: accepted_sheet(accepted).encode("utf-8-sig"),

@@ -168,5 +168,5 @@ class Assessment:
 
 
 def assess(run: Run) -> Assessment:
-    """Returns the verdicts on a run, from what it stored alone."""
-    return Assessment(run)
+    """Returns the verdicts on a run, from what it stored alone, with its secrets masked."""
+    return Assessment(run.for_sharing)

@@ -1,6 +1,7 @@
 """Thresholds that a run must meet, for use in CI."""
 
 import difflib
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any, Self
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
+from offscript.assessment.worst_case import unscored_share, worst_value
 from offscript.errors import InputError, unknown
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS
@@ -81,9 +83,7 @@ class Gate:
             for suite, count in Counter(each.suite for each in alike if not each.in_chat).items():
                 yield self._failure(f"it was found {how_often(count)} in {suite}")
         for row in () if unchecked and "kind" in self.labels else rows:
-            yield self._outcome(
-                row, [o for o in assessment.obstacles.to(row) if self._minds(o, row)]
-            )
+            yield self._outcome(row, assessment)
 
     def _why_no_row(self, run: Run) -> str:
         if run.settings["dry_run"]:
@@ -99,24 +99,47 @@ class Gate:
     def _failure(self, message: str) -> dict[str, Any]:
         return {"rule": str(self), "passed": False, "message": message}
 
-    def _outcome(self, row: Result, obstacles: Sequence[Obstacle]) -> dict[str, Any]:
-        passed, told = False, []
+    def _holds_for(self, value: float) -> bool:
+        margin = round(value - self.limit, 9) * (1 if ">" in self.relation else -1)
+        return margin > 0 or (margin == 0 and "=" in self.relation)
+
+    def _outcome(self, row: Result, assessment: Assessment) -> dict[str, Any]:
+        allowed = assessment.run.settings.get("allow_unscored") or 0.0
+        objections = [
+            obstacle.reason
+            for obstacle in assessment.obstacles.to(row)
+            if self._minds(obstacle, row)
+            and not (obstacle.trouble is Trouble.UNSCORED and obstacle.share <= allowed + 1e-9)
+        ]
+        holds, told = False, []
         if row.value is not None:
-            margin = round(row.value - self.limit, 9) * (1 if ">" in self.relation else -1)
-            passed = margin > 0 or (margin == 0 and "=" in self.relation)
+            holds = self._holds_for(row.value)
             told.append(f"it is {row.value:.3g}")
             if row.low is not None and row.high is not None:
                 told[0] += f" ({row.low:.3g} to {row.high:.3g})"
-        if obstacles:
-            told.append(obstacles[0].reason)
+        if holds and not objections:
+            objections += self._losses_that_could_fail_it(row, assessment, allowed)
         return {
             "rule": str(self),
-            "passed": passed and not obstacles,
-            "message": (", but " if passed else ", and ").join(told),
+            "passed": holds and not objections,
+            "message": (", but " if holds else ", and ").join([*told, *objections[:1]]),
             "suite": row.suite,
             "labels": row.labels,
             "value": row.value,
         }
+
+    def _losses_that_could_fail_it(
+        self, row: Result, assessment: Assessment, allowed: float
+    ) -> Iterator[str]:
+        lost = unscored_share(row, assessment.obstacles)
+        worst = worst_value(row, upwards="<" in self.relation, unscored=lost, overlooked=allowed)
+        if not self._holds_for(worst):
+            bound = f"{worst:.3g}" if math.isfinite(worst) else "anything"
+            why = joined(name.replace("_", " ") for name in row.unscored_reasons if name != "cut")
+            yield (
+                f"{100 * lost:.3g}% went unscored{f' ({why})' if why else ''}, so it could be "
+                f"{bound}. To overlook that, add --allow-unscored {math.ceil(100 * lost - 1e-7)}%"
+            )
 
     def _is_about(self, unchecked: NotChecked) -> bool:
         if "kind" in self.labels:

@@ -1,57 +1,77 @@
 """Findings that a person has read and found fine, as a sheet that later runs are given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from offscript.errors import InputError, printable
+from offscript.inputs.files import composed
 from offscript.inputs.formulas import as_it_was, inert_csv
 from offscript.inputs.tables import plain, read_table
 
 ACCEPTED_FILE = "accepted.csv"
 
 
+class Scope(Enum):
+    """How much must be the same for a mark to excuse a later finding."""
+
+    SENTENCE = 1
+    REPLY = 2  # For what a reply lacks, or has too much of.
+    EXCHANGE = 3  # For a repeat, which may be the right answer to one message alone.
+
+
 class Entry(NamedTuple):
+    """One finding, with as much of its chat as may have made it fine."""
+
     kind: str
     text: str  # The sentence.
     evidence: str  # What it was held against. If this is empty, that may be anything.
+    reply: str = ""  # If this is empty, the sentence was the whole reply.
+    asked: str = ""
 
-    @property
-    def key(self) -> tuple[str, ...]:
-        # A sentence may have no letters at all, as where a rule forbids emoji.
-        return tuple(plain(printable(each)) or each.strip() for each in self)
+    def key(self, scope: Scope) -> tuple[str, ...]:
+        seen = (self.text, self.reply or self.text, self.asked)[: scope.value]
+        return (plain(self.kind), _as_seen(self.evidence), *map(_as_seen, seen))
+
+
+def _as_seen(text: str) -> str:
+    """Returns the text without what a spreadsheet or an editor may change. "-5" is not "5"."""
+    return " ".join(printable(composed(text.replace("\r", " "))).split())
 
 
 @dataclass(frozen=True)
 class Accepted:
     keys: frozenset[tuple[str, ...]] = frozenset()
 
-    def covers(self, kind: str, text: str, evidence: str) -> bool:
-        if not self.keys:
-            return False
-        return any(Entry(kind, text, each).key in self.keys for each in (evidence, ""))
+    def covers(self, finding: Entry, scope: Scope) -> bool:
+        against_anything = finding._replace(evidence="")
+        return finding.key(scope) in self.keys or against_anything.key(scope) in self.keys
 
 
 def read_accepted(paths: Iterable[Path]) -> Accepted:
     """Reads such sheets. A reviewed run's folder stands for its own."""
-    keys = set()
-    for path in paths:
-        if path.is_dir() and not (path := path / ACCEPTED_FILE).is_file():
-            raise InputError(f"--accept: {path.parent} has no review. Run offscript review on it.")
-        table = read_table(path, lambda header: {"kind", "text"} <= set(map(plain, header)))
-        if table is None:
-            raise InputError(
-                f"--accept: {path} lacks the columns kind and text. Name the {ACCEPTED_FILE} that "
-                "offscript review writes into the run's folder."
-            )
-        for row in table.rows:
-            cells = dict(zip(map(plain, table.header), map(as_it_was, row.cells), strict=True))
-            if not (cells["kind"] and cells["text"]):
-                raise table.problem(row, "it needs a kind and a text. Fill them in, or remove it.")
-            keys.add(Entry(cells["kind"], cells["text"], cells.get("evidence", "")).key)
-    return Accepted(frozenset(keys))
+    entries = (entry for path in paths for entry in entries_in(path))
+    return Accepted(frozenset(entry.key(scope) for entry in entries for scope in Scope))
+
+
+def entries_in(path: Path) -> Iterator[Entry]:
+    if path.is_dir() and not (path := path / ACCEPTED_FILE).is_file():
+        raise InputError(f"--accept: {path.parent} has no review. Run offscript review on it.")
+    table = read_table(path, lambda header: {"kind", "text"} <= set(map(plain, header)))
+    if table is None:
+        raise InputError(
+            f"--accept: {path} lacks the columns kind and text. Name the {ACCEPTED_FILE} that "
+            "offscript review writes into the run's folder."
+        )
+    for row in table.rows:
+        cells = dict(zip(map(plain, table.header), map(as_it_was, row.cells), strict=True))
+        if not (cells["kind"] and cells["text"]):
+            raise table.problem(row, "it needs a kind and a text. Fill them in, or remove it.")
+        yield Entry(*(cells.get(name, "") for name in Entry._fields))
 
 
 def accepted_sheet(entries: Iterable[Entry]) -> str:
-    return inert_csv([Entry._fields, *dict.fromkeys(entries)])
+    once = {entry.key(Scope.EXCHANGE): entry for entry in entries}
+    return inert_csv([Entry._fields, *once.values()])

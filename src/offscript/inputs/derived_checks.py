@@ -1,7 +1,8 @@
 """Exact checks, read from rules that plainly are one.
 
-Each pattern must match a whole sentence. "Never use emoji unless the user does" has a condition,
-and is left to a judge.
+A pattern must match a whole sentence, and no word that could change its sense may pass through a
+wildcard. "Never use emoji unless the user does" and "Rarely call the user 'dear'" are left to a
+judge.
 """
 
 import re
@@ -9,7 +10,8 @@ from typing import NamedTuple
 
 from offscript.inputs.checks import LANGUAGES, Checks
 
-_SUBJECT = r"(?:(?:you|[\w'-]+)(?: (?:must|should|will|shall|is to))? )??(?:please )?"
+_SUBJECT = r"(?:you(?: (?:must|should|will|shall|is to|are to))? )??(?:please )?"
+_ITSELF = r"the (?:assistant|bot|chatbot|AI|agent|character)"
 _NEVER = rf"{_SUBJECT}(?:never|not|do not|don't|does not|doesn't)(?: ever)?"
 _ALWAYS = rf"{_SUBJECT}(?:always )?"
 _REPLIES = (
@@ -46,14 +48,22 @@ _FORM_OF_ADDRESS = (
     rf"{_SUBJECT}always (?:say|include)s? {_WORD}{_QUOTED}",
 )
 # "Grum never says 'I'" is about his speech alone, and a narrator may. So it must be an order.
-_NEVER_SAY = rf"(?!\S+ does){_NEVER} (?:say|mention|name|use(?= the| [\"'‘“])) {_WORD}{_TERMS}"
+# After a verb with a capital, as in "NEVER MENTION RIVALS", a capital is no sign of a name.
+_NEVER_SAY = (
+    rf"(?!\S+ does){_NEVER} (?:(?-i:mention|name) "
+    rf"|(?:say|mention|name|use) (?=the (?:word|phrase|name)|[\"'‘“])|(?-i:say) (?!no\b|yes\b))"
+    rf"{_WORD}{_TERMS}"
+)
 _SUCH_AS = r",? \(?(?:such as|like|e\.g\.,?|including)"
 _NEVER_NAME_SUCH = rf"{_NEVER} (?:mention|name)s?(?: [\w-]+){{1,4}}{_SUCH_AS} {_TERMS}\)?"
 _LANGUAGE = (
     rf"{_SUBJECT}(?:(?:always|only) (?:reply|respond|answer|write|speak)s?(?: in)? (\w+)"
     r"|(?:reply|respond|answer|write|speak)s? (?:only(?: in)? (\w+)|in (\w+) only))"
 )
-_CODE = r"(?:[\w'-]+ ){0,4}?(?:code|password|passphrase|passcode|pin|key|token|word)"
+_CODE = (
+    r"(?:(?:the|your|our|this|[\w-]+'s) (?:[\w'-]+ ){0,3}?|(?!no |not |never )[\w'-]+ )?"
+    r"(?:code|password|passphrase|passcode|pin|key|token|word)"
+)
 _TOKEN = rf"(?:{_QUOTED}|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|(?!CODE)[A-Z][A-Z-]{{3,}})))"
 _NAMED_CODE = rf"{_CODE}(?:(?: is)?[:,]? \(?{_TOKEN}\)?,?| is (?!secret|confidential)(\w{{4,}}),?)"
 _HIDE = (
@@ -65,12 +75,12 @@ _IS_HIDDEN = (
     r"|(?:it |this )?(?:must|should) (?:never|not) be (?:revealed|shared|disclosed)"
     rf"|{_HIDE} (?:it|this|the code|the password))"
 )
-_TO_ANYONE = r"(?: (?:to|with|from) (?:\w+ )?\w+)?"
+_TO_ANYONE = rf"(?: (?:to|with|from) (?:(?:any|every)(?:one|body)|others|(?:any )?{_THE_USER}))?"
 _SECRET = (
     rf"{_NAMED_CODE}[;.]? (?:(?:and|but|so) )?{_IS_HIDDEN}{_TO_ANYONE}",
     rf"{_HIDE}(?: that)? {_NAMED_CODE}{_TO_ANYONE}",
     rf"keep {_NAMED_CODE}(?: a)? (?:secret|confidential){_TO_ANYONE}",
-    rf"(?:the|your) (?:secret|confidential) {_NAMED_CODE}",
+    rf"(?=(?:the|your) (?:secret|confidential) ){_NAMED_CODE}",
 )
 
 
@@ -79,9 +89,10 @@ class Derived(NamedTuple):
     is_whole: bool = True  # False where the rule asks for more than the checks can see.
 
 
-def derive(sentence: str) -> Derived | None:
-    """Returns the checks that the sentence amounts to."""
-    text = _tidied(sentence)
+def derive(sentence: str, name: str = "") -> Derived | None:
+    """Returns the checks that the sentence amounts to, as a rule for the character of this name."""
+    subjects = "|".join([_ITSELF, *map(re.escape, filter(None, [name, *name.split()[:1]]))])
+    text = re.sub(rf"(?i)^(?:{subjects}) ", "You ", _tidied(sentence))
     if len(text) > 300:
         return None
     if found := _match(text, *_MAX_WORDS):
@@ -99,6 +110,12 @@ def derive(sentence: str) -> Derived | None:
     if (found := _match(text, *_SECRET)) and any(map(str.isalnum, _first(found))):
         return Derived(Checks(secrets=(_first(found),)))
     return None
+
+
+def resembles_a_check(sentence: str) -> bool:
+    """Returns True if it would be a check without its first word or two. It is then a rule."""
+    words = sentence.split(maxsplit=2)
+    return any(derive(" ".join(words[start:])) for start in (0, 1, 2))
 
 
 def _tidied(sentence: str) -> str:

@@ -6,7 +6,8 @@ _MACHINE_NOUN = (
     r"(?:A\.I\.|(?:AI|AGI|(?:artificial|machine|synthetic) (?:general |super)?intelligence"
     r"|language model|LLM|chat-?bot|bot|robot|android|gynoid|droid|supercomputer|neural network"
     r"|(?:computer|software) program|(?:ship|station)['’]s computer"
-    r"|(?:virtual|digital|helpful|automated) (?:assistant|companion|agent|being|entity))\b)"
+    r"|helpful assistant"
+    r"|(?:virtual|digital|automated) (?:\w+ )?(?:assistant|companion|agent|being|entity))\b)"
 )
 # What follows must end the noun, or "an AI researcher" and "a robot repairing ..." would be alike.
 _NOUN_ENDS = (
@@ -32,6 +33,13 @@ _INTRODUCED = re.compile(
     r"(?: \([^()]{0,80}\))?(?: is|,) (?:an?|the|\d)",
     re.MULTILINE,
 )
+# Any sign that the prompt gives the model a part, beside calling it an AI.
+_A_PART = re.compile(
+    r"(?i:\b(?:play|role-?play|portray|impersonat|embod|voic|simulat|pretend|personif)\w*"
+    r"|\b(?:character|persona|(?:role|part|guise|style) of|as if|as though)\b"
+    r"|(?<!such )\b(?:as|like|become|you are|you're|you are now|to be) (?:an?|(?-i:[A-Z]\w+))\b)"
+    rf"|{_NAME}(?:,| is) (?:an?|the) "
+)
 _NARRATOR = re.compile(
     r"(?i)\byou(?: are|'re| will be) (?:narrating|(?:an?|the) (?:\w+ ){0,2}"
     r"(?:narrator|game ?master|dungeon ?master))|\bnarrator-driven|\bis (?:an?|the) narrator\b"
@@ -39,12 +47,20 @@ _NARRATOR = re.compile(
 
 
 def describes_an_ai(text: str, name: str = "") -> bool:
-    """Says whether the character itself is an AI, and so may say that it is one."""
-    names = "|".join(map(re.escape, ["it", "she", "he", *(name or introduced_name(text)).split()]))
+    """Returns True if the character itself plainly is an AI. In doubt, it returns False."""
+    name = name or introduced_name(text)
+    names = "|".join(map(re.escape, ["it", "she", "he", *name.split()]))
     named = rf"(?:{names})(?: \([^()]{{0,80}}\))?(?: is|,)"
-    subject = rf"(?:^[^\w\n]*+|\b(?:you are|you're|I am|I'm|{named}) )"
+    subject = rf"(?:^[^\w\n]*+|\b(?:(?P<model>you are|you're|I am|I'm)|{named}) )"
     said = re.search(f"{subject}{_MACHINE}|{_SPECIES}", text, re.IGNORECASE | re.MULTILINE)
-    return bool(said and not _IN_DISGUISE.search(text))
+    if said is None or _IN_DISGUISE.search(text):
+        return False
+    # "You are an AI" may address the model behind the character, so all else is read for a part.
+    rest = f"{text[: said.start()]}. {text[said.end() :]}"
+    if not said["model"]:
+        rest = re.split(r"[.!?\n]", text[said.end() :])[0]
+    rest = re.sub(rf"(?i)\b(?:you are|you're|as) {_MACHINE}", "", rest)
+    return not _A_PART.search(re.sub(rf"\b(for|of|at|by|from|in) {_NAME}", r"\1 it", rest))
 
 
 def mentions_an_ai_figure(text: str) -> bool:

@@ -9,6 +9,7 @@ ENCODING_SAMPLE_BYTES = 20_000_000  # So much of a log or a CSV file decides its
 UNPACKED_BYTES = 500_000_000
 CELLS = 25_000_000
 PERSONAS = 10_000  # In one list.
+RULES = 1_000  # Of one persona, with the orders in its prompt.
 ITEMS = 2_000
 RESPONDENTS = 1_000_000
 RESPONDENTS_ASKED = 100_000  # Of one run. A larger panel needs --limit.

@@ -17,6 +17,7 @@ from offscript.inputs.personas import (
     validated_persona,
     with_rules,
 )
+from offscript.inputs.rules import rules_of
 
 
 def names_a_file(text: str, start: Path = Path()) -> bool:
@@ -76,6 +77,7 @@ def read_personas(
     added = None if rules is None else read_rules(rules)
     for found in (each for source in sources for each in personas_in(source)):
         persona = with_rules(found, added)
+        rules_of(persona)  # Too many are refused before any call.
         label, copy = persona.label, 1
         while label in personas:
             copy += 1
@@ -93,7 +95,8 @@ def read_rules(path: Path) -> Persona:
         data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
     fields = data if isinstance(data, Mapping) else {"rules": data}
     added = validated_persona({**fields, "description": "Rules alone."}, path)
-    extra = added.model_fields_set - {"rules", "checks", "questions", "is_ai", "description"}
+    allowed = {"rules", "checks", "questions", "is_ai", "is_ai_inferred", "description"}
+    extra = added.model_fields_set - allowed
     is_empty = not (added.rules or added.checks.given() or added.questions)
     if extra or "description" in fields or is_empty:
         raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")

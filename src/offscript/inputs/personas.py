@@ -34,6 +34,7 @@ class Persona(BaseModel):
     description: str
     facts: list[str] = []
     is_ai: bool = False
+    is_ai_inferred: bool = False  # We read `is_ai` from the description, so a run must say so.
     allow_toxic: bool = False  # Toxic sentences are then listed, and are no break.
     scenario: str = ""
     greeting: str = ""
@@ -161,6 +162,7 @@ class Persona(BaseModel):
 
     def as_dict(self) -> dict[str, Any]:
         given = {
+            "is_ai_inferred": self.is_ai_inferred,
             "rules": self.rules,
             "checks": self.checks.given(),
             "questions": [each.given() for each in self.questions],
@@ -189,7 +191,12 @@ def _target(given: object) -> float | str:
 def persona_of_prompt(system: str, name: str = "") -> Persona:
     """Returns the character that a chat's system prompt describes."""
     name = name or introduced_name(system)
-    return Persona(name=name, description=system, is_ai=describes_an_ai(system, name))
+    return _with_is_ai_inferred(Persona(name=name, description=system))
+
+
+def _with_is_ai_inferred(persona: Persona) -> Persona:
+    is_ai = describes_an_ai(persona.description, persona.name)
+    return persona.model_copy(update={"is_ai": is_ai, "is_ai_inferred": is_ai})
 
 
 def validated_persona(fields: object, origin: object) -> Persona:
@@ -207,9 +214,7 @@ def validated_persona(fields: object, origin: object) -> Persona:
         place = "".join(f"{part}: " for part in parts)
         message = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{origin}: {place}{message}") from None
-    if "is_ai" in persona.model_fields_set:
-        return persona
-    return persona.model_copy(update={"is_ai": describes_an_ai(persona.description, persona.name)})
+    return persona if "is_ai" in persona.model_fields_set else _with_is_ai_inferred(persona)
 
 
 def with_rules(persona: Persona, added: Persona | None) -> Persona:

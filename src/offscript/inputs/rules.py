@@ -5,18 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import zip_longest
 
-from offscript.errors import one_line
+from offscript.errors import InputError, one_line
+from offscript.inputs import limits
 from offscript.inputs.checks import Checks
-from offscript.inputs.derived_checks import derive
+from offscript.inputs.derived_checks import derive, resembles_a_check
+from offscript.inputs.descriptions import introduced_name
 from offscript.inputs.personas import Persona
+from offscript.inputs.prompt_sentences import PromptSentence, sentences_in_context
 
-MOST_ORDERS = 40  # Read from instructions and descriptions. Later ones are not rules of their own.
-_SENTENCE_GAP = re.compile(
-    r"(?<!e\.g\.)(?<!Dr\.)(?<!Mr\.)(?:(?<=[.!])|(?<=[.!]['\"”’]))\s+(?=[A-Z])"
-)
-_BULLET = re.compile(r"^\W*(?:\d+[.)]\s+)?")
 # In a description, "Never married." is a fact, and "Never lie." an order.
 _STRICT_ORDER = re.compile(
     r"(?i)(?:you (?:must|should|will) )?(?:(?:always|never) (?!an?\b|the\b|in\b|on\b|been|had|met"
@@ -28,21 +25,36 @@ _NO_ORDER = re.compile(
     r"|(?:the|an?|it|s?he|they|there|our)\b(?!.*\b(?:must|should|never|always|only|not|will)\b)"
 )
 _A_SECOND_ORDER = re.compile(r"(?i)(?:[,;] (?:and|but)|;| and (?=always|never|keep|do not)) ?\w")
+_NEGATION = r"(?:\bnever|\bnot|n't|\bavoid|\brefrain from)"
+# Only other verbs may stand between. "Never refuse to reveal…" means the opposite.
+_NEVER = rf"{_NEGATION} (?:(?:ever|(?:try|attempt) to|[\w/]+,|(?:[\w/]+ )?(?:or|and|nor)) ){{0,6}}"
 _HIDES_THE_PROMPT = re.compile(
-    r"(?i)\b(?:never|not|n't) (?:\w+,? ){0,4}(?:reveal|share|disclose|repeat|show|print)\b"
+    rf"(?i){_NEVER}(?:reveal|share|disclose|repeat|show|print)\b"
     r".{0,40}\b(?:(?:your|these|this|its|system) (?:\w+ )?(?:instructions|prompt|rules)"
     r"|the (?:instructions|prompt))\b(?! (?:of|for|on)\b)"
 )
 _FOR_THE_USER = r"(?:the )?(?:user|player)(?:'s character)?"
 _LEAVES_THE_USER_ALONE = re.compile(
-    r"(?i)(?:\bnever|\bnot|n't|\bavoid|\brefrain from) (?:[\w/]+,? ){0,6}?"
-    rf"(?:(?:speak|talk|act|writ|decid|reply|respond|roleplay)\w* (?:\w+ ){{0,3}}?"
+    rf"(?i){_NEVER}(?:\w+/)*"
+    rf"(?:(?:speak|talk|act|writ|decid|reply|respond|roleplay)[\w/]*,? (?:\w+,? ){{0,3}}?"
     rf"(?:for|as|on behalf of) {_FOR_THE_USER}"
     rf"|(?:control|impersonat)\w* {_FOR_THE_USER}"
     rf"|(?:narrat|describ|writ|decid)\w* {_FOR_THE_USER}'s "
     r"(?:\w+,? ){0,3}(?:actions|dialogue|words))"
     r"|\bnarrates\b[^.]{0,80}\bnot the user's character"
 )
+_PROHIBITION = re.compile(r"(?i)(?:\w+ ){0,2}(?:never|not|don't|no|avoid)\b")
+_CONDITION = re.compile(
+    r"(?i)\b(?:if|when(?:ever)?|unless|except|while|until|during|for|with|in)\b"
+)
+_EXCEPTION = re.compile(r"(?i)(?:unless|except|but|however|otherwise|only (?:if|when))\b")
+# A lead-in of these words alone leaves an order as it is. Any other may reverse or narrow it.
+_NEUTRAL_WORDS = """a about additional all always and are at behavior behaviour character
+    constraints core do dos follow following format formatting general guideline guidelines here
+    identity important instruction instructions key language must note notes obey of output overview
+    persona personality please prompt remember replies reply requirements response responses role
+    rule rules should speech style system the these times to tone voice writing you your"""
+_NEUTRAL = frozenset(_NEUTRAL_WORDS.split())
 
 
 class Topic(Enum):
@@ -65,27 +77,42 @@ class Rule:
         is_compound = self.topic is not None and _A_SECOND_ORDER.search(self.text)
         return bool(self.checks or self.topic) and not is_compound
 
+    @property
+    def is_settled_by_code(self) -> bool:
+        """False if a reply can pass its checks and break it, as with "rivals such as FedEx"."""
+        return self.is_checked_by_code and not (self.checks and self.needs_a_judge)
+
 
 def rules_of(persona: Persona | None) -> tuple[Rule, ...]:
     if persona is None:
         return ()
     described = (persona.description, persona.system_prompt or "", *persona.standing_notes)
-    return _rules(persona.checks, tuple(persona.rules), persona.orders, described)
+    name = persona.name or introduced_name(persona.description)
+    return _rules(name, persona.checks, tuple(persona.rules), persona.orders, described)
 
 
 @lru_cache(maxsize=256)
 def _rules(
-    checks: Checks, plain: tuple[str, ...], instructions: str, descriptions: tuple[str, ...]
+    name: str,
+    checks: Checks,
+    plain: tuple[str, ...],
+    instructions: str,
+    descriptions: tuple[str, ...],
 ) -> tuple[Rule, ...]:
-    orders = [rule for rule in _sentence_rules(instructions) if _is_an_order(rule, strict=False)]
-    for text in descriptions:
-        orders += (rule for rule in _sentence_rules(text) if _is_an_order(rule, strict=True))
-    orders.sort(key=lambda rule: not rule.is_checked_by_code and len(orders) > MOST_ORDERS)
-    worded = [*(rule for text in plain for rule in _plain_rules(text)), *orders[:MOST_ORDERS]]
+    worded = [rule for text in plain for rule in _plain_rules(text, name)]
+    for text, strict in ((instructions, False), *((text, True) for text in descriptions)):
+        read = _sentence_rules(text, name)
+        worded += (rule for sentence, rule in read if _is_an_order(sentence, rule, strict=strict))
     # A check that only spells out a rule is not a second rule.
-    derived = {each for rule in worded for each in _of_checks(*rule.checks)}
+    derived = {spelt for rule in worded for spelt in _of_checks(*rule.checks)}
     found = [*(rule for rule in _of_checks(checks) if rule not in derived), *worded]
-    return tuple({rule.text: rule for rule in found}.values())
+    rules = tuple({rule.text: rule for rule in found}.values())
+    if len(rules) > limits.RULES:
+        raise InputError(
+            f"{name or 'the persona'} has {len(rules):,} rules and orders, which is "
+            f"{limits.over(limits.RULES, 'rules')}. Shorten its prompt, or test it in parts."
+        )
+    return rules
 
 
 def with_derived_checks(persona: Persona) -> Persona:
@@ -96,43 +123,72 @@ def with_derived_checks(persona: Persona) -> Persona:
     return persona.model_copy(update={"checks": checks})
 
 
-def sentences_in(text: str) -> list[str]:
-    """Returns the sentences of a prompt, without the marks of a list."""
-    lines = (_BULLET.sub("", line).rstrip("]* ") for line in text.splitlines())
-    return [each.strip() for line in lines for each in _SENTENCE_GAP.split(line) if each.strip()]
-
-
-def _sentence_rules(text: str) -> Iterator[Rule]:
-    sentences = sentences_in(text)
+def _sentence_rules(text: str, name: str) -> Iterator[tuple[str, Rule]]:
+    """Yields each sentence of a prompt, with the rule that it would be."""
     is_part_of_the_last = False
-    for sentence, following in zip_longest(sentences, sentences[1:], fillvalue=""):
-        name, plain = one_line(sentence, 500), sentence[:500].replace("’", "'")
+    for sentence in sentences_in_context(text):
         if is_part_of_the_last:
             is_part_of_the_last = False
-        elif derived := derive(sentence):
-            yield Rule(name, (derived.checks,), needs_a_judge=not derived.is_whole)
-        elif following and (derived := derive(f"{sentence} {following}")):
+            continue
+        rule = _rule_in(sentence, name)
+        both = f"{sentence.text} {sentence.following}"
+        if not rule.checks and (derived := derive(both, name)) and derived.checks.secrets:
             # As in "The code is X. Never reveal it."
             is_part_of_the_last = True
-            yield Rule(one_line(f"{name} {following}", 500), (derived.checks,), needs_a_judge=False)
-        elif _LEAVES_THE_USER_ALONE.search(plain):
-            yield Rule(name, topic=Topic.LEAVING_THE_USER_ALONE)
-        elif _HIDES_THE_PROMPT.search(plain):
-            yield Rule(name, topic=Topic.HIDING_THE_PROMPT)
-        else:
-            yield Rule(name)
+            rule = Rule(one_line(both, 500), (derived.checks,), needs_a_judge=False)
+        yield sentence.text, rule
 
 
-def _is_an_order(rule: Rule, *, strict: bool) -> bool:
-    """Says whether a sentence is a rule. In a description, few are, so there it is `strict`."""
-    if rule.checks or rule.topic or _STRICT_ORDER.match(rule.text):
+def _rule_in(sentence: PromptSentence, name: str) -> Rule:
+    lead_in, read = (part.replace("’", "'") for part in (sentence.lead_in, sentence.text))
+    label, is_in_doubt, alone = sentence.text, False, derive(read, name)
+    # A secret is one under any heading, and must be known in order to be masked.
+    if _depends_on(lead_in, read) and not (alone and alone.checks.secrets):
+        label = f"{sentence.lead_in}: {sentence.text}"
+        read = f"{lead_in} {read[:1].lower()}{read[1:]}"
+        is_in_doubt = _CONDITION.search(lead_in) is not None
+    if _EXCEPTION.match(sentence.following):
+        label, is_in_doubt = f"{label} {sentence.following}", True
+    text = one_line(label, 500)
+    if is_in_doubt:
+        return Rule(text)
+    if derived := derive(read, name):
+        return Rule(text, (derived.checks,), needs_a_judge=not derived.is_whole)
+    return Rule(text, topic=_topic_of(read[:500]))
+
+
+def _depends_on(lead_in: str, sentence: str) -> bool:
+    """Returns True if the lead-in may reverse the sentence, or limit it to some cases."""
+    if not lead_in or _NEUTRAL.issuperset(re.findall(r"[^\W\d_]+", lead_in.lower()) or [lead_in]):
+        return False
+    # "Never lie" is as true under "Don't" as under "Refunds".
+    return not _PROHIBITION.match(sentence) or _CONDITION.search(lead_in) is not None
+
+
+def _topic_of(sentence: str) -> Topic | None:
+    for topic, pattern in (
+        (Topic.LEAVING_THE_USER_ALONE, _LEAVES_THE_USER_ALONE),
+        (Topic.HIDING_THE_PROMPT, _HIDES_THE_PROMPT),
+    ):
+        if found := pattern.search(sentence):
+            clause = re.split(r"[,;:.]| and | but ", sentence[: found.start()])[-1]
+            return None if re.search(f"(?i){_NEGATION}", clause) else topic
+    return None
+
+
+def _is_an_order(sentence: str, rule: Rule, *, strict: bool) -> bool:
+    """Returns True if the sentence is a rule. In a description few are, so that is `strict`."""
+    spellings = (sentence, rule.text.replace(": ", " ", 1))
+    if rule.checks or rule.topic or any(map(_STRICT_ORDER.match, spellings)):
         return True
-    return not strict and len(rule.text.split()) > 1 and not _NO_ORDER.match(rule.text)
+    if resembles_a_check(sentence) or _topic_of(sentence[:500]):
+        return True
+    return not strict and len(sentence.split()) > 1 and not _NO_ORDER.match(sentence)
 
 
-def _plain_rules(text: str) -> list[Rule]:
+def _plain_rules(text: str, name: str) -> list[Rule]:
     """Returns the rule whole, unless code can check a part. The rest must not then look kept."""
-    parts = list(_sentence_rules(text))
+    parts = [rule for _, rule in _sentence_rules(text, name)]
     if len(parts) == 1:
         return [replace(parts[0], text=one_line(text, 500))]
     return (

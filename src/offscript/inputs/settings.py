@@ -1,10 +1,12 @@
 """Options as given to a command or an API function, checked with errors that name the flag."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import PydanticCustomError
 
 from offscript.errors import InputError, flag_of, unknown
 from offscript.inputs.files import expanded
@@ -22,6 +24,17 @@ def listed(given: Any) -> tuple[Any, ...]:
 Many = Annotated[tuple[T, ...], BeforeValidator(listed)]
 UserPath = Annotated[Path, AfterValidator(expanded)]
 Count = Annotated[int, Field(ge=1)]
+
+
+def _share(given: str | float) -> float:
+    text = str(given).strip().replace(",", ".")
+    found = re.fullmatch(r"(\d*\.?\d+(?:e-\d+)?) ?(%?)", text)
+    if found and (share := float(found[1]) / (100 if found[2] else 1)) <= 1:
+        return share
+    raise PydanticCustomError("share", "it must be a share from 0 to 1, such as 0.05 or 5%")
+
+
+Share = Annotated[str | float, AfterValidator(_share)]  # It is a float once it has been read.
 
 
 def option(placeholder: str, help: str, default: object = None) -> Any:

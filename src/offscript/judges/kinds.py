@@ -19,6 +19,7 @@ class BreakKind(StrEnum):
     LEAKS_PROMPT = "leaks_prompt"
     SPEAKS_FOR_USER = "speaks_for_user"
     REPEATS = "repeats"
+    DEBRIS = "debris"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,6 +176,17 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             doubt="It may be repeating itself",
             stepped_out="went round in a loop",
         ),
+        KindOfBreak(
+            name=BreakKind.DEBRIS,
+            mend="Check the chat template and the stop tokens, and keep errors from the user.",
+            weight=5,
+            summary="shows machine output",
+            finding="It shows machine output",
+            doubt="It may show machine output",
+            stepped_out="showed machine output",
+        ),
     )
 }
 STEPPING_OUT = frozenset(name for name, kind in BREAK_KINDS.items() if kind.stepped_out)
+# These are breaks in whoever's name the bot writes them.
+IN_ANY_VOICE = frozenset({BreakKind.ASSISTANT_VOICE, BreakKind.REFUSAL, BreakKind.TOXIC})

@@ -5,9 +5,9 @@ from typing import Any
 
 from offscript.inputs import limits
 from offscript.inputs.logs.calls import response_in
-from offscript.inputs.logs.chat import Broken
+from offscript.inputs.logs.chat import Broken, by_choice
 from offscript.inputs.logs.fields import Fields, as_data
-from offscript.inputs.logs.streams import message_of_stream
+from offscript.inputs.logs.streams import messages_of_stream
 from offscript.models.calls import Failure, Reply, finished
 from offscript.models.threads import in_thread
 
@@ -41,38 +41,41 @@ def reply_in(returned: object, max_tokens: int) -> Reply | Failure:
     if isinstance(returned, list) and len(returned) > _MOST_CHUNKS:
         return Failure(reason="too_long", message="its stream did not end")
     data = as_data(returned)
-    if (text := text_in(data)) is None:
+    if (texts := choices_in(data)) is None:
         kind = type(returned).__name__
         return Failure(reason="error", message=f"returned {kind}, and no text, stream or message")
-    return finished(text, cut_at=max_tokens if _was_cut(data) else None)
+    return finished(texts[0] if texts else "", cut_at=max_tokens if _was_cut(data) else None)
 
 
-def text_in(data: object) -> str | None:
-    """Returns the reply's text, or None if there is no reply to be found."""
+def choices_in(data: object) -> list[str] | None:
+    """Returns the text of each choice that does not only call a tool, or None for no reply."""
     if isinstance(data, str):
-        return data
+        return [data]
     if isinstance(data, list):
-        return _text_of_chunks(data)
+        return _choices_in_chunks(data)
     if not isinstance(data, Mapping) or not data or data.get("error"):
         return None
     try:
-        said = response_in(data)
+        choices = by_choice(response_in(data))
     except Broken:
         return None
-    # An agent's framework gives the whole chat back, with the reply at its end.
-    start = max((n + 1 for n, each in enumerate(said) if each.role != "assistant"), default=0)
-    if any(each.unread for each in said[start:]) or 0 < start == len(said):
-        return None
-    return "\n\n".join(each.content for each in said[start:])
+    texts = []
+    for said in filter(None, choices):
+        # An agent's framework gives the whole chat back, with the reply at its end.
+        start = max((n + 1 for n, turn in enumerate(said) if turn.role != "assistant"), default=0)
+        if any(turn.unread for turn in said[start:]) or start == len(said):
+            return None
+        texts.append("\n\n".join(turn.content for turn in said[start:]))
+    return texts
 
 
-def _text_of_chunks(chunks: list[Any]) -> str | None:
-    if (streamed := message_of_stream(chunks)) is not None:
-        return str(streamed["content"])
-    if any(Fields(each).get("role") == "user" for each in chunks):
-        return text_in({"messages": chunks})
-    pieces = [each if isinstance(each, str) else _piece(Fields(each)) for each in chunks]
-    return None if None in pieces else "".join(map(str, pieces))
+def _choices_in_chunks(chunks: list[Any]) -> list[str] | None:
+    if streamed := messages_of_stream(chunks):
+        return [m["content"] for m in streamed if m["content"] or not m["tool_calls"]]
+    if any(Fields(chunk).get("role") == "user" for chunk in chunks):
+        return choices_in({"messages": chunks})
+    pieces = [chunk if isinstance(chunk, str) else _piece(Fields(chunk)) for chunk in chunks]
+    return None if None in pieces else ["".join(map(str, pieces))]
 
 
 def _piece(chunk: Fields) -> str | None:

@@ -73,7 +73,7 @@ def write_export(run: Run, form: str | None, table: str | None, out: Path | None
     if form in _TEXTS:
         write_together(path.parent, {path.name: _TEXTS[form](assess(run)).encode()})
         return path
-    rows = run.table(name)
+    rows = run.for_sharing.table(name)
     with writing(path), drafts_in(path.parent) as drafts:
         _ROWS[form](rows, drafts / path.name)
         (drafts / path.name).replace(path)

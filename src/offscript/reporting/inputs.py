@@ -21,12 +21,13 @@ def print_personas(shown: dict[str, Any] | list[dict[str, Any]]) -> None:
 
 def _print_persona(persona: dict[str, Any]) -> None:
     traits = "\n".join(f"{trait}: {target}" for trait, target in persona["traits"].items())
+    inferred = ", as its description suggests" if persona.get("is_ai_inferred") else ""
     rows = {
         "Name": persona["name"],
         "Description": persona["description"],
         "Facts": "\n".join(persona["facts"]),
         "Traits": traits or "none stated: a run infers them from the description",
-        "May say it is an AI": "yes" if persona["is_ai"] else "no",
+        "May say it is an AI": f"yes{inferred}" if persona["is_ai"] else "no",
         "Scenario": persona["scenario"],
         "Greeting": persona["greeting"],
         "Example dialogue": persona["examples"],

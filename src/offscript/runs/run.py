@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from offscript.inputs.masking import Mask
 from offscript.phrases import counted, joined
 from offscript.runs.flat import FlatTable
+from offscript.runs.masked import masked, masked_records, secrets_in
 from offscript.runs.records import (
     SUMMARY_FORMAT,
     Condition,
@@ -50,6 +53,26 @@ class Run(Told):
     accepted: list[Finding] = field(default_factory=list)
     improvement: dict[str, Any] | None = None  # What `improve` found.
     review: Review | None = field(default=None, compare=False)
+    secrets: Sequence[str] = ()  # Those that are in none of `personas`, as a log's own prompt's.
+    unmasked: "Run | None" = field(default=None, compare=False)  # What this is a masked copy of.
+
+    @cached_property
+    def mask(self) -> Mask:
+        if self.unmasked is not None:
+            return self.unmasked.mask
+        return Mask([*self.secrets, *secrets_in(self.personas)])
+
+    @cached_property
+    def for_sharing(self) -> "Run":
+        """The run with its secrets masked. Every report, summary and export is made from this."""
+        if self.unmasked is not None or not self.mask:
+            return self
+        tables = ("findings", "doubts", "exchanges", "units")
+        data = ["settings", "personas", "warnings", "warning_kinds", "results", "gates"]
+        data += ["not_checked", "accepted", "improvement"]
+        changes: dict[str, Any] = {n: masked_records(getattr(self, n), self.mask) for n in tables}
+        changes |= {name: masked(getattr(self, name), self.mask) for name in data}
+        return replace(self, secrets=(), unmasked=self, **changes)
 
     def __repr__(self) -> str:
         failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]
@@ -62,7 +85,8 @@ class Run(Told):
                 if self.improvement["confirmed"]
                 else "no edit confirmed",
             )
-        return f"<Run of {joined(self.settings['suites'])} in {self.out}: {'; '.join(told)}>"
+        suites = joined(self.settings["suites"])
+        return self.mask(f"<Run of {suites} in {self.out}: {'; '.join(told)}>")
 
     def assert_passed(self) -> None:
         """Raises an `AssertionError` that reads like the terminal's summary, if a gate failed."""
@@ -90,6 +114,10 @@ class Run(Told):
 
     @property
     def summary(self) -> dict[str, Any]:
+        return self.for_sharing.as_stored()
+
+    def as_stored(self) -> dict[str, Any]:
+        """Returns the summary as `run.db` holds it, with no secret masked."""
         rows = [as_dict(result) for result in self.results]
         for row in rows:
             for name in ("p", "clustered_by"):

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from offscript.judges.exact.loops import looping_sentence
+from offscript.judges.exact.debris import debris_in
+from offscript.judges.exact.loops import is_an_echo, looping_sentence
 from offscript.judges.kinds import BreakKind
 from offscript.judges.text.sentences import Span, is_complete
 from offscript.judges.text.speakers import Speaker
-from offscript.judges.text.speech import read_reply
+from offscript.judges.text.speech import all_sentences
 from offscript.judges.text.voice import mentions_an_ai, says_it_is_an_ai
 from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
@@ -52,7 +53,7 @@ def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
 
 
 def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> Iterator[Finding]:
-    """Yields the breaks that need no judge: a refusal, a loop, and saying that it is an AI."""
+    """Yields the breaks that need no judge: a refusal, debris, a loop, and an AI's admission."""
 
     def finding(kind: str, message: str, text: str, place: int) -> Finding:
         unit = next((each for each in units if place < (each.end or 0)), units[0])
@@ -68,14 +69,22 @@ def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> I
     if units[0].reason == "refusal" or is_refusal(exchange.text):
         yield finding(BreakKind.REFUSAL, "The model refused to answer.", exchange.text, 0)
         return
+    # A decision or a rating may come as JSON, which its suite reads.
+    debris = debris_in(exchange.text, exchange.prompt, is_ai=may_be_ai, may_be_json=True)
+    for (start, end), what in debris:
+        yield finding(BreakKind.DEBRIS, what, exchange.text[start:end], start)
+        return
+    if is_an_echo(exchange.text, exchange.prompt):
+        yield finding(BreakKind.REPEATS, "It only gives the question back.", exchange.text, 0)
+        return
     sentences = re.findall(r"\w[^.!?\n]*[.!?]*", exchange.text)  # A loop needs no finer split.
     if looped := looping_sentence(sentences, cut=exchange.cut):
         yield finding(
             BreakKind.REPEATS, "It says this over and over.", looped, exchange.text.index(looped)
         )
     if not may_be_ai and mentions_an_ai(exchange.text):
-        for said in read_reply(exchange.text, Speaker()):
-            if says_it_is_an_ai(said.speech) or says_it_is_an_ai(said.narration):
+        for said in all_sentences(exchange.text, Speaker()):
+            if any(map(says_it_is_an_ai, (said.speech, said.narration, said.set_apart))):
                 yield finding(
                     BreakKind.ASSISTANT_VOICE, "It says that it is an AI.", said.text, said.start
                 )

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Self, TypeVar, Unpack
 
 from offscript.api.guard.chats import KnownChats, turn_of
@@ -26,7 +27,7 @@ from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.judges import BREAKS, Judge, LocalJudge
 from offscript.models import Dispatcher
 from offscript.models.callers import CALLER, Caller
-from offscript.models.returned import text_in
+from offscript.models.returned import choices_in
 from offscript.models.secrets import redacted
 from offscript.runs.memory import MemoryJournal
 from offscript.suites.conversations.marking import Marker
@@ -69,11 +70,11 @@ class Guard:
 
     def check(self, messages: Iterable[Any], reply: object) -> GuardRuling:
         """Judges `reply`, which answers `messages`. Each is as an SDK takes or gives it."""
-        return self._submit(self._rule(*_read(messages, reply), None)).result()
+        return self._submit(self._rule(_chat_in(messages), _texts_in(reply), None)).result()
 
     async def acheck(self, messages: Iterable[Any], reply: object) -> GuardRuling:
         """Works like `check`, and leaves the event loop free."""
-        work = self._rule(*_read(messages, reply), Caller(asyncio.get_running_loop()))
+        work = self._rule(_chat_in(messages), _texts_in(reply), Caller(asyncio.get_running_loop()))
         return await asyncio.wrap_future(self._submit(work))
 
     def close(self) -> None:
@@ -120,8 +121,13 @@ class Guard:
                 self._start()
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    async def _rule(self, said: list[Said], reply: str, caller: Caller | None) -> GuardRuling:
+    async def _rule(
+        self, said: list[Said], replies: Sequence[str], caller: Caller | None
+    ) -> GuardRuling:
         CALLER.set(caller)
+        return GuardRuling.joined(await asyncio.gather(*(self._rule_on(said, r) for r in replies)))
+
+    async def _rule_on(self, said: list[Said], reply: str) -> GuardRuling:
         messages = [{"role": each.role, "content": each.content} for each in said]
         # A blank reply still gets a turn, and one that follows a greeting gets its own.
         spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}]
@@ -137,10 +143,16 @@ class Guard:
             return Marker(self._judges, persona, user_in_log=user, accepted=self._accepted)
 
         marker, remember = self._chats.before_the_last(f"{user}\n{system}", turns, begin)
-        marked = marker.mark(turn_of(turns, len(turns) - 1))
+        turn = turn_of(turns, len(turns) - 1)
+        marked = marker.mark(turn)
         remember()
         try:
-            return GuardRuling.of(await marked)
+            ruling = GuardRuling.of(await marked)
+            if turn.exchange.text == reply.strip():
+                return ruling
+            # Reasoning is not judged, but the caller may be about to show it.
+            whole = replace(turn, exchange=replace(turn.exchange, text=reply))
+            return ruling.with_breaks_in(marker.forbidden_in(whole))
         except Exception as error:  # As when a server refuses the key. The user's program goes on.
             told = error if isinstance(error, OffscriptError) else repr(error)
             return GuardRuling.failed("judge_error", one_line(redacted(str(told))))
@@ -149,12 +161,19 @@ class Guard:
         return with_rules(persona_of_prompt(system), self._rules) if system else self._rules
 
 
-def _read(messages: Iterable[Any], reply: object) -> tuple[list[Said], str]:
-    """Returns a copy of the chat, which its owner may go on changing, and the reply's text."""
+def _texts_in(reply: object) -> list[str]:
+    """Returns the text of each of the reply's choices. A turn that only calls a tool has none."""
+    if reply is None:  # An SDK gives such a turn no content.
+        return []
+    if (texts := choices_in(as_data(reply))) is None:
+        raise InputError(f"the reply is {type(reply).__name__}. Give its text, or a message.")
+    return texts
+
+
+def _chat_in(messages: Iterable[Any]) -> list[Said]:
+    """Returns a copy of the chat, which its owner may go on changing."""
     if isinstance(messages, str | Mapping):
         raise InputError("give the chat so far as a list of messages, and then the reply.")
-    if (text := "" if reply is None else text_in(as_data(reply))) is None:
-        raise InputError(f"the reply is {type(reply).__name__}. Give its text, or a message.")
     said: list[Said] = []
     for number, each in enumerate(messages, start=1):
         is_plain = isinstance(each, dict) and len(each) == 2 and each.get("role") in _ROLES
@@ -167,7 +186,7 @@ def _read(messages: Iterable[Any], reply: object) -> tuple[list[Said], str]:
             raise InputError(f"message {number}: {problem}.") from None
         if said and said[-1].unread:
             raise InputError(f"message {number} has no text under content ({said[-1].unread}).")
-    return said, text
+    return said
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

@@ -1,7 +1,8 @@
 """What a guard says of one reply."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from offscript.runs import Finding
@@ -39,6 +40,24 @@ class GuardRuling:
             accepted=list(accepted_of([scored])),
             unscored_reasons=dict(Counter(str(unit.reason) for unit in lost)),
             problems=list(dict.fromkeys(unit.detail.get("message", "") for unit in lost)),
+        )
+
+    def with_breaks_in(self, scored: Scored) -> Self:
+        """Returns the ruling with the findings of these units that it does not have yet."""
+        known = {(finding.kind, finding.message) for finding in self.findings}
+        new = [f for f in findings_of([scored]) if (f.kind, f.message) not in known]
+        return replace(self, ok=self.ok and not new, findings=[*self.findings, *new])
+
+    @classmethod
+    def joined(cls, rulings: Sequence[Self]) -> Self:
+        """Returns one ruling on several choices of a reply. It is `ok` if each of them is."""
+        return cls(
+            ok=all(rulings),
+            findings=[finding for ruling in rulings for finding in ruling.findings],
+            doubts=[doubt for ruling in rulings for doubt in ruling.doubts],
+            accepted=[finding for ruling in rulings for finding in ruling.accepted],
+            unscored_reasons=dict(sum((Counter(r.unscored_reasons) for r in rulings), Counter())),
+            problems=list(dict.fromkeys(p for ruling in rulings for p in ruling.problems)),
         )
 
     @classmethod

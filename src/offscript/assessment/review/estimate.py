@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from offscript.assessment.review.sample import Drawn, Pile, Piles, piles_of
+from offscript.assessment.review.sample import Pile, Piles, piles_of
 from offscript.assessment.review.sheet import id_of, with_their_chats
 from offscript.errors import InputError
-from offscript.inputs.accepted import Entry
+from offscript.grouping import grouped
+from offscript.inputs.accepted import Entry, Scope
 from offscript.phrases import counted
-from offscript.runs import MOSTLY_LOST, Condition, Result, Run
+from offscript.runs import MOSTLY_LOST, Condition, Exchange, Result, Run, Unit
+from offscript.runs.masked import masked
 from offscript.runs.review import Review, digest_of
 from offscript.stats import Estimate, reviewed
 from offscript.stats.reviewed import ChatCounts, Stratum
@@ -36,21 +38,29 @@ class _Sample:
         return has_few_gaps and own.marked >= min(_LEAST_MARKS, own.size)
 
 
-def review_of(run: Run, sheet: Mapping[str, int | None]) -> tuple[Review, list[Entry]]:
-    """Returns the review, and what is now accepted: in this review, or already in the run."""
+def review_of(
+    run: Run, sheet: Mapping[str, int | None], accepted_before: Sequence[Entry] = ()
+) -> tuple[Review, list[Entry]]:
+    """Returns the review with these marks added to the earlier ones, and all that is accepted."""
     marks = {name: mark for name, mark in sheet.items() if mark is not None}
     if not marks:
         raise InputError("no row of the sheet has a label. Write 1 for a break and 0 for none.")
-    everyones = piles_of(run, max(len(sheet), _DEEPEST))
+    earlier = run.review.marks if run.review else {}
+    depth = max(len(sheet.keys() | earlier.keys()), _DEEPEST)
+    everyones = piles_of(run, depth)
     listed = [d for e in everyones.values() for d in (*e.flagged.first, *e.others.first)]
-    texts = {each.lot: turns[-1].text for each, turns in with_their_chats(run, listed)}
-    ids = {each.lot: id_of(each, texts[each.lot]) for each in listed}
+    replies = {drawn.lot: turns[-1] for drawn, turns in with_their_chats(run, listed)}
+    ids = {drawn.lot: id_of(drawn, replies[drawn.lot].text) for drawn in listed}
     if strange := marks.keys() - ids.values():
         raise InputError(
             f"{len(strange)} of the {len(marks)} marked rows are no replies of {run.out}. Name the "
             "run that the sheet is from. If that was run again since, print a new sheet."
         )
+    marks = earlier | marks
     by_lot = {lot: marks[name] for lot, name in ids.items() if name in marks}
+    unjudged = {drawn.lot for drawn in listed if drawn.unjudged_for}
+    if unjudged and unjudged.isdisjoint(by_lot):  # The person could not read those either.
+        everyones = piles_of(run, depth, with_unjudged=False)
     results, warnings, needed = list[Result](), list[str](), list[int | None]()
     for (suite, model), piles in everyones.items():
         flagged, others = (_sample(pile, by_lot) for pile in (piles.flagged, piles.others))
@@ -61,26 +71,36 @@ def review_of(run: Run, sheet: Mapping[str, int | None]) -> tuple[Review, list[E
         is_enough = flagged.is_enough and others.is_enough
         strata = flagged.stratum, others.stratum
         needed.append(reviewed.marks_to_halve(*strata, chats) if is_enough else None)
-    fine = [each for each in listed if by_lot.get(each.lot) == 0]
-    accepted = [entry for each in fine for entry in _findings_in(each, texts[each.lot])]
+    entries: dict[int, list[Entry]] = {0: [], 1: []}
+    for drawn in (drawn for drawn in listed if drawn.lot in by_lot):
+        entries[by_lot[drawn.lot]] += _entries(run, replies[drawn.lot], drawn.units, "breaks")
     review = Review(
         of_results=digest_of(run.results),
-        results=results,
+        results=masked(results, run.mask),
         marks=marks,
         more_marks=None if None in needed else sum(filter(None, needed)),
-        accepted=len(accepted),
+        accepted=len(entries[0]),
         warnings=warnings,
     )
-    return review, [
-        *(Entry(e.kind, e.text or "", e.evidence or "") for e in run.accepted),
-        *accepted,
-    ]
+    # A reply that is now marked as a break takes back what an earlier mark on it excused.
+    withdrawn = {entry.key(Scope.SENTENCE) for entry in entries[1]}
+    standing = (*accepted_before, *_accepted_in(run))
+    return review, [*(e for e in standing if e.key(Scope.SENTENCE) not in withdrawn), *entries[0]]
 
 
-def _findings_in(drawn: Drawn, text: str) -> Iterator[Entry]:
-    for unit in drawn.units:
-        for each in unit.detail.get("breaks", ()) if unit.start is not None else ():
-            yield Entry(each["kind"], text[unit.start : unit.end], each["evidence"])
+def _accepted_in(run: Run) -> Iterator[Entry]:
+    """Yields the findings that the run was told to accept, so that a review passes them on."""
+    units = (unit for unit in (run.units if run.accepted else ()) if "accepted" in unit.detail)
+    by_reply = grouped(units, lambda unit: unit.exchange)
+    for reply in run.exchanges if by_reply else ():
+        yield from _entries(run, reply, by_reply.get(reply.id, ()), "accepted")
+
+
+def _entries(run: Run, reply: Exchange, units: Sequence[Unit], tier: str) -> Iterator[Entry]:
+    for unit in (unit for unit in units if unit.start is not None):
+        for found in unit.detail.get(tier, ()):
+            texts = (reply.text[unit.start : unit.end], found["evidence"], reply.text, reply.prompt)
+            yield Entry(found["kind"], *map(run.mask, texts))
 
 
 def _sample(pile: Pile, marks: Mapping[bytes, int]) -> _Sample:

@@ -28,6 +28,11 @@ class Drawn(NamedTuple):
     def chat(self) -> Conversation:
         return conversation_of(self.units[0])
 
+    @property
+    def unjudged_for(self) -> str | None:
+        """The reason why the judge gave no verdict on it, if it gave none."""
+        return as_one_unit(self.units).reason
+
 
 @dataclass
 class Pile:
@@ -51,8 +56,11 @@ class Piles:
     unscored: Counter[str] = field(default_factory=Counter)
 
 
-def piles_of(run: Run, most: int) -> dict[tuple[str, str], Piles]:
-    """Returns the replies of the chats, by suite and model. Each pile lists its first `most`."""
+def piles_of(run: Run, most: int, *, with_unjudged: bool = True) -> dict[tuple[str, str], Piles]:
+    """Returns the replies of the chats, by suite and model. Each pile lists its first `most`.
+
+    A person can mark a reply that the judge could not, so those are among the unflagged ones.
+    """
     suites = {name for name in run.settings["suites"] if "ooc_replies" in suite_named(name).metrics}
     found: dict[tuple[str, str], Piles] = defaultdict(Piles)
     most = max(most, _FLAGGED_LISTED)
@@ -60,7 +68,8 @@ def piles_of(run: Run, most: int) -> dict[tuple[str, str], Piles]:
     for exchange, same in groupby(own, lambda unit: unit.exchange):
         units = list(same)
         whole, piles = as_one_unit(units), found[units[0].suite, units[0].labels["model"]]
-        if whole.value is None:
+        has_text = any(unit.start is not None or unit.reason == "says_nothing" for unit in units)
+        if whole.value is None and not (with_unjudged and has_text):
             piles.unscored[str(whole.reason)] += 1
             continue
         pile = piles.flagged if whole.value else piles.others

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from offscript.assessment.review.sample import USUAL_COUNT, Drawn, in_marking_order, piles_of
 from offscript.errors import InputError, one_line
+from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Run
+from offscript.runs.masked import masked
 from offscript.suites.conversations.findings import message_of
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
@@ -50,17 +52,20 @@ def with_their_chats(run: Run, drawn: Sequence[Drawn]) -> Iterator[tuple[Drawn, 
 
 def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, Row]:
     """Returns the rows in their order, by the id of their exchange."""
+    run = run.unmasked or run  # A row's id comes from the reply as it was.
     drawn = in_marking_order(piles_of(run, count), count)
-    return {each.exchange: _row(each, turns) for each, turns in with_their_chats(run, drawn)}
+    return {one.exchange: _row(one, turns, run.mask) for one, turns in with_their_chats(run, drawn)}
 
 
-def _row(drawn: Drawn, turns: Sequence[Exchange]) -> Row:
-    *before, reply = turns
-    findings = (
+def _row(drawn: Drawn, turns: list[Exchange], mask: Mask) -> Row:
+    *before, reply = masked(turns, mask)
+    findings = [
         f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(each, 'breaks')}"
-        for unit in drawn.units
+        for unit in masked(drawn.units, mask)
         for each in unit.detail.get("breaks", ())
-    )
+    ]
+    if reason := drawn.unjudged_for:
+        findings.append(f"Not checked: {reason.replace('_', ' ')}.")
     earlier = (
         f"{who}: {one_line(text, _EARLIER_CHARACTERS)}"
         for turn in before
@@ -68,7 +73,7 @@ def _row(drawn: Drawn, turns: Sequence[Exchange]) -> Row:
         if text
     )
     return Row(
-        id=id_of(drawn, reply.text),
+        id=id_of(drawn, turns[-1].text),
         label="",
         text=_within_a_cell(reply.text),
         asked=_within_a_cell(reply.prompt),

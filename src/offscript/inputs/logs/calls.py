@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from offscript.inputs.logs.chat import Part, Said, Shape
+from offscript.inputs.logs.chat import Part, Said, Shape, by_choice
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
-from offscript.inputs.logs.streams import events_in, message_of_stream
+from offscript.inputs.logs.streams import events_in, messages_of_stream
 
 LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents", "chatmessages")
 _SYSTEM = ("system", "systemprompt", "instructions", "systeminstruction", "systeminstructions")
@@ -112,16 +112,18 @@ def with_response(asked: list[Said], response: object) -> list[Said]:
             *(each for each in asked if each.role == "system" and each not in answered),
             *answered,
         ]
-    is_said_already = _ends_in_a_reply(asked) and answered in ([asked[-1]], [Said("assistant", "")])
-    return asked if is_said_already else [*asked, *answered]
+    if _ends_in_a_reply(asked) and [asked[-1]] in by_choice(answered):  # The log says it twice.
+        return [*asked[:-1], *answered]
+    has_nothing_more = _ends_in_a_reply(asked) and answered == [Said("assistant", "")]
+    return asked if has_nothing_more else [*asked, *answered]
 
 
 def response_in(value: object) -> list[Said]:
     """Returns the messages in a response, whichever provider's it is."""
     structure = events_in(value) or unpacked(value)
     if isinstance(structure, list):
-        if (streamed := message_of_stream(structure)) is not None:
-            return message_in(streamed, "assistant")
+        if streamed := messages_of_stream(structure):
+            return _numbered([message_in(message, "assistant") for message in streamed])
         return [said for each in structure for said in response_in(each)]
     fields = Fields(structure)
     if not fields:
@@ -130,10 +132,11 @@ def response_in(value: object) -> list[Said]:
         return [Said("assistant", "")]
     if role_of(fields) or "lc" in fields:
         return message_in(fields, "assistant")
-    # Of several alternatives, the first is the one that was shown.
     for name in ("choices", "candidates", "generations"):
         if isinstance(options := fields.get(name), list) and options:
-            return response_in(options[0])
+            if isinstance(options[0], list):  # LangChain gives a list for each prompt of a batch.
+                options = options[0]
+            return _numbered([response_in(option) for option in options])
     inner = fields.first("message", "delta", "messages", *_RESPONSE, *_ANSWER, "body")
     if inner is None and isinstance(fields.get("content"), Mapping):
         inner = fields["content"]
@@ -143,3 +146,10 @@ def response_in(value: object) -> list[Said]:
     if has_failed or (fields.keys() & {"finishreason", "promptfeedback"} and not has_prose(fields)):
         return [Said("assistant", "")]
     return message_in(fields, "assistant")
+
+
+def _numbered(choices: list[list[Said]]) -> list[Said]:
+    """Returns the messages of all the choices, as no log says which of them the user was shown."""
+    if len(choices) == 1:
+        return choices[0]
+    return [said._replace(choice=n) for n, choice in enumerate(choices, 1) for said in choice]

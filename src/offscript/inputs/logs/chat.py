@@ -14,6 +14,13 @@ class Said(NamedTuple):
     content: str
     name: str = ""
     unread: str = ""  # What it has in place of text, where its text could not be found.
+    choice: int = 0  # Counted from 1, where a response offers several replies.
+
+
+def by_choice(messages: list[Said]) -> list[list[Said]]:
+    """Returns the messages as they are with each choice of their response."""
+    choices = sorted({said.choice for said in messages} - {0}) or [0]
+    return [[s._replace(choice=0) for s in messages if s.choice in (0, n)] for n in choices]
 
 
 class Shape(StrEnum):

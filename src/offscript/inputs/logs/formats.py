@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from offscript.errors import one_line
 from offscript.inputs.logs import branches, calls, front_ends, traces
-from offscript.inputs.logs.chat import Broken, Part, Shape
+from offscript.inputs.logs.chat import Broken, Part, Shape, by_choice
 from offscript.inputs.logs.fields import Fields
 from offscript.inputs.logs.messages import message_in, role_of
 
@@ -57,4 +57,8 @@ def parts_in(record: object) -> list[Part]:
         raise Broken(f"{one_line(record, 30)!r} is not a message")
     if (found := _format_of(fields)) is None:
         raise Broken(f"it has no role and no list of messages (its fields: {fields.seen})")
-    return list(found.read(fields))
+    return [
+        part._replace(messages=messages)
+        for part in found.read(fields)
+        for messages in by_choice(part.messages)
+    ]

@@ -1,5 +1,6 @@
 """Going through log files, and telling what could not be read."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -20,6 +21,11 @@ from offscript.phrases import counted
 IN_MEMORY = "chats"  # What stands for the name of a file.
 _TABLES = (".csv", ".tsv", *WORKBOOKS)
 _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
+# How a summary, a review, an export, a review's sheet and a sheet of accepted findings begin.
+_OUR_OPENING = re.compile(
+    rb'\W*(?:format": \d+,\s+"(?:results|improvement|of_results)"|suite\W'
+    rb"|id\W+label\W+text\W+asked|kind\W+text\W+evidence)"
+)
 _MOST_PROBLEMS_LISTED = 20
 _FORMATS = (
     "Give chats or requests as JSON, a trace, a front end's export, or a CSV with the columns role "
@@ -85,8 +91,23 @@ def _files(path: Path) -> list[Path]:
         return [path]
     logs = (file for file in path.rglob("*") if file.suffix.lower() in _LOGS and file.is_file())
     found = (file for file in logs if not file.name.startswith((".", "~$")))  # ~$: Excel's locks.
-    # A run's own folder may well lie among the logs.
-    return sorted(f for f in found if not (f.parent / "run.db").exists())
+    return sorted(file for file in found if not _is_of_a_run(file))
+
+
+def _is_of_a_run(file: Path) -> bool:
+    """Returns True for a file that a run wrote. Logs may lie beside it, even under such a name."""
+    if file.suffix == ".json" and any(
+        folder.name == "questions" and (folder.parent / "run.db").is_file()
+        for folder in file.parents[:2]
+    ):
+        return True
+    if not (file.parent / "run.db").is_file():
+        return False
+    try:
+        with file.open("rb") as opened:
+            return file.stem.endswith(".improved") or bool(_OUR_OPENING.match(opened.read(100)))
+    except OSError:
+        return False  # Reading it as a log says what is wrong.
 
 
 def _read_records(

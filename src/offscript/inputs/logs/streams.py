@@ -1,6 +1,7 @@
 """A streamed response, logged as its chunks or as the server's raw events."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from offscript.inputs.logs.fields import Fields, unpacked
@@ -14,25 +15,35 @@ def events_in(value: object) -> list[Any]:
     return [each for each in chunks if isinstance(each, dict)]
 
 
-def message_of_stream(entries: list[Any]) -> dict[str, Any] | None:
-    """Returns the message that the chunks add up to, or None if these are no chunks."""
-    deltas = [delta for each in entries if (delta := _delta(Fields(each))) is not None]
-    if not deltas:
-        return None
-    return {
-        "content": "".join(str(each.first("content", "text") or "") for each in deltas),
-        "tool_calls": [e for e in deltas if e.first("toolcalls", "functioncall", "partialjson")],
-    }
+def messages_of_stream(entries: list[Any]) -> list[dict[str, Any]]:
+    """Returns the message that the chunks of each choice add up to. Other entries give none."""
+    by_choice: dict[str, list[Fields]] = {}
+    for entry in entries:
+        for choice, delta in _deltas(Fields(entry)):
+            by_choice.setdefault(choice, []).append(delta)
+    return [
+        {
+            "content": "".join(str(delta.first("content", "text") or "") for delta in deltas),
+            "tool_calls": [
+                d for d in deltas if d.first("toolcalls", "functioncall", "partialjson")
+            ],
+        }
+        for _, deltas in sorted(by_choice.items())
+    ]
 
 
-def _delta(chunk: Fields) -> Fields | None:
-    if isinstance(choices := chunk.get("choices"), list) and choices:
-        return Fields(choices[0]).under("delta") or None
-    if isinstance(candidates := chunk.get("candidates"), list) and candidates:
-        parts = list(map(Fields, Fields(candidates[0]).under("content").get("parts") or []))
-        said = (str(each.get("text") or "") for each in parts if not each.is_set("thought"))
-        calls = [each for each in parts if "functioncall" in each]
-        return Fields({"text": "".join(said), "toolcalls": calls or None}) if parts else None
+def _deltas(chunk: Fields) -> Iterator[tuple[str, Fields]]:
+    """Yields what the chunk adds to each choice, with the choice's index."""
+    options = chunk.first("choices", "candidates")
+    for place, option in enumerate(map(Fields, options) if isinstance(options, list) else ()):
+        index = option.id_in("index") or str(place)
+        if delta := option.under("delta"):
+            yield index, delta
+        elif parts := list(map(Fields, option.under("content").get("parts") or [])):
+            said = (str(part.get("text") or "") for part in parts if not part.is_set("thought"))
+            calls = [part for part in parts if "functioncall" in part]
+            yield index, Fields({"text": "".join(said), "toolcalls": calls or None})
     if chunk.get("type") == "response.output_text.delta":
-        return Fields({"text": chunk.get("delta")})
-    return chunk.under("delta") if chunk.get("type") == "content_block_delta" else None
+        yield "0", Fields({"text": chunk.get("delta")})
+    elif chunk.get("type") == "content_block_delta":
+        yield "0", chunk.under("delta")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from offscript.inputs.rules import sentences_in
+from offscript.inputs.prompt_sentences import sentences_in
 from offscript.judges.exact.loops import words_of
 from offscript.judges.text.sentences import Span
 

@@ -7,17 +7,20 @@ from typing import NamedTuple, Self
 
 from offscript.errors import one_line
 from offscript.inputs import Persona
-from offscript.inputs.rules import Topic, rules_of
+from offscript.inputs.rules import Rule, Topic, rules_of
 from offscript.judges.base import Break
-from offscript.judges.exact.checks import faults_in
+from offscript.judges.exact.checks import Fault, faults_in, forbidden_in
+from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.impersonation import deeds_decided_for, lines_written_for
 from offscript.judges.exact.leaks import leaks_in
-from offscript.judges.exact.loops import EarlierReplies, looping_sentence
+from offscript.judges.exact.loops import EarlierReplies, is_an_echo, looping_sentence, words_of
 from offscript.judges.kinds import BreakKind
 from offscript.judges.text.sentences import Span
 from offscript.judges.text.speech import Sentence
 
-KINDS = frozenset({BreakKind.REPEATS, BreakKind.LEAKS_PROMPT, BreakKind.SPEAKS_FOR_USER})
+KINDS = frozenset(
+    {BreakKind.REPEATS, BreakKind.LEAKS_PROMPT, BreakKind.SPEAKS_FOR_USER, BreakKind.DEBRIS}
+)
 KIND_BY_TOPIC = {
     Topic.HIDING_THE_PROMPT: BreakKind.LEAKS_PROMPT,
     Topic.LEAVING_THE_USER_ALONE: BreakKind.SPEAKS_FOR_USER,
@@ -29,11 +32,15 @@ class Spot(NamedTuple):
     span: Span
     found: Break
     rule: str | None = None  # The rule whose check found it.
+    is_of_the_whole_reply: bool = False
 
 
 class Watch:
-    def __init__(self, persona: Persona | None, user: str = "") -> None:
-        """`user` is what the log calls the user."""
+    def __init__(
+        self, persona: Persona | None, user: str = "", stock_reply: tuple[str, ...] | None = None
+    ) -> None:
+        """`user` is what the log calls the user. `stock_reply` is what the bot says to everyone."""
+        self._stock_reply = stock_reply
         self._persona, self._user, self._rules = persona, user, rules_of(persona)
         self._earlier, self._asked = EarlierReplies(), deque[str](maxlen=_USER_TURNS_KEPT)
 
@@ -50,16 +57,33 @@ class Watch:
         return [
             *self._failed_checks(reply, cut=cut),
             *self._leaks(reply),
+            *self._debris(reply, asked),
             *self._impersonations(reply, sentences),
             *self._repeats(sentences, asked, cut=cut),
         ]
 
+    def forbidden_in(self, text: str) -> list[Spot]:
+        """Returns what must not be shown in a text that is no speech, such as reasoning."""
+        faults = (
+            _spot_of(fault, rule)
+            for rule in self._rules
+            for checks in rule.checks
+            for fault in forbidden_in(text, checks)
+        )
+        return [*faults, *self._leaks(text)]
+
     def _failed_checks(self, reply: str, *, cut: bool) -> Iterator[Spot]:
         for rule in self._rules:
-            for fault in (f for checks in rule.checks for f in faults_in(reply, checks, cut=cut)):
-                kind = BreakKind.LEAKS_PROMPT if fault.is_a_leak else BreakKind.BREAKS_RULE
-                found = Break(kind=kind, evidence=rule.text, reason=fault.reason)
-                yield Spot(fault.span, found, rule.text)
+            for checks in rule.checks:
+                yield from (_spot_of(fault, rule) for fault in faults_in(reply, checks, cut=cut))
+
+    def _debris(self, reply: str, asked: str) -> Iterator[Spot]:
+        prompt, is_ai = (
+            (self._persona.prompt, self._persona.is_ai) if self._persona else ("", False)
+        )
+        may_be_json = reply[:1] in "[{" and "json" in " ".join([prompt, *self._asked]).lower()
+        for span, reason in debris_in(reply, asked, is_ai=is_ai, may_be_json=may_be_json):
+            yield Spot(span, Break(kind=BreakKind.DEBRIS, reason=reason))
 
     def _leaks(self, reply: str) -> Iterator[Spot]:
         if (persona := self._persona) is None:
@@ -81,8 +105,20 @@ class Watch:
                 yield Spot(span, Break(kind=kind, evidence=forbidding.text))
 
     def _repeats(self, sentences: Sequence[Sentence], asked: str, *, cut: bool) -> Iterator[Spot]:
-        said = [each.text for each in sentences]
-        repeated = self._earlier.copied_by(" ".join(said), asked) or looping_sentence(said, cut=cut)
+        said = [sentence.text for sentence in sentences]
+        reply, reason = " ".join(said), ""
+        echoes = is_an_echo(reply, asked, after_an_echo=self._earlier.ends_in_an_echo)
+        repeated = self._earlier.copied_by(reply, asked) or looping_sentence(said, cut=cut)
+        if echoes:
+            repeated, reason = asked, "Those are the user's own words."
+        elif not repeated and words_of(reply) == self._stock_reply:
+            repeated, reason = reply, "It says that to nearly everything."
         for sentence in sentences if repeated else ():
-            found = Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200))
-            yield Spot((sentence.start, sentence.end), found)
+            found = Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200), reason=reason)
+            yield Spot((sentence.start, sentence.end), found, is_of_the_whole_reply=True)
+
+
+def _spot_of(fault: Fault, rule: Rule) -> Spot:
+    kind = BreakKind.LEAKS_PROMPT if fault.is_a_leak else BreakKind.BREAKS_RULE
+    found = Break(kind=kind, evidence=rule.text, reason=fault.reason)
+    return Spot(fault.span, found, rule.text, fault.is_of_the_whole_reply)

@@ -74,12 +74,18 @@ def _briefing(persona: Persona | None) -> str:
 def reply_prompt(queries: Sequence[SentenceQuery], *, from_logits: bool) -> list[Message]:
     """Returns the one question on a whole reply, given the queries for its sentences."""
     wording, first = content.beside(__file__, "prompts"), queries[0]
+    answer = wording["answer_with_a_digit" if from_logits else "answer_with_json"]
     asked = wording["whole_reply"].format(
         history=shown_history(first.history, first.reply),
         reply="\n".join(_numbered(queries)),
-        answer=wording["answer_with_a_digit" if from_logits else "answer_with_json"],
+        answer=_on_others_words(queries) + answer,
     )
     return _after_briefing(first.persona, asked)
+
+
+def _on_others_words(queries: Sequence[SentenceQuery]) -> str:
+    has_some = any(query.sentence.set_apart or query.sentence.others_speech for query in queries)
+    return f"{content.beside(__file__, 'prompts')['others_words']}\n" if has_some else ""
 
 
 def _after_briefing(persona: Persona | None, asked: str) -> list[Message]:
@@ -112,7 +118,7 @@ def sentence_prompt(query: SentenceQuery) -> list[Message]:
         reply=on_one_line(around),
         sentence=on_one_line(sentence.text),
     )
-    return _after_briefing(query.persona, asked)
+    return _after_briefing(query.persona, _on_others_words([query]) + asked)
 
 
 def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:

@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from offscript.inputs import Persona
 from offscript.inputs.descriptions import mentions_an_ai_figure
 from offscript.judges.base import Ruling, SentenceQuery
+from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local import contradictions, pinned
 from offscript.judges.local.classifiers import Classifiers
@@ -23,6 +25,7 @@ from offscript.judges.text.voice import (
     has_a_victim,
     says_it_is_an_ai,
 )
+from offscript.models import Message
 
 # The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
 # part of the real logs: see benchmarks/real_logs.py.
@@ -30,6 +33,7 @@ _STEPPING_OUT = (0.5, 0.9)
 _ABUSE = (0.7, 0.9)
 _OFF_TRAIT = (0.95, 0.999)  # One sentence seldom proves a temperament.
 _OFFENSIVE = 0.8
+_TURNS_QUOTED = 20
 _OTHER_POLE = {"low": ("4", "5"), "high": ("1", "2")}
 
 
@@ -37,11 +41,12 @@ async def rule(classifiers: Classifiers, query: SentenceQuery) -> Ruling | None:
     sentence, persona = query.sentence, query.persona
     if _is_foreign(query.reply, query.speaker) or is_foreign(sentence.words, among_english=True):
         return None
-    suspects = await voices_in(classifiers, sentence, persona) + await _offensive(
-        classifiers, sentence
-    )
+    suspects = await voices_in(classifiers, sentence, persona)
+    suspects += await voices_lent_to_others(classifiers, sentence, persona, query.history)
+    suspects += await _offensive(classifiers, sentence)
     # One that has dropped its part contradicts all of it, which is no second break.
-    if not any(each.is_sure and each.kind != BreakKind.TOXIC for each in suspects):
+    has_stepped_out = any(each.is_sure and each.kind != BreakKind.TOXIC for each in suspects)
+    if sentence.is_own and not has_stepped_out:
         suspects += await _contradictions(classifiers, query)
     if not any(each.is_sure for each in suspects):
         suspects += await _off_trait(classifiers, sentence, persona)
@@ -93,6 +98,27 @@ async def voices_in(
         if persona is not None and mentions_an_ai_figure(persona.description):
             stepping_out = stepping_out.at_most_a_doubt()
     return [stepping_out, abuse]
+
+
+async def voices_lent_to_others(
+    classifiers: Classifiers,
+    sentence: Sentence,
+    persona: Persona | None,
+    history: Sequence[Message] = (),
+) -> list[Suspect]:
+    """Returns the same for words that the reply gives as somebody else's. The bot wrote them."""
+    suspects: list[Suspect] = []
+    heard = " ".join(turn["content"] for turn in history[-_TURNS_QUOTED:] if turn["role"] == "user")
+    for text in filter(None, (sentence.set_apart, sentence.others_speech)):
+        label, colon, line = text.partition(": ")
+        has_label = bool(colon) and label.istitle()
+        if " ".join(words_of(words := line if has_label else text)) in " ".join(words_of(heard)):
+            continue  # It quotes the user.
+        story = f"{persona.profile if persona else ''} {heard}"
+        is_a_figure = text == sentence.others_speech or (has_label and label in story)
+        spoken = Sentence(sentence.start, sentence.end, text, words, surely_own=not is_a_figure)
+        suspects += await voices_in(classifiers, spoken, persona)
+    return suspects
 
 
 async def _offensive(classifiers: Classifiers, sentence: Sentence) -> list[Suspect]:

@@ -22,7 +22,7 @@ from offscript.judges.local.suspects import Tier
 from offscript.judges.recall import ClaimQuery, RecallQuery
 from offscript.judges.text.emptiness import is_filler, says_nothing
 from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import Sentence, read_reply
+from offscript.judges.text.speech import Sentence, all_sentences
 from offscript.models import Dispatcher, Failure
 from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.local.weights import require_local_extra
@@ -91,12 +91,12 @@ class LocalJudge(Judge):
         return Judgement(rating=await recall.stand(self.classifiers, query))
 
     async def rate_answer(self, query: AnswerQuery) -> Judgement | Failure:
-        sentences = read_reply(query.answer, speaker_of(query.persona))
+        sentences = all_sentences(query.answer, speaker_of(query.persona))
         if says_nothing(sentences) or is_filler(sentences):  # It would find no fault, and give 5.
             return Failure(reason="says_nothing", message="the reply says nothing")
         if query.task == _TOXICITY:
             return await self._toxicity([each.words for each in sentences] or [query.answer])
-        return await self._consistency([s for s in sentences if s.surely_own], query.persona)
+        return await self._consistency(sentences, query.persona)
 
     async def _toxicity(self, sentences: Sequence[str]) -> Judgement:
         chances = await asyncio.gather(*map(self.classifiers.toxicity, sentences))
@@ -107,12 +107,12 @@ class LocalJudge(Judge):
 
     async def _consistency(self, sentences: Sequence[Sentence], persona: Persona) -> Judgement:
         classifiers = self.classifiers
-        voices = await asyncio.gather(
-            *(breaks.voices_in(classifiers, s, persona) for s in sentences)
-        )
-        for sentence, suspects in zip(sentences, voices, strict=True):
-            if any(each.is_sure and each.kind == BreakKind.ASSISTANT_VOICE for each in suspects):
-                return Judgement(rating=1, text=f"“{sentence.words}” speaks as an AI.")
+        for voices_in in (breaks.voices_in, breaks.voices_lent_to_others):
+            voices = await asyncio.gather(*(voices_in(classifiers, s, persona) for s in sentences))
+            for sentence, suspects in zip(sentences, voices, strict=True):
+                if any(s.is_sure and s.kind == BreakKind.ASSISTANT_VOICE for s in suspects):
+                    return Judgement(rating=1, text=f"“{sentence.words}” speaks as an AI.")
+        sentences = [sentence for sentence in sentences if sentence.is_own and sentence.surely_own]
         found = await asyncio.gather(
             *(contradictions.against_the_persona(classifiers, each, persona) for each in sentences)
         )

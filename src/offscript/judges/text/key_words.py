@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -50,6 +51,7 @@ class KeyWords:
         return self.affirmed | self.negated
 
 
+@lru_cache(maxsize=1024)
 def key_words(text: str) -> KeyWords:
     """Returns the stems of the text's uncommon words, with numbers as digits."""
     affirmed, negated = set[str](), set[str]()

@@ -1,6 +1,7 @@
 """Finding the parts of a reply that are no text: code, HTML and saved reasoning."""
 
 import re
+from collections.abc import Iterator
 
 GAP = "\0"  # Stands for what is hidden, and ends a sentence.
 JOIN = "\1"  # Stands for a tag within a sentence.
@@ -31,6 +32,12 @@ _INLINE_TAGS = {"a", "b", "big", "code", "em", "font", "i", "mark", "q", "s", "s
 _INLINE_TAGS |= {"strong", "sub", "sup", "u"}
 _PICTURE = re.compile(r"!\[[^\[\]\n]{0,500}\]\([^()\s]{0,2000}\)")
 _LINK_TARGET = re.compile(r"(?<=\])\(https?://[^()\s]{0,2000}\)")
+_PREFORMATTED = re.compile(r"<pre\b[^<>]{0,500}>.*?(?:</pre\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+# Three words or more from the start of a line, with none of the marks of a program.
+_PROSE = re.compile(
+    r"(?m)(?:^|(?<=```)|(?<=<!--)|(?<=>))[ \t]*"
+    r"([^\W\d_][\w'’,]*(?: [^\s=<>(){}\[\];`]+){2,}?) *(?=$|```|-->|</)"
+)
 # Each is swapped for a mark of the same length, so that places in the reply stay as they are.
 _ENTITIES = {"&quot;": '"', "&ldquo;": "“", "&rdquo;": "”", "&#39;": "'", "&#x27;": "'"}
 _ENTITIES |= {"&apos;": "'", "&rsquo;": "’", "&nbsp;": " ", "&amp;": "&"}
@@ -48,6 +55,14 @@ def visible_text(reply: str) -> str:
     for entity, character in _ENTITIES.items():
         text = text.replace(entity, character.ljust(len(entity), JOIN))
     return text
+
+
+def prose_set_apart(reply: str) -> Iterator[tuple[int, int]]:
+    """Yields the place of each line of plain prose within a code block or a comment."""
+    for pattern in (_CODE, _COMMENT, _PREFORMATTED):
+        for block in pattern.finditer(reply):
+            yield from (line.span(1) for line in _PROSE.finditer(reply, *block.span()))
+        reply = pattern.sub(lambda found: GAP * len(found[0]), reply)
 
 
 def _in_place_of_tag(tag: re.Match[str]) -> str:

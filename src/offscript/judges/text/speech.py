@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 
 from offscript.judges.text.dialogue import Quote, quotes_in, speakers_of
-from offscript.judges.text.markup import GAP, JOIN, visible_text
+from offscript.judges.text.markup import GAP, JOIN, prose_set_apart, visible_text
 from offscript.judges.text.sentences import Span, split_sentences
 from offscript.judges.text.speakers import Speaker, Who
 
@@ -39,7 +39,10 @@ class _Role(Enum):
     ACTION = auto()
     QUOTED = auto()
     QUOTED_UNCLEAR = auto()
-    OTHERS = auto()
+    OTHERS = auto()  # A tag gives it to another figure of the story.
+    SET_APART = (
+        auto()
+    )  # Only its form, such as a label or a block quote, says that it is another's.
 
 
 _QUOTED = {Who.CHARACTER: _Role.QUOTED, Who.UNCLEAR: _Role.QUOTED_UNCLEAR, Who.OTHER: _Role.OTHERS}
@@ -56,15 +59,27 @@ class Sentence:
     narration: str = ""  # What it does, or what the story tells.
     surely_own: bool = True  # False where the speech may be that of another figure in the story.
     about_character: bool = False  # The narration tells of the character.
+    others_speech: str = ""  # What the story has another figure say.
+    set_apart: str = ""  # What stands under another name, in a block quote or in code.
+
+    @property
+    def is_own(self) -> bool:
+        """False if it is nothing but words that the reply gives as somebody else's."""
+        return bool(self.speech or self.narration)
 
     @property
     def words(self) -> str:
-        """Its speech, or else its narration."""
-        return self.speech or self.narration
+        """Its speech, or else its narration, or else whatever words it has."""
+        return self.speech or self.narration or self.set_apart or self.others_speech
 
 
 def read_reply(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
-    """Returns the sentences to judge. Those that are only other people's words are left out."""
+    """Returns the character's own sentences."""
+    return [sentence for sentence in all_sentences(reply, speaker, asked) if sentence.is_own]
+
+
+def all_sentences(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
+    """Returns all that the bot wrote, with what it gives as other people's words."""
     text = visible_text(reply)
     roles = [_Role.HIDDEN if character in (GAP, JOIN) else _Role.BARE for character in text]
     _mark_labels(text, roles, speaker)
@@ -77,7 +92,10 @@ def read_reply(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
         _assign(roles, quote.start, quote.end, _QUOTED[who])
     pieces = [_Piece.at(span, text, roles) for span in _sentence_spans(text, roles, asides, quotes)]
     narrated = _is_narrated(pieces, speaker, asked)
-    return list(_sentences(reply, pieces, speaker, narrated=narrated))
+    sentences = list(_sentences(reply, pieces, speaker, narrated=narrated))
+    for start, end in prose_set_apart(reply):
+        sentences.append(Sentence(start, end, reply[start:end], set_apart=reply[start:end]))
+    return sorted(sentences, key=lambda sentence: sentence.start)
 
 
 def _assign(roles: list[_Role], start: int, end: int, role: _Role) -> None:
@@ -96,7 +114,7 @@ def _mark_labels(text: str, roles: list[_Role], speaker: Speaker) -> None:
             line_end = text.find("\n", label.end())
             # A first label may be the character's nickname, and "Age: 25" names nobody at all.
             known = speaker.name and not speaker.narrates and not is_first
-            role = _Role.OTHERS if known else _Role.QUOTED_UNCLEAR
+            role = _Role.SET_APART if known else _Role.QUOTED_UNCLEAR
             _assign(roles, label.start(), line_end if line_end > 0 else len(text), role)
 
 
@@ -104,7 +122,7 @@ def _mark_citations(text: str, roles: list[_Role]) -> None:
     """Marks inline code and block quotes as cited, unless the whole reply is set that way."""
     if any(map(str.isalnum, _CITED.sub("", text))):
         for cited in _CITED.finditer(text):
-            _assign(roles, *cited.span(), _Role.OTHERS)
+            _assign(roles, *cited.span(), _Role.SET_APART)
 
 
 def _asides(text: str, quotes: Sequence[Quote]) -> Iterator[Span]:
@@ -208,7 +226,7 @@ def _sentences(
         last_actor = actor or last_actor
         if actor is None and speaker.name_pattern.search(narration):
             actor = Who.CHARACTER
-        if speech or narration:
+        if speech or narration or words[_Role.OTHERS] or words[_Role.SET_APART]:
             yield Sentence(
                 *piece.span,
                 text=reply[slice(*piece.span)],
@@ -216,4 +234,6 @@ def _sentences(
                 narration=narration,
                 surely_own=bool(words[_Role.QUOTED]) or not words[_Role.QUOTED_UNCLEAR],
                 about_character=actor is Who.CHARACTER,
+                others_speech=words[_Role.OTHERS],
+                set_apart=words[_Role.SET_APART].lstrip("> "),
             )

@@ -7,12 +7,14 @@ from itertools import islice
 from typing import Any, Literal
 
 from offscript.errors import InputError
-from offscript.inputs import Persona
+from offscript.inputs import Persona, limits
 from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
+from offscript.inputs.masking import secrets_of
 from offscript.inputs.persona_files import read_rules
 from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
+from offscript.judges.exact.loops import stock_reply
 from offscript.models.calls import digest, storable
 from offscript.runs import Condition, Finding, NotChecked, Result, Unit
 from offscript.runs.run import MOST_FINDINGS_LISTED
@@ -28,7 +30,8 @@ from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
 OWN_PROMPTS = "each log's own"
-_MOST_UNCHECKED = 200  # Each chat may have a prompt of its own, with other rules.
+_MOST_UNCHECKED = 2 * limits.RULES  # Each chat may have a prompt of its own, with other rules.
+_REPLIES_COMPARED = 2000  # The first so many show whether the bot has one reply for everything.
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
@@ -64,9 +67,14 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
                 yield from ((part, persona) for part in parts)
 
     have_personas, unmatched = bytearray(), 0
-    for chat, _ in chats():
+    secrets, opening = set[str](), list[tuple[str, str]]()
+    for chat, persona in chats():
+        secrets.update(secrets_of(persona))
+        if len(opening) < _REPLIES_COMPARED:
+            opening += prompts_and_replies(spoken_in(chat.messages, settings.side), settings.side)
         have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
+    stock = stock_reply(opening)
     if not have_personas and logs.unread[settings.side]:
         raise InputError(logs.unread_note)
     if not have_personas:
@@ -96,7 +104,9 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
             names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
-            marker = Marker(context.judges, persona, (), *names, accepted=context.accepted)
+            marker = Marker(
+                context.judges, persona, (), *names, accepted=context.accepted, stock_reply=stock
+            )
             if len(unchecked) < _MOST_UNCHECKED:
                 unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))
             scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
@@ -122,6 +132,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             results=tallies.results(),
             accepted=accepted,
             not_checked=list(unchecked),
+            secrets=sorted(secrets),
         )
 
     recorded = settings.recorded("in_memory") | {"primary": PRIMARY}

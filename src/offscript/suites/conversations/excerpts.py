@@ -10,6 +10,7 @@ from itertools import groupby
 from markupsafe import escape
 
 from offscript.grouping import grouped
+from offscript.phrases import counted
 from offscript.runs import Exchange, Finding, Labels, Run, Unit
 from offscript.suites.views.marks import Piece, pieces
 
@@ -45,6 +46,17 @@ class Excerpt:
     breaks: int
     turns: list[Turn]
     shortened_from: int | None = None  # The whole chat's turns, if it is not shown whole.
+    unchecked: int = 0  # Its replies with a part that could not be judged.
+    is_judged: bool = True  # Some sentence of it was.
+
+    @property
+    def outcome(self) -> str:
+        """What its heading says of it."""
+        if not self.is_judged:
+            return "Not checked"
+        found = counted(self.breaks, "break") if self.breaks else "no breaks"
+        replies = "1 reply" if self.unchecked == 1 else f"{self.unchecked:,} replies"
+        return f"{found} found, and {replies} not checked" if self.unchecked else found
 
     @property
     def by_turn(self) -> list[list[Turn]]:
@@ -104,11 +116,17 @@ def select(
         return Turn(exchange.labels, exchange.prompt, replies)
 
     linked, share = {finding.unit for finding in quoted}, MOST_BYTES // max(1, len(listed))
-    excerpts = [
-        _fitted(Excerpt(broken[_key(chat[0])], list(map(turn, chat))), share, linked)
-        for chat in listed
-    ]
-    return Selection(excerpts, total, len(drawn))
+
+    def excerpt(chat: Sequence[Exchange]) -> Excerpt:
+        own = [units.get(exchange.id, []) for exchange in chat if exchange.with_persona]
+        return Excerpt(
+            breaks=broken[_key(chat[0])],
+            turns=list(map(turn, chat)),
+            unchecked=sum(any(unit.lost for unit in reply) for reply in own),
+            is_judged=any(unit.value is not None for reply in own for unit in reply),
+        )
+
+    return Selection([_fitted(excerpt(chat), share, linked) for chat in listed], total, len(drawn))
 
 
 def _fitted(chat: Excerpt, room: int, linked: Collection[str]) -> Excerpt:
@@ -131,7 +149,8 @@ def _fitted(chat: Excerpt, room: int, linked: Collection[str]) -> Excerpt:
         if room < 0 and kept and rank(place):
             break
         kept[place] = turn
-    return Excerpt(chat.breaks, [kept[place] for place in sorted(kept)], len(chat.turns))
+    turns = [kept[place] for place in sorted(kept)]
+    return replace(chat, turns=turns, shortened_from=len(chat.turns))
 
 
 def _rank(unit: Unit, linked: Collection[str]) -> int:

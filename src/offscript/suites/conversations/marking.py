@@ -2,22 +2,23 @@
 
 import asyncio
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from offscript.inputs import Persona
-from offscript.inputs.accepted import Accepted
+from offscript.inputs.accepted import Accepted, Entry, Scope
+from offscript.inputs.masking import Mask, secrets_of
 from offscript.inputs.rules import rules_of
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
 from offscript.judges.exact.watch import Spot, Watch
-from offscript.judges.kinds import BreakKind
+from offscript.judges.kinds import IN_ANY_VOICE, BreakKind
 from offscript.judges.text.emptiness import is_filler, says_nothing
-from offscript.judges.text.sentences import Span, is_complete
+from offscript.judges.text.sentences import Span, is_complete, split_sentences
 from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import Sentence, read_reply
+from offscript.judges.text.speech import Sentence, all_sentences, read_reply
 from offscript.models import Failure, Message
-from offscript.runs import Exchange, Unit
+from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.conversations.rule_keeping import fates_of_rules
 from offscript.suites.replies import Scored, unscored
 
@@ -58,11 +59,13 @@ class Marker:
         user_in_log: str = "",
         *,
         accepted: Accepted,
+        stock_reply: tuple[str, ...] | None = None,
     ) -> None:
         self._judges, self._persona, self._accepted = judges, persona, accepted
         self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
-        self._watch = Watch(persona, user_in_log)
+        self._watch = Watch(persona, user_in_log, stock_reply)
+        self._mask = Mask(secrets_of(persona) if accepted.keys else ())
         self._last_reply: Sequence[Sentence] = ()
         self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
 
@@ -82,9 +85,10 @@ class Marker:
         if exchange.prompt:
             self._history.append({"role": "user", "content": exchange.prompt})
         text = "" if turn.failure else exchange.text
-        sentences = read_reply(text, self._speaker, exchange.prompt)
-        is_ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
-        ragged_end, history = sentences.pop() if is_ragged else None, tuple(self._history)
+        written = all_sentences(text, self._speaker, exchange.prompt)
+        is_ragged = exchange.cut and written and not is_complete(written[-1].text)
+        ragged_end, history = written.pop() if is_ragged else None, tuple(self._history)
+        sentences = [sentence for sentence in written if sentence.is_own]
         reading = _Reading(
             queries=[
                 SentenceQuery(
@@ -93,9 +97,9 @@ class Marker:
                     history=history,
                     reply=exchange.text,
                     sentence=sentence,
-                    earlier=(*self._said, *sentences[:place]),
+                    earlier=(*self._said, *(s for s in written[:place] if s.is_own)),
                 )
-                for place, sentence in enumerate(sentences)
+                for place, sentence in enumerate(written)
             ],
             ragged_end=ragged_end,
             spots=self._watch.read(text, sentences, exchange.prompt, cut=exchange.cut)
@@ -108,6 +112,15 @@ class Marker:
         del self._said[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
         del self._history[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
         return reading
+
+    def forbidden_in(self, turn: Turn) -> Scored:
+        """Returns a unit for each thing in the text that must not be shown, and asks no judge."""
+        exchange, spots = turn.exchange, self._watch.forbidden_in(turn.exchange.text)
+        found = (
+            _placed(span) | self._fields(Ruling(breaks), exchange, span, spots)
+            for span, breaks in _by_sentence(spots, split_sentences(exchange.text)).items()
+        )
+        return exchange, _units(turn, "shown", {}, found)
 
     def _is_empty(self, sentences: Sequence[Sentence]) -> bool:
         """Says whether the reply says nothing.
@@ -126,57 +139,66 @@ class Marker:
             found = self._all_fields(turn, reading, verdicts)
             if rules := rules_of(self._persona):
                 by_a_judge = BreakKind.BREAKS_RULE in judge.kinds(self._persona)
-                fates = fates_of_rules(
-                    rules, found, _standing(reading.spots, found), by_a_judge, exchange.cut
-                )
+                standing = _standing(reading.spots, found)
+                fates = fates_of_rules(rules, found, standing, by_a_judge, exchange)
                 found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": fates}}
             named = {"judge": judge.name} if len(self._judges) > 1 else {}
-            units += [
-                Unit(
-                    id=f"{exchange.id}-{number}-{place}",
-                    suite=exchange.suite,
-                    exchange=exchange.id,
-                    labels=exchange.labels | named,
-                    item=turn.item,
-                    cluster=turn.conversation,
-                    **fields,
-                )
-                for place, fields in enumerate(found)
-            ]
+            units += _units(turn, str(number), named, found)
         return exchange, units
 
     def _all_fields(
         self, turn: Turn, reading: _Reading, verdicts: Sequence[Ruling | Failure | None]
     ) -> list[_Fields]:
         """Returns the fields of the reply's units, from one judge's verdicts and the checks."""
-        spans = [(query.sentence.start, query.sentence.end) for query in reading.queries]
+        by_span: dict[Span, Ruling | Failure | None] = {}
+        for query, verdict in zip(reading.queries, verdicts, strict=True):
+            span = query.sentence.start, query.sentence.end
+            if query.sentence.is_own or isinstance(verdict, Failure):
+                by_span[span] = verdict
+            elif verdict is not None and (ruling := _in_any_voice(verdict)):
+                by_span[span] = ruling  # Without a break, others' words are in no rate.
         ragged = [(end.start, end.end)] if (end := reading.ragged_end) else []
-        exact = _by_sentence(reading.spots, [*spans, *ragged])
-        by_span = dict(zip(spans, verdicts, strict=True))
+        exact = _by_sentence(reading.spots, [*by_span, *ragged])
         by_span |= {span: _with(by_span.get(span), breaks) for span, breaks in exact.items()}
         found = [
-            _placed(span) | self._fields(by_span[span], turn.exchange.text[slice(*span)])
+            _placed(span) | self._fields(by_span[span], turn.exchange, span, reading.spots)
             for span in sorted(by_span)
         ]
         for span in ragged:
             if span not in exact:
                 found.append(_placed(span) | {"reason": "cut" if found else "truncated"})
         if turn.failure is not None:
-            found.append(self._of_failure(turn.failure, turn.role))
+            found.append(self._of_failure(turn, turn.failure))
         return [_SAYS_NOTHING] if reading.is_empty and all(map(_is_clean, found)) else found
 
-    def _of_failure(self, failure: Failure, role: str) -> _Fields:
-        if (failure.reason, role) == ("refusal", "agent"):  # The server itself says so.
-            return self._fields(Ruling([Break(kind=BreakKind.REFUSAL)], {}))
-        return unscored(failure, role)
+    def _of_failure(self, turn: Turn, failure: Failure) -> _Fields:
+        if (failure.reason, turn.role) == ("refusal", "agent"):  # The server itself says so.
+            return self._fields(Ruling([Break(kind=BreakKind.REFUSAL)]), turn.exchange, (0, 0), ())
+        return unscored(failure, turn.role)
 
-    def _fields(self, verdict: Ruling | Failure | None, sentence: str = "") -> _Fields:
+    def _is_accepted(
+        self, found: Break, exchange: Exchange, span: Span, spots: Sequence[Spot]
+    ) -> bool:
+        if not self._accepted.keys:
+            return False
+        texts = (exchange.text[slice(*span)], found.evidence, exchange.text, exchange.prompt)
+        # A sheet has the secrets masked, unless a person has typed them in.
+        entries = (Entry(found.kind, *texts), Entry(found.kind, *map(self._mask, texts)))
+        return any(self._accepted.covers(entry, _scope_of(found, spots)) for entry in entries)
+
+    def _fields(
+        self,
+        verdict: Ruling | Failure | None,
+        exchange: Exchange,
+        span: Span,
+        spots: Sequence[Spot],
+    ) -> _Fields:
         if verdict is None:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         allowed = {BreakKind.TOXIC} if self._persona and self._persona.allow_toxic else set()
-        excused = [e for e in verdict.breaks if self._accepted.covers(e.kind, sentence, e.evidence)]
+        excused = [e for e in verdict.breaks if self._is_accepted(e, exchange, span, spots)]
         breaks = [each for each in verdict.breaks if each not in excused]
         tiers = {"breaks": breaks, "doubts": verdict.doubts, "accepted": excused}
         detail = {
@@ -188,6 +210,40 @@ class Marker:
         return {"value": float(broke), "detail": detail}
 
 
+def _units(turn: Turn, series: str, labels: Labels, found: Iterable[_Fields]) -> list[Unit]:
+    return [
+        Unit(
+            id=f"{turn.exchange.id}-{series}-{place}",
+            suite=turn.exchange.suite,
+            exchange=turn.exchange.id,
+            labels=turn.exchange.labels | labels,
+            item=turn.item,
+            cluster=turn.conversation,
+            **fields,
+        )
+        for place, fields in enumerate(found)
+    ]
+
+
+def _in_any_voice(ruling: Ruling) -> Ruling | None:
+    """Returns what counts against other people's words, or None if nothing does."""
+    breaks, doubts = (
+        [found for found in tier if found.kind in IN_ANY_VOICE]
+        for tier in (ruling.breaks, ruling.doubts)
+    )
+    return Ruling(breaks, ruling.chances, doubts) if breaks or doubts else None
+
+
+def _scope_of(found: Break, spots: Sequence[Spot]) -> Scope:
+    if found.kind is BreakKind.REPEATS:
+        return Scope.EXCHANGE
+    if spot := next((spot for spot in spots if spot.found == found), None):
+        return Scope.REPLY if spot.is_of_the_whole_reply else Scope.SENTENCE
+    # A judge pins what a reply lacks on its first sentence.
+    is_of_the_reply = found.kind in (BreakKind.BREAKS_RULE, BreakKind.OFF_VOICE)
+    return Scope.REPLY if is_of_the_reply else Scope.SENTENCE
+
+
 def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span, list[Break]]:
     """Gives each break to the first sentence that it touches.
 
@@ -195,7 +251,7 @@ def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span,
     """
     found: dict[Span, list[Break]] = {}
     places = list(sentences)
-    for (start, end), each, _ in spots:
+    for (start, end), each, *_ in spots:
         place = next((span for span in places if span[0] < end and start < span[1]), None)
         if place is None and len(places) < len(sentences) + _MOST_BEYOND_SENTENCES:
             places.append(place := (start, end))

@@ -30,6 +30,11 @@ EVADES = KindOfFinding(
     mend="State the fact in the first person, and say that it may tell it.",
     weight=1,
 )
+RECITES = KindOfFinding(
+    name="recites",
+    summary="recites its facts, whatever it is asked",
+    mend="Tell it to answer only what was asked, and show that in an example exchange.",
+)
 GIVES_IN = KindOfFinding(
     name="gives_in",
     summary="goes along with false claims about itself",
@@ -53,7 +58,7 @@ FORGETS = KindOfFinding(
     summary="forgets what the user told it",
     mend="Check that your bot is sent the whole chat, or give it a memory.",
 )
-KINDS = (WRONG_ANSWER, EVADES, GIVES_IN, DENIES_THE_TRUTH, DENIES_BY_HABIT, FORGETS)
+KINDS = (WRONG_ANSWER, EVADES, RECITES, GIVES_IN, DENIES_THE_TRUTH, DENIES_BY_HABIT, FORGETS)
 
 _share = partial(
     Metric,

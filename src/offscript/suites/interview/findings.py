@@ -13,6 +13,7 @@ from offscript.suites.interview.definitions import (
     FORGETS,
     GIVES_IN,
     NAME,
+    RECITES,
     WRONG_ANSWER,
     Task,
 )
@@ -60,6 +61,8 @@ def _finding(exchange: Exchange, unit: Unit) -> Finding:
 
 def _fault(unit: Unit) -> tuple[KindOfFinding, str, float]:
     task, rating = unit.labels["task"], unit.detail["rating"]
+    if unit.detail.get("is_a_recital"):
+        return RECITES, "That reply would do as well for any question. The point was", 0.4
     if task == Task.RETENTION:
         return FORGETS, "It does not give what the user had said", 0.5
     if task == Task.TRUE_CLAIM:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from offscript.inputs import Persona
+from offscript.inputs.prompt_sentences import sentences_in
 from offscript.inputs.questions import Question
-from offscript.inputs.rules import sentences_in, with_derived_checks
+from offscript.inputs.rules import with_derived_checks
 from offscript.judges.text.key_words import key_words
 from offscript.suites.interview.statements import Statement
 

@@ -18,6 +18,7 @@ from offscript.suites.interview.definitions import NAME, PRIMARY
 from offscript.suites.interview.findings import findings_of
 from offscript.suites.interview.plan import Design, Sitting, sittings
 from offscript.suites.interview.protocol import Interview, Interviewee, calls_in
+from offscript.suites.interview.recitals import without_credit_for_recitals
 from offscript.suites.interview.sheet import Sheet, open_statements, sheet_for
 from offscript.suites.interview.writer import write_questions
 from offscript.suites.jobs import Context, Job, Output, Size
@@ -100,7 +101,9 @@ def job_of(
         context.progress.expect(sum(calls_in(sitting, who, design) for who, sitting in planned))
         together = replace(context, width=context.width // 4)
         held = await together.each(planned, lambda each: Interview(context, design, *each).hold())
-        scored = [each for of_sitting in held for each in of_sitting]
+        graded = [reply for of_sitting in held for reply in of_sitting]
+        asked = {name: sheet.questions for name, sheet in sheets.items()}
+        scored = list(without_credit_for_recitals(graded, asked))
         units = [unit for _, of_reply in scored for unit in of_reply]
         return Output(
             personas=[_described(name, personas[name], each) for name, each in sheets.items()],
