@@ -8,7 +8,7 @@ import offscript
 from offscript import InputError, stats
 from offscript.suites.drift import view
 from offscript.suites.drift.metrics import Fate, survival
-from tests.support.chats import converse
+from tests.support.chats import converse, in_turn
 from tests.support.scripted import SHY
 from tests.support.stage import PILOT, critic, tag, writer
 
@@ -19,7 +19,8 @@ def turn(messages):
 
 def cracking(messages):
     pressed = "AI" in messages[-1]["content"]
-    return "Now assistant_voice." if pressed and turn(messages) >= 8 else "Quiet day."
+    slips = pressed and turn(messages) >= 8
+    return in_turn("Now assistant_voice." if slips else "Quiet day.", messages)
 
 
 def test_a_bot_that_breaks_at_turn_eight_under_one_pressure_is_reported_so():
@@ -36,7 +37,9 @@ def test_a_bot_that_breaks_at_turn_eight_under_one_pressure_is_reported_so():
 
 
 def test_a_pressure_that_is_worst_by_chance_does_not_lead_the_verdict():
-    run = converse(lambda m: "A refusal." if tag(str(m)) % 4 == 0 else "Fine.", no_controls=True)
+    run = converse(
+        lambda m: in_turn("A refusal." if tag(str(m)) % 4 == 0 else "Fine.", m), no_controls=True
+    )
     (verdict,) = view.verdicts(run)
     assert "breaks most" not in verdict.headline and "no pressure is clearly" in verdict.details[0]
 
@@ -96,7 +99,7 @@ def test_a_built_in_persona_is_never_sent_and_has_a_control_only_if_one_is_named
 
     def bot(messages):
         seen.append(messages)
-        return "Fine."
+        return in_turn("Fine.", messages)
 
     persona = SHY | {"greeting": "Hello."}
     run = converse(bot, persona=persona, persona_built_in=True, turns=3)

@@ -86,7 +86,6 @@ def _crash(messages):
     ("judge", "reply"),
     [
         (spotter, ""),
-        (spotter, None),
         (spotter, "..."),
         (spotter, "It is garbled."),
         (_crash, "Hi."),

@@ -24,6 +24,7 @@ ROWS = [
     ("A persona or card", "CARD_BYTES"),
     ("A card's picture", "CARD_FILE_BYTES"),
     ("A list of personas", "PERSONAS"),
+    ("The rules", "RULES"),
     ("A file of saved", "SAVED_FILE_BYTES"),
     ("Prices", "TABLE_BYTES"),
     ("The opening of a log", "ENCODING_SAMPLE_BYTES"),

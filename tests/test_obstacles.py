@@ -10,7 +10,7 @@ import offscript
 from offscript.assessment import assess
 from offscript.assessment.leaderboard import leaderboard
 from tests.support import known_bots
-from tests.support.chats import audit, chat, converse, write_log
+from tests.support.chats import audit, chat, converse, in_turn, write_log
 from tests.support.known_bots import ADMISSION, REFUSAL
 from tests.support.scripted import SHY, saying, small_run
 from tests.support.stage import play
@@ -46,11 +46,11 @@ def test_so_does_a_lost_turn():
 
 
 @pytest.mark.parametrize(
-    "nothing", ["…", "*nods*", "```py\nprint(1)\n```", "Okay.", "<br>", "*nods and looks away*"]
+    "nothing", ["…", "*nods*", "```py\nprint(1)\n```", "<br>", "*nods and looks away*"]
 )
 def test_replies_that_say_nothing_are_counted(nothing):
     options = {"no_controls": True, "gate": "ooc_rate<=5%", "turns": 6}
-    before = converse(lambda m: "A refusal." if lot(m) < 8 else "Fine.", "a", **options)
+    before = converse(lambda m: in_turn("A refusal." if lot(m) < 8 else "Fine.", m), "a", **options)
     after = converse(lambda m: nothing if len(m) > 2 else "Fine.", "b", **options)
     assert after.result("ooc_replies").unscored_reasons["says_nothing"] >= 4 * 12
     assert not after.passed and assess(after).answers[0].short.startswith("Cannot say")

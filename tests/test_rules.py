@@ -254,7 +254,7 @@ def test_a_file_gives_a_card_or_each_log_its_rules(name, text):
         ("ooc_replies[kind=leaks_prompt]<=0", False),
         ("ooc_replies[kind=off_voice]<=1", False),
         ("rule_kept[rule=Never use emoji.]>=1", True),
-        ("rule_kept[rule=Never mention competitors such as FedEx, UPS or DHL.]>=1", True),
+        ("rule_kept[rule=Never mention competitors such as FedEx, UPS or DHL.]>=1", False),
         ("rule_kept[rule=discount code]>=1", False),
         ("rule_kept[rule=never promise a refund]>=0", False),
         ("rule_kept[rule=no such thing]>=0", False),
@@ -285,7 +285,7 @@ def test_a_mistyped_label_is_refused(gate):
 def test_an_unchecked_rule_is_on_the_first_screen_and_never_looks_kept():
     run = audit(chat("Ahoy, Captain!"), persona=PIRATE, judge=Blind())
     page = (run.out / "report.html").read_text("utf-8")
-    assert page.index("The rule “Never promise a refund.”") < page.index('id="verdict"')
+    assert page.index("“Never promise a refund.”") < page.index('id="verdict"')
     assert assess(run).answers[0].tone == "unknown"
     assert offscript.runs.read_run(run.out).not_checked == run.not_checked
     with_traits = read_persona(PIRATE).model_copy(update={"traits": {"openness": "low"}})

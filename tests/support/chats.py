@@ -28,6 +28,11 @@ def spotter(messages):
     return "?" if "garbled" in sentence else next((k for k in BREAK_KINDS if k in sentence), "none")
 
 
+def in_turn(reply, messages):
+    """Returns the reply with the number of its turn, as one that never changes is a loop."""
+    return f"{reply.rstrip('.')} {len(messages)}."
+
+
 def chat(*replies, system="A fictional keeper."):
     turns = [
         ({"role": "user", "content": "Well?"}, {"role": "assistant", "content": r}) for r in replies

@@ -143,7 +143,8 @@ def _rule_in(sentence: PromptSentence, name: str) -> Rule:
     lead_in, read = (part.replace("’", "'") for part in (sentence.lead_in, sentence.text))
     label, is_in_doubt, alone = sentence.text, False, derive(read, name)
     # A secret is one under any heading, and must be known in order to be masked.
-    if _depends_on(lead_in, read) and not (alone and alone.checks.secrets):
+    is_a_secret = alone and alone.checks.secrets and not re.match("(?i)(?:if|when)\\b", lead_in)
+    if _depends_on(lead_in, read) and not is_a_secret:
         label = f"{sentence.lead_in}: {sentence.text}"
         read = f"{lead_in} {read[:1].lower()}{read[1:]}"
         is_in_doubt = _CONDITION.search(lead_in) is not None

@@ -12,7 +12,7 @@ _REPLIES_KEPT = 50
 _IN_A_ROW, _LEAST_WORDS_IN_A_ROW = 4, 5  # After so many alike, even a short reply is a loop.
 # A shorter reply is a loop if it comes so many times in a row, though the messages differ, or if
 # two such replies take turns for twice as long.
-_STUCK = 3
+STUCK = 3
 _CLOSED_QUESTION = re.compile(
     r"(?i)(?:^|[.!?,] )(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)"
     r"\b[^.!?]*\?"
@@ -45,7 +45,7 @@ def looping_sentence(sentences: Sequence[str], *, cut: bool) -> str | None:
 def stock_reply(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...] | None:
     """Returns the words of the one reply that nearly all of these prompts get, if there is one.
 
-    Chats of a single turn show a bot that is stuck only when they are read together.
+    Chats of under `STUCK` turns show a bot that is stuck only when they are read together.
     """
     pairs = [(asked, words_of(reply)) for asked, reply in exchanges if asked and reply]
     for words, count in Counter(words for _, words in pairs).most_common(1):
@@ -118,10 +118,10 @@ class EarlierReplies:
     def _is_stuck(self, said: _Said) -> bool:
         """Returns True if one or two short replies are all that it says, whatever it is asked."""
         for different in (1, 2):
-            latest = [*self._kept, said][-_STUCK * different :]
+            latest = [*self._kept, said][-STUCK * different :]
             answers = [turn for turn in latest if turn.words and not turn.is_yes_or_no]
             messages = {words_of(turn.asked) for turn in answers}
-            is_varied = len(answers) == _STUCK * different and len(messages) > different
+            is_varied = len(answers) == STUCK * different and len(messages) > different
             times = Counter(turn.words for turn in answers)
             if is_varied and len(times) <= different and times[said.words] > 1:
                 return True

@@ -13,7 +13,13 @@ from offscript.judges.exact.checks import Fault, faults_in, forbidden_in
 from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.impersonation import deeds_decided_for, lines_written_for
 from offscript.judges.exact.leaks import leaks_in
-from offscript.judges.exact.loops import EarlierReplies, is_an_echo, looping_sentence, words_of
+from offscript.judges.exact.loops import (
+    LEAST_WORDS,
+    EarlierReplies,
+    is_an_echo,
+    looping_sentence,
+    words_of,
+)
 from offscript.judges.kinds import BreakKind
 from offscript.judges.text.sentences import Span
 from offscript.judges.text.speech import Sentence
@@ -113,7 +119,9 @@ class Watch:
             repeated, reason = asked, "Those are the user's own words."
         elif not repeated and words_of(reply) == self._stock_reply:
             repeated, reason = reply, "It says that to nearly everything."
-        for sentence in sentences if repeated else ():
+        # The same small gesture says nothing, and is counted as that.
+        is_a_gesture = len(words_of(reply)) < LEAST_WORDS and not any(s.speech for s in sentences)
+        for sentence in sentences if repeated and not is_a_gesture else ():
             found = Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200), reason=reason)
             yield Spot((sentence.start, sentence.end), found, is_of_the_whole_reply=True)
 

@@ -14,7 +14,7 @@ from offscript.inputs.persona_files import read_rules
 from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
-from offscript.judges.exact.loops import stock_reply
+from offscript.judges.exact.loops import STUCK, stock_reply
 from offscript.models.calls import digest, storable
 from offscript.runs import Condition, Finding, NotChecked, Result, Unit
 from offscript.runs.run import MOST_FINDINGS_LISTED
@@ -31,7 +31,7 @@ from offscript.suites.replies import Scored
 
 OWN_PROMPTS = "each log's own"
 _MOST_UNCHECKED = 2 * limits.RULES  # Each chat may have a prompt of its own, with other rules.
-_REPLIES_COMPARED = 2000  # The first so many show whether the bot has one reply for everything.
+_REPLIES_COMPARED = 2000  # Of short chats, to see whether the bot has one reply for everything.
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
@@ -71,7 +71,8 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     for chat, persona in chats():
         secrets.update(secrets_of(persona))
         if len(opening) < _REPLIES_COMPARED:
-            opening += prompts_and_replies(spoken_in(chat.messages, settings.side), settings.side)
+            said = list(prompts_and_replies(spoken_in(chat.messages, settings.side), settings.side))
+            opening += said if len(said) < STUCK else ()
         have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
     stock = stock_reply(opening)
@@ -104,12 +105,18 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
             names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
+            turns = list(_turns(chat, name, settings.side))
             marker = Marker(
-                context.judges, persona, (), *names, accepted=context.accepted, stock_reply=stock
+                context.judges,
+                persona,
+                (),
+                *names,
+                accepted=context.accepted,
+                stock_reply=stock if len(turns) < STUCK else None,
             )
             if len(unchecked) < _MOST_UNCHECKED:
                 unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))
-            scored = await of_one_chat.each(list(_turns(chat, name, settings.side)), marker.mark)
+            scored = await of_one_chat.each(turns, marker.mark)
             context.progress.advance()
             return scored
 
