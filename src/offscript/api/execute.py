@@ -1,7 +1,6 @@
 """Running jobs: open the folder, call the models through the journal, store, and report."""
 
 import contextlib
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -9,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from offscript.api.blocking import run_blocking
+from offscript.api.default_folder import default_folder, default_name
+from offscript.api.like import COPIES, copies_of
 from offscript.api.options import Options
-from offscript.api.participants import Participants, model_name
+from offscript.api.participants import Participants
 from offscript.api.preloading import preloading
 from offscript.api.progress import ProgressDisplay
-from offscript.api.studies import STUDY, STUDY_FILE, study_file
+from offscript.api.studies import STUDY, STUDY_FILE, identity_of, study_file
 from offscript.assessment import assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
@@ -38,6 +39,7 @@ from offscript.runs import (
     WarningKind,
     read_run,
 )
+from offscript.runs.folder import IDENTITY
 from offscript.runs.records import as_dict
 from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
@@ -75,6 +77,7 @@ def execute(
 ) -> Run:
     """Runs the jobs as one command. `left_out` says what it would have tested too, and why not.
 
+    `command` is recorded with the settings, in place of any option of the same name.
     With work `in_their_place`, the jobs only say who takes part and what is recorded.
     """
     address = None if options.dry_run else options.ray
@@ -106,13 +109,19 @@ async def _execute(
     )
     gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
     accepted = read_accepted(options.accept)
-    participants = Participants(jobs, options, dispatcher)
-    home, study = participants.home, STUDY.get()
+    study = STUDY.get()
+    assert study is not None  # Every command is `as_a_study`.
+    home, identity = study.home, identity_of(study)
+    copies = copies_of(options, home) if command["command"] == "check" else {}
+    participants = Participants(jobs, options, dispatcher, study.from_file)
     models, judges = (
         [each.name for each in group] for group in (participants.agents, participants.judges)
     )
     calibrations = _calibrations([home / path for path in options.calibration], judges)
-    out = options.out or _default_folder(command["command"], jobs, models)
+    out, related = options.out, list[Path]()
+    if out is None:
+        name = default_name(command["command"], jobs, models)
+        out, related = default_folder(name, study, identity)
     settings = {
         **command,
         "offscript": version("offscript"),
@@ -123,7 +132,7 @@ async def _execute(
         "local_judge": judge_fingerprint() if "local" in judges else None,
         "writer": participants.writer and participants.writer.name,
         "partner": participants.partner and participants.partner.name,
-        **options.recorded(*_NOT_RECORDED),
+        **options.recorded(*_NOT_RECORDED, *command),
         "calibrations": calibrations,
         "accepted": digest(sorted(accepted.keys))[:12] if accepted.keys else None,
         "suites": {job.suite: job.settings for job in jobs},
@@ -136,8 +145,8 @@ async def _execute(
             ):
                 ignored = f"{flag_of(name)} changes nothing in this run, and was ignored."
                 progress.warn(ignored, WarningKind.IGNORED_OPTION)
-            for change in study.changes() if study else ():
-                progress.warn(change)
+            for warning in (*study.warnings(), *participants.warnings):
+                progress.warn(warning)
             for note in left_out:
                 progress.warn(note, WarningKind.LEFT_OUT)
             journal = StoredJournal(
@@ -146,7 +155,10 @@ async def _execute(
                 warn=progress.warn,
                 fresh=options.fresh,
                 dry=options.dry_run,
+                related=related,
             )
+            if not options.dry_run:
+                folder.claim(identity)
             draft = Draft(folder.database, dry=options.dry_run)
             context = Context(
                 **participants.journalled(journal),
@@ -164,6 +176,8 @@ async def _execute(
                     outputs = [await in_their_place(context, settings, out)]
                 else:
                     outputs = await _run_jobs(jobs, context)
+            # A judge may have read its rubric only once it was called.
+            settings["judge_fingerprints"] = participants.judge_fingerprints()
             # A dry run's replies are stand-ins, which must never pass for results.
             found = Output.merged([] if options.dry_run else outputs)
             if options.persona_built_in:  # It was never sent.
@@ -176,7 +190,7 @@ async def _execute(
                 progress.warn(warning)
             for name in participants.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
-            if study and not options.dry_run:
+            if not options.dry_run:
                 found.files[STUDY_FILE] = study_file(study, home / out, settings, journal.accounts)
             for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
@@ -202,9 +216,11 @@ async def _execute(
             from offscript.reporting import render_html  # See preloading.py.
 
             draft.adopt(run)
+            folder.note({IDENTITY: identity, COPIES: copies})
             run = folder.load()  # The report shows only what was stored.
             folder.publish(run, render_html(assess(run)))
-    _stop_if_all_failed(run, journal)
+        _stop_if_all_failed(run, journal)
+        journal.finish()
     return replace(run, out=out if Path.cwd() == home else home / out)
 
 
@@ -268,10 +284,3 @@ def _stop_if_all_failed(run: Run, journal: StoredJournal) -> None:
         if curable and account.failures.total() >= account.calls + account.replayed:
             problem = account.examples[min(curable)]
             raise Stopped(f"every call to {account.model} failed ({problem}). Mend that.")
-
-
-def _default_folder(command: str, jobs: Sequence[Job], models: Sequence[str]) -> Path:
-    """Returns a folder that is the same for the same command, which lets that command resume."""
-    short = [re.split(r"[/\\]", model_name(name))[-1] for name in models]
-    parts = [jobs[0].suite if command == "run" else command, jobs[0].subject, *short[:2]]
-    return Path("runs", "-".join(re.findall(r"\w+", " ".join(p[:32] for p in parts).lower())))

@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from offscript.api.keys import Keys
+from offscript.api.keys import KEY_OPTIONS, Keys
 from offscript.api.options import (
     OF_ANY_HELPER,
     OF_THE_JUDGE,
@@ -17,23 +17,40 @@ from offscript.api.options import (
     Options,
 )
 from offscript.errors import InputError
+from offscript.inputs.settings import listed
 from offscript.judges import Judge, LlmJudge, LocalJudge
+from offscript.judges.custom import CustomJudge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
 from offscript.models.calls import digest
 from offscript.models.function import FunctionModel, Named, load_named
 from offscript.models.servers.base import ServerModel
+from offscript.models.specs import refuse_secrets
 from offscript.runs import Condition, Journal, JournalledModel
+from offscript.runs.memory import MemoryJournal
 from offscript.suites.jobs import Needs
 
 
 class Participants:
-    """Everything is checked on creation, before a folder is made or a call is paid for."""
+    """Everything is checked on creation, before a folder is made or a call is paid for.
 
-    def __init__(self, jobs: Sequence[Needs], options: Options, dispatcher: Dispatcher) -> None:
-        self._options, self._dispatcher = options, dispatcher
-        self.home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
-        self._keys = Keys(options)
+    `from_file` are the options that only a study file gave.
+    """
+
+    def __init__(
+        self,
+        jobs: Sequence[Needs],
+        options: Options,
+        dispatcher: Dispatcher,
+        from_file: Collection[str] = (),
+    ) -> None:
+        self._options, self._dispatcher, self._from_file = options, dispatcher, from_file
+        self._not_imported: list[str] = []
+        for source in (s for option in KEY_OPTIONS for s in listed(getattr(options, option))):
+            if isinstance(source, str):  # The study file holds it, even if its role takes no part.
+                refuse_secrets(source)
+        self._home = Path.cwd()  # The user's bot may move to another folder, even as it loads.
+        self._keys = Keys(options, from_file)
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
         self._local: LocalJudge | None = None
@@ -73,39 +90,46 @@ class Participants:
                 "name the model to test with --model, such as "
                 "hf:HuggingFaceTB/SmolLM2-360M-Instruct, openai:NAME or py:bot.py:reply."
             )
-        self.agents = [self._open(source, "agent") for source in _each_once(options.model)]
+        self.agents = [self._open(source, "model") for source in _each_once(options.model)]
         if options.control_model is not None:
-            self._control = self._open(options.control_model, "agent")
+            self._control = self._open(options.control_model, "control_model")
 
     def _judge(self, source: ModelSource | Judge) -> Model | Judge:
         if isinstance(source, Judge):
             return self._custom(Named(source, None))
-        if isinstance(source, str) and source.lower().startswith("py:"):
-            with self._at_home():
-                named = load_named(source.strip())
+        if named := self._load(source, "judge"):
             is_a_judge = isinstance(named.value, Judge)
             return self._custom(named) if is_a_judge else self._open(source, "judge", named)
         return self._helper(source, "judge")
 
     def _custom(self, named: Named) -> Judge:
-        from offscript.judges.custom import CustomJudge
+        return CustomJudge(named, self._dispatcher, self._options.judge_version)
 
-        version = self._options.judge_version
-        return CustomJudge(named.value, self._dispatcher, named.fingerprint, version)
+    def _load(self, source: ModelSource, option: str) -> Named | None:
+        """Returns what a `py:` spec names. A dry run imports no code that only a file named."""
+        if not (isinstance(source, str) and source.strip().lower().startswith("py:")):
+            return None
+        run_it = not (self._options.dry_run and option in self._from_file)
+        if not run_it:
+            self._not_imported.append(source.strip())
+        with self._at_home():
+            return load_named(source.strip(), run_it=run_it)
 
-    def _helper(self, source: ModelSource, role: str) -> Model | LocalJudge:
+    def _helper(self, source: ModelSource, option: str) -> Model | LocalJudge:
         if source != "local":
-            return self._open(source, role)
+            return self._open(source, option)
         self._local = self._local or LocalJudge(self._dispatcher)
         return self._local
 
-    def _open(self, source: ModelSource, role: str, named: Named | None = None) -> Model:
-        version = self._options.model_version if role == "agent" else self._options.judge_version
+    def _open(self, source: ModelSource, option: str, named: Named | None = None) -> Model:
+        is_tested = option in ("model", "control_model")
+        version = self._options.model_version if is_tested else self._options.judge_version
+        named = named or self._load(source, option)
         with self._at_home():
             model = open_model(source, self._dispatcher, version=version, named=named)
-        key_variable = ""
+        key_variable = None
         if isinstance(model, ServerModel):
-            self._keys.give(model, role)
+            self._keys.give(model, option)
             key_variable = model.key_variable
         if not self._options.dry_run:
             model.preflight()
@@ -116,17 +140,25 @@ class Participants:
 
     def _at_home(self) -> contextlib.AbstractContextManager[None]:
         """Goes back to where the user's paths start, if a bot left it as it loaded."""
-        has_moved = Path.cwd() != self.home
-        return contextlib.chdir(self.home) if has_moved else contextlib.nullcontext()
+        has_moved = Path.cwd() != self._home
+        return contextlib.chdir(self._home) if has_moved else contextlib.nullcontext()
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a study file asked for, and did not get."""
+        code = [
+            f"Not imported, as only the study file names it: {spec}. A real run runs that code."
+            for spec in self._not_imported
+        ]
+        return [*self._keys.warnings, *code]
 
     def judge_fingerprints(self) -> dict[str, str]:
         """Returns what tells each judge from another of the same name, across runs."""
-        from offscript.judges.custom import CustomJudge
-
         found = {}
         for judge in self.judges:
             if isinstance(judge, FunctionModel | CustomJudge):
-                found[judge.name] = judge.code_fingerprint
+                code, files = judge.code_fingerprint, judge.files and judge.files.used()
+                found[judge.name] = digest([code, files]) if files else code
             elif isinstance(judge, Model):
                 found[judge.name] = digest(judge.fingerprint)
         return {name: fingerprint[:12] for name, fingerprint in found.items()}
@@ -162,8 +194,15 @@ class Participants:
             # Runs with different seeds must still face the same questions.
             seed = 0 if role == "writer" else self._options.seed
             sampling = self._options.sampling(role)
-            return JournalledModel(model, journal, role=role, seed=seed, sampling=sampling)
+            gated = role == "agent" and bool(self._options.gate)
+            return JournalledModel(
+                model, journal, role=role, seed=seed, sampling=sampling, gated=gated
+            )
 
+        if isinstance(journal, MemoryJournal):  # Nothing is stored, so no file need be watched.
+            for judge in self.judges:
+                if isinstance(judge, FunctionModel | CustomJudge):
+                    judge.files = None
         agents = [in_role(model, "agent") for model in self.agents]
         conditions = [Condition.PERSONA]
         controlled = not self._options.no_controls

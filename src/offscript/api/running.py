@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Unpack, cast, get_args
 
 from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
+from offscript.api.like import carried_over
 from offscript.api.options import Options
 from offscript.api.reading import RunSource, stored
 from offscript.api.studies import as_a_study, needed
@@ -34,11 +34,6 @@ def check(
     """Tests `model` as `persona` on each suite that fits, against no persona. Writes a report."""
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
     earlier = None if like is None else stored(like)
-    if earlier is not None and common.rules is None and earlier.settings.get("rules"):
-        common = common.model_copy(update={"rules": _rules_file_of(earlier)})
-    if earlier is not None and not common.accept and earlier.settings.get("accept"):
-        common = common.model_copy(update={"accept": tuple(map(Path, earlier.settings["accept"]))})
-    personas = read_personas([read_persona(needed(persona, "persona"))], common.rules)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.settings["command"] != "check":
@@ -48,12 +43,15 @@ def check(
     size = size or "standard"
     if size not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
-    suites, left_out = list(map(suite_to_run, names)), list[str]()
-    if not suites:
-        (only,) = personas.values()
-        suites, left_out = _suites_for(only, common)
-    jobs = [_check_job(each, personas, size, earlier) for each in suites]
-    return execute(jobs, common, {"command": "check", "size": size}, targets, left_out)
+    with carried_over(earlier, common) as (common, recorded):
+        personas = read_personas([read_persona(needed(persona, "persona"))], common.rules)
+        suites, left_out = list(map(suite_to_run, names)), list[str]()
+        if not suites:
+            (only,) = personas.values()
+            suites, left_out = _suites_for(only, common)
+        jobs = [_check_job(each, personas, size, earlier) for each in suites]
+        command = {"command": "check", "size": size, **recorded}
+        return execute(jobs, common, command, targets, left_out)
 
 
 def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[str]]:
@@ -61,12 +59,6 @@ def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[s
     fitting = [each for each in built_in_checks() if each.suits(persona)]
     lacking = {each.name: each.lacks(persona, options.has_writer) for each in fitting}
     return [e for e in fitting if not lacking[e.name]], list(filter(None, lacking.values()))
-
-
-def _rules_file_of(earlier: Run) -> Path:
-    if not (path := Path(earlier.settings["rules"])).is_file():
-        raise InputError(f"--like: that check had its rules in {path}. Name them with --rules.")
-    return path
 
 
 def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:

@@ -28,7 +28,7 @@ def cautions(
     by_kind = {
         WarningKind.BIAS: _bias_warnings(ReplyTallies(units)),
         WarningKind.JUDGE: judge_cautions(units, settings["judges"]),
-        WarningKind.NOT_CALLED: _uncalled_bots([] if settings["dry_run"] else accounts),
+        WarningKind.NOT_CALLED: _uncalled_bots(accounts, settings),
         WarningKind.OTHER: _on_calls_and_replies(exchanges, units, accounts, greedy=greedy),
     }
     return ((warning, kind) for kind, warnings in by_kind.items() for warning in warnings)
@@ -106,11 +106,13 @@ def _bias_warnings(tallies: ReplyTallies) -> Iterator[str]:
         yield f"BIAS RISK in {suite}: {max(found)[1]}{others}. The scores may be biased."
 
 
-def _uncalled_bots(accounts: Sequence[Account]) -> Iterator[str]:
+def _uncalled_bots(accounts: Sequence[Account], settings: Mapping[str, Any]) -> Iterator[str]:
     """Yields a warning for each bot of the user's own whose every reply was an old one.
 
-    Its source is fingerprinted, but not a prompt file that it reads, or a service that it calls.
+    A service that it calls may have changed. A gate calls it again, and a version vouches for it.
     """
+    if settings["dry_run"] or settings["gate"] or settings["model_version"] is not None:
+        return
     own = (each for each in accounts if each.role == "agent" and each.model.startswith("py:"))
     for model, alike in grouped(own, lambda each: each.model).items():
         if (
@@ -118,6 +120,6 @@ def _uncalled_bots(accounts: Sequence[Account]) -> Iterator[str]:
             and sum(each.calls - each.failed for each in alike) == 0
         ):
             yield (
-                f"{model} was not called: its stored replies were replayed. If a prompt "
-                "file or anything else that it uses has changed, give a new --model-version."
+                f"{model} was not called: its stored replies were replayed. If a service that it "
+                "calls has changed, give a new --model-version."
             )

@@ -12,6 +12,7 @@ from typing import Any
 from offscript import content
 from offscript.errors import InputError, one_line
 from offscript.inputs.files import expanded
+from offscript.inputs.logins import without_logins
 
 _FILE_ADDRESS = "https://raw.githubusercontent.com/{repository}/{commit}/"
 _ARCHIVE_ADDRESS = "https://github.com/{repository}/archive/{commit}.zip"
@@ -88,8 +89,9 @@ class Published:
         try:
             return download(self._source, self._data_set, name)
         except (OSError, ValueError, zipfile.BadZipFile) as error:
+            problem = one_line(without_logins(str(error)), 100)
             raise InputError(
-                f"could not download {name} ({one_line(error, 100)}). Check the connection, or set "
+                f"could not download {name} ({problem}). Check the connection, or set "
                 f"OFFSCRIPT_DATA to a folder whose {self._data_set}/ is a copy of {self._origin}."
             ) from None
 

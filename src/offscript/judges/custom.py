@@ -21,18 +21,18 @@ from offscript.judges.base import (
 from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
 from offscript.models import Dispatcher, Failure, Reply
 from offscript.models.calls import digest
-from offscript.models.function import call_user_code
+from offscript.models.function import Named, call_user_code
 from offscript.models.user_code import fingerprint_of_code
 from offscript.runs import Journal
+from offscript.runs.replay import ReplayRule
 
 _JUDGEMENT = TypeAdapter(Judgement)
 _RULING: TypeAdapter[Ruling | None] = TypeAdapter(Ruling | None)
 
 
 class CustomJudge(Judge):
-    def __init__(
-        self, judge: Judge, dispatcher: Dispatcher, source_digest: str | None, version: str | None
-    ) -> None:
+    def __init__(self, named: Named, dispatcher: Dispatcher, version: str | None) -> None:
+        judge, source_digest, self.files = named
         self.name = getattr(judge, "name", type(judge).__name__)
         if self.name == "local":
             raise InputError("the name 'local' is the keyless judge's. Give your judge another.")
@@ -40,7 +40,8 @@ class CustomJudge(Judge):
         known = source_digest is not None or version is not None
         self.fingerprint = f"{source_digest or self.name}#{version}" if known else uuid.uuid4().hex
         self.code_fingerprint = digest(source_digest or fingerprint_of_code(judge))
-        self._judge, self._dispatcher = judge, dispatcher
+        self._judge: Judge = judge
+        self._dispatcher = dispatcher
 
     def use(self, journal: Journal, role: str) -> None:
         self._journal = journal
@@ -109,7 +110,7 @@ class CustomJudge(Judge):
             return unable
 
         async def call() -> Reply | Failure:
-            answer = await call_user_code(function, arguments, self._dispatcher)
+            answer = await call_user_code(function, arguments, self._dispatcher, self.files)
             if isinstance(answer, Failure):
                 return answer
             try:
@@ -122,4 +123,5 @@ class CustomJudge(Judge):
 
         identity = {"model": self.fingerprint, method: to_jsonable_python(asked)}
         estimate = Reply(text=form.dump_json(in_a_dry_run).decode())
-        return await self._journal.call(self._account, identity, call, lambda: estimate)
+        rule = ReplayRule(files=self.files)
+        return await self._journal.call(self._account, identity, call, lambda: estimate, rule)

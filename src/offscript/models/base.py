@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from offscript.models.calls import Choice, Failure, Message, Reply, Request, Sampling, Tokens
 from offscript.models.chosen_option import is_bare, read_answer
+from offscript.models.files_read import FilesRead
 from offscript.models.refusals import declines_to_judge
 from offscript.models.steering import Contrast, Steering
 
@@ -20,6 +21,8 @@ class Model(ABC):
     fingerprint: str  # Changes whenever the model's answers could.
     takes_prefill = False  # Its reply can be started for it.
     steerable = False
+    can_change_unseen = False  # It is the user's own, and may change under one fingerprint.
+    files: FilesRead | None = None  # Those that the user's code has read.
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply | Failure: ...
@@ -45,6 +48,10 @@ class Model(ABC):
     def steered(self, steering: Steering) -> "Model":
         """Returns a new model on the same weights. This one stays as it is."""
         raise NotImplementedError(f"{self.name} cannot be steered")
+
+    def first_release_erred(self, request: Request | None) -> bool:
+        """Says whether the first release may have got this call wrong. None is a steering's fit."""
+        return False
 
     def as_sent(self, request: Request) -> Request:
         """Returns the request with any settings that this model puts in place of the caller's."""

@@ -1,6 +1,7 @@
 """The `py:` back end: the user's own bot, as a plain or async function."""
 
 import asyncio
+import contextlib
 import inspect
 import re
 import traceback
@@ -14,15 +15,18 @@ from offscript.models.base import Model
 from offscript.models.callers import on_the_callers_loop
 from offscript.models.calls import Failure, Reply, Request, digest
 from offscript.models.dispatcher import Dispatcher
+from offscript.models.files_read import FilesRead
 from offscript.models.returned import collected, reply_in
 from offscript.models.secrets import redacted
 from offscript.models.threads import in_thread
-from offscript.models.user_code import fingerprint_of_code, load_module
+from offscript.models.user_code import find_source, fingerprint_of_code, load_module
 
 _OTHER_LOOP = re.compile("different (?:event )?loop")
 
 
 class FunctionModel(Model):
+    can_change_unseen = True
+
     def __init__(
         self, name: str, function: Callable[..., Any], fingerprint: str, dispatcher: Dispatcher
     ) -> None:
@@ -51,7 +55,9 @@ class FunctionModel(Model):
     def loaded(cls, spec: str, named: "Named", dispatcher: Dispatcher, *, versioned: bool) -> Self:
         if named.fingerprint is None:
             return cls.of(named.value, dispatcher, versioned=versioned)
-        return cls(spec, named.value, named.fingerprint, dispatcher)
+        model = cls(spec, named.value, named.fingerprint, dispatcher)
+        model.files = named.files
+        return model
 
     @property
     def code_fingerprint(self) -> str:
@@ -67,7 +73,7 @@ class FunctionModel(Model):
 
     async def complete(self, request: Request) -> Reply | Failure:
         messages = [dict(message) for message in request.messages]
-        returned = await call_user_code(self._function, [messages], self._dispatcher)
+        returned = await call_user_code(self._function, [messages], self._dispatcher, self.files)
         if isinstance(returned, Failure):
             return returned
         return reply_in(returned, request.sampling.max_tokens)
@@ -78,28 +84,39 @@ class Named(NamedTuple):
 
     value: Any
     fingerprint: str | None
+    files: FilesRead | None = None
 
 
-def load_named(spec: str) -> Named:
+def load_named(spec: str, *, run_it: bool = True) -> Named:
+    """Loads what a spec names. Without `run_it`, a stand-in for a dry run has its fingerprint."""
     place, _, attribute = spec.partition(":")[2].rpartition(":")
     if not place or not attribute.isidentifier():
         raise InputError(f"{spec} names no function. Write it as py:bot.py:reply.")
     try:
-        module, sources = load_module(place)
+        source = find_source(place, may_import=run_it)
+        files = source and FilesRead(source.project, source.texts)
+        module = load_module(source, files) if run_it else None
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"{place} could not be loaded: {_described(error)}") from None
-    if not hasattr(module, attribute):
+    if run_it and not hasattr(module, attribute):
         functions = [name for name, value in vars(module).items() if callable(value)]
         problem = unknown("function", attribute, functions) if functions else "no function."
         raise InputError(f"{place}: {problem}")
-    fingerprint = f"py:{attribute}:{digest(sources)}" if sources else None
-    return Named(getattr(module, attribute), fingerprint)
+    fingerprint = source and f"py:{attribute}:{source.digest}"
+    return Named(getattr(module, attribute) if run_it else _not_imported, fingerprint, files)
+
+
+def _not_imported(messages: object) -> str:
+    raise AssertionError("a dry run calls nothing")
 
 
 async def call_user_code(
-    function: Callable[..., Any], arguments: Sequence[object], dispatcher: Dispatcher
+    function: Callable[..., Any],
+    arguments: Sequence[object],
+    dispatcher: Dispatcher,
+    files: FilesRead | None = None,
 ) -> object:
     """Returns what a plain or async function returns, or a `Failure` if it raises or is late.
 
@@ -107,11 +124,12 @@ async def call_user_code(
     """
 
     async def called() -> object:
-        if inspect.iscoroutinefunction(function):
-            result = function(*arguments)
-        else:
-            result = await in_thread(lambda: function(*arguments))
-        return await collected(await result if inspect.isawaitable(result) else result)
+        with files.watching() if files else contextlib.nullcontext():
+            if inspect.iscoroutinefunction(function):
+                result = function(*arguments)
+            else:
+                result = await in_thread(lambda: function(*arguments))
+            return await collected(await result if inspect.isawaitable(result) else result)
 
     async with dispatcher.slots:
         dispatcher.spend()

@@ -1,7 +1,9 @@
-"""Keeping keys out of error messages, which are stored and shown."""
+"""Keeping keys and passwords out of error messages, which are stored and shown."""
 
 import os
 import re
+
+from offscript.inputs.logins import without_logins
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 # Servers quote a wrong key in part, and HTTP clients quote the URL or header that held it.
@@ -13,4 +15,4 @@ def redacted(text: str, key: str | None = None) -> str:
     for secret in (key or "", *secrets):
         if len(secret.strip()) >= 8:
             text = text.replace(secret.strip(), "[key]")
-    return _LOOKS_LIKE_KEY.sub("[key]", text)
+    return _LOOKS_LIKE_KEY.sub("[key]", without_logins(text))

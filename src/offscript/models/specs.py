@@ -12,6 +12,7 @@ from offscript.models.function import FunctionModel, Named, load_named
 
 ModelSource = str | Callable[..., Any]
 _FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or py:FILE:FUNCTION"
+_LOGIN_OR_QUERY = re.compile(r"://.*[@?#]|@[^@/]*:[^@/]+@(?!https?://)", re.IGNORECASE | re.DOTALL)
 
 
 def open_model(
@@ -31,6 +32,7 @@ def open_model(
         model = _from_spec(source.strip(), dispatcher, version, named)
     if version is not None:
         model.fingerprint += f"#{version}"
+        model.can_change_unseen = False
     return model
 
 
@@ -40,6 +42,7 @@ def _from_spec(
     version: str | None,
     named: Named | None,
 ) -> Model:
+    refuse_secrets(spec)
     kind, _, target = spec.partition(":")
     match kind.lower() if target else None:
         case "hf":
@@ -66,6 +69,15 @@ def _from_spec(
     raise InputError(f"unknown model {spec.split('@')[0]!r}. Use {_FORMS}.")
 
 
+def refuse_secrets(spec: str) -> None:
+    """Raises if a spec holds a login or a query, as specs are shown and stored."""
+    if _LOGIN_OR_QUERY.search(spec):
+        raise InputError(
+            "a model's URL holds a login or a query. Leave it out, put the key in an environment "
+            "variable and name that with --api-key-env."
+        )
+
+
 def _name_and_url(target: str) -> tuple[str, str | None]:
     name, *rest = re.split(r"@(?=https?://)", target, maxsplit=1, flags=re.IGNORECASE)
     if not name or "://" in name or re.search(r"@(?:localhost|[\w.-]+:\d+)(?:/|$)|@.*/v1/?$", name):
@@ -79,10 +91,4 @@ def _name_and_url(target: str) -> tuple[str, str | None]:
         usable = False
     if not usable:
         raise InputError(f"the URL after {name}@ has no valid host and port. Check its spelling.")
-    if parts.username or parts.password or parts.query:
-        # The spec is stored in results, so it must not be able to hold a secret.
-        raise InputError(
-            f"the URL after {name}@ holds a login or a query. Leave it out, put the key in an "
-            "environment variable and name that with --api-key-env."
-        )
     return name, rest[0].rstrip("/")

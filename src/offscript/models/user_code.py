@@ -6,42 +6,79 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType
 
 from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.models.calls import digest
+from offscript.models.files_read import INSTALLED, FilesRead
 
 
-def load_module(place: str) -> tuple[object, list[str]]:
-    """Returns the module, run afresh, with its source and that of the user's modules which it
-    imports.
-    """
+@dataclass(frozen=True)
+class Source:
+    """A module of the user's, found and read but not run."""
+
+    name: str
+    path: Path
+    root: Path  # Where its imports start from.
+    search_first: Path
+    project: Path  # Its own folder.
+    texts: dict[str, bytes]  # By path: its own, and those of the user's modules which it imports.
+
+    @property
+    def digest(self) -> str:
+        return digest([text.hex() for text in self.texts.values()])
+
+
+def find_source(place: str, *, may_import: bool) -> Source | None:
+    """Returns the source of a file or a module, or None for the running program."""
+    if place == "__main__":
+        return None
     if place.endswith(".py") or Path(place).name != place:
         path = expanded(place).resolve()
         if not path.is_file():
             raise InputError(f"{place}: no such file. Check the path in the py: spec.")
-        root, name = path.parent, f"_offscript_bot_{digest(str(path))[:12]}"
-        _search_first(root)
-    elif place == "__main__":
-        return sys.modules[place], []
+        name = f"_offscript_bot_{digest(str(path))[:12]}"
+        root = search_first = path.parent
     else:
-        _search_first(Path.cwd())
-        found = importlib.util.find_spec(place)
+        name, search_first = place, Path.cwd()
+        if may_import:
+            _search_first(search_first)
+        found = importlib.util.find_spec(place) if may_import else _spec_without_imports(place)
         if found is None or not found.origin or not found.origin.endswith(".py"):
             raise InputError(f"there is no module {place!r}. For a file, write py:{place}.py:NAME.")
-        path, name = Path(found.origin), place
+        path = Path(found.origin)
         root = path.parents[place.count(".") + (path.stem == "__init__")]
-    files = _with_own_imports(path, root)
-    _forget(files, root)
-    spec = importlib.util.spec_from_file_location(name, path)
+    project = root / path.relative_to(root).parts[0] if root.name in INSTALLED else root
+    return Source(name, path, root, search_first, project, _with_own_imports(path, root, project))
+
+
+def _spec_without_imports(name: str) -> ModuleSpec | None:
+    """Works like `find_spec`, which would run the packages that hold the module."""
+    top, *parts = name.split(".")
+    found = PathFinder.find_spec(top, [str(Path.cwd())]) or importlib.util.find_spec(top)
+    for part in parts:
+        found = found and PathFinder.find_spec(part, list(found.submodule_search_locations or ()))
+    return found
+
+
+def load_module(source: Source | None, files: FilesRead | None) -> object:
+    """Returns the module, run afresh. `files` notes what it reads as it loads."""
+    if source is None or files is None:
+        return sys.modules["__main__"]
+    _search_first(source.search_first)
+    _forget([*source.texts, *files.modules_loaded_before()], source.root)
+    spec = importlib.util.spec_from_file_location(source.name, source.path)
     if spec is None or spec.loader is None:
-        raise InputError(f"{place} is not a Python file. Name one that ends in .py.")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module, [source.hex() for source in files.values()]
+        raise InputError(f"{source.path.name} is not a Python file. Name one that ends in .py.")
+    module = sys.modules[source.name] = importlib.util.module_from_spec(spec)
+    with files.watching():
+        spec.loader.exec_module(module)
+    return module
 
 
 def fingerprint_of_code(function: object) -> str:
@@ -65,7 +102,9 @@ def _described(value: object, depth: int) -> object:
     if depth == 0 or isinstance(value, list | dict | set):
         return type(value).__name__
     if isinstance(value, FunctionType):
-        held = tuple(inspect.getclosurevars(value).nonlocals.values())
+        held: tuple[object, ...] = ()
+        with contextlib.suppress(ValueError):  # A variable that it closes over is not yet set.
+            held = tuple(inspect.getclosurevars(value).nonlocals.values())
         return _described((value.__code__, value.__defaults__, held), depth - 1)
     if isinstance(value, MethodType):
         return _described(value.__func__, depth)
@@ -92,10 +131,8 @@ def _search_first(folder: Path) -> None:
     importlib.invalidate_caches()
 
 
-def _with_own_imports(path: Path, root: Path) -> dict[str, bytes]:
+def _with_own_imports(path: Path, root: Path, project: Path) -> dict[str, bytes]:
     """Returns the source of `path`, and of each module of the same project that it reaches."""
-    installed = root.name in ("site-packages", "dist-packages")
-    project = root / path.relative_to(root).parts[0] if installed else root
     files: dict[str, bytes] = {}
     waiting = [path]
     while waiting:

@@ -19,6 +19,7 @@ from offscript.runs.stored import Record, Source, Stored
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_together, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
+IDENTITY = "identity"  # The key in `run.db` of what tells its test from any other.
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
 
 
@@ -49,6 +50,17 @@ class RunFolder:
                 f"{_command_in(earlier)}), which this one replaces. Its calls are kept, so running "
                 "it again brings them back. Give each command its own --out."
             )
+
+    def claim(self, identity: str) -> None:
+        """Notes whose folder it is, unless it still holds the results of an earlier command."""
+        if self.database.get("summary") is None:
+            self.note({IDENTITY: identity})
+
+    def note(self, notes: Mapping[str, object]) -> None:
+        """Stores what belongs in `run.db` alone, and in no summary."""
+        with self.database.writing():
+            for key, value in notes.items():
+                self.database.put(key, value)
 
     def close(self) -> None:
         for source in self._sources:
@@ -104,6 +116,14 @@ def read_run(path: str | os.PathLike[str]) -> Run:
         run = _load(database, source)
         source.release()
         return run
+
+
+def notes_of(folder: Path, *keys: str) -> dict[str, Any]:
+    """Returns what a folder's `run.db` has under each key, or None. Nothing there is changed."""
+    if not (file := folder / "run.db").is_file():
+        return dict.fromkeys(keys)
+    with contextlib.closing(Database(file, read_only=True)) as database:
+        return {key: database.get(key) for key in keys}
 
 
 def _load(database: Database, source: Source) -> Run:

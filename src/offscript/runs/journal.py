@@ -1,14 +1,16 @@
 """Every call is written down as it ends, and never made again."""
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from offscript.errors import Stopped
-from offscript.models import Dispatcher, Failure, Reply, Tokens
-from offscript.models.calls import REPLAYED, digest, storable
+from offscript.models import Dispatcher, Failure, Reply
+from offscript.models.calls import digest, storable
+from offscript.models.files_read import Snapshot
 from offscript.runs.database import Database
+from offscript.runs.replay import ANY_STORED, ReplayRule, StoredCalls
 from offscript.runs.usage import Account
 
 FAILURES_TO_STOP = 10
@@ -29,6 +31,7 @@ class Journal(Protocol):
         identity: Mapping[str, Any],
         make: Callable[[], Awaitable[Outcome]],
         estimate: Callable[[], Reply],
+        rule: ReplayRule = ANY_STORED,
     ) -> Outcome: ...
 
 
@@ -41,22 +44,16 @@ class StoredJournal:
         warn: Callable[[str], None],
         fresh: bool = False,
         dry: bool = False,
+        related: Sequence[Path] = (),
     ) -> None:
+        """The calls in the `related` run folders replay here too."""
         self.accounts: list[Account] = []
         self._dry = dry
         self._database, self._dispatcher, self._warn = database, dispatcher, warn
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
         with database.writing():  # On disk, as there may be millions, but not in `run.db`.
             database.sql.execute("CREATE TEMP TABLE counted (key BLOB PRIMARY KEY) WITHOUT ROWID")
-        self._replay_after = database.get("replay_after") or 0
-        if fresh:
-            with database.writing():
-                (self._replay_after,) = database.sql.execute(
-                    "SELECT coalesce(max(id), 0) FROM calls"
-                ).fetchone()
-                if not dry:
-                    # Kept, so that resuming a fresh run does not fill it up with older answers.
-                    database.put("replay_after", self._replay_after)
+        self._stored = StoredCalls(database, fresh=fresh, dry=dry, related=related)
 
     def account(self, model: str, role: str, price: Callable[..., float | None]) -> Account:
         self.accounts.append(Account(model=model, role=role, price=price))
@@ -68,17 +65,21 @@ class StoredJournal:
         identity: Mapping[str, Any],
         make: Callable[[], Awaitable[Outcome]],
         estimate: Callable[[], Reply],
+        rule: ReplayRule = ANY_STORED,
     ) -> Outcome:
         """Returns the stored outcome of the call with this `identity`, or else that of `make`."""
         key = digest(identity)
         if key not in self._in_flight:
-            known = self._find(key)
-            if isinstance(known, Reply) or (known is not None and known.reason in REPLAYED):
-                return self._count(account, key, known, replayed=True)
+            known = self._stored.find(key, rule)
+            if known is not None and known.replays:
+                self._count(account, key, known.outcome, replayed=True)
+                if known.is_borrowed and not self._dry:
+                    self._write(account, key, identity, known.outcome, known.files)
+                return known.outcome
             if self._dry:
                 return self._count(account, key, estimate(), replayed=False)
             self._in_flight[key] = asyncio.create_task(
-                self._make(account, key, identity, make, first_try=known is None)
+                self._make(account, key, identity, make, rule, first_try=known is None)
             )
         # A request that has gone out is paid for, so it outlives a caller that gives up.
         return await asyncio.shield(self._in_flight[key])
@@ -98,12 +99,14 @@ class StoredJournal:
         key: str,
         identity: Mapping[str, Any],
         make: Callable[[], Awaitable[Outcome]],
+        rule: ReplayRule,
         *,
         first_try: bool,
     ) -> Outcome:
         try:
             outcome = await make()
-            self._write(account, key, identity, outcome)
+            self._write(account, key, identity, outcome, rule.files and rule.files.snapshot())
+            self._charge(account, outcome, replayed=False)
             _watch_for_outage(account, outcome, first_try=first_try)
         except Exception as error:
             # At once, before the slot that this call freed is used to pay for another.
@@ -113,17 +116,17 @@ class StoredJournal:
         return outcome
 
     def _write(
-        self, account: Account, key: str, identity: Mapping[str, Any], outcome: Outcome
+        self,
+        account: Account,
+        key: str,
+        identity: Mapping[str, Any],
+        outcome: Outcome,
+        files: Snapshot | None,
     ) -> None:
-        stored = vars(outcome) | {"tokens": vars(outcome.tokens)}
         with self._database.writing():
-            request = json.dumps(self._shortened(identity))
-            self._database.sql.execute(
-                "INSERT INTO calls (key, model, role, request, outcome) VALUES (?, ?, ?, ?, ?)",
-                (key, account.model, account.role, request, json.dumps(stored)),
-            )
+            request = self._shortened(identity)
+            self._stored.add(key, account.model, account.role, request, outcome, files)
             self._first_sight(key)
-        self._charge(account, outcome, replayed=False)
 
     def _shortened(self, value: Any) -> Any:
         """Returns the request with its long texts replaced by keys.
@@ -138,17 +141,10 @@ class StoredJournal:
             return {"text": self._database.keep(storable(value[:end])), "then": value[end:]}
         return value
 
-    def _find(self, key: str) -> Outcome | None:
-        with self._database.guarded():
-            row = self._database.sql.execute(
-                "SELECT outcome FROM calls WHERE key = ? AND id > ? ORDER BY id DESC LIMIT 1",
-                (key, self._replay_after),
-            ).fetchone()
-            if row is None:
-                return None
-            fields = json.loads(row[0])
-        fields |= {"tokens": Tokens(**fields["tokens"]), "notes": tuple(fields["notes"])}
-        return Failure(**fields) if "reason" in fields else Reply(**fields)
+    def finish(self) -> None:
+        """Notes that the command ran to its end, so that a gate does not take it for a resume."""
+        if not self._dry:
+            self._stored.finish()
 
     def _count(self, account: Account, key: str, outcome: Outcome, *, replayed: bool) -> Outcome:
         # The same sentence often comes up twice in one run. It is still one call.

@@ -11,18 +11,35 @@ import numpy as np
 from offscript.models import Contrast, Failure, Model, Reply, Request, Steering, Tokens
 from offscript.models.calls import digest
 from offscript.runs.journal import Journal
+from offscript.runs.replay import ReplayRule
 
 CHARACTERS_A_TOKEN = 4  # For --dry-run, which loads no tokenizer.
 
 
 class JournalledModel(Model):
     def __init__(
-        self, model: Model, journal: Journal, *, role: str, seed: int, sampling: Mapping[str, Any]
+        self,
+        model: Model,
+        journal: Journal,
+        *,
+        role: str,
+        seed: int,
+        sampling: Mapping[str, Any],
+        gated: bool = False,
     ) -> None:
+        """A `gated` model is under test by a gate, which must see it as it is today."""
         self.name, self.fingerprint = model.name, model.fingerprint
         self.takes_prefill, self.steerable = model.takes_prefill, model.steerable
         self._model, self._journal, self._seed, self._sampling = model, journal, seed, sampling
         self._account = journal.account(model.name, role, model.price)
+        self._unfinished_only = gated and model.can_change_unseen
+
+    def _rule(self, request: Request | None) -> ReplayRule:
+        return ReplayRule(
+            files=self._model.files,
+            unfinished_only=self._unfinished_only,
+            first_release_erred=lambda: self._model.first_release_erred(request),
+        )
 
     def as_sent(self, request: Request) -> Request:
         sampling = replace(request.sampling, **self._sampling)
@@ -35,6 +52,7 @@ class JournalledModel(Model):
             {"model": self.fingerprint, **request.identity()},
             lambda: self._model.complete(request),
             lambda: _estimate(request),
+            self._rule(request),
         )
         self._account.sampled.setdefault(request.sampling, set()).update(outcome.notes)
         return outcome
@@ -51,7 +69,7 @@ class JournalledModel(Model):
         fitted_on = digest([vars(contrast) for contrast in contrasts])
         identity = {"model": self.fingerprint, "steering": fitted_on, "seed": seed}
         outcome = await self._journal.call(
-            self._account, identity, fit, lambda: _stored(_stand_in(fitted_on))
+            self._account, identity, fit, lambda: _stored(_stand_in(fitted_on)), self._rule(None)
         )
         return Steering.from_bytes(base64.b64decode(outcome.text))
 

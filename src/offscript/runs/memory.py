@@ -6,6 +6,7 @@ from typing import Any
 
 from offscript.models import Failure, Reply
 from offscript.models.calls import digest
+from offscript.runs.replay import ANY_STORED, ReplayRule
 from offscript.runs.usage import Account
 
 _CALLS_KEPT = 2000
@@ -24,6 +25,7 @@ class MemoryJournal:
         identity: Mapping[str, Any],
         make: Callable[[], Awaitable[Reply | Failure]],
         estimate: Callable[[], Reply],
+        rule: ReplayRule = ANY_STORED,
     ) -> Reply | Failure:
         key = digest(identity)
         outcome = self._replies.pop(key, None) or await make()

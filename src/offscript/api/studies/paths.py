@@ -63,7 +63,9 @@ def checksum(path: Path) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     if not path.is_dir() or (path / "run.db").exists():
         return None
-    return hashlib.sha256("".join(_lines_on(path)).encode(errors="replace")).hexdigest()
+    # A folder that holds only runs is no input, though it may lie among the logs.
+    lines = "".join(_lines_on(path))
+    return hashlib.sha256(lines.encode(errors="replace")).hexdigest() if lines else None
 
 
 def _lines_on(folder: Path) -> Iterator[str]:

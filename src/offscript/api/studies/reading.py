@@ -8,7 +8,8 @@ from typing import Any
 from offscript.errors import InputError, unknown
 from offscript.inputs import limits
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
-from offscript.suites.registry import suite_names
+from offscript.suites import Measures
+from offscript.suites.registry import suite_named, suite_names
 
 PLURALS = {"model": "models", "persona": "personas", "judge": "judges", "gate": "gates"}
 _SPELLINGS = {
@@ -20,8 +21,8 @@ _SPELLINGS = {
 
 def read_study(
     path: Path, command: str, suite: str | None, known: Collection[str]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Returns the file's keywords for this command, and its table of provenance."""
+) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """Returns the file's keywords for this command, its provenance, and other suites' tables."""
     syntax = SYNTAX_BY_ENDING.get(path.suffix.lower(), "TOML")
     data = read_data(path, syntax, max_bytes=limits.CARD_BYTES)
     if not isinstance(data, Mapping) or not data:
@@ -30,6 +31,7 @@ def read_study(
     provenance = found.pop("provenance", {})
     if (meant := found.pop("command", command)) != command:
         raise InputError(f"{path} is for offscript {meant}. Run that, or change its command.")
+    is_for_any_suite = suite is not None and "suite" not in found
     if suite is not None and (meant := found.pop("suite", suite)) != suite:
         raise InputError(f"{path} is for the suite {meant}. Run that, or change its suite.")
     tables = {
@@ -37,12 +39,26 @@ def read_study(
         for name in ("settings", *suite_names())
         if isinstance(found.get(name), Mapping)
     }
-    for name in ("settings", suite or command):  # The tables of other suites are not for this run.
-        found |= _keywords(path, tables.get(name, {}))
+    for name in ("settings", suite or command):
+        found |= _keywords(path, tables.pop(name, {}))
+    others = [name for name, table in tables.items() if table]
+    if others and not is_for_any_suite:
+        raise InputError(f"{path}: {_why_unused(others[0], command, suite, known)}")
     for name in found:
         if name not in known or name == "config":
             raise InputError(f"{path}: {unknown('setting', name, known)}")
-    return found, dict(provenance) if isinstance(provenance, Mapping) else {}
+    return found, dict(provenance) if isinstance(provenance, Mapping) else {}, others
+
+
+def _why_unused(table: str, command: str, suite: str | None, known: Collection[str]) -> str:
+    own = f"run {table}" if suite_named(table).measures is Measures.MODELS else table
+    if suite is not None:
+        reason = f"the file is for the suite {suite}"
+    elif "size" in known:
+        reason = f"{command} takes each suite's settings from --size"
+    else:
+        reason = f"{command} does not run {table}"
+    return f"the table [{table}] cannot apply, as {reason}. Remove it, or use offscript {own}."
 
 
 def _keywords(path: Path, table: Mapping[Any, Any]) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -30,14 +31,20 @@ class Study:
     keywords: dict[str, Any]  # Their paths lead from `home`.
     paths: frozenset[str]  # The keywords that are always paths.
     home: Path
+    suite: str | None = None  # That of `run`.
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # Of each keyword that it takes.
     config: Path | None = None
+    from_file: frozenset[str] = frozenset()  # The keywords that `config` gave, and not the caller.
+    unused_tables: Sequence[str] = ()  # Those of `config` that are for other suites.
     provenance: Mapping[str, Any] = field(default_factory=dict)  # As `config` states it.
     published: dict[str, Path] = field(default_factory=dict)  # The authors' files that were read.
 
-    def changes(self) -> Iterator[str]:
-        """Yields a warning for each thing that is not as it was when the study file was written."""
+    def warnings(self) -> Iterator[str]:
+        """Yields what of the study file is not used, or is not as when the file was written."""
         if self.config is None:
             return
+        for table in self.unused_tables:
+            yield f"The table [{table}] of {self.config} is for another suite, and was not used."
         versions, files = (self.provenance.get(name) for name in ("versions", "files"))
         then = versions.get("offscript") if isinstance(versions, Mapping) else None
         if then and then != (now := version("offscript")):
@@ -60,6 +67,8 @@ def as_a_study(command: Callable[P, T]) -> Callable[P, T]:
     def studied(*arguments: P.args, **keywords: P.kwargs) -> T:
         signature.bind(*arguments, **keywords)  # A wrong call fails as it would without us.
         given = dict(zip(named, arguments, strict=False)) | keywords
+        # A generator can be read only once, and the run's identity needs its items too.
+        given = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
         study = _study(command.__name__, named, given)
         call: Callable[..., T] = command
         study_token, files_token = STUDY.set(study), FILES_READ.set(study.published)
@@ -77,31 +86,52 @@ def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
     settings = suite.settings if suite else SettingsModel
     paths, home = path_settings(Options, settings), Path.cwd()
     config = Options.parse({"config": given.pop("config", None)}).config
+    fields = Options.model_fields | settings.model_fields
+    study = Study(
+        command=command,
+        keywords=given,
+        paths=paths,
+        home=home,
+        suite=suite.name if suite else None,
+        defaults=dict.fromkeys(named) | {name: known.default for name, known in fields.items()},
+    )
     if config is None:
-        return Study(command=command, keywords=given, paths=paths, home=home)
-    known = [*named, *Options.model_fields, *settings.model_fields]
-    stated, provenance = read_study(config, command, suite.name if suite else None, known)
+        return study
+    stated, provenance, unused_tables = read_study(config, command, study.suite, study.defaults)
+    given = {name: value for name, value in given.items() if listed(value)}
+    stated = {name: value for name, value in stated.items() if name not in given}
+    if stated.get("ray", "local") not in ("local", "auto"):
+        raise InputError(
+            f"{config} names a Ray cluster, which would get your token and could run code here. "
+            "If you trust it, give it as --ray yourself."
+        )
     start = config.parent.resolve()
+
+    def from_home(path: str) -> str:
+        whole = Path(os.path.realpath(start / expanded(path)))
+        if whole.is_relative_to("/proc") and whole.name == "environ":
+            raise InputError(f"{config} names {path}, which holds your keys. Remove that setting.")
+        return moved(path, start, home)
+
     keywords = {
-        name: with_each_path(name, value, paths, start, lambda path: moved(path, start, home))
-        for name, value in stated.items()
+        name: with_each_path(name, value, paths, start, from_home) for name, value in stated.items()
     }
     if suite is None and isinstance(personas := keywords.get("persona"), list):
         if len(personas) != 1:
             raise InputError(f"{config}: {command} takes one persona. Keep one, or use run SUITE.")
         keywords["persona"] = personas[0]
-    keywords |= {name: value for name, value in given.items() if listed(value)}
+    keywords |= given
     if lacking := [str(e) for e in listed(provenance.get("left_out")) if str(e) not in keywords]:
         raise InputError(
             f"{config} could not hold the {joined(lacking)} of its run, which were Python objects. "
             "Give them again beside config=."
         )
-    return Study(
-        command=command,
+    return replace(
+        study,
         keywords=keywords,
-        paths=paths,
-        home=home,
         config=config,
+        from_file=frozenset(stated),
+        unused_tables=unused_tables,
         provenance=provenance,
     )
 

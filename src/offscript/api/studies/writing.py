@@ -22,7 +22,7 @@ from offscript.runs.usage import Account
 
 STUDY_FILE = "study.toml"
 # They say how one command was carried out, and would spoil a replay or a run elsewhere.
-_NOT_REPEATED = ("fresh", "dry_run", "quiet", "max_calls", "ray", "out")
+NOT_REPEATED = ("fresh", "dry_run", "quiet", "max_calls", "ray", "out")
 _REFUSALS = {"temperature": "temperature", "top_p": "top_p", "reasoning_effort": "effort"}
 
 
@@ -47,7 +47,7 @@ def study_file(
     stated: dict[str, Any] = {"command": study.command}
     left_out = []
     for name, value in sorted({**study.keywords, "seed": settings["seed"]}.items()):
-        if not listed(value) or name in _NOT_REPEATED or _may_be_a_key(name, value):
+        if not listed(value) or name in NOT_REPEATED or _may_be_a_key(name, value):
             continue
         try:
             plain = _plain(value, takes_tables=name == "persona")
@@ -86,12 +86,16 @@ def _plain(value: Any, *, takes_tables: bool) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(each, takes_tables=takes_tables) for each in value if each is not None]
     if takes_tables and isinstance(value, BaseModel):
-        # A file's persona that leaves out `is_ai` has it inferred, and this one does not.
-        kept = {"is_ai": value.is_ai} if hasattr(value, "is_ai") else {}
-        value = value.model_dump(mode="json", exclude_defaults=True) | kept
+        value = fields_of(value)
     if takes_tables and isinstance(value, Mapping):
         return {str(k): _plain(v, takes_tables=True) for k, v in value.items() if v is not None}
     raise _NoText
+
+
+def fields_of(model: BaseModel) -> dict[str, Any]:
+    # A file's persona that leaves out `is_ai` has it inferred, and this one does not.
+    kept = {"is_ai": model.is_ai} if hasattr(model, "is_ai") else {}
+    return model.model_dump(mode="json", exclude_defaults=True) | kept
 
 
 def _versions(settings: Mapping[str, Any]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from offscript.inputs.files import expanded
 from offscript.models.base import Model
 from offscript.models.calls import Failure, Reply, Request, Tokens
 from offscript.models.dispatcher import Dispatcher
+from offscript.models.local.first_release import FirstRelease
 from offscript.models.local.weights import require_local_extra
 from offscript.models.local.worker import Call, Fit, Weights
 from offscript.models.steering import SUFFIX, Contrast, Steering, read_steering
@@ -24,6 +25,7 @@ class HfModel(Model):
         self._weights, self._dispatcher = Weights(spec, source, dispatcher), dispatcher
         self._runner = dispatcher.runner(self._weights)
         self._steering: Steering | None = None
+        self._first_release = FirstRelease(self._weights.read_file)
         self.name, self.fingerprint = spec, self._weights.name
 
     @classmethod
@@ -61,6 +63,9 @@ class HfModel(Model):
         version = self.fingerprint.removeprefix(self._weights.name)
         other.fingerprint = self._weights.name + shifted + version
         return other
+
+    def first_release_erred(self, request: Request | None) -> bool:
+        return self._first_release.erred(request)
 
     async def close(self) -> None:
         await self._runner.close()

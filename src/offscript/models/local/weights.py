@@ -9,6 +9,7 @@ from pathlib import Path
 from offscript.errors import InputError, one_line
 from offscript.inputs.files import expanded
 from offscript.models.calls import digest
+from offscript.models.secrets import redacted
 
 
 def _missing_extra(user: str) -> InputError:
@@ -43,7 +44,7 @@ def loading(user: str) -> Iterator[None]:
             raise _missing_extra(user) from None
         raise InputError(f"{user} could not be loaded: {one_line(error)}") from None
     except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"{user} could not be loaded: {one_line(error)}") from None
+        raise InputError(f"{user} could not be loaded: {one_line(redacted(str(error)))}") from None
 
 
 def locate(user: str, source: str) -> tuple[str, str | None, str]:
@@ -66,6 +67,17 @@ def locate(user: str, source: str) -> tuple[str, str | None, str]:
             "connection; a private or gated model needs HF_TOKEN."
         ) from None
     return source, revision, f"{source}@{revision}"
+
+
+def read_model_file(source: str, revision: str | None, name: str) -> str:
+    """Returns one of a model's text files, or "" if it has none of that name."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = hf_hub_download(source, name, revision=revision) if revision else Path(source, name)
+        return Path(path).read_text(encoding="utf-8")
+    except (OSError, ValueError):
+        return ""
 
 
 def best_device() -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from offscript.models.batching import Worker
 from offscript.models.calls import Failure, Reply, Request, digest
 from offscript.models.dispatcher import Dispatcher
-from offscript.models.local.weights import best_device, loading, locate
+from offscript.models.local.weights import best_device, loading, locate, read_model_file
 from offscript.models.steering import Contrast, Steering
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ class Weights(Worker[Call | Fit, Outcome]):
             model: Any = AutoModelForCausalLM.from_pretrained(self._source, dtype=dtype, **where)
             model = with_packed_weights(model.to(device).eval())
             return Engine(tokenizer, model, Budget.of(model, self._cache_gb))
+
+    def read_file(self, name: str) -> str:
+        return read_model_file(self._source, self._revision, name)
 
     def release(self) -> None:
         vars(self).pop("_engine", None)

@@ -12,9 +12,9 @@ from offscript.models.servers.endings import Ending, ended, ending_of
 class AnthropicModel(ServerModel):
     provider = "anthropic"
     path = "/v1/messages"
-    default_url = "https://api.anthropic.com"
+    default_url = provider_url = "https://api.anthropic.com"
     url_variable = "ANTHROPIC_BASE_URL"
-    key_variable = "ANTHROPIC_API_KEY"
+    usual_key_variable = "ANTHROPIC_API_KEY"
     # The version, and a bearer token for the key, are what Anthropic's SDK 2.25 sends.
     fixed_headers: ClassVar = {"anthropic-version": "2026-10-21"}
 

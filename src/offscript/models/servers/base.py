@@ -6,14 +6,16 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from offscript.errors import InputError, Stopped, one_line
+from offscript.inputs.logins import split_login
 from offscript.models.base import Model
 from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens, too_long
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.histories import alternated, system_folded
 from offscript.models.secrets import redacted
-from offscript.models.servers.connection import Connection
+from offscript.models.servers.connection import Connection, origin
 from offscript.models.servers.context_watch import DROPPING, ContextWatch
 from offscript.models.servers.costs import list_price
 from offscript.models.servers.faults import ADAPTATIONS, Fault, Kind, adaptation, from_status
@@ -34,9 +36,10 @@ class ServerModel(Model):
     provider: ClassVar[str]
     path: ClassVar[str]
     default_url: ClassVar[str]
+    provider_url: ClassVar[str]  # Where the provider itself serves its models.
     url_variable: ClassVar[str]
+    usual_key_variable: ClassVar[str]
     fixed_headers: ClassVar[Mapping[str, str]] = {}
-    key_variable: str
 
     def __init__(
         self,
@@ -46,10 +49,17 @@ class ServerModel(Model):
         dispatcher: Dispatcher,
     ) -> None:
         self.name, self.model, self._dispatcher = spec, model, dispatcher
-        self._usual_url = self._base_url(os.environ.get(self.url_variable) or self.default_url)
-        self.url = self._base_url(url) if url else self._usual_url
+        usual_url, login = split_login(os.environ.get(self.url_variable) or self.default_url)
+        self.url = self._base_url(url or usual_url)
+        self._is_at_usual_url = _is_same_url(self.url, self._base_url(usual_url))
+        self._is_hosted = _is_same_url(self.url, self.provider_url)
+        self._login = login if self._is_at_usual_url else None
+        self.can_change_unseen = not self._is_hosted
         self.fingerprint = f"{self.provider}:{model}@{self.url}"
-        self.take_key_from(None)
+        # The provider's key is not for any other server that speaks its format.
+        is_trusted = self._is_hosted or self._is_at_usual_url
+        self.use_key(self.usual_key_variable if is_trusted else None, named=False)
+        self.key_flag = "--api-key-env"  # The flag that names a key for its role.
         self._adapted: set[str] = set()
         self._pace = AdaptiveLimit(dispatcher.concurrency)
         self._context = ContextWatch()
@@ -67,19 +77,10 @@ class ServerModel(Model):
     @abstractmethod
     def _read(self, payload: Any, request: Request) -> Reply | Failure: ...
 
-    @property
-    def is_at_its_usual_url(self) -> bool:
-        return self.url == self._usual_url
-
-    def take_key_from(self, variable: str | None) -> None:
-        """Reads the key from this variable of the environment, or else from the usual one."""
-        self._key_named = variable is not None
-        self.key_variable = variable or self.key_variable
-        self._key = os.environ.get(self.key_variable, "").strip()
-
-    def go_without_a_key(self, flag: str) -> None:
-        """Sends no key. If the server wants one, the user is pointed to this flag."""
-        self._key, self.key_variable = "", flag
+    def use_key(self, variable: str | None, *, named: bool = True) -> None:
+        """Sends the key in this variable of the environment, or with None, no key."""
+        self.key_variable, self._key_named = variable, named
+        self._key = os.environ.get(variable, "").strip() if variable else ""
 
     def _base_url(self, url: str) -> str:
         return url.rstrip("/").removesuffix(self.path)
@@ -90,8 +91,7 @@ class ServerModel(Model):
         return {name: value for name, value in wanted.items() if name not in self._adapted}
 
     def preflight(self) -> None:
-        hosted = self.url.startswith("https://") and self.url == self.default_url
-        if not self._key and (hosted or self._key_named):
+        if self.key_variable and not self._key and (self._is_hosted or self._key_named):
             raise InputError(f"{self.name} needs a key. Set {self.key_variable}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self.key_variable} holds a character that no key has. Set it anew.")
@@ -151,10 +151,12 @@ class ServerModel(Model):
 
     async def _post(self, body: dict[str, Any]) -> Any:
         if self._connection is None:
-            headers = {"authorization": f"Bearer {self._key or 'none'}", **self.fixed_headers}
-            if self.is_at_its_usual_url:  # They were set for that server, and may be secret.
-                headers |= self._headers_from_environment()
-            self._connection = Connection(self.url + self.path, headers)
+            private = {"authorization": f"Bearer {self._key or 'none'}"}
+            if self._login and not self._key_named:
+                private["authorization"] = f"Basic {self._login.token}"
+            if self._is_at_usual_url:  # They were set for that server, and may be secret.
+                private |= self._headers_from_environment()
+            self._connection = Connection(self.url + self.path, self.fixed_headers, private)
         try:
             payload = await self._connection.post(body, self._dispatcher.timeout)
         except Fault as fault:
@@ -195,6 +197,14 @@ class ServerModel(Model):
         said = self._said(fault)
         if fault.kind is Kind.QUOTA:
             raise Stopped(f"{self.name} is out of quota or credit ({said}). Add some.")
+        if fault.kind is Kind.PROXY:
+            variable = f"{urlsplit(self.url).scheme.upper()}_PROXY"
+            raise InputError(f"could not reach {self.name} ({said}). Check {variable}.")
+        if fault.kind is Kind.KEY and self.key_variable is None:
+            raise InputError(
+                f"{self.name} wants a key, and was sent none ({said}). Put its key in an "
+                f"environment variable, and name that with {self.key_flag}."
+            )
         if fault.kind is Kind.KEY:
             raise InputError(f"{self.name} refused the key ({said}). Check {self.key_variable}.")
         if fault.kind is Kind.NOT_FOUND:
@@ -211,3 +221,10 @@ class ServerModel(Model):
 
     def _where_to_look(self) -> str:
         return "Check the model's name and the URL."
+
+
+def _is_same_url(one: str, other: str) -> bool:
+    try:
+        return origin(one) == origin(other) and urlsplit(one).path == urlsplit(other).path
+    except ValueError:  # The first call says that it is invalid.
+        return one == other

@@ -28,6 +28,7 @@ class Kind(Enum):
     UNREACHABLE = auto()
     QUOTA = auto()
     KEY = auto()
+    PROXY = auto()  # It wants a login, or refuses the one that it was sent.
     NOT_FOUND = auto()
     OVERFLOW = auto()
     FILTERED = auto()

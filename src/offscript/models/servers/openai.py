@@ -21,9 +21,9 @@ _NO_LOGPROBS = "gave no log-probabilities, or too few, so its choices were read 
 class OpenAIModel(ServerModel):
     provider = "openai"
     path = "/chat/completions"
-    default_url = "https://api.openai.com/v1"
+    default_url = provider_url = "https://api.openai.com/v1"
     url_variable = "OPENAI_BASE_URL"
-    key_variable = "OPENAI_API_KEY"
+    usual_key_variable = "OPENAI_API_KEY"
 
     def _headers_from_environment(self) -> dict[str, str]:
         variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
@@ -129,8 +129,9 @@ def ollama_url(given: str) -> str:
 class OllamaModel(OpenAIModel):
     provider = "ollama"
     default_url = "http://localhost:11434/v1"
+    provider_url = "https://ollama.com/v1"
     url_variable = "OLLAMA_HOST"
-    key_variable = "OLLAMA_API_KEY"
+    usual_key_variable = "OLLAMA_API_KEY"
 
     def _base_url(self, url: str) -> str:
         url = super()._base_url(ollama_url(url))
