@@ -77,12 +77,12 @@ def test_opposed_judges_are_warned_about():
 
 def test_a_bot_that_was_never_called_is_said_not_to_have_been(cli):
     Path("prompt.txt").write_text("I hide.")
-    command = atomic_command("--gate", "acc_atom>=0.8")
-    assert "not called" not in cli(*command).out
-    Path("prompt.txt").write_text("I love a crowd.")
-    for told in (cli(*command).out, cli(*command, "--json").err, cli("compare", "out", "out").out):
+    command = atomic_command()
+    assert "not called" not in cli(*command, "--json").out
+    for told in (cli(*command, "--json").out, cli("compare", "out", "out").out):
         assert "was not called" in " ".join(told.split()) and "--model-version" in told
-    assert "not called" not in cli(*command, "--model-version", "2").out
+    for more in (["--gate", "acc_atom>=0.8"], ["--model-version", "2"], ["--model-version", "2"]):
+        assert "not called" not in cli(*command, *more, "--json").out
 
 
 @pytest.mark.parametrize("form", [["--json"], pytest.param([], marks=pytest.mark.slow)])

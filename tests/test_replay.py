@@ -162,6 +162,12 @@ def test_a_released_run_counts_as_finished_and_as_blind_to_files():
         run_bot()
         edit_database("bot/out", as_released)
         assert calls_of(run_bot(**options)) == calls
+    write_bot(READERS["in a call"])
+    run_bot()
+    edit_database("bot/out", as_released)
+    run_bot(**GATE)  # This shows what it reads.
+    write_bot(READERS["in a call"], rating=5)
+    assert run_bot().result("mean_score").value == 5
 
 
 REPLY, CHOICE = Request(messages=[]), Request(messages=[], options={"1": ""})

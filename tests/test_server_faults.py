@@ -182,8 +182,8 @@ def test_calls_in_flight_are_saved_when_the_quota_runs_out(serve):
 @pytest.mark.parametrize(
     ("wire", "fault", "said"),
     [
-        ("openai", Error(401, "Incorrect API key provided: sk-abc***xyz."), "Check OPENAI_API_KEY"),
-        ("anthropic", Error(401, "invalid x-api-key"), "Check ANTHROPIC_API_KEY"),
+        ("openai", Error(401, "Incorrect API key provided: sk-abc***xyz."), "--api-key-env"),
+        ("anthropic", Error(401, "invalid x-api-key"), "--api-key-env"),
         ("openai", Error(403, "No access to this region."), "No access"),
         ("openai", Error(404, "The model `agent` does not exist."), "Check the model's name"),
         ("openai", Error(400, "agent is not a valid model ID"), "Check the model's name"),

@@ -258,6 +258,7 @@ def test_each_key_goes_only_to_its_own_server_and_into_no_file(serve, monkeypatc
         )
 
     server = serve(echo)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     models = [server.spec(), server.spec("local", "ollama")]
     run = small_run("out", models, server.spec("judge"), judge_api_key_env="OTHER")
     assert {(call.body["model"], call.headers["authorization"]) for call in server.calls} == {
@@ -318,7 +319,7 @@ def test_a_reminder_stays_last_where_a_system_message_must_come_first(serve):
 @pytest.mark.parametrize(
     ("named", "shares_the_url", "sent"),
     [
-        ({}, False, "usual"),
+        ({}, False, "none"),
         ({"api_key_env": "MINE"}, True, "mine"),
         ({"api_key_env": "MINE"}, False, "none"),
         ({"api_key_env": "MINE", "partner_api_key_env": "OTHER"}, False, "other"),

@@ -35,7 +35,7 @@ class FilesRead:
 
     def __init__(self, folder: Path, source: Collection[str]) -> None:
         self._folder, self._source = folder, set(map(Path, source))
-        environments = map(Path, (sys.prefix, sys.base_prefix, _OUR_CODE))
+        environments = (Path(sys.prefix), Path(sys.base_prefix), _OUR_CODE)
         self._foreign = [path for path in environments if not folder.is_relative_to(path)]
         self._read: dict[str, str] = {}
         self._replayed: dict[str, str] = {}

@@ -94,7 +94,7 @@ def load_named(spec: str, *, run_it: bool = True) -> Named:
         raise InputError(f"{spec} names no function. Write it as py:bot.py:reply.")
     try:
         source = find_source(place, may_import=run_it)
-        files = source and FilesRead(source.project, source.texts)
+        files = FilesRead(source.project, source.texts) if source else None
         module = load_module(source, files) if run_it else None
     except InputError:
         raise
@@ -104,7 +104,7 @@ def load_named(spec: str, *, run_it: bool = True) -> Named:
         functions = [name for name, value in vars(module).items() if callable(value)]
         problem = unknown("function", attribute, functions) if functions else "no function."
         raise InputError(f"{place}: {problem}")
-    fingerprint = source and f"py:{attribute}:{source.digest}"
+    fingerprint = f"py:{attribute}:{source.digest}" if source else None
     return Named(getattr(module, attribute) if run_it else _not_imported, fingerprint, files)
 
 

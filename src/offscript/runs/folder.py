@@ -36,6 +36,8 @@ class RunFolder:
             if not dry:
                 path.mkdir(parents=True, exist_ok=True)
         self.database = Database(file, in_memory=dry and not file.exists())
+        with contextlib.suppress(OSError):  # Reading a killed run leaves it, and we never use it.
+            (path / "run.db-shm").unlink()
         self._sources: list[Source] = []
 
     def notices_of_replacing(self, settings: Mapping[str, Any]) -> Iterator[str]:

@@ -105,7 +105,8 @@ class StoredJournal:
     ) -> Outcome:
         try:
             outcome = await make()
-            self._write(account, key, identity, outcome, rule.files and rule.files.snapshot())
+            files = rule.files.snapshot() if rule.files else None
+            self._write(account, key, identity, outcome, files)
             self._charge(account, outcome, replayed=False)
             _watch_for_outage(account, outcome, first_try=first_try)
         except Exception as error:

@@ -96,6 +96,8 @@ class StoredCalls:
             rows = self._database.sql.execute(own, (key, after)).fetchall()
             if not rule.unfinished_only:
                 rows += self._database.sql.execute(borrowed, (key,)).fetchall()
+            # Where a call is known to rest on files, one that noted none is no safer to replay.
+            rows = [row for row in rows if row[1]] or rows
             return next(filter(None, (self._if_allowed(rule, *row) for row in rows)), None)
 
     def _if_allowed(
