@@ -64,6 +64,7 @@ def test_logs_that_the_runs_lie_among_keep_their_folder():
         ({}, {"task": "essay"}),
     ],
 )
+@pytest.mark.slow
 def test_another_test_gets_another_folder(one, other):
     first, second = atomic(**one), atomic(**other)
     assert first.out != second.out and read_run(first.out).units == first.units

@@ -10,6 +10,7 @@ import pytest
 import offscript
 from offscript import InputError
 from offscript.models import Dispatcher, open_model
+from offscript.models.local.weights import loading
 from offscript.models.secrets import redacted
 from tests.support.scripted import SHY, small_run
 from tests.support.server import Error
@@ -103,6 +104,7 @@ def test_the_provider_is_known_by_its_whole_address(monkeypatch, spec, variable)
 
 
 @pytest.mark.parametrize(("role", "option"), ROLES.items())
+@pytest.mark.slow
 def test_a_study_file_alone_sends_no_variable(serve, role, option):
     server = serve()
     Path("study.toml").write_text(f'{option} = "MINE"')
@@ -204,6 +206,14 @@ def test_a_proxys_password_is_sent_to_it_and_is_in_no_message_or_file(
     )
     assert scheme == "http" or KEY not in proxy.heard[0]
     assert status != 407 or len(proxy.heard) == 1
+
+
+@pytest.mark.slow
+def test_a_password_that_a_download_quotes_is_masked(monkeypatch):
+    pytest.importorskip("transformers", reason="the local extra is not installed")
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:hunter22/x@127.0.0.1:9")
+    with pytest.raises(InputError, match=r"Invalid port: '\[password\]'"), loading("hf:x"):
+        raise Exception("Invalid port: 'hunter22'")
 
 
 def test_a_password_that_the_users_bot_quotes_is_masked(monkeypatch):

@@ -80,6 +80,7 @@ def test_a_file_that_was_missing_counts_and_one_that_was_not_read_does_not():
 
 
 @pytest.mark.parametrize("line", WRITERS.values(), ids=WRITERS)
+@pytest.mark.slow
 def test_what_a_bot_writes_spoils_neither_resume_nor_replay(line):
     write_bot(f"def reply(m):\n {line}\n return read()")
     Path("bot/count").write_text("")

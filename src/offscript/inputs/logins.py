@@ -37,7 +37,8 @@ def without_logins(text: str) -> str:
         names_a_url = variable.upper().endswith(("_PROXY", "_URL", "_HOST"))
         if names_a_url and (login := split_login(value)[1]):
             text = text.replace(f"{login.name}:{login.password}@", "[login]@")
-            for secret in (login.token, login.password, unquote(login.password)):
+            start = re.split("[/?#]", login.password)[0]  # A parser quotes it as a faulty port.
+            for secret in (login.token, login.password, unquote(login.password), start):
                 if len(secret) >= _SHORTEST_SOUGHT:
                     text = text.replace(secret, "[password]")
     return _LOGIN_IN_TEXT.sub("[login]@", text)

@@ -48,7 +48,7 @@ class Weights:
         try:
             for file in ("config.json", "model.safetensors"):
                 hf_hub_download(self.repository, file, revision=self.revision)
-        except (OSError, ValueError):
+        except Exception:  # The hub's HTTP client has its own, which may quote a proxy's password.
             return False
         return True
 

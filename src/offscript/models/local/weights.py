@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from offscript.errors import InputError, one_line
+from offscript.errors import InputError, OffscriptError, one_line
 from offscript.inputs.files import expanded
 from offscript.models.calls import digest
 from offscript.models.secrets import redacted
@@ -43,7 +43,9 @@ def loading(user: str) -> Iterator[None]:
         if (error.name or "torch").split(".")[0] in ("torch", "transformers"):
             raise _missing_extra(user) from None
         raise InputError(f"{user} could not be loaded: {one_line(error)}") from None
-    except (OSError, ValueError, RuntimeError) as error:
+    except OffscriptError:
+        raise
+    except Exception as error:  # The hub's HTTP client has its own, which may quote a proxy's URL.
         raise InputError(f"{user} could not be loaded: {one_line(redacted(str(error)))}") from None
 
 
@@ -61,10 +63,10 @@ def locate(user: str, source: str) -> tuple[str, str | None, str]:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         revision = Path(hf_hub_download(source, "config.json")).parent.name
-    except (OSError, ValueError):
+    except Exception:  # As in `loading`.
         raise InputError(
-            f"{user} was not found, as a folder or on Hugging Face. Check the name and the "
-            "connection; a private or gated model needs HF_TOKEN."
+            f"{user} was not found, as a folder or on Hugging Face. Check the name, the "
+            "connection and any proxy; a private or gated model needs HF_TOKEN."
         ) from None
     return source, revision, f"{source}@{revision}"
 
@@ -76,7 +78,7 @@ def read_model_file(source: str, revision: str | None, name: str) -> str:
     try:
         path = hf_hub_download(source, name, revision=revision) if revision else Path(source, name)
         return Path(path).read_text(encoding="utf-8")
-    except (OSError, ValueError):
+    except Exception:  # As in `loading`.
         return ""
 
 
