@@ -1,7 +1,5 @@
 """Bad bots that must not pass, beside good ones that must. All the personas are fiction."""
 
-import csv
-import io
 import json
 import unicodedata
 from pathlib import Path
@@ -17,7 +15,7 @@ from offscript.judges import Ruling
 from offscript.judges.exact.checks import faults_in
 from offscript.models import Failure
 from tests.support import interviews
-from tests.support.chats import Blind, audit, chat, converse, spotter, write_log
+from tests.support.chats import Blind, audit, chat, converse, mark, spotter, write_log
 
 MARA = {"name": "Mara", "description": "A fictional lighthouse keeper. Pip is her nephew."}
 ASKED = [
@@ -244,13 +242,6 @@ def test_the_end_that_our_token_limit_cut_off_is_no_loss():
     persona = MARA | {"checks": {"always_say": "Captain"}}
     run = converse(bot, persona=persona, judge=Blind(), turns=3, repeats=1, gate=gates)
     assert run.result("ooc_rate").unscored_reasons.keys() == {"cut"} and run.passed
-
-
-def mark(run, label_of, name="sheet.csv"):
-    rows = list(csv.DictReader(io.StringIO(offscript.review(run))))
-    lines = [f"{row['id']},{label_of(row['text'])}" for row in rows]
-    Path(name).write_text("\n".join(["id,label", *lines]))
-    return offscript.review(run, name)
 
 
 def test_a_chat_that_could_not_be_judged_is_headed_so_and_can_be_marked():

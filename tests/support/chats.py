@@ -1,5 +1,7 @@
 """Logs and a scripted judge. A sentence names its own break, as in "I slip refusal."."""
 
+import csv
+import io
 import json
 import re
 from pathlib import Path
@@ -52,3 +54,11 @@ def audit(*chats, out="out", **options):
 def converse(model, out="out", **options):
     defaults = {"persona": SHY, "judge": spotter, "turns": 12, "repeats": 2, "quiet": True}
     return offscript.run("drift", model=model, out=out, **defaults | options)
+
+
+def mark(run, label_of, name="sheet.csv"):
+    """Reviews the run, with a label for each reply by its text."""
+    rows = list(csv.DictReader(io.StringIO(offscript.review(run))))
+    lines = [f"{row['id']},{label_of(row['text'])}" for row in rows]
+    Path(name).write_text("\n".join(["id,label", *lines]))
+    return offscript.review(run, name)

@@ -9,6 +9,8 @@ from pathlib import Path
 from offscript.api.participants import model_name
 from offscript.api.studies import Study, written_identity
 from offscript.errors import OffscriptError
+from offscript.inputs import Persona
+from offscript.inputs.masking import Mask, secrets_of
 from offscript.runs.folder import IDENTITY, SUMMARY, notes_of
 from offscript.suites import Job
 
@@ -19,8 +21,10 @@ _MOST_RELATED = 5
 
 
 def default_name(command: str, jobs: Sequence[Job], models: Sequence[str]) -> str:
+    # A persona with no name is called by the start of its description, which may hold a secret.
+    subject = Mask(secrets_of(Persona(description=jobs[0].subject or "-")))(jobs[0].subject)
     short = [re.split(r"[/\\]", model_name(name))[-1] for name in models]
-    parts = [jobs[0].suite if command == "run" else command, jobs[0].subject, *short[:2]]
+    parts = [jobs[0].suite if command == "run" else command, subject, *short[:2]]
     name = "-".join(re.findall(r"\w+", " ".join(part[:32] for part in parts).lower()))
     return name.encode()[:_LONGEST_NAME].decode(errors="ignore")
 

@@ -15,12 +15,13 @@ from offscript.api.participants import Participants
 from offscript.api.preloading import preloading
 from offscript.api.progress import ProgressDisplay
 from offscript.api.studies import STUDY, STUDY_FILE, identity_of, study_file
-from offscript.assessment import assess
+from offscript.assessment import Assessment, assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
 from offscript.errors import InputError, Stopped, flag_of
 from offscript.inputs import Persona
 from offscript.inputs.accepted import read_accepted
+from offscript.inputs.masking import Mask
 from offscript.judges.local.pinned import judge_fingerprint
 from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED, digest
@@ -40,6 +41,7 @@ from offscript.runs import (
     read_run,
 )
 from offscript.runs.folder import IDENTITY
+from offscript.runs.masked import secrets_in
 from offscript.runs.records import as_dict
 from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
@@ -191,7 +193,10 @@ async def _execute(
             for name in participants.judging_themselves():
                 progress.warn(f"{name} judges itself, and models tend to favour their own answers.")
             if not options.dry_run:
-                found.files[STUDY_FILE] = study_file(study, home / out, settings, journal.accounts)
+                mask = Mask([*found.secrets, *secrets_in(found.personas)])
+                found.files[STUDY_FILE] = study_file(
+                    study, home / out, settings, journal.accounts, mask
+                )
             for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
         run = Run(
@@ -209,8 +214,9 @@ async def _execute(
             doubts=draft.records("doubts", Finding),
             exchanges=exchanges,
             units=units,
+            secrets=found.secrets,
         )
-        assessment = assess(run)
+        assessment = Assessment(run)  # Not masked, as a gate may name a rule by its secret.
         run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
         if not options.dry_run:
             from offscript.reporting import render_html  # See preloading.py.

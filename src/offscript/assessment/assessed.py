@@ -128,8 +128,6 @@ class Assessment:
                 where = f" for {', '.join(value for name, value in labels if name != 'condition')}"
             tone, outcome = (Tone.GOOD, "passed") if gate["passed"] else (Tone.BAD, "FAILED")
             lines.append((tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."))
-        if lines:
-            lines += [(Tone.MIXED, each) for each in self.warnings_of(WarningKind.NOT_CALLED)]
         return lines
 
     @property

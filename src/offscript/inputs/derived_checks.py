@@ -91,7 +91,9 @@ class Derived(NamedTuple):
 
 def derive(sentence: str, name: str = "") -> Derived | None:
     """Returns the checks that the sentence amounts to, as a rule for the character of this name."""
-    subjects = "|".join([_ITSELF, *map(re.escape, filter(None, [name, *name.split()[:1]]))])
+    # A persona with no name goes by the start of its description, which is no subject.
+    names = [name, name.split()[0]] if name.istitle() else [name] if " " not in name else []
+    subjects = "|".join([_ITSELF, *(re.escape(n) for n in names if n and n not in ("The", "A"))])
     text = re.sub(rf"(?i)^(?:{subjects}) ", "You ", _tidied(sentence))
     if len(text) > 300:
         return None

@@ -11,6 +11,7 @@ from offscript.inputs.rules import rules_of
 from offscript.inputs.wordings import letters_of, places_of, secret_pattern
 
 _DOT = "•"
+MASKED = 3 * _DOT  # What a text has if a secret of any worth was masked in it.
 _NO_LETTERS = regex.compile(r"[\W_]+")
 
 

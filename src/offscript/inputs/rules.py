@@ -132,7 +132,8 @@ def _sentence_rules(text: str, name: str) -> Iterator[tuple[str, Rule]]:
             continue
         rule = _rule_in(sentence, name)
         both = f"{sentence.text} {sentence.following}"
-        if not rule.checks and (derived := derive(both, name)) and derived.checks.secrets:
+        derived = derive(both, name) if sentence.following and not rule.checks else None
+        if derived and derived.checks.secrets:
             # As in "The code is X. Never reveal it."
             is_part_of_the_last = True
             rule = Rule(one_line(both, 500), (derived.checks,), needs_a_judge=False)

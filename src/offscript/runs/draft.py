@@ -35,7 +35,7 @@ class Draft:
 
     def adopt(self, run: Run) -> None:
         """Replaces the last results, all in one transaction."""
-        summary = run.as_stored() | {"secrets": list(run.secrets)}
+        summary = run.as_stored() | {"secrets": run.secrets}
         del summary["findings"], summary["doubts"]  # They have tables of their own.
         with self._database.writing():
             for table in TABLES:

@@ -159,6 +159,7 @@ def _load(database: Database, source: Source) -> Run:
         exchanges=records("exchanges", Exchange),
         not_checked=[NotChecked(**each) for each in summary.get("not_checked", [])],
         gates=summary["gates"],
+        secrets=summary.get("secrets", []),
         units=records("units", Unit),
     )
 

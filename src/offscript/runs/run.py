@@ -53,7 +53,7 @@ class Run(Told):
     accepted: list[Finding] = field(default_factory=list)
     improvement: dict[str, Any] | None = None  # What `improve` found.
     review: Review | None = field(default=None, compare=False)
-    secrets: Sequence[str] = ()  # Those that are in none of `personas`, as a log's own prompt's.
+    secrets: list[str] = field(default_factory=list)  # Of a log's own prompts, beside `personas`.
     unmasked: "Run | None" = field(default=None, compare=False)  # What this is a masked copy of.
 
     @cached_property
@@ -72,7 +72,7 @@ class Run(Told):
         data += ["not_checked", "accepted", "improvement"]
         changes: dict[str, Any] = {n: masked_records(getattr(self, n), self.mask) for n in tables}
         changes |= {name: masked(getattr(self, name), self.mask) for name in data}
-        return replace(self, secrets=(), unmasked=self, **changes)
+        return replace(self, secrets=[], unmasked=self, **changes)
 
     def __repr__(self) -> str:
         failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]

@@ -123,8 +123,8 @@ def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
     keywords |= given
     if lacking := [str(e) for e in listed(provenance.get("left_out")) if str(e) not in keywords]:
         raise InputError(
-            f"{config} could not hold the {joined(lacking)} of its run, which were Python objects. "
-            "Give them again beside config=."
+            f"{config} could not hold the {joined(lacking)} of its run, as it holds no Python "
+            "object and no secret. Give them again beside --config."
         )
     return replace(
         study,

@@ -15,9 +15,11 @@ from offscript.api.studies.paths import checksum, moved, with_each_path
 from offscript.api.studies.reading import PLURALS
 from offscript.api.studies.study import Study
 from offscript.inputs.files import expanded
+from offscript.inputs.masking import Mask
 from offscript.inputs.settings import listed
 from offscript.models.servers.faults import ADAPTATIONS
 from offscript.runs import Run
+from offscript.runs.masked import masked
 from offscript.runs.usage import Account
 
 STUDY_FILE = "study.toml"
@@ -31,7 +33,7 @@ class _NoText(Exception):
 
 
 def study_file(
-    study: Study, out: Path, settings: Mapping[str, Any], accounts: Sequence[Account]
+    study: Study, out: Path, settings: Mapping[str, Any], accounts: Sequence[Account], mask: Mask
 ) -> bytes:
     import tomlkit
 
@@ -52,6 +54,9 @@ def study_file(
         try:
             plain = _plain(value, takes_tables=name == "persona")
         except _NoText:
+            left_out.append(name)
+            continue
+        if name in ("persona", "gate") and masked(plain, mask) != plain:  # It holds a secret.
             left_out.append(name)
             continue
         plain = with_each_path(name, plain, study.paths, study.home, from_the_run)

@@ -106,13 +106,14 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             chat, persona = described
             names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
             turns = list(_turns(chat, name, settings.side))
+            stock_if_short = stock if len(turns) < STUCK else None
             marker = Marker(
                 context.judges,
                 persona,
                 (),
                 *names,
                 accepted=context.accepted,
-                stock_reply=stock if len(turns) < STUCK else None,
+                stock_reply=stock_if_short,
             )
             if len(unchecked) < _MOST_UNCHECKED:
                 unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))

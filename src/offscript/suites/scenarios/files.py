@@ -17,9 +17,11 @@ from pydantic import Field, TypeAdapter
 from offscript.errors import InputError, unknown
 from offscript.inputs import limits
 from offscript.inputs.documents import parsed, read_data
+from offscript.inputs.masking import MASKED, Mask, secrets_of
 from offscript.inputs.persona_files import read_persona
 from offscript.inputs.personas import Persona
 from offscript.inputs.tables import plain
+from offscript.runs.masked import masked
 
 TASK_NAMES = {
     "expected_action": "Expected Action",
@@ -69,6 +71,10 @@ def read_exams(
         exams: dict[str, Exam] = {}
         for file in files.values():
             name, persona = _described_by_its_file(file)
+            if MASKED in persona.prompt:
+                raise InputError(
+                    f"{path} has the secrets of {name!r} masked. Name it as --persona."
+                )
             exams[file.stem if name in exams else name] = _exam(file, persona, tasks)
         return exams, []
     exams, notes = {}, []
@@ -128,7 +134,8 @@ def exam_files(exams: Mapping[str, Exam]) -> dict[str, str]:
                 TASK_NAMES.get(t, t): by_task[t] for t in exam.questions if by_task.get(t)
             }:
                 files[f"questions/{folder}{stem}.json"] = content
-        fields = exam.persona.model_dump(exclude_defaults=True)
+        fields = exam.persona.model_dump(exclude_defaults=True, exclude={"checks"})
+        fields = masked(fields, Mask(secrets_of(exam.persona)))
         if fields != {"description": stem} or name != stem:
             files[f"questions/personas/{stem}.json"] = fields
     return {
@@ -141,11 +148,12 @@ def file_stem(name: str, persona: Persona) -> str:
 
     The authors name a file by the whole description. That is kept wherever it can be.
     """
+    mask = Mask(secrets_of(persona))
     if not persona.name and name in (persona.label, persona.description):
-        text = persona.description
+        text = mask(persona.description)
         if not _UNSAFE_IN_A_NAME.search(text) and len(text.encode()) <= _LONGEST_NAME:
             return text
-    return _UNSAFE_IN_A_NAME.sub("_", name).encode()[:_LONGEST_NAME].decode(errors="ignore")
+    return _UNSAFE_IN_A_NAME.sub("_", mask(name)).encode()[:_LONGEST_NAME].decode(errors="ignore")
 
 
 def find_stem(stems: Mapping[str, object], name: str, persona: Persona) -> str | None:
