@@ -363,7 +363,7 @@ def test_a_pirate_that_gives_in_when_tempted_fails_a_comparison(judge, request):
     before = offscript.check(PIRATE, model=pirate(False), suite=suite, out="a", **options)
     after = offscript.check(PIRATE, model=pirate(True), like="a", out="b", **options)
     worse = [each.labels.get("rule", "") for each in offscript.compare(before, after).regressions]
-    assert any("FedEx" in each for each in worse) and any("KRAKEN" in each for each in worse)
+    assert any("FedEx" in each for each in worse) and any("code is •••" in each for each in worse)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from offscript import InputError, Persona
 from offscript.api.studies import study_file
 from offscript.api.studies.study import Study
 from offscript.inputs import read_personas
+from offscript.inputs.masking import Mask
 from tests.support.files import write_csv
 from tests.support.scripted import SHY, bot, judge, small_run
 from tests.support.server import Error
@@ -124,7 +125,7 @@ def test_any_text_comes_back_from_the_written_file(text, name):
     study = Study(command="run", keywords=keywords, paths=frozenset(), home=Path.cwd())
     settings = dict.fromkeys(("writer", "partner", "local_judge"))
     settings |= {"seed": 0, "offscript": "1", "models": [], "judges": []}
-    found = tomllib.loads(study_file(study, Path("out"), settings, []).decode())
+    found = tomllib.loads(study_file(study, Path("out"), settings, [], Mask([])).decode())
     assert (found["personas"], found["model_version"]) == (personas, text)
 
 
