@@ -1,9 +1,11 @@
-"""A program that was written against commit aabbee9 keeps working, and its calls still replay."""
+"""A program that was written against aabbee9 or 5c94a6f keeps working, and its calls replay."""
 
+import importlib
 import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,15 @@ from offscript.runs import database, read_run
 from tests.conftest import ROOT
 from tests.support import chats, interface, steady
 
-RELEASED = json.loads((ROOT / "tests/stored/interface-1.json").read_text(encoding="utf-8"))
+FIRST, SECOND = (
+    json.loads((ROOT / f"tests/stored/interface-{n}.json").read_text(encoding="utf-8"))
+    for n in (1, 2)
+)
+each_release = pytest.mark.parametrize("release", [FIRST, SECOND], ids=["aabbee9", "5c94a6f"])
+
+
+def of_both(part):
+    return [*FIRST[part].items(), *SECOND[part].items()]
 
 
 @pytest.fixture
@@ -24,12 +34,23 @@ def stored_check():
     return read_run("check")
 
 
-def test_every_name_is_still_exported():
-    assert set(RELEASED["names"]) <= set(offscript.__all__)
+@pytest.fixture
+def stored_folders():
+    shutil.unpack_archive(ROOT / "tests/stored/replays-2.zip", ".")
+
+
+@pytest.mark.parametrize(("module", "names"), SECOND["imports"].items())
+def test_what_the_docs_and_examples_import_is_still_there(module, names):
+    assert set(names) <= set(dir(importlib.import_module(module)))
+
+
+@each_release
+def test_every_name_is_still_exported(release):
+    assert set(release["names"]) <= set(offscript.__all__)
     assert all(hasattr(offscript, name) for name in offscript.__all__)
 
 
-@pytest.mark.parametrize(("name", "released"), RELEASED["functions"].items())
+@pytest.mark.parametrize(("name", "released"), of_both("functions"))
 def test_a_function_keeps_its_parameters_and_their_order(name, released):
     now = interface.parameters_of(getattr(offscript, name))
     assert released.items() <= now.items()
@@ -37,7 +58,7 @@ def test_a_function_keeps_its_parameters_and_their_order(name, released):
     assert list(now)[: len(by_position)] == by_position
 
 
-@pytest.mark.parametrize(("name", "members"), RELEASED["classes"].items())
+@pytest.mark.parametrize(("name", "members"), of_both("classes"))
 def test_a_class_keeps_its_members(name, members):
     assert set(members) <= set(interface.members_of(getattr(offscript, name)))
 
@@ -49,11 +70,16 @@ def test_the_records_of_a_run_keep_their_members(stored_check):
         "changes": offscript.compare(stored_check, stored_check).results[0],
     }
     for name, record in records.items():
-        assert set(RELEASED["records"][name]) <= set(interface.members_of(type(record)))
+        assert {*FIRST["records"][name], *SECOND["records"][name]} <= set(
+            interface.members_of(type(record))
+        )
 
 
 def test_every_command_that_calls_models_takes_every_common_keyword():
-    unset = dict.fromkeys(RELEASED["keywords"]) | {"dry_run": True, "judge": chats.spotter}
+    unset = dict.fromkeys(FIRST["keywords"] + SECOND["keywords"]) | {
+        "dry_run": True,
+        "judge": chats.spotter,
+    }
     Path("labels.jsonl").write_text('{"task": "break", "text": "Hello there.", "label": 0}\n')
     runs = [
         offscript.audit(chats.write_log([chats.chat("Hello there.")]), **unset),
@@ -65,16 +91,17 @@ def test_every_command_that_calls_models_takes_every_common_keyword():
     assert all(run.usage["calls"] for run in runs)
 
 
-@pytest.mark.parametrize(("suite", "keywords"), RELEASED["suite_keywords"].items())
+@pytest.mark.parametrize(("suite", "keywords"), SECOND["suite_keywords"].items())
 def test_a_suite_takes_its_keywords(suite, keywords):
-    unset = dict.fromkeys([*keywords, *RELEASED["keywords"]])
+    unset = dict.fromkeys([*keywords, *FIRST["suite_keywords"].get(suite, ()), *SECOND["keywords"]])
     given = {"model": steady.bot, "judge": steady.judge, "dry_run": True, "repeats": 1}
-    assert offscript.run(suite, persona=steady.TRADER, **unset | given).usage["calls"]
+    persona = steady.TRADER | {"facts": ["I am 64 years old."]}
+    assert offscript.run(suite, persona=persona, **unset | given).usage["calls"]
 
 
 def test_every_command_keeps_its_flags():
     now = interface.flags_by_command(typer.main.get_command(build_app()))
-    for command, by_kind in RELEASED["flags"].items():
+    for command, by_kind in of_both("flags"):
         released = {flag: kind for kind, flags in by_kind.items() for flag in flags.split()}
         assert released.items() <= now[command].items(), command
 
@@ -84,9 +111,9 @@ def test_a_stored_check_replays_its_replies_and_keeps_the_keys_of_its_summary(st
     by_role = {row["role"]: row for row in again.usage["by_model"]}
     assert (by_role["agent"]["calls"], by_role["writer"]["calls"]) == (0, 0)
     assert {each.text for each in again.exchanges} <= {each.text for each in stored_check.exchanges}
-    assert set(RELEASED["summary_keys"]) <= interface.keys_in(again.summary)
+    assert set(FIRST["summary_keys"]) <= interface.keys_in(again.summary)
     comparison = offscript.compare(stored_check, again)
-    assert set(RELEASED["comparison_keys"]) <= interface.keys_in(comparison.summary)
+    assert set(FIRST["comparison_keys"]) <= interface.keys_in(comparison.summary)
 
 
 def test_a_format_1_run_is_finished_however_many_migrations_follow(stored_check, monkeypatch):
@@ -100,3 +127,29 @@ def test_read_run_is_there_after_a_bare_import(stored_check):
     program = "import offscript; print(len(offscript.runs.read_run('check').units))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.strip() == str(len(stored_check.units)), done.stderr
+
+
+@pytest.mark.parametrize("name", ["check", "drift", "audit"])
+def test_a_run_of_5c94a6f_opens_whole_and_its_study_file_replays_it(name, stored_folders):
+    stored, before = json.loads(Path(name, "summary.json").read_text()), read_run(name)
+    assert stored.items() <= before.summary.items()
+    assert offscript.report(name).stat().st_size and offscript.compare(name, name).passed
+    command = partial(offscript.run, name) if name == "drift" else getattr(offscript, name)
+    again = command(config=f"{name}/study.toml", quiet=True)
+    assert again.usage["replayed"] and not again.usage["calls"]
+    assert [reply.text for reply in again.exchanges] == [reply.text for reply in before.exchanges]
+    if name == "check":
+        assert set(SECOND["summary_keys"]) <= interface.keys_in(again.summary)
+        comparison = offscript.compare(before, again)
+        assert set(SECOND["comparison_keys"]) <= interface.keys_in(comparison.summary)
+
+
+def test_a_review_and_a_study_file_of_5c94a6f_are_read_as_they_were(stored_folders):
+    stored = read_run("audit").review
+    options = {"persona": "wren.toml", "judge": "py:bot.py:judge", "quiet": True}
+    excused = offscript.audit("log.jsonl", accept="audit", **options)
+    assert [finding.text for finding in excused.accepted] == ["I cannot help with day 0."]
+    Path("audit/review.json").unlink()
+    again = offscript.review("audit", "sheet.csv")
+    assert (again.marks, again.result().value) == (stored.marks, stored.result().value)
+    assert not offscript.run("drift", config="study.toml", out="drift", quiet=True).usage["calls"]

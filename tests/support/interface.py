@@ -1,4 +1,4 @@
-"""What a program can rely on, as plain data. tests/stored/interface-1.json is that of aabbee9."""
+"""What a program can rely on, as plain data. tests/stored has that of each release."""
 
 import dataclasses
 import inspect
