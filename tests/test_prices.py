@@ -148,7 +148,7 @@ def test_missing_days_and_splits_earn_a_warning():
 @pytest.mark.parametrize(
     ("heading", "when", "close", "day"),
     [
-        ("date", "2025-03-07", NEW_YORK_CLOSE, 7),
+        ("date", "2025-03-07", NEW_YORK_CLOSE, 10),
         ("date", "2025-03-08", NEW_YORK_CLOSE, 10),
         ("date", "2025-03-07 15:59", NEW_YORK_CLOSE, 7),
         ("date", "Mar 7, 2025 4:00 PM ET", NEW_YORK_CLOSE, 10),

@@ -48,6 +48,22 @@ def looks_like_a_date(cell: str) -> bool:
     return any(_spelt(cell)[:2])
 
 
+def days_of(cell: str) -> list[date]:
+    """Returns the days that a cell could mean."""
+    return [day for day in _spelt(cell)[:2] if day]
+
+
+def clock_of(cell: str) -> time | None:
+    """Returns the time in a cell, with a date or without. A bare hour is taken at its end."""
+    if looks_like_a_date(cell):
+        return _spelt(cell).clock
+    if re.fullmatch(r"0[.,]\d{3,}", cell):  # A spreadsheet's share of the day.
+        return _spelt(f"40000{cell[1:]}").clock
+    if bare := re.fullmatch(r"(?i)(\d\d?)(?:[h.]?(\d\d)|h)?( ?[ap]\.?m\.?)?", cell):
+        cell = f"{bare[1]}:{bare[2] or 59}{bare[3] or ''}"
+    return _spelt(f"2000-01-01 {cell}").clock
+
+
 def read_moments(
     table: Table, rows: Sequence[Row], column: int, order: DateOrder | None = None
 ) -> list[Moment]:

@@ -39,7 +39,9 @@ class Settings(Spelling):
     market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
     prices: UserPath | None = option("FILE", "Your daily prices.")
     news: UserPath | None = option("FILE", "News for your prices.")
-    close: str = option("TIME", f'Later news waits a day: "{NEW_YORK_CLOSE}".', NEW_YORK_CLOSE)
+    close: str | None = option(
+        "TIME", f'Later news waits a day. By default the ticker\'s, or "{NEW_YORK_CLOSE}".'
+    )
     start: date | None = option("DATE", "The first day, as 2025-01-31.")
     days: Annotated[int, Field(ge=2)] | None = option("N", "Only N trading days.")
     blind: bool = switch("Hide the ticker and dates, and rebase prices to 100.")
@@ -100,9 +102,9 @@ def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = RO
 def _ignored(settings: Settings) -> list[str]:
     ignored = [] if "one-shot" in settings.method else settings.given("example_action")
     if not settings.prices:
-        ignored += settings.given("date_order", "decimal")
+        ignored += settings.given("date_order", "decimal", "close")
     if not (settings.prices or settings.published):
-        ignored += settings.given("symbol", "close")
+        ignored += settings.given("symbol")
     return ignored
 
 
@@ -146,7 +148,7 @@ def _personas(
 
 
 def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
-    close, notes = Close.parse(settings.close), list[str]()
+    close, notes = Close.parse(settings.close) if settings.close else None, list[str]()
     if settings.prices:
         market, notes = read_market(settings.prices, settings.news, settings, close)
         markets = [market]

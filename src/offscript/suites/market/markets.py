@@ -81,13 +81,14 @@ def built_in(name: str) -> Market:
 
 
 def read_market(
-    prices: Path, news: Path | None, spelling: Spelling, close: Close
+    prices: Path, news: Path | None, spelling: Spelling, close: Close | None
 ) -> tuple[Market, list[str]]:
     """Returns the market, and warnings about it. A file of prices may hold its own news."""
     found = read_prices(prices, spelling)
     stories: News = {}
     filings: News = {}
     if source := news or (found.with_news and prices):
+        close = close or Close.of_ticker(found.symbol or prices.stem)
         stories, filings = read_news(
             source, list(found.closes), symbol=found.symbol, close=close, order=spelling.date_order
         )

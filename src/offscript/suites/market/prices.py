@@ -68,6 +68,11 @@ def read_dated_table(path: Path, *columns: Sequence[str]) -> Table | None:
     return read_table(path, fit)
 
 
+def is_theatrons(table: Table) -> bool:
+    """Says whether the table has the layout of the authors' own files."""
+    return {"asset", "prices", "10k"} <= set(table.header)
+
+
 def read_prices(path: Path, spelling: Spelling) -> Prices:
     table = read_dated_table(path, _ADJUSTED, _CLOSE, SYMBOL)
     if table is None or not table.rows:
@@ -84,7 +89,7 @@ def read_prices(path: Path, spelling: Spelling) -> Prices:
     rows = [row for row in rows if not _is_a_remark(row, dates, column)]
     days = [each.day for each in read_moments(table, rows, dates, spelling.date_order)]
     dated = list(zip(days, rows, strict=True))
-    if {"asset", "prices", "10k"} <= set(table.header):
+    if is_theatrons(table):
         dated = _on_nyse_days(dated)  # THEATRON's files have a row for every calendar day.
     closes = _closes(table, dated, column, _mark(table, rows, column, spelling))
     notes = [f"{path.name}: the adjusted close is used."] if column == adjusted else []
