@@ -188,7 +188,10 @@ def test_every_form_of_a_list_gives_the_same_personas():
         Path("cast", name).write_text(persona.model_dump_json(exclude_defaults=True))
     Path("cast/README.md").write_text("Three test personas, all fiction.")
     for source in ("a.csv", "b.csv", "c.jsonl", "d.yaml", "e.json", "cast"):
-        assert offscript.show("persona", source) == [each.as_dict() for each in expected], source
+        shown = offscript.show(
+            "persona", source, persona_column=None if source == "cast" else "age"
+        )
+        assert shown == [each.as_dict() for each in expected], source
 
 
 def test_a_list_is_never_taken_for_one_persona(cli):

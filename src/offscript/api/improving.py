@@ -51,6 +51,8 @@ def improve(
     if (size := size or "standard") not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
     persona = needed(persona, "persona")
+    if common.persona_column:  # A row of a list has no file of its own to edit.
+        persona = read_persona(persona, common.persona_column)
     personas = read_personas([read_persona(persona)], common.rules)
     (original,) = personas.values()
     suites = [suite_to_run(each) for each in dict.fromkeys(listed(suite))]

@@ -15,6 +15,7 @@ Judges = ModelSource | Judge | Sequence[ModelSource | Judge]
 class GuardKeywords(TypedDict, total=False):
     """What a `Guard` takes, beside `judge`."""
 
+    persona_column: str | Sequence[str] | None
     rules: FileSource | None
     accept: FileSource | Sequence[FileSource] | None
     seed: int

@@ -64,6 +64,9 @@ class Options(SettingsModel):
     control_model: ModelSource | None = option(
         "SPEC", "With --persona-built-in, the same bot without its persona."
     )
+    persona_column: Many[str] = option(
+        "NAME", "A further column of a list of personas that joins the prompt, or none.", ()
+    )
     rules: UserPath | None = option(
         "FILE", "Further rules, checks and questions, as for a card that has none."
     )

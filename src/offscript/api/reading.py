@@ -84,6 +84,7 @@ def show(
     date_order: str | None = None,
     decimal: str | None = None,
     rules: FileSource | None = None,
+    persona_column: str | Sequence[str] | None = None,
     **unknown_options: Never,
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
@@ -97,7 +98,8 @@ def show(
     notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
     if kind == "persona":
         added = None if rules is None else read_rules(expanded(rules))
-        read = [with_derived_checks(with_rules(e, added)).as_dict() for e in personas_in(source)]
+        personas = personas_in(source, columns=listed(persona_column))
+        read = [with_derived_checks(with_rules(e, added)).as_dict() for e in personas]
         shown: Any = read[0] if len(read) == 1 else read
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0

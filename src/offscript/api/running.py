@@ -38,7 +38,8 @@ def check(
         common = common.model_copy(update={"rules": _rules_file_of(earlier)})
     if earlier is not None and not common.accept and earlier.settings.get("accept"):
         common = common.model_copy(update={"accept": tuple(map(Path, earlier.settings["accept"]))})
-    personas = read_personas([read_persona(needed(persona, "persona"))], common.rules)
+    persona = read_persona(needed(persona, "persona"), common.persona_column)
+    personas = read_personas([persona], common.rules)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.settings["command"] != "check":
@@ -97,7 +98,7 @@ def run(
         raise InputError(unknown("option", strange[0], known))
     own = {name: options.pop(name) for name in chosen.settings.model_fields if name in options}
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
-    personas = read_personas(listed(persona), common.rules)
+    personas = read_personas(listed(persona), common.rules, common.persona_column)
     if common.rules and not personas:
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
@@ -148,6 +149,6 @@ def _run_own_command(
 ) -> Run:
     """Runs a suite that tests no model, and so has a command of its own name."""
     suite = suite_named(name)
-    personas = read_personas(map(read_persona, listed(persona)))
+    personas = read_personas(read_persona(one, common.persona_column) for one in listed(persona))
     job = suite.job(personas, suite.settings.parse(settings))
     return execute([job], common, {"command": name})

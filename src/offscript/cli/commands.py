@@ -220,9 +220,14 @@ def show_persona(
     rules: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Further rules, checks and questions.")
     ] = None,
+    persona_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A further column that joins the prompt, or none."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a persona's fields, and how each of its rules is checked."""
     from offscript.reporting import print_personas
 
-    print_as(offscript.show("persona", persona, rules=rules), print_personas, as_json=as_json)
+    shown = offscript.show("persona", persona, rules=rules, persona_column=persona_column)
+    print_as(shown, print_personas, as_json=as_json)

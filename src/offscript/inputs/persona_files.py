@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from offscript.errors import InputError
@@ -33,7 +33,15 @@ def names_a_file(text: str, start: Path = Path()) -> bool:
     return bool(re.search(r"[/\\]|\.\w+$", text))
 
 
-def personas_in(source: PersonaSource) -> list[Persona]:
+def personas_in(*sources: PersonaSource, columns: Sequence[str] = ()) -> list[Persona]:
+    """`columns` are those of a list that are no field, and are to join the prompt."""
+    extra = persona_lists.ExtraColumns(columns)
+    found = [persona for source in sources for persona in _read(source, extra)]
+    extra.refuse_unknown()
+    return found
+
+
+def _read(source: PersonaSource, columns: persona_lists.ExtraColumns) -> list[Persona]:
     if isinstance(source, Persona):
         return [source]
     if isinstance(source, Mapping):
@@ -42,24 +50,24 @@ def personas_in(source: PersonaSource) -> list[Persona]:
         return [validated_persona({"description": source}, "persona")]
     path = expanded(source)
     if path.is_dir():
-        found = [each for file in persona_lists.files_in(path) for each in personas_in(file)]
+        found = [each for file in persona_lists.files_in(path) for each in _read(file, columns)]
         if not found:
             raise InputError(f"{path} is a folder with no persona in it. Name another, or a file.")
         return found
     if is_a_card_file(path):
         return [validated_persona(read_card_file(path), path)]
     if persona_lists.has_rows(path):
-        return persona_lists.read_rows(path)
+        return persona_lists.read_rows(path, columns)
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
         data = read_data(path, syntax, max_bytes=limit)
-        return persona_lists.listed_in(path, data) or [validated_persona(data, path)]
+        return persona_lists.listed_in(path, data, columns) or [validated_persona(data, path)]
     description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
     return [validated_persona({"description": description}, path)]
 
 
-def read_persona(source: PersonaSource) -> Persona:
-    first, *others = personas_in(source)
+def read_persona(source: PersonaSource, columns: Sequence[str] = ()) -> Persona:
+    first, *others = personas_in(source, columns=columns)
     if others:
         raise InputError(
             f"{source} holds {len(others) + 1:,} personas, where one persona is needed. Name one, "
@@ -69,12 +77,12 @@ def read_persona(source: PersonaSource) -> Persona:
 
 
 def read_personas(
-    sources: Iterable[PersonaSource], rules: Path | None = None
+    sources: Iterable[PersonaSource], rules: Path | None = None, columns: Sequence[str] = ()
 ) -> dict[str, Persona]:
     """Personas by label. Namesakes are numbered, so that their results never merge."""
     personas: dict[str, Persona] = {}
     added = None if rules is None else read_rules(rules)
-    for found in (each for source in sources for each in personas_in(source)):
+    for found in personas_in(*sources, columns=columns):
         persona = with_rules(found, added)
         label, copy = persona.label, 1
         while label in personas:

@@ -57,7 +57,8 @@ class Guard:
             raise InputError(unknown("option", strange[0], GuardKeywords.__annotations__))
         self._options = Options.parse({**_SOMEONE_WAITS, "judge": judge, **options})
         given = read_personas(
-            [] if persona is None else [read_persona(persona)], self._options.rules
+            [] if persona is None else [read_persona(persona, self._options.persona_column)],
+            self._options.rules,
         )
         self.persona = next(iter(given.values()), None)
         self._rules = read_rules(self._options.rules) if self._options.rules else None

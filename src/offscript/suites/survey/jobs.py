@@ -76,6 +76,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             reverse_scored=undo,
             scale=scale,
             demographics=settings.demographics,
+            in_prompts="demographics" in methods,
         )
         panels, notes = [panel], notes + warnings
     else:

@@ -59,8 +59,12 @@ def read_respondents(
     reverse_scored: bool = False,
     scale: Scale | None = None,
     demographics: Sequence[str] = (),
+    in_prompts: bool = False,
 ) -> tuple[Panel, list[str]]:
-    """Returns the panel with the answers as people gave them, and warnings about it."""
+    """Returns the panel with the answers as people gave them, and warnings about it.
+
+    `in_prompts` says that the model will read the demographic columns.
+    """
     for trait in inventory.traits:
         if {item.held_out for item in inventory.items if item.trait == trait} != {True, False}:
             raise InputError(f"the inventory needs a known and a held-out item for {trait}.")
@@ -111,6 +115,12 @@ def read_respondents(
     panel = _of_those_who_answered(path, panel)
     if reverse_scored:
         panel = replace(panel, answers=panel.inventory.flipped(panel.answers))
+    unused = [name for n, name in enumerate(headings) if name and name not in columns and n != who]
+    if in_prompts and columns and unused and not demographics:
+        notes.append(
+            f"The model reads these columns of {path.name}: {', '.join(columns)}. It does not read "
+            f"{one_line(', '.join(unused))}. To choose, name each with --demographics."
+        )
     return panel, [*notes, *_cautions(path, panel, reverse_scored=reverse_scored)]
 
 
