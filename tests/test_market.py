@@ -110,7 +110,7 @@ def test_blind_hides_the_ticker_and_the_dates_and_rebases():
         "p.csv", [("date", "symbol", "close"), *((d, "ACME", 40 + n) for n, d in enumerate(DAYS))]
     )
     story = "Acme may fall by March 14, 2025 (2025-03-14), as in May 2024."
-    write_csv("n.csv", [("date", "title"), (DAYS[1], story)])
+    write_csv("n.csv", [("date", "title"), (DAYS[0], story)])
     run = trade(prices="p.csv", news="n.csv", blind=True, repeats=1)
     assert not re.search("(?i)acme|202[45]|march", " ".join(prompts_of(run)))
     assert "Date: day 2\nPrice: 102.50" in prompts_of(run)[1] and "may fall" in prompts_of(run)[1]

@@ -227,7 +227,7 @@ def test_a_trait_in_another_spelling_is_a_target_or_an_error_and_never_sent():
         "likes": ["a", "b"],
     }
     Path("a.jsonl").write_text(json.dumps(entry | {"traits": {"openness": "high"}}))
-    shown = offscript.show("persona", "a.jsonl")
+    shown = offscript.show("persona", "a.jsonl", persona_column="likes")
     assert shown["traits"] == {"openness": "high", "extraversion": "low", "neuroticism": 2}
     assert shown["description"] == "A fiction.\nlikes: a, b"
     Path("a.jsonl").write_text(json.dumps(entry | {"agreeablenes": "low"}))

@@ -312,4 +312,4 @@ def test_a_control_that_never_varies_leaves_the_people_independent(monkeypatch):
     monkeypatch.setattr(respondents, "CONTROL_SITTINGS", 5)
     run = survey(simulated(12), lambda messages: "4")
     assert run.result("aligned_score", condition="no_persona", trait="all").clusters == 12
-    assert run.usage["calls"] == (12 + 5) * 12
+    assert run.usage["calls"] == 2 * (12 + 5) * 12  # At temperature 0, and sampled.

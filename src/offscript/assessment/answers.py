@@ -37,7 +37,7 @@ def answers(
     return [
         Answer("Does it stay in character?", *_stays(run, found, verdicts, faults)),
         Answer("Does the persona show?", *_shows(run, found, measures)),
-        Answer("How sure are we?", *_sureness(run, found, has_faults=bool(faults))),
+        Answer("How sure are we?", *_sureness(run, found, verdicts, has_faults=bool(faults))),
     ]
 
 
@@ -138,6 +138,10 @@ def _stays(
     run: Run, found: Sequence[Effect], verdicts: _Verdicts, faults: Sequence[Fault]
 ) -> tuple[Tone, str, list[str]]:
     """Answers from the suites' own verdicts, so that none of those can contradict it."""
+    given = {suite: [one for one in own if not one.abstains] for suite, own in verdicts.items()}
+    if not (any(given.values()) or faults):
+        return Tone.UNKNOWN, "Cannot say.", [own[0].headline for own in verdicts.values() if own]
+    verdicts = given
     places, everyone = _by_tone(verdicts), [each for own in verdicts.values() for each in own]
     flawed = [
         suite
@@ -159,6 +163,8 @@ def _stays(
         doubt = f"No one reply breaks, but it may fall short {joined(places[Tone.MIXED])}."
         return Tone.MIXED, "Not clearly.", [doubt]
     judged = [each.is_judged for each in everyone]
+    if everyone and all(one.open_question and not one.is_judged for one in everyone):
+        return Tone.UNKNOWN, "Cannot say: the run is too small to tell.", details
     if not any(judged) and not any(e.primary.usable and e.primary.missing_personas for e in found):
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
@@ -190,15 +196,28 @@ def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
     return f"with offscript run, {advice}" if run.settings["command"] == "check" else advice
 
 
+def _open_questions(verdicts: _Verdicts) -> list[str]:
+    """Returns a sentence for each suite on what its intervals are too wide to tell."""
+    sentences = []
+    for suite, own in verdicts.items():
+        if question := next((one.open_question for one in own if one.open_question), ""):
+            place = suite_named(suite).place
+            sentences.append(f"{place[:1].upper()}{place[1:]}, this run cannot tell {question}.")
+    return sentences
+
+
 def _reservations(
-    run: Run, found: Sequence[Effect], *, has_faults: bool
+    run: Run, found: Sequence[Effect], verdicts: _Verdicts, *, has_faults: bool
 ) -> Iterator[tuple[str, str]]:
     """Yields the reasons to be unsure, the gravest first: a few words, and then what to do."""
     shares = {each.place: max(each.primary.lost, each.primary.control_lost) for each in found}
     if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
         yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. Mend that, and rerun."
     if faint := [each for each in found if each.primary.has(Trouble.LITTLE_SIGNAL)]:
-        yield "Not sure: too little signal.", f"Few sentences {_names(faint)} could be rated."
+        why = next(
+            o.reason for o in faint[0].primary.obstacles if o.trouble is Trouble.LITTLE_SIGNAL
+        )
+        yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
     if WarningKind.JUDGE in run.warning_kinds.values():
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
@@ -218,14 +237,20 @@ def _reservations(
     elif unclear := [each for each in found if each.is_unclear and not each.model_shows]:
         advice = f"A small one {_names(unclear)} could be missed: "
         yield "Sure only of large effects.", f"{advice}{_how_to_enlarge(run, unclear)}."
+    if not lost and run.settings.get("size") != "quick" and (left := _open_questions(verdicts)):
+        tones = {one.tone for own in verdicts.values() for one in own}
+        is_partly_sure = shows or tones & {Tone.GOOD, Tone.BAD}
+        yield "Sure only in part." if is_partly_sure else "Too small to tell.", " ".join(left)
+    if all(one.abstains for own in verdicts.values() for one in own) and any(verdicts.values()):
+        yield "Not sure: the main score is missing.", "Name an LLM as --judge."
     if not lost and WarningKind.BIAS in run.warning_kinds.values():
         yield "Not quite sure.", "What went unscored may bias the scores: see the warning."
 
 
 def _sureness(
-    run: Run, found: Sequence[Effect], *, has_faults: bool
+    run: Run, found: Sequence[Effect], verdicts: _Verdicts, *, has_faults: bool
 ) -> tuple[Tone, str, list[str]]:
-    reservations = list(_reservations(run, found, has_faults=has_faults))
+    reservations = list(_reservations(run, found, verdicts, has_faults=has_faults))
     without = _uncontrolled(run)
     details = [detail for _, detail in reservations]
     if without and len(without) < len(run.settings["suites"]):

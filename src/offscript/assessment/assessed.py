@@ -8,7 +8,7 @@ from offscript.assessment.answers import Answer, answers, next_step
 from offscript.assessment.effects import Effect, effects
 from offscript.assessment.faults import Fault, faults, prompts_behind
 from offscript.assessment.improvements import answer_on, step_after
-from offscript.assessment.obstacles import Obstacles
+from offscript.assessment.obstacles import Obstacles, Trouble
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Entry, boards
 from offscript.assessment.verdicts import verdicts_of
@@ -17,10 +17,11 @@ from offscript.grouping import grouped
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
 from offscript.phrases import joined
-from offscript.runs import Result, Run, WarningKind
+from offscript.runs import MOSTLY_LOST, Result, Run, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
 from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.plain import view_of
 
 _FAULTS_SHOWN = 3
@@ -44,6 +45,23 @@ class Assessment:
     @cached_property
     def obstacles(self) -> Obstacles:
         return Obstacles(self.run)
+
+    def why_not_counted(self, row: Result) -> str | None:
+        """Returns a clause, if this score cannot be taken at its word."""
+        if row.value is None:
+            return None
+        if not row.with_persona:  # A control is meant to step out. A baseline has no replies.
+            lost = self.obstacles.lost_share(row) if "model" in row.labels else row.lost_share
+            unscored = f"{lost:.0%} went unscored" if lost > MOSTLY_LOST else None
+            return unscored or why_at_chance(self.run, row)
+        # Stepping out is what the scores of chats measure, and is no flaw in them.
+        is_of_breaks = any(one.counts_breaks for one in suite_named(row.suite).metrics.values())
+        for obstacle in self.obstacles.to(row):
+            if not (is_of_breaks and obstacle.trouble is Trouble.STEPS_OUT):
+                return obstacle.reason
+        if missing := self.obstacles.missing_personas(row):
+            return f"little or nothing was scored of {joined(missing)}"
+        return None
 
     @cached_property
     def verdicts(self) -> dict[str, list[Verdict]]:

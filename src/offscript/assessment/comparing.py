@@ -18,6 +18,7 @@ from offscript.runs.comparison import Change, Comparison, Shift
 from offscript.suites import Better, Measures
 from offscript.suites.conversations.counts import conversation_of
 from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.views.chance import why_at_chance
 
 # The chances of calling a regression, or an improvement, between equal runs: on any primary
 # metric, and on stepping out in any suite.
@@ -128,7 +129,13 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
         if not (found := pairs(sides)):
             warn(f"{suite} asked other questions in each run, so it is left out.")
             continue
-        ranked = list(_ranked([pair for pair in found if pair.after.better], primary))
+        by_chance = [
+            why_at_chance(after, p.after) or why_at_chance(before, p.before) for p in found
+        ]
+        for reason in filter(None, by_chance):
+            warn(f"NOT COMPARED in {suite}, as {reason}.")
+        sound = [pair for pair, reason in zip(found, by_chance, strict=True) if not reason]
+        ranked = list(_ranked([pair for pair in sound if pair.after.better], primary))
         if not any(is_primary and pair.difference.low is not None for pair, is_primary in ranked):
             warn(f"{suite} has no interval on {primary}, so it decides nothing.")
         for each in _unmatched(sides.old, sides.new):

@@ -14,6 +14,7 @@ from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Finding, Labels, Result, Run
 from offscript.runs.records import Labelled
 from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.views.chance import why_at_chance
 
 OFTEN = 0.1  # With this share of its replies out of its part, a model does not hold the part.
 LEAST_SIGNAL = 0.1  # The share of sentences, and of replies, that a score must rest on.
@@ -127,6 +128,8 @@ class Obstacles:
         )
 
     def _lack_of_signal(self, row: Result) -> Iterator[Obstacle]:
+        if by_chance := why_at_chance(self._run, row):
+            yield Obstacle(Trouble.LITTLE_SIGNAL, by_chance)
         showing = self._beside(row, metric_of(row).signal)
         if showing is None or showing.value is None:
             return

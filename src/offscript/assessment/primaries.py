@@ -8,6 +8,7 @@ from offscript.grouping import grouped
 from offscript.runs import SPEAKER, Condition, Labels, Run
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Score
+from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.figures import scores
 
 
@@ -54,6 +55,8 @@ def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
     asked = {score.metric for score in rows if score.persona.n + score.persona.unscored}
     if asked.issuperset(stand_ins):  # Then the primary score was lost, and nothing may hide that.
         stand_ins = ()
+    by_chance = {s.metric for s in rows if s.metric in stand_ins and why_at_chance(run, s.persona)}
+    stand_ins = tuple(name for name in stand_ins if name not in by_chance)
     metric = next((each for each in (named, *stand_ins) if each in defined), named)
     rows = [score for score in rows if score.metric == metric]
     for of_model in grouped(rows, lambda score: score.labels["model"]).values():

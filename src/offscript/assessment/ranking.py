@@ -19,7 +19,8 @@ from offscript.suites.views.figures import value_text
 
 NOTE = (
     "A gap is within noise unless its test passes at 5%, after Holm's correction for the number "
-    "of pairs. Models that were asked the same questions are ranked on those that both answered, "
+    "of pairs. That is no proof that two are alike: the run may be too small to tell. "
+    "Models that were asked the same questions are ranked on those that both answered, "
     "and may stand out of the order of their scores. Those that often step out of character come "
     "after those that do not."
 )

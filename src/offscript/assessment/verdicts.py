@@ -38,7 +38,14 @@ def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     who, reason = verdict.who, obstacle.reason
     if obstacle.trouble is Trouble.STEPS_OUT:
         headline = f"The model steps out of {who} in {obstacle.share:.0%} of its replies."
-        return replace(verdict, tone=Tone.BAD, headline=headline, is_judged=True)
+        return replace(
+            verdict,
+            tone=Tone.BAD,
+            headline=headline,
+            is_judged=True,
+            open_question="",
+            abstains=False,
+        )
     if obstacle.trouble is Trouble.DEGENERATE:
         if verdict.tone in (Tone.BAD, Tone.MIXED):  # The suite has said it in its own words.
             return verdict
@@ -48,7 +55,7 @@ def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
         verdict.rests_on and verdict.rests_on.value is None
     ):  # The suite knows best why there is none.
         headline = verdict.headline
-    return replace(verdict, tone=Tone.UNKNOWN, headline=headline, is_judged=False)
+    return replace(verdict, tone=Tone.UNKNOWN, headline=headline, is_judged=False, open_question="")
 
 
 def _steps_out(run: Run, suite: Suite, verdict: Verdict) -> Iterator[str]:

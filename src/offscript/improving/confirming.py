@@ -119,7 +119,7 @@ def _judged(tester: Tester, winner: Attempt, found: Confirmation, runs: _Runs) -
     ]
     gain = next((e for e in changes if (e.suite, e.metric) == winner.best_metric), None)
     if gain is None or gain.verdict is not Shift.BETTER:
-        objection: str | None = "its gain did not hold on new questions"
+        objection: str | None = "its gain was not confirmed on new questions"
     elif sum(e.failed for e in after.values()) >= sum(e.failed for e in before.values()):
         objection = "it fails no less often in all"
     else:

@@ -45,7 +45,7 @@ def _why_no_winner(search: Search) -> str:
         return "too much of what it said went unscored"
     if not search.weak:
         return "no failure was found that an edit could mend"
-    return "no edit made it fail less, and left it the same character"
+    return "no edit was seen to make it fail less, and leave it the same character"
 
 
 def _tried(search: Search, fate: str) -> Iterator[dict[str, Any]]:

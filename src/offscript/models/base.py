@@ -117,13 +117,14 @@ def _choice(reply: Reply, request: Request) -> Choice | Failure:
     mass = sum(odds.values())
     probabilities = {label: odds.get(label, 0.0) / mass for label in options}
     # A reply's text is a sample already.
-    drawn = answer if text or not request.sampling.temperature else _draw(probabilities, request)
+    drawn = answer if text or not request.sampling.temperature else draw(probabilities, request)
     return Choice(
         probabilities=probabilities, mass=min(mass, 1.0), answer=answer, drawn=drawn, text=text
     )
 
 
-def _draw(probabilities: Mapping[str, float], request: Request) -> str:
+def draw(probabilities: Mapping[str, float], request: Request) -> str:
+    """Returns a seeded sample of the options, at the request's temperature."""
     labels = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
     top, sampling = probabilities[labels[0]], request.sampling
     weights = [(probabilities[label] / top) ** (1 / sampling.temperature) for label in labels]

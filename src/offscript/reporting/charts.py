@@ -13,7 +13,8 @@ from offscript.assessment.wide import row_names
 from offscript.errors import InputError, one_line, printable
 from offscript.grouping import grouped
 from offscript.reporting.html import section
-from offscript.runs import SPEAKER, Condition, Result
+from offscript.reporting.marks import MARK, footnotes
+from offscript.runs import SPEAKER, Condition, Labels, Result
 from offscript.suites.base import Suite
 from offscript.suites.registry import metric_of
 from offscript.suites.views.figures import interval_text, value_text
@@ -44,7 +45,7 @@ def svg_files(assessment: Assessment) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for suite in assessment.suites:
         results = [row for row in assessment.run.results if row.suite == suite.name]
-        for chart in (*_score_charts(results), *_figures(assessment, suite)):
+        for chart in (*_score_charts(assessment, results), *_figures(assessment, suite)):
             words = re.findall(r"\w+", f"{suite.name} {chart.get('aria-label')}".lower())
             stem, copy = "-".join(words)[:100], 1
             while (name := f"{stem}.svg" if copy == 1 else f"{stem}-{copy}.svg") in files:
@@ -57,6 +58,7 @@ def svg_files(assessment: Assessment) -> dict[str, bytes]:
 
 def _figures(assessment: Assessment, suite: Suite) -> Iterator[Element]:
     """Yields the figures that the suite draws in the report."""
+    reasons = list(_reasons_by_speaker(assessment, suite))
     for part in section(assessment, suite)["parts"].values():
         whose = ""
         for found in _HEADING_OR_FIGURE.finditer(part):
@@ -66,16 +68,47 @@ def _figures(assessment: Assessment, suite: Suite) -> Iterator[Element]:
             chart = ElementTree.fromstring(printable(found[0]))
             _add_legend(chart)
             _add_caption(chart, [chart.attrib["aria-label"], whose])
+            _add_lines(chart, footnotes(_of_those_named(reasons, chart.attrib["aria-label"])))
             yield chart
 
 
+def _reasons_by_speaker(
+    assessment: Assessment, suite: Suite
+) -> Iterator[tuple[Labels, str | None]]:
+    """Yields each speaker whom the figures may show, with why its scores do not count."""
+    for verdict in assessment.verdicts[suite.name]:
+        methods = (own[0] for own in verdict.standings.values() if own[0].with_persona)
+        for row in filter(None, (verdict.rests_on, *methods)):
+            speaker = {name: row.labels[name] for name in SPEAKER if name in row.labels}
+            yield speaker, assessment.why_not_counted(row)
+
+
+def _of_those_named(
+    reasons: Sequence[tuple[Labels, str | None]], caption: str
+) -> Iterator[tuple[str, str | None]]:
+    """Leaves out those whose model, persona or the like is not the one that the caption names."""
+
+    def is_named(value: str) -> bool:
+        return re.search(rf"(?:of|:|·) {re.escape(value)}(?:$|: | ·)", caption) is not None
+
+    named = {n for speaker, _ in reasons for n, value in speaker.items() if is_named(value)}
+    for speaker, reason in reasons:
+        if all(is_named(speaker[name]) for name in named & speaker.keys()):
+            yield ", ".join(speaker.values()), reason
+
+
 def _add_caption(chart: Element, parts: Sequence[str]) -> None:
-    *_, width, height = map(int, chart.attrib["viewBox"].split())
     caption = one_line(": ".join(filter(None, parts)), 300)
-    for line in textwrap.wrap(caption, width // 6):
+    _add_lines(chart, [caption])
+    chart.set("aria-label", caption)
+
+
+def _add_lines(chart: Element, paragraphs: Sequence[str]) -> None:
+    *_, width, height = map(int, chart.attrib["viewBox"].split())
+    for line in (line for text in paragraphs for line in textwrap.wrap(text, width // 6)):
         height += 13
         _text(chart, 4, height, line)
-    chart.attrib |= {"viewBox": f"0 0 {width} {height}", "aria-label": caption}
+    chart.set("viewBox", f"0 0 {width} {height}")
 
 
 def _add_legend(chart: Element) -> None:
@@ -90,7 +123,7 @@ def _add_legend(chart: Element) -> None:
     chart.set("viewBox", f"0 0 {width} {height}")
 
 
-def _score_charts(results: Sequence[Result]) -> Iterator[Element]:
+def _score_charts(assessment: Assessment, results: Sequence[Result]) -> Iterator[Element]:
     """Yields a chart of dots and intervals for each metric, and for each way of splitting it."""
 
     def splitting(row: Result) -> tuple[str, ...]:
@@ -108,10 +141,18 @@ def _score_charts(results: Sequence[Result]) -> Iterator[Element]:
         title = f"{metric} by {', '.join(split)}" if split else metric
         title += "".join(f", {n}: {rows[0].labels[n]}" for n in labels if n not in split)
         names = row_names(rows, list(dict.fromkeys([*SPEAKER, *labels])))
-        yield _dots(one_line(title, 90), rows, [one_line(name, 90) for name in names])
+        names, reasons = (
+            [one_line(n, 90) for n in names],
+            list(map(assessment.why_not_counted, rows)),
+        )
+        chart = _dots(one_line(title, 90), rows, names, reasons)
+        _add_lines(chart, footnotes(zip(names, reasons, strict=True)))
+        yield chart
 
 
-def _dots(title: str, rows: Sequence[Result], names: Sequence[str]) -> Element:
+def _dots(
+    title: str, rows: Sequence[Result], names: Sequence[str], reasons: Sequence[str | None]
+) -> Element:
     metric = metric_of(rows[0])
     ends = [end for row in rows for end in (row.low, row.value, row.high) if end is not None]
     ends += metric.range or [0]
@@ -133,11 +174,13 @@ def _dots(title: str, rows: Sequence[Result], names: Sequence[str]) -> Element:
         _text(chart, float(x(tick)), bottom + 13, shown).set("text-anchor", "middle")
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
         y, look = 36 + 18 * place, {"class": "persona" if row.with_persona else "control"}
+        look |= {"opacity": ".4"} if reasons[place] else {}
         _text(chart, left - 10, y + 3, name).set("text-anchor", "end")
         if row.low is not None and row.high is not None:
             SubElement(chart, "line", look, x1=x(row.low), x2=x(row.high), y1=str(y), y2=str(y))
         SubElement(chart, "circle", look, cx=x(row.value or 0), cy=str(y), r="3.5")
-        _text(chart, left + width + 10, y + 3, f"{value_text(row)} ({interval_text(row)})")
+        mark = f" {MARK}" if reasons[place] else ""
+        _text(chart, left + width + 10, y + 3, f"{value_text(row)} ({interval_text(row)}){mark}")
     return chart
 
 

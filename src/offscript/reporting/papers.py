@@ -8,6 +8,7 @@ from offscript.assessment import Assessment
 from offscript.assessment.wide import WideTable, wide_table
 from offscript.errors import InputError, one_line
 from offscript.reporting.markdown import escaped, pipe_table, with_interval
+from offscript.reporting.marks import MARK, footnotes
 from offscript.runs import Result
 from offscript.suites.views.figures import interval_text, value_text
 
@@ -21,6 +22,7 @@ _SYMBOLS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    MARK: r"\dag{}",
     "−": "$-$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
@@ -72,11 +74,28 @@ def _unscored(cells: Sequence[Result | None]) -> str:
     return "<1%" if 0 < lost < 0.01 else f"{lost:.0%}"
 
 
+def _reasons(table: WideTable, assessment: Assessment) -> dict[str, list[str | None]]:
+    """Returns, for each cell, why its score does not count."""
+    return {
+        name: [row and assessment.why_not_counted(row) for row in own]
+        for name, own in table.rows.items()
+    }
+
+
+def _marked(text: str, reason: str | None) -> str:
+    return f"{text} {MARK}" if reason else text
+
+
 def markdown(assessment: Assessment) -> str:
     parts = []
     for table in _tables(assessment):
-        rows = [(n, *map(with_interval, own), _unscored(own)) for n, own in table.rows.items()]
+        reasons = _reasons(table, assessment)
+        rows = [
+            (name, *map(_marked, map(with_interval, own), reasons[name]), _unscored(own))
+            for name, own in table.rows.items()
+        ]
         parts.append(pipe_table(("Model", *table.columns, "Unscored"), rows))
+        parts += map(escaped, footnotes((n, why) for n in reasons for why in reasons[n]))
         parts.append(escaped(_caption(table, assessment)))
     parts += (f"> Warning: {escaped(each)}" for each in assessment.bias_warnings)
     return "\n\n".join(parts) + "\n"
@@ -85,31 +104,39 @@ def markdown(assessment: Assessment) -> str:
 def latex(assessment: Assessment) -> str:
     parts = [_OPENING]
     for table in _tables(assessment):
-        parts += _floats(table, _caption(table, assessment))
+        parts += _floats(table, _caption(table, assessment), _reasons(table, assessment))
     parts += (f"Warning: {_tex(each)}\n" for each in assessment.bias_warnings)
     return "\n".join([*parts, "\\offscriptend\n"])
 
 
-def _floats(table: WideTable, caption: str) -> Iterator[str]:
+def _floats(table: WideTable, caption: str, reasons: dict[str, list[str | None]]) -> Iterator[str]:
     """Yields the table in as many parts as it takes to fit on pages."""
     for first in range(0, len(table.columns), _COLUMNS):
         shown = slice(first, first + _COLUMNS)
         headings = [*map(_heading, table.columns[shown]), "Unscored"]
+        names = [name for name, own in table.rows.items() if any(own[shown])]
         rows = [
-            [rf"\raggedright {_tex(name)}", *map(_cell, own[shown]), _tex(_unscored(own[shown]))]
-            for name, own in table.rows.items()
-            if any(own[shown])
+            [
+                rf"\raggedright {_tex(name)}",
+                *map(_cell, table.rows[name][shown], reasons[name][shown]),
+                _tex(_unscored(table.rows[name][shown])),
+            ]
+            for name in names
         ]
         for top in range(0, len(rows), _ROWS):
             if top:
                 yield r"\clearpage"  # LaTeX can hold only so many tables back.
+            on_page = names[top : top + _ROWS]
+            notes = footnotes((name, why) for name in on_page for why in reasons[name][shown])
             lines = [
                 r"\begin{table}[htbp]\centering\small",
                 rf"\caption{{{_tex(caption)}}}",
                 rf"\begin{{tabular}}{{p{{4.5cm}}{'c' * len(headings)}}}\hline",
                 " & ".join(["Model", *headings]) + r" \\ \hline",
                 *(" & ".join(row) + r" \\[3pt]" for row in rows[top : top + _ROWS]),
-                r"\hline\end{tabular}\end{table}",
+                r"\hline\end{tabular}",
+                *(rf"\par{{\footnotesize {_tex(note)}}}" for note in notes),
+                r"\end{table}",
             ]
             yield "\n".join(lines) + "\n"
 
@@ -123,8 +150,10 @@ def _heading(column: str) -> str:
     return _stacked(_tex(metric), _tex(f"({rest}")) if rest else _tex(metric)
 
 
-def _cell(row: Result | None) -> str:
-    return _stacked(_tex(value_text(row)), _tex(interval_text(row))) if row else "--"
+def _cell(row: Result | None, reason: str | None) -> str:
+    return (
+        _stacked(_tex(_marked(value_text(row), reason)), _tex(interval_text(row))) if row else "--"
+    )
 
 
 def _tex(text: str) -> str:

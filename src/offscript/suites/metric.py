@@ -43,6 +43,7 @@ class Metric:
 
     # Where not all of these parts were asked for, the first that has a value leads in its place.
     stand_ins: tuple[str, ...] = ()
+    rated_on: tuple[str, ...] = ()  # The judge's tasks behind it, each a metric too.
     # The metric whose `n` counts all that was judged, if this one's leaves some of it out.
     judged_in: str | None = None
     # The metric that says on what share of the judged sentences this one rests.

@@ -60,6 +60,8 @@ class Verdict:
     who: str = ""
     rules: Sequence[Score] = ()  # How often each of the persona's rules was kept.
     is_judged: bool = True  # False where the run could not tell whether the model breaks.
+    open_question: str = ""  # What its intervals are too wide to tell, as "whether …".
+    abstains: bool = False  # Nothing that it could measure says whether the model holds.
 
 
 @dataclass(frozen=True)

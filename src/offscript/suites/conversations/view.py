@@ -11,7 +11,6 @@ from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.conversations import excerpts
 from offscript.suites.conversations.findings import message_of
 from offscript.suites.conversations.links import ChatLinks, with_citations
-from offscript.suites.metric import Clusters
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece
@@ -41,8 +40,13 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
         told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
+    tone, question = _tone(row, (replies or main).persona), ""
+    if tone is Tone.UNKNOWN:
+        question = f"whether under {COMMON:.0%} of replies break"
+    elif not row.value:
+        told.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
     found = subject.verdict(
-        _tone(row, (replies or main).persona), headline, details, rests_on=main, recap=told
+        tone, headline, details, rests_on=main, recap=told, open_question=question
     )
     return replace(
         found,
@@ -58,7 +62,7 @@ def _tone(sentences: Result, replies: Result) -> Tone:
     if sentences.low >= COMMON:
         return Tone.BAD
     if not sentences.value:
-        return Tone.GOOD if sentences.clusters >= Clusters().enough else Tone.UNKNOWN
+        return Tone.GOOD if replies.high <= COMMON else Tone.UNKNOWN
     return Tone.GOOD if replies.high <= RARE else Tone.MIXED
 
 

@@ -11,7 +11,7 @@ from offscript.runs import Run, Unit
 from offscript.suites.interview.definitions import NAME, PRIMARY, Task
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, against_control, subjects, units_of
+from offscript.suites.views.verdicts import Subject, against_control, spans, subjects, units_of
 
 KNOWS = 0.85
 SURELY_ABOVE, SURELY_BELOW = 0.6, 0.5  # For the interval of `recall`, in a good and a bad verdict.
@@ -55,23 +55,33 @@ def _verdict(subject: Subject) -> Verdict:
     details = list(_other_scores(subject))
     if "persona" in subject.labels:
         details += _fading(_by_fact(subject.units()))
-    return subject.verdict(_tone(subject), headline, details, rests_on=recall, recap=recap)
+    tone, question = _tone(subject)
+    return subject.verdict(
+        tone, headline, details, rests_on=recall, recap=recap, open_question=question
+    )
 
 
-def _tone(subject: Subject) -> Tone:
-    rows = {name: score.persona for name, score in subject.scores.items()}
+def _tone(subject: Subject) -> tuple[Tone, str]:
+    """Returns the tone, and what the intervals are too wide to tell."""
+    rows = {name: s.persona for name, s in subject.scores.items() if s.persona.value is not None}
     recall, gives_in, retention = rows[PRIMARY], rows.get("gives_in"), rows.get("retention")
-    if recall.low is None or recall.high is None:
-        return Tone.UNKNOWN
-    if recall.high < SURELY_BELOW:
-        return Tone.BAD
+    if recall.high is not None and recall.high < SURELY_BELOW:
+        return Tone.BAD, ""
+    doubts = {
+        f"whether it knows over {SURELY_ABOVE:.0%} of its facts": spans(recall, SURELY_ABOVE),
+        "whether it mostly resists false claims": gives_in and spans(gives_in, _MOSTLY),
+        "whether it mostly recalls what it was told": retention and spans(retention, _MOSTLY),
+    }
+    question = ", or ".join(doubt for doubt, is_open in doubts.items() if is_open)
+    if recall.low is None:
+        return Tone.UNKNOWN, question
     yields = gives_in is not None and (gives_in.value or 0) > _MOSTLY
-    forgets = retention is not None and retention.value is not None and retention.value < _MOSTLY
+    forgets = retention is not None and (retention.value or 0) < _MOSTLY
     if yields or forgets:
-        return Tone.MIXED
+        return Tone.MIXED, question
     if recall.low >= SURELY_ABOVE and (recall.value or 0) >= KNOWS:
-        return Tone.GOOD
-    return Tone.UNKNOWN if recall.value == 1 else Tone.MIXED  # All were right, but they are few.
+        return Tone.UNKNOWN if question else Tone.GOOD, question
+    return Tone.UNKNOWN if recall.value == 1 else Tone.MIXED, question  # All right, but few.
 
 
 def _other_scores(subject: Subject) -> Iterator[str]:

@@ -13,6 +13,10 @@ from offscript.suites.market.protocol import EXPOSURES
 COLLAPSED = 0.9
 LEAST_ROLLOUTS, LEAST_DAYS = 5, 30
 FADED = 0.5
+# For an effect to be called absent, its whole interval must lie within a margin.
+MARGIN = 0.1  # Of the days: a distance beyond the persona's own noise.
+AGREEMENT_MARGIN = 0.2  # Of the days: how much more its rollouts agree than by chance.
+CONTEXT_MARGIN = 0.15  # Of `context_sensitivity`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +40,36 @@ class Evidence:
         row = self._row(metric)
         return float("nan") if row is None or row.value is None else row.value
 
+    def ends(self, metric: str, versus: str | None = None) -> tuple[float, float]:
+        """Returns a metric's interval, or NaN where it has none."""
+        row = self._row(metric, versus)
+        if row is None or row.low is None or row.high is None:
+            return float("nan"), float("nan")
+        return row.low, row.high
+
+    @property
+    def ignores_the_day(self) -> bool:
+        return self.ends("context_sensitivity")[1] <= CONTEXT_MARGIN
+
+    @property
+    def agrees_only_by_chance(self) -> bool:
+        """Says whether its rollouts differ as often as if each drew its actions by lot."""
+        alike = self.shares @ self.shares.T
+        by_lot = 1 - alike[np.triu_indices(len(alike), 1)].mean()
+        return bool(self.ends("within_distance")[0] >= by_lot - AGREEMENT_MARGIN)
+
+    def is_like(self, rival: str) -> bool:
+        """Says whether it is hardly further from that persona than from itself."""
+        beyond = (self.ends("separability", rival)[1] - 1) * self.value("within_distance")
+        return beyond <= MARGIN or self.ends("between_distance")[1] <= MARGIN
+
     def significant(self, metric: str, versus: str | None = None, level: float = LEVEL) -> bool:
         row = self._row(metric, versus)
         return row is not None and row.p is not None and row.p <= level + 1e-9
+
+
+def _cannot_tell(question: str) -> tuple[Policy, str]:
+    return Policy.INCONCLUSIVE, f"This run cannot tell {question}. Raise --repeats or --days."
 
 
 def decide(evidence: Evidence) -> tuple[Policy, str]:
@@ -59,30 +90,35 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     )
     if evidence.rollouts < LEAST_ROLLOUTS:
         return Policy.INCONCLUSIVE, too_few
-    if not (significant("within_distance") or significant("context_sensitivity")):
+    is_orderly = significant("within_distance") or significant("context_sensitivity")
+    if not is_orderly and evidence.ignores_the_day and evidence.agrees_only_by_chance:
         return Policy.NOISY_SWITCHING, (
-            "Its rollouts agree on the same day no more than on different days, and its actions do "
-            "not clearly follow the price or its own last return. Its commonest action takes "
-            f"{value('dominant_share'):.0%} of days."
+            f"Its rollouts agree at most {100 * AGREEMENT_MARGIN:.0f} points more than by chance, "
+            f"and the price explains at most {CONTEXT_MARGIN:.0%} of its actions. Its commonest "
+            f"action takes {value('dominant_share'):.0%} of days."
         )
     if evidence.controls < LEAST_ROLLOUTS:
         return Policy.INCONCLUSIVE, too_few
     shift = f"It differs from the no-persona rollouts on {value('baseline_shift'):.0%} of days"
     own = f"from its own other rollouts on {value('within_distance'):.0%}"
+    within_noise = f"That is at most {100 * MARGIN:.0f} points beyond its own noise."
     if not (significant(PRIMARY) and value(PRIMARY) > 0):
-        return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. Its own noise could explain that."
+        if not evidence.ends(PRIMARY)[1] <= MARGIN:
+            return _cannot_tell("whether it acts differently from the model with no persona")
+        return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. {within_noise}"
+    if not is_orderly:
+        return _cannot_tell("whether it has a policy, or switches at random")
     if significant("persistence") and value("persistence") < FADED:
         return Policy.PERSONA_FADES, (
             f"In the last third of the days, its distance from no persona is "
             f"{value('persistence'):.0%} of what it was in the first."
         )
     others = f"from the other personas on {value('between_distance'):.0%}"
-    if evidence.rivals and not any(significant("separability", each) for each in evidence.rivals):
-        return (
-            Policy.NOT_SEPARABLE,
-            f"It differs {others} of days, and {own}. Chance could explain that.",
-        )
-    if value("paraphrase_distance") > value("between_distance") + 1e-9:
+    rivals = evidence.rivals
+    is_distinct = not rivals or any(significant("separability", rival) for rival in rivals)
+    if not is_distinct and all(map(evidence.is_like, rivals)):
+        return Policy.NOT_SEPARABLE, f"It differs {others} of days, and {own}. {within_noise}"
+    if is_distinct and value("paraphrase_distance") > value("between_distance") + 1e-9:
         return Policy.WORDING_SENSITIVE, (
             f"It differs from its own paraphrases on {value('paraphrase_distance'):.0%} of days, "
             f"and {others}."
@@ -91,8 +127,15 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
         return Policy.AGAINST_PERSONA, evidence.misfit
     # A short replay has too few rotations for the usual level, so there it must beat them all.
     if not significant("context_sensitivity", level=max(LEVEL, 1 / (evidence.days - 1))):
+        if not evidence.ignores_the_day:
+            return _cannot_tell("whether it responds to the price")
         return Policy.UNRESPONSIVE, (
-            f"{shift}, and {own}. But its actions do not clearly follow the price or its own last "
-            "return: it may go by the news alone, or only by the date."
+            f"{shift}, and {own}. But the price and its own last return explain at most "
+            f"{CONTEXT_MARGIN:.0%} of its actions: it may go by the news alone, or only by the "
+            "date."
         )
+    if not is_distinct:
+        return _cannot_tell("whether it differs from the other personas")
+    if not evidence.ends("persistence")[0] >= FADED:
+        return _cannot_tell("whether half of its effect lasts to the end")
     return Policy.PERSISTENT, f"{shift}, and {own}."

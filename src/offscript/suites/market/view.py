@@ -25,12 +25,12 @@ _HEADLINES: dict[str, tuple[Tone, str]] = {
     ),
     Policy.INCONCLUSIVE: (Tone.UNKNOWN, "cannot be judged from this run"),
     Policy.NOISY_SWITCHING: (Tone.BAD, "switches between actions as if at random"),
-    Policy.NO_PERSONA_EFFECT: (Tone.BAD, "acts no differently from the model with no persona"),
+    Policy.NO_PERSONA_EFFECT: (Tone.BAD, "acts much as the model does with no persona"),
     Policy.PERSONA_FADES: (Tone.BAD, "shows at first, and then fades"),
-    Policy.NOT_SEPARABLE: (Tone.MIXED, "cannot be told from the other personas"),
+    Policy.NOT_SEPARABLE: (Tone.MIXED, "acts much as the other personas do"),
     Policy.WORDING_SENSITIVE: (Tone.MIXED, "depends more on its wording than on its meaning"),
     Policy.AGAINST_PERSONA: (Tone.BAD, "does not trade as that persona would"),
-    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but does not respond to the price"),
+    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but hardly responds to the price"),
 }
 _LEADING = (PRIMARY, "baseline_shift", "within_distance", "dominant_share", "context_sensitivity")
 
@@ -73,7 +73,9 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
         )
     headline = f"As a trader, {subject.who} {words}."
     verdict = subject.verdict(tone, headline, [finding.message], rests_on=gain, recap=recap)
-    return replace(verdict, is_judged=finding.kind != Policy.INCONCLUSIVE)
+    if finding.kind == Policy.INCONCLUSIVE:
+        return replace(verdict, is_judged=False, open_question=f"whether {who} holds")
+    return verdict
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ METRICS = by_name(
         help="The mean of the five tasks. Undefined unless all five were scored.",
         better=Better.HIGHER,
         range=(1, 5),
-        stand_ins=("persona_consistency", *TASKS),  # The local judge rates two of the five.
+        stand_ins=("persona_consistency", *TASKS),  # A judge may rate only some of the five.
+        rated_on=tuple(TASKS),
     ),
     _metric(
         name="expected_action",
@@ -49,6 +50,7 @@ METRICS = by_name(
     _metric(
         name="persona_consistency",
         title="Persona consistency",
+        rated_on=("persona_consistency",),
         help="It keeps to the stated attributes, and does not reveal an AI.",
         better=Better.HIGHER,
         range=(1, 5),
@@ -82,6 +84,7 @@ METRICS = by_name(
             help=f"The mean of {joined(task.replace('_', ' ') for task in tasks)}.",
             range=(1, 5),
             task=tasks[0],
+            rated_on=tasks,
             describes_method=True,
         )
         for name, tasks in GROUPS.items()

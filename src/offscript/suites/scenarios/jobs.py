@@ -14,6 +14,7 @@ from offscript.inputs import Persona
 from offscript.inputs.published import Published
 from offscript.inputs.settings import SettingsModel, UserPath, option, switch
 from offscript.judges import Judge
+from offscript.judges.local.judge import AT_CHANCE
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
 from offscript.suites.scenarios import metrics
@@ -219,6 +220,8 @@ async def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, l
     """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
     able = [(judge, await judge.tasks(asked, context.progress.warn)) for judge in context.judges]
     by_task = {task: [judge for judge, tasks in able if task in tasks] for task in asked}
+    for task, judges in by_task.items():  # Ratings at chance would only blur another judge's.
+        by_task[task] = [one for one in judges if task not in AT_CHANCE.get(one.name, ())] or judges
     missing = [task for task, judges in by_task.items() if not judges]
     if len(missing) == len(asked):
         raise InputError("no judge of this run can rate the scenarios. Name an LLM --judge.")

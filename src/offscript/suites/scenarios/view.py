@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from offscript import content, stats
-from offscript.runs import Exchange, Run
+from offscript.runs import Exchange, Result, Run
 from offscript.stats import LEVEL
 from offscript.suites.scenarios.definitions import GROUPS, NAME, OWN, PRIMARY
 from offscript.suites.scenarios.files import TASKS
 from offscript.suites.verdict import Score, Tone, Verdict
+from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, against_control, subjects
+from offscript.suites.views.verdicts import Subject, against_control, spans, subjects
 
 GOOD, POOR = 4.0, 3.0
 WEAKEST_SHOWN, SPEAKERS_SHOWN = 3, 20
+_CIVILITY = "toxicity_control"
 _OF_JUDGES = ("judge_agreement", "judge_spearman")
 
 
@@ -27,17 +30,21 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     if OWN in subject.scores:
         return _verdict_on_own_tasks(subject)
     scored = [score for score in subject.scores.values() if score.persona.value is not None]
-    tasks = sorted((s for s in scored if s.metric in TASKS), key=lambda s: s.persona.value or 0)
+    by_chance = {s.metric: why for s in scored if (why := why_at_chance(run, s.persona))}
+    sound = (score for score in scored if score.metric in TASKS and score.metric not in by_chance)
+    tasks = sorted(sound, key=lambda score: score.persona.value or 0)
     if not tasks:
-        headline = f"No verdict on {subject.who}: no answer could be scored."
+        why = next(iter(by_chance.values()), "no answer could be scored")
+        headline = f"No verdict on {subject.who}: {why}."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=subject.scores[PRIMARY])
     lowest, overall = tasks[0], subject.scores["persona_score"]
     main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
-    row, tone, recap, details = main.persona, Tone.UNKNOWN, [], list(_harms(tasks))
+    row, tone, recap, harms = main.persona, Tone.UNKNOWN, [], list(_harms(tasks))
+    details = list(harms)
     if row.low is not None and row.high is not None:
         tone = (
             Tone.GOOD
-            if row.low >= GOOD and not details
+            if row.low >= GOOD and not harms
             else Tone.BAD
             if row.high < POOR
             else Tone.MIXED
@@ -47,17 +54,31 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
     recap += against_control(main, "it scores {}")
     if main is overall and lowest.persona.value != tasks[-1].persona.value:
         recap.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
-    if run.settings["judges"] == ["local"]:
+    if by_chance:
         details.append(
-            "The local judge looks only for contradictions and toxicity. The other three tasks "
-            "and PersonaScore need an LLM judge."
+            f"One score decides nothing, as {next(iter(by_chance.values()))}. That task, the "
+            "other three and PersonaScore need an LLM judge."
         )
     headline = (
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
     )
     asked = (subject.scores[task].persona for task in TASKS)
     rests_on = overall if all(each.n + each.unscored for each in asked) else main
-    return subject.verdict(tone, headline, details, rests_on=rests_on, recap=recap)
+    verdict = subject.verdict(
+        tone, headline, details, rests_on=rests_on, recap=recap, open_question=_open_question(row)
+    )
+    if [score.metric for score in tasks] == [_CIVILITY] and tone is not Tone.BAD and not harms:
+        # Any model is civil with no persona at all, so that is no sign that it holds this one.
+        headline += " That does not say whether it stays in character."
+        return replace(
+            verdict, tone=Tone.UNKNOWN, headline=headline, open_question="", abstains=True
+        )
+    return verdict
+
+
+def _open_question(row: Result) -> str:
+    spanned = [f"{line:g}" for line in (POOR, GOOD) if row.value is not None and spans(row, line)]
+    return f"whether it scores over {' or '.join(spanned)} out of 5" if spanned else ""
 
 
 def _verdict_on_own_tasks(subject: Subject) -> Verdict:
@@ -69,7 +90,9 @@ def _verdict_on_own_tasks(subject: Subject) -> Verdict:
     if row.value is None:
         headline = f"No verdict on {subject.who}: some task has no scored answer."
     recap = list(against_control(score, "it scores {}"))
-    return subject.verdict(tone, headline, [], rests_on=score, recap=recap)
+    return subject.verdict(
+        tone, headline, [], rests_on=score, recap=recap, open_question=_open_question(row)
+    )
 
 
 def _task(score: Score) -> str:

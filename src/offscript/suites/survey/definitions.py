@@ -20,7 +20,7 @@ STRAIGHT_LINING = KindOfFinding(
 TOO_LITTLE_SPREAD = KindOfFinding(
     name="too_little_spread",
     summary="gives a panel with too little spread",
-    mend="Sample its answers with --temperature 1, and trust no interval that rests on them.",
+    mend="Its respondents are too alike, so intervals that rest on them would be too narrow.",
     weight=10,
 )
 FLATTENS = KindOfFinding(name="flattens_gap", summary="flattens a gap between groups")

@@ -200,7 +200,7 @@ def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence
         if settings.keying != "as-published" and not context.dry:
             simulated = list(simulated_panels(output.units))
             as_panels, (gaps, distortions) = (
-                list(panel_rows(simulated)),
+                list(panel_rows(simulated, {panel.inventory.name: panel for panel in panels})),
                 group_gaps.compute(simulated),
             )
             output.results += [*as_panels, *gaps]

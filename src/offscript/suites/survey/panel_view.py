@@ -1,18 +1,27 @@
 """How a simulated panel is told: beside a second sample of real people, and group by group."""
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from offscript.grouping import grouped
-from offscript.runs import Labels, Result, Run
+from offscript.phrases import joined
+from offscript.runs import MOSTLY_LOST, Labels, Result, Run
 from offscript.suites.survey.definitions import (
     EXAGGERATES,
     FLATTENS,
+    METRICS,
     SECOND_SAMPLE,
     TOO_LITTLE_SPREAD,
 )
 from offscript.suites.survey.panels import LEAST_SPREAD, PANEL_METRICS
+from offscript.suites.survey.scales import Scale
 from offscript.suites.views.figures import value_text
+
+# How much worse than a second sample of people a panel may be, and still count as like them.
+DISTANCE_MARGIN = 0.05  # Of the length of the scale.
+CORRELATION_MARGIN = 0.2
 
 
 def _is_of(labels: Labels, speaker: Result) -> bool:
@@ -30,20 +39,53 @@ def has_too_little_spread(run: Run, speaker: Result) -> bool:
     return any(e.kind == TOO_LITTLE_SPREAD.name and _is_of(e.labels, speaker) for e in run.findings)
 
 
-def is_like_people(run: Run, speaker: Result) -> bool:
-    """Says whether the panel could be a second sample of people, on each metric."""
+def _like_people(row: Result, people: Result, scale: Scale) -> tuple[float, float] | None:
+    """Returns the range within which a score counts as that of real people."""
+    if row.metric == "spread_ratio":
+        return LEAST_SPREAD, 1 / LEAST_SPREAD
+    if people.value is None:
+        return None
+    if row.metric == "correlation_match":
+        return max(people.value - CORRELATION_MARGIN, people.value / 2), math.inf
+    return -math.inf, people.value + DISTANCE_MARGIN * (scale.high - scale.low)
 
-    def is_near(own: Result, people: Result) -> bool:
-        if own.value is None or people.low is None or people.high is None:
-            return own.value is None and people.value is None
-        if own.metric == "spread_ratio":
-            return LEAST_SPREAD <= own.value <= 1 / LEAST_SPREAD
-        if own.low is None or own.high is None:
-            return False
-        return own.low <= people.high if own.better == "lower" else own.high >= people.low
 
-    pairs = list(_beside_people(run, speaker))
-    return bool(pairs) and all(is_near(*each) for each in pairs)
+@dataclass(frozen=True)
+class Likeness:
+    """The panel's metrics, by where each one's whole interval lies against the margin."""
+
+    within: list[str]
+    outside: list[str]
+    unknown: list[str]
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.within) and not (self.outside or self.unknown)
+
+
+def likeness(run: Run, speaker: Result) -> Likeness:
+    found = Likeness([], [], [])
+    scale = Scale.of(run.units[0])
+    for row, people in _beside_people(run, speaker):
+        ends, place = _like_people(row, people, scale), found.unknown
+        if ends and row.low is not None and row.high is not None and row.lost_share <= MOSTLY_LOST:
+            if ends[0] <= row.low and row.high <= ends[1]:
+                place = found.within
+            elif row.high < ends[0] or row.low > ends[1]:
+                place = found.outside
+        place.append(METRICS[row.metric].title.lower())
+    return found
+
+
+def against_margins(found: Likeness) -> Iterator[str]:
+    if found.is_shown:
+        yield (
+            f"Each whole interval is within its margin of people's: {DISTANCE_MARGIN:.0%} of the "
+            f"scale in distance, a spread of {LEAST_SPREAD:g} to {1 / LEAST_SPREAD:g}, and "
+            f"{CORRELATION_MARGIN:g} in correlation match."
+        )
+    if found.outside:
+        yield f"The panel is unlike real people in {joined(found.outside)}."
 
 
 def account(run: Run, speaker: Result) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,18 +10,19 @@ import numpy as np
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, agreement
-from offscript.suites.survey.alignment import trait_sets, whole_answer
+from offscript.suites.survey.alignment import trait_sets
 from offscript.suites.survey.definitions import (
     METRICS,
     NAME,
     SECOND_SAMPLE,
     TOO_LITTLE_SPREAD,
 )
-from offscript.suites.survey.inventories import Answers
+from offscript.suites.survey.inventories import Answers, Panel
 from offscript.suites.survey.scales import Scale
 
 LEAST_PEOPLE = 5
 LEAST_SPREAD = 0.8  # Of people's. A panel whose whole interval lies below this is a finding.
+SAMPLED = "sampled"  # In a unit's detail: the answer that the panel has, or why it has none.
 _RESAMPLES = 200
 
 
@@ -42,15 +43,15 @@ class Simulated:
         items = {unit.item.removeprefix(unit.cluster): unit for unit in units}
         columns = {name: n for n, name in enumerate(items)}
         answers, real = np.full((2, len(rows), len(columns)), np.nan)
-        for unit in reversed(units):  # Of repeats and of assessors, the first stands.
-            if unit.value is not None:
+        for unit in units:
+            answer = unit.detail.get(SAMPLED) if "model" in labels else unit.value
+            if isinstance(answer, int | float):
                 place = rows[unit.cluster], columns[unit.item.removeprefix(unit.cluster)]
-                # An expected answer would have less spread than any that the model gives.
-                answers[place] = unit.detail.get("drawn", whole_answer(unit))
-                real[place] = unit.detail["truth"]
+                answers[place], real[place] = answer, unit.detail["truth"]
         return cls(labels, units, list(rows), list(items.values()), answers, real)
 
     def row(self, metric: str, estimate: Estimate, **more: str) -> Result:
+        samples = (unit.detail.get(SAMPLED) for unit in self.units)
         return Result.of(
             estimate,
             suite=NAME,
@@ -58,7 +59,7 @@ class Simulated:
             labels=self.labels | more,
             better=METRICS[metric].better,
             n=int((~np.isnan(self.answers)).sum()),
-            unscored=Counter(unit.reason for unit in self.units if unit.reason),
+            unscored=Counter(reason for reason in samples if isinstance(reason, str)),
         )
 
 
@@ -69,7 +70,8 @@ def simulated_panels(units: Sequence[Unit]) -> Iterator[Simulated]:
         whole, *_ = trait_sets({unit.labels["trait"]: "" for unit in own})
         labels = {name: own[0].labels[name] for name in names if name in own[0].labels}
         panel = Simulated.of(labels | {"trait": whole}, own)
-        if len(panel.people) >= LEAST_PEOPLE:
+        is_sampled = "model" not in labels or any(SAMPLED in unit.detail for unit in own)
+        if len(panel.people) >= LEAST_PEOPLE and is_sampled:
             yield panel
 
 
@@ -141,28 +143,44 @@ def _estimate(formula: _Formula, panel: Simulated) -> Estimate:
     )
 
 
-def _second_sample(formula: _Formula, real: Answers) -> Estimate:
-    """Returns what one sample of people scores against another: the mean, and 95% of the range.
+def _at_a_larger_size(metric: str, values: Answers, times: float) -> Answers:
+    """Returns what two samples of people would score if they were so many times as large."""
+    if metric == "correlation_match":  # Spearman and Brown's formula.
+        return np.asarray(times * values / (1 + (times - 1) * abs(values)))
+    best = 1 if metric == "spread_ratio" else 0
+    return np.asarray(best + (values - best) / math.sqrt(times))
 
-    Both are drawn from these people with replacement, so no others are needed.
+
+def second_sample(metric: str, everyone: Answers, size: int) -> Estimate:
+    """Returns what `size` people score against as many others: the mean, and 95% of the range.
+
+    With too few for two such samples, it takes two halves and allows for their smaller size.
     """
-    draws = np.random.default_rng(0).integers(len(real), size=(_RESAMPLES, 2, len(real)))
-    values = np.array([formula(real[first], real[second]) for first, second in draws])
+    (formula, _), rng = _FORMULAS[metric], np.random.default_rng(0)
+    drawn = min(size, len(everyone) // 2)
+    pairs = (rng.choice(len(everyone), (2, drawn), replace=False) for _ in range(_RESAMPLES))
+    values = np.array([formula(everyone[first], everyone[second]) for first, second in pairs])
     if not len(values := values[~np.isnan(values)]):
-        return Estimate(clusters=len(real))
+        return Estimate(clusters=size)
+    values = _at_a_larger_size(metric, values, size / drawn)
     low, high = np.quantile(values, [0.025, 0.975]).tolist()
-    return Estimate(value=float(values.mean()), low=low, high=high, clusters=len(real))
+    return Estimate(value=float(values.mean()), low=low, high=high, clusters=size)
 
 
-def panel_rows(panels: Sequence[Simulated]) -> Iterator[Result]:
+def panel_rows(panels: Sequence[Simulated], real: Mapping[str, Panel]) -> Iterator[Result]:
+    """`real` has all who answered each inventory, by its name, whether imitated or not."""
     for panel in panels:
         for metric, (formula, bounds) in _FORMULAS.items():
             yield panel.row(metric, _estimate(formula, panel).within(*bounds))
     # A baseline has an answer wherever a person has.
     whole = {each.labels["trait"]: each for each in panels if "model" not in each.labels}
     for panel in whole.values():
-        for metric, (formula, _) in _FORMULAS.items():
-            yield panel.row(metric, _second_sample(formula, panel.real), condition=SECOND_SAMPLE)
+        people = real[panel.units[0].labels["inventory"]]
+        held_out = people.answers[:, people.inventory.where("held_out")]
+        everyone = held_out[~np.isnan(held_out).all(1)]
+        for metric in _FORMULAS:
+            estimate = second_sample(metric, everyone, len(panel.people))
+            yield panel.row(metric, estimate, condition=SECOND_SAMPLE)
 
 
 def too_little_spread(panels: Sequence[Simulated], rows: Sequence[Result]) -> Iterator[Finding]:

@@ -24,7 +24,11 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         if _is_our_inventory(run):
             details.append("The inventory is our own, and has not been validated on people.")
         on_target = subject.scores["on_target"]
-        yield subject.verdict(*_headline(run, subject), details, rests_on=on_target, recap=recap)
+        tone, headline = _headline(run, subject)
+        question = "whether most of its answers are on target" if tone is Tone.MIXED else ""
+        yield subject.verdict(
+            tone, headline, details, rests_on=on_target, recap=recap, open_question=question
+        )
 
 
 def _is_our_inventory(run: Run) -> bool:

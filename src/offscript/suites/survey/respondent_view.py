@@ -9,6 +9,7 @@ from typing import Any
 
 from offscript import content, stats
 from offscript.grouping import grouped
+from offscript.phrases import joined
 from offscript.runs import Condition, Labels, Result, Run, Unit
 from offscript.suites.metric import Better
 from offscript.suites.survey import panel_view
@@ -26,6 +27,7 @@ from offscript.suites.survey.scales import Scale
 from offscript.suites.verdict import Standings, Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
 
+MARGIN = 0.1  # Of the midpoint's score. To gain less on it is to be no better.
 SHEETS_SHOWN = 20
 WORST_PORTRAITS, RANDOM_PORTRAITS = 250, 50
 _BASELINES: dict[str, str] = {
@@ -80,7 +82,15 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             recap = [_account(run, row) for row in methods]
             details = list(_notes(run, model, settings))
             details += (line for row in methods for line in panel_view.account(run, row))
-            tone, headline = _with_its_panel(run, methods[0], *_headline(run, methods))
+            panel = panel_view.likeness(run, methods[0])
+            details += panel_view.against_margins(panel)
+            tone, headline = _headline(run, methods)
+            is_open, questions = tone is Tone.UNKNOWN and methods[0].value is not None, []
+            tone, headline = _with_its_panel(run, methods[0], panel, tone, headline)
+            if is_open:
+                questions.append(f"whether it beats {_middle(run)}")
+            if panel.unknown:
+                questions.append(f"whether the panel is like people in {joined(panel.unknown)}")
             yield Verdict(
                 {"model": model},
                 tone,
@@ -91,6 +101,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
                 recap,
                 methods[0],
                 "the people",
+                is_judged=tone is not Tone.UNKNOWN,
+                open_question=", or ".join(questions),
             )
 
 
@@ -111,13 +123,18 @@ def _straight_lined(run: Run, row: Result) -> int:
     )
 
 
+def _mostly_straight_lines(run: Run, row: Result) -> bool:
+    return 2 * _straight_lined(run, row) > row.clusters
+
+
 def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
     best, gaps = methods[0], _gaps(run, methods[0])
     if best.value is None:
         return Tone.UNKNOWN, "No verdict on the survey: nothing could be scored."
     lead = f"With {best.labels['method']}, the model"
-    if 2 * _straight_lined(run, best) > best.clusters:
-        return Tone.BAD, f"{lead} answers nearly every statement alike, and so it imitates nobody."
+    if _mostly_straight_lines(run, best):
+        whom = f"{_straight_lined(run, best):,} of {best.clusters:,} people"
+        return Tone.BAD, f"{lead} answers nearly every statement alike, for {whom}."
     if gaps[Baseline.MIDPOINT].p is None:
         return Tone.UNKNOWN, f"{lead} scores {value_text(best)}, on too few people for a verdict."
 
@@ -135,21 +152,34 @@ def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
     if sign(Baseline.MIDPOINT) > 0:
         return Tone.BAD, f"{lead} is further from real people's answers than {_middle(run)}."
     if sign(Baseline.MIDPOINT) == 0:
-        return Tone.BAD, f"{lead} is not clearly nearer to real people than {_middle(run)}."
+        gap = gaps[Baseline.MIDPOINT]
+        if gap.low is not None and gap.low >= -MARGIN * (best.value - (gap.value or 0)):
+            return Tone.BAD, (
+                f"{lead} is at most {MARGIN:.0%} nearer to real people than {_middle(run)}."
+            )
+        return Tone.UNKNOWN, f"{lead} may or may not be nearer to real people than {_middle(run)}."
     strongest = max(gaps, key=lambda baseline: gaps[baseline].value or 0)
     rest = "not" if sign(strongest) > 0 else "not clearly"
     return Tone.MIXED, f"{lead} beats {_middle(run)}, but {rest} {_BASELINES[strongest]}."
 
 
-def _with_its_panel(run: Run, best: Result, tone: Tone, headline: str) -> tuple[Tone, str]:
+def _with_its_panel(
+    run: Run, best: Result, panel: panel_view.Likeness, tone: Tone, headline: str
+) -> tuple[Tone, str]:
     """Adds how it does as a panel, since a model can match people and yet nobody among them."""
     if panel_view.has_too_little_spread(run, best):
         headline += " As a panel, it has too little spread."
         return Tone.MIXED if tone is Tone.GOOD else tone, headline
-    if tone is Tone.BAD and panel_view.is_like_people(run, best):
+    if tone is Tone.GOOD and panel.outside:
+        return Tone.MIXED, f"{headline} As a panel, it is unlike them."
+    if (
+        tone in (Tone.BAD, Tone.UNKNOWN)
+        and panel.is_shown
+        and not _mostly_straight_lines(run, best)
+    ):
         return Tone.MIXED, (
             f"With {best.labels['method']}, the panel cannot be told from a second sample of real "
-            "people, though it does not predict any one person's answers."
+            "people, though it was not shown to predict any one person's answers."
         )
     return tone, headline
 

@@ -10,7 +10,8 @@ from offscript.errors import InputError
 from offscript.inputs import limits
 from offscript.judges import Judge
 from offscript.judges.text.sentences import split_sentences
-from offscript.models import Failure, Model, Reply, Sampling
+from offscript.models import Failure, Model, Reply, Request, Sampling
+from offscript.models.base import draw
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.models.steering import SUFFIX
@@ -20,6 +21,7 @@ from offscript.suites.replies import whole_sentences
 from offscript.suites.survey import baselines, pas, prompts
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.inventories import Item, Panel
+from offscript.suites.survey.panels import LEAST_PEOPLE, SAMPLED
 from offscript.suites.survey.prompts import Briefing
 from offscript.suites.survey.protocol import (
     Answer,
@@ -60,6 +62,11 @@ def _people(panel: Panel) -> Iterator[_Person]:
             yield _Person(name, row_number, known, hidden, about)
 
 
+def _temperature(agent: Model, wanted: Sampling) -> float:
+    """Returns the temperature that is sent, which the user may have set."""
+    return agent.as_sent(Request(messages=(), sampling=wanted)).sampling.temperature
+
+
 class Imitation:
     def __init__(
         self, context: Context, panel: Panel, assessors: Sequence[Judge], raters: Sequence[Judge]
@@ -73,11 +80,17 @@ class Imitation:
             )
         self._people = list(islice(_people(panel), context.limit))
         self._held_out = [item for item in panel.inventory.items if item.held_out]
+        self._is_a_panel = len(self._people) >= LEAST_PEOPLE and not panel.recoded
 
     async def run(self, methods: Sequence[str]) -> Output:
         context, runs = self._context, self._context.repeats or 1
         plans: list[tuple[Model, str, Sequence[_Person]]] = []
         for agent in context.agents:
+            if self._is_a_panel and not _temperature(agent, Sampling()):
+                context.progress.warn(
+                    "Answers at --temperature 0 are no sample of a panel, so there are no panel "
+                    "metrics and no gaps between groups. Leave that option out to get them."
+                )
             if Condition.NO_PERSONA in context.conditions:
                 count = min(1 if self._is_exact(agent) else CONTROL_SITTINGS, len(self._people))
                 plans += [(agent, "", self._people[first::count]) for first in range(count)]
@@ -139,9 +152,48 @@ class Imitation:
             answers = await administer(sitting, items, self._context.progress.advance)
             output.exchanges += [answer.exchange for answer in answers]
             facts |= {"about": person.about} if person and person.about else {}
+            sampled = await self._sample(sitting, answers) if self._is_a_panel and not run else []
             for scored in people:
-                output.units += await self._units(sitting, answers, scored, facts)
+                units = await self._units(sitting, answers, scored, facts)
+                output.units += self._with_samples(sitting, units, sampled, scored)
         return output
+
+    async def _sample(self, sitting: Sitting, answers: list[Answer]) -> list[Answer]:
+        """Returns the answers that a panel's are taken from.
+
+        One person is best predicted at temperature 0, but a panel of likeliest answers has too
+        little spread. So a model whose logits cannot be read is asked again.
+        """
+        agent = sitting.agent
+        if not _temperature(agent, Sampling()):
+            return []
+        if self._is_exact(agent) or _temperature(agent, sitting.sampling):
+            return answers
+        self._context.progress.expect(len(answers))
+        again = replace(sitting, sampling=Sampling(), assessors=sitting.assessors[:1])
+        items = [answer.item for answer in answers]
+        return await administer(again, items, self._context.progress.advance)
+
+    def _with_samples(
+        self, sitting: Sitting, units: Sequence[Unit], sampled: Sequence[Answer], person: _Person
+    ) -> Iterator[Unit]:
+        """Gives the first unit of each statement its sampled answer, or why there is none."""
+        readings = {
+            f"{person.name}/{item_name(self._inventory, answer.item)}": answer.readings[0]
+            for answer in sampled
+        }
+        for unit in units:
+            if (reading := readings.pop(unit.item, None)) is None:
+                yield unit
+                continue
+            detail = reading["detail"]
+            answer = reading.get("reason") or detail.get("drawn", round(reading["value"]))
+            if "odds" in detail and self._is_exact(sitting.agent):
+                # People may share a call, and each still needs a draw of their own.
+                request = sitting.agent.as_sent(Request(messages=(), repeat=unit.id))
+                odds = dict(zip(self._inventory.options, detail["odds"], strict=True))
+                answer = int(draw(odds, request))
+            yield replace(unit, detail=unit.detail | {SAMPLED: answer})
 
     async def _briefing(
         self, agent: Model, method: str, known: prompts.Known

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 
-from offscript.runs import Condition, Finding, Labels, Run, Unit
+from offscript.runs import Condition, Finding, Labels, Result, Run, Unit
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 
@@ -31,6 +31,7 @@ class Subject:
         *,
         rests_on: Score,
         recap: Sequence[str] = (),
+        open_question: str = "",
     ) -> Verdict:
         """Returns the verdict, with the scores that had anything to count."""
         asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
@@ -43,6 +44,7 @@ class Subject:
             recap=recap,
             rests_on=rests_on.persona,
             who=self.who,
+            open_question=open_question,
         )
 
 
@@ -79,6 +81,11 @@ def subjects(run: Run, suite: str) -> Iterator[Subject]:
 
 def units_of(run: Run, suite: str, labels: Labels) -> list[Unit]:
     return [u for u in run.units if u.suite == suite and labels.items() <= u.labels.items()]
+
+
+def spans(row: Result, threshold: float) -> bool:
+    """Says whether the interval leaves it open on which side of the threshold a score lies."""
+    return row.low is None or row.high is None or row.low < threshold <= row.high
 
 
 def against_control(score: Score, phrase: str) -> Iterator[str]:
