@@ -27,7 +27,9 @@ def _by_name() -> dict[str, list[tzinfo]]:
         seasons = (zone.tzname(datetime(2025, month, 15)) or "" for month in (1, 7))
         for name in {key, key.rpartition("/")[2], *filter(str.isalpha, seasons)}:
             found[plain(name)].append(zone)
-    usual = {name: [ZoneInfo(key)] for key, names in _AMERICAN.items() for name in names}
+    usual: dict[str, list[tzinfo]] = {
+        name: [ZoneInfo(key)] for key, names in _AMERICAN.items() for name in names
+    }
     return {**found, **usual, **{name: [UTC] for name in ("utc", "gmt", "z")}}
 
 

@@ -77,7 +77,7 @@ def _unscored(cells: Sequence[Result | None]) -> str:
 def _reasons(table: WideTable, assessment: Assessment) -> dict[str, list[str | None]]:
     """Returns, for each cell, why its score does not count."""
     return {
-        name: [row and assessment.why_not_counted(row) for row in own]
+        name: [assessment.why_not_counted(row) if row else None for row in own]
         for name, own in table.rows.items()
     }
 
