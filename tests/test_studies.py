@@ -189,7 +189,10 @@ def test_every_form_of_a_list_gives_the_same_personas():
         Path("cast", name).write_text(persona.model_dump_json(exclude_defaults=True))
     Path("cast/README.md").write_text("Three test personas, all fiction.")
     for source in ("a.csv", "b.csv", "c.jsonl", "d.yaml", "e.json", "cast"):
-        assert offscript.show("persona", source) == [each.as_dict() for each in expected], source
+        shown = offscript.show(
+            "persona", source, persona_column=None if source == "cast" else "age"
+        )
+        assert shown == [each.as_dict() for each in expected], source
 
 
 def test_a_list_is_never_taken_for_one_persona(cli):
@@ -225,7 +228,7 @@ def test_a_trait_in_another_spelling_is_a_target_or_an_error_and_never_sent():
         "likes": ["a", "b"],
     }
     Path("a.jsonl").write_text(json.dumps(entry | {"traits": {"openness": "high"}}))
-    shown = offscript.show("persona", "a.jsonl")
+    shown = offscript.show("persona", "a.jsonl", persona_column="likes")
     assert shown["traits"] == {"openness": "high", "extraversion": "low", "neuroticism": 2}
     assert shown["description"] == "A fiction.\nlikes: a, b"
     Path("a.jsonl").write_text(json.dumps(entry | {"agreeablenes": "low"}))

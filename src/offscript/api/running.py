@@ -44,7 +44,8 @@ def check(
     if size not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
     with carried_over(earlier, common) as (common, recorded):
-        personas = read_personas([read_persona(needed(persona, "persona"))], common.rules)
+        persona = read_persona(needed(persona, "persona"), common.persona_column)
+        personas = read_personas([persona], common.rules)
         suites, left_out = list(map(suite_to_run, names)), list[str]()
         if not suites:
             (only,) = personas.values()
@@ -89,7 +90,7 @@ def run(
         raise InputError(unknown("option", strange[0], known))
     own = {name: options.pop(name) for name in chosen.settings.model_fields if name in options}
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
-    personas = read_personas(listed(persona), common.rules)
+    personas = read_personas(listed(persona), common.rules, common.persona_column)
     if common.rules and not personas:
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
@@ -140,6 +141,6 @@ def _run_own_command(
 ) -> Run:
     """Runs a suite that tests no model, and so has a command of its own name."""
     suite = suite_named(name)
-    personas = read_personas(map(read_persona, listed(persona)))
+    personas = read_personas(read_persona(one, common.persona_column) for one in listed(persona))
     job = suite.job(personas, suite.settings.parse(settings))
     return execute([job], common, {"command": name})
