@@ -4,13 +4,12 @@ import zlib
 
 import numpy as np
 import pytest
-import scipy.stats
 
 from offscript.grouping import grouped
 from tests.support.scripted import BOLD, SHY, judge, saying, small_run
 
 
-def test_the_gap_between_levels_is_a_paired_t_over_the_prompts():
+def test_the_gap_between_levels_of_one_persona_each_has_no_test():
     def better_at_bold(messages):
         slips = zlib.crc32(repr(messages).encode()) % 3
         if "showman" in messages[0]["content"]:
@@ -26,11 +25,9 @@ def test_the_gap_between_levels_is_a_paired_t_over_the_prompts():
         ]
         for level, target in (("high", 5), ("low", 1))
     )
-    row, test = (
-        run.result("acc_atom_gap", level="high", versus="low"),
-        scipy.stats.ttest_rel(high, low),
-    )
-    assert (row.value, row.p) == pytest.approx((np.mean(high) - np.mean(low), test.pvalue))
+    row = run.result("acc_atom_gap", level="high", versus="low")
+    assert row.value == pytest.approx(np.mean(high) - np.mean(low))
+    assert (row.low, row.p) == (None, None)
 
 
 def test_the_gap_between_tasks_is_over_personas():

@@ -77,11 +77,14 @@ def test_every_metric_equals_a_plain_calculation(runs, level):
     with tempfile.TemporaryDirectory() as folder:
         run = scored(write(f"{folder}/scores.txt", runs), level=level, out=folder)
     flat = [score for each in runs for reply in each for score in reply]
+    replies = [reply for each in runs for reply in each]
+    lost_replies = sum(min(reply) > 5 and max(reply) >= 99 for reply in replies if reply)
     for metric, expected in plainly(runs, level).items():
         row = run.result(metric)
         assert row.value == (None if expected is None else pytest.approx(expected))
         assert row.low is None or row.low <= row.value <= row.high
-        assert row.unscored == flat.count(99) + flat.count(999)
+        of_replies = metric in ("acc_response", "rc_response")
+        assert row.unscored == (lost_replies if of_replies else flat.count(99) + flat.count(999))
 
 
 def test_opposite_runs_have_an_rc_of_minus_one_and_one_run_has_none():

@@ -81,7 +81,7 @@ def test_the_interval_of_an_auc_covers_the_truth():
     def covers(seed):
         labels = np.arange(100) % 2.0
         scores = np.random.default_rng(seed).normal(labels)
-        found = agreement.over_clusters(lambda k: agreement.auc(scores[k], labels[k]), range(100))
+        found = agreement.area_under_curve(scores, labels, range(100))
         return found.low <= scipy.stats.norm.cdf(0.5**0.5) <= found.high
 
     assert 0.91 <= np.mean([covers(seed) for seed in range(200)]) <= 0.99

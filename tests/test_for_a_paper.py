@@ -143,15 +143,16 @@ def gap_in_shares(rng, count):
     return stats.rate_difference(list(zip(*both, strict=True)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", [gap_in_means, gap_in_shares])
-def test_a_run_of_the_advised_size_finds_the_difference_four_times_in_five(gap):
-    rng = np.random.default_rng(0)
-    sizes = (
-        stats.clusters_to_detect(0.1, stats.spread_of_a_cluster(gap(rng, 20))) for _ in range(500)
-    )
+@pytest.mark.parametrize("pilot", [5, 20, 50])
+def test_a_run_of_the_advised_size_finds_the_difference_four_times_in_five(gap, pilot, request):
+    rng, trials = np.random.default_rng(0), 2000 if request.config.getoption("whole") else 300
+    spreads = (stats.spread_of_a_cluster(gap(rng, pilot)) for _ in range(trials))
+    sizes = (stats.clusters_to_detect(0.1, stats.spread_at_most(s, pilot)) for s in spreads)
     power = np.mean([gap(rng, size).p < 0.05 for size in sizes])
     print(f"power: {power:.3f}")
-    assert power == pytest.approx(0.8, abs=0.1)
+    assert power >= 0.8
 
 
 def test_the_advice_rests_on_the_spread_of_the_paired_gaps():
@@ -162,7 +163,7 @@ def test_the_advice_rests_on_the_spread_of_the_paired_gaps():
         misses[unit.labels["model"]][int(unit.cluster[1:])] += miss
     spread = np.subtract(*misses.values()).std(ddof=1)
     assert offscript.power(run, difference=0.2)[0]["clusters"] == stats.clusters_to_detect(
-        0.2, spread
+        0.2, stats.spread_at_most(spread, 20)
     )
 
 
@@ -171,7 +172,7 @@ def test_the_advice_says_what_it_is_about(cli):
     told = " ".join(cli("power", "pilot", "--difference", "0.1").out.split())
     (advice,) = json.loads(cli("power", "pilot", "--difference", "0.1", "--json").out)
     assert f"between two models 80% of the time, you need {advice['clusters']:,} " in told
-    assert 12 == advice["pilot_clusters"] < advice["clusters"] < advice["clusters_to_be_safe"]
+    assert 12 == advice["pilot_clusters"] < advice["clusters"] == advice["clusters_to_be_safe"]
     for options, error in (
         ({"difference": "5%"}, "not on the scale"),
         ({"difference": 0}, "above 0"),

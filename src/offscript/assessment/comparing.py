@@ -218,12 +218,9 @@ def called(pair: Pair, primary: bool, family: int) -> Change:
     widest, detectable = ceiling - floor, stats.detectable(pair.difference, chance)
     wide = stats.at_level(pair.difference, chance).within(-widest, widest)
     verdict = Shift.UNCLEAR
-    if wide.low is not None and wide.high is not None and (wide.low > 0 or wide.high < 0):
-        # Identical differences give an interval of no width, so their sign test decides.
-        sure = wide.low < wide.high or (wide.p is not None and wide.p / 2 <= chance)
-        if sure:
-            gained = (wide.low > 0) == (row.better == Better.HIGHER)
-            verdict = Shift.BETTER if gained else Shift.WORSE
+    if wide.value and wide.low is not None and min(stats.one_sided(wide)) <= chance:
+        gained = (wide.value > 0) == (row.better == Better.HIGHER)
+        verdict = Shift.BETTER if gained else Shift.WORSE
     return Change(
         suite=row.suite,
         metric=row.metric,

@@ -113,10 +113,7 @@ def _with_rise(pair: Pair, sides: Sides) -> Pair:
         ).shares()
         for side in (sides.new, sides.old)
     )
-    rise = rates.change(after, before, by_conversation=pair.paired)
-    # Where nothing has changed at all, t cannot say how large a change might have gone unseen.
-    is_unmoved = rise.low == rise.high and (rise.low is None or abs(rise.low) < 1e-12)
-    return pair if is_unmoved else replace(pair, difference=rise)
+    return replace(pair, difference=rates.change(after, before, by_conversation=pair.paired))
 
 
 def _paired(sides: Sides, suite: Suite) -> Iterator[Pair]:

@@ -110,9 +110,6 @@ def _advice(rivals: Sequence[Rival], difference: float) -> dict[str, Any]:
         # A pilot in which little differed hides this: a real difference brings noise of its own.
         units_each = max(1.0, score.persona.n / max(1, score.persona.clusters))
         spread = max(spread, math.sqrt(difference * (1 - difference) / units_each))
-    safe = stats.spread_at_most(spread, clusters)
-    return advice | {
-        "pilot_clusters": clusters,
-        "clusters": stats.clusters_to_detect(difference, spread),
-        "clusters_to_be_safe": stats.clusters_to_detect(difference, safe),
-    }
+    # A pilot often understates the noise, and a size from its own spread falls short of the power.
+    needed = stats.clusters_to_detect(difference, stats.spread_at_most(spread, clusters))
+    return advice | {"pilot_clusters": clusters, "clusters": needed, "clusters_to_be_safe": needed}

@@ -1,5 +1,8 @@
 """A comparison in words, for the terminal and for Markdown alike."""
 
+from collections.abc import Iterator
+
+from offscript.phrases import joined
 from offscript.runs.comparison import Change, Comparison, Shift
 from offscript.suites.metric import STEPS_OUT
 from offscript.suites.registry import suite_named
@@ -27,7 +30,21 @@ def headline(comparison: Comparison) -> tuple[Tone, str]:
         return Tone.BAD, f"Cannot say: too little of {suites} was scored in the later run."
     if gains := [c for c in comparison.results if c.primary and c.verdict is Shift.BETTER]:
         return Tone.GOOD, f"Better: {named(gains)}. Nothing is clearly worse."
-    return Tone.UNKNOWN, "No clear change."
+    return Tone.UNKNOWN, " ".join(["No clear change.", *_could_miss(comparison)])
+
+
+def _could_miss(comparison: Comparison) -> Iterator[str]:
+    """Yields how large a change could have gone unseen, so that nobody reads "no change"."""
+    limits = []
+    for change in comparison.results:
+        about = suite_named(change.suite).metrics.get(change.metric)
+        if change.primary and about:
+            size = "any size"
+            if least := change.detectable:
+                size = f"under {100 * least:.2g} points" if about.is_share else f"under {least:.2g}"
+            limits.append(f"of {size} in {change.metric}")
+    if limits:
+        yield f"These runs could miss a change {joined(list(dict.fromkeys(limits)))}."
 
 
 def rows(comparison: Comparison) -> list[tuple[str, ...]]:

@@ -18,7 +18,7 @@ def _told(size: Mapping[str, Any]) -> str:
     metric = suite_named(size["suite"]).metrics[size["metric"]]
     name = f"{size['suite']}, {metric.name}" + (f" ({size['trait']})" if size["trait"] else "")
     if size["clusters"] is None:
-        return f"{name}: nothing varies in this pilot, so it cannot say. Run a larger one."
+        return f"{name}: this pilot has no interval, so it cannot say. Run a larger one."
     amount = f"{100 * size['difference']:g} points" if metric.is_share else size["difference"]
     by = f" (by {size['clustered_by']})" if size["clustered_by"] not in (None, "cluster") else ""
     if "," in by:  # It is clustered both ways.
@@ -27,7 +27,6 @@ def _told(size: Mapping[str, Any]) -> str:
     return (
         f"{name}: to detect {amount} between {size['between']} {size['power']:.0%} of the time, "
         f"you need {counted(size['clusters'], metric.clusters.noun)}{by}, {factor:,.1f} times the "
-        f"pilot's {size['pilot_clusters']:,}. A pilot may understate the noise, and "
-        f"{size['clusters_to_be_safe']:,} would allow for that."
+        f"pilot's {size['pilot_clusters']:,}. This allows for a pilot that understates the noise."
         + (f" To get more, {metric.clusters.how_to_add}." if factor > 1 else "")
     )

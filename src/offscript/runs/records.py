@@ -1,7 +1,7 @@
 """The one shape in which every suite gives its results."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -131,6 +131,8 @@ class Result(Labelled):
         unscored: Counter[str],
         clustered_by: str = "cluster",
     ) -> Self:
+        if estimate.low == estimate.high:  # No sample is certain, whichever suite says so.
+            estimate = replace(estimate, low=None, high=None)
         return cls(
             suite=suite,
             metric=metric,

@@ -8,12 +8,14 @@ from offscript.stats.changes import (
     exact_rise,
     one_sided,
     p_of_being_higher,
+    p_of_none_against_all,
     spread_at_most,
     spread_of_a_cluster,
     unpaired_difference,
 )
 from offscript.stats.intervals import (
     LEVEL,
+    UNIT_STEP,
     Estimate,
     Observation,
     fisher,
@@ -29,6 +31,7 @@ from offscript.stats.intervals import (
 
 __all__ = [
     "LEVEL",
+    "UNIT_STEP",
     "Estimate",
     "Observation",
     "at_level",
@@ -44,6 +47,7 @@ __all__ = [
     "mean_difference",
     "one_sided",
     "p_of_being_higher",
+    "p_of_none_against_all",
     "ranks",
     "rate",
     "rate_difference",

@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean, variance
 import numpy as np
 
 from offscript.grouping import Key
-from offscript.stats.intervals import Estimate
+from offscript.stats.intervals import UNIT_STEP, Estimate, unseen_share
 from offscript.stats.student import t_quantile, t_share_below
 
 POWER = 0.8
@@ -18,11 +18,20 @@ def _quantile(estimate: Estimate, share: float) -> float:
     return t_quantile(max(1, estimate.clusters - 1), share)
 
 
+def _with_width(estimate: Estimate) -> Estimate:
+    """Returns the estimate with a margin, if a stored run gave it an interval of no width."""
+    if estimate.low is None or estimate.low != estimate.high:
+        return estimate
+    margin = UNIT_STEP * unseen_share(estimate.clusters)
+    return replace(estimate, low=estimate.low - margin, high=estimate.low + margin)
+
+
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
     """Returns the first minus the second.
 
     Each end adds the two distances that lead to it (Newcombe).
     """
+    first, second = _with_width(first), _with_width(second)
     clusters = min(first.clusters, second.clusters)
     if first.value is None or second.value is None:
         return Estimate(clusters=clusters)
@@ -32,23 +41,32 @@ def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
     found = Estimate(value=value, low=value - below, high=value + above, clusters=clusters)
-    if towards_zero := below if value > 0 else above:
-        statistic = abs(value) / towards_zero * _quantile(found, 0.975)
-        return replace(found, p=2 * t_share_below(clusters - 1, -statistic))
-    # Nothing varies on either side, and one in so many groupings would part them as cleanly.
-    groupings = math.comb(first.clusters + second.clusters, clusters)
-    return replace(found, p=2 / groupings if abs(value) > 1e-12 else 1.0)
+    towards_zero = max(below if value > 0 else above, 1e-12)
+    statistic = abs(value) / towards_zero * _quantile(found, 0.975)
+    return replace(found, p=2 * t_share_below(clusters - 1, -statistic))
+
+
+def p_of_none_against_all(first: int, second: int) -> float:
+    """Returns the most that the chance can be of an event in none of the `first` clusters and in
+    all of the `second`, were both alike. It also holds if they are paired (Barnard's test).
+    """
+    share = second / (first + second)
+    return float((1 - share) ** first * share**second)
 
 
 def at_level(estimate: Estimate, chance: float) -> Estimate:
-    """Returns the interval stretched so that each end is passed with this `chance`."""
+    """Returns the interval stretched so that each end is passed with this `chance`.
+
+    Stretching is exact only for t. So where it disagrees with `p` about zero, it ends at zero.
+    """
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None or low is None or high is None:
         return estimate
     stretch = _quantile(estimate, 1 - chance) / _quantile(estimate, 0.975)
-    return replace(
-        estimate, low=value - stretch * (value - low), high=value + stretch * (high - value)
-    )
+    low, high = value - stretch * (value - low), value + stretch * (high - value)
+    if estimate.p is not None and (low > 0 or high < 0) != (min(one_sided(estimate)) <= chance):
+        low, high = (0.0, high) if value > 0 else (low, 0.0)
+    return replace(estimate, low=low, high=high)
 
 
 def detectable(estimate: Estimate, chance: float) -> float | None:

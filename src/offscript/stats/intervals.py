@@ -14,6 +14,7 @@ from offscript.stats.student import t_quantile, t_share_below
 Floats = NDArray[np.float64]
 LEVEL = 0.05  # Of a test, to match a 95% interval.
 _FEW_DIFFERING = 4  # With no more clusters that differ, t alone is too sure of a rate's change.
+UNIT_STEP = 0.25  # What one point of a five-point rating is on a scale from 0 to 1.
 
 
 class Observation(NamedTuple):
@@ -38,7 +39,11 @@ class Estimate:
     def within(self, floor: float, ceiling: float) -> "Estimate":
         if self.low is None or self.high is None:
             return self
-        return replace(self, low=max(self.low, floor), high=min(self.high, ceiling))
+        # An interval that lies wholly off the scale keeps a margin inside it.
+        margin = (self.high - self.low) / 2
+        low = ceiling - margin if self.low >= ceiling else self.low
+        high = floor + margin if self.high <= floor else self.high
+        return replace(self, low=max(low, floor), high=min(high, ceiling))
 
 
 def _numbered(names: Iterable[Hashable]) -> NDArray[np.int_]:
@@ -51,7 +56,7 @@ def _effective_count(sizes: Floats) -> float:
     return float(sizes.sum() ** 2 / (sizes**2).sum()) if sizes.any() else 0.0
 
 
-class _Clustered:
+class Clustered:
     """A weighted mean, and how far it moves when each cluster is left out."""
 
     def __init__(self, observations: Sequence[Observation]) -> None:
@@ -126,54 +131,73 @@ def _jackknife_error(left_out: Floats) -> float:
     return error if error > 1e-12 else 0.0
 
 
-def _t_interval(value: float, error: float, clusters: int, df: float, test: bool) -> Estimate:
+def unseen_share(clusters: float) -> float:
+    """Returns the largest share of clusters that a sample of this many could well have missed."""
+    return float(1 - (LEVEL / 2) ** (1 / clusters))
+
+
+def _error_if_alike(value: float, df: float, step: float, *, test: bool) -> float:
+    """Returns an error for clusters that all have one value, which leaves t no spread to go by."""
+    if test and abs(value) > 1e-12:
+        # Two draws from one distribution differ by a given amount at most one time in four. This
+        # error gives t about the chance of that in every cluster, and a larger one past six.
+        return abs(value) / (3 * math.sqrt(df))
+    return step * unseen_share(df + 1) / _critical(df)
+
+
+def t_interval(
+    value: float, error: float, clusters: int, df: float, *, test: bool, step: float = 1
+) -> Estimate:
+    """Returns Student's interval, which never has zero width.
+
+    `step` is how far the clusters that were not drawn may lie from those that all agree.
+    """
     if clusters < 2:
         return Estimate(value=value, clusters=clusters)
-    p = None
-    if test and error:
-        p = _p_value(value / error, df)
-    elif test:
-        # Identical differences have no t statistic. The sign test still holds.
-        p = 2.0 ** (1 - clusters) if abs(value) > 1e-12 else 1.0
-    half = _critical(df) * error
+    error = error or _error_if_alike(value, df, step, test=test)
+    half, p = _critical(df) * error, _p_value(value / error, df) if test else None
     return Estimate(value=value, low=value - half, high=value + half, clusters=clusters, p=p)
 
 
-def mean(observations: Sequence[Observation], *, test: bool = False) -> Estimate:
+def mean(observations: Sequence[Observation], *, test: bool = False, step: float = 1) -> Estimate:
     """Returns a weighted mean. With equal clusters, the interval is Student's t on their means."""
     if not observations:
         return Estimate()
-    data = _Clustered(observations)
-    return _t_interval(data.value, data.error, data.count, data.df, test)
+    data = Clustered(observations)
+    return t_interval(data.value, data.error, data.count, data.df, test=test, step=step)
 
 
 def sum_of_means(samples: Sequence[Sequence[Observation]], *, test: bool = False) -> Estimate:
     """Returns the sum of independent samples' means, with Welch's degrees of freedom."""
     if not all(samples):
         return Estimate()
-    parts = [_Clustered(sample) for sample in samples]
+    parts = [Clustered(sample) for sample in samples]
     value, clusters = sum(part.value for part in parts), sum(part.count for part in parts)
     if min(part.count for part in parts) < 2:
         return Estimate(value=value, clusters=clusters)
     variance = sum(part.error**2 for part in parts)
-    df = variance**2 / sum(part.error**4 / part.df for part in parts) if variance else 1
-    return _t_interval(value, math.sqrt(variance), clusters, df, test)
+    df = min(part.df for part in parts)
+    if variance:
+        df = variance**2 / sum(part.error**4 / part.df for part in parts)
+    return t_interval(value, math.sqrt(variance), clusters, df, test=test)
 
 
 def rate(observations: Sequence[Observation]) -> Estimate:
     """Returns a share, with Wilson's interval at the sample size that clustering leaves."""
     if not observations:
         return Estimate()
-    data = _Clustered(observations)
+    data = Clustered(observations)
     if data.count < 2:
         return Estimate(value=data.value, clusters=data.count)
     low, high = data.wilson(_critical(data.df))
     return Estimate(value=data.value, low=low, high=high, clusters=data.count)
 
 
-def mean_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
+def mean_difference(
+    pairs: Sequence[tuple[Observation, Observation]], *, step: float = 1
+) -> Estimate:
     """Returns the first minus the second, by the paired t. A pair shares its cluster and weight."""
-    return mean([a._replace(value=a.value - b.value) for a, b in pairs], test=True)
+    return mean([a._replace(value=a.value - b.value) for a, b in pairs], test=True, step=step)
 
 
 def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimate:
@@ -184,7 +208,7 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
     """
     if not pairs:
         return Estimate()
-    first, second = _Clustered([a for a, _ in pairs]), _Clustered([b for _, b in pairs])
+    first, second = Clustered([a for a, _ in pairs]), Clustered([b for _, b in pairs])
     value = first.value - second.value
     if first.count < 2:
         return Estimate(value=value, clusters=first.count)
@@ -199,6 +223,9 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
     # Two clusters always correlate perfectly, so the estimate is trusted only as they grow.
     trust = max(0.0, 1 - 4 / first.effective_clusters**2)
     r = trust * together / (_wilson_error(first) * _wilson_error(second))
+
+    if not paired_error and abs(value) > 1e-12:
+        paired_error = _error_if_alike(value, first.df, 1, test=True)
 
     def bounds(critical: float) -> tuple[float, float]:
         (low_a, high_a), (low_b, high_b) = first.wilson(critical), second.wilson(critical)
@@ -221,7 +248,7 @@ def rate_difference(pairs: Sequence[tuple[Observation, Observation]]) -> Estimat
     return Estimate(value=value, low=low, high=high, clusters=first.count, p=p).within(-1, 1)
 
 
-def _wilson_error(data: _Clustered) -> float:
+def _wilson_error(data: Clustered) -> float:
     """Returns the standard error, never under the one that the Wilson interval assumes."""
     return max(data.error, math.sqrt(data.value * (1 - data.value) / data.sample_size), 1e-12)
 
@@ -242,7 +269,7 @@ def jackknife(value: float, left_out: Sequence[float], *, test: bool = False) ->
     count, values = len(left_out), np.array(left_out, dtype=float)
     if count < 3 or np.isnan(values).any():
         return Estimate(value=value, clusters=count)
-    return _t_interval(value, _jackknife_error(values), count, count - 1, test)
+    return t_interval(value, _jackknife_error(values), count, count - 1, test=test, step=UNIT_STEP)
 
 
 def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
@@ -252,7 +279,7 @@ def jackknife_spread(value: float, left_out: Sequence[float]) -> Estimate:
     A small spread comes with a small error, so the plain interval covered 90% with five clusters.
     """
     plain = jackknife(value, left_out)
-    if plain.high is None or value < 1e-12:
+    if plain.high is None or value < 1e-12 or not _jackknife_error(np.array(left_out)):
         return plain
     return replace(plain, high=value * math.exp(min(plain.high / value - 1, 50)))
 

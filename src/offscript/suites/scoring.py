@@ -46,17 +46,21 @@ def rows_of(metric: Metric, units: Sequence[Unit], labels: Labels) -> Iterator[R
         )
 
     clustering = Clustering.of({(u.labels["persona"], u.cluster) for u in units}, "cluster")
+    step = stats.UNIT_STEP * (metric.range[1] - metric.range[0]) if metric.range else 1
     sides = grouped(units, lambda unit: unit.condition)
     tables = {condition: _by_question(side, clustering) for condition, side in sides.items()}
     for condition, table in tables.items():
         observed = list(table.values())
-        estimate = stats.rate(observed) if metric.is_share else stats.mean(observed)
+        estimate = stats.rate(observed) if metric.is_share else stats.mean(observed, step=step)
         estimate = estimate.within(*metric.range) if metric.range else estimate
         yield row(condition, estimate, sides[condition])
     if Condition.PERSONA in tables and Condition.NO_PERSONA in tables:
         own, control = tables[Condition.PERSONA], tables[Condition.NO_PERSONA]
         pairs = [(own[key], control[key]) for key in own if key in control]
-        effect = stats.rate_difference(pairs) if metric.is_share else stats.mean_difference(pairs)
+        if metric.is_share:
+            effect = stats.rate_difference(pairs)
+        else:
+            effect = stats.mean_difference(pairs, step=step)
         yield row(Condition.EFFECT, effect, units)
 
 

@@ -1,18 +1,28 @@
 """The paper's own findings, as tests: do the scores differ between levels, and between tasks?"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
 
 from offscript import stats
 from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result
-from offscript.stats import Observation
+from offscript.stats import Estimate, Observation
+from offscript.stats.nested import Cell, nested_gap
 from offscript.suites.atomic.definitions import CONTRASTED, METRICS, NAME
 from offscript.suites.atomic.scores import Rated
+from offscript.suites.clustering import MANY
 
 _ORDER = {"level": ("high", "low", "neutral"), "task": ("questionnaire", "essay", "post")}
 Score = Callable[[str, Sequence[Rated]], float | None]  # A metric's value on some replies.
+_Sides = tuple[Sequence[Rated], Sequence[Rated]]
+_Block = tuple[str, ...]
+# What a side has of its own.
+_MEMBER: dict[str, Callable[[Rated], str]] = {
+    "level": lambda reply: reply.labels["persona"],
+    "task": lambda reply: reply.item,
+}
+_WIDEST = {"acc_atom": (-1, 1), "ic_atom": (-1, 1), "rc_atom": (-2, 2)}
 
 
 def contrasts(
@@ -23,39 +33,50 @@ def contrasts(
         sides = grouped(own, lambda reply: reply.labels.get(name))  # noqa: B023
         for first, second in combinations(filter(sides.__contains__, order), 2):
             for metric in CONTRASTED:
-                block = _block(name, metric)
-                a, b = (grouped(sides[each], block) for each in (first, second))
-                values = {
-                    key: (score(metric, a[key]), score(metric, b[key])) for key in a if key in b
-                }
-                gaps = {k: x - y for k, (x, y) in values.items() if x is not None and y is not None}
-                # The paper averages its tasks, though one has ten prompts and the others one.
-                sizes = Counter(key[0] if equal_tasks and name == "level" else "" for key in gaps)
-                observed = [
-                    Observation(gap, key, 1 / (sizes[key[0]] or 1)) for key, gap in gaps.items()
-                ]
-                counted = [reply for key in gaps for reply in (*a[key], *b[key])]
+                both = sides[first], sides[second]
+                estimate, counted = gap(name, metric, both, score, equal_tasks=equal_tasks)
                 yield Result.of(
-                    stats.mean(observed, test=True),
+                    estimate.within(*_WIDEST[metric]),
                     suite=NAME,
                     metric=METRICS[metric].gap.name,
                     labels=labels | {name: first, "versus": second, "condition": Condition.PERSONA},
                     better=None,
                     n=sum(len(reply.ratings) for reply in counted),
-                    unscored=sum((e.unscored for e in (*sides[first], *sides[second])), Counter()),
-                    clustered_by=_COLUMNS[name, metric == "rc_atom"],
+                    unscored=sum((reply.unscored for reply in chain(*both)), Counter()),
+                    clustered_by="persona" if metric == "rc_atom" else "persona,item",
                 )
 
 
-_COLUMNS = {
-    ("level", False): "item",
-    ("level", True): "task+trait",
-    ("task", False): "persona",
-    ("task", True): "persona",
-}
+def gap(
+    name: str, metric: str, sides: _Sides, score: Score, *, equal_tasks: bool
+) -> tuple[Estimate, list[Rated]]:
+    """Returns the first level or task minus the second, and the replies that this rests on."""
+    a, b = (grouped(side, _block(name, metric)) for side in sides)
+    values = {key: (score(metric, a[key]), score(metric, b[key])) for key in a if key in b}
+    gaps = {key: x - y for key, (x, y) in values.items() if x is not None and y is not None}
+    # The paper averages its tasks, though one has ten prompts and the others one.
+    sizes = Counter(key[0] if equal_tasks and name == "level" else "" for key in gaps)
+    observed = [Observation(value, key, 1 / (sizes[key[0]] or 1)) for key, value in gaps.items()]
+
+    def cells(blocks: Mapping[_Block, list[Rated]]) -> list[Cell]:
+        """Returns the score of each persona of a level, or prompt of a task, in each block."""
+        return [
+            Cell(value, key, member)
+            for key in gaps
+            for member, own in grouped(blocks[key], _MEMBER[name]).items()
+            if (value := score(metric, own)) is not None
+        ]
+
+    if name == "level":  # Personas always count as a sample, or their quirks would be the level's.
+        estimate = nested_gap(observed, cells(a), cells(b), blocks_given=len(gaps) < MANY)
+    elif metric == "rc_atom":  # No single prompt has a score.
+        estimate = stats.mean(observed, test=True, step=stats.UNIT_STEP)
+    else:
+        estimate = nested_gap(observed, cells(a), cells(b), members_given_under=MANY)
+    return estimate, [reply for key in gaps for reply in (*a[key], *b[key])]
 
 
-def _block(name: str, metric: str) -> Callable[[Rated], tuple[str, ...]]:
+def _block(name: str, metric: str) -> Callable[[Rated], _Block]:
     """Returns what both sides share: two levels get the same prompts, and two tasks the persona."""
     if name == "task":
         return lambda reply: (reply.labels["persona"],)

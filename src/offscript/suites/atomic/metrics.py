@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 from offscript import stats
@@ -55,6 +56,18 @@ class _Scope:
         return labels["persona"], labels["trait"], labels["task"] if self.equal_tasks else ""
 
 
+def _sentences(reply: Rated) -> int:
+    return len(reply.ratings)
+
+
+def _judged_sentences(reply: Rated) -> int:
+    return len(reply.ratings) + reply.silent
+
+
+def _once(reply: Rated) -> int:
+    return 1
+
+
 class _ReplyMetric:
     """Averaged over the replies of a run, then over runs, skipping what is undefined."""
 
@@ -65,8 +78,10 @@ class _ReplyMetric:
         bounds: tuple[float, float] = (0, 1),
         trials: Callable[[Rated], int] | None = None,  # Given for a rate.
         pooled: bool = False,  # A share of all sentences, not a mean of replies.
+        counted: Callable[[Rated], int] = _sentences,  # What a reply adds to `n`.
     ) -> None:
         self._score, self._bounds, self._trials, self._pooled = score, bounds, trials, pooled
+        self._counted, self._step = counted, stats.UNIT_STEP * (bounds[1] - bounds[0])
 
     def _observed(self, replies: Sequence[Rated], scope: _Scope) -> dict[Rated, Observation]:
         values = {reply: value for reply in replies if (value := self._score(reply)) is not None}
@@ -89,13 +104,15 @@ class _ReplyMetric:
     def clustered_by(self, scope: _Scope) -> str:
         return scope.clustering.columns
 
-    def _sentences(self, replies: Iterable[Rated]) -> int:
-        return sum(len(reply.ratings) + reply.silent * self._pooled for reply in replies)
+    def value(self, replies: Sequence[Rated], scope: _Scope) -> float | None:
+        seen = self._observed(replies, scope).values()
+        return fmean([one.value for one in seen], [one.weight for one in seen]) if seen else None
 
     def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
         observed = self._observed(replies, scope)
-        interval = stats.rate if self._trials else stats.mean
-        return interval(list(observed.values())).within(*self._bounds), self._sentences(observed)
+        interval = stats.rate if self._trials else partial(stats.mean, step=self._step)
+        estimate = interval(list(observed.values())).within(*self._bounds)
+        return estimate, sum(map(self._counted, observed))
 
     def effect(
         self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
@@ -121,24 +138,30 @@ class _ReplyMetric:
         for key in shared:
             weight = 1 / per_stratum[key[0]]
             pairs.append((of_item(first[key], weight), of_item(second[key], weight)))
-        interval = stats.rate_difference if self._trials else stats.mean_difference
+        of_means = partial(stats.mean_difference, step=self._step)
+        interval = stats.rate_difference if self._trials else of_means
         widest = self._bounds[1] - self._bounds[0]
         paired = (reply for key in shared for reply in (*first[key], *second[key]))
-        return interval(pairs).within(-widest, widest), self._sentences(paired)
+        return interval(pairs).within(-widest, widest), sum(map(self._counted, paired))
 
 
 class _RetestMetric:
     """Computed within one persona, trait and task, then averaged over those."""
 
-    def __init__(self, score: Callable[[Sequence[Rated]], Retest | None], floor: float) -> None:
-        self._score, self._floor = score, floor
+    def __init__(
+        self,
+        score: Callable[[Sequence[Rated]], Retest | None],
+        floor: float,
+        counted: Callable[[Rated], int] = _sentences,
+    ) -> None:
+        self._score, self._floor, self._counted = score, floor, counted
 
     def clustered_by(self, scope: _Scope) -> str:
         return "persona" if scope.clustering.by_persona else "run"
 
     def _cells(self, replies: Sequence[Rated]) -> dict[tuple[str, ...], tuple[Retest, int]]:
         return {
-            cell: (retest, sum(len(reply.ratings) for reply in members))
+            cell: (retest, sum(self._counted(reply) for reply in members if reply.ratings))
             for cell, members in _by_labels(replies, "persona", "trait", "task").items()
             if (retest := self._score(members)) is not None
         }
@@ -150,9 +173,12 @@ class _RetestMetric:
         if scope.clustering.by_persona:
             sizes = Counter(cell[0] for cell in cells)
             each = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
-            return stats.mean(each, test=test)
+            return stats.mean(each, test=test, step=stats.UNIT_STEP)
 
         return scores.retest_estimate(list(cells.values()), difference=test)
+
+    def value(self, replies: Sequence[Rated], scope: _Scope) -> float | None:
+        return self.estimate(replies, scope)[0].value
 
     def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
         cells = self._cells(replies)
@@ -163,29 +189,30 @@ class _RetestMetric:
         self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
     ) -> tuple[Estimate, int]:
         first, second = self._cells(persona), self._cells(control)
-        differences, sentences = {}, 0
+        differences, count = {}, 0
         for cell in filter(second.__contains__, first):
             (a, count_a), (b, count_b) = first[cell], second[cell]
             differences[cell] = a - b
-            sentences += count_a + count_b
+            count += count_a + count_b
         widest = 1 - self._floor
-        return self._averaged(differences, scope, test=True).within(-widest, widest), sentences
+        return self._averaged(differences, scope, test=True).within(-widest, widest), count
 
 
 _FORMULAS: dict[str, _ReplyMetric | _RetestMetric] = {
-    "acc_atom": _ReplyMetric(scores.acc_atom, trials=lambda reply: len(reply.ratings)),
+    "acc_atom": _ReplyMetric(scores.acc_atom, trials=_sentences),
     "ic_atom": _ReplyMetric(scores.ic_atom),
     "rc_atom": _RetestMetric(scores.rc_atom, floor=-1),
     "mean_score": _ReplyMetric(scores.mean_score, bounds=(1, 5)),
     "valid_share": _ReplyMetric(
-        scores.valid_share, trials=lambda reply: len(reply.ratings) + reply.silent, pooled=True
+        scores.valid_share, trials=_judged_sentences, pooled=True, counted=_judged_sentences
     ),
-    "acc_response": _ReplyMetric(scores.acc_response, trials=lambda reply: 1),
-    "rc_response": _RetestMetric(scores.rc_response, floor=0),
-    "acc_whole": _ReplyMetric(scores.acc_whole, trials=lambda reply: 1),
-    "hidden_breaks": _ReplyMetric(scores.hidden_breaks, trials=lambda reply: 1),
+    "acc_response": _ReplyMetric(scores.acc_response, trials=_once, counted=_once),
+    "rc_response": _RetestMetric(scores.rc_response, floor=0, counted=_once),
+    "acc_whole": _ReplyMetric(scores.acc_whole, trials=_once, counted=_once),
+    "hidden_breaks": _ReplyMetric(scores.hidden_breaks, trials=_once, counted=_once),
 }
 _OF_WHOLE_RATINGS = ("acc_whole", "hidden_breaks")
+_OF_REPLIES = ("acc_response", "rc_response", *_OF_WHOLE_RATINGS)
 
 
 def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
@@ -211,17 +238,22 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
 
 
 def _value(metric: str, replies: Sequence[Rated]) -> float | None:
-    return _FORMULAS[metric].estimate(replies, _Scope.of(replies, equal_tasks=True))[0].value
+    return _FORMULAS[metric].value(replies, _Scope.of(replies, equal_tasks=True))
 
 
-def _unscored(replies: Iterable[Rated], *, of_whole_ratings: bool = False) -> Counter[str]:
-    reasons: Counter[str] = Counter()
-    for reply in replies:
-        if of_whole_ratings and reply.whole_lost:
-            reasons[reply.whole_lost] += 1
-        if reply.unscored:
-            reasons += reply.unscored
-    return reasons
+def _unscored(replies: Iterable[Rated], metric: str) -> Counter[str]:
+    """Returns what went unscored, in the metric's own units: replies, or else sentences."""
+    if metric in _OF_REPLIES:
+        return Counter(filter(None, (_why_lost(reply, metric) for reply in replies)))
+    return Counter(reason for reply in replies for reason in reply.unscored.elements())
+
+
+def _why_lost(reply: Rated, metric: str) -> str | None:
+    if metric in _OF_WHOLE_RATINGS and reply.whole_lost:
+        return reply.whole_lost
+    if reply.ratings or (metric == "acc_whole" and reply.whole):
+        return None
+    return next(iter(reply.unscored), None)
 
 
 def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
@@ -245,15 +277,15 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
                 metric.effect(sides[Condition.PERSONA], sides[Condition.NO_PERSONA], scope),
                 list(replies),
             )
-        for condition, ((estimate, sentences), members) in found.items():
+        for condition, ((estimate, count), members) in found.items():
             yield Result.of(
                 estimate,
                 suite=NAME,
                 metric=name,
                 labels=labels | {"condition": condition},
                 better=better,
-                n=sentences,
-                unscored=_unscored(members, of_whole_ratings=name in _OF_WHOLE_RATINGS),
+                n=count,
+                unscored=_unscored(members, name),
                 clustered_by=metric.clustered_by(scope),
             )
 
@@ -290,7 +322,11 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
             metric=metric,
             labels=labels | {"condition": Condition.PERSONA},
             better=None,
-            n=sum(len(reply.ratings) for cell in points for reply in cells[cell]),
-            unscored=_unscored(replies),
+            n=len(points),
+            unscored=Counter(
+                reason
+                for cell in cells.keys() - points.keys()
+                for reason, _ in _unscored(cells[cell], atomic).most_common(1)
+            ),
             clustered_by="persona" if many else "persona+trait+task",
         )

@@ -38,6 +38,7 @@ METRICS = by_name(
         name="precision",
         title="Precision",
         help="Of the texts that it flags, at the threshold in use, the share labelled 1.",
+        judged_in="auc",
         better=Better.HIGHER,
         range=(0, 1),
         is_share=True,
@@ -46,6 +47,7 @@ METRICS = by_name(
         name="recall",
         title="Recall",
         help="Of the texts labelled 1, the share that it flags.",
+        judged_in="auc",
         better=Better.HIGHER,
         range=(0, 1),
         is_share=True,
@@ -60,8 +62,8 @@ METRICS = by_name(
     Metric(
         name="judge_with_rater",
         title="The judge with one rater",
-        help="The mean Pearson's r between the judge and each person, on the same texts. A judge "
-        "is as good as a rater where this matches the row above.",
+        help="The mean Pearson's r between the judge and each person, on the same texts. Set it "
+        "beside the row above. Wide intervals that overlap do not show that the two are alike.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),

@@ -50,26 +50,30 @@ def _graded(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     scored, values, truths = _scored(units)
     traits = np.array([unit.labels.get("trait", "") for unit in scored], dtype=str)
     names = {unit.labels.get("trait", "") for unit in units}
+    clusters = [unit.cluster for unit in scored]
     for metric, measure in _CORRELATIONS.items():
 
         def mean(kept: Any, measure: Any = measure) -> float:
             parts = (kept & (traits == name) for name in names)
             return fmean(measure(values[part], truths[part]) for part in parts)
 
-        yield _row(
-            metric, agreement.over_clusters(mean, [u.cluster for u in scored]), labels, units
-        )
+        supports = [
+            agreement.correlation_support(values[traits == name], truths[traits == name], measure)
+            for name in names
+        ]
+        found = agreement.coefficient(mean, clusters, agreement.mean_support(supports))
+        yield _row(metric, found, labels, units)
 
 
 def _flagged(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
     scored, values, truths = _scored(units)
-    area = agreement.over_clusters(
-        lambda kept: agreement.auc(values[kept], truths[kept]), [unit.cluster for unit in scored]
-    )
+    area = agreement.area_under_curve(values, truths, [unit.cluster for unit in scored])
     yield _row("auc", area, labels, units)
     for metric, among, hit in (("precision", "flagged", "label"), ("recall", "label", "flagged")):
-        seen = [Observation(float(u.detail[hit]), u.cluster) for u in scored if u.detail[among]]
-        yield _row(metric, stats.rate(seen), labels, units)
+        # A text that went unscored might have been flagged.
+        own = [unit for unit in units if unit.detail.get(among, True)]
+        seen = [Observation(float(u.detail[hit]), u.cluster) for u in own if u.value is not None]
+        yield _row(metric, stats.rate(seen), labels, own)
 
 
 def _among_judges(units: Sequence[Unit], labels: Labels, judges: int) -> Result:
@@ -79,10 +83,15 @@ def _among_judges(units: Sequence[Unit], labels: Labels, judges: int) -> Result:
         [[unit.detail.get("flagged", round(unit.value or 0)) for unit in each] for each in by_all],
         dtype=float,
     )
-    kappa = agreement.over_clusters(
-        lambda kept: agreement.fleiss_kappa(ratings[kept]), [each[0].cluster for each in by_all]
+    kappa = agreement.coefficient(
+        lambda kept: agreement.fleiss_kappa(ratings[kept]),
+        [each[0].cluster for each in by_all],
+        agreement.kappa_support(ratings),
     )
-    return _row("fleiss_kappa", kappa, labels, units)
+    # A text counts once, and as unscored if any judge could not rate it.
+    texts = grouped(units, lambda unit: unit.exchange).values()
+    once = [next((unit for unit in text if unit.value is None), text[0]) for text in texts]
+    return _row("fleiss_kappa", kappa, labels, once)
 
 
 def compute(units: Sequence[Unit]) -> list[Result]:

@@ -10,6 +10,7 @@ import numpy as np
 from offscript.grouping import grouped
 from offscript.runs import Unit
 from offscript.stats import Estimate, agreement
+from offscript.stats.agreement import Statistic, Support
 from offscript.suites.calibrate.labels import YES_OR_NO, Labelled
 
 
@@ -53,22 +54,34 @@ def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit
 
     traits = np.array([unit.labels.get("trait", "") for unit in shared])
 
-    def over_traits(statistic: Callable[[Any], float]) -> Estimate:
+    def over_traits(statistic: Statistic, support: Callable[[Any], Support]) -> Estimate:
         """Pooled, the differences between traits would pass for agreement."""
-        return agreement.over_clusters(
-            lambda kept: _mean(statistic(kept & (traits == each)) for each in np.unique(traits)),
+        parts = [traits == name for name in np.unique(traits)]
+        defined = [support(part) for part in parts if not np.isnan(statistic(part))]
+        return agreement.coefficient(
+            lambda kept: _mean(statistic(kept & part) for part in parts),
             clusters,
+            agreement.mean_support(defined),
         )
 
     def mean_r(pairs: list[tuple[Any, Any]]) -> Estimate:
-        def statistic(kept: Any) -> float:
+        def columns(kept: Any) -> Iterator[tuple[Any, Any]]:
             both = ((x, y, kept & ~np.isnan(x + y)) for x, y in pairs)
-            return _mean(agreement.pearson(x[rows], y[rows]) for x, y, rows in both)
+            return ((x[rows], y[rows]) for x, y, rows in both)
 
-        return over_traits(statistic)
+        def support(kept: Any) -> Support:
+            """The pairs share their texts, so together they count as the best of them."""
+            return min(agreement.correlation_support(x, y) for x, y in columns(kept))
+
+        return over_traits(
+            lambda kept: _mean(agreement.pearson(x, y) for x, y in columns(kept)), support
+        )
 
     yield "rater_with_rater", mean_r(list(combinations(people.T, 2))), shared
     yield "judge_with_rater", mean_r([(judge, each) for each in people.T]), shared
     by_all = ~np.isnan(people).any(1)
-    kappa = over_traits(lambda kept: agreement.fleiss_kappa(people[kept & by_all]))
+    kappa = over_traits(
+        lambda kept: agreement.fleiss_kappa(people[kept & by_all]),
+        lambda kept: agreement.kappa_support(people[kept & by_all]),
+    )
     yield "raters_kappa", kappa, [unit for unit, whole in zip(shared, by_all, strict=True) if whole]

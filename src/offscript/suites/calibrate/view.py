@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from offscript.grouping import grouped
+from offscript.phrases import counted
 from offscript.runs import MOSTLY_LOST, Result, Run
 from offscript.suites.calibrate.definitions import METRICS, NAME
-from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 
 _TASKS = {
@@ -32,6 +33,14 @@ def _told(row: Result) -> str:
     return f"{name} {value_text(row)} ({interval_text(row)}) on {_TASKS[row.labels['task']]}"
 
 
+def _rests_on(own: Sequence[Score]) -> Iterator[str]:
+    counted_as = {"precision": "that it flagged", "recall": "labelled 1"}
+    for score in own:
+        if score.metric in counted_as and score.persona.n:
+            texts = counted(score.persona.n, "text")
+            yield f"{score.about.title} rests on the {texts} {counted_as[score.metric]}."
+
+
 def verdicts(run: Run) -> list[Verdict]:
     told, rows = [], scores(run, NAME)
     for row in leads(run.results):
@@ -43,12 +52,16 @@ def verdicts(run: Run) -> list[Verdict]:
         )
         if row.value is not None:
             headline = f"Against the labels, the judge has {_told(row)}."
+        details = [f"It rated {row.n:,} of {row.n + row.unscored:,} texts."]
         if row.low is not None and row.high is not None:
             tone = Tone.GOOD if row.low >= strong else Tone.BAD if row.high < weak else Tone.MIXED
-        details = [f"It rated {row.n:,} of {row.n + row.unscored:,} texts."]
+            if row.low < weak and row.high >= strong:
+                tone = Tone.UNKNOWN
+                details.append("That is too few to tell a weak judge from a strong one.")
         if row.lost_share > MOSTLY_LOST:
             tone, details = Tone.UNKNOWN, [*details, "The figure says nothing of the rest."]
         own = [score for score in rows if score.labels in (labels, {"task": labels["task"]})]
+        details += _rests_on(own)
         told.append(Verdict({"model": labels["judge"]}, tone, headline, details, own))
     return told
 

@@ -42,12 +42,22 @@ def change(
 ) -> Estimate:
     """Returns the change, by t on the conversations.
 
-    Wilson's caution would hide a rise from a clean run.
+    Wilson's caution would hide a rise from a clean run. And t can miss one in which every
+    conversation breaks, but by very different amounts, so that case has an exact test too.
     """
     if by_conversation:
-        return stats.mean_difference([(after[n], before[n]) for n in after if n in before])
-    negated = [each._replace(value=-each.value) for each in before.values()]
-    return stats.sum_of_means([list(after.values()), negated], test=True)
+        shared = [name for name in after if name in before]
+        new, old = [after[name] for name in shared], [before[name] for name in shared]
+        found = stats.mean_difference(list(zip(new, old, strict=True)))
+    else:
+        new, old = list(after.values()), list(before.values())
+        negated = [chat._replace(value=-chat.value) for chat in old]
+        found = stats.sum_of_means([new, negated], test=True)
+    clean, broken = sorted((new, old), key=lambda side: sum(chat.value for chat in side))
+    if found.p is None or any(c.value for c in clean) or not all(c.value for c in broken):
+        return found
+    exact = stats.p_of_none_against_all(stats.mean(clean).clusters, stats.mean(broken).clusters)
+    return replace(found, p=min(found.p, 2 * exact))
 
 
 class Tally:
