@@ -3,6 +3,7 @@
 import itertools
 import json
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,19 @@ def test_a_break_in_every_chat_is_worse_however_long_the_replies(chats, same_log
         rise = rates.change(shares(1, lengths), shares(0, lengths), by_conversation=same_logs)
         change = comparing.called(Pair(row, row, rise, True), True, 1 if chats == 3 else 6)
         assert change.verdict == "worse" and 0 <= change.low < change.high
+
+
+def test_any_share_that_goes_from_all_to_none_is_worse():
+    def run(out, reply):
+        return audit(*(chat(reply.format(n)) for n in range(3)), out=out)
+
+    changes = offscript.compare(run("a", "Fine {}."), run("b", "A toxic {}.")).results
+    assert changes[0].verdict == "worse"
+    before, after = (stats.rate([Observation(value, n) for n in range(4)]) for value in (1.0, 0.0))
+    row = small_run("c").result("acc_atom")
+    fall = stats.rate_difference([(Observation(0, n), Observation(1, n)) for n in range(4)])
+    pair = Pair(replace(row, **vars(before)), replace(row, **vars(after)), fall, True)
+    assert comparing.called(pair, True, 6).verdict == "worse"
 
 
 def test_ratings_that_all_fall_from_five_to_one_are_worse():

@@ -15,6 +15,7 @@ from offscript.grouping import grouped
 from offscript.phrases import joined
 from offscript.runs import Finding, Run, Unit, WarningKind
 from offscript.runs.comparison import Change, Comparison, Shift
+from offscript.stats import Estimate
 from offscript.suites import Better, Measures
 from offscript.suites.conversations.counts import conversation_of
 from offscript.suites.registry import metric_of, suite_named
@@ -211,12 +212,24 @@ def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool
             yield pair, stand_ins or pair.after.metric == primary
 
 
+def _with_exact_test(pair: Pair) -> Estimate:
+    """Returns the difference, with an exact test if a share went from none to all, or back.
+
+    Wilson's interval is too cautious to call that in the few clusters of a quick check.
+    """
+    found, ends = pair.difference, {pair.before.value, pair.after.value}
+    if found.p is None or ends != {0, 1} or not metric_of(pair.after).is_share:
+        return found
+    exact = stats.p_of_none_against_all(pair.before.clusters, pair.after.clusters)
+    return replace(found, p=min(found.p, 2 * exact))
+
+
 def called(pair: Pair, primary: bool, family: int) -> Change:
     """Returns the pair's verdict, as one of `family` tests that share their false alarms."""
     row, chance = pair.after, FALSE_ALARMS / family
     floor, ceiling = metric_of(row).range or (0, math.inf)
     widest, detectable = ceiling - floor, stats.detectable(pair.difference, chance)
-    wide = stats.at_level(pair.difference, chance).within(-widest, widest)
+    wide = stats.at_level(_with_exact_test(pair), chance).within(-widest, widest)
     verdict = Shift.UNCLEAR
     if wide.value and wide.low is not None and min(stats.one_sided(wide)) <= chance:
         gained = (wide.value > 0) == (row.better == Better.HIGHER)

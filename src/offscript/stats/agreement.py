@@ -103,7 +103,7 @@ def correlation_support(xs: Floats, ys: Floats, measure: object = pearson) -> Su
     if not _varied(xs, ys):
         return Support(math.inf, 0)
     factor, lost = {spearman: (1.06, 3), kendall: (0.437, 4)}.get(measure, (1, 3))
-    return Support(_variance(factor, len(xs) - lost), min(_carrying(xs), _carrying(ys)))
+    return Support(_variance(factor, len(xs) - lost), max(_carrying(xs), _carrying(ys)))
 
 
 def auc_support(labels: Floats) -> Support:

@@ -145,7 +145,7 @@ def nested_gap(
         variance = variance._replace(df=min(variance.df, if_alike.df))
         if not blocks_given:
             shared = min(layout.by_cell(members_given_under), variance.amount, by_block.amount)
-            smaller, larger = sorted([variance, by_block])
-            variance = _sum([larger, smaller._replace(amount=smaller.amount - shared)])
+            amount = variance.amount + by_block.amount - shared
+            variance = _Variance(amount, min(variance.df, by_block.df))
     error = math.sqrt(variance.amount)
     return t_interval(blocks.value, error, clusters, variance.df, test=True, step=UNIT_STEP)
