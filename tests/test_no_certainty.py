@@ -166,4 +166,4 @@ def test_no_clear_change_says_what_it_could_have_missed(cli):
     small_run("b", lambda messages: saying(1, 1 + lot(messages, 1) % 4), persona=SHY)
     least = offscript.compare("a", "b").results[0].detectable
     told = " ".join(cli("compare", "a", "b").out.split())
-    assert f"could miss a change of under {100 * least:.0f} points in acc_atom" in told
+    assert f"could miss a change of under {100 * least:.1f} points in acc_atom" in told

@@ -41,7 +41,7 @@ def _could_miss(comparison: Comparison) -> Iterator[str]:
         if change.primary and about:
             size = "any size"
             if least := change.detectable:
-                size = f"under {100 * least:.2g} points" if about.is_share else f"under {least:.2g}"
+                size = f"under {100 * least:.1f} points" if about.is_share else f"under {least:.2f}"
             limits.append(f"of {size} in {change.metric}")
     if limits:
         yield f"These runs could miss a change {joined(list(dict.fromkeys(limits)))}."

@@ -98,11 +98,13 @@ def _variance(factor: float, df: float) -> float:
     return factor / df if df > 0 else math.inf
 
 
-def correlation_support(xs: Floats, ys: Floats, measure: object = pearson) -> Support:
+def correlation_support(
+    xs: Floats, ys: Floats, measure: Callable[[Floats, Floats], float] = pearson
+) -> Support:
     """Returns Fisher's variance, or that of Fieller, Hartley and Pearson for ranks."""
     if not _varied(xs, ys):
         return Support(math.inf, 0)
-    factor, lost = {spearman: (1.06, 3), kendall: (0.437, 4)}.get(measure, (1, 3))
+    factor, lost = (0.437, 4) if measure is kendall else (1.06 if measure is spearman else 1, 3)
     return Support(_variance(factor, len(xs) - lost), max(_carrying(xs), _carrying(ys)))
 
 
@@ -121,7 +123,7 @@ def kappa_support(ratings: Floats) -> Support:
         return Support(math.inf, 0)
     texts, raters = ratings.shape
     shares = np.unique(ratings, return_counts=True)[1] / ratings.size
-    variance = _variance(min(1, 2 * shares @ shares) / math.comb(raters, 2), texts - 2)
+    variance = _variance(min(1.0, 2 * float(shares @ shares)) / math.comb(raters, 2), texts - 2)
     return Support(variance, texts * min(1, 2 * (1 - shares.max())))
 
 
