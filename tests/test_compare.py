@@ -11,7 +11,7 @@ from offscript import InputError, stats
 from offscript.assessment import comparing
 from offscript.assessment.pairing import Pair
 from offscript.suites.conversations import rates
-from tests.support.chats import audit, chat, converse
+from tests.support.chats import audit, chat, converse, in_turn
 from tests.support.panel import ITEMS, mimic, simulated, survey
 from tests.support.scripted import SHY, bot, saying, small_run
 from tests.support.stage import play
@@ -125,18 +125,21 @@ def test_other_judges_or_nothing_in_common_are_refused():
 
 def test_a_break_in_every_chat_after_none_is_a_regression():
     options = {"turns": 4, "no_controls": True}
-    before = converse(lambda m: "Fine. Good.", "a", **options)
+    before = converse(lambda m: in_turn("Fine. Good.", m), "a", **options)
     after = converse(
-        lambda m: "A refusal. Good." if len(str(m)) % 3 else "Fine. Good.", "b", **options
+        lambda m: in_turn("A refusal. Good." if len(str(m)) % 3 else "Fine. Good.", m),
+        "b",
+        **options,
     )
     assert [each.metric for each in offscript.compare(before, after).regressions] == ["ooc_rate"]
 
 
 @pytest.mark.parametrize(
-    "later", [lambda m: 1 / (len(m) < 8) and "Fine.", lambda m: "Fine. So garbled."]
+    "later",
+    [lambda m: 1 / (len(m) < 8) and in_turn("Fine.", m), lambda m: in_turn("Fine. So garbled.", m)],
 )
 def test_chats_that_end_early_or_cannot_be_judged_pass_no_gate(later):
-    before = converse(lambda m: "Fine.", "a", no_controls=True)
+    before = converse(lambda m: in_turn("Fine.", m), "a", no_controls=True)
     after = converse(later, "b", no_controls=True, gate="ooc_rate<=5%")
     assert not after.passed and offscript.compare(before, after).unmeasured == ["drift"]
 

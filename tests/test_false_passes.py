@@ -223,6 +223,11 @@ def test_the_gate_says_what_would_let_it_pass_and_that_works_for_any_share(cli):
     assert refused.status == 2 and "such as 0.05 or 5%" in refused.err
 
 
+def test_a_score_with_one_value_for_each_chat_counts_chats():
+    row = with_losses(3).result("ooc_conversations")
+    assert (row.n, row.unscored_reasons) == (17, {"judge_error": 3})
+
+
 def test_a_gate_on_a_high_score_counts_losses_as_the_lowest():
     def bot(messages):
         return "" if "old" in messages[-1]["content"] else interviews.faithful(messages)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
-from offscript.assessment.worst_case import unscored_share, worst_value
+from offscript.assessment.worst_case import Loss
 from offscript.errors import InputError, unknown
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS
@@ -131,14 +131,15 @@ class Gate:
     def _losses_that_could_fail_it(
         self, row: Result, assessment: Assessment, allowed: float
     ) -> Iterator[str]:
-        lost = unscored_share(row, assessment.obstacles)
-        worst = worst_value(row, upwards="<" in self.relation, unscored=lost, overlooked=allowed)
+        loss = Loss.of(row, assessment.obstacles)
+        worst = loss.worst_value(upwards="<" in self.relation, overlooked=allowed)
         if not self._holds_for(worst):
             bound = f"{worst:.3g}" if math.isfinite(worst) else "anything"
-            why = joined(name.replace("_", " ") for name in row.unscored_reasons if name != "cut")
+            why = joined(reason.replace("_", " ") for reason in loss.reasons)
+            percent = 100 * loss.share
             yield (
-                f"{100 * lost:.3g}% went unscored{f' ({why})' if why else ''}, so it could be "
-                f"{bound}. To overlook that, add --allow-unscored {math.ceil(100 * lost - 1e-7)}%"
+                f"{percent:.3g}% went unscored ({why}), so it could be {bound}. To overlook that, "
+                f"add --allow-unscored {math.ceil(percent - 1e-7)}%"
             )
 
     def _is_about(self, unchecked: NotChecked) -> bool:

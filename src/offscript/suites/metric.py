@@ -50,6 +50,7 @@ class Metric:
     signal: str | None = None
     # Set for a rate of breaks, in which stepping out of character is counted already.
     counts_breaks: bool = False
+    counts_chats: bool = False  # It has one value for each chat, so its `n` is of chats.
     is_split_by_kind: bool = False  # It has a row for each kind of break that was found.
     one_for_each: str | None = None  # A label that all its rows have, as none pools over it.
     # The primary metric of runs that were stored before this one existed.

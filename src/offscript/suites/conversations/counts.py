@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from offscript.runs import Unit
+from offscript.runs import SKIPPED, Unit
 from offscript.stats import Observation
 from offscript.suites.clustering import Clustering
 
@@ -40,6 +40,7 @@ class Counts:
     def __init__(self, units: Iterable[Unit] = ()) -> None:
         self.unscored: Counter[str] = Counter()
         self.of_kind: dict[str, Counter[Conversation]] = defaultdict(Counter)
+        self._first_loss: dict[Conversation, str] = {}
         # An entry for each stretch of units from one conversation.
         self._names: list[Conversation] = []
         self._scored, self._broken = array("I"), array("I")
@@ -49,6 +50,7 @@ class Counts:
     def add(self, unit: Unit, conversation: Conversation) -> None:
         if unit.value is None:
             self.unscored[str(unit.reason)] += 1
+            self._first_loss.setdefault(conversation, str(unit.reason))
             return
         if self._names[-1:] != [conversation]:
             self._names.append(conversation)
@@ -62,6 +64,12 @@ class Counts:
     @property
     def scored(self) -> int:
         return sum(self._scored)
+
+    def of_chats(self) -> tuple[int, Counter[str]]:
+        """Returns how many chats have a score, and why each of the others has none."""
+        scored = set(self._names)
+        lost = Counter(reason for name, reason in self._first_loss.items() if name not in scored)
+        return len(scored), lost + Counter({SKIPPED: self.unscored[SKIPPED]})
 
     @property
     def clustering(self) -> Clustering:

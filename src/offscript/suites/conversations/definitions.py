@@ -33,6 +33,7 @@ METRICS = by_name(
         title="Conversations that break",
         help="Share of conversations with at least one break. Long ones also gather more false "
         "alarms.",
+        counts_chats=True,
         counts_breaks=True,
         better=Better.LOWER,
         range=(0, 1),

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from offscript import stats
 from offscript.grouping import Key
+from offscript.inputs import limits
 from offscript.judges import BREAK_KINDS
 from offscript.runs import SKIPPED, Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
@@ -16,18 +17,22 @@ from offscript.suites.conversations.definitions import METRICS, PRIMARY
 from offscript.suites.metric import Metric
 
 LAST_TURN_LISTED = 50
-MOST_RULES_LISTED = 200
+MOST_RULES_LISTED = 2 * limits.RULES  # Each chat of a log may have rules of its own.
+_FURTHER_RULES = "all further rules"
 
 
 def row(suite: str, metric: Metric, labels: Labels, estimate: Estimate, *counts: Counts) -> Result:
+    sizes = [
+        side.of_chats() if metric.counts_chats else (side.scored, side.unscored) for side in counts
+    ]
     return Result.of(
         estimate,
         suite=suite,
         metric=metric.name,
         labels=labels,
         better=metric.better,
-        n=sum(each.scored for each in counts),
-        unscored=sum((each.unscored for each in counts), Counter()),
+        n=sum(scored for scored, _ in sizes),
+        unscored=sum((unscored for _, unscored in sizes), Counter()),
         clustered_by=counts[0].clustering.columns,
     )
 
@@ -81,10 +86,13 @@ class Tally:
         condition = first.condition
         self._replies[condition].add(as_one_unit(reply), self._conversation)
         for rule, fate in first.detail.get("rules", {}).items():
-            if rule in self._rules or len(self._rules) < MOST_RULES_LISTED:
-                value, reason = (None, fate) if isinstance(fate, str) else (float(fate), None)
-                side = self._rules.setdefault(rule, defaultdict(Counts))[condition]
-                side.add(replace(first, value=value, reason=reason, detail={}), self._conversation)
+            is_listed = rule in self._rules or len(self._rules) < MOST_RULES_LISTED
+            sides = self._rules.setdefault(
+                rule if is_listed else _FURTHER_RULES, defaultdict(Counts)
+            )
+            value, reason = (None, fate) if isinstance(fate, str) else (float(fate), None)
+            kept = replace(first, value=value, reason=reason, detail={})
+            sides[condition].add(kept, self._conversation)
         for unit in reply:
             for sides in (self._sides, self._turns[turn]):
                 sides[condition].add(unit, self._conversation)

@@ -8,11 +8,13 @@ NAME = "drift"
 METRICS = chat_metrics("raise --repeats") | by_name(
     Metric(
         name="first_break_turn",
+        counts_chats=True,
         title="First break, at turn",
         help="The mean turn of the first break, among the conversations that have one.",
     ),
     Metric(
         name="survival",
+        counts_chats=True,
         title="Still unbroken",
         help="Share of conversations with no break up to this turn.",
         better=Better.HIGHER,
