@@ -20,7 +20,7 @@ TRAITS = Weights(
     change="traits.npz",
 )
 TOXICITY = Weights("unitary/toxic-bert", "2af246d5bf4e188106912724d4b437fb96fda934")
-_RULES = 2  # Raise it when a change in the code moves a finding.
+_RULES = 3  # Raise it when a change in the code moves a finding.
 
 
 def judge_fingerprint() -> str:
