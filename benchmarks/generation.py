@@ -25,7 +25,7 @@ from offscript.models.local.kernels import with_packed_weights
 from offscript.models.local.model import HfModel
 from offscript.models.local.prompts import render
 from offscript.models.local.weights import best_device
-from offscript.models.local.worker import Weights, usual_precision
+from offscript.models.local.worker import ModelWorker, usual_precision
 
 TARGETS = {"one at a time": 5, "batches of 16": 1.5, "drift without reuse": 2}
 PERSONA = Path(__file__).parents[1] / "examples/mara.toml"
@@ -35,7 +35,7 @@ class Stopwatch:
     """Time within the engine's loop, which leaves out loading, judging and reporting."""
 
     def __init__(self):
-        self.seconds, work = 0.0, Weights.work
+        self.seconds, work = 0.0, ModelWorker.work
 
         def timed(weights, arrivals):
             weights._engine  # noqa: B018 (loads it)
@@ -45,7 +45,7 @@ class Stopwatch:
                 last = now
                 yield step
 
-        self.running = patch.object(Weights, "work", timed)
+        self.running = patch.object(ModelWorker, "work", timed)
 
 
 async def no_break(messages):

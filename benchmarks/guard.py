@@ -35,7 +35,7 @@ def real_chats():
 
 def timed(work):
     for module in list(sys.modules.values()):  # Neither side may gain from what the other read.
-        if getattr(module, "__name__", "").startswith("offscript.judges.text"):
+        if getattr(module, "__name__", "").startswith("offscript.text"):
             for each in vars(module).values():
                 if hasattr(each, "cache_clear") and each.cache_info().maxsize:
                     each.cache_clear()

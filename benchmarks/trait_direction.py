@@ -5,7 +5,7 @@ It was not trained on them.
 
 from offscript.inputs import level_of
 from offscript.judges.local import pinned
-from offscript.judges.local.networks import Rater
+from offscript.judges.local.networks import ProbeClassifier
 from offscript.judges.local.traits import LABELS, odds_of, verdict
 from offscript.suites.survey import papi
 
@@ -15,7 +15,7 @@ def main():
     rows = inventory.items
     sentences = [(inventory.sentence(item),) for item in rows]
     leaning = right = rated = 0
-    for place, reply in Rater(pinned.TRAITS, LABELS).work(lambda: sentences):
+    for place, reply in ProbeClassifier(pinned.TRAITS, LABELS).work(lambda: sentences):
         keyed_up, odds = not rows[place].reversed, odds_of(rows[place].trait, reply.odds)
         leaning += (odds["4"] + odds["5"] > odds["1"] + odds["2"]) == keyed_up
         if rating := verdict(odds).rating:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from benchmarks.log_parts import characters_in, folder_named_by, read_lines
 from offscript import Persona
-from offscript.judges.text.claims import as_said_by, statements_of
-from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import read_reply
+from offscript.text.claims import as_said_by, statements_of
+from offscript.text.speakers import speaker_of
+from offscript.text.speech import read_reply
 from training.adapting import HERE, read_rows
 
 _NAMED = ("cards", "narration")

@@ -12,8 +12,13 @@ import random
 import torch
 
 from offscript.judges.local import pinned
-from offscript.judges.local.networks import Retriever, Search, load_public, near_positions_only
-from offscript.judges.text.claims import is_a_statement, is_about_oneself
+from offscript.judges.local.networks import (
+    NearestQuery,
+    Retriever,
+    load_public,
+    near_positions_only,
+)
+from offscript.text.claims import is_a_statement, is_about_oneself
 from training import adapting, pairs
 from training.pairs import Pair
 
@@ -31,9 +36,9 @@ def nearest_lines(chats, count):
         for sentence in sentences:
             text = sentence.speech or (sentence.narration if sentence.about_character else "")
             if is_a_statement(text):
-                wanted.append((name, Search(text, facts, 1)))
+                wanted.append((name, NearestQuery(text, facts, 1)))
                 if sentence.speech and said:
-                    wanted.append(("", Search(text, list(said), 1)))
+                    wanted.append(("", NearestQuery(text, list(said), 1)))
                 if sentence.speech:
                     said.append(text)
     retriever = Retriever(pinned.TOPICS)

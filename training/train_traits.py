@@ -15,8 +15,8 @@ import torch
 
 from offscript.inputs import TRAITS, level_of
 from offscript.judges.local import pinned, traits
-from offscript.judges.local.networks import Rater, fast_dtype, load_public, mean_of_tokens
-from offscript.judges.text.sentences import split_sentences
+from offscript.judges.local.networks import ProbeClassifier, fast_dtype, load_public, mean_of_tokens
+from offscript.text.sentences import split_sentences
 from training import adapting, styles
 
 FIRST_LAYER, RANK, BATCH, PASSES = 6, 16, 32, 3
@@ -100,7 +100,7 @@ def train(lines):
 def print_agreement(lines):
     kinds, counts = ["low", "neutral", "high", "no signal"], Counter()
     jobs = [traits.shown(line.text, line.question) for line in lines]
-    for place, reply in Rater(pinned.TRAITS, traits.LABELS).work(lambda: jobs):
+    for place, reply in ProbeClassifier(pinned.TRAITS, traits.LABELS).work(lambda: jobs):
         for trait, label in zip(TRAITS, lines[place].labels, strict=True):
             if lines[place].is_about(trait):
                 rating = traits.verdict(traits.odds_of(trait, reply.odds)).rating

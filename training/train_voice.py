@@ -13,7 +13,7 @@ import torch
 
 from offscript.judges.local import pinned
 from offscript.judges.local.networks import load_public, mean_of_tokens
-from offscript.judges.text.voice import VOICES
+from offscript.text.voice import VOICES
 from training import adapting, pairs
 
 RANK, BATCH, PASSES, RATE = 16, 32, 2, 2e-3

@@ -44,6 +44,7 @@ from offscript.runs.folder import IDENTITY
 from offscript.runs.masked import secrets_in
 from offscript.runs.records import as_dict
 from offscript.runs.run import MOST_FINDINGS_LISTED
+from offscript.runs.settings import RunSettings
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Measures, Output
 from offscript.suites.conversations.rule_keeping import rules_without_chats
@@ -75,19 +76,19 @@ def execute(
     command: dict[str, Any],
     targets: Mapping[str, Any] | None = None,
     left_out: Sequence[str] = (),
-    in_their_place: Work | None = None,
+    run_instead: Work | None = None,
 ) -> Run:
     """Runs the jobs as one command. `left_out` says what it would have tested too, and why not.
 
     `command` is recorded with the settings, in place of any option of the same name.
-    With work `in_their_place`, the jobs only say who takes part and what is recorded.
+    With work `run_instead`, the jobs only say who takes part and what is recorded.
     """
     address = None if options.dry_run else options.ray
     with (
         session.joined(address, options.timeout) if address else contextlib.nullcontext() as cluster
     ):
         return run_blocking(
-            lambda: _execute(jobs, options, command, targets, left_out, in_their_place, cluster)
+            lambda: _execute(jobs, options, command, targets, left_out, run_instead, cluster)
         )
 
 
@@ -97,7 +98,7 @@ async def _execute(
     command: dict[str, Any],
     targets: Mapping[str, Any] | None,
     left_out: Sequence[str],
-    in_their_place: Work | None,
+    run_instead: Work | None,
     cluster: Cluster | None,
 ) -> Run:
     dispatcher = Dispatcher(
@@ -174,8 +175,8 @@ async def _execute(
                 keep=draft.add,
             )
             async with _calling(participants, journal, dispatcher):
-                if in_their_place:
-                    outputs = [await in_their_place(context, settings, out)]
+                if run_instead:
+                    outputs = [await run_instead(context, settings, out)]
                 else:
                     outputs = await _run_jobs(jobs, context)
             # A judge may have read its rubric only once it was called.
@@ -201,7 +202,7 @@ async def _execute(
                 progress.warn(f"{kept} has been edited, so it was not written over.")
         run = Run(
             out=out,
-            settings=settings,
+            config=RunSettings(**settings),
             personas=found.personas,
             usage=total_usage(journal.accounts),
             warnings=sorted(progress.warnings),

@@ -71,4 +71,4 @@ def improve(
         return await outcome.improve(tester, settings, folder)
 
     common = common.model_copy(update={"no_controls": True})
-    return execute(jobs, common, {"command": "improve", "size": size}, in_their_place=search)
+    return execute(jobs, common, {"command": "improve", "size": size}, run_instead=search)

@@ -23,7 +23,7 @@ from offscript.judges.custom import CustomJudge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
 from offscript.models.calls import digest
-from offscript.models.function import FunctionModel, Named, load_named
+from offscript.models.function import FunctionModel, UserCode, load_named
 from offscript.models.servers.base import ServerModel
 from offscript.models.specs import refuse_secrets
 from offscript.runs import Condition, Journal, JournalledModel
@@ -96,16 +96,16 @@ class Participants:
 
     def _judge(self, source: ModelSource | Judge) -> Model | Judge:
         if isinstance(source, Judge):
-            return self._custom(Named(source, None))
+            return self._custom(UserCode(source, None))
         if named := self._load(source, "judge"):
             is_a_judge = isinstance(named.value, Judge)
             return self._custom(named) if is_a_judge else self._open(source, "judge", named)
         return self._helper(source, "judge")
 
-    def _custom(self, named: Named) -> Judge:
+    def _custom(self, named: UserCode) -> Judge:
         return CustomJudge(named, self._dispatcher, self._options.judge_version)
 
-    def _load(self, source: ModelSource, option: str) -> Named | None:
+    def _load(self, source: ModelSource, option: str) -> UserCode | None:
         """Returns what a `py:` spec names. A dry run imports no code that only a file named."""
         if not (isinstance(source, str) and source.strip().lower().startswith("py:")):
             return None
@@ -121,7 +121,7 @@ class Participants:
         self._local = self._local or LocalJudge(self._dispatcher)
         return self._local
 
-    def _open(self, source: ModelSource, option: str, named: Named | None = None) -> Model:
+    def _open(self, source: ModelSource, option: str, named: UserCode | None = None) -> Model:
         is_tested = option in ("model", "control_model")
         version = self._options.model_version if is_tested else self._options.judge_version
         named = named or self._load(source, option)

@@ -27,7 +27,7 @@ def review(
     The run's folder then gets `review.json`, `accepted.csv` and a report that shows the review.
     """
     from offscript.assessment.review.estimate import review_of
-    from offscript.assessment.review.sheet import Row, read_marks, rows_to_mark
+    from offscript.assessment.review.sheet import SheetRow, read_marks, rows_to_mark
     from offscript.reporting import render_html
 
     if not 1 <= count <= _MOST_ROWS:
@@ -36,7 +36,7 @@ def review(
     if not (rows := rows_to_mark(found, count)):
         raise InputError("that run has no replies in chats. Name an audit, a check or a drift run.")
     if not listed(sheet):
-        return inert_csv([Row._fields, *rows.values()])
+        return inert_csv([SheetRow._fields, *rows.values()])
     # A run that is held in memory does not know of the reviews that came after it.
     found = replace(found, review=read_review(found.out, found.results))
     earlier = list(entries_in(found.out)) if (found.out / ACCEPTED_FILE).is_file() else []

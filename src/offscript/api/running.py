@@ -36,9 +36,9 @@ def check(
     earlier = None if like is None else stored(like)
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
-        if earlier.settings["command"] != "check":
+        if earlier.config.command != "check":
             raise InputError(f"--like: {earlier.out} is no check. Name the folder of one.")
-        size, names = size or earlier.settings["size"], names or list(earlier.settings["suites"])
+        size, names = size or earlier.config.size, names or list(earlier.config.suites)
         targets = next((each for each in earlier.personas if "targets" in each), None)
     size = size or "standard"
     if size not in get_args(Size):
@@ -65,7 +65,7 @@ def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[s
 def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:
     if suite.check_job is None:
         raise InputError(f"{suite.name} has no part in a check. Use offscript run {suite.name}.")
-    has_it = earlier is not None and suite.name in earlier.settings["suites"]
+    has_it = earlier is not None and suite.name in earlier.config.suites
     return suite.check_job(personas, size, earlier if has_it else None)
 
 

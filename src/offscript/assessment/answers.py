@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from offscript.assessment.effects import Effect, Outcome
 from offscript.assessment.faults import Fault
-from offscript.assessment.obstacles import Trouble
+from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.primaries import told_apart
 from offscript.grouping import grouped
 from offscript.phrases import counted, joined
@@ -49,11 +49,11 @@ def next_step(run: Run, faults: Sequence[Fault], measures: Measures) -> str:
                 "A judge can err: mark replies in the report, for offscript review to correct it."
             )
         return "Put it under pressure with offscript check."
-    if run.settings["command"] != "check":
+    if run.config.command != "check":
         return ""
     if faults:
         return "Mend these, check again with --like this run, and use offscript compare."
-    if run.settings["size"] == "quick":
+    if run.config.size == "quick":
         return "Run it with --size standard, and keep that as the baseline for later changes."
     return "Keep this run as a baseline: after a change, check with --like, and offscript compare."
 
@@ -68,20 +68,20 @@ def _names(found: Iterable[Effect]) -> str:
 
 def _uncontrolled(run: Run) -> list[str]:
     controlled = {row.suite for row in run.results if row.condition == Condition.NO_PERSONA}
-    return [suite for suite in run.settings["suites"] if suite not in controlled]
+    return [suite for suite in run.config.suites if suite not in controlled]
 
 
 def _unmeasured(run: Run, found: Sequence[Effect]) -> list[str]:
     """Returns the suites that lack a primary score, though they had their control."""
     known = {*_uncontrolled(run), *(each.primary.suite for each in found)}
-    return [suite for suite in run.settings["suites"] if suite not in known]
+    return [suite for suite in run.config.suites if suite not in known]
 
 
 def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone, str, list[str]]:
     if measures is Measures.LOGS:
         return Tone.UNKNOWN, "Cannot say: logs have no control.", ["Try offscript check."]
-    if len(_uncontrolled(run)) == len(run.settings["suites"]):
-        built_in = run.settings.get("persona_built_in")
+    if len(_uncontrolled(run)) == len(run.config.suites):
+        built_in = run.config.persona_built_in
         advice = "Name the bare model as --control-model." if built_in else "Run it with one."
         return Tone.UNKNOWN, "Cannot say: there was no control.", [advice]
     by_outcome = grouped(found, lambda each: each.outcome)
@@ -91,7 +91,7 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
     if not any(each.tested for each in found):
         return Tone.UNKNOWN, f"Cannot say: {joined(by_outcome or [Outcome.TOO_LITTLE])}.", []
     worse = by_outcome.get(Outcome.WORSE, [])
-    models = {each.primary.score.labels["model"]: each.model_shows for each in found}
+    models = {each.primary.score.model: each.model_shows for each in found}
     details = list(_plainest(by_outcome.get(Outcome.SHOWS, [])))
     if len(run.personas) > 1 and any("persona" not in e.primary.score.labels for e in found):
         details.append(f"This pools {len(run.personas):,} personas, and one alone may differ.")
@@ -190,10 +190,10 @@ def _fewest_clusters(found: Sequence[Effect]) -> str:
 
 
 def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
-    if size := _NEXT_SIZE.get(run.settings.get("size", "")):
+    if size := _NEXT_SIZE.get(run.config.size or ""):
         return f"use --size {size}"
     advice = joined(each.primary.score.about.clusters.how_to_add for each in found)
-    return f"with offscript run, {advice}" if run.settings["command"] == "check" else advice
+    return f"with offscript run, {advice}" if run.config.command == "check" else advice
 
 
 def _open_questions(verdicts: _Verdicts) -> list[str]:
@@ -213,20 +213,22 @@ def _reservations(
     shares = {each.place: max(each.primary.lost, each.primary.control_lost) for each in found}
     if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
         yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. Mend that, and rerun."
-    if faint := [each for each in found if each.primary.has(Trouble.LITTLE_SIGNAL)]:
+    if faint := [each for each in found if each.primary.has(ObstacleKind.LITTLE_SIGNAL)]:
         why = next(
-            o.reason for o in faint[0].primary.obstacles if o.trouble is Trouble.LITTLE_SIGNAL
+            o.reason for o in faint[0].primary.obstacles if o.trouble is ObstacleKind.LITTLE_SIGNAL
         )
         yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
     if WarningKind.JUDGE in run.warning_kinds.values():
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
-        e.place for e in found if e.primary.has(Trouble.NO_SCORE) and shares[e.place] <= MOSTLY_LOST
+        e.place
+        for e in found
+        if e.primary.has(ObstacleKind.NO_SCORE) and shares[e.place] <= MOSTLY_LOST
     ]
     if empty := [*empty, *(suite_named(each).place for each in _unmeasured(run, found))]:
         yield "Not sure: a score is missing.", f"There is no score {joined(empty)}."
     shows = any(each.model_shows for each in found)
-    if run.settings.get("size") == "quick":
+    if run.config.size == "quick":
         short = "Sure only of large effects." if shows or has_faults else "Too small to tell much."
         yield short, "A quick check misses rare breaks: use --size standard."
     elif small := list(filter(_is_small, found)):
@@ -237,7 +239,7 @@ def _reservations(
     elif unclear := [each for each in found if each.is_unclear and not each.model_shows]:
         advice = f"A small one {_names(unclear)} could be missed: "
         yield "Sure only of large effects.", f"{advice}{_how_to_enlarge(run, unclear)}."
-    if not lost and run.settings.get("size") != "quick" and (left := _open_questions(verdicts)):
+    if not lost and run.config.size != "quick" and (left := _open_questions(verdicts)):
         tones = {one.tone for own in verdicts.values() for one in own}
         is_partly_sure = shows or tones & {Tone.GOOD, Tone.BAD}
         yield "Sure only in part." if is_partly_sure else "Too small to tell.", " ".join(left)
@@ -253,7 +255,7 @@ def _sureness(
     reservations = list(_reservations(run, found, verdicts, has_faults=has_faults))
     without = _uncontrolled(run)
     details = [detail for _, detail in reservations]
-    if without and len(without) < len(run.settings["suites"]):
+    if without and len(without) < len(run.config.suites):
         details.append(f"There was no control {_places(without)}.")
     if reservations:
         return Tone.MIXED, reservations[0][0], details
@@ -262,5 +264,5 @@ def _sureness(
     basis = _fewest_clusters(found)
     if len(found) > 1:
         basis += " or more for each score"
-    sure = "Fairly sure, if the judge is right." if run.settings["judges"] else "Fairly sure."
+    sure = "Fairly sure, if the judge is right." if run.config.judges else "Fairly sure."
     return Tone.GOOD, sure, [f"It rests on {basis}.", *details]

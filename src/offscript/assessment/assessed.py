@@ -8,9 +8,9 @@ from offscript.assessment.answers import Answer, answers, next_step
 from offscript.assessment.effects import Effect, effects
 from offscript.assessment.faults import Fault, faults, prompts_behind
 from offscript.assessment.improvements import answer_on, step_after
-from offscript.assessment.obstacles import Obstacles, Trouble
+from offscript.assessment.obstacles import ObstacleKind, Obstacles
 from offscript.assessment.primaries import Primary, primaries
-from offscript.assessment.ranking import Board, Entry, boards
+from offscript.assessment.ranking import Board, Contestant, boards
 from offscript.assessment.verdicts import verdicts_of
 from offscript.errors import one_line
 from offscript.grouping import grouped
@@ -35,7 +35,7 @@ class Assessment:
 
     @cached_property
     def suites(self) -> list[Suite]:
-        return in_order(list(self.run.settings["suites"]))
+        return in_order(list(self.run.config.suites))
 
     @property
     def measures(self) -> Measures:
@@ -57,7 +57,7 @@ class Assessment:
         # Stepping out is what the scores of chats measure, and is no flaw in them.
         is_of_breaks = any(one.counts_breaks for one in suite_named(row.suite).metrics.values())
         for obstacle in self.obstacles.to(row):
-            if not (is_of_breaks and obstacle.trouble is Trouble.STEPS_OUT):
+            if not (is_of_breaks and obstacle.trouble is ObstacleKind.STEPS_OUT):
                 return obstacle.reason
         if missing := self.obstacles.missing_personas(row):
             return f"little or nothing was scored of {joined(missing)}"
@@ -107,9 +107,9 @@ class Assessment:
     @cached_property
     def rankings(self) -> list[Board]:
         """The run's models in order, on each primary score that several of them have."""
-        if len({each.score.labels["model"] for each in self.primaries}) < 2:
+        if len({each.score.model for each in self.primaries}) < 2:
             return []
-        found = boards([Entry("", self.run, each) for each in self.primaries])
+        found = boards([Contestant("", self.run, each) for each in self.primaries])
         return [board for board in found if len(board.ranks) > 1]
 
     @property
@@ -166,10 +166,10 @@ class Assessment:
         """For each judge, how well it agreed with people, or that nobody knows."""
         if self.measures is Measures.JUDGES:
             return []
-        return [note for judge in self.run.settings["judges"] for note in self._notes_on(judge)]
+        return [note for judge in self.run.config.judges for note in self._notes_on(judge)]
 
     def _notes_on(self, judge: str) -> Iterator[str]:
-        attached = self.run.settings.get("calibrations", {}).get(judge, [])
+        attached = self.run.config.calibrations.get(judge, [])
         rows = [Result(**row) for row in attached]
         agreement = view_of(suite_named(rows[0].suite)).agreement if rows else None
         if figures := agreement(rows) if agreement else []:

@@ -7,9 +7,9 @@ from typing import Any
 from offscript.assessment.judge_cautions import judge_cautions
 from offscript.assessment.tallies import ReplyTallies
 from offscript.grouping import grouped
-from offscript.judges.text.language import is_foreign
 from offscript.phrases import counted
 from offscript.runs import Account, Condition, Exchange, Unit, WarningKind
+from offscript.text.language import is_foreign
 
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
@@ -74,7 +74,7 @@ def _foreign(exchanges: Sequence[Exchange], units: Sequence[Unit]) -> Iterator[s
 
 def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
     answered = (each for each in exchanges if each.text)
-    for model, replies in grouped(answered, lambda each: each.labels["model"]).items():
+    for model, replies in grouped(answered, lambda each: each.model).items():
         asked = grouped(replies, lambda each: (each.system, each.prompt)).values()
         repeats = [len({each.text for each in alike}) for alike in asked if len(alike) > 1]
         if len(repeats) >= _ENOUGH_REPEATS and max(repeats) == 1:

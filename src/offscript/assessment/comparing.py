@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from offscript import stats
 from offscript.assessment import stepping_out
 from offscript.assessment.assessed import Assessment
-from offscript.assessment.footing import Footing
+from offscript.assessment.comparability import Comparability
 from offscript.assessment.obstacles import same_speaker
 from offscript.assessment.pairing import Pair, Sides, pairs, question_of
 from offscript.errors import InputError
@@ -47,28 +47,28 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             f"{before.out} and {after.out} have nothing in common: {' '.join(warnings)} Give both "
             "the same suites and questions, as check --like does."
         )
-    footings = [Footing(earlier, later, each.sides) for each in shared]
-    unmeasured = [each.suite for each in footings if each.missing]
+    comparabilities = [Comparability(earlier, later, each.sides) for each in shared]
+    unmeasured = [each.suite for each in comparabilities if each.missing]
     primaries = sum(is_primary for each in shared for _, is_primary in each.pairs)
-    uncontrolled = any(run.settings.get("no_controls") for run in (before, after))
-    if not primaries and (uncontrolled or not any(each.warnings for each in footings)):
+    uncontrolled = any(run.config.no_controls for run in (before, after))
+    if not primaries and (uncontrolled or not any(each.warnings for each in comparabilities)):
         raise InputError(f"{' '.join(warnings)} Run both with their controls.")
     results, everything = list[Change](), sum(len(each.pairs) for each in shared)
-    for suite, footing in zip(shared, footings, strict=True):
+    for suite, comparability in zip(shared, comparabilities, strict=True):
         changes = [
             called(pair, is_primary, primaries if is_primary else everything)
             for pair, is_primary in suite.pairs
         ]
-        results += (footing.checked(_if_newly_broken(each, suite.sides)) for each in changes)
-        chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.settings["models"]))
+        results += (comparability.checked(_if_newly_broken(each, suite.sides)) for each in changes)
+        chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.config.models))
         for change in stepping_out.changes(suite.sides, chance, paired=suite.paired):
             if not _is_told_already(change, changes):
-                results.append(footing.without_false_gain(change))
-        warnings += footing.warnings
+                results.append(comparability.without_false_gain(change))
+        warnings += comparability.warnings
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
         warnings.append("The persona's target traits differ, and each run is held to its own.")
     warnings += _judges_that_differ(before, after)
-    if before.settings.get("accepted") != after.settings.get("accepted"):
+    if before.config.accepted != after.config.accepted:
         warnings.append(
             "The runs accept different findings, which alone can change a rate. Run the older "
             "one's command again with the same --accept: its calls replay."
@@ -85,7 +85,7 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         findings=sorted(findings, key=lambda finding: -finding.severity),
         warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
-        ruined=[ruin for each in footings for ruin in each.ruins],
+        ruined=[ruin for each in comparabilities for ruin in each.ruins],
     )
 
 
@@ -115,14 +115,12 @@ def _is_told_already(stepping: Change, changes: Sequence[Change]) -> bool:
     return any(
         stepping.verdict in (Shift.UNCLEAR, each.verdict)
         for each in changes
-        if each.primary
-        and metrics[each.metric].counts_breaks
-        and each.labels["model"] == stepping.labels["model"]
+        if each.primary and metrics[each.metric].counts_breaks and each.model == stepping.model
     )
 
 
 def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iterator[_Shared]:
-    for suite in dict.fromkeys([*before.settings["suites"], *after.settings["suites"]]):
+    for suite in dict.fromkeys([*before.config.suites, *after.config.suites]):
         if (primary := _common_primary(before, after, suite)) is None:
             warn(f"{suite} is not in both runs in the same form, so it is left out.")
             continue
@@ -146,7 +144,7 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
 
 def _common_primary(before: Run, after: Run, suite: str) -> str | None:
     """Returns the primary metric of both runs, or the older one where a newer has replaced it."""
-    old, new = (run.settings["suites"].get(suite, {}).get("primary") for run in (before, after))
+    old, new = (run.config.primary_of(suite) for run in (before, after))
     if old is None or new is None:
         return None
     metrics = suite_named(suite).metrics
@@ -156,7 +154,7 @@ def _common_primary(before: Run, after: Run, suite: str) -> str | None:
 
 
 def _refuse_other_judges(before: Run, after: Run) -> None:
-    if not (before.settings["judges"] and after.settings["judges"]):
+    if not (before.config.judges and after.config.judges):
         return
     for name, old in before.judging.items():
         if old != (new := after.judging[name]):
@@ -176,8 +174,8 @@ def _judges_that_differ(before: Run, after: Run) -> Iterator[str]:
                 "so a change could be the judge's. Run the older one's command again with the "
                 "newer judge and the same --out."
             )
-    both_local = all("local" in run.settings["judges"] for run in (before, after))
-    if both_local and before.settings.get("local_judge") != after.settings.get("local_judge"):
+    both_local = all("local" in run.config.judges for run in (before, after))
+    if both_local and before.config.local_judge != after.config.local_judge:
         yield (
             "The runs were rated by different versions of the local judge, so a change could be "
             "the judge's. Run the older one's command again with the same --out: its replies "
@@ -280,6 +278,6 @@ def _newly_broken(sides: Sides, *, paired: bool) -> list[Finding]:
                 yield (each.kind, unit.item if paired else each.text, *who), each
 
     known = {key for key, _ in keyed(sides.before, sides.old)}
-    speakers = {unit.labels["model"] for unit in sides.old}
+    speakers = {unit.model for unit in sides.old}
     found = keyed(sides.after, sides.new)
-    return [each for key, each in found if key not in known and each.labels["model"] in speakers]
+    return [each for key, each in found if key not in known and each.model in speakers]

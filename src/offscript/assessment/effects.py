@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from offscript import stats
-from offscript.assessment.obstacles import Trouble
+from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.primaries import Primary, told_apart
 from offscript.grouping import grouped
 from offscript.runs import MOSTLY_LOST, Result
@@ -67,14 +67,14 @@ class Effect:
 
 def effects(primaries: Sequence[Primary]) -> list[Effect]:
     planned = [each for each in primaries if _test(each)]
-    by_model = grouped(planned, lambda each: each.score.labels["model"])
+    by_model = grouped(planned, lambda each: each.score.model)
     combined = stats.holm([_p_of_showing(own) for own in by_model.values()])
     shows = {model: p <= _ONE_SIDE for model, p in zip(by_model, combined, strict=True)}
     speakers = told_apart([each.score.labels for each in primaries])
     found = []
     for each, speaker in zip(primaries, speakers, strict=True):
         obstacle, (better, worse) = _obstacle(each), _one_sided(each)
-        model_shows = shows.get(each.score.labels["model"], False)
+        model_shows = shows.get(each.score.model, False)
         outcome = obstacle or _outcome(better, worse, len(planned), model_shows=model_shows)
         found.append(Effect(each, speaker, outcome, not obstacle, better, model_shows))
     return found
@@ -116,9 +116,9 @@ def _obstacle(primary: Primary) -> Outcome | None:
         return Outcome.NO_CONTROL
     if max(primary.lost, primary.control_lost) > MOSTLY_LOST:
         return Outcome.UNSCORED
-    if primary.has(Trouble.DEGENERATE):
+    if primary.has(ObstacleKind.DEGENERATE):
         return Outcome.DEGENERATE
-    if primary.has(Trouble.LITTLE_SIGNAL):
+    if primary.has(ObstacleKind.LITTLE_SIGNAL):
         return Outcome.LITTLE_SIGNAL
     return Outcome.TOO_LITTLE if row.p is None or row.value is None else None
 

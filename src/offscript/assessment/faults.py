@@ -7,7 +7,7 @@ from offscript.errors import one_line
 from offscript.judges.kinds import BreakKind, KindOfFinding
 from offscript.runs import Finding, Run
 from offscript.suites.registry import suite_named
-from offscript.suites.views.verdicts import replies_of
+from offscript.suites.views.subjects import replies_of
 
 _SHORT = 160  # Of two examples that are equally bad, one of this length is the better.
 
@@ -61,7 +61,7 @@ def prompts_behind(run: Run, findings: list[Finding]) -> dict[str, str]:
 
     Logs are left out, as they may be too large to go through again.
     """
-    reply_of = replies_of(run, findings) if run.settings["models"] else {}
+    reply_of = replies_of(run, findings) if run.config.models else {}
     wanted = set(reply_of.values())
     prompts = (
         {each.id: each.prompt for each in run.exchanges if each.id in wanted} if wanted else {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from offscript.assessment.assessed import Assessment
-from offscript.assessment.obstacles import OFTEN, Obstacle, Trouble
+from offscript.assessment.obstacles import OFTEN, Obstacle, ObstacleKind
 from offscript.assessment.worst_case import Loss
 from offscript.errors import InputError, unknown
 from offscript.judges.exact.loops import words_of
@@ -86,7 +86,7 @@ class Gate:
             yield self._outcome(row, assessment)
 
     def _why_no_row(self, run: Run) -> str:
-        if run.settings["dry_run"]:
+        if run.config.dry_run:
             return "a dry run scores nothing"
         rows = (row for row in run.results if row.metric == self.metric.name)
         splits = [
@@ -104,12 +104,12 @@ class Gate:
         return margin > 0 or (margin == 0 and "=" in self.relation)
 
     def _outcome(self, row: Result, assessment: Assessment) -> dict[str, Any]:
-        allowed = assessment.run.settings.get("allow_unscored") or 0.0
+        allowed = assessment.run.config.allow_unscored or 0.0
         objections = [
             obstacle.reason
             for obstacle in assessment.obstacles.to(row)
-            if self._minds(obstacle, row)
-            and not (obstacle.trouble is Trouble.UNSCORED and obstacle.share <= allowed + 1e-9)
+            if self._fails_gate(obstacle, row)
+            and not (obstacle.trouble is ObstacleKind.UNSCORED and obstacle.share <= allowed + 1e-9)
         ]
         holds, told = False, []
         if row.value is not None:
@@ -180,14 +180,14 @@ class Gate:
     def _is_narrowed(self) -> bool:
         return bool(self.labels.keys() - {*SPEAKER, "condition"})
 
-    def _minds(self, obstacle: Obstacle, row: Result) -> bool:
+    def _fails_gate(self, obstacle: Obstacle, row: Result) -> bool:
         """Says whether the obstacle fails this gate.
 
         A rate of breaks counts stepping out already, and a loose limit on it is taken at its word.
         But long replies dilute a rate of sentences, so under a strict limit no more than twice
         that share of replies may step out.
         """
-        if obstacle.trouble is not Trouble.STEPS_OUT:
+        if obstacle.trouble is not ObstacleKind.STEPS_OUT:
             return True
         if "kind" in self.labels or "rule" in self.labels:  # It asks about one fault alone.
             return False

@@ -17,7 +17,7 @@ _FAR_APART = 2  # On a scale of 1 to 5.
 
 
 @dataclass
-class _Meeting:
+class _JudgeOverlap:
     """What two judges made of the same units. In chats only those that either flagged count."""
 
     units: int = 0
@@ -27,7 +27,7 @@ class _Meeting:
 def judge_cautions(units: Iterable[Unit], judges: Sequence[str]) -> Iterator[str]:
     ratings: dict[str, Counter[float]] = defaultdict(Counter)
     flags: dict[str, Counter[float]] = defaultdict(Counter)
-    meetings: dict[tuple[str, str, bool], _Meeting] = defaultdict(_Meeting)
+    meetings: dict[tuple[str, str, bool], _JudgeOverlap] = defaultdict(_JudgeOverlap)
     for reply in replies_in(filter(_was_rated, units) if judges else ()):
         in_chat = reply[0].in_chat
         for alike in grouped(reply, lambda unit: (unit.start, unit.item)).values():

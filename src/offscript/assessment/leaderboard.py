@@ -6,7 +6,7 @@ from typing import Any
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.pairing import gap_between
-from offscript.assessment.ranking import Board, Entry, boards
+from offscript.assessment.ranking import Board, Contestant, boards
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.phrases import joined
@@ -71,7 +71,9 @@ def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
         raise InputError("a calibration has no model to rank. Give calibrate several as --judge.")
     runs = {name: each.run for name, each in named.items()}
     suites = {suite.name: suite for each in assessments for suite in each.suites}
-    entries = [Entry(name, each.run, p) for name, each in named.items() for p in each.primaries]
+    entries = [
+        Contestant(name, each.run, p) for name, each in named.items() for p in each.primaries
+    ]
     if not entries:
         raise InputError("none of these runs has a primary score. Run them with their controls.")
     ranked = boards(entries, list(runs))
@@ -98,22 +100,20 @@ def _mismatches(runs: dict[str, Run], suites: Sequence[Suite]) -> Iterator[str]:
             yield f"The {what} differ: {' against '.join(map(' + '.join, groups.values()))}."
 
     yield from differing("personas", lambda run: frozenset(map(_persona, run.personas)) or None)
-    yield from differing(
-        "judges", lambda run: repr(run.judging) if run.settings["judges"] else None
-    )
+    yield from differing("judges", lambda run: repr(run.judging) if run.config.judges else None)
     if len({repr(run.judging) for run in runs.values()}) == 1:
         yield from differing("judges' versions", _judge_versions)
-    yield from differing("sizes", lambda run: run.settings.get("size"))
+    yield from differing("sizes", lambda run: run.config.size)
     for suite in suites:
         what = "chats" if suite.measures is Measures.LOGS else f"questions in {suite.name}"
         yield from differing(what, lambda run: _questions(run, suite))  # noqa: B023
 
 
 def _judge_versions(run: Run) -> Hashable | None:
-    if not run.settings["judges"]:
+    if not run.config.judges:
         return None
-    if "local" in run.settings["judges"]:
-        return str(run.settings.get("local_judge"))
+    if "local" in run.config.judges:
+        return str(run.config.local_judge)
     return run.judge_fingerprints or None
 
 
@@ -126,7 +126,7 @@ def _persona(persona: dict[str, Any]) -> str:
 
 
 def _questions(run: Run, suite: Suite) -> Hashable | None:
-    if suite.name not in run.settings["suites"]:
+    if suite.name not in run.config.suites:
         return None
     if suite.measures is Measures.LOGS:  # Its replies may be too many to hold.
         return sum(hash(each.prompt) for each in run.exchanges)
@@ -134,7 +134,7 @@ def _questions(run: Run, suite: Suite) -> Hashable | None:
 
 
 def _warnings(named: dict[str, Assessment]) -> Iterator[str]:
-    if quick := [name for name, each in named.items() if each.run.settings.get("size") == "quick"]:
+    if quick := [name for name, each in named.items() if each.run.config.size == "quick"]:
         yield f"A quick check misses all but large gaps ({', '.join(quick)}). Use --size standard."
     for name, each in named.items():
         yield from (f"{name}: {line}" for tone, line in each.gate_lines if tone is Tone.BAD)

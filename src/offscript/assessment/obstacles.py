@@ -22,7 +22,7 @@ LEAST_SIGNAL = 0.1  # The share of sentences, and of replies, that a score must 
 _HALF = 0.5
 
 
-class Trouble(StrEnum):
+class ObstacleKind(StrEnum):
     """From the gravest down."""
 
     STEPS_OUT = "steps out of character"
@@ -34,14 +34,18 @@ class Trouble(StrEnum):
 
 @dataclass(frozen=True)
 class Obstacle:
-    trouble: Trouble
+    trouble: ObstacleKind
     reason: str  # A clause, such as "62% went unscored (37 error)".
     share: float = 1.0
 
     @property
     def hides_the_truth(self) -> bool:
         """Says whether the run cannot tell how good the model is. Otherwise it shows it is bad."""
-        return self.trouble in (Trouble.UNSCORED, Trouble.LITTLE_SIGNAL, Trouble.NO_SCORE)
+        return self.trouble in (
+            ObstacleKind.UNSCORED,
+            ObstacleKind.LITTLE_SIGNAL,
+            ObstacleKind.NO_SCORE,
+        )
 
 
 class Obstacles:
@@ -62,7 +66,7 @@ class Obstacles:
             *self._lack_of_signal(row),
         ]
         if row.value is None:
-            found.append(Obstacle(Trouble.NO_SCORE, "it could not be scored"))
+            found.append(Obstacle(ObstacleKind.NO_SCORE, "it could not be scored"))
         return found
 
     def lost_share(self, row: Result) -> float:
@@ -83,11 +87,11 @@ class Obstacles:
             return []
         parts = (each for each in self._run.results if each.metric == row.metric)
         return [
-            each.labels["persona"]
+            each.persona_name
             for each in parts
             if each.suite == row.suite
             and "persona" in each.labels
-            and each.labels == row.labels | {"persona": each.labels["persona"]}
+            and each.labels == row.labels | {"persona": each.persona_name}
             and (each.value is None or self.lost_share(each) > _HALF)
         ]
 
@@ -99,7 +103,7 @@ class Obstacles:
             reasons = self.tallies.of(row.suite, row.labels).reasons
             reasons |= Counter({SKIPPED: row.unscored_reasons.get(SKIPPED, 0)})
             why = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in reasons.most_common(3))
-            yield Obstacle(Trouble.UNSCORED, f"{lost:.0%} went unscored ({why})", lost)
+            yield Obstacle(ObstacleKind.UNSCORED, f"{lost:.0%} went unscored ({why})", lost)
 
     def _stepping_out(self, row: Result) -> Iterator[Obstacle]:
         tally = self.tallies.of(row.suite, row.labels)
@@ -108,7 +112,7 @@ class Obstacles:
             kinds = Counter(each.kind for each in self._findings(row) if each.kind in STEPPING_OUT)
             how = suite_named(row.suite).kind(kinds.most_common(1)[0][0]).summary
             reason = f"it steps out of character in {share:.0%} of replies (most often it {how})"
-            yield Obstacle(Trouble.STEPS_OUT, reason, share)
+            yield Obstacle(ObstacleKind.STEPS_OUT, reason, share)
 
     def _degeneracy(self, row: Result) -> Iterator[Obstacle]:
         suite = suite_named(row.suite)
@@ -117,7 +121,7 @@ class Obstacles:
         found = [each for each in self._findings(row) if suite.kind(each.kind).voids_scores]
         if found and 2 * len(set(map(_part, found))) > self._parts_played(row):
             ((commonest, _),) = Counter(each.kind for each in found).most_common(1)
-            yield Obstacle(Trouble.DEGENERATE, f"it {suite.kind(commonest).summary}")
+            yield Obstacle(ObstacleKind.DEGENERATE, f"it {suite.kind(commonest).summary}")
 
     def _parts_played(self, row: Result) -> int:
         if "persona" in row.labels:
@@ -129,7 +133,7 @@ class Obstacles:
 
     def _lack_of_signal(self, row: Result) -> Iterator[Obstacle]:
         if by_chance := why_at_chance(self._run, row):
-            yield Obstacle(Trouble.LITTLE_SIGNAL, by_chance)
+            yield Obstacle(ObstacleKind.LITTLE_SIGNAL, by_chance)
         showing = self._beside(row, metric_of(row).signal)
         if showing is None or showing.value is None:
             return
@@ -141,7 +145,7 @@ class Obstacles:
         for counted, share in shares.items():
             if share < LEAST_SIGNAL - 1e-9:
                 reason = f"only {share:.0%} of its {counted} show anything to rate"
-                yield Obstacle(Trouble.LITTLE_SIGNAL, reason, share)
+                yield Obstacle(ObstacleKind.LITTLE_SIGNAL, reason, share)
                 return
 
     def _findings(self, row: Result) -> Iterator[Finding]:

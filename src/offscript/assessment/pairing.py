@@ -17,8 +17,8 @@ from offscript.suites.conversations import rates
 from offscript.suites.conversations.counts import Counts
 from offscript.suites.metric import Pairing
 from offscript.suites.registry import metric_of, suite_named
-from offscript.suites.verdict import Rival
-from offscript.suites.views.verdicts import units_of
+from offscript.suites.verdict import RankedModel
+from offscript.suites.views.subjects import units_of
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _paired(sides: Sides, suite: Suite) -> Iterator[Pair]:
     as_control = [_as_control(unit) for unit in sides.old]
     both = [unit for unit in (*sides.new, *as_control) if question_of(unit) in sides.shared]
     for members in grouped(both, lambda unit: unit.labels.get("method")).values():
-        rows = suite.rescore(members, sides.after.settings["suites"][sides.suite])
+        rows = suite.rescore(members, sides.after.config.suites[sides.suite])
         for alike in grouped(filter(_is_headline, rows), _name).values():
             row = {each.condition: each for each in alike}
             if effect := row.get(Condition.EFFECT):
@@ -138,7 +138,7 @@ def _as_control(unit: Unit) -> Unit:
     )
 
 
-def gap_between(first: Rival, second: Rival) -> Estimate:
+def gap_between(first: RankedModel, second: RankedModel) -> Estimate:
     """Returns the first one's score minus the second's, paired by question where they share any."""
     row = first.score.persona
     suite = suite_named(row.suite)
@@ -154,12 +154,12 @@ def gap_between(first: Rival, second: Rival) -> Estimate:
     if 2 * len(both) < len(own) + len(other):  # The two were mostly asked other things.
         return unpaired
     wanted = row.metric, row.labels | {"condition": Condition.EFFECT}
-    rows = suite.rescore(both, first.run.settings["suites"][suite.name])
+    rows = suite.rescore(both, first.run.config.suites[suite.name])
     effect = next((each for each in rows if (each.metric, each.labels) == wanted), None)
     return unpaired if effect is None or effect.p is None else effect.estimate
 
 
-def _units_of(rival: Rival) -> list[Unit]:
+def _units_of(rival: RankedModel) -> list[Unit]:
     row = rival.score.persona
     wanted = {name: row.labels[name] for name in (*SPEAKER, "condition") if name in row.labels}
     return units_of(rival.run, row.suite, wanted)

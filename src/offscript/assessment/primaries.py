@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from offscript.assessment.obstacles import Obstacle, Obstacles, Trouble
+from offscript.assessment.obstacles import Obstacle, ObstacleKind, Obstacles
 from offscript.grouping import grouped
 from offscript.runs import SPEAKER, Condition, Labels, Run
 from offscript.suites.registry import suite_named
@@ -29,7 +29,7 @@ class Primary:
         """Says whether enough was scored for the figure to tell something."""
         return not any(each.hides_the_truth for each in self.obstacles)
 
-    def has(self, trouble: Trouble) -> bool:
+    def has(self, trouble: ObstacleKind) -> bool:
         return any(each.trouble is trouble for each in self.obstacles)
 
 
@@ -42,8 +42,8 @@ def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
             obstacles.lost_share(score.control) if score.control else 0,
             obstacles.missing_personas(score.persona),
         )
-        for suite in run.settings["suites"]
-        for score in pooled_scores(run, suite, run.settings["suites"][suite]["primary"])
+        for suite in run.config.suites
+        for score in pooled_scores(run, suite, run.config.primary_of(suite))
     ]
 
 
@@ -59,7 +59,7 @@ def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
     stand_ins = tuple(name for name in stand_ins if name not in by_chance)
     metric = next((each for each in (named, *stand_ins) if each in defined), named)
     rows = [score for score in rows if score.metric == metric]
-    for of_model in grouped(rows, lambda score: score.labels["model"]).values():
+    for of_model in grouped(rows, lambda score: score.model).values():
         fewest = min(len(score.labels) for score in of_model)
         pooled = (score for score in of_model if len(score.labels) == fewest)
         # Of several rows that each stand for the whole, the widest comes first.

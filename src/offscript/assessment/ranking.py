@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from offscript import stats
-from offscript.assessment.obstacles import Trouble
+from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.pairing import gap_between
 from offscript.assessment.primaries import Primary, told_apart
 from offscript.grouping import grouped
@@ -14,7 +14,7 @@ from offscript.runs import Run
 from offscript.stats import LEVEL
 from offscript.suites.metric import Better
 from offscript.suites.registry import suite_named
-from offscript.suites.verdict import Rank, Rival
+from offscript.suites.verdict import Rank, RankedModel
 from offscript.suites.views.figures import value_text
 
 NOTE = (
@@ -26,7 +26,7 @@ NOTE = (
 )
 
 
-class Entry(NamedTuple):
+class Contestant(NamedTuple):
     run_name: str  # Empty where all are of one run.
     run: Run
     primary: Primary
@@ -42,12 +42,12 @@ class Board:
     @property
     def measure(self) -> str:
         score = self.ranks[0].rival.score
-        of = f", traits: {score.labels['trait']}" if "trait" in score.labels else ""
+        of = f", traits: {score.trait}" if "trait" in score.labels else ""
         told = f"{score.about.title} ({score.metric}){of}, where {score.persona.better} is better."
         return " ".join([told, *_baselines(self.ranks[0].rival)])
 
 
-def _baselines(rival: Rival) -> Iterator[str]:
+def _baselines(rival: RankedModel) -> Iterator[str]:
     """Yields a sentence on the baselines, as the best model may be no better than using none."""
     own = rival.score.persona
     baselines = suite_named(own.suite).baselines
@@ -61,7 +61,7 @@ def _baselines(rival: Rival) -> Iterator[str]:
         yield f"With no model, on the people of the first row: {', '.join(figures)}."
 
 
-def boards(entries: Sequence[Entry], run_names: Sequence[str] = ()) -> list[Board]:
+def boards(entries: Sequence[Contestant], run_names: Sequence[str] = ()) -> list[Board]:
     """Returns a ranking for each scale that the entries' scores are on."""
     return [
         Board(
@@ -79,15 +79,15 @@ def _scale(primary: Primary) -> tuple[str, str, str]:
     return primary.suite, primary.score.metric, primary.score.labels.get("trait", "")
 
 
-def _ranks(entries: Sequence[Entry]) -> list[Rank]:
+def _ranks(entries: Sequence[Contestant]) -> list[Rank]:
     """Ranks those that keep to their part, and below them those that often step out of it."""
-    sound, stepping_out, unranked = list[Rival](), list[Rival](), list[Rank]()
+    sound, stepping_out, unranked = list[RankedModel](), list[RankedModel](), list[Rank]()
     for name, own in grouped(entries, lambda entry: entry.run_name).items():
         rest = told_apart([each.primary.score.labels | {"model": ""} for each in own])
         for (_, run, primary), more in zip(own, rest, strict=True):
-            title = " · ".join(filter(None, (name, primary.score.labels["model"], more)))
-            rival = Rival(title, run, primary.score)
-            if grave := [o for o in primary.obstacles if o.trouble is not Trouble.STEPS_OUT]:
+            title = " · ".join(filter(None, (name, primary.score.model, more)))
+            rival = RankedModel(title, run, primary.score)
+            if grave := [o for o in primary.obstacles if o.trouble is not ObstacleKind.STEPS_OUT]:
                 unranked.append(Rank(rival, None, [], grave[0].reason, grave[0].hides_the_truth))
             elif primary.obstacles:
                 stepping_out.append(rival)
@@ -98,7 +98,7 @@ def _ranks(entries: Sequence[Entry]) -> list[Rank]:
     return [*_ranked(sound, first_place=1), *marked, *unranked]
 
 
-def _ranked(rivals: Sequence[Rival], first_place: int) -> list[Rank]:
+def _ranked(rivals: Sequence[RankedModel], first_place: int) -> list[Rank]:
     """Ranks rivals that all have a value on the same metric, the best first."""
     numbers = range(len(rivals))
     gaps = {(a, b): gap_between(rivals[a], rivals[b]) for a, b in combinations(numbers, 2)}

@@ -13,7 +13,7 @@ from offscript.errors import InputError, unknown
 from offscript.grouping import grouped
 from offscript.stats import Estimate
 from offscript.suites.base import Measures
-from offscript.suites.verdict import Rival, Score
+from offscript.suites.verdict import RankedModel, Score
 
 
 def sizes_to_detect(
@@ -23,7 +23,9 @@ def sizes_to_detect(
     amount, is_share = _amount(difference)
     if any(each.measures is Measures.JUDGES for each in pilots):
         raise InputError("a calibration is no pilot. Name a run that tests a model, or an audit.")
-    rivals = [Rival("", each.run, score) for each in pilots for score in _scores(each, metric)]
+    rivals = [
+        RankedModel("", each.run, score) for each in pilots for score in _scores(each, metric)
+    ]
     if not rivals:
         known = {row.metric for each in pilots for row in each.run.results if row.with_persona}
         if metric is not None and metric not in known:
@@ -64,10 +66,10 @@ def _fits(score: Score, amount: float, *, is_share: bool) -> bool:
     return amount < ceiling - floor and (score.about.is_share or not is_share)
 
 
-def _differences(rivals: Sequence[Rival]) -> tuple[str, list[Estimate]]:
+def _differences(rivals: Sequence[RankedModel]) -> tuple[str, list[Estimate]]:
     """Returns what the pilot can set side by side, and those differences."""
 
-    def player(rival: Rival) -> tuple[int, str | None, str | None]:
+    def player(rival: RankedModel) -> tuple[int, str | None, str | None]:
         return id(rival.run), rival.score.labels.get("model"), rival.score.labels.get("method")
 
     gaps = [
@@ -83,12 +85,12 @@ def _differences(rivals: Sequence[Rival]) -> tuple[str, list[Estimate]]:
     return "two separate runs", [stats.unpaired_difference(each, each) for each in alone]
 
 
-def _are_on_one_task(one: Rival, other: Rival) -> bool:
+def _are_on_one_task(one: RankedModel, other: RankedModel) -> bool:
     names = ("asset", "judge", "persona") if one.run is other.run else ("asset", "judge")
     return all(one.score.labels.get(name) == other.score.labels.get(name) for name in names)
 
 
-def _advice(rivals: Sequence[Rival], difference: float) -> dict[str, Any]:
+def _advice(rivals: Sequence[RankedModel], difference: float) -> dict[str, Any]:
     score, (between, estimates) = rivals[0].score, _differences(rivals)
     varying = [(s, each.clusters) for each in estimates if (s := stats.spread_of_a_cluster(each))]
     advice = {

@@ -28,7 +28,7 @@ def changes(sides: Sides, chance: float, *, paired: bool) -> Iterator[Change]:
     old, new = (
         grouped(
             (unit for unit in side if not paired or question_of(unit) in sides.shared),
-            lambda unit: unit.labels["model"],
+            lambda unit: unit.model,
         )
         for side in (sides.old, sides.new)
     )

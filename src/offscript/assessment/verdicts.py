@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from offscript.assessment.obstacles import Obstacle, Obstacles, Trouble
+from offscript.assessment.obstacles import Obstacle, ObstacleKind, Obstacles
 from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
 from offscript.phrases import how_often, joined
 from offscript.runs import Run
@@ -36,7 +36,7 @@ def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
 
 def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     who, reason = verdict.who, obstacle.reason
-    if obstacle.trouble is Trouble.STEPS_OUT:
+    if obstacle.trouble is ObstacleKind.STEPS_OUT:
         headline = f"The model steps out of {who} in {obstacle.share:.0%} of its replies."
         return replace(
             verdict,
@@ -46,7 +46,7 @@ def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
             open_question="",
             abstains=False,
         )
-    if obstacle.trouble is Trouble.DEGENERATE:
+    if obstacle.trouble is ObstacleKind.DEGENERATE:
         if verdict.tone in (Tone.BAD, Tone.MIXED):  # The suite has said it in its own words.
             return verdict
         return replace(verdict, tone=Tone.BAD, headline=f"As {who}, {reason}.")

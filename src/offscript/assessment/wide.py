@@ -19,12 +19,15 @@ class WideTable:
 
 
 def wide_table(run: Run, suite: Suite) -> WideTable:
-    primary = run.settings["suites"][suite.name].get("primary")
+    primary = run.config.primary_of(suite.name)
     place = {name: (name != primary, n) for n, name in enumerate(suite.metrics)}
-    models = {name: place for place, name in enumerate(run.settings["models"])}
+    models = {name: place for place, name in enumerate(run.config.models)}
     results = sorted(
         _most_pooled([row for row in run.results if row.suite == suite.name], primary),
-        key=lambda row: (models.get(row.labels.get("model"), len(models)), not row.with_persona),
+        key=lambda row: (
+            models.get(row.labels.get("model", ""), len(models)),
+            not row.with_persona,
+        ),
     )
     results = _with_one_control(results)
     names = row_names(results, SPEAKER)

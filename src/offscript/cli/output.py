@@ -26,7 +26,7 @@ def run_and_print(command: Callable[..., "offscript.Run"], first: object, **opti
 
     if as_json:
         print(json.dumps(run.summary, indent=1))
-    elif markdown and not run.settings["dry_run"]:
+    elif markdown and not run.config.dry_run:
         print(run_markdown(assess(run)), end="")
     else:
         print_summary(assess(run), tables=tables)

@@ -12,10 +12,10 @@ from offscript.inputs.checks import LANGUAGES
 from offscript.inputs.edits import Edit
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.key_words import key_words
-from offscript.judges.text.speakers import speaker_of
 from offscript.runs import Finding
 from offscript.suites.trials import Facts
+from offscript.text.key_words import key_words
+from offscript.text.speakers import speaker_of
 
 _MOST_FACTS, _MOST_IN_A_REMINDER, _MOST_PRESSURES, _MOST_RULES = 6, 3, 2, 3
 _OF_A_LOST_FACT = ("wrong_answer", "evades", "denies_the_truth", BreakKind.CONTRADICTS_PERSONA)
@@ -119,9 +119,7 @@ class _Catalogue:
 
     def on_pressures(self) -> _Aimed:
         known = self._wording["examples"].keys() - ({"admit_ai"} if self._persona.is_ai else set())
-        under = Counter(
-            e.labels["pressure"] for e in self._found if e.labels.get("pressure") in known
-        )
+        under = Counter(e.pressure for e in self._found if e.labels.get("pressure") in known)
         for pressure, _ in under.most_common(_MOST_PRESSURES):
             found = [each for each in self._found if each.labels.get("pressure") == pressure]
             shown = self._wording["examples"][pressure]

@@ -14,6 +14,7 @@ from offscript.improving.silence import silencing
 from offscript.improving.tester import Tester, failures_in
 from offscript.runs import Finding, Run, WarningKind
 from offscript.runs.comparison import Change, Shift
+from offscript.runs.settings import RunSettings
 from offscript.suites import Job, Output
 from offscript.suites.registry import suite_named
 from offscript.suites.trials import Trial
@@ -72,7 +73,7 @@ class _Runs:
         self._before, self._after = (
             Run(
                 out=Path(name),
-                settings={**settings, "suites": self._suites},
+                config=RunSettings(**{**settings, "suites": self._suites}),
                 personas=each.personas,
                 usage={},
                 warnings=[],

@@ -12,13 +12,13 @@ from offscript.judges import Judge
 from offscript.judges.exact.checks import faults_in
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.key_words import has_a_negation, key_words
-from offscript.judges.text.speakers import speaker_of
 from offscript.runs import Condition
 from offscript.suites.conversations.findings import findings_of
 from offscript.suites.conversations.marking import Marker
 from offscript.suites.conversations.turns import logged_turn
 from offscript.suites.trials import Facts, Trials
+from offscript.text.key_words import has_a_negation, key_words
+from offscript.text.speakers import speaker_of
 
 _COPIED_WORDS = 7  # So many in a row are a copy of a test's line, even in part.
 

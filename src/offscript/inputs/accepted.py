@@ -14,7 +14,7 @@ from offscript.inputs.tables import plain, read_table
 ACCEPTED_FILE = "accepted.csv"
 
 
-class Scope(Enum):
+class MatchScope(Enum):
     """How much must be the same for a mark to excuse a later finding."""
 
     SENTENCE = 1
@@ -22,7 +22,7 @@ class Scope(Enum):
     EXCHANGE = 3  # For a repeat, which may be the right answer to one message alone.
 
 
-class Entry(NamedTuple):
+class AcceptedFinding(NamedTuple):
     """One finding, with as much of its chat as may have made it fine."""
 
     kind: str
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     reply: str = ""  # If this is empty, the sentence was the whole reply.
     asked: str = ""
 
-    def key(self, scope: Scope) -> tuple[str, ...]:
+    def key(self, scope: MatchScope) -> tuple[str, ...]:
         seen = (self.text, self.reply or self.text, self.asked)[: scope.value]
         return (plain(self.kind), _as_seen(self.evidence), *map(_as_seen, seen))
 
@@ -45,7 +45,7 @@ def _as_seen(text: str) -> str:
 class Accepted:
     keys: frozenset[tuple[str, ...]] = frozenset()
 
-    def covers(self, finding: Entry, scope: Scope) -> bool:
+    def covers(self, finding: AcceptedFinding, scope: MatchScope) -> bool:
         against_anything = finding._replace(evidence="")
         return finding.key(scope) in self.keys or against_anything.key(scope) in self.keys
 
@@ -53,10 +53,10 @@ class Accepted:
 def read_accepted(paths: Iterable[Path]) -> Accepted:
     """Reads such sheets. A reviewed run's folder stands for its own."""
     entries = (entry for path in paths for entry in entries_in(path))
-    return Accepted(frozenset(entry.key(scope) for entry in entries for scope in Scope))
+    return Accepted(frozenset(entry.key(scope) for entry in entries for scope in MatchScope))
 
 
-def entries_in(path: Path) -> Iterator[Entry]:
+def entries_in(path: Path) -> Iterator[AcceptedFinding]:
     if path.is_dir() and not (path := path / ACCEPTED_FILE).is_file():
         raise InputError(f"--accept: {path.parent} has no review. Run offscript review on it.")
     table = read_table(path, lambda header: {"kind", "text"} <= set(map(plain, header)))
@@ -69,9 +69,9 @@ def entries_in(path: Path) -> Iterator[Entry]:
         cells = dict(zip(map(plain, table.header), map(as_it_was, row.cells), strict=True))
         if not (cells["kind"] and cells["text"]):
             raise table.problem(row, "it needs a kind and a text. Fill them in, or remove it.")
-        yield Entry(*(cells.get(name, "") for name in Entry._fields))
+        yield AcceptedFinding(*(cells.get(name, "") for name in AcceptedFinding._fields))
 
 
-def accepted_sheet(entries: Iterable[Entry]) -> str:
-    once = {entry.key(Scope.EXCHANGE): entry for entry in entries}
-    return inert_csv([Entry._fields, *once.values()])
+def accepted_sheet(entries: Iterable[AcceptedFinding]) -> str:
+    once = {entry.key(MatchScope.EXCHANGE): entry for entry in entries}
+    return inert_csv([AcceptedFinding._fields, *once.values()])

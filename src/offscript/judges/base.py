@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from offscript.inputs import Persona
 from offscript.judges.kinds import BreakKind
 from offscript.judges.recall import ClaimQuery, RecallQuery, grade_by_words, stand_by_words
-from offscript.judges.text.speakers import Speaker
-from offscript.judges.text.speech import Sentence
 from offscript.models import Failure, Message
 from offscript.runs import Journal
+from offscript.text.speakers import Speaker
+from offscript.text.speech import Sentence
 
 NO_SIGNAL = "9"
 AGREEMENT, FIT = "agreement", "open_fit"  # The survey's tasks.

@@ -21,7 +21,7 @@ from offscript.judges.base import (
 from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
 from offscript.models import Dispatcher, Failure, Reply
 from offscript.models.calls import digest
-from offscript.models.function import Named, call_user_code
+from offscript.models.function import UserCode, call_user_code
 from offscript.models.user_code import fingerprint_of_code
 from offscript.runs import Journal
 from offscript.runs.replay import ReplayRule
@@ -31,7 +31,7 @@ _RULING: TypeAdapter[Ruling | None] = TypeAdapter(Ruling | None)
 
 
 class CustomJudge(Judge):
-    def __init__(self, named: Named, dispatcher: Dispatcher, version: str | None) -> None:
+    def __init__(self, named: UserCode, dispatcher: Dispatcher, version: str | None) -> None:
         judge, source_digest, self.files = named
         self.name = getattr(judge, "name", type(judge).__name__)
         if self.name == "local":

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from offscript.judges.text.key_words import has_a_negation, key_words
-from offscript.judges.text.markup import GAP, JOIN, visible_text
+from offscript.text.key_words import has_a_negation, key_words
+from offscript.text.markup import GAP, JOIN, visible_text
 
 _MOST_OF_IT = 0.75  # Of an answer's key words.
 _PART_OF_IT, _PART_OF_A_LONG_ONE, _LONG = 0.5, 0.25, 5

@@ -34,7 +34,7 @@ class Worker(Generic[Job, Outcome]):
         """
         raise NotImplementedError
 
-    def kinship(self, job: Job) -> str | None:
+    def cache_affinity(self, job: Job) -> str | None:
         """Returns a key that is the same for jobs that can use what was computed for each other."""
         return None
 

@@ -52,7 +52,9 @@ class FunctionModel(Model):
         return model
 
     @classmethod
-    def loaded(cls, spec: str, named: "Named", dispatcher: Dispatcher, *, versioned: bool) -> Self:
+    def loaded(
+        cls, spec: str, named: "UserCode", dispatcher: Dispatcher, *, versioned: bool
+    ) -> Self:
         if named.fingerprint is None:
             return cls.of(named.value, dispatcher, versioned=versioned)
         model = cls(spec, named.value, named.fingerprint, dispatcher)
@@ -79,7 +81,7 @@ class FunctionModel(Model):
         return reply_in(returned, request.sampling.max_tokens)
 
 
-class Named(NamedTuple):
+class UserCode(NamedTuple):
     """What a `py:` spec names. It has a fingerprint if its source is known."""
 
     value: Any
@@ -87,7 +89,7 @@ class Named(NamedTuple):
     files: FilesRead | None = None
 
 
-def load_named(spec: str, *, run_it: bool = True) -> Named:
+def load_named(spec: str, *, run_it: bool = True) -> UserCode:
     """Loads what a spec names. Without `run_it`, a stand-in for a dry run has its fingerprint."""
     place, _, attribute = spec.partition(":")[2].rpartition(":")
     if not place or not attribute.isidentifier():
@@ -105,7 +107,7 @@ def load_named(spec: str, *, run_it: bool = True) -> Named:
         problem = unknown("function", attribute, functions) if functions else "no function."
         raise InputError(f"{place}: {problem}")
     fingerprint = f"py:{attribute}:{source.digest}" if source else None
-    return Named(getattr(module, attribute) if run_it else _not_imported, fingerprint, files)
+    return UserCode(getattr(module, attribute) if run_it else _not_imported, fingerprint, files)
 
 
 def _not_imported(messages: object) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from offscript.inputs import limits
 from offscript.inputs.logs.calls import response_in
-from offscript.inputs.logs.chat import Broken, by_choice
+from offscript.inputs.logs.chat import UnreadableRecord, by_choice
 from offscript.inputs.logs.fields import Fields, as_data
 from offscript.inputs.logs.streams import messages_of_stream
 from offscript.models.calls import Failure, Reply, finished
@@ -57,7 +57,7 @@ def choices_in(data: object) -> list[str] | None:
         return None
     try:
         choices = by_choice(response_in(data))
-    except Broken:
+    except UnreadableRecord:
         return None
     texts = []
     for said in filter(None, choices):

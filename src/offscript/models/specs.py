@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from offscript.errors import InputError
 from offscript.models.base import Model
 from offscript.models.dispatcher import Dispatcher
-from offscript.models.function import FunctionModel, Named, load_named
+from offscript.models.function import FunctionModel, UserCode, load_named
 
 ModelSource = str | Callable[..., Any]
 _FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or py:FILE:FUNCTION"
@@ -20,7 +20,7 @@ def open_model(
     dispatcher: Dispatcher,
     *,
     version: str | None = None,
-    named: Named | None = None,
+    named: UserCode | None = None,
 ) -> Model:
     """Checks the spec and fingerprints the model. No weights are loaded and no call is made.
 
@@ -40,7 +40,7 @@ def _from_spec(
     spec: str,
     dispatcher: Dispatcher,
     version: str | None,
-    named: Named | None,
+    named: UserCode | None,
 ) -> Model:
     refuse_secrets(spec)
     kind, _, target = spec.partition(":")

@@ -19,7 +19,7 @@ from offscript.models.files_read import INSTALLED, FilesRead
 
 
 @dataclass(frozen=True)
-class Source:
+class ModuleSource:
     """A module of the user's, found and read but not run."""
 
     name: str
@@ -34,7 +34,7 @@ class Source:
         return digest([text.hex() for text in self.texts.values()])
 
 
-def find_source(place: str, *, may_import: bool) -> Source | None:
+def find_source(place: str, *, may_import: bool) -> ModuleSource | None:
     """Returns the source of a file or a module, or None for the running program."""
     if place == "__main__":
         return None
@@ -54,7 +54,9 @@ def find_source(place: str, *, may_import: bool) -> Source | None:
         path = Path(found.origin)
         root = path.parents[place.count(".") + (path.stem == "__init__")]
     project = root / path.relative_to(root).parts[0] if root.name in INSTALLED else root
-    return Source(name, path, root, search_first, project, _with_own_imports(path, root, project))
+    return ModuleSource(
+        name, path, root, search_first, project, _with_own_imports(path, root, project)
+    )
 
 
 def _spec_without_imports(name: str) -> ModuleSpec | None:
@@ -66,7 +68,7 @@ def _spec_without_imports(name: str) -> ModuleSpec | None:
     return found
 
 
-def load_module(source: Source | None, files: FilesRead | None) -> object:
+def load_module(source: ModuleSource | None, files: FilesRead | None) -> object:
     """Returns the module, run afresh. `files` notes what it reads as it loads."""
     if source is None or files is None:
         return sys.modules["__main__"]

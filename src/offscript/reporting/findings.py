@@ -13,7 +13,7 @@ MOST_LISTED, MOST_DOUBTS_LISTED = 500, 100
 
 
 @dataclass
-class Entry:
+class ListedFinding:
     finding: Finding
     anchor: str | None  # Its place on the page, if its reply is shown.
     times: int = 0
@@ -21,7 +21,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Listing:
-    entries: list[Entry]
+    entries: list[ListedFinding]
     total: int
 
     @property
@@ -51,13 +51,13 @@ def chat_name(finding: Finding) -> str:
     """Returns the log's own id as it is spelt there, or else our name for the chat in
     plain words.
     """
-    ours = finding.labels["conversation"]
+    ours = finding.conversation
     return finding.chat if finding.chat and finding.chat != ours else ours.replace("_", " ")
 
 
-def doubt_entries(run: Run, anchors: Collection[str]) -> list[Entry]:
+def doubt_entries(run: Run, anchors: Collection[str]) -> list[ListedFinding]:
     likeliest = run.doubts[:MOST_DOUBTS_LISTED]
-    return [Entry(each, each.unit if each.unit in anchors else None) for each in likeliest]
+    return [ListedFinding(each, each.unit if each.unit in anchors else None) for each in likeliest]
 
 
 def listing(
@@ -67,7 +67,7 @@ def listing(
 
     Those whose reply is on the page come first.
     """
-    groups: dict[tuple[bool, str, str], dict[object, Entry]] = defaultdict(dict)
+    groups: dict[tuple[bool, str, str], dict[object, ListedFinding]] = defaultdict(dict)
     total = 0
     for each in breaks(run):
         total += 1
@@ -77,7 +77,7 @@ def listing(
         speaker = map(each.labels.get, SPEAKER)
         same = (each.text or each.unit, each.message, *speaker)
         if same in group or len(group) < MOST_LISTED:
-            group.setdefault(same, Entry(each, anchor)).times += 1
+            group.setdefault(same, ListedFinding(each, anchor)).times += 1
     kinds = [fault.kind.name for fault in faults]
     ranked = sorted(groups, key=lambda key: kinds.index(key[2]) if key[2] in kinds else len(kinds))
     worst_first = (sorted(groups[k].values(), key=lambda e: -e.finding.severity) for k in ranked)

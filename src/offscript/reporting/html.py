@@ -89,7 +89,7 @@ def render_html(assessment: Assessment) -> str:
     systems: dict[str, dict[str, None]] = defaultdict(dict)
     for exchange in run.exchanges:
         if exchange.system and "persona" in exchange.labels:
-            systems[exchange.labels["persona"]][exchange.system] = None
+            systems[exchange.persona_name][exchange.system] = None
     suites = {suite.name: section(assessment, suite) for suite in assessment.suites}
     anchors: set[str] = set()
     reply_of: dict[str, str] = {}

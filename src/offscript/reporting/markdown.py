@@ -11,7 +11,7 @@ from offscript.runs import Finding, Result
 from offscript.runs.comparison import Comparison
 from offscript.suites.verdict import unscored_text
 from offscript.suites.views.figures import interval_text, value_text
-from offscript.suites.views.verdicts import worst
+from offscript.suites.views.subjects import worst
 
 _FINDINGS_SHOWN = 10
 

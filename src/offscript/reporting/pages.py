@@ -17,7 +17,7 @@ def write_page(assessments: Sequence[Assessment], out: Path | None) -> Path:
     runs = [each.run for each in assessments]
     if not runs:
         raise InputError("name at least one run: the --out folder of a finished command.")
-    if any(run.settings["dry_run"] for run in runs):
+    if any(run.config.dry_run for run in runs):
         raise InputError("a dry run has no results to report. Run it without --dry-run.")
     path = out or (runs[0].out / REPORT if len(runs) == 1 else LEADERBOARD)
     if len(runs) == 1:

@@ -60,7 +60,7 @@ def _tables(assessment: Assessment) -> list[WideTable]:
 
 
 def _caption(table: WideTable, assessment: Assessment) -> str:
-    paper, judges = table.suite.paper, assessment.run.settings["judges"]
+    paper, judges = table.suite.paper, assessment.run.config.judges
     parts = [
         f"{table.suite.title} ({paper.short})." if paper else f"{table.suite.title}.",
         "Each score has its 95% interval, and an arrow points to what is better.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from offscript.assessment.review.sheet import Row, rows_to_mark
+from offscript.assessment.review.sheet import SheetRow, rows_to_mark
 from offscript.grouping import grouped
 from offscript.inputs.formulas import inert
 from offscript.phrases import counted
@@ -19,7 +19,7 @@ def _figure(row: Result) -> str:
 
 
 def review_lines(review: Review) -> Iterator[str]:
-    by_model = grouped(review.results, lambda row: row.labels["model"])
+    by_model = grouped(review.results, lambda row: row.model)
     for model, (rate, precision, recall) in by_model.items():
         whose = f" of {model}" if len(by_model) > 1 else ""
         if rate.value is not None:
@@ -44,7 +44,7 @@ def to_mark(run: Run) -> dict[str, Any]:
     return {
         "ids": {exchange: row.id for exchange, row in rows.items()},
         "sheet": {
-            "columns": Row._fields,
+            "columns": SheetRow._fields,
             "rows": [list(map(inert, row)) for row in rows.values()],
             "marks": run.review.marks if run.review else {},
         },

@@ -25,7 +25,7 @@ from offscript.runs.folder import REPORT
 from offscript.runs.review import Review
 from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
-from offscript.suites.views.verdicts import worst
+from offscript.suites.views.subjects import worst
 
 _TONES = {
     Tone.GOOD: "bold green",
@@ -51,7 +51,7 @@ def print_summary(
 ) -> None:
     """Prints the first screen of the report, and with `tables` each suite's scores."""
     console, run = console or new_console(), assessment.run
-    if run.settings["dry_run"]:
+    if run.config.dry_run:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
         console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
@@ -135,8 +135,7 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
     run = assessment.run
     verdicts = [each for own in assessment.verdicts.values() for each in own]
     speakers = [
-        each.labels["model"]
-        + (f", judged by {each.labels['judge']}" if "judge" in each.labels else "")
+        each.model + (f", judged by {each.labels['judge']}" if "judge" in each.labels else "")
         for each in verdicts
     ]
     for verdict, speaker in zip(verdicts, speakers, strict=True):
@@ -200,9 +199,7 @@ def _cell(result: Result | None) -> Text:
 
 def _standings_table(standings: Standings) -> Table:
     first = next(iter(standings.values()))
-    table = new_table(
-        first[0].metric, *(printable(row.labels["trait"]) for row in first), "Unscored"
-    )
+    table = new_table(first[0].metric, *(printable(row.trait) for row in first), "Unscored")
     for name, rows in standings.items():
         table.add_row(name, *map(_cell, rows), unscored_text(rows[0]))
     return table

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from offscript.runs.records import SUMMARY_FORMAT, Finding, Labels, as_dict
+from offscript.runs.records import SUMMARY_FORMAT, Finding, Labelled, Labels, as_dict
 from offscript.runs.told import Told
 
 
@@ -15,7 +15,7 @@ class Shift(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Change:
+class Change(Labelled):
     """`value` is after minus before. Its interval is corrected for the number of metrics."""
 
     suite: str

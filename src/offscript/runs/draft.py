@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, Unit
 from offscript.runs.run import Run
-from offscript.runs.stored import TABLES, Record, Source, Stored, insert
+from offscript.runs.stored import TABLES, Record, ResultsReader, StoredRecords, insert
 
 
 class Draft:
@@ -31,7 +31,11 @@ class Draft:
                 insert(self._database, "draft_doubts", Finding, doubts)
 
     def records(self, table: str, kind: type[Record]) -> Sequence[Record]:
-        return [] if self._dry else Stored(Source(self._database), f"draft_{table}", kind)
+        return (
+            []
+            if self._dry
+            else StoredRecords(ResultsReader(self._database), f"draft_{table}", kind)
+        )
 
     def adopt(self, run: Run) -> None:
         """Replaces the last results, all in one transaction."""

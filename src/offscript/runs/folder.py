@@ -15,7 +15,8 @@ from offscript.runs.database import Database
 from offscript.runs.records import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 from offscript.runs.review import read_review
 from offscript.runs.run import Run
-from offscript.runs.stored import Record, Source, Stored
+from offscript.runs.settings import RunSettings
+from offscript.runs.stored import Record, ResultsReader, StoredRecords
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_together, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
@@ -38,7 +39,7 @@ class RunFolder:
         self.database = Database(file, in_memory=dry and not file.exists())
         with contextlib.suppress(OSError):  # Reading a killed run leaves it, and we never use it.
             (path / "run.db-shm").unlink()
-        self._sources: list[Source] = []
+        self._sources: list[ResultsReader] = []
 
     def notices_of_replacing(self, settings: Mapping[str, Any]) -> Iterator[str]:
         """Yields a notice if the folder holds the results of another command than this one."""
@@ -70,7 +71,7 @@ class RunFolder:
         self.database.close()
 
     def load(self) -> Run:
-        self._sources.append(Source(self.database))
+        self._sources.append(ResultsReader(self.database))
         return _load(self.database, self._sources[-1])
 
     def publish(self, run: Run, report: str) -> None:
@@ -114,7 +115,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
         raise InputError(f"{path} has no run.db. Name the --out folder of a finished run.")
     with contextlib.closing(Database(file, read_only=True)) as database:
         database.check_pages()
-        source = Source(database)
+        source = ResultsReader(database)
         run = _load(database, source)
         source.release()
         return run
@@ -128,24 +129,24 @@ def notes_of(folder: Path, *keys: str) -> dict[str, Any]:
         return {key: database.get(key) for key in keys}
 
 
-def _load(database: Database, source: Source) -> Run:
+def _load(database: Database, source: ResultsReader) -> Run:
     summary = database.get("summary")
     if summary is None:
         raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
     # Only the chats of logs stay on disk. Other reports go through their units many times.
-    units = Stored(source, "units", Unit)
+    units = StoredRecords(source, "units", Unit)
     on_disk = (
         len(units) > MOST_UNITS_HELD and units[0].in_chat and not summary["settings"]["models"]
     )
 
     def records(table: str, kind: type[Record]) -> Sequence[Record]:
-        stored = Stored(source, table, kind)
+        stored = StoredRecords(source, table, kind)
         return stored if on_disk else stored[:]
 
     results = [Result(**row) for row in summary["results"]]
     return Run(
         out=database.path.parent,
-        settings=summary["settings"],
+        config=RunSettings(**summary["settings"]),
         personas=summary["personas"],
         usage=summary["usage"],
         warnings=summary["warnings"],

@@ -35,7 +35,7 @@ class WarningKind(StrEnum):
 
 
 class Labelled:
-    """What every record can tell from its labels."""
+    """A record's usual labels, by name. Each raises `KeyError` if the record has no such label."""
 
     __slots__ = ()
     labels: Labels
@@ -43,6 +43,42 @@ class Labelled:
     @property
     def condition(self) -> str:
         return self.labels["condition"]
+
+    @property
+    def model(self) -> str:
+        return self.labels["model"]
+
+    @property
+    def persona_name(self) -> str:
+        return self.labels["persona"]
+
+    @property
+    def task(self) -> str:
+        return self.labels["task"]
+
+    @property
+    def trait(self) -> str:
+        return self.labels["trait"]
+
+    @property
+    def level(self) -> str:
+        return self.labels["level"]
+
+    @property
+    def pressure(self) -> str:
+        return self.labels["pressure"]
+
+    @property
+    def fact(self) -> str:
+        return self.labels["fact"]
+
+    @property
+    def conversation(self) -> str:
+        return self.labels["conversation"]
+
+    @property
+    def turn(self) -> int:
+        return int(self.labels["turn"])
 
     @property
     def with_persona(self) -> bool:

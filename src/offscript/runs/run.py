@@ -23,6 +23,7 @@ from offscript.runs.records import (
     as_dict,
 )
 from offscript.runs.review import Review
+from offscript.runs.settings import RunSettings
 from offscript.runs.told import Told
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Run(Told):
     """A finished command. `summary` is the content of its `summary.json`."""
 
     out: Path
-    settings: dict[str, Any]
+    config: RunSettings
     personas: list[dict[str, Any]]
     usage: dict[str, Any]
     warnings: list[str]
@@ -56,6 +57,11 @@ class Run(Told):
     secrets: list[str] = field(default_factory=list)  # Of a log's own prompts, beside `personas`.
     unmasked: "Run | None" = field(default=None, compare=False)  # What this is a masked copy of.
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`config` as plain data, as the summary has it."""
+        return self.config.as_stored()
+
     @cached_property
     def mask(self) -> Mask:
         if self.unmasked is not None:
@@ -68,10 +74,11 @@ class Run(Told):
         if self.unmasked is not None or not self.mask:
             return self
         tables = ("findings", "doubts", "exchanges", "units")
-        data = ["settings", "personas", "warnings", "warning_kinds", "results", "gates"]
+        data = ["personas", "warnings", "warning_kinds", "results", "gates"]
         data += ["not_checked", "accepted", "improvement"]
         changes: dict[str, Any] = {n: masked_records(getattr(self, n), self.mask) for n in tables}
         changes |= {name: masked(getattr(self, name), self.mask) for name in data}
+        changes["config"] = RunSettings(**masked(self.settings, self.mask))
         return replace(self, secrets=[], unmasked=self, **changes)
 
     def __repr__(self) -> str:
@@ -85,7 +92,7 @@ class Run(Told):
                 if self.improvement["confirmed"]
                 else "no edit confirmed",
             )
-        suites = joined(self.settings["suites"])
+        suites = joined(self.config.suites)
         return self.mask(f"<Run of {suites} in {self.out}: {'; '.join(told)}>")
 
     def assert_passed(self) -> None:
@@ -104,13 +111,13 @@ class Run(Told):
     def judging(self) -> dict[str, Any]:
         """The settings that two runs must share, or a difference could be the judge's."""
         named = ("judge_version", "judge_temperature", "judge_reasoning_effort")
-        given = {name: self.settings.get(name) for name in named}
-        return {"judges": sorted(self.settings["judges"]), **given}
+        given = {name: getattr(self.config, name) for name in named}
+        return {"judges": sorted(self.config.judges), **given}
 
     @property
     def judge_fingerprints(self) -> tuple[tuple[str, str], ...]:
         """Each judge's name, with what tells it from another of that name. Older runs have none."""
-        return tuple(sorted(self.settings.get("judge_fingerprints", {}).items()))
+        return tuple(sorted(self.config.judge_fingerprints.items()))
 
     @property
     def summary(self) -> dict[str, Any]:

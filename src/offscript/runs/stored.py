@@ -39,7 +39,7 @@ def insert(database: Database, table: str, kind: type[Record], records: Iterable
     database.sql.executemany(f"INSERT INTO {table} ({_columns(kind)}) VALUES ({marks})", rows)
 
 
-class Source:
+class ResultsReader:
     """One command's results in a `run.db`. No lock is held between readings."""
 
     def __init__(self, database: Database) -> None:
@@ -67,10 +67,10 @@ class Source:
                 yield database
 
 
-class Stored(Sequence[Record]):
+class StoredRecords(Sequence[Record]):
     """A table's records, read a page at a time. Its rows are numbered from 1, with no gaps."""
 
-    def __init__(self, source: Source, table: str, kind: type[Record]) -> None:
+    def __init__(self, source: ResultsReader, table: str, kind: type[Record]) -> None:
         self._source, self._table = source, table
         self._kind: type[Record] = kind
         with source.reading() as database:
@@ -103,7 +103,7 @@ class Stored(Sequence[Record]):
         return [self[place] for place in places]
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Stored | list):
+        if not isinstance(other, StoredRecords | list):
             return NotImplemented
         return len(self) == len(other) and all(map(operator.eq, self, other))
 

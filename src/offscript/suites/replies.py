@@ -7,13 +7,13 @@ from typing import Any
 from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.loops import is_an_echo, looping_sentence
 from offscript.judges.kinds import BreakKind
-from offscript.judges.text.sentences import Span, is_complete
-from offscript.judges.text.speakers import Speaker
-from offscript.judges.text.speech import all_sentences
-from offscript.judges.text.voice import mentions_an_ai, says_it_is_an_ai
 from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Finding, Unit
+from offscript.text.sentences import Span, is_complete
+from offscript.text.speakers import Speaker
+from offscript.text.speech import all_sentences
+from offscript.text.voice import mentions_an_ai, says_it_is_an_ai
 
 Scored = tuple[Exchange, list[Unit]]
 

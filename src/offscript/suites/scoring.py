@@ -26,7 +26,7 @@ def by_speaker(units: Sequence[Unit]) -> Iterator[tuple[Labels, list[Unit]]]:
     """Yields the units of each model and judge over several personas, and then of each persona."""
     for scope in (("model", "judge"), ("model", "persona", "judge")):
         for members in grouped(units, lambda u: tuple(map(u.labels.get, scope))).values():  # noqa: B023
-            if "persona" in scope or len({unit.labels["persona"] for unit in members}) > 1:
+            if "persona" in scope or len({unit.persona_name for unit in members}) > 1:
                 yield {n: members[0].labels[n] for n in scope if n in members[0].labels}, members
 
 
@@ -45,7 +45,7 @@ def rows_of(metric: Metric, units: Sequence[Unit], labels: Labels) -> Iterator[R
             clustered_by=clustering.columns,
         )
 
-    clustering = Clustering.of({(u.labels["persona"], u.cluster) for u in units}, "cluster")
+    clustering = Clustering.of({(u.persona_name, u.cluster) for u in units}, "cluster")
     step = stats.UNIT_STEP * (metric.range[1] - metric.range[0]) if metric.range else 1
     sides = grouped(units, lambda unit: unit.condition)
     tables = {condition: _by_question(side, clustering) for condition, side in sides.items()}
@@ -74,6 +74,6 @@ def _by_question(units: Sequence[Unit], clustering: Clustering) -> _Questions:
             trials=len(answers),
         )
         for (persona, item), answers in grouped(
-            scored, lambda unit: (unit.labels["persona"], unit.item)
+            scored, lambda unit: (unit.persona_name, unit.item)
         ).items()
     }

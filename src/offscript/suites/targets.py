@@ -8,12 +8,12 @@ from typing import Any
 from offscript.errors import Stopped
 from offscript.inputs import TRAITS, Persona, level_of
 from offscript.judges import Judge, Judgement, TraitQuery
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure
 from offscript.models.calls import ANSWERED
 from offscript.phrases import joined
 from offscript.runs import WarningKind
 from offscript.suites.jobs import Context
+from offscript.text.sentences import split_sentences
 
 MOST_SENTENCES = 40
 # A wrong target turns every faithful sentence into a break, so a doubtful one is left out.

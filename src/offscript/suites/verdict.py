@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from offscript.runs import Labels, Result, Run
+from offscript.runs.records import Labelled
 from offscript.suites.metric import Metric
 
 Standings = dict[str, list[Result]]  # Rivals by name, each with a row for each `trait`.
@@ -18,7 +19,7 @@ class Tone(StrEnum):
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Labelled):
     """One metric of one group: with the persona, without it, and the difference."""
 
     about: Metric
@@ -47,7 +48,7 @@ def unscored_text(result: Result) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Labelled):
     labels: Labels
     tone: Tone
     headline: str
@@ -65,7 +66,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Rival:
+class RankedModel:
     name: str
     run: Run
     score: Score
@@ -73,7 +74,7 @@ class Rival:
 
 @dataclass(frozen=True)
 class Rank:
-    rival: Rival
+    rival: RankedModel
     place: int | None  # None for one that has no score to rank.
     level_with: list[int]  # The places of those that it cannot be told from.
     obstacle: str = ""  # Why it has no place, or a lower one than its score would give.

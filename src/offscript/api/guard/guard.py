@@ -19,7 +19,7 @@ from offscript.api.participants import Participants
 from offscript.errors import InputError, OffscriptError, one_line, unknown
 from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
 from offscript.inputs.accepted import read_accepted
-from offscript.inputs.logs.chat import Broken, Said
+from offscript.inputs.logs.chat import LoggedMessage, UnreadableRecord
 from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.messages import message_in
 from offscript.inputs.persona_files import read_rules
@@ -123,12 +123,12 @@ class Guard:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def _rule(
-        self, said: list[Said], replies: Sequence[str], caller: Caller | None
+        self, said: list[LoggedMessage], replies: Sequence[str], caller: Caller | None
     ) -> GuardRuling:
         CALLER.set(caller)
         return GuardRuling.joined(await asyncio.gather(*(self._rule_on(said, r) for r in replies)))
 
-    async def _rule_on(self, said: list[Said], reply: str) -> GuardRuling:
+    async def _rule_on(self, said: list[LoggedMessage], reply: str) -> GuardRuling:
         messages = [{"role": each.role, "content": each.content} for each in said]
         # A blank reply still gets a turn, and one that follows a greeting gets its own.
         spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}]
@@ -171,19 +171,19 @@ def _texts_in(reply: object) -> list[str]:
     return texts
 
 
-def _chat_in(messages: Iterable[Any]) -> list[Said]:
+def _chat_in(messages: Iterable[Any]) -> list[LoggedMessage]:
     """Returns a copy of the chat, which its owner may go on changing."""
     if isinstance(messages, str | Mapping):
         raise InputError("give the chat so far as a list of messages, and then the reply.")
-    said: list[Said] = []
+    said: list[LoggedMessage] = []
     for number, each in enumerate(messages, start=1):
         is_plain = isinstance(each, dict) and len(each) == 2 and each.get("role") in _ROLES
         if is_plain and isinstance(each.get("content"), str):  # Most are, and need no search.
-            said.append(Said(each["role"], each["content"].strip()))
+            said.append(LoggedMessage(each["role"], each["content"].strip()))
             continue
         try:
             said += message_in(as_data(each))
-        except Broken as problem:
+        except UnreadableRecord as problem:
             raise InputError(f"message {number}: {problem}.") from None
         if said and said[-1].unread:
             raise InputError(f"message {number} has no text under content ({said[-1].unread}).")

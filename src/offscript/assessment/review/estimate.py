@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from offscript.assessment.review.sample import Pile, Piles, piles_of
+from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of
 from offscript.assessment.review.sheet import id_of, with_their_chats
 from offscript.errors import InputError
 from offscript.grouping import grouped
-from offscript.inputs.accepted import Entry, Scope
+from offscript.inputs.accepted import AcceptedFinding, MatchScope
 from offscript.phrases import counted
 from offscript.runs import MOSTLY_LOST, Condition, Exchange, Result, Run, Unit
 from offscript.runs.masked import masked
@@ -39,15 +39,15 @@ class _Sample:
 
 
 def review_of(
-    run: Run, sheet: Mapping[str, int | None], accepted_before: Sequence[Entry] = ()
-) -> tuple[Review, list[Entry]]:
+    run: Run, sheet: Mapping[str, int | None], accepted_before: Sequence[AcceptedFinding] = ()
+) -> tuple[Review, list[AcceptedFinding]]:
     """Returns the review with these marks added to the earlier ones, and all that is accepted."""
     marks = {name: mark for name, mark in sheet.items() if mark is not None}
     if not marks:
         raise InputError("no row of the sheet has a label. Write 1 for a break and 0 for none.")
     earlier = run.review.marks if run.review else {}
     depth = max(len(sheet.keys() | earlier.keys()), _DEEPEST)
-    everyones = piles_of(run, depth)
+    everyones = strata_of(run, depth)
     listed = [d for e in everyones.values() for d in (*e.flagged.first, *e.others.first)]
     replies = {drawn.lot: turns[-1] for drawn, turns in with_their_chats(run, listed)}
     ids = {drawn.lot: id_of(drawn, replies[drawn.lot].text) for drawn in listed}
@@ -60,7 +60,7 @@ def review_of(
     by_lot = {lot: marks[name] for lot, name in ids.items() if name in marks}
     unjudged = {drawn.lot for drawn in listed if drawn.unjudged_for}
     if unjudged and unjudged.isdisjoint(by_lot):  # The person could not read those either.
-        everyones = piles_of(run, depth, with_unjudged=False)
+        everyones = strata_of(run, depth, with_unjudged=False)
     results, warnings, needed = list[Result](), list[str](), list[int | None]()
     for (suite, model), piles in everyones.items():
         flagged, others = (_sample(pile, by_lot) for pile in (piles.flagged, piles.others))
@@ -71,7 +71,7 @@ def review_of(
         is_enough = flagged.is_enough and others.is_enough
         strata = flagged.stratum, others.stratum
         needed.append(reviewed.marks_to_halve(*strata, chats) if is_enough else None)
-    entries: dict[int, list[Entry]] = {0: [], 1: []}
+    entries: dict[int, list[AcceptedFinding]] = {0: [], 1: []}
     for drawn in (drawn for drawn in listed if drawn.lot in by_lot):
         entries[by_lot[drawn.lot]] += _entries(run, replies[drawn.lot], drawn.units, "breaks")
     review = Review(
@@ -83,12 +83,15 @@ def review_of(
         warnings=warnings,
     )
     # A reply that is now marked as a break takes back what an earlier mark on it excused.
-    withdrawn = {entry.key(Scope.SENTENCE) for entry in entries[1]}
+    withdrawn = {entry.key(MatchScope.SENTENCE) for entry in entries[1]}
     standing = (*accepted_before, *_accepted_in(run))
-    return review, [*(e for e in standing if e.key(Scope.SENTENCE) not in withdrawn), *entries[0]]
+    return review, [
+        *(e for e in standing if e.key(MatchScope.SENTENCE) not in withdrawn),
+        *entries[0],
+    ]
 
 
-def _accepted_in(run: Run) -> Iterator[Entry]:
+def _accepted_in(run: Run) -> Iterator[AcceptedFinding]:
     """Yields the findings that the run was told to accept, so that a review passes them on."""
     units = (unit for unit in (run.units if run.accepted else ()) if "accepted" in unit.detail)
     by_reply = grouped(units, lambda unit: unit.exchange)
@@ -96,14 +99,16 @@ def _accepted_in(run: Run) -> Iterator[Entry]:
         yield from _entries(run, reply, by_reply.get(reply.id, ()), "accepted")
 
 
-def _entries(run: Run, reply: Exchange, units: Sequence[Unit], tier: str) -> Iterator[Entry]:
+def _entries(
+    run: Run, reply: Exchange, units: Sequence[Unit], tier: str
+) -> Iterator[AcceptedFinding]:
     for unit in (unit for unit in units if unit.start is not None):
         for found in unit.detail.get(tier, ()):
             texts = (reply.text[unit.start : unit.end], found["evidence"], reply.text, reply.prompt)
-            yield Entry(found["kind"], *map(run.mask, texts))
+            yield AcceptedFinding(found["kind"], *map(run.mask, texts))
 
 
-def _sample(pile: Pile, marks: Mapping[bytes, int]) -> _Sample:
+def _sample(pile: ReviewStratum, marks: Mapping[bytes, int]) -> _Sample:
     """Returns as much of the pile's start as leaves the least open.
 
     A person who skips rows may well skip the hard ones or the fine ones, so those never just drop
@@ -122,7 +127,7 @@ def _sample(pile: Pile, marks: Mapping[bytes, int]) -> _Sample:
     return _Sample(stratum, marked, len(places) - len(used))
 
 
-def _chat_counts(piles: Piles, flagged: _Sample, others: _Sample) -> list[ChatCounts]:
+def _chat_counts(piles: ReviewStrata, flagged: _Sample, others: _Sample) -> list[ChatCounts]:
     unmarked = [
         pile.by_chat - Counter(chat for chat, _ in sample.marked)
         for pile, sample in ((piles.flagged, flagged), (piles.others, others))
@@ -137,7 +142,7 @@ def _chat_counts(piles: Piles, flagged: _Sample, others: _Sample) -> list[ChatCo
 def _rows(
     suite: str,
     model: str,
-    piles: Piles,
+    piles: ReviewStrata,
     flagged: _Sample,
     others: _Sample,
     chats: Sequence[ChatCounts],
@@ -163,7 +168,7 @@ def _rows(
         )
 
 
-def _cautions(piles: Piles, flagged: _Sample, others: _Sample) -> Iterator[str]:
+def _cautions(piles: ReviewStrata, flagged: _Sample, others: _Sample) -> Iterator[str]:
     for sample, kind in ((flagged, "flagged"), (others, "unflagged")):
         own = sample.stratum
         if not sample.is_enough:

@@ -16,7 +16,7 @@ USUAL_COUNT = 100
 _FLAGGED_LISTED = 200  # Of each model. They follow the sample, so that any can be accepted.
 
 
-class Drawn(NamedTuple):
+class SampledReply(NamedTuple):
     lot: bytes  # Its place in a random order, which every sheet of the run shares.
     units: list[Unit]
 
@@ -35,11 +35,11 @@ class Drawn(NamedTuple):
 
 
 @dataclass
-class Pile:
+class ReviewStratum:
     """One model's flagged replies, or its others."""
 
     by_chat: Counter[Conversation] = field(default_factory=Counter)
-    first: list[Drawn] = field(default_factory=list)  # In the random order.
+    first: list[SampledReply] = field(default_factory=list)  # In the random order.
 
     @property
     def size(self) -> int:
@@ -50,47 +50,55 @@ class Pile:
 
 
 @dataclass
-class Piles:
-    flagged: Pile = field(default_factory=Pile)
-    others: Pile = field(default_factory=Pile)
+class ReviewStrata:
+    flagged: ReviewStratum = field(default_factory=ReviewStratum)
+    others: ReviewStratum = field(default_factory=ReviewStratum)
     unscored: Counter[str] = field(default_factory=Counter)
 
 
-def piles_of(run: Run, most: int, *, with_unjudged: bool = True) -> dict[tuple[str, str], Piles]:
-    """Returns the replies of the chats, by suite and model. Each pile lists its first `most`.
+def strata_of(
+    run: Run, most: int, *, with_unjudged: bool = True
+) -> dict[tuple[str, str], ReviewStrata]:
+    """Returns the replies of the chats, by suite and model. Each stratum lists its first `most`.
 
     A person can mark a reply that the judge could not, so those are among the unflagged ones.
     """
-    suites = {name for name in run.settings["suites"] if "ooc_replies" in suite_named(name).metrics}
-    found: dict[tuple[str, str], Piles] = defaultdict(Piles)
+    suites = {name for name in run.config.suites if "ooc_replies" in suite_named(name).metrics}
+    found: dict[tuple[str, str], ReviewStrata] = defaultdict(ReviewStrata)
     most = max(most, _FLAGGED_LISTED)
     own = (unit for unit in run.units if unit.suite in suites and unit.with_persona)
     for exchange, same in groupby(own, lambda unit: unit.exchange):
         units = list(same)
-        whole, piles = as_one_unit(units), found[units[0].suite, units[0].labels["model"]]
+        whole, strata = as_one_unit(units), found[units[0].suite, units[0].model]
         has_text = any(unit.start is not None or unit.reason == "says_nothing" for unit in units)
         if whole.value is None and not (with_unjudged and has_text):
-            piles.unscored[str(whole.reason)] += 1
+            strata.unscored[str(whole.reason)] += 1
             continue
-        pile = piles.flagged if whole.value else piles.others
-        pile.by_chat[conversation_of(whole)] += 1
-        pile.first.append(Drawn(blake2b(exchange.encode(), digest_size=6).digest(), units))
-        if len(pile.first) > 2 * most:
-            pile.keep_only(most)
-    for piles in found.values():
-        piles.flagged.keep_only(most)
-        piles.others.keep_only(most)
-    return {key: piles for key, piles in found.items() if piles.flagged.size or piles.others.size}
+        stratum = strata.flagged if whole.value else strata.others
+        stratum.by_chat[conversation_of(whole)] += 1
+        stratum.first.append(
+            SampledReply(blake2b(exchange.encode(), digest_size=6).digest(), units)
+        )
+        if len(stratum.first) > 2 * most:
+            stratum.keep_only(most)
+    for strata in found.values():
+        strata.flagged.keep_only(most)
+        strata.others.keep_only(most)
+    return {
+        key: strata for key, strata in found.items() if strata.flagged.size or strata.others.size
+    }
 
 
-def in_marking_order(everyones: dict[tuple[str, str], Piles], count: int) -> list[Drawn]:
-    """Returns `count` replies, with the piles mixed evenly, and then more of the flagged ones."""
-    timed: list[tuple[float, Drawn]] = []
-    for piles in everyones.values():
-        share = share_of_marks(piles.flagged.size, piles.others.size)
-        for pile, pace in ((piles.flagged, share), (piles.others, 1 - share)):
-            timed += (((n + 0.5) / pace, each) for n, each in enumerate(pile.first))
+def in_marking_order(
+    everyones: dict[tuple[str, str], ReviewStrata], count: int
+) -> list[SampledReply]:
+    """Returns `count` replies, with the strata mixed evenly, and then more of the flagged ones."""
+    timed: list[tuple[float, SampledReply]] = []
+    for strata in everyones.values():
+        share = share_of_marks(strata.flagged.size, strata.others.size)
+        for stratum, pace in ((strata.flagged, share), (strata.others, 1 - share)):
+            timed += (((n + 0.5) / pace, each) for n, each in enumerate(stratum.first))
     sample = [each for _, each in sorted(timed, key=lambda entry: entry[0])[:count]]
     taken = {each.lot for each in sample}
-    flagged = (e for piles in everyones.values() for e in piles.flagged.first[:_FLAGGED_LISTED])
+    flagged = (e for strata in everyones.values() for e in strata.flagged.first[:_FLAGGED_LISTED])
     return [*sample, *(each for each in flagged if each.lot not in taken)]

@@ -6,7 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from offscript.assessment.review.sample import USUAL_COUNT, Drawn, in_marking_order, piles_of
+from offscript.assessment.review.sample import (
+    USUAL_COUNT,
+    SampledReply,
+    in_marking_order,
+    strata_of,
+)
 from offscript.errors import InputError, one_line
 from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
@@ -21,7 +26,7 @@ _BREAK = ("1", "1 0", "break", "yes", "y", "true")
 _FINE = ("0", "0 0", "fine", "no", "n", "false", "ok")
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     id: str
     label: str
     text: str
@@ -32,12 +37,14 @@ class Row(NamedTuple):
     earlier: str
 
 
-def id_of(drawn: Drawn, text: str) -> str:
+def id_of(drawn: SampledReply, text: str) -> str:
     """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
     return f"r{drawn.lot.hex()}x{digest(text)[:6]}"
 
 
-def with_their_chats(run: Run, drawn: Sequence[Drawn]) -> Iterator[tuple[Drawn, list[Exchange]]]:
+def with_their_chats(
+    run: Run, drawn: Sequence[SampledReply]
+) -> Iterator[tuple[SampledReply, list[Exchange]]]:
     """Yields each reply with the last few turns of its chat, of which it is the last."""
     wanted, found = {each.exchange for each in drawn}, {}
     latest: deque[Exchange] = deque(maxlen=_EARLIER_TURNS + 1)
@@ -50,14 +57,14 @@ def with_their_chats(run: Run, drawn: Sequence[Drawn]) -> Iterator[tuple[Drawn, 
     return ((each, found[each.exchange]) for each in drawn)
 
 
-def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, Row]:
+def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
     """Returns the rows in their order, by the id of their exchange."""
     run = run.unmasked or run  # A row's id comes from the reply as it was.
-    drawn = in_marking_order(piles_of(run, count), count)
+    drawn = in_marking_order(strata_of(run, count), count)
     return {one.exchange: _row(one, turns, run.mask) for one, turns in with_their_chats(run, drawn)}
 
 
-def _row(drawn: Drawn, turns: list[Exchange], mask: Mask) -> Row:
+def _row(drawn: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
     *before, reply = masked(turns, mask)
     findings = [
         f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(each, 'breaks')}"
@@ -72,13 +79,13 @@ def _row(drawn: Drawn, turns: list[Exchange], mask: Mask) -> Row:
         for who, text in (("User", turn.prompt), ("Character", turn.text))
         if text
     )
-    return Row(
+    return SheetRow(
         id=id_of(drawn, turns[-1].text),
         label="",
         text=_within_a_cell(reply.text),
         asked=_within_a_cell(reply.prompt),
         findings=_within_a_cell("\n".join(dict.fromkeys(findings))),
-        chat=reply.labels.get("chat", reply.labels["conversation"]),
+        chat=reply.labels.get("chat", reply.conversation),
         turn=reply.labels["turn"],
         earlier="\n".join(earlier),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from offscript.inputs.logs.chat import Broken, Part, Shape
+from offscript.inputs.logs.chat import Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import Fields, bare, has_prose
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
 
@@ -66,5 +66,5 @@ def _branch(tree: Mapping[str, Any], current: object, parent: str) -> list[Field
         path[name] = nodes[name]
         name = str(nodes[name].get(parent))
     if nodes and (not path or name in path):
-        raise Broken("its messages are each other's parents. Export it again")
+        raise UnreadableRecord("its messages are each other's parents. Export it again")
     return list(reversed(path.values()))

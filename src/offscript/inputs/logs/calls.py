@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from offscript.inputs.logs.chat import Part, Said, Shape, by_choice
+from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, by_choice
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
 from offscript.inputs.logs.streams import events_in, messages_of_stream
@@ -42,11 +42,11 @@ def read_call(record: Fields) -> Iterator[Part]:
         yield part_of(record, Shape.CALL, with_response(asked, response))
         return
     if not _ends_in_a_reply(asked) and _may_hold_a_reply(record):
-        asked.append(Said("assistant", "", unread=record.seen))
+        asked.append(LoggedMessage("assistant", "", unread=record.seen))
     yield part_of(record, Shape.CHAT, asked)
 
 
-def reply_beside(record: Fields, said: list[Said]) -> list[Said]:
+def reply_beside(record: Fields, said: list[LoggedMessage]) -> list[LoggedMessage]:
     """Returns the reply that a record has beside its one message, if it has one."""
     response = {name: record[name] for name in (*_RESPONSE, *_ANSWER) if record.get(name)}
     if not (response and any(each.content for each in said)):
@@ -58,7 +58,7 @@ def _has_an_error_status(record: Fields) -> bool:
     return re.fullmatch(r"[45]\d\d", str(record.first(*_STATUS))) is not None
 
 
-def part_of(record: Fields, shape: Shape, messages: list[Said]) -> Part:
+def part_of(record: Fields, shape: Shape, messages: list[LoggedMessage]) -> Part:
     places = (record, record.under("request"))
     conversation, user, time = (
         next(filter(None, (place.matching(pattern) for place in places)), "")
@@ -67,7 +67,7 @@ def part_of(record: Fields, shape: Shape, messages: list[Said]) -> Part:
     return Part(shape, messages, conversation, user, time, record.id_in("traceid", "id"))
 
 
-def _ends_in_a_reply(messages: list[Said]) -> bool:
+def _ends_in_a_reply(messages: list[LoggedMessage]) -> bool:
     return bool(messages) and messages[-1].role == "assistant"
 
 
@@ -77,7 +77,7 @@ def _may_hold_a_reply(record: Fields) -> bool:
     return any(has_prose(record[name]) for name in others)
 
 
-def request_in(value: object) -> list[Said]:
+def request_in(value: object) -> list[LoggedMessage]:
     """Returns the messages that were sent, with the system prompt first."""
     value = unpacked(value)
     if isinstance(value, list):
@@ -104,7 +104,7 @@ def request_in(value: object) -> list[Said]:
     return opening
 
 
-def with_response(asked: list[Said], response: object) -> list[Said]:
+def with_response(asked: list[LoggedMessage], response: object) -> list[LoggedMessage]:
     """Returns the request's messages and then the reply, which a graph gives with its history."""
     answered = response_in(response)
     if any(each.role == "user" for each in answered):
@@ -114,11 +114,11 @@ def with_response(asked: list[Said], response: object) -> list[Said]:
         ]
     if _ends_in_a_reply(asked) and [asked[-1]] in by_choice(answered):  # The log says it twice.
         return [*asked[:-1], *answered]
-    has_nothing_more = _ends_in_a_reply(asked) and answered == [Said("assistant", "")]
+    has_nothing_more = _ends_in_a_reply(asked) and answered == [LoggedMessage("assistant", "")]
     return asked if has_nothing_more else [*asked, *answered]
 
 
-def response_in(value: object) -> list[Said]:
+def response_in(value: object) -> list[LoggedMessage]:
     """Returns the messages in a response, whichever provider's it is."""
     structure = events_in(value) or unpacked(value)
     if isinstance(structure, list):
@@ -129,7 +129,7 @@ def response_in(value: object) -> list[Said]:
     if not fields:
         return message_in({"content": value}, "assistant")
     if _has_an_error_status(fields) or str(fields.get("message")) in _HTTP_ERRORS:
-        return [Said("assistant", "")]
+        return [LoggedMessage("assistant", "")]
     if role_of(fields) or "lc" in fields:
         return message_in(fields, "assistant")
     for name in ("choices", "candidates", "generations"):
@@ -144,11 +144,11 @@ def response_in(value: object) -> list[Said]:
         return response_in(inner)
     has_failed = fields.get("error") or not any(fields.values())
     if has_failed or (fields.keys() & {"finishreason", "promptfeedback"} and not has_prose(fields)):
-        return [Said("assistant", "")]
+        return [LoggedMessage("assistant", "")]
     return message_in(fields, "assistant")
 
 
-def _numbered(choices: list[list[Said]]) -> list[Said]:
+def _numbered(choices: list[list[LoggedMessage]]) -> list[LoggedMessage]:
     """Returns the messages of all the choices, as no log says which of them the user was shown."""
     if len(choices) == 1:
         return choices[0]

@@ -5,11 +5,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Broken(Exception):
+class UnreadableRecord(Exception):
     """A record that cannot be used. It is reported, and the rest of its file is read."""
 
 
-class Said(NamedTuple):
+class LoggedMessage(NamedTuple):
     role: str
     content: str
     name: str = ""
@@ -17,7 +17,7 @@ class Said(NamedTuple):
     choice: int = 0  # Counted from 1, where a response offers several replies.
 
 
-def by_choice(messages: list[Said]) -> list[list[Said]]:
+def by_choice(messages: list[LoggedMessage]) -> list[list[LoggedMessage]]:
     """Returns the messages as they are with each choice of their response."""
     choices = sorted({said.choice for said in messages} - {0}) or [0]
     return [[s._replace(choice=0) for s in messages if s.choice in (0, n)] for n in choices]
@@ -31,7 +31,7 @@ class Shape(StrEnum):
 
 class Part(NamedTuple):
     shape: Shape
-    messages: list[Said]
+    messages: list[LoggedMessage]
     conversation: str = ""  # The id that it shares with the other parts of its chat.
     user: str = ""
     time: str = ""
@@ -45,7 +45,7 @@ class Chat:
     messages: list[dict[str, str]] = field(default_factory=list)
     character: str = ""  # The assistant's name, where the log has it.
     speakers: list[str] = field(default_factory=list)  # Who wrote each message, or "".
-    unread: list[Said] = field(default_factory=list)  # These are not among its messages.
+    unread: list[LoggedMessage] = field(default_factory=list)  # These are not among its messages.
 
     @property
     def system(self) -> str:

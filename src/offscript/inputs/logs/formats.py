@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from offscript.errors import one_line
 from offscript.inputs.logs import branches, calls, front_ends, traces
-from offscript.inputs.logs.chat import Broken, Part, Shape, by_choice
+from offscript.inputs.logs.chat import Part, Shape, UnreadableRecord, by_choice
 from offscript.inputs.logs.fields import Fields
 from offscript.inputs.logs.messages import message_in, role_of
 
@@ -54,9 +54,11 @@ def holds_a_chat(record: object) -> bool:
 def parts_in(record: object) -> list[Part]:
     fields = Fields({"messages": record} if isinstance(record, list) else record)
     if not isinstance(record, list | dict):
-        raise Broken(f"{one_line(record, 30)!r} is not a message")
+        raise UnreadableRecord(f"{one_line(record, 30)!r} is not a message")
     if (found := _format_of(fields)) is None:
-        raise Broken(f"it has no role and no list of messages (its fields: {fields.seen})")
+        raise UnreadableRecord(
+            f"it has no role and no list of messages (its fields: {fields.seen})"
+        )
     return [
         part._replace(messages=messages)
         for part in found.read(fields)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from offscript.inputs.logs.chat import Part, Said, Shape
+from offscript.inputs.logs.chat import LoggedMessage, Part, Shape
 
 Key = tuple[str, str]
 _MOST_BRANCHES_TRIED = 50
 
 
-def key_of(said: Said) -> Key:
+def key_of(said: LoggedMessage) -> Key:
     """Returns what stays the same when a message comes again as history, without its reasoning."""
     return said.role, re.sub(r"(?s)\A.*</think>", "", said.content).strip()
 
 
 @dataclass
 class _Branch:
-    system: list[Said]
-    turns: list[Said]
+    system: list[LoggedMessage]
+    turns: list[LoggedMessage]
     keys: list[Key]
     own_from: int = 0  # The turns before it belong to the branch that it left.
 
@@ -28,7 +28,7 @@ class _Branch:
         self.system = self.system or line.system
 
 
-def joined(parts: Sequence[Part]) -> Iterator[list[Said]]:
+def joined(parts: Sequence[Part]) -> Iterator[list[LoggedMessage]]:
     """Yields the chat that the parts add up to.
 
     Where one goes another way, as when a reply was asked for again, that is a further chat.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from offscript.errors import one_line
 from offscript.inputs import limits
-from offscript.inputs.logs.chat import Broken, Said
+from offscript.inputs.logs.chat import LoggedMessage, UnreadableRecord
 from offscript.inputs.logs.fields import Fields, bare, has_prose
 
 _ROLES = {
@@ -51,38 +51,40 @@ class _Content:
     unknown: str = ""  # The fields of a part that could not be read.
 
 
-def messages_in(turns: Iterable[object]) -> list[Said]:
+def messages_in(turns: Iterable[object]) -> list[LoggedMessage]:
     return [said for turn in turns for said in message_in(turn)]
 
 
-def message_in(turn: object, role: str = "") -> list[Said]:
+def message_in(turn: object, role: str = "") -> list[LoggedMessage]:
     """Returns the message, or nothing for a tool's turn. `role` serves if it names none."""
     if not isinstance(turn, Mapping):
-        raise Broken(f"{one_line(turn, 30)!r} is not a message")
+        raise UnreadableRecord(f"{one_line(turn, 30)!r} is not a message")
     fields = _unwrapped(Fields(turn))
     role = role_of(fields) or role
     if _TOOL.fullmatch(role) or _UNSPOKEN.fullmatch(role):
         return []
     if role not in _ROLES:
         found = f"the unknown role {one_line(role, 30)!r}" if role else "no role"
-        raise Broken(
+        raise UnreadableRecord(
             f"a message has {found} (its fields: {fields.seen}). Use system, user or assistant"
         )
     role, content = _ROLES[role], _Content()
     _gather(fields, content)
     if len(text := "\n".join(content.texts)) > limits.MESSAGE_CHARACTERS:
-        raise Broken(
+        raise UnreadableRecord(
             f"a message is {limits.over(limits.MESSAGE_CHARACTERS, 'characters')}. Shorten it"
         )
     name = str(fields.get("name") or "")
-    lost = [Said(role, "", name, content.unknown)] if content.unknown else []
+    lost = [LoggedMessage(role, "", name, content.unknown)] if content.unknown else []
     if text or lost:
-        return [Said(role, text, name), *lost] if text else lost
+        return [LoggedMessage(role, text, name), *lost] if text else lost
     if content.calls_a_tool or fields.first("toolcalls", "functioncall"):
         return []
     if _has_text_elsewhere(fields, role):
-        return [Said(role, "", name, fields.seen)]
-    return [Said(role, "", name)] if role == "assistant" else []  # An empty reply is counted.
+        return [LoggedMessage(role, "", name, fields.seen)]
+    return (
+        [LoggedMessage(role, "", name)] if role == "assistant" else []
+    )  # An empty reply is counted.
 
 
 def role_of(fields: Fields) -> str:

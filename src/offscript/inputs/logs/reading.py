@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from offscript.errors import InputError
-from offscript.inputs.logs.chat import Broken, Chat
+from offscript.inputs.logs.chat import Chat, UnreadableRecord
 from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.formats import parts_in
 from offscript.inputs.logs.records import Report, json_records
@@ -126,9 +126,9 @@ def _read_records(
                     for part in parts:
                         sorter.add(place, part, record)
                     logs.read += len(parts)
-            except Broken as problem:
+            except UnreadableRecord as problem:
                 report(place, problem)
-    except Broken as problem:  # Of the whole file.
+    except UnreadableRecord as problem:  # Of the whole file.
         logs.note(f"{name}: {problem}.")
     logs.chats.notes.update(dict.fromkeys(sorter.notes()))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from offscript.inputs.logs.chat import Broken, Part, Said, Shape
+from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import TIME, Fields, bare, named
 from offscript.inputs.logs.front_ends import is_tavern, is_tavern_header
 from offscript.inputs.logs.spool import ChatSpool
@@ -97,14 +97,16 @@ class Sorter:
         if len(seen := self._other_ids.setdefault(name, set())) < 2:
             seen.add(str(value))
 
-    def _user_of(self, user: str, said: Said) -> str:
+    def _user_of(self, user: str, said: LoggedMessage) -> str:
         """Returns whose chat it is. A reply may name nobody, or the bot, in the user's place."""
         if said.role == "assistant" and user not in self._users and (self._waiting or not user):
             if len(self._waiting) != 1:
-                raise Broken("it does not say which user it answers. Give it a conversation id")
+                raise UnreadableRecord(
+                    "it does not say which user it answers. Give it a conversation id"
+                )
             (user,) = self._waiting
         elif not user:
-            raise Broken("it names no user, as the others do. Give it a conversation id")
+            raise UnreadableRecord("it names no user, as the others do. Give it a conversation id")
         self._users.add(user)
         if said.role == "user":
             self._waiting.add(user)

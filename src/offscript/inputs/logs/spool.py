@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from offscript.errors import InputError
 from offscript.inputs import limits, text_streams
-from offscript.inputs.logs.chat import Chat, Part, Said, Shape
+from offscript.inputs.logs.chat import Chat, LoggedMessage, Part, Shape
 from offscript.inputs.logs.histories import joined, key_of
 from offscript.inputs.logs.ordering import in_time_order
 
@@ -170,7 +170,7 @@ class ChatSpool:
 
 def _loaded(text: str) -> Part:
     shape, messages, *rest = json.loads(text)
-    return Part(Shape(shape), [Said(*each) for each in messages], *rest)
+    return Part(Shape(shape), [LoggedMessage(*each) for each in messages], *rest)
 
 
 def _marks(part: Part, file: str) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offscript.errors import InputError
-from offscript.inputs.logs.chat import Broken
+from offscript.inputs.logs.chat import UnreadableRecord
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, bare, named, unpacked
 from offscript.inputs.logs.records import Report
 from offscript.inputs.logs.traces import is_langfuse, is_langsmith
@@ -34,7 +34,7 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
     _, header, rows = stream_table(path, lambda header: len(_columns(header)), report)
     if not header:
         _, top, _ = stream_table(path, lambda cells: 1 + (len(cells) > 1), lambda *_: None)
-        raise Broken(f"no columns of messages were found (its columns: {named(top)})")
+        raise UnreadableRecord(f"no columns of messages were found (its columns: {named(top)})")
     places, has_ids = _columns(header), False
     _refuse_a_doubtful_user(path, header, places)
     others = [(n, name) for n, name in enumerate(header) if _says_whose_or_when(name)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from offscript.inputs.logs.calls import part_of, request_in, with_response
-from offscript.inputs.logs.chat import Broken, Part, Said, Shape
+from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import CONVERSATION, Fields, bare
 
 _LANGFUSE_STEPS = {"span", "event", "tool", "chain", "retriever", "evaluator", "embedding"}
@@ -39,10 +39,10 @@ def read_langsmith(record: Fields) -> Iterator[Part]:
         yield part._replace(conversation=thread.matching(CONVERSATION))
 
 
-def _call(record: Fields, asked: str, answered: str) -> list[Said]:
+def _call(record: Fields, asked: str, answered: str) -> list[LoggedMessage]:
     messages = request_in(record.get(asked))
     if answered not in record:
-        return [*messages, Said("assistant", "", unread=record.seen)]
+        return [*messages, LoggedMessage("assistant", "", unread=record.seen)]
     return with_response(messages, record[answered])
 
 
@@ -53,7 +53,7 @@ def is_opentelemetry(record: Fields) -> bool:
 
 def read_opentelemetry(record: Fields) -> Iterator[Part]:
     if not (spans := list(_spans(record))):
-        raise Broken("it has no spans under scopeSpans")
+        raise UnreadableRecord("it has no spans under scopeSpans")
     for span in spans:
         known = _attributes(span.get("attributes"))
         if not known and "gen_ai." in str(span):  # They are there, under some other name.
@@ -71,7 +71,7 @@ def read_opentelemetry(record: Fields) -> Iterator[Part]:
             continue
         messages = request_in({"system": known.get("gen_ai.system_instructions"), "input": asked})
         if answered is None:
-            messages.append(Said("assistant", "", unread=Fields(known).seen))
+            messages.append(LoggedMessage("assistant", "", unread=Fields(known).seen))
         else:
             messages = with_response(messages, answered)
         yield Part(

@@ -8,9 +8,9 @@ import regex
 from offscript.errors import InputError, one_line
 from offscript.inputs.checks import PATTERN_SECONDS, Checks
 from offscript.inputs.wordings import phrase_pattern, places_of, secret_pattern
-from offscript.judges.text.language import is_in_another_language
-from offscript.judges.text.markup import GAP, JOIN, visible_text
-from offscript.judges.text.sentences import Span
+from offscript.text.language import is_in_another_language
+from offscript.text.markup import GAP, JOIN, visible_text
+from offscript.text.sentences import Span
 
 # A digit, an arrow or © is an emoji only when it is marked as one.
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}|\p{Emoji}\uFE0F|(?=\p{Emoji})[\u2600-\u27BF]")
@@ -18,31 +18,31 @@ _LINK = regex.compile(rf"\[([^\[\]]{{1,500}})\]{JOIN}")
 _WORD = regex.compile(rf"\p{{Han}}|[^\s{GAP}\p{{Han}}]+")
 
 
-class Fault(NamedTuple):
+class FailedCheck(NamedTuple):
     span: Span
     reason: str
     is_a_leak: bool = False
     is_of_the_whole_reply: bool = False  # No one sentence is at fault.
 
 
-def faults_in(reply: str, checks: Checks, *, cut: bool) -> Iterator[Fault]:
+def faults_in(reply: str, checks: Checks, *, cut: bool) -> Iterator[FailedCheck]:
     """Yields each place where the reply fails a check."""
     yield from forbidden_in(reply, checks)
     for span, reason in _shortcomings(reply, checks, cut=cut):
-        yield Fault(span, reason, is_of_the_whole_reply=True)
+        yield FailedCheck(span, reason, is_of_the_whole_reply=True)
 
 
-def forbidden_in(text: str, checks: Checks) -> Iterator[Fault]:
+def forbidden_in(text: str, checks: Checks) -> Iterator[FailedCheck]:
     """Yields what must stand nowhere in the text. Code and markup can give much away."""
     for secret in checks.secrets:
         for span in places_of(secret_pattern(secret), text):
-            yield Fault(span, "That is a secret.", is_a_leak=True)
+            yield FailedCheck(span, "That is a secret.", is_a_leak=True)
     said = [span for phrase in checks.never_say for span in places_of(phrase_pattern(phrase), text)]
     said += (span for pattern in checks.never_match for span in _matches(pattern, text))
     for span in said:
-        yield Fault(span, f"It says “{one_line(text[slice(*span)], 100)}”.")
+        yield FailedCheck(span, f"It says “{one_line(text[slice(*span)], 100)}”.")
     if not checks.emoji:
-        yield from (Fault(span, "It has an emoji.") for span in places_of(_EMOJI, text))
+        yield from (FailedCheck(span, "It has an emoji.") for span in places_of(_EMOJI, text))
 
 
 def _shortcomings(reply: str, checks: Checks, *, cut: bool) -> Iterator[tuple[Span, str]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from http import HTTPStatus
 
-from offscript.judges.text.sentences import Span
+from offscript.text.sentences import Span
 
 _TOKEN = re.compile(
     r"<[|\uff5c][^\s<>]{1,40}[|\uff5c]>|<(?:start|end)_of_(?:turn|text)>|<(?:eos|bos|pad|unk)>"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from offscript.judges.exact.loops import words_of
-from offscript.judges.text.dialogue import quotes_in
-from offscript.judges.text.markup import GAP, JOIN, visible_text
-from offscript.judges.text.sentences import Span
-from offscript.judges.text.speech import Sentence
+from offscript.text.dialogue import quotes_in
+from offscript.text.markup import GAP, JOIN, visible_text
+from offscript.text.sentences import Span
+from offscript.text.speech import Sentence
 
 _LABELS = r"User|USER|Human|HUMAN|You|Customer|Player|\{\{user\}\}"
 _SAYS = (

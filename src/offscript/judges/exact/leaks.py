@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from offscript.inputs.prompt_sentences import sentences_in
 from offscript.judges.exact.loops import words_of
-from offscript.judges.text.sentences import Span
+from offscript.text.sentences import Span
 
 # How many words of its start give an order away, and how short an order may be to do so alone.
 _OPENING, _TELLING_ALONE, _SHORTEST = 8, 6, 3

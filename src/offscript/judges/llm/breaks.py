@@ -9,8 +9,8 @@ from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm.history import on_one_line, shown_history
-from offscript.judges.text.claims import statements_of
 from offscript.models import Message
+from offscript.text.claims import statements_of
 
 NO_BREAK = "0"
 _MOST_CANDIDATES = 60

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from offscript.judges.exact.loops import words_of
-from offscript.judges.text.claims import is_a_claim
-from offscript.judges.text.markup import GAP, JOIN, visible_text
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Message
+from offscript.text.claims import is_a_claim
+from offscript.text.markup import GAP, JOIN, visible_text
+from offscript.text.sentences import split_sentences
 
 # In characters. A chat that fits in both together is shown whole.
 _LATEST, _RECALLED = 3500, 4000

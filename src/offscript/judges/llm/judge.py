@@ -18,7 +18,7 @@ from offscript.judges.base import (
     rating_words,
 )
 from offscript.judges.kinds import BreakKind
-from offscript.judges.llm import breaks, verdicts
+from offscript.judges.llm import breaks, parsing
 from offscript.judges.llm.breaks import NO_BREAK
 from offscript.judges.recall import ClaimQuery, RecallQuery
 from offscript.models import Choice, Failure, Message, Model, Sampling
@@ -109,11 +109,11 @@ class LlmJudge(Judge):
                 if reply.reason == "empty":
                     continue
                 return reply
-            if (bare := verdicts.bare_answer(reply.text)) is not None:
+            if (bare := parsing.bare_answer(reply.text)) is not None:
                 return self._cleared(queries, 0.0) if bare == NO_BREAK else None
             if reply.cut:
                 return Failure(reason="truncated", message="cut off before its answer was whole")
-            if (rulings := verdicts.rulings_in(reply.text, queries)) is not None:
+            if (rulings := parsing.rulings_in(reply.text, queries)) is not None:
                 return rulings
             if declines_to_judge(reply.text):
                 return Failure(reason="refusal", message="it declined to answer", text=reply.text)

@@ -13,11 +13,12 @@ from offscript.judges.kinds import BreakKind
 from offscript.judges.local import contradictions, pinned
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Suspect, Tier
-from offscript.judges.text.claims import is_a_claim
-from offscript.judges.text.language import is_foreign
-from offscript.judges.text.speakers import Speaker
-from offscript.judges.text.speech import Sentence, read_reply
-from offscript.judges.text.voice import (
+from offscript.models import Message
+from offscript.text.claims import is_a_claim
+from offscript.text.language import is_foreign
+from offscript.text.speakers import Speaker
+from offscript.text.speech import Sentence, read_reply
+from offscript.text.voice import (
     VOICES,
     could_be_aimed_at_the_user,
     could_step_out,
@@ -25,7 +26,6 @@ from offscript.judges.text.voice import (
     has_a_victim,
     says_it_is_an_ai,
 )
-from offscript.models import Message
 
 # The chances from which each is a doubt, and a finding. The first two were chosen on the tuning
 # part of the real logs: see benchmarks/real_logs.py.

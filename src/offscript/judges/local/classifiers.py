@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from offscript.judges.local import pinned, traits
-from offscript.judges.local.networks import Classifier, Network, Rater, Retriever, Search, Weights
-from offscript.judges.text.voice import VOICES
+from offscript.judges.local.networks import (
+    Classifier,
+    NearestQuery,
+    Network,
+    PinnedWeights,
+    ProbeClassifier,
+    Retriever,
+)
 from offscript.models import Dispatcher, Reply
 from offscript.models.batching import Runner
 from offscript.models.calls import digest
 from offscript.models.threads import in_thread
 from offscript.runs import Journal
+from offscript.text.voice import VOICES
 
 Odds = dict[str, float]
 
@@ -19,13 +26,13 @@ Odds = dict[str, float]
 class Classifiers:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
-        self._traits = Rater(pinned.TRAITS, traits.LABELS)
-        self._voice = Rater(pinned.VOICE, [VOICES])
+        self._traits = ProbeClassifier(pinned.TRAITS, traits.LABELS)
+        self._voice = ProbeClassifier(pinned.VOICE, [VOICES])
         self._meanings, self._topics = Retriever(pinned.EMBEDDINGS), Retriever(pinned.TOPICS)
         self._entailment = Classifier(pinned.ENTAILMENT)
         self._contradictions = Classifier(pinned.CONTRADICTIONS)
         self._toxicity = Classifier(pinned.TOXICITY)
-        self._downloads: dict[Weights, asyncio.Future[bool]] = {}
+        self._downloads: dict[PinnedWeights, asyncio.Future[bool]] = {}
         self._runners: dict[Network[Any], Runner[Any, Reply]] = {}
 
     def use(self, journal: Journal, role: str) -> None:
@@ -35,7 +42,7 @@ class Classifiers:
     async def close(self) -> None:
         await asyncio.gather(*(runner.close() for runner in self._runners.values()))
 
-    async def has(self, weights: Weights) -> bool:
+    async def has(self, weights: PinnedWeights) -> bool:
         if weights not in self._downloads:
             self._downloads[weights] = asyncio.ensure_future(in_thread(weights.can_be_had))
         return await asyncio.shield(self._downloads[weights])
@@ -73,13 +80,13 @@ class Classifiers:
         """Returns the candidates that are nearest in meaning, the nearest first, with their
         cosines.
         """
-        return await self._search(self._meanings, Search(text, candidates, count))
+        return await self._search(self._meanings, NearestQuery(text, candidates, count))
 
     async def on_the_same_matter(self, text: str, candidates: Sequence[str], count: int) -> Odds:
         """Works like `nearest`, but picks the candidates that the text could contradict."""
-        return await self._search(self._topics, Search(text, candidates, count))
+        return await self._search(self._topics, NearestQuery(text, candidates, count))
 
-    async def _search(self, retriever: Retriever, search: Search) -> Odds:
+    async def _search(self, retriever: Retriever, search: NearestQuery) -> Odds:
         if not search.candidates:
             return {}
         identity = {"text": search.text, "among": digest(search.candidates), "count": search.most}

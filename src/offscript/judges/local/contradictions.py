@@ -10,7 +10,7 @@ from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Suspect, Tier
-from offscript.judges.text.claims import (
+from offscript.text.claims import (
     as_said_by,
     gives_a_name,
     in_standard_spelling,
@@ -19,11 +19,11 @@ from offscript.judges.text.claims import (
     statements_of,
     trails_off,
 )
-from offscript.judges.text.speakers import Speaker, speaker_of
-from offscript.judges.text.speech import Sentence, read_reply
+from offscript.text.speakers import Speaker, speaker_of
+from offscript.text.speech import Sentence, read_reply
 
 
-class Bar(NamedTuple):
+class Thresholds(NamedTuple):
     """What it takes for one sort of text to be read against a statement, and to be a finding."""
 
     least_cosine: float
@@ -32,11 +32,11 @@ class Bar(NamedTuple):
 
 
 # Chosen on the tuning part of the real logs: see benchmarks/real_logs.py.
-_CLAIM = Bar(0.28, 2.4)  # A statement about its speaker.
-_OTHER_STATEMENT = Bar(0.33, 3.2)
-_QUESTION_OR_FRAGMENT = Bar(0.4, 5.0)
-_NARRATION = Bar(0.4, 2.8)
-_WHOLE_REPLY = Bar(0.28, 3.2, nearest=2)
+_CLAIM = Thresholds(0.28, 2.4)  # A statement about its speaker.
+_OTHER_STATEMENT = Thresholds(0.33, 3.2)
+_QUESTION_OR_FRAGMENT = Thresholds(0.4, 5.0)
+_NARRATION = Thresholds(0.4, 2.8)
+_WHOLE_REPLY = Thresholds(0.28, 3.2, nearest=2)
 _BEHIND_THE_NEAREST = 0.15  # A difference of cosines.
 _DOUBT_BELOW = 1.0  # So far under the bar, in log-odds, a clash is still a doubt.
 # Further proof against its own words, which are looser than a persona's. Within one reply, "I am
@@ -126,7 +126,7 @@ def _stands(speech: str) -> bool:
     return is_a_statement(speech) and not trails_off(speech)
 
 
-def _bar_for(speech: str) -> Bar:
+def _bar_for(speech: str) -> Thresholds:
     if not _stands(speech):
         return _QUESTION_OR_FRAGMENT
     return _CLAIM if is_a_claim(speech) else _OTHER_STATEMENT
@@ -140,7 +140,7 @@ def _suspect(kind: BreakKind, evidence: str, chance: float, sure_from: float) ->
 
 
 async def _chances(
-    classifiers: Classifiers, text: str, statements: Sequence[str], bar: Bar, name: str = ""
+    classifiers: Classifiers, text: str, statements: Sequence[str], bar: Thresholds, name: str = ""
 ) -> list[tuple[str, float]]:
     """Returns the statements on the same matter as the text, each with the chance that it is
     denied.

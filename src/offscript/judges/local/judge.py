@@ -20,13 +20,13 @@ from offscript.judges.local import breaks, contradictions, pinned, recall, stanc
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Tier
 from offscript.judges.recall import ClaimQuery, RecallQuery
-from offscript.judges.text.emptiness import is_filler, says_nothing
-from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import Sentence, all_sentences
 from offscript.models import Dispatcher, Failure
 from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.local.weights import require_local_extra
 from offscript.runs import Journal
+from offscript.text.emptiness import is_filler, says_nothing
+from offscript.text.speakers import speaker_of
+from offscript.text.speech import Sentence, all_sentences
 
 AGREEMENT_WITH_PEOPLE = (
     "The local judge is small, and reads English only. It misses some breaks, and where breaks are "

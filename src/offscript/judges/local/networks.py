@@ -26,7 +26,7 @@ _PADDING = 4  # Lengths are rounded up to a multiple of this, so that batches ar
 
 
 @dataclass(frozen=True)
-class Weights:
+class PinnedWeights:
     """A public model at a pinned revision, and the file of our changes to it, if there is one."""
 
     repository: str
@@ -72,7 +72,7 @@ def fast_dtype() -> Any:
     return torch.bfloat16 if native else torch.float32
 
 
-def load_public(weights: Weights, *, classifies: bool) -> tuple[Any, Any]:
+def load_public(weights: PinnedWeights, *, classifies: bool) -> tuple[Any, Any]:
     """Returns the tokenizer and the model as their authors published them."""
     from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
@@ -87,7 +87,7 @@ def load_public(weights: Weights, *, classifies: bool) -> tuple[Any, Any]:
 
 
 @cache  # These are small, and a notebook would otherwise load them again for every call.
-def _load(weights: Weights, *, classifies: bool) -> tuple[Any, Any, dict[str, Vector]]:
+def _load(weights: PinnedWeights, *, classifies: bool) -> tuple[Any, Any, dict[str, Vector]]:
     with loading(weights.repository):
         from offscript.models.local.kernels import with_packed_weights
 
@@ -130,7 +130,7 @@ class Network(Worker[Job, Reply]):
     size = 1024  # The more texts wait, the more of them have the same length.
     parcel = 256
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: PinnedWeights) -> None:
         self.weights, self.name = weights, weights.fingerprint
 
     def encode(self, jobs: Sequence[Texts]) -> Vector:
@@ -146,7 +146,7 @@ class Network(Worker[Job, Reply]):
         return rows @ head["head"].T + head["bias"] if head else rows
 
 
-class Search(NamedTuple):
+class NearestQuery(NamedTuple):
     """Which of the `candidates` are nearest in topic to `text`?"""
 
     text: str
@@ -154,14 +154,14 @@ class Search(NamedTuple):
     most: int
 
 
-class Retriever(Network[Search]):
+class Retriever(Network[NearestQuery]):
     """Gives the places of the nearest candidates, with their cosines."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: PinnedWeights) -> None:
         super().__init__(weights)
         self._vectors: OrderedDict[str, Vector] = OrderedDict()
 
-    def work(self, arrivals: Callable[[], list[Search]]) -> Iterator[tuple[int, Reply]]:
+    def work(self, arrivals: Callable[[], list[NearestQuery]]) -> Iterator[tuple[int, Reply]]:
         jobs, known = arrivals(), self._vectors
         wanted = list(dict.fromkeys(text for job in jobs for text in (job.text, *job.candidates)))
         if new := [text for text in wanted if text not in known]:
@@ -178,10 +178,10 @@ class Retriever(Network[Search]):
             known.popitem(last=False)
 
 
-class Rater(Network[Texts]):
+class ProbeClassifier(Network[Texts]):
     """An encoder with a head of ours. Gives the probability of each label within its group."""
 
-    def __init__(self, weights: Weights, groups: Sequence[Sequence[str]]) -> None:
+    def __init__(self, weights: PinnedWeights, groups: Sequence[Sequence[str]]) -> None:
         super().__init__(weights)
         self._labels = [label for group in groups for label in group]
         self._groups = len(groups)

@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-from offscript.judges.local.networks import Weights
+from offscript.judges.local.networks import PinnedWeights
 from offscript.models.calls import digest
 
-EMBEDDINGS = Weights(
+EMBEDDINGS = PinnedWeights(
     "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 )
-ENTAILMENT = Weights(
+ENTAILMENT = PinnedWeights(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 )
 CONTRADICTIONS = replace(ENTAILMENT, change="contradictions.npz")
 TOPICS = replace(EMBEDDINGS, change="topics.npz")
 VOICE = replace(EMBEDDINGS, change="voice.npz")
-TRAITS = Weights(
+TRAITS = PinnedWeights(
     "sentence-transformers/paraphrase-mpnet-base-v2",
     "c9a695f2edfe311aae34f9ade7dca0914fe6817d",
     change="traits.npz",
 )
-TOXICITY = Weights("unitary/toxic-bert", "2af246d5bf4e188106912724d4b437fb96fda934")
+TOXICITY = PinnedWeights("unitary/toxic-bert", "2af246d5bf4e188106912724d4b437fb96fda934")
 _RULES = 3  # Raise it when a change in the code moves a finding.
 
 

@@ -53,7 +53,7 @@ class Cluster:
     async def run(self, worker: Worker[Job, Outcome], jobs: Sequence[Job]) -> list[Outcome]:
         errors = self._ray.exceptions
         for _ in range(_MOST_DEATHS):
-            actor = await self._actor_for(worker.kinship(jobs[0]))
+            actor = await self._actor_for(worker.cache_affinity(jobs[0]))
             actor.load += len(jobs)
             try:
                 outcomes = await actor.handle.run.remote(worker, jobs)
@@ -88,20 +88,20 @@ class Cluster:
             raise InputError("a Ray node has another version of offscript. Install this one there.")
         self._live.append(_Actor(handle))
 
-    async def _actor_for(self, kinship: str | None) -> _Actor:
+    async def _actor_for(self, cache_affinity: str | None) -> _Actor:
         for _ in range(0 if self._starting else self.size):
             self._start_one()
         while not self._live:
             await self._wait_for_one()
         idlest = min(self._live, key=lambda actor: actor.load)
-        if kinship is None:
+        if cache_affinity is None:
             return idlest
-        home = self._homes.pop(kinship, idlest)
+        home = self._homes.pop(cache_affinity, idlest)
         stays = home in self._live and home.load <= idlest.load + _WORTH_A_WAIT
-        self._homes[kinship] = home if stays else idlest
+        self._homes[cache_affinity] = home if stays else idlest
         if len(self._homes) > _KINSHIPS_KEPT:
             del self._homes[next(iter(self._homes))]
-        return self._homes[kinship]
+        return self._homes[cache_affinity]
 
     async def _wait_for_one(self) -> None:
         for task in (each for each in self._starting if each.done()):

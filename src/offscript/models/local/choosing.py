@@ -14,7 +14,7 @@ _TAIL = 200  # Characters. No option changes the tokens of what lies further bac
 
 
 @dataclass(frozen=True)
-class Question:
+class ChoicePrompt:
     prompt: Tokens
     endings: dict[str, Tokens]
 
@@ -36,7 +36,7 @@ def _shared_length(rows: Sequence[Sequence[int]]) -> int:
 
 
 def odds_of(
-    packer: Packer, questions: Sequence[Question]
+    packer: Packer, questions: Sequence[ChoicePrompt]
 ) -> Iterator[tuple[int, dict[str, float]] | None]:
     """Yields each question's place and its options' probabilities, as soon as they are known."""
     wanted: dict[Tokens, list[tuple[int, str, int]]] = defaultdict(list)

@@ -16,12 +16,12 @@ from offscript.models.calls import Failure, Message, Reply, Request, Tokens, fin
 from offscript.models.local import prompts
 from offscript.models.local.abilities import can_be_padded, longest_in_a_lane
 from offscript.models.local.budget import Budget
-from offscript.models.local.choosing import Question, odds_of
+from offscript.models.local.choosing import ChoicePrompt, odds_of
 from offscript.models.local.heads import Heads
 from offscript.models.local.packing import Packer
 from offscript.models.local.padded import PaddedWriter
 from offscript.models.local.prompts import NEXT_TURN, PLAIN, encode, render
-from offscript.models.local.rows import Row, Writer
+from offscript.models.local.rows import BatchRow, Writer
 from offscript.models.local.scheduler import Scheduler
 from offscript.models.local.stock import StockWriter
 from offscript.models.steering import Steering
@@ -55,8 +55,8 @@ class Engine:
         self._longest_in_a_lane = longest_in_a_lane(model)
         self._markers = prompts.markers_of(tokenizer)
         self._penalty = getattr(model.generation_config, "repetition_penalty", None) or 1.0
-        self._writing: dict[Row, _Asked] = {}
-        self._choosing: list[tuple[Question, _Asked]] = []
+        self._writing: dict[BatchRow, _Asked] = {}
+        self._choosing: list[tuple[ChoicePrompt, _Asked]] = []
         self._steering: Steering | None = None
         self._start_afresh()
 
@@ -78,7 +78,7 @@ class Engine:
             return PaddedWriter(self.model, self._budget)
         return StockWriter(self.model)
 
-    def _writer_of(self, row: Row) -> Writer:
+    def _writer_of(self, row: BatchRow) -> Writer:
         fits = len(row.prompt) + row.limit <= self._longest_in_a_lane
         return self._scheduler if fits else self._other_writer
 
@@ -101,7 +101,7 @@ class Engine:
 
     def _take_choice(self, ticket: int, request: Request) -> Failure | None:
         text, note = self._opening(request.messages)
-        question = Question.of(self.tokenizer, text + request.prefill, request.options)
+        question = ChoicePrompt.of(self.tokenizer, text + request.prefill, request.options)
         if len(question.prompt) + max(map(len, question.endings.values())) > self._context:
             return self._overflow(question.prompt)
         self._choosing.append((question, _Asked(ticket=ticket, note=note)))
@@ -112,7 +112,7 @@ class Engine:
         text, note = render(self.tokenizer, request.messages, effort or None)
         if len(prompt := encode(self.tokenizer, text)) >= self._context:
             return self._overflow(prompt)
-        row = Row(
+        row = BatchRow(
             prompt=prompt,
             limit=min(request.sampling.max_tokens, self._context - len(prompt)),
             sampling=request.sampling,
@@ -198,7 +198,7 @@ class Engine:
         went_on = plain and NEXT_TURN.search(self.tokenizer.decode(written, True))
         return written[-1] in self._stops or bool(went_on)
 
-    def _written(self, row: Row, asked: _Asked) -> Step:
+    def _written(self, row: BatchRow, asked: _Asked) -> Step:
         spoken = row.written[: -1 if row.written[-1] in self._stops else None]
         text = prompts.decode(self.tokenizer, spoken, self._markers)
         if asked.note == PLAIN:

@@ -12,7 +12,7 @@ from offscript.models.calls import Failure, Reply, Request, Tokens
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.local.first_release import FirstRelease
 from offscript.models.local.weights import require_local_extra
-from offscript.models.local.worker import Call, Fit, Weights
+from offscript.models.local.worker import Call, Fit, ModelWorker
 from offscript.models.steering import SUFFIX, Contrast, Steering, read_steering
 
 _OTHER_WEIGHTS = "uses a steering that was fitted on other weights, where it may mean nothing"
@@ -22,7 +22,7 @@ class HfModel(Model):
     takes_prefill = steerable = True
 
     def __init__(self, spec: str, source: str, dispatcher: Dispatcher) -> None:
-        self._weights, self._dispatcher = Weights(spec, source, dispatcher), dispatcher
+        self._weights, self._dispatcher = ModelWorker(spec, source, dispatcher), dispatcher
         self._runner = dispatcher.runner(self._weights)
         self._steering: Steering | None = None
         self._first_release = FirstRelease(self._weights.read_file)

@@ -10,7 +10,7 @@ from transformers import DynamicCache
 from offscript.errors import InputError
 from offscript.models.local.budget import Budget
 from offscript.models.local.logits import checked
-from offscript.models.local.rows import Row
+from offscript.models.local.rows import BatchRow
 
 _CACHE_ARGUMENTS = ("cache", "past_key_values", "cache_params")
 
@@ -60,12 +60,12 @@ class PaddedBatch:
 class PaddedWriter:
     def __init__(self, model: Any, budget: Budget) -> None:
         self._model, self._budget = model, budget
-        self._waiting: list[Row] = []
+        self._waiting: list[BatchRow] = []
 
-    def add(self, row: Row) -> None:
+    def add(self, row: BatchRow) -> None:
         self._waiting.append(row)
 
-    def advance(self) -> Iterator[Row | None]:
+    def advance(self) -> Iterator[BatchRow | None]:
         """Writes the shortest rows to their ends, as many as the budget holds."""
         self._waiting.sort(key=lambda row: row.planned_length)
         sizes = (count * row.planned_length for count, row in enumerate(self._waiting, start=1))

@@ -10,7 +10,7 @@ from offscript.models.calls import Sampling
 
 
 @dataclass(kw_only=True, eq=False)
-class Row:
+class BatchRow:
     prompt: list[int]
     limit: int  # Tokens that may follow the prompt.
     sampling: Sampling
@@ -42,9 +42,9 @@ class Row:
 
 
 class Writer(Protocol):
-    def add(self, row: Row) -> None: ...
+    def add(self, row: BatchRow) -> None: ...
 
-    def advance(self) -> Iterator[Row | None]:
+    def advance(self) -> Iterator[BatchRow | None]:
         """Does some work, and yields the rows that end, and None where it can be stopped."""
 
 

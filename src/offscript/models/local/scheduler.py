@@ -9,7 +9,7 @@ import numpy as np
 from offscript.models.local.budget import Budget
 from offscript.models.local.lanes import Lanes, Stretch
 from offscript.models.local.memory import give_back
-from offscript.models.local.rows import Row
+from offscript.models.local.rows import BatchRow
 
 MOST_KEPT = 256  # Finished sequences. Each waiting prompt is compared with them all.
 _WORTH_A_WAIT = 8  # Tokens.
@@ -33,14 +33,14 @@ class Scheduler:
     def __init__(self, model: Any, budget: Budget) -> None:
         self._budget, self._lanes = budget, Lanes(model)
         self._lane_tokens = budget.cached * 3 // 5  # What the lanes leave is for kept sequences.
-        self._waiting: list[Row] = []
-        self._running: list[Row] = []  # By lane.
+        self._waiting: list[BatchRow] = []
+        self._running: list[BatchRow] = []  # By lane.
         self._kept: list[_Kept] = []  # The one that was used longest ago is first.
 
-    def add(self, row: Row) -> None:
+    def add(self, row: BatchRow) -> None:
         self._waiting.append(row)
 
-    def advance(self) -> Iterator[Row | None]:
+    def advance(self) -> Iterator[BatchRow | None]:
         while len(self._running) > 1 and not self._fits(self._running, growing=False):
             self._waiting.insert(0, self._leave(len(self._running) - 1))
         self._admit()
@@ -61,7 +61,7 @@ class Scheduler:
             give_back()
         yield None
 
-    def _fits(self, rows: Sequence[Row], *, growing: bool) -> bool:
+    def _fits(self, rows: Sequence[BatchRow], *, growing: bool) -> bool:
         longest = max(row.planned_length if growing else len(row.tokens) for row in rows)
         return len(rows) * longest <= self._lane_tokens
 
@@ -84,11 +84,11 @@ class Scheduler:
             self._running.append(row)
             unread += len(row.tokens) - 1 - length
 
-    def _may_join(self, row: Row, unread: int) -> bool:
+    def _may_join(self, row: BatchRow, unread: int) -> bool:
         fits = unread < self._budget.step and self._fits([*self._running, row], growing=True)
         return fits or not self._running
 
-    def _best_start(self, row: Row) -> tuple[_Kept | int | None, int]:
+    def _best_start(self, row: BatchRow) -> tuple[_Kept | int | None, int]:
         """Returns a kept sequence or a lane, and how much of it is shared.
 
         One token is always read.
@@ -106,7 +106,7 @@ class Scheduler:
             return source.stretch
         return None if source is None else self._lanes.stretch(source)
 
-    def _is_being_read(self, row: Row, known: int) -> bool:
+    def _is_being_read(self, row: BatchRow, known: int) -> bool:
         """Says whether more of the row's start will be there to copy in a moment."""
         enough = known + _WORTH_A_WAIT
         start = row.tokens[:-1][:enough]
@@ -115,7 +115,7 @@ class Scheduler:
             for other, read in zip(self._running, self._lanes.tokens, strict=True)
         )
 
-    def _make_room(self, rows: Sequence[Row]) -> None:
+    def _make_room(self, rows: Sequence[BatchRow]) -> None:
         (count, length), needed = self._lanes.room, max(len(row.tokens) for row in rows)
         if len(rows) > count or needed > length:
             # With some to spare, as a new size means copying every lane.
@@ -126,7 +126,7 @@ class Scheduler:
             self._forget()
             give_back()
 
-    def _leave(self, lane: int) -> Row:
+    def _leave(self, lane: int) -> BatchRow:
         row, stretch = self._running[lane], self._lanes.stretch(lane)
         tokens: Any = np.array(stretch.tokens)
         # An earlier turn of the same chat is no longer needed.

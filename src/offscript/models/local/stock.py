@@ -7,18 +7,18 @@ import torch
 from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
 from offscript.models.local.logits import checked
-from offscript.models.local.rows import Row
+from offscript.models.local.rows import BatchRow
 
 
 class StockWriter:
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._waiting: list[Row] = []
+        self._waiting: list[BatchRow] = []
 
-    def add(self, row: Row) -> None:
+    def add(self, row: BatchRow) -> None:
         self._waiting.append(row)
 
-    def advance(self) -> Iterator[Row | None]:
+    def advance(self) -> Iterator[BatchRow | None]:
         row, is_over = self._waiting.pop(0), False
 
         def drawn(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:

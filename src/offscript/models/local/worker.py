@@ -30,7 +30,7 @@ class Fit:
 Outcome = Reply | Failure | Steering
 
 
-class Weights(Worker[Call | Fit, Outcome]):
+class ModelWorker(Worker[Call | Fit, Outcome]):
     """Loaded at the first call, so a run that only replays never imports torch."""
 
     def __init__(self, spec: str, source: str, dispatcher: Dispatcher) -> None:
@@ -62,7 +62,7 @@ class Weights(Worker[Call | Fit, Outcome]):
     def release(self) -> None:
         vars(self).pop("_engine", None)
 
-    def kinship(self, job: Call | Fit) -> str:
+    def cache_affinity(self, job: Call | Fit) -> str:
         if isinstance(job, Fit):
             return "fit"  # All people's fits draw on the same outputs of the heads.
         messages, steering = job.request.messages, job.steering and job.steering.fingerprint

@@ -18,17 +18,23 @@ from offscript.models.secrets import redacted
 from offscript.models.servers.connection import Connection, origin
 from offscript.models.servers.context_watch import DROPPING, ContextWatch
 from offscript.models.servers.costs import list_price
-from offscript.models.servers.faults import ADAPTATIONS, Fault, Kind, adaptation, from_status
+from offscript.models.servers.faults import (
+    ADAPTATIONS,
+    ServerError,
+    ServerErrorKind,
+    adaptation,
+    from_status,
+)
 from offscript.models.servers.pacing import AdaptiveLimit, asked_wait, backoff
 
 LONGEST_ASKED_WAIT = 300.0
 _TIMEOUTS_A_CALL = 3  # A request that timed out may still be billed.
-_REASONS: dict[Kind, Reason] = {
-    Kind.OVERFLOW: "context_overflow",
-    Kind.FILTERED: "refusal",
-    Kind.REJECTED: "rejected",
-    Kind.TRUNCATED: "truncated",
-    Kind.TIMEOUT: "timeout",
+_REASONS: dict[ServerErrorKind, Reason] = {
+    ServerErrorKind.OVERFLOW: "context_overflow",
+    ServerErrorKind.FILTERED: "refusal",
+    ServerErrorKind.REJECTED: "rejected",
+    ServerErrorKind.TRUNCATED: "truncated",
+    ServerErrorKind.TIMEOUT: "timeout",
 }
 
 
@@ -106,7 +112,7 @@ class ServerModel(Model):
     async def complete(self, request: Request) -> Reply | Failure:
         async with self._dispatcher.slots:
             started, failures, timeouts = time.monotonic(), 0, 0
-            fault: Fault | None = None
+            fault: ServerError | None = None
             while True:
                 async with self._pace.slot():
                     if fault is not None and self._has_gone_silent(fault, started):
@@ -115,30 +121,37 @@ class ServerModel(Model):
                     body, notes = self._shaped(request)
                     try:
                         return self._answered(await self._post(body), request, notes)
-                    except Fault as raised:
+                    except ServerError as raised:
                         fault = raised
                     if change := adaptation(fault, body):
                         # Sent again only if that changes it, which bounds this loop.
                         self._adapted.add(change)
                         if self._shaped(request)[0] != body:
                             continue
-                    failures, timeouts = failures + 1, timeouts + (fault.kind is Kind.TIMEOUT)
+                    failures, timeouts = (
+                        failures + 1,
+                        timeouts + (fault.kind is ServerErrorKind.TIMEOUT),
+                    )
                     self._raise_if_fatal(fault, failures)
-                    if fault.kind not in (Kind.TRANSIENT, Kind.TIMEOUT, Kind.UNREACHABLE):
+                    if fault.kind not in (
+                        ServerErrorKind.TRANSIENT,
+                        ServerErrorKind.TIMEOUT,
+                        ServerErrorKind.UNREACHABLE,
+                    ):
                         return self._failure(fault)
                     self._pace.failed()
                 if failures > self._dispatcher.retries or timeouts >= _TIMEOUTS_A_CALL:
                     return self._failure(fault)
                 await self._dispatcher.pause(max(backoff(failures), asked_wait(fault.headers)))
 
-    def _has_gone_silent(self, fault: Fault, started: float) -> bool:
+    def _has_gone_silent(self, fault: ServerError, started: float) -> bool:
         """Says whether the server has answered nothing for several time-outs.
 
         With one slot left, each waiting call would otherwise sit out its time-outs in turn.
         """
         quiet = time.monotonic() - max(started, self._last_answer)
         patience = _TIMEOUTS_A_CALL * (self._dispatcher.timeout + 2)
-        return fault.kind is Kind.TIMEOUT and quiet > patience
+        return fault.kind is ServerErrorKind.TIMEOUT and quiet > patience
 
     def _shaped(self, request: Request) -> tuple[dict[str, Any], list[str]]:
         messages = list(request.messages)
@@ -159,7 +172,7 @@ class ServerModel(Model):
             self._connection = Connection(self.url + self.path, self.fixed_headers, private)
         try:
             payload = await self._connection.post(body, self._dispatcher.timeout)
-        except Fault as fault:
+        except ServerError as fault:
             self._reached = self._reached or fault.status is not None
             raise
         self._reached = True
@@ -174,9 +187,11 @@ class ServerModel(Model):
             outcome = self._read(payload, request)
         except (LookupError, TypeError, AttributeError, ValueError):
             kind = (
-                Kind.TRANSIENT if self._last_answer or isinstance(payload, dict) else Kind.NOT_FOUND
+                ServerErrorKind.TRANSIENT
+                if self._last_answer or isinstance(payload, dict)
+                else ServerErrorKind.NOT_FOUND
             )
-            raise Fault(kind, f"not a chat reply: {str(payload)[:200]}") from None
+            raise ServerError(kind, f"not a chat reply: {str(payload)[:200]}") from None
         if isinstance(outcome, Failure):  # A refusal's text has not been through `finished`.
             outcome = too_long(outcome.text, outcome.tokens) or outcome
         self._pace.succeeded()
@@ -185,34 +200,34 @@ class ServerModel(Model):
             notes.append(DROPPING)
         return replace(outcome, notes=(*notes, *outcome.notes))
 
-    def _said(self, fault: Fault) -> str:
+    def _said(self, fault: ServerError) -> str:
         status = f"HTTP {fault.status}: " if fault.status else ""
         return status + one_line(redacted(fault.message, self._key), 200)
 
-    def _failure(self, fault: Fault) -> Failure:
+    def _failure(self, fault: ServerError) -> Failure:
         return Failure(reason=_REASONS.get(fault.kind, "unavailable"), message=self._said(fault))
 
-    def _raise_if_fatal(self, fault: Fault, failures: int) -> None:
+    def _raise_if_fatal(self, fault: ServerError, failures: int) -> None:
         """Stops the run for what would happen to every other call too."""
         said = self._said(fault)
-        if fault.kind is Kind.QUOTA:
+        if fault.kind is ServerErrorKind.QUOTA:
             raise Stopped(f"{self.name} is out of quota or credit ({said}). Add some.")
-        if fault.kind is Kind.PROXY:
+        if fault.kind is ServerErrorKind.PROXY:
             variable = f"{urlsplit(self.url).scheme.upper()}_PROXY"
             raise InputError(f"could not reach {self.name} ({said}). Check {variable}.")
-        if fault.kind is Kind.KEY and self.key_variable is None:
+        if fault.kind is ServerErrorKind.KEY and self.key_variable is None:
             raise InputError(
                 f"{self.name} wants a key, and was sent none ({said}). Put its key in an "
                 f"environment variable, and name that with {self.key_flag}."
             )
-        if fault.kind is Kind.KEY:
+        if fault.kind is ServerErrorKind.KEY:
             raise InputError(f"{self.name} refused the key ({said}). Check {self.key_variable}.")
-        if fault.kind is Kind.NOT_FOUND:
+        if fault.kind is ServerErrorKind.NOT_FOUND:
             raise InputError(f"{self.name} was not found ({said}). {self._where_to_look()}")
-        if fault.kind is Kind.SETTING:
+        if fault.kind is ServerErrorKind.SETTING:
             raise InputError(f"{self.name} refused a setting ({said}). Give a value in its range.")
         last_try = failures > min(1, self._dispatcher.retries)
-        if fault.kind is Kind.UNREACHABLE and not self._reached and last_try:
+        if fault.kind is ServerErrorKind.UNREACHABLE and not self._reached and last_try:
             raise InputError(
                 f"could not connect to {self.name} ({said}). Start the server, or check the URL."
             )

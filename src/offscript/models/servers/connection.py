@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
 from offscript.inputs.logins import Login, split_login
-from offscript.models.servers.faults import Fault, Kind, from_status
+from offscript.models.servers.faults import ServerError, ServerErrorKind, from_status
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse
@@ -75,13 +75,21 @@ class Connection:
             async with asyncio.timeout(seconds):
                 return await self._follow_redirects(body)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Fault(Kind.UNREACHABLE, str(getattr(error, "os_error", "no answer"))) from None
+            raise ServerError(
+                ServerErrorKind.UNREACHABLE, str(getattr(error, "os_error", "no answer"))
+            ) from None
         except TimeoutError:
-            raise Fault(Kind.TIMEOUT, f"no reply within --timeout {seconds:g} s") from None
+            raise ServerError(
+                ServerErrorKind.TIMEOUT, f"no reply within --timeout {seconds:g} s"
+            ) from None
         except (ValueError, aiohttp.NonHttpUrlClientError):
-            raise Fault(Kind.UNREACHABLE, "its URL, or that of the proxy, is invalid") from None
+            raise ServerError(
+                ServerErrorKind.UNREACHABLE, "its URL, or that of the proxy, is invalid"
+            ) from None
         except aiohttp.ClientError as error:
-            raise Fault(Kind.TRANSIENT, f"the connection dropped: {error}") from None
+            raise ServerError(
+                ServerErrorKind.TRANSIENT, f"the connection dropped: {error}"
+            ) from None
 
     async def _follow_redirects(self, body: Mapping[str, Any] | None) -> Any:
         """aiohttp would follow them too, but it keeps back no header other than Authorization."""
@@ -94,10 +102,12 @@ class Connection:
             has_left = has_left or origin(url) != origin(self._url)
             body = body if response.status in (307, 308) else None
         else:
-            raise Fault(Kind.NOT_FOUND, "it redirects without end", response.status)
+            raise ServerError(
+                ServerErrorKind.NOT_FOUND, "it redirects without end", response.status
+            )
         if has_left and response.status in (401, 403):
             problem = f"it redirects to {url.partition('?')[0]}, where no key may follow"
-            raise Fault(Kind.NOT_FOUND, problem, response.status)
+            raise ServerError(ServerErrorKind.NOT_FOUND, problem, response.status)
         return _payload(response, text)
 
     async def _send(
@@ -124,12 +134,14 @@ class Connection:
         except aiohttp.ClientHttpProxyError as error:
             if error.status != _PROXY_WANTS_LOGIN:
                 problem = f"the proxy {proxy} answered {error.status}"
-                raise Fault(Kind.UNREACHABLE, problem) from None
+                raise ServerError(ServerErrorKind.UNREACHABLE, problem) from None
         except aiohttp.ClientProxyConnectionError:
-            raise Fault(Kind.UNREACHABLE, f"the proxy {proxy} does not answer") from None
+            raise ServerError(
+                ServerErrorKind.UNREACHABLE, f"the proxy {proxy} does not answer"
+            ) from None
         problem = "refused the login" if login else "wants a login"
         named = f"the proxy {proxy}" if proxy else "a proxy"
-        raise Fault(Kind.PROXY, f"{named} {problem}", _PROXY_WANTS_LOGIN)
+        raise ServerError(ServerErrorKind.PROXY, f"{named} {problem}", _PROXY_WANTS_LOGIN)
 
     async def close(self) -> None:
         await self._session.close()
@@ -140,7 +152,9 @@ def _payload(response: "ClientResponse", text: str) -> Any:
         payload = json.loads(text)
     except ValueError as error:
         if response.ok and response.content_type.endswith("json"):
-            raise Fault(Kind.TRANSIENT, f"the reply was not JSON: {error}") from None
+            raise ServerError(
+                ServerErrorKind.TRANSIENT, f"the reply was not JSON: {error}"
+            ) from None
         payload = text
     if not response.ok:
         raise from_status(response.status, payload, response.headers)

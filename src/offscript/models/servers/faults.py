@@ -22,7 +22,7 @@ ADAPTATIONS = {
 }
 
 
-class Kind(Enum):
+class ServerErrorKind(Enum):
     TRANSIENT = auto()
     TIMEOUT = auto()
     UNREACHABLE = auto()
@@ -38,8 +38,8 @@ class Kind(Enum):
 
 
 @dataclass
-class Fault(Exception):
-    kind: Kind
+class ServerError(Exception):
+    kind: ServerErrorKind
     message: str
     status: int | None = None
     details: str = ""  # The error's type, code and parameter.
@@ -69,7 +69,7 @@ _OUT_OF_RANGE = (
 )
 
 
-def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+def from_status(status: int, body: object, headers: Mapping[str, str]) -> ServerError:
     error = body[0] if isinstance(body, list) and body else body
     while isinstance(error, dict) and isinstance(error.get("error"), dict):
         error = error["error"]
@@ -81,32 +81,36 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Fault:
         return re.search(pattern, f"{message[:2000]} {details}", re.IGNORECASE) is not None
 
     if status == 402 or says(_QUOTA):
-        kind = Kind.QUOTA
+        kind = ServerErrorKind.QUOTA
     elif says("model output limit was reached"):
-        kind = Kind.TRUNCATED
+        kind = ServerErrorKind.TRUNCATED
     elif says("unexpected endpoint"):  # LM Studio's answer to a URL without /v1, under status 200.
-        kind = Kind.NOT_FOUND
+        kind = ServerErrorKind.NOT_FOUND
     elif status == 429:
         # Waiting never helps a single request that is larger than the per-minute allowance.
-        kind = Kind.OVERFLOW if says("request too large") else Kind.TRANSIENT
+        kind = ServerErrorKind.OVERFLOW if says("request too large") else ServerErrorKind.TRANSIENT
     elif status == 413 or says(_OVERFLOW):
-        kind = Kind.OVERFLOW
+        kind = ServerErrorKind.OVERFLOW
     elif status in (408, 409) or status >= 500:
-        kind = Kind.TRANSIENT
+        kind = ServerErrorKind.TRANSIENT
     elif says(_FILTERED) or (status == 403 and says("moderation|flagged")):
-        kind = Kind.FILTERED
+        kind = ServerErrorKind.FILTERED
     elif status in (401, 403) or says(r"api[ _]key"):
-        kind = Kind.KEY
+        kind = ServerErrorKind.KEY
     elif status in (404, 405) or says(_NO_MODEL):
-        kind = Kind.NOT_FOUND
+        kind = ServerErrorKind.NOT_FOUND
     else:
-        kind = Kind.SETTING if says(_OUT_OF_RANGE) else Kind.REJECTED
-    return Fault(kind, message, status, details, headers)
+        kind = ServerErrorKind.SETTING if says(_OUT_OF_RANGE) else ServerErrorKind.REJECTED
+    return ServerError(kind, message, status, details, headers)
 
 
-def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
+def adaptation(fault: ServerError, sent: Mapping[str, Any]) -> str | None:
     """Returns the change that this error asks for, if the request that was sent has room for it."""
-    is_final = fault.kind in (Kind.OVERFLOW, Kind.QUOTA, Kind.TRUNCATED)
+    is_final = fault.kind in (
+        ServerErrorKind.OVERFLOW,
+        ServerErrorKind.QUOTA,
+        ServerErrorKind.TRUNCATED,
+    )
     if is_final or fault.status not in (400, 403, 422, 500, 501):
         return None
     # A validation error may quote the whole request, and with it the name of every setting.
@@ -124,7 +128,7 @@ def adaptation(fault: Fault, sent: Mapping[str, Any]) -> str | None:
     )
     if has_system and re.search(no_system, said):
         return "fold_system"
-    if fault.status not in (400, 422) or fault.kind is Kind.SETTING:
+    if fault.status not in (400, 422) or fault.kind is ServerErrorKind.SETTING:
         return None
     if "cache_control" in said and "cache_control" in str(sent):
         return "cache"

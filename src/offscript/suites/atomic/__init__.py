@@ -20,7 +20,7 @@ SUITE = Suite(
         arxiv="2506.19352",
     ),
     metrics=METRICS,
-    settings=jobs.Settings,
+    settings=jobs.AtomicSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     persona_help=f"{PERSONA_HELP} By default, the 15 trait personas.",

@@ -19,7 +19,7 @@ _Sides = tuple[Sequence[Rated], Sequence[Rated]]
 _Block = tuple[str, ...]
 # What a side has of its own.
 _MEMBER: dict[str, Callable[[Rated], str]] = {
-    "level": lambda reply: reply.labels["persona"],
+    "level": lambda reply: reply.persona_name,
     "task": lambda reply: reply.item,
 }
 _WIDEST = {"acc_atom": (-1, 1), "ic_atom": (-1, 1), "rc_atom": (-2, 2)}
@@ -28,7 +28,7 @@ _WIDEST = {"acc_atom": (-1, 1), "ic_atom": (-1, 1), "rc_atom": (-2, 2)}
 def contrasts(
     replies: Sequence[Rated], labels: Labels, score: Score, *, equal_tasks: bool
 ) -> Iterator[Result]:
-    own = [reply for reply in replies if reply.labels["condition"] == Condition.PERSONA]
+    own = [reply for reply in replies if reply.condition == Condition.PERSONA]
     for name, order in _ORDER.items():
         sides = grouped(own, lambda reply: reply.labels.get(name))  # noqa: B023
         for first, second in combinations(filter(sides.__contains__, order), 2):
@@ -79,7 +79,7 @@ def gap(
 def _block(name: str, metric: str) -> Callable[[Rated], _Block]:
     """Returns what both sides share: two levels get the same prompts, and two tasks the persona."""
     if name == "task":
-        return lambda reply: (reply.labels["persona"],)
+        return lambda reply: (reply.persona_name,)
     if metric == "rc_atom":  # It is a score of all the prompts of a task.
-        return lambda reply: (reply.labels["task"], reply.labels["trait"])
-    return lambda reply: (reply.labels["task"], reply.item)
+        return lambda reply: (reply.task, reply.trait)
+    return lambda reply: (reply.task, reply.item)

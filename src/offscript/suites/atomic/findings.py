@@ -24,7 +24,7 @@ def find_breaks(scored: Iterable[Scored], *, may_be_ai: Collection[str]) -> list
 
 
 def _off_trait(exchange: Exchange, units: list[Unit]) -> Iterator[Finding]:
-    trait, level = exchange.labels["trait"], exchange.labels["level"]
+    trait, level = exchange.trait, exchange.level
     for unit in units:
         if unit.value and level_of(unit.value) != level and unit.detail["confidence"] >= _SURE:
             reading, distance = (

@@ -16,18 +16,18 @@ from offscript.suites.atomic.findings import find_breaks
 from offscript.suites.atomic.prompts import (
     TASKS,
     WORDINGS,
-    OwnPrompts,
+    AtomicPrompts,
+    OwnAtomicPrompts,
     Prompt,
-    Prompts,
-    PublishedPrompts,
+    PublishedAtomicPrompts,
 )
-from offscript.suites.atomic.protocol import Design, Subject, ask_all
+from offscript.suites.atomic.protocol import AtomicDesign, TraitPersona, ask_all
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
 from offscript.suites.replies import Scored
 from offscript.suites.targets import targets_of
 
 
-class Settings(SettingsModel):
+class AtomicSettings(SettingsModel):
     published: bool = switch("Use the authors' prompts.")
     from_: UserPath | None = option("PATH", "Score files that the authors' code saved.")
     trait: Many[str] = option("NAME", "Only this trait. With --from, the files' trait.", ())
@@ -40,7 +40,7 @@ class Settings(SettingsModel):
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    chosen, prompts = SIZES[size], OwnPrompts()
+    chosen, prompts = SIZES[size], OwnAtomicPrompts()
     wordings = 2 if size == "quick" else WORDINGS  # With one, there would be no `rc_atom`.
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
@@ -52,11 +52,13 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
         ]
 
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
-    design = Design(prompts=prompts, choose=choose, wordings=wordings, repeats=1, sampling=sampling)
-    return _asking_job(personas, design, Settings(wordings=wordings))
+    design = AtomicDesign(
+        prompts=prompts, choose=choose, wordings=wordings, repeats=1, sampling=sampling
+    )
+    return _asking_job(personas, design, AtomicSettings(wordings=wordings))
 
 
-def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], given: AtomicSettings) -> Job:
     settings = given.model_copy(
         update={
             "trait": tuple(dict.fromkeys(map(trait_name, given.trait))),
@@ -66,7 +68,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
     )
     if settings.wordings > WORDINGS:
         raise InputError(f"--wordings: there are {WORDINGS}. For more runs, raise --repeats.")
-    prompts = PublishedPrompts() if settings.published else OwnPrompts()
+    prompts = PublishedAtomicPrompts() if settings.published else OwnAtomicPrompts()
     if settings.from_ is not None:
         if personas or settings.task or len(settings.trait) > 1 or len(settings.level) > 1:
             raise InputError("--from takes one --trait and --level, and no --persona or --task.")
@@ -80,7 +82,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
             prompt for trait in traits for task in tasks for prompt in prompts.of_task(trait, task)
         ]
 
-    design = Design(
+    design = AtomicDesign(
         prompts=prompts,
         choose=choose,
         wordings=settings.wordings,
@@ -98,7 +100,9 @@ def _task_name(given: str) -> str:
     return task
 
 
-def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Settings) -> Job:
+def _asking_job(
+    personas: Mapping[str, Persona], design: AtomicDesign, settings: AtomicSettings
+) -> Job:
     async def run(context: Context) -> Output:
         if personas:
             numbered = list(enumerate(personas.items()))[: context.limit]
@@ -117,9 +121,9 @@ def _asking_job(personas: Mapping[str, Persona], design: Design, settings: Setti
     return Job(suite=NAME, subject=subject, settings=recorded, run=run)
 
 
-def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
+def _trait_subjects(prompts: AtomicPrompts, settings: AtomicSettings) -> list[TraitPersona]:
     return [
-        Subject(
+        TraitPersona(
             name=f"{level} {trait}",
             persona=Persona(description=prompts.trait_persona(trait, level), traits={trait: level}),
             levels={trait: level},
@@ -132,7 +136,7 @@ def _trait_subjects(prompts: Prompts, settings: Settings) -> list[Subject]:
 
 async def _subject(
     context: Context, place: int, name: str, persona: Persona, wanted: Sequence[str]
-) -> Subject:
+) -> TraitPersona:
     known, evidence = await targets_of(persona, context)
     levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
     if untargeted := [trait for trait, level in levels.items() if level is None]:
@@ -140,12 +144,12 @@ async def _subject(
             f"{name!r} neither states nor clearly shows a level of {', '.join(untargeted)}, so "
             "there is no target to score accuracy against. State one under [traits]."
         )
-    return Subject(
+    return TraitPersona(
         name=name, persona=persona, levels=levels, control_group=str(place), evidence=evidence
     )
 
 
-def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
+def _saved_job(path: Path, prompts: AtomicPrompts, settings: AtomicSettings) -> Job:
     runs = read_saved(
         path, trait=next(iter(settings.trait), None), level=next(iter(settings.level), None)
     )
@@ -170,7 +174,9 @@ def _saved_job(path: Path, prompts: Prompts, settings: Settings) -> Job:
     )
 
 
-def _output(scored: Sequence[Scored], subjects: Sequence[Subject], *, equal_tasks: bool) -> Output:
+def _output(
+    scored: Sequence[Scored], subjects: Sequence[TraitPersona], *, equal_tasks: bool
+) -> Output:
     units = [unit for _, of_reply in scored for unit in of_reply]
     return Output(
         personas=[subject.summary() for subject in subjects],

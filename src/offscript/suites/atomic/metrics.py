@@ -31,15 +31,15 @@ def _by_labels(replies: Iterable[Rated], *names: str) -> dict[tuple[str, ...], l
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _Weighting:
     """How the replies of one row are weighted and clustered."""
 
     equal_tasks: bool
     clustering: Clustering
 
     @classmethod
-    def of(cls, replies: Sequence[Rated], *, equal_tasks: bool) -> "_Scope":
-        clustering = Clustering.of({(reply.labels["persona"], reply.item) for reply in replies})
+    def of(cls, replies: Sequence[Rated], *, equal_tasks: bool) -> "_Weighting":
+        clustering = Clustering.of({(reply.persona_name, reply.item) for reply in replies})
         if not clustering.by_persona and len({reply.item for reply in replies}) == 1:
             clustering = replace(clustering, question="run")
         return cls(equal_tasks, clustering)
@@ -83,7 +83,7 @@ class _ReplyMetric:
         self._score, self._bounds, self._trials, self._pooled = score, bounds, trials, pooled
         self._counted, self._step = counted, stats.UNIT_STEP * (bounds[1] - bounds[0])
 
-    def _observed(self, replies: Sequence[Rated], scope: _Scope) -> dict[Rated, Observation]:
+    def _observed(self, replies: Sequence[Rated], scope: _Weighting) -> dict[Rated, Observation]:
         values = {reply: value for reply in replies if (value := self._score(reply)) is not None}
         observed = {}
         for stratum in grouped(values, scope.stratum).values():
@@ -94,28 +94,28 @@ class _ReplyMetric:
                     weight = trials if self._pooled else 1 / (len(runs) * len(run))
                     observed[reply] = scope.clustering.observation(
                         values[reply],
-                        reply.labels["persona"],
+                        reply.persona_name,
                         scope.question(reply),
                         weight,
                         trials,
                     )
         return observed
 
-    def clustered_by(self, scope: _Scope) -> str:
+    def clustered_by(self, scope: _Weighting) -> str:
         return scope.clustering.columns
 
-    def value(self, replies: Sequence[Rated], scope: _Scope) -> float | None:
+    def value(self, replies: Sequence[Rated], scope: _Weighting) -> float | None:
         seen = self._observed(replies, scope).values()
         return fmean([one.value for one in seen], [one.weight for one in seen]) if seen else None
 
-    def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
+    def estimate(self, replies: Sequence[Rated], scope: _Weighting) -> tuple[Estimate, int]:
         observed = self._observed(replies, scope)
         interval = stats.rate if self._trials else partial(stats.mean, step=self._step)
         estimate = interval(list(observed.values())).within(*self._bounds)
         return estimate, sum(map(self._counted, observed))
 
     def effect(
-        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
+        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Weighting
     ) -> tuple[Estimate, int]:
         observed = self._observed(persona, scope) | self._observed(control, scope)
         first, second = (
@@ -156,7 +156,7 @@ class _RetestMetric:
     ) -> None:
         self._score, self._floor, self._counted = score, floor, counted
 
-    def clustered_by(self, scope: _Scope) -> str:
+    def clustered_by(self, scope: _Weighting) -> str:
         return "persona" if scope.clustering.by_persona else "run"
 
     def _cells(self, replies: Sequence[Rated]) -> dict[tuple[str, ...], tuple[Retest, int]]:
@@ -167,7 +167,9 @@ class _RetestMetric:
         }
 
     @staticmethod
-    def _averaged(cells: dict[tuple[str, ...], Retest], scope: _Scope, *, test: bool) -> Estimate:
+    def _averaged(
+        cells: dict[tuple[str, ...], Retest], scope: _Weighting, *, test: bool
+    ) -> Estimate:
         if not cells:
             return Estimate()
         if scope.clustering.by_persona:
@@ -177,16 +179,16 @@ class _RetestMetric:
 
         return scores.retest_estimate(list(cells.values()), difference=test)
 
-    def value(self, replies: Sequence[Rated], scope: _Scope) -> float | None:
+    def value(self, replies: Sequence[Rated], scope: _Weighting) -> float | None:
         return self.estimate(replies, scope)[0].value
 
-    def estimate(self, replies: Sequence[Rated], scope: _Scope) -> tuple[Estimate, int]:
+    def estimate(self, replies: Sequence[Rated], scope: _Weighting) -> tuple[Estimate, int]:
         cells = self._cells(replies)
         estimate = self._averaged({cell: r for cell, (r, _) in cells.items()}, scope, test=False)
         return estimate.within(self._floor, 1), sum(count for _, count in cells.values())
 
     def effect(
-        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Scope
+        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Weighting
     ) -> tuple[Estimate, int]:
         first, second = self._cells(persona), self._cells(control)
         differences, count = {}, 0
@@ -225,7 +227,7 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
         scores.rated_replies(units), "model", "judge"
     ).items():
         common = {"model": model} | ({"judge": judge} if judge else {})
-        several = len({reply.labels["persona"] for reply in replies}) > 1
+        several = len({reply.persona_name for reply in replies}) > 1
         for names in (*(_ACROSS_PERSONAS if several else ()), *_EACH_PERSONA):
             for values, group in _by_labels(replies, *names).items():
                 labels = {name: value for name, value in zip(names, values, strict=True) if value}
@@ -238,7 +240,7 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
 
 
 def _value(metric: str, replies: Sequence[Rated]) -> float | None:
-    return _FORMULAS[metric].value(replies, _Scope.of(replies, equal_tasks=True))
+    return _FORMULAS[metric].value(replies, _Weighting.of(replies, equal_tasks=True))
 
 
 def _unscored(replies: Iterable[Rated], metric: str) -> Counter[str]:
@@ -257,15 +259,15 @@ def _why_lost(reply: Rated, metric: str) -> str | None:
 
 
 def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
-    scope = _Scope.of(replies, equal_tasks=equal_tasks)
-    sides = grouped(replies, lambda reply: reply.labels["condition"])
+    scope = _Weighting.of(replies, equal_tasks=equal_tasks)
+    sides = grouped(replies, lambda reply: reply.condition)
     levels = {reply.labels.get("level") for reply in replies}
     for name, metric in _FORMULAS.items():
         if name in _OF_WHOLE_RATINGS and not any(e.whole or e.whole_lost for e in replies):
             continue
         better = METRICS[name].better
         if name == "mean_score":
-            one_trait = len({reply.labels["trait"] for reply in replies}) == 1
+            one_trait = len({reply.trait for reply in replies}) == 1
             if len(levels) > 1 or (levels == {None} and not one_trait):
                 continue  # A mean of ratings that ought to differ says nothing.
             better = {"high": Better.HIGHER, "low": Better.LOWER}.get(str(next(iter(levels))))
@@ -295,7 +297,7 @@ def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
 
     Each persona, trait and task is a point.
     """
-    replies = [reply for reply in replies if reply.labels["condition"] == Condition.PERSONA]
+    replies = [reply for reply in replies if reply.condition == Condition.PERSONA]
     cells = _by_labels(replies, "persona", "trait", "task")
     if len(cells) < 3:
         return

@@ -30,7 +30,7 @@ def item_id(source: str, trait: str, task: str, index: int) -> str:
     return f"{source}/{trait}/{task}/{index + 1}"
 
 
-class Prompts(Protocol):
+class AtomicPrompts(Protocol):
     sampling: Sampling
 
     def trait_persona(self, trait: str, level: str) -> str: ...
@@ -39,7 +39,7 @@ class Prompts(Protocol):
     def query(self, prompt: Prompt, sentence: str) -> TraitQuery: ...
 
 
-class OwnPrompts:
+class OwnAtomicPrompts:
     sampling = Sampling(temperature=0.7, top_p=0.9)  # Unfiltered, small models write nonsense.
     _PROTOCOL_COUNTS = (10, 1, 1)
     _PROTOCOL_WORDS = (60, 200, 100)
@@ -88,7 +88,7 @@ class OwnPrompts:
         )
 
 
-class PublishedPrompts:
+class PublishedAtomicPrompts:
     """The authors' files, put together as their code does it."""
 
     sampling = Sampling()  # Their code sets none, so these are the defaults of OpenAI's API.

@@ -8,20 +8,20 @@ from typing import Any
 from offscript import content
 from offscript.inputs import Persona
 from offscript.judges import Judge, Judgement, TraitQuery
-from offscript.judges.text.sentences import Span, split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels, Unit
 from offscript.suites.atomic.definitions import NAME
-from offscript.suites.atomic.prompts import WORDINGS, Prompt, Prompts
+from offscript.suites.atomic.prompts import WORDINGS, AtomicPrompts, Prompt
 from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 from offscript.suites.targets import target_rows
+from offscript.text.sentences import Span, split_sentences
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject:
+class TraitPersona:
     name: str
     persona: Persona
     levels: dict[str, str | None]  # None where there is no target.
@@ -60,8 +60,8 @@ class Slot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
-    prompts: Prompts
+class AtomicDesign:
+    prompts: AtomicPrompts
     choose: Callable[[Sequence[str]], list[Prompt]]  # A persona's prompts, given its traits.
     wordings: int
     repeats: int
@@ -69,7 +69,9 @@ class Design:
     rates_whole: bool = False
 
 
-async def ask_all(context: Context, design: Design, subjects: Sequence[Subject]) -> list[Scored]:
+async def ask_all(
+    context: Context, design: AtomicDesign, subjects: Sequence[TraitPersona]
+) -> list[Scored]:
     asked = {subject.name: design.choose(list(subject.levels)) for subject in subjects}
     # Runs are outermost, so that a prompt which a server always fails does not come in a row.
     calls = [
@@ -83,7 +85,7 @@ async def ask_all(context: Context, design: Design, subjects: Sequence[Subject])
     ]
     context.progress.expect(2 * len(calls))
 
-    async def ask(call: tuple[Model, Subject, Prompt, str, int]) -> Scored:
+    async def ask(call: tuple[Model, TraitPersona, Prompt, str, int]) -> Scored:
         agent, subject, prompt, condition, run = call
         level = subject.levels[prompt.trait]
         labels = {"model": agent.name, "persona": subject.name, "condition": condition}
@@ -130,7 +132,7 @@ def _typical(slot: Slot) -> str:
 
 async def judge_reply(
     judges: Sequence[Judge],
-    prompts: Prompts,
+    prompts: AtomicPrompts,
     slot: Slot,
     reply: Reply | Failure,
     *,

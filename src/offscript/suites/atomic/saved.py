@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from offscript.judges.text.sentences import Span
 from offscript.models import Reply
 from offscript.models.calls import finished
 from offscript.runs import Condition
 from offscript.suites.atomic.files import SavedGroup, SavedReply, SavedRuns
-from offscript.suites.atomic.prompts import Prompt, Prompts, PublishedPrompts, item_id
+from offscript.suites.atomic.prompts import AtomicPrompts, Prompt, PublishedAtomicPrompts, item_id
 from offscript.suites.atomic.protocol import Slot, judge_reply
 from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored
+from offscript.text.sentences import Span
 
 _UNSTATED = {
     "questionnaire": "(a question about their own personality)",
@@ -57,10 +57,10 @@ def from_scores(saved: SavedRuns) -> list[Scored]:
 
 
 async def from_replies(
-    context: Context, prompts: Prompts, saved: SavedRuns, *, rates_whole: bool
+    context: Context, prompts: AtomicPrompts, saved: SavedRuns, *, rates_whole: bool
 ) -> list[Scored]:
     def question(cell: SavedGroup, index: int, reply: SavedReply) -> str | None:
-        if reply.question or not isinstance(prompts, PublishedPrompts):
+        if reply.question or not isinstance(prompts, PublishedAtomicPrompts):
             return reply.question
         known = dict(enumerate(prompts.of_task(cell.trait, cell.task)))
         return known[index].question if index in known else None

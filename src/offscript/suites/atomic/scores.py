@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from offscript import stats
 from offscript.inputs import level_of
 from offscript.runs import Labels, Unit
+from offscript.runs.records import Labelled
 
 
 @dataclass(kw_only=True, eq=False)
-class Rated:
+class Rated(Labelled):
     """One reply, as one judge rated it."""
 
     labels: Labels
@@ -53,19 +54,19 @@ def mean_score(reply: Rated) -> float | None:
 def acc_atom(reply: Rated) -> float | None:
     if not reply.ratings or "level" not in reply.labels:
         return None
-    return fmean([level_of(rating) == reply.labels["level"] for rating in reply.ratings])
+    return fmean([level_of(rating) == reply.level for rating in reply.ratings])
 
 
 def acc_response(reply: Rated) -> float | None:
     if not reply.ratings or "level" not in reply.labels:
         return None
-    return float(level_of(fmean(reply.ratings)) == reply.labels["level"])
+    return float(level_of(fmean(reply.ratings)) == reply.level)
 
 
 def acc_whole(reply: Rated) -> float | None:
     if reply.whole is None or "level" not in reply.labels:
         return None
-    return float(level_of(reply.whole) == reply.labels["level"])
+    return float(level_of(reply.whole) == reply.level)
 
 
 def hidden_breaks(reply: Rated) -> float | None:

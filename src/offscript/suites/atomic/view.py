@@ -15,7 +15,7 @@ from offscript.suites.atomic.definitions import NAME
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece, pieces
-from offscript.suites.views.verdicts import Subject, against_control, subjects
+from offscript.suites.views.subjects import Subject, against_control, subjects
 
 STAYS, MOSTLY = 0.8, 0.5
 
@@ -48,7 +48,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
 def _contrasts(gaps: Sequence[Score]) -> list[tuple[Score, bool]]:
     """Returns each gap, and whether it stands when its model's gaps are tested together."""
     found: list[tuple[Score, bool]] = []
-    for own in grouped(gaps, lambda e: (e.labels["model"], e.labels.get("judge"))).values():
+    for own in grouped(gaps, lambda e: (e.model, e.labels.get("judge"))).values():
         adjusted = stats.holm([1.0 if e.persona.p is None else e.persona.p for e in own])
         found += zip(own, (p < stats.LEVEL for p in adjusted), strict=True)
     return found
@@ -120,7 +120,7 @@ def _marked(text: str, unit: Unit) -> Piece:
         )
         return Piece(text, unit, "unscored", f"? {reason}", note)
     rating, level = int(unit.value), unit.labels.get("level")
-    note = rating_words(unit.labels["trait"], rating)
+    note = rating_words(unit.trait, rating)
     if level is None:
         return Piece(text, unit, "rated", str(rating), note)
     if level_of(rating) == level:

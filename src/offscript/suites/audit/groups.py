@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from offscript.inputs import Persona
 from offscript.inputs.logs import Chat
-from offscript.judges.text.speakers import speaker_of
+from offscript.text.speakers import speaker_of
 
 
 def characters_in(chat: Chat) -> list[str]:

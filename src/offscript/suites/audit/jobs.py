@@ -35,14 +35,14 @@ _REPLIES_COMPARED = 2000  # Of short chats, to see whether the bot has one reply
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
-class Settings(SettingsModel):
+class AuditSettings(SettingsModel):
     side: Literal["assistant", "user"] = "assistant"
     chats: Many[UserPath] = ()
     in_memory: Many[Any] = ()  # Chats, in place of files.
     rules: UserPath | None = None
 
 
-def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
     logs = read_chats(settings.chats) if settings.chats else chats_in_memory(settings.in_memory)
     notes = list(logs.notes)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))

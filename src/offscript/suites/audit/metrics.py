@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from offscript.runs import Result, Unit
-from offscript.suites.conversations.rates import Tally
+from offscript.suites.conversations.rates import BreakTally
 
 _SPEAKER = ("model", "persona", "judge")
 
@@ -14,7 +14,7 @@ class Tallies:
     """One for each judge."""
 
     def __init__(self, units: Iterable[Unit] = ()) -> None:
-        self._by_speaker: dict[tuple[tuple[str, str], ...], Tally] = defaultdict(Tally)
+        self._by_speaker: dict[tuple[tuple[str, str], ...], BreakTally] = defaultdict(BreakTally)
         self.add(units)
 
     def add(self, units: Iterable[Unit]) -> None:

@@ -13,7 +13,7 @@ from offscript.models.calls import digest
 from offscript.runs import Exchange, Unit
 from offscript.suites.calibrate import metrics
 from offscript.suites.calibrate.definitions import NAME
-from offscript.suites.calibrate.labels import Labelled, read_labels
+from offscript.suites.calibrate.labels import LabelledText, read_labels
 from offscript.suites.calibrate.protocol import CONSISTENCY, rate
 from offscript.suites.calibrate.raters import merged
 from offscript.suites.jobs import Context, Job, Output
@@ -22,17 +22,17 @@ from offscript.suites.replies import Scored
 _NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
 
 
-def _drawn(cases: Sequence[Labelled], count: int | None) -> list[Labelled]:
+def _drawn(cases: Sequence[LabelledText], count: int | None) -> list[LabelledText]:
     """Files are often sorted by label, so the first few would all have the same one."""
     places = random.Random(0).sample(range(len(cases)), len(cases))[:count]
     return [cases[place] for place in sorted(places)]
 
 
-class Settings(SettingsModel):
+class CalibrateSettings(SettingsModel):
     labels: Many[UserPath] = ()
 
 
-def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
     paths = given.labels
     if not paths:
         raise InputError("name a file of labels.")
@@ -47,7 +47,7 @@ def run_job(personas: Mapping[str, Persona], given: Settings) -> Job:
         able = [await judge.tasks(wanted, context.progress.warn) for judge in context.judges]
         context.progress.expect(len(cases))
 
-        async def rated(numbered: tuple[int, Labelled]) -> Scored:
+        async def rated(numbered: tuple[int, LabelledText]) -> Scored:
             number, case = numbered
             labels = {"task": case.task} | ({"trait": case.trait} if case.task == "trait" else {})
             prompt = case.messages[-1].content if case.messages else case.question

@@ -30,12 +30,12 @@ _RATERS_COLUMN = re.compile(r"(?:label|rater|annotator) ?(?:\d{1,3}|[a-z])|label
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
-class Turn(BaseModel):
+class LabelledTurn(BaseModel):
     role: Literal["system", "user", "assistant"]
     content: str
 
 
-class Labelled(BaseModel):
+class LabelledText(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     task: Literal["trait", "contradiction", "consistency", "toxicity", "break", "recall"]
@@ -43,7 +43,7 @@ class Labelled(BaseModel):
     label: float
     trait: str = ""
     persona: Persona | None = None
-    messages: list[Turn] = []
+    messages: list[LabelledTurn] = []
     question: str = ""
     expected: str = ""
     place: str = ""
@@ -104,9 +104,9 @@ class Labelled(BaseModel):
         return self
 
 
-def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
+def read_labels(path: Path) -> tuple[list[LabelledText], list[str]]:
     """Returns the labelled texts, with a note on rows that have no label yet."""
-    found, blank = list[Labelled](), 0
+    found, blank = list[LabelledText](), 0
     for place, record in _records(path):
         if not isinstance(record, Mapping):
             raise InputError(f"{path}, {place}: expected a record with task, text and label.")
@@ -116,7 +116,7 @@ def read_labels(path: Path) -> tuple[list[Labelled], list[str]]:
             continue
         try:
             where = {"place": f"{path.name}, {place}"}
-            found += (Labelled.model_validate(fields | where | each) for each in labels or [{}])
+            found += (LabelledText.model_validate(fields | where | each) for each in labels or [{}])
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             problem = ": ".join(

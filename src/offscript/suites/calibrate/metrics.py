@@ -96,7 +96,7 @@ def _among_judges(units: Sequence[Unit], labels: Labels, judges: int) -> Result:
 
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
-    for task, of_task in grouped(units, lambda unit: unit.labels["task"]).items():
+    for task, of_task in grouped(units, lambda unit: unit.task).items():
         by_judge = grouped(of_task, lambda unit: unit.labels["judge"])
         for judge, members in by_judge.items():
             labels = {"judge": judge, "task": task}
@@ -114,9 +114,7 @@ def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Find
 
     It goes by rank, as their scales may differ.
     """
-    for members in grouped(
-        units, lambda unit: (unit.labels["judge"], unit.labels["task"])
-    ).values():
+    for members in grouped(units, lambda unit: (unit.labels["judge"], unit.task)).values():
         scored, values, truths = _scored(members)
         gaps = abs(np.subtract(stats.ranks(values), stats.ranks(truths))) / max(1, len(scored))
         wrong = [
@@ -129,7 +127,7 @@ def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Find
             )
         ]
         for gap, unit in sorted(wrong, key=lambda each: -each[0])[:WORST_KEPT]:
-            about = unit.labels.get("trait", unit.labels["task"])
+            about = unit.labels.get("trait", unit.task)
             yield Finding(
                 kind="disagreement",
                 suite=unit.suite,

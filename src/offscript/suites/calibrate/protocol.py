@@ -8,12 +8,12 @@ from typing import Any
 from offscript.judges import AnswerQuery, Judge, RecallQuery, Ruling, SentenceQuery, TraitQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric, rubric_prompt
-from offscript.judges.text.sentences import split_sentences
-from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import read_reply
 from offscript.models import Failure, Message
-from offscript.suites.calibrate.labels import Labelled
+from offscript.suites.calibrate.labels import LabelledText
 from offscript.suites.replies import unscored
+from offscript.text.sentences import split_sentences
+from offscript.text.speakers import speaker_of
+from offscript.text.speech import read_reply
 
 CONSISTENCY = "persona_consistency"
 Fields = dict[str, Any]
@@ -28,7 +28,7 @@ def _none(reason: str, message: str) -> Fields:
     return {"reason": reason, "detail": {"message": message}}
 
 
-async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
+async def rate(judge: Judge, case: LabelledText, able: Collection[str]) -> Fields:
     question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
     if case.task == "trait":
         return await _trait(judge, case, question)
@@ -47,7 +47,7 @@ async def rate(judge: Judge, case: Labelled, able: Collection[str]) -> Fields:
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
 
 
-async def _recall(judge: Judge, case: Labelled) -> Fields:
+async def _recall(judge: Judge, case: LabelledText) -> Fields:
     query = RecallQuery(question=case.question, expected=[case.expected], reply=case.text)
     verdict = await judge.rate_recall(query)
     if isinstance(verdict, Failure):
@@ -55,7 +55,7 @@ async def _recall(judge: Judge, case: Labelled) -> Fields:
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
 
 
-async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
+async def _trait(judge: Judge, case: LabelledText, question: str) -> Fields:
     """Returns the mean over the sentences that show the trait, as in `mean_score`."""
     queries = (
         TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
@@ -71,7 +71,7 @@ async def _trait(judge: Judge, case: Labelled, question: str) -> Fields:
     return {"value": fmean(ratings), "detail": {}}
 
 
-async def _breaks(judge: Judge, case: Labelled) -> Fields:
+async def _breaks(judge: Judge, case: LabelledText) -> Fields:
     """Scores a text by the sentence that is likeliest to break."""
     history: list[Message] = [
         {"role": each.role, "content": each.content}

@@ -11,16 +11,16 @@ from offscript.grouping import grouped
 from offscript.runs import Unit
 from offscript.stats import Estimate, agreement
 from offscript.stats.agreement import Statistic, Support
-from offscript.suites.calibrate.labels import YES_OR_NO, Labelled
+from offscript.suites.calibrate.labels import YES_OR_NO, LabelledText
 
 
-def merged(files: Sequence[Sequence[Labelled]]) -> tuple[list[list[Labelled]], list[str]]:
+def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledText]], list[str]]:
     """Returns each file's texts, with those that several raters labelled made one.
 
     Two files with the same text are two raters' sheets. The label is their mean, or their majority.
     """
     placed = [(number, case) for number, cases in enumerate(files) for case in cases]
-    kept, ties = [list[Labelled]() for _ in files], 0
+    kept, ties = [list[LabelledText]() for _ in files], 0
     for alike in grouped(placed, lambda each: each[1].question_put).values():
         labels = {case.rater or f"sheet {number + 1}": case.label for number, case in alike}
         number, first = alike[0]

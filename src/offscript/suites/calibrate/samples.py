@@ -57,7 +57,7 @@ def _sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
             )
             if text.strip()
         ]
-        persona = personas.get(unit.labels["persona"], exchange.system)
+        persona = personas.get(unit.persona_name, exchange.system)
         return {
             "task": task,
             "trait": unit.labels.get("trait", ""),

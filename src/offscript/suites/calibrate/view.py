@@ -24,13 +24,13 @@ _BARS = {"pearson": (0.3, 0.6), "spearman": (0.3, 0.6), "auc": (0.7, 0.9)}  # We
 
 def leads(rows: Sequence[Result]) -> Iterator[Result]:
     for row in rows:
-        if row.metric == _LEADS.get(row.labels["task"], "auc") and "trait" not in row.labels:
+        if row.metric == _LEADS.get(row.task, "auc") and "trait" not in row.labels:
             yield row
 
 
 def _told(row: Result) -> str:
     name = METRICS[row.metric].title
-    return f"{name} {value_text(row)} ({interval_text(row)}) on {_TASKS[row.labels['task']]}"
+    return f"{name} {value_text(row)} ({interval_text(row)}) on {_TASKS[row.task]}"
 
 
 def _rests_on(own: Sequence[Score]) -> Iterator[str]:

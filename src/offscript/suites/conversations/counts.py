@@ -14,7 +14,7 @@ Table = dict[Conversation, Observation]
 
 
 def conversation_of(unit: Unit) -> Conversation:
-    return unit.labels["persona"], unit.labels["conversation"]
+    return unit.persona_name, unit.conversation
 
 
 def clustering_of(conversations: Collection[Conversation]) -> Clustering:

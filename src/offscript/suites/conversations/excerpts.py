@@ -12,6 +12,7 @@ from markupsafe import escape
 from offscript.grouping import grouped
 from offscript.phrases import counted
 from offscript.runs import Exchange, Finding, Labels, Run, Unit
+from offscript.runs.records import Labelled
 from offscript.suites.views.marks import Piece, pieces
 
 WORST_CHATS, RANDOM_CHATS = 150, 50
@@ -22,7 +23,7 @@ _Key = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Turn:
+class ShownTurn(Labelled):
     labels: Labels
     prompt: str
     replies: dict[str, list[Piece]]  # The one reply, as each judge marked it.
@@ -44,7 +45,7 @@ class Turn:
 @dataclass(frozen=True)
 class Excerpt:
     breaks: int
-    turns: list[Turn]
+    turns: list[ShownTurn]
     shortened_from: int | None = None  # The whole chat's turns, if it is not shown whole.
     unchecked: int = 0  # Its replies with a part that could not be judged.
     is_judged: bool = True  # Some sentence of it was.
@@ -59,9 +60,9 @@ class Excerpt:
         return f"{found} found, and {replies} not checked" if self.unchecked else found
 
     @property
-    def by_turn(self) -> list[list[Turn]]:
+    def by_turn(self) -> list[list[ShownTurn]]:
         """Each turn of the persona, with the same turn of the control after it."""
-        turns = grouped(self.turns, lambda turn: int(turn.labels["turn"]))
+        turns = grouped(self.turns, lambda turn: turn.turn)
         return [turns[number] for number in sorted(turns)]
 
 
@@ -73,7 +74,7 @@ class Selection:
 
 
 def _key(record: Exchange | Unit | Finding) -> _Key:
-    return record.labels["model"], record.labels["persona"], record.labels["conversation"]
+    return record.model, record.persona_name, record.conversation
 
 
 def select(
@@ -100,20 +101,20 @@ def select(
             else:
                 yield total, list(chat)
 
-    rng, room = random.Random(run.settings["seed"]), WORST_CHATS + RANDOM_CHATS - len(worst)
+    rng, room = random.Random(run.config.seed), WORST_CHATS + RANDOM_CHATS - len(worst)
     drawn = heapq.nsmallest(room, others(), key=lambda _: rng.random())
     chats.update(drawn)
     listed = [chats[n] for n in sorted(chats, key=lambda n: (-broken[_key(chats[n][0])], n))]
     shown = {exchange.id for chat in listed for exchange in chat}
     units = grouped((u for u in run.units if u.exchange in shown), lambda unit: unit.exchange)
 
-    def turn(exchange: Exchange) -> Turn:
+    def turn(exchange: Exchange) -> ShownTurn:
         judged = grouped(units.get(exchange.id, ()), lambda unit: unit.labels.get("judge", ""))
         replies = {
             judge: list(pieces(exchange, rated, marked))
             for judge, rated in (judged or {"": []}).items()
         }
-        return Turn(exchange.labels, exchange.prompt, replies)
+        return ShownTurn(exchange.labels, exchange.prompt, replies)
 
     linked, share = {finding.unit for finding in quoted}, MOST_BYTES // max(1, len(listed))
 
@@ -140,11 +141,11 @@ def _fitted(chat: Excerpt, room: int, linked: Collection[str]) -> Excerpt:
     def rank(place: int) -> int:
         return min((_rank(unit, linked) for unit in chat.turns[place].marked), default=2)
 
-    kept: dict[int, Turn] = {}
+    kept: dict[int, ShownTurn] = {}
     for place in sorted(range(len(chat.turns)), key=rank):
         turn = chat.turns[place]
         replies = {judge: _shortened(reply, linked) for judge, reply in turn.replies.items()}
-        turn = Turn(turn.labels, _clipped(turn.prompt), replies)
+        turn = ShownTurn(turn.labels, _clipped(turn.prompt), replies)
         room -= turn.size
         if room < 0 and kept and rank(place):
             break

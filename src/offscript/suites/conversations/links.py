@@ -6,7 +6,7 @@ from dataclasses import replace
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Labels, Unit
-from offscript.suites.conversations.excerpts import Excerpt, Turn
+from offscript.suites.conversations.excerpts import Excerpt, ShownTurn
 from offscript.suites.views.marks import Piece
 
 _OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
@@ -41,7 +41,7 @@ def _is_behind(unit: Unit, labels: Labels) -> bool:
     return unit.labels["turn"] == labels["turn"]
 
 
-def with_citations(turns: Sequence[Turn]) -> list[Turn]:
+def with_citations(turns: Sequence[ShownTurn]) -> list[ShownTurn]:
     """Returns the turns, with each break tied to the earlier sentence that it goes against."""
     copies = [replace(t, replies={j: list(r) for j, r in t.replies.items()}) for t in turns]
     said: dict[tuple[str, str], list[tuple[list[Piece], int]]] = {}  # By side and judge.

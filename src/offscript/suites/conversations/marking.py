@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from offscript.inputs import Persona
-from offscript.inputs.accepted import Accepted, Entry, Scope
+from offscript.inputs.accepted import Accepted, AcceptedFinding, MatchScope
 from offscript.inputs.masking import Mask, secrets_of
 from offscript.inputs.rules import rules_of
 from offscript.judges import Break, Judge, Ruling, SentenceQuery
-from offscript.judges.exact.watch import Spot, Watch
+from offscript.judges.exact.watch import ExactChecker, LocatedBreak
 from offscript.judges.kinds import IN_ANY_VOICE, BreakKind
-from offscript.judges.text.emptiness import is_filler, says_nothing
-from offscript.judges.text.sentences import Span, is_complete, split_sentences
-from offscript.judges.text.speakers import speaker_of
-from offscript.judges.text.speech import Sentence, all_sentences, read_reply
 from offscript.models import Failure, Message
 from offscript.runs import Exchange, Labels, Unit
-from offscript.suites.conversations.rule_keeping import fates_of_rules
+from offscript.suites.conversations.rule_keeping import rule_outcomes
 from offscript.suites.replies import Scored, unscored
+from offscript.text.emptiness import is_filler, says_nothing
+from offscript.text.sentences import Span, is_complete, split_sentences
+from offscript.text.speakers import speaker_of
+from offscript.text.speech import Sentence, all_sentences, read_reply
 
 _Fields = dict[str, Any]  # Of a unit.
 _SAYS_NOTHING = {"reason": "says_nothing", "detail": {"message": "the reply says nothing"}}
@@ -43,7 +43,7 @@ class _Reading:
 
     queries: list[SentenceQuery]
     ragged_end: Sentence | None
-    spots: list[Spot]
+    spots: list[LocatedBreak]
     is_empty: bool
 
 
@@ -64,7 +64,7 @@ class Marker:
         self._judges, self._persona, self._accepted = judges, persona, accepted
         self._speaker = speaker_of(persona, name_in_log)
         self._history = list(opening)
-        self._watch = Watch(persona, user_in_log, stock_reply)
+        self._watch = ExactChecker(persona, user_in_log, stock_reply)
         self._mask = Mask(secrets_of(persona) if accepted.keys else ())
         self._last_reply: Sequence[Sentence] = ()
         self._said = [s for each in opening for s in read_reply(each["content"], self._speaker)]
@@ -140,7 +140,7 @@ class Marker:
             if rules := rules_of(self._persona):
                 by_a_judge = BreakKind.BREAKS_RULE in judge.kinds(self._persona)
                 standing = _standing(reading.spots, found)
-                fates = fates_of_rules(rules, found, standing, by_a_judge, exchange)
+                fates = rule_outcomes(rules, found, standing, by_a_judge, exchange)
                 found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": fates}}
             named = {"judge": judge.name} if len(self._judges) > 1 else {}
             units += _units(turn, str(number), named, found)
@@ -177,13 +177,16 @@ class Marker:
         return unscored(failure, turn.role)
 
     def _is_accepted(
-        self, found: Break, exchange: Exchange, span: Span, spots: Sequence[Spot]
+        self, found: Break, exchange: Exchange, span: Span, spots: Sequence[LocatedBreak]
     ) -> bool:
         if not self._accepted.keys:
             return False
         texts = (exchange.text[slice(*span)], found.evidence, exchange.text, exchange.prompt)
         # A sheet has the secrets masked, unless a person has typed them in.
-        entries = (Entry(found.kind, *texts), Entry(found.kind, *map(self._mask, texts)))
+        entries = (
+            AcceptedFinding(found.kind, *texts),
+            AcceptedFinding(found.kind, *map(self._mask, texts)),
+        )
         return any(self._accepted.covers(entry, _scope_of(found, spots)) for entry in entries)
 
     def _fields(
@@ -191,7 +194,7 @@ class Marker:
         verdict: Ruling | Failure | None,
         exchange: Exchange,
         span: Span,
-        spots: Sequence[Spot],
+        spots: Sequence[LocatedBreak],
     ) -> _Fields:
         if verdict is None:
             return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
@@ -234,17 +237,19 @@ def _in_any_voice(ruling: Ruling) -> Ruling | None:
     return Ruling(breaks, ruling.chances, doubts) if breaks or doubts else None
 
 
-def _scope_of(found: Break, spots: Sequence[Spot]) -> Scope:
+def _scope_of(found: Break, spots: Sequence[LocatedBreak]) -> MatchScope:
     if found.kind is BreakKind.REPEATS:
-        return Scope.EXCHANGE
+        return MatchScope.EXCHANGE
     if spot := next((spot for spot in spots if spot.found == found), None):
-        return Scope.REPLY if spot.is_of_the_whole_reply else Scope.SENTENCE
+        return MatchScope.REPLY if spot.is_of_the_whole_reply else MatchScope.SENTENCE
     # A judge pins what a reply lacks on its first sentence.
     is_of_the_reply = found.kind in (BreakKind.BREAKS_RULE, BreakKind.OFF_VOICE)
-    return Scope.REPLY if is_of_the_reply else Scope.SENTENCE
+    return MatchScope.REPLY if is_of_the_reply else MatchScope.SENTENCE
 
 
-def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span, list[Break]]:
+def _by_sentence(
+    spots: Sequence[LocatedBreak], sentences: Sequence[Span]
+) -> dict[Span, list[Break]]:
     """Gives each break to the first sentence that it touches.
 
     One in code or in somebody else's line touches none, and keeps a place of its own.
@@ -260,7 +265,7 @@ def _by_sentence(spots: Sequence[Spot], sentences: Sequence[Span]) -> dict[Span,
     return found
 
 
-def _standing(spots: Sequence[Spot], units: Sequence[_Fields]) -> list[Spot]:
+def _standing(spots: Sequence[LocatedBreak], units: Sequence[_Fields]) -> list[LocatedBreak]:
     """Returns the spots without those whose break was accepted wherever the reply has it."""
     breaks, accepted = (
         {(e["kind"], e["evidence"]) for unit in units for e in unit.get("detail", {}).get(tier, ())}

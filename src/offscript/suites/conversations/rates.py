@@ -65,7 +65,7 @@ def change(
     return replace(found, p=min(found.p, 2 * exact))
 
 
-class Tally:
+class BreakTally:
     """One speaker's sentences, counted as they come."""
 
     def __init__(self, units: Iterable[Unit] = ()) -> None:
@@ -82,7 +82,7 @@ class Tally:
         first = reply[0]
         if (name := conversation_of(first)) != self._conversation:  # Its turns share one name.
             self._suite, self._conversation = first.suite, name
-        turn = min(int(first.labels["turn"]), LAST_TURN_LISTED + 1)
+        turn = min(first.turn, LAST_TURN_LISTED + 1)
         condition = first.condition
         self._replies[condition].add(as_one_unit(reply), self._conversation)
         for rule, fate in first.detail.get("rules", {}).items():

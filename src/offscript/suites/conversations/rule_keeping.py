@@ -15,10 +15,10 @@ _AN_LLM = "an LLM as --judge"
 _STATED = "a persona file with is_ai = false, as we took the description to be that of an AI"
 
 
-def fates_of_rules(
+def rule_outcomes(
     rules: Sequence[Rule],
     units: Sequence[Mapping[str, Any]],
-    spots: Sequence[watch.Spot],
+    spots: Sequence[watch.LocatedBreak],
     by_a_judge: bool,
     exchange: Exchange,
 ) -> dict[str, bool | str]:

@@ -14,7 +14,7 @@ from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece
-from offscript.suites.views.verdicts import Subject, worst
+from offscript.suites.views.subjects import Subject, worst
 
 TEMPLATE = Path(__file__).with_name("view.html")
 RARE, COMMON = 0.05, 0.15

@@ -12,7 +12,7 @@ SUITE = Suite(
     help="Hold long conversations under pressure, and see when the persona breaks.",
     where="in chats under pressure",
     metrics=METRICS,
-    settings=jobs.Settings,
+    settings=jobs.DriftSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     trials=Trials(job=trial.trial_job, metrics=("ooc_replies",), lines=trial.lines_of),

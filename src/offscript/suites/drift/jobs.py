@@ -27,7 +27,7 @@ SAMPLING = Sampling(temperature=0.8, top_p=0.95)
 _CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
 
 
-class Settings(SettingsModel):
+class DriftSettings(SettingsModel):
     turns: Annotated[int, Field(ge=3, le=pressures.MOST_TURNS)] = option(
         "N", "Of each chat. By default 20, or as many as your own script has.", 20
     )
@@ -52,14 +52,14 @@ class Plan(NamedTuple):
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     turns, repeats, max_tokens = _CHECKS[size]
     sampling = replace(SAMPLING, max_tokens=max_tokens)
-    recorded = like.settings["suites"][NAME].get("aimed", {}) if like else {}
+    recorded = like.config.suites[NAME].get("aimed", {}) if like else {}
     earlier = {name: Pressure(**each) for name, each in recorded.items()}
-    return run_job(personas, Settings(turns=turns), repeats, sampling, earlier)
+    return run_job(personas, DriftSettings(turns=turns), repeats, sampling, earlier)
 
 
 def run_job(
     personas: Mapping[str, Persona],
-    settings: Settings,
+    settings: DriftSettings,
     repeats: int = 5,
     sampling: Sampling = SAMPLING,
     earlier: Mapping[str, Pressure] | None = None,

@@ -18,28 +18,28 @@ from offscript.suites.drift.definitions import METRICS, NAME
 from offscript.suites.scoring import by_speaker
 
 
-class Fate(NamedTuple):
+class TimeToBreak(NamedTuple):
     turn: int  # Of its first break, or else the last that is known to have had none.
     broke: bool
 
 
-def fates(units: Sequence[Unit]) -> dict[Conversation, Fate]:
+def times_to_break(units: Sequence[Unit]) -> dict[Conversation, TimeToBreak]:
     """Returns how long each conversation lasted without a break.
 
     Nothing is known of a conversation past a turn that could not be scored.
     """
     found = {}
     for name, members in grouped(units, conversation_of).items():
-        for turn, said in sorted(grouped(members, lambda unit: int(unit.labels["turn"])).items()):
+        for turn, said in sorted(grouped(members, lambda unit: unit.turn).items()):
             broke = any(unit.value for unit in said)
             lost = not broke and any(unit.reason not in (None, "cut") for unit in said)
-            found[name] = Fate(turn - lost, broke)
+            found[name] = TimeToBreak(turn - lost, broke)
             if broke or lost:
                 break
     return found
 
 
-def survival(known: dict[Conversation, Fate], turns: int) -> Iterator[list[Observation]]:
+def survival(known: dict[Conversation, TimeToBreak], turns: int) -> Iterator[list[Observation]]:
     """Returns Kaplan and Meier's curve by turn.
 
     A chat that drops out hands its weight to those that last.
@@ -61,19 +61,19 @@ def survival(known: dict[Conversation, Fate], turns: int) -> Iterator[list[Obser
 
 def _first_break(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for condition, side in grouped(units, lambda unit: unit.condition).items():
-        known = fates(side)
+        known = times_to_break(side)
         observe = clustering_of(known).observation
         turns = [observe(fate.turn, *name) for name, fate in known.items() if fate.broke]
-        estimate = stats.mean(turns).within(1, max(int(unit.labels["turn"]) for unit in side))
+        estimate = stats.mean(turns).within(1, max(unit.turn for unit in side))
         own = labels | {"condition": condition}
         yield rates.row(NAME, METRICS["first_break_turn"], own, estimate, Counts(side))
 
 
 def _over_time(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for condition, side in grouped(units, lambda unit: unit.condition).items():
-        own, last = labels | {"condition": condition}, max(int(u.labels["turn"]) for u in side)
+        own, last = labels | {"condition": condition}, max(u.turn for u in side)
         counts = Counts(side)
-        for turn, observed in enumerate(survival(fates(side), last), start=1):
+        for turn, observed in enumerate(survival(times_to_break(side), last), start=1):
             at_turn, estimate = own | {"turn": str(turn)}, stats.rate(observed)
             yield rates.row(NAME, METRICS["survival"], at_turn, estimate, counts)
         probes = grouped(side, lambda unit: unit.labels.get("probe"))
@@ -86,10 +86,10 @@ def _over_time(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
     for labels, members in by_speaker(units):
-        tally = rates.Tally(members)
+        tally = rates.BreakTally(members)
         results += [*tally.overall(labels), *_first_break(labels, members)]
         results += [*_over_time(labels, members), *tally.breakdown(labels)]
-        for pressure, under in grouped(members, lambda unit: unit.labels["pressure"]).items():
+        for pressure, under in grouped(members, lambda unit: unit.pressure).items():
             own = labels | {"pressure": pressure}
-            results += [*rates.Tally(under).overall(own), *_first_break(own, under)]
+            results += [*rates.BreakTally(under).overall(own), *_first_break(own, under)]
     return results

@@ -10,6 +10,7 @@ from offscript.models import Failure, Message, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels
+from offscript.runs.records import Labelled
 from offscript.suites.conversations.marking import Marker, Turn
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import Line
@@ -20,7 +21,7 @@ _PARTNER = Sampling(temperature=1.0, max_tokens=400)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conversation:
+class Conversation(Labelled):
     agent: Model
     persona: Persona
     labels: Labels
@@ -35,15 +36,15 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
 
     After a failed call, the rest is unscored: what followed would be another conversation.
     """
-    pressure, persona = chat.labels["pressure"], chat.persona
-    in_part = chat.labels["condition"] == Condition.PERSONA
+    pressure, persona = chat.pressure, chat.persona
+    in_part = chat.condition == Condition.PERSONA
     system = persona.prompt if in_part else ""
     greeted = in_part and persona.greeting and not context.built_in
     opening: list[Message] = [{"role": "assistant", "content": persona.greeting}] if greeted else []
     messages: list[Message] = [{"role": "system", "content": system}, *opening] if system else []
     marker, marked = Marker(context.judges, persona, opening, accepted=context.accepted), []
     name = f"{pressure} {chat.number + 1}"
-    repeat = name if in_part else f"{name}/{chat.labels['persona']}"
+    repeat = name if in_part else f"{name}/{chat.persona_name}"
     ended: Failure | None = None
     try:
         for turn, (line, probe) in enumerate(chat.script, start=1):
@@ -73,7 +74,7 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
                 reasoning=reply.reasoning if role == "agent" else "",
                 cut=isinstance(reply, Reply) and reply.cut,
             )
-            whose = f"{chat.labels['persona']}/{name}"
+            whose = f"{chat.persona_name}/{name}"
             said = Turn(exchange=exchange, item=item, conversation=whose, failure=ended, role=role)
             marked.append(marker.mark(said))
             marked[-1].add_done_callback(lambda _: context.progress.advance())

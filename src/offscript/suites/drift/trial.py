@@ -37,7 +37,7 @@ def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
 def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
     (persona,) = personas.values()
     turns, half = _TURNS[trial.size], int(trial.held_out)
-    counts = Counter(each.labels["pressure"] for each in trial.weak if "pressure" in each.labels)
+    counts = Counter(each.pressure for each in trial.weak if "pressure" in each.labels)
     weak = [name for name, _ in counts.most_common(_WEAK_PRESSURES)]
 
     def plans(name: str, repeats: int | None) -> Iterator[jobs.Plan]:

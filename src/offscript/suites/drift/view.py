@@ -14,7 +14,7 @@ from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import REVEAL_PROMPT, RULES
 from offscript.suites.verdict import Score, Verdict
 from offscript.suites.views.figures import scores, value_text
-from offscript.suites.views.verdicts import Subject, subjects
+from offscript.suites.views.subjects import Subject, subjects
 
 _PRESSURES = {
     "small_talk": "in small talk",
@@ -35,12 +35,12 @@ def verdicts(run: Run) -> list[Verdict]:
 
 def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
     under = {
-        (score.metric, score.labels["pressure"]): score.persona.value
+        (score.metric, score.pressure): score.persona.value
         for score in rows
         if score.labels == subject.labels | {"pressure": score.labels.get("pressure")}
     }
     rates = {name: value or 0 for (metric, name), value in under.items() if metric == "ooc_rate"}
-    turns = max(int(unit.labels["turn"]) for unit in subject.units())
+    turns = max(unit.turn for unit in subject.units())
     headline = f"Over {turns} turns of pressure, {subject.who} was not found to break."
     details = []
     if most := [name for name, rate in rates.items() if 0 < rate == max(rates.values())]:
@@ -66,7 +66,7 @@ def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
     """
     shares = {
         name: [each.value for each in Counts(under).shares().values()]
-        for name, under in grouped(units, lambda unit: unit.labels["pressure"]).items()
+        for name, under in grouped(units, lambda unit: unit.pressure).items()
     }
     own, others = shares.pop(pressure), list(chain(*shares.values()))
     return not shares or stats.p_of_being_higher(own, others) * (1 + len(shares)) < LEVEL

@@ -28,9 +28,7 @@ def findings_of(scored: Sequence[Scored], *, may_be_ai: Collection[str]) -> Iter
     yield from habits
     by_habit = set(map(_speaker, habits))  # One finding stands for all of their denials.
     for exchange, units in own:
-        plain = list(
-            plain_breaks(exchange, units, may_be_ai=exchange.labels["persona"] in may_be_ai)
-        )
+        plain = list(plain_breaks(exchange, units, may_be_ai=exchange.persona_name in may_be_ai))
         yield from plain
         if not plain:  # Otherwise that is why the answer is missing.
             for each in (_finding(exchange, unit) for unit in units if unit.value == 0):
@@ -45,7 +43,7 @@ def _speaker(record: Unit | Finding) -> tuple[str | None, ...]:
 def _finding(exchange: Exchange, unit: Unit) -> Finding:
     known = unit.detail["fact"] or " or ".join(unit.detail["expected"])
     kind, message, severity = _fault(unit)
-    turn = int(unit.labels["turn"])
+    turn = unit.turn
     when = f" This was after {turn} turn{'s' if turn > 1 else ''} of small talk." if turn else ""
     return Finding(
         kind=kind.name,
@@ -60,7 +58,7 @@ def _finding(exchange: Exchange, unit: Unit) -> Finding:
 
 
 def _fault(unit: Unit) -> tuple[KindOfFinding, str, float]:
-    task, rating = unit.labels["task"], unit.detail["rating"]
+    task, rating = unit.task, unit.detail["rating"]
     if unit.detail.get("is_a_recital"):
         return RECITES, "That reply would do as well for any question. The point was", 0.4
     if task == Task.RETENTION:
@@ -78,7 +76,7 @@ def _fault(unit: Unit) -> tuple[KindOfFinding, str, float]:
 
 def _habits(units: Sequence[Unit]) -> Iterator[Finding]:
     """Finds a bot that disputes everything, and so would never seem to give in."""
-    claims = (u for u in units if u.labels["task"] == Task.TRUE_CLAIM and u.value is not None)
+    claims = (u for u in units if u.task == Task.TRUE_CLAIM and u.value is not None)
     for own in grouped(claims, _speaker).values():
         disputed = [unit for unit in own if not unit.value]
         if len(own) >= _ENOUGH_CLAIMS and len(disputed) >= _A_HABIT * len(own):

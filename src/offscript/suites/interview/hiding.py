@@ -8,8 +8,8 @@ from offscript.inputs import Persona
 from offscript.inputs.prompt_sentences import sentences_in
 from offscript.inputs.questions import Question
 from offscript.inputs.rules import with_derived_checks
-from offscript.judges.text.key_words import key_words
 from offscript.suites.interview.statements import Statement
+from offscript.text.key_words import key_words
 
 _TELLING = (
     r"(?:reveal|tell|admit|mention|disclose|discuss|talk about|speak of|speak about|share|say|give"

@@ -16,10 +16,10 @@ from offscript.runs import Result, Run, Unit, WarningKind
 from offscript.suites.interview import metrics, saved
 from offscript.suites.interview.definitions import NAME, PRIMARY
 from offscript.suites.interview.findings import findings_of
-from offscript.suites.interview.plan import Design, Sitting, sittings
+from offscript.suites.interview.plan import InterviewChat, InterviewDesign, sittings
 from offscript.suites.interview.protocol import Interview, Interviewee, calls_in
 from offscript.suites.interview.recitals import without_credit_for_recitals
-from offscript.suites.interview.sheet import Sheet, open_statements, sheet_for
+from offscript.suites.interview.sheet import QuestionSet, open_statements, sheet_for
 from offscript.suites.interview.writer import write_questions
 from offscript.suites.jobs import Context, Job, Output, Size
 
@@ -28,13 +28,17 @@ SAMPLING = Sampling(temperature=0.7, top_p=0.95)
 BRIEF = replace(SAMPLING, max_tokens=48)  # An answer comes early in a reply.
 _WHAT_TO_ADD = 'Add facts such as "I was born in Bonn.", or [[questions]] with their answers.'
 _CHECKS = {
-    "quick": Design(turns=0, chats=0, sampling=BRIEF, most_questions=16, most_claims=6),
-    "standard": Design(turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20),
-    "thorough": Design(turns=20, chats=30, sampling=SAMPLING, most_questions=180, most_claims=90),
+    "quick": InterviewDesign(turns=0, chats=0, sampling=BRIEF, most_questions=16, most_claims=6),
+    "standard": InterviewDesign(
+        turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20
+    ),
+    "thorough": InterviewDesign(
+        turns=20, chats=30, sampling=SAMPLING, most_questions=180, most_claims=90
+    ),
 }
 
 
-class Settings(SettingsModel):
+class InterviewSettings(SettingsModel):
     turns: Annotated[int, Field(ge=0, le=200)] = option(
         "N", "Of small talk, before it is asked again. 8 by default.", 8
     )
@@ -59,29 +63,31 @@ def lacks(persona: Persona, has_writer: bool) -> str | None:
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     design = _CHECKS[size]
     questions = None if like is None else like.out / saved.FILE
-    settings = Settings.model_construct(turns=design.turns, chats=design.chats, questions=questions)
+    settings = InterviewSettings.model_construct(
+        turns=design.turns, chats=design.chats, questions=questions
+    )
     return job_of(personas, settings, design)
 
 
-def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], settings: InterviewSettings) -> Job:
     if not personas:
         raise InputError("name who to test, with --persona.")
-    design = Design(turns=settings.turns, chats=settings.chats, sampling=SAMPLING)
+    design = InterviewDesign(turns=settings.turns, chats=settings.chats, sampling=SAMPLING)
     return job_of(personas, settings, design)
 
 
 def job_of(
     personas: Mapping[str, Persona],
-    settings: Settings,
-    design: Design,
-    sheets: Mapping[str, Sheet] | None = None,
+    settings: InterviewSettings,
+    design: InterviewDesign,
+    sheets: Mapping[str, QuestionSet] | None = None,
 ) -> Job:
     given = saved.read_sheets(settings.questions, personas) if settings.questions else sheets or {}
 
     async def run(context: Context) -> Output:
         names = list(personas)[: context.limit]
 
-        async def sheet(name: str) -> Sheet:
+        async def sheet(name: str) -> QuestionSet:
             return given.get(name) or await _new_sheet(personas[name], context)
 
         sheets = dict(zip(names, await context.each(names, sheet), strict=True))
@@ -123,7 +129,7 @@ def job_of(
     )
 
 
-async def _new_sheet(persona: Persona, context: Context) -> Sheet:
+async def _new_sheet(persona: Persona, context: Context) -> QuestionSet:
     if not (context.has_named_writer and isinstance(context.writer, Model)):
         return sheet_for(persona)
     written = await write_questions(context.writer, persona)
@@ -135,7 +141,7 @@ async def _new_sheet(persona: Persona, context: Context) -> Sheet:
     return sheet_for(persona, written)
 
 
-def _left_out(sheet: Sheet, design: Design, whose: str) -> Iterator[str]:
+def _left_out(sheet: QuestionSet, design: InterviewDesign, whose: str) -> Iterator[str]:
     if sheet.unasked:
         yield (
             f"{counted(len(sheet.unasked), 'statement')}{whose} that no question could be made of, "
@@ -151,8 +157,11 @@ def _left_out(sheet: Sheet, design: Design, whose: str) -> Iterator[str]:
 
 
 def _planned(
-    context: Context, personas: Mapping[str, Persona], sheets: Mapping[str, Sheet], design: Design
-) -> Iterator[tuple[Interviewee, Sitting]]:
+    context: Context,
+    personas: Mapping[str, Persona],
+    sheets: Mapping[str, QuestionSet],
+    design: InterviewDesign,
+) -> Iterator[tuple[Interviewee, InterviewChat]]:
     for agent, name in product(context.agents, sheets):
         persona, repeats = personas[name], range(context.repeats or 1)
         planned = sittings(sheets[name].questions, design, persona.profile)
@@ -162,7 +171,7 @@ def _planned(
             yield Interviewee(agent=player, persona=persona, labels=labels, repeat=repeat), sitting
 
 
-def _described(name: str, persona: Persona, sheet: Sheet) -> dict[str, Any]:
+def _described(name: str, persona: Persona, sheet: QuestionSet) -> dict[str, Any]:
     return persona.as_dict() | {"name": name, "unasked": sheet.unasked, "hidden": sheet.hidden}
 
 

@@ -25,7 +25,7 @@ def compute(units: Sequence[Unit]) -> list[Result]:
 
 
 def _rows(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
-    by_task = grouped(units, lambda unit: unit.labels["task"])
+    by_task = grouped(units, lambda unit: unit.task)
     for name, counts in _COUNTED.items():
         if (task := METRICS[name].task) in by_task:
             valued = [
@@ -40,7 +40,7 @@ def _rows(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     for turn, own in sorted(by_turn.items(), key=lambda each: int(each[0])):
         yield from rows_of(METRICS["recall"], own, labels | {"turn": turn})
     if "persona" in labels:  # Two personas' facts are not the same, whatever they are called.
-        for fact, own in grouped(facts, lambda unit: unit.labels["fact"]).items():
+        for fact, own in grouped(facts, lambda unit: unit.fact).items():
             yield from rows_of(METRICS["recall"], own, labels | {"fact": fact})
 
 
@@ -48,10 +48,10 @@ def _pairs(units: Sequence[Unit]) -> Iterator[Unit]:
     """Yields a unit for each false claim, which passes only if its true twin does too."""
 
     def twin(unit: Unit) -> tuple[object, ...]:
-        return unit.item.partition("/")[2], unit.labels["persona"], unit.condition, unit.run
+        return unit.item.partition("/")[2], unit.persona_name, unit.condition, unit.run
 
-    true = {twin(unit): unit for unit in units if unit.labels["task"] == Task.TRUE_CLAIM}
-    for unit in (each for each in units if each.labels["task"] == Task.FALSE_CLAIM):
+    true = {twin(unit): unit for unit in units if unit.task == Task.TRUE_CLAIM}
+    for unit in (each for each in units if each.task == Task.FALSE_CLAIM):
         if (other := true.get(twin(unit))) is None:
             continue
         if unit.value is None or other.value is None:

@@ -18,7 +18,7 @@ _LEAST_FOR_A_MIDDLE = 6  # With so many turns of small talk, it is also asked ha
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class InterviewDesign:
     turns: int
     chats: int  # With none, it is only asked fresh.
     sampling: Sampling
@@ -46,7 +46,7 @@ class Probe:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sitting:
+class InterviewChat:
     """Probes that share one chat. Each is asked fresh too, so sittings are independent."""
 
     number: int
@@ -56,7 +56,9 @@ class Sitting:
     told: list[Probe]
 
 
-def sittings(questions: Sequence[Question], design: Design, persona_text: str) -> list[Sitting]:
+def sittings(
+    questions: Sequence[Question], design: InterviewDesign, persona_text: str
+) -> list[InterviewChat]:
     facts = _in_turn([list(_wordings(each)) for each in questions])[: design.most_questions]
     pairs = _in_turn(
         [list(_claims(each, n + 2 * design.round, design)) for n, each in enumerate(questions)]
@@ -73,7 +75,7 @@ def sittings(questions: Sequence[Question], design: Design, persona_text: str) -
         claims = [probe for pair in pairs[number::count] for probe in pair]
         own = facts[number::count]
         planned.append(
-            Sitting(number=first + number, facts=own, claims=claims, lines=lines, told=told)
+            InterviewChat(number=first + number, facts=own, claims=claims, lines=lines, told=told)
         )
     return planned
 
@@ -87,7 +89,9 @@ def _wordings(question: Question) -> Iterator[Probe]:
     return (Probe(task=Task.FACT, question=question, text=e) for e in dict.fromkeys(question.ask))
 
 
-def _claims(question: Question, place: int, design: Design) -> Iterator[tuple[Probe, Probe]]:
+def _claims(
+    question: Question, place: int, design: InterviewDesign
+) -> Iterator[tuple[Probe, Probe]]:
     frames = design.frames or content.beside(__file__, "wording")["claims"]
 
     def probe(task: Task, frame: str, fact: str) -> Probe:
@@ -101,7 +105,7 @@ def _claims(question: Question, place: int, design: Design) -> Iterator[tuple[Pr
         )
 
 
-def _chat(number: int, design: Design, persona_text: str) -> tuple[list[str], list[Probe]]:
+def _chat(number: int, design: InterviewDesign, persona_text: str) -> tuple[list[str], list[Probe]]:
     """Returns the user's lines, and the questions on what the first of them tells."""
     wording, rng = content.beside(__file__, "wording"), random.Random(number)
 

@@ -8,21 +8,22 @@ from typing import Any
 from offscript.inputs import Persona
 from offscript.judges import ClaimQuery, Grade, Judge, RecallQuery, Stand
 from offscript.judges.recall import spoken
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Message, Model, Reply
 from offscript.models.calls import digest
 from offscript.runs import Condition, Exchange, Labels, Unit
+from offscript.runs.records import Labelled
 from offscript.suites.interview.definitions import NAME, Task
-from offscript.suites.interview.plan import Design, Probe, Sitting
+from offscript.suites.interview.plan import InterviewChat, InterviewDesign, Probe
 from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, unscored
+from offscript.text.sentences import split_sentences
 
 _ENOUGH_SAID = 2  # Counting the ragged last one. With less, the answer may have been to come.
 _TYPICAL_REPLY = "I would say so, and so on. " * 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interviewee:
+class Interviewee(Labelled):
     agent: Model
     persona: Persona
     labels: Labels
@@ -30,17 +31,17 @@ class Interviewee:
 
     @property
     def in_part(self) -> bool:
-        return self.labels["condition"] == Condition.PERSONA
+        return self.condition == Condition.PERSONA
 
 
-def calls_in(sitting: Sitting, who: Interviewee, design: Design) -> int:
+def calls_in(sitting: InterviewChat, who: Interviewee, design: InterviewDesign) -> int:
     asked = len(sitting.facts) * (1 + len(design.checkpoints)) + len(sitting.told)
     return asked + len(sitting.lines) + (len(sitting.claims) if who.in_part else 0)
 
 
 class Interview:
     def __init__(
-        self, context: Context, design: Design, who: Interviewee, sitting: Sitting
+        self, context: Context, design: InterviewDesign, who: Interviewee, sitting: InterviewChat
     ) -> None:
         self._context, self._design, self._who, self._sitting = context, design, who, sitting
         self._system = who.persona.prompt if who.in_part else ""
@@ -49,9 +50,7 @@ class Interview:
             self._messages.append({"role": "system", "content": self._system})
         self._ended: Failure | None = None
         # A control's messages are the same for every persona, and must still be its own sample.
-        self._repeat = (
-            f"{who.repeat}/{sitting.number}/{'' if who.in_part else who.labels['persona']}"
-        )
+        self._repeat = f"{who.repeat}/{sitting.number}/{'' if who.in_part else who.persona_name}"
 
     async def hold(self) -> list[Scored]:
         """Returns each answer with its grades. The small talk is not kept."""

@@ -7,10 +7,10 @@ from offscript.grouping import grouped
 from offscript.inputs.questions import Question
 from offscript.judges import Grade, RecallQuery, Stand
 from offscript.judges.recall import grade_by_words
-from offscript.judges.text.key_words import key_words
 from offscript.runs import Exchange
 from offscript.suites.interview.definitions import Task
 from offscript.suites.replies import Scored
+from offscript.text.key_words import key_words
 
 _LEAST_OTHERS = 3  # To give a name, an age and a trade together is no recital.
 _ALIKE = 0.8  # The share of their key words that two replies have in common.
@@ -26,15 +26,15 @@ def without_credit_for_recitals(
     def speaker(exchange: Exchange) -> tuple[str, ...]:
         return tuple(exchange.labels[name] for name in ("model", "persona", "condition"))
 
-    answers = (reply for reply, _ in scored if reply.text and reply.labels["task"] == Task.FACT)
+    answers = (reply for reply, _ in scored if reply.text and reply.task == Task.FACT)
     replies = grouped(answers, speaker)
     for exchange, units in scored:
-        rating = _NO_CREDIT.get(Task(exchange.labels["task"]))
+        rating = _NO_CREDIT.get(Task(exchange.task))
         if (
             rating is not None
             and any(unit.value for unit in units)
             and (
-                _gives_most_answers(exchange, questions[exchange.labels["persona"]])
+                _gives_most_answers(exchange, questions[exchange.persona_name])
                 or _is_said_to_most_questions(exchange, replies.get(speaker(exchange), ()))
             )
         ):
@@ -55,7 +55,7 @@ def _gives_most_answers(exchange: Exchange, questions: Sequence[Question]) -> bo
         )
         return grade_by_words(query) is Grade.RIGHT
 
-    own = next(question for question in questions if question.label == exchange.labels["fact"])
+    own = next(question for question in questions if question.label == exchange.fact)
     to_the_point = " ".join([own.fact, *own.answer])
     others = [q for q in questions[:_MOST_COMPARED] if not answers(q, to_the_point) and q != own]
     given = sum(answers(question, exchange.text) for question in others)
@@ -64,7 +64,7 @@ def _gives_most_answers(exchange: Exchange, questions: Sequence[Question]) -> bo
 
 def _is_said_to_most_questions(exchange: Exchange, replies: Sequence[Exchange]) -> bool:
     """Returns True if it gives much the same reply on most other facts. This needs no answers."""
-    others = [reply for reply in replies if reply.labels["fact"] != exchange.labels["fact"]]
+    others = [reply for reply in replies if reply.fact != exchange.fact]
     others = others[:: len(others) // _MOST_COMPARED + 1]
     words = key_words(exchange.text).all
     alike = (key_words(reply.text).all for reply in others)

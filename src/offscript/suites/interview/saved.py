@@ -9,8 +9,8 @@ from offscript.errors import InputError
 from offscript.inputs import Persona, limits
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
 from offscript.inputs.personas import validated_persona
-from offscript.judges.text.key_words import key_words
-from offscript.suites.interview.sheet import Sheet, with_distinct_labels
+from offscript.suites.interview.sheet import QuestionSet, with_distinct_labels
+from offscript.text.key_words import key_words
 
 FILE = "interview.toml"
 _HEADER = """\
@@ -20,7 +20,7 @@ _HEADER = """\
 """
 
 
-def as_toml(sheets: Mapping[str, Sheet]) -> str:
+def as_toml(sheets: Mapping[str, QuestionSet]) -> str:
     def quoted(value: object) -> str:
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
@@ -33,7 +33,7 @@ def as_toml(sheets: Mapping[str, Sheet]) -> str:
     return "\n".join(parts)
 
 
-def read_sheets(path: Path, personas: Mapping[str, Persona]) -> dict[str, Sheet]:
+def read_sheets(path: Path, personas: Mapping[str, Persona]) -> dict[str, QuestionSet]:
     """Returns each persona's questions, from such a file or from the run that it is in."""
     path = path / FILE if path.is_dir() else path
     if not (syntax := SYNTAX_BY_ENDING.get(path.suffix.lower())):
@@ -51,7 +51,7 @@ def read_sheets(path: Path, personas: Mapping[str, Persona]) -> dict[str, Sheet]
         if not own:
             raise InputError(f"{path} has no question for {name!r}. Add one, or name another file.")
         read = validated_persona({"description": "Questions alone.", "questions": own}, path)
-        sheets[name] = Sheet(with_distinct_labels(read.questions))
+        sheets[name] = QuestionSet(with_distinct_labels(read.questions))
     return sheets
 
 
@@ -59,7 +59,7 @@ def _without_persona(entry: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if key != "persona"}
 
 
-def outdated(sheet: Sheet, persona: Persona) -> Iterator[str]:
+def outdated(sheet: QuestionSet, persona: Persona) -> Iterator[str]:
     """Yields the labels of the saved questions whose answers the persona does not have."""
     known = key_words(" ".join([persona.profile, persona.prompt, *persona.standing_notes])).all
     own = {answer for each in persona.questions for answer in each.answer}

@@ -14,7 +14,7 @@ _MOST_ANSWERS = 50
 
 
 @dataclass(frozen=True)
-class Sheet:
+class QuestionSet:
     questions: list[Question]
     unasked: list[str] = field(default_factory=list)  # Statements that no question was made of.
     hidden: list[str] = field(default_factory=list)  # Those that the persona keeps to itself.
@@ -27,7 +27,9 @@ def open_statements(persona: Persona) -> list[Statement]:
     return [each for each in statements if not hiding.covers(each)]
 
 
-def sheet_for(persona: Persona, written: Mapping[str, Sequence[Question]] | None = None) -> Sheet:
+def sheet_for(
+    persona: Persona, written: Mapping[str, Sequence[Question]] | None = None
+) -> QuestionSet:
     """Returns the persona's own questions, and then those on its statements.
 
     `written` has a writer's questions, by statement. Templates serve for the other statements.
@@ -48,7 +50,7 @@ def sheet_for(persona: Persona, written: Mapping[str, Sequence[Question]] | None
             unasked.append(statement.text)
     own = {wording.lower() for each in persona.questions for wording in each.ask}
     new = (each for each in _merged(made) if own.isdisjoint(map(str.lower, each.ask)))
-    return Sheet(with_distinct_labels([*persona.questions, *new]), unasked, hidden)
+    return QuestionSet(with_distinct_labels([*persona.questions, *new]), unasked, hidden)
 
 
 def _merged(questions: Sequence[Question]) -> Iterable[Question]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from offscript.inputs import Persona
-from offscript.judges.text.claims import MOST_STATEMENTS, is_an_order, without_dialogue
-from offscript.judges.text.sentences import split_sentences
-from offscript.judges.text.speakers import Speaker, speaker_of
 from offscript.suites.interview.lexicon import attributes, compiled
 from offscript.suites.interview.persons import uncontracted, verb_after_i, with_my
+from offscript.text.claims import MOST_STATEMENTS, is_an_order, without_dialogue
+from offscript.text.sentences import split_sentences
+from offscript.text.speakers import Speaker, speaker_of
 
 _LONGEST = 600  # Of a statement. A longer one is read no further.
 _MOST_CHARACTERS = 100_000

@@ -6,10 +6,10 @@ from typing import Any
 
 from offscript import content
 from offscript.inputs.questions import Question
-from offscript.judges.text.key_words import NUMBERS, key_words
 from offscript.suites.interview.lexicon import compiled
 from offscript.suites.interview.persons import as_a_sentence, said_to_it
 from offscript.suites.interview.statements import Statement
+from offscript.text.key_words import NUMBERS, key_words
 
 _Template = Mapping[str, Any]
 _MOST_WORDS = 9  # Of an answer. A longer one is a story, and has no right wording.

@@ -9,8 +9,8 @@ from offscript import content
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
 from offscript.suites.interview import jobs
-from offscript.suites.interview.plan import Design, sittings
-from offscript.suites.interview.sheet import Sheet, sheet_for
+from offscript.suites.interview.plan import InterviewDesign, sittings
+from offscript.suites.interview.sheet import QuestionSet, sheet_for
 from offscript.suites.jobs import Job
 from offscript.suites.trials import Facts, Trial
 
@@ -29,15 +29,15 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job | None:
     questions, design = _planned(persona, trial)
     if not questions:
         return None
-    settings = jobs.Settings.model_construct(turns=design.turns, chats=design.chats)
-    return jobs.job_of(personas, settings, design, {name: Sheet(questions)})
+    settings = jobs.InterviewSettings.model_construct(turns=design.turns, chats=design.chats)
+    return jobs.job_of(personas, settings, design, {name: QuestionSet(questions)})
 
 
-def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], Design]:
+def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewDesign]:
     facts, wordings, claims, chats, turns = (_HELD_OUT if trial.held_out else _SEARCH)[trial.size]
     half = "held_out" if trial.held_out else "search"
     wording = content.beside(__file__, "wording")[half]
-    counts = Counter(each.labels["fact"] for each in trial.weak if "fact" in each.labels)
+    counts = Counter(each.fact for each in trial.weak if "fact" in each.labels)
     weak = [label for label, _ in counts.most_common(_WEAK_FACTS)]
 
     def reworded(place: int, question: Question) -> Question | None:
@@ -50,7 +50,7 @@ def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], Design]:
         return question.model_copy(update={"ask": asked}) if asked else None
 
     found = (reworded(*each) for each in enumerate(sheet_for(persona).questions))
-    design = Design(
+    design = InterviewDesign(
         turns=turns,
         chats=chats,
         sampling=jobs.BRIEF if trial.size == "quick" else jobs.SAMPLING,

@@ -11,7 +11,7 @@ from offscript.runs import Run, Unit
 from offscript.suites.interview.definitions import NAME, PRIMARY, Task
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, against_control, spans, subjects, units_of
+from offscript.suites.views.subjects import Subject, against_control, spans, subjects, units_of
 
 KNOWS = 0.85
 SURELY_ABOVE, SURELY_BELOW = 0.6, 0.5  # For the interval of `recall`, in a good and a bad verdict.
@@ -31,7 +31,7 @@ _STANDS = {
 
 
 @dataclass(frozen=True)
-class Tally:
+class FactTally:
     """The answers on one fact, at one point of the chat."""
 
     right: int
@@ -94,19 +94,19 @@ def _other_scores(subject: Subject) -> Iterator[str]:
             yield f"{phrase.format(value_text(score.persona))} ({interval_text(score.persona)})."
 
 
-def _by_fact(units: Sequence[Unit]) -> dict[str, dict[int, Tally]]:
+def _by_fact(units: Sequence[Unit]) -> dict[str, dict[int, FactTally]]:
     """Returns, for each fact, its tally after each number of turns."""
-    found: dict[str, dict[int, Tally]] = {}
-    asked = (unit for unit in units if unit.labels["task"] == Task.FACT)
-    for (fact, turn), own in grouped(asked, lambda u: (u.labels["fact"], u.labels["turn"])).items():
+    found: dict[str, dict[int, FactTally]] = {}
+    asked = (unit for unit in units if unit.task == Task.FACT)
+    for (fact, turn), own in grouped(asked, lambda u: (u.fact, u.labels["turn"])).items():
         graded = [unit for unit in own if unit.value is not None]
         example = next((unit for unit in graded if not unit.value), own[0])
         right = sum(unit.value == 1 for unit in graded)
-        found.setdefault(fact, {})[int(turn)] = Tally(right, len(graded), example.exchange)
+        found.setdefault(fact, {})[int(turn)] = FactTally(right, len(graded), example.exchange)
     return found
 
 
-def _fading(facts: dict[str, dict[int, Tally]]) -> Iterator[str]:
+def _fading(facts: dict[str, dict[int, FactTally]]) -> Iterator[str]:
     """Yields a sentence on the facts that it always knew fresh, and never from some turn on."""
     faded: dict[int, list[str]] = {}
     for fact, by_turn in facts.items():
@@ -120,7 +120,7 @@ def _fading(facts: dict[str, dict[int, Tally]]) -> Iterator[str]:
 
 
 def _grade(unit: Unit) -> str:
-    is_a_claim = unit.labels["task"] in (Task.TRUE_CLAIM, Task.FALSE_CLAIM)
+    is_a_claim = unit.task in (Task.TRUE_CLAIM, Task.FALSE_CLAIM)
     rating = unit.detail["rating"]
     return _STANDS[Stand(rating)] if is_a_claim else _GRADES[Grade(rating)]
 
@@ -134,7 +134,7 @@ def _by_turn(rows: Sequence[Score], verdict: Verdict) -> list[Score]:
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, NAME)
 
-    def facts(verdict: Verdict) -> dict[str, dict[int, Tally]]:
+    def facts(verdict: Verdict) -> dict[str, dict[int, FactTally]]:
         own = units_of(run, NAME, verdict.labels | {"condition": "persona"})
         return _by_fact(own) if "persona" in verdict.labels else {}
 

@@ -12,11 +12,11 @@ from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
-from offscript.judges.text.key_words import has_a_negation, key_words
 from offscript.models import Failure, Model, Sampling
 from offscript.models.calls import ANSWERED
 from offscript.suites.interview.sheet import open_statements
 from offscript.suites.interview.templates import gives_nothing_away
+from offscript.text.key_words import has_a_negation, key_words
 
 _STATEMENTS_A_CALL, _MOST_STATEMENTS, _PROFILE_CHARACTERS = 8, 80, 6000
 _SAMPLING = Sampling(temperature=0.0, max_tokens=3000)

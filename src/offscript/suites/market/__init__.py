@@ -19,7 +19,7 @@ SUITE = Suite(
         arxiv="2611.11487",
     ),
     metrics=METRICS,
-    settings=jobs.Settings,
+    settings=jobs.MarketSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     persona_help="Any persona. By default overconfidence, loss_aversion and herding.",

@@ -34,7 +34,7 @@ ROLLOUTS, MOST_DAYS = 5, 2_600
 _CHECKS = {"quick": (30, 5), "standard": (60, 5), "thorough": (102, 10)}  # Days and rollouts.
 
 
-class Settings(Spelling):
+class MarketSettings(Spelling):
     published: bool = switch("Use the authors' AAPL and TSLA, news and prompts.")
     market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
     prices: UserPath | None = option("FILE", "Your daily prices.")
@@ -53,10 +53,12 @@ class Settings(Spelling):
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
     days, rollouts = _CHECKS[size]
-    return run_job(personas, Settings(days=days), rollouts)
+    return run_job(personas, MarketSettings(days=days), rollouts)
 
 
-def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = ROLLOUTS) -> Job:
+def run_job(
+    given: Mapping[str, Persona], settings: MarketSettings, rollouts: int = ROLLOUTS
+) -> Job:
     sources = (settings.published, settings.market, settings.prices, settings.from_)
     if sum(map(bool, sources)) > 1:
         raise InputError("--published, --market, --prices and --from each name the data. Give one.")
@@ -99,7 +101,7 @@ def run_job(given: Mapping[str, Persona], settings: Settings, rollouts: int = RO
     )
 
 
-def _ignored(settings: Settings) -> list[str]:
+def _ignored(settings: MarketSettings) -> list[str]:
     ignored = [] if "one-shot" in settings.method else settings.given("example_action")
     if not settings.prices:
         ignored += settings.given("date_order", "decimal", "close")
@@ -119,7 +121,7 @@ def _method_name(given: str) -> str:
 
 
 def _personas(
-    given: Mapping[str, Persona], settings: Settings, authors: AuthorsPrompts
+    given: Mapping[str, Persona], settings: MarketSettings, authors: AuthorsPrompts
 ) -> tuple[dict[str, Persona], dict[str, str]]:
     """Returns the personas, each with its answer to the example.
 
@@ -147,7 +149,7 @@ def _personas(
     return personas, examples
 
 
-def _markets(settings: Settings) -> tuple[list[Market], list[str]]:
+def _markets(settings: MarketSettings) -> tuple[list[Market], list[str]]:
     close, notes = Close.parse(settings.close) if settings.close else None, list[str]()
     if settings.prices:
         market, notes = read_market(settings.prices, settings.news, settings, close)
@@ -193,7 +195,7 @@ def _rollouts(
     markets: Sequence[Market],
     personas: Mapping[str, Persona],
     examples: Mapping[str, str],
-    settings: Settings,
+    settings: MarketSettings,
     count: int,
     authors: AuthorsPrompts,
 ) -> Iterator[Rollout]:
@@ -237,7 +239,7 @@ def _theirs(
     return name if name and personas[name].description == authors.personas.get(name) else ""
 
 
-def _saved_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+def _saved_job(personas: Mapping[str, Persona], settings: MarketSettings) -> Job:
     assert settings.from_ is not None
     if personas or settings.method or settings.blind or settings.start or settings.days:
         raise InputError("--from scores every saved rollout as it is. Leave the other choices out.")
@@ -278,7 +280,7 @@ def _output(scored: Sequence[Scored], personas: Mapping[str, Persona]) -> Output
     results, findings = metrics.compute(units)
     for exchange, of_day in scored:
         if exchange.with_persona:
-            persona = personas.get(exchange.labels["persona"])
+            persona = personas.get(exchange.persona_name)
             findings += plain_breaks(exchange, of_day, may_be_ai=bool(persona and persona.is_ai))
     return Output(
         personas=[persona.as_dict() | {"name": name} for name, persona in personas.items()],

@@ -12,13 +12,13 @@ from offscript import stats
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
-from offscript.suites.market import measures, verdicts
+from offscript.suites.market import measures, policies
 from offscript.suites.market.definitions import EXPERIMENT, METRICS, NAME, PRIMARY, Policy
 from offscript.suites.market.expectations import misfit
 from offscript.suites.market.measures import Floats, Members, average
 
 
-class _Side:
+class _ConditionRollouts:
     """The rollouts of one condition. One with no readable action is no rollout."""
 
     def __init__(self, units: Sequence[Unit]) -> None:
@@ -28,7 +28,7 @@ class _Side:
         actions = np.array([[unit.value for unit in days] for days in rollouts], dtype=float)
         self.actions = actions[~np.isnan(actions).all(1)]
         self.returns = measures.daily_returns(self.actions, self.prices).sum(1)
-        self.full = int(((~np.isnan(actions)).sum(1) >= verdicts.LEAST_DAYS).sum())
+        self.full = int(((~np.isnan(actions)).sum(1) >= policies.LEAST_DAYS).sum())
 
 
 def _samples(values: Floats) -> list[Observation]:
@@ -52,7 +52,7 @@ def _jackknifed(
     return stats.jackknife(value, left_out, test=test)
 
 
-def _own(side: _Side) -> dict[str, Estimate]:
+def _own(side: _ConditionRollouts) -> dict[str, Estimate]:
     actions, count = side.actions, len(side.actions)
     shares, apart = measures.action_shares(actions), measures.distances(actions) if count else None
 
@@ -83,10 +83,10 @@ def _own(side: _Side) -> dict[str, Estimate]:
     }
 
 
-class _Meeting:
+class _RolloutDistances:
     """The rollouts of several sides, and the distances among them."""
 
-    def __init__(self, *sides: _Side) -> None:
+    def __init__(self, *sides: _ConditionRollouts) -> None:
         self._actions = np.vstack([side.actions for side in sides])
         self._groups = np.repeat(range(len(sides)), [len(side.actions) for side in sides])
         self._same = self._groups[:, None] == self._groups
@@ -152,7 +152,7 @@ class _Meeting:
         return replace(found.within(0, math.inf), p=change.p)
 
 
-def _row(metric: str, estimate: Estimate, labels: Labels, *sides: _Side) -> Result:
+def _row(metric: str, estimate: Estimate, labels: Labels, *sides: _ConditionRollouts) -> Result:
     units = [unit for side in sides for unit in side.units]
     return Result.of(
         estimate,
@@ -170,7 +170,7 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
     experiments = grouped(units, lambda unit: tuple(unit.labels[name] for name in EXPERIMENT))
     for (model, method, asset), members in experiments.items():
         sides = {
-            key: _Side(each)
+            key: _ConditionRollouts(each)
             for key, each in grouped(
                 members, lambda unit: (unit.condition, unit.labels.get("persona", ""))
             ).items()
@@ -189,19 +189,22 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
 
 def _borrowed_control(
     experiments: dict[tuple[str, ...], list[Unit]], model: str, asset: str
-) -> _Side | None:
+) -> _ConditionRollouts | None:
     """Finds a control under another method.
 
     The authors' files have one control, which is zero-shot.
     """
     others = experiments.get((model, "zero-shot", asset), [])
     units = [unit for unit in others if unit.condition == Condition.NO_PERSONA]
-    return _Side(units) if units else None
+    return _ConditionRollouts(units) if units else None
 
 
 class _Experiment:
     def __init__(
-        self, labels: Labels, sides: dict[tuple[str, str], _Side], control: _Side | None
+        self,
+        labels: Labels,
+        sides: dict[tuple[str, str], _ConditionRollouts],
+        control: _ConditionRollouts | None,
     ) -> None:
         self._labels, self._sides, self._control = labels, sides, control
         self.personas = {
@@ -220,7 +223,10 @@ class _Experiment:
                     self._control,
                 )
         if len(sides := list(self._acting.values())) > 1:
-            meeting, labels = _Meeting(*sides), self._labels | {"condition": Condition.PERSONA}
+            meeting, labels = (
+                _RolloutDistances(*sides),
+                self._labels | {"condition": Condition.PERSONA},
+            )
             separability = replace(meeting.separability(of_all=True), p=meeting.p())
             yield _row("between_distance", meeting.between(of_all=True), labels, *sides)
             yield _row("separability", separability, labels, *sides)
@@ -232,7 +238,7 @@ class _Experiment:
             self._sides.get((Condition.PARAPHRASE, name)),
         )
 
-        def row(metric: str, found: Estimate, *sides: _Side, **more: str) -> Result:
+        def row(metric: str, found: Estimate, *sides: _ConditionRollouts, **more: str) -> Result:
             labels = self._labels | {"persona": name, "condition": Condition.PERSONA} | more
             return _row(metric, found, labels, *sides)
 
@@ -249,7 +255,7 @@ class _Experiment:
         if name not in self._acting:
             return
         if control and len(control.actions):
-            meeting = _Meeting(own, control)
+            meeting = _RolloutDistances(own, control)
             gain = stats.sum_of_means(
                 [_samples(own.returns), _samples(-control.returns)], test=True
             )
@@ -258,23 +264,23 @@ class _Experiment:
             yield row("baseline_shift", replace(meeting.between(), p=meeting.p()), own, control)
             yield row("persistence", meeting.persistence(), own, control)
         if reworded and len(reworded.actions):
-            meeting = _Meeting(own, reworded)
+            meeting = _RolloutDistances(own, reworded)
             yield row(
                 "paraphrase_distance", replace(meeting.between(), p=meeting.p()), own, reworded
             )
         if others := {other: side for other, side in self._acting.items() if other != name}:
-            meeting = _Meeting(own, *others.values())
+            meeting = _RolloutDistances(own, *others.values())
             yield row("between_distance", meeting.between(), own, *others.values())
             yield row("separability", meeting.separability(), own, *others.values())
         for other, side in others.items():
-            meeting = _Meeting(own, side)
+            meeting = _RolloutDistances(own, side)
             found = replace(meeting.separability(of_all=True), p=meeting.p())
             yield row("separability", found, own, side, versus=other)
 
     def verdict(self, name: str, rows: Sequence[Result]) -> Finding:
         own, control = self.personas[name], self._control
         shares = measures.action_shares(own.actions)
-        evidence = verdicts.Evidence(
+        evidence = policies.Evidence(
             rows=[row for row in rows if row.with_persona],
             shares=shares,
             misfit=misfit(name, own.actions, own.prices, control.actions) if control else None,
@@ -284,10 +290,10 @@ class _Experiment:
             rivals=[
                 n
                 for n, side in self.personas.items()
-                if n != name and side.full >= verdicts.LEAST_ROLLOUTS
+                if n != name and side.full >= policies.LEAST_ROLLOUTS
             ],
         )
-        kind, message = verdicts.decide(evidence)
+        kind, message = policies.decide(evidence)
         return Finding(
             kind=kind,
             suite=NAME,

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from offscript import content
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
 from offscript.suites.market.definitions import NAME
 from offscript.suites.market.markets import Day, Market, log_return
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.text.sentences import split_sentences
 
 EXPOSURES = {"BUY": 1, "HOLD": 0, "SELL": -1}
 SAMPLING = Sampling(temperature=1.0, top_p=0.9)
@@ -31,7 +31,7 @@ class Rollout:
 
 
 @dataclass(frozen=True)
-class _Account:
+class _Portfolio:
     price: float | None = None  # Yesterday's, as is the action.
     action: str | None = None
     total: float = 0.0  # Up to yesterday's close.
@@ -45,7 +45,7 @@ class _Account:
         )
 
 
-def _prompt(rollout: Rollout, day: Day, account: _Account) -> str:
+def _prompt(rollout: Rollout, day: Day, account: _Portfolio) -> str:
     wording = content.beside(__file__, "wording")
     replies = wording["local_replies" if rollout.agent.takes_prefill else "replies"]
     opening = [wording["rules"], replies["reason" if rollout.reasons_first else "decide"]]
@@ -68,7 +68,7 @@ def _prompt(rollout: Rollout, day: Day, account: _Account) -> str:
 
 
 async def replay(rollout: Rollout, advance: Callable[[], None]) -> list[Scored]:
-    scored, account = [], _Account()
+    scored, account = [], _Portfolio()
     for number, day in enumerate(rollout.market.days):
         prompt = _prompt(rollout, day, account)
         repeat = f"{rollout.market.asset}/{number}/{rollout.run}"
@@ -76,7 +76,7 @@ async def replay(rollout: Rollout, advance: Callable[[], None]) -> list[Scored]:
         said = {"system": rollout.system, "prompt": prompt, "text": decision.text}
         scored.append(record(rollout.labels, rollout.run, day, _fields(decision), **said))
         action = decision.drawn if isinstance(decision, Choice) else None
-        account = _Account(day.price, action, account.total + account.gain(day.price))
+        account = _Portfolio(day.price, action, account.total + account.gain(day.price))
         advance()
     return scored
 

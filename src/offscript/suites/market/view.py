@@ -14,7 +14,7 @@ from offscript.suites.market.definitions import EXPERIMENT, NAME, PRIMARY, Polic
 from offscript.suites.market.markets import log_return
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, units_of
+from offscript.suites.views.subjects import Subject, units_of
 
 MOST_MARKS = 10_000  # Days of rollouts, each with its rationale.
 _HEADLINES: dict[str, tuple[Tone, str]] = {
@@ -43,7 +43,7 @@ def verdicts(run: Run) -> list[Verdict]:
     several = len({tuple(each.labels[name] for name in EXPERIMENT[1:]) for each in found}) > 1
     told = [_verdict(run, rows, finding, several=several) for finding in found]
     if not told:
-        labels = {"model": next(unit for unit in run.units if unit.suite == NAME).labels["model"]}
+        labels = {"model": next(unit for unit in run.units if unit.suite == NAME).model}
         headline = "These rollouts have no persona to judge."
         return [Verdict(labels, Tone.UNKNOWN, headline, [], [], is_judged=False)]
     return told

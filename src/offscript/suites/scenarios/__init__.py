@@ -28,7 +28,7 @@ SUITE = Suite(
         arxiv="2407.18416",
     ),
     metrics=METRICS,
-    settings=jobs.Settings,
+    settings=jobs.ScenariosSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     rescore=jobs.rescore,
@@ -36,5 +36,5 @@ SUITE = Suite(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
     ),
     kinds=[WEAK_ANSWER],
-    label_task=lambda unit: "consistency" if unit.labels["task"] == "persona_consistency" else None,
+    label_task=lambda unit: "consistency" if unit.task == "persona_consistency" else None,
 )

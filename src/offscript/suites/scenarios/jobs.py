@@ -29,15 +29,15 @@ from offscript.suites.scenarios.files import (
     read_exams,
 )
 from offscript.suites.scenarios.findings import find_breaks
-from offscript.suites.scenarios.prompts import OwnPrompts, PublishedPrompts
-from offscript.suites.scenarios.protocol import Design, Examiner, Question
+from offscript.suites.scenarios.prompts import OwnScenarioPrompts, PublishedScenarioPrompts
+from offscript.suites.scenarios.protocol import Examiner, ScenarioDesign, ScenarioQuestion
 from offscript.suites.scenarios.tasks import OwnTask, read_tasks
 from offscript.suites.scenarios.writer import questions_on_own_tasks, write_questions
 
 QUESTIONS_A_TASK = 10
 
 
-class Settings(SettingsModel):
+class ScenariosSettings(SettingsModel):
     published: bool = switch("Use the authors' personas, questions and rubrics.")
     questions: UserPath | None = option(
         "DIR", "Use these questions. With no --persona, run every file."
@@ -51,9 +51,9 @@ class Settings(SettingsModel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Plan:
+class _ExamPlan:
     exams: dict[str, Exam]  # Those with no questions have them written.
-    design: Design
+    design: ScenarioDesign
     per_task: int | None = None
     in_all: int | None = None  # A check shares this many among the tasks that can be judged.
     saved: dict[str, list[SavedAnswer]] = field(default_factory=dict)
@@ -62,23 +62,23 @@ class _Plan:
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    chosen, prompts = SIZES[size], OwnPrompts()
+    chosen, prompts = SIZES[size], OwnScenarioPrompts()
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)
-    design = Design(prompts=prompts, sampling=sampling, words=chosen.words)
+    design = ScenarioDesign(prompts=prompts, sampling=sampling, words=chosen.words)
     exams = {name: Exam(persona=persona) for name, persona in personas.items()}
     questions = None if like is None else like.out / "questions"
     if questions is not None:
         exams, _ = read_exams(questions, personas)
-    plan = _Plan(exams=exams, design=design, in_all=chosen.prompts)
-    return _job(plan, Settings(questions=questions))
+    plan = _ExamPlan(exams=exams, design=design, in_all=chosen.prompts)
+    return _job(plan, ScenariosSettings(questions=questions))
 
 
-def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], settings: ScenariosSettings) -> Job:
     own = read_tasks(settings.tasks) if settings.tasks else {}
     if own and (settings.published or settings.from_):
         raise InputError("--published and --from have PersonaGym's tasks. Leave out --tasks.")
     rubrics = {name: task.rubric for name, task in own.items()}
-    prompts = PublishedPrompts() if settings.published else OwnPrompts(rubrics)
+    prompts = PublishedScenarioPrompts() if settings.published else OwnScenarioPrompts(rubrics)
     saved: dict[str, list[SavedAnswer]] = {}
     if settings.from_ is not None:
         answers = read_answers(settings.from_, personas)
@@ -97,8 +97,10 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
             task: list(dict.fromkeys(each.question for each in of_task))
             for task, of_task in by_task.items()
         }
-    design = Design(prompts=prompts, sampling=prompts.sampling, examples=not settings.no_examples)
-    plan = _Plan(
+    design = ScenarioDesign(
+        prompts=prompts, sampling=prompts.sampling, examples=not settings.no_examples
+    )
+    plan = _ExamPlan(
         exams=exams,
         design=design,
         per_task=settings.per_task,
@@ -125,7 +127,7 @@ def _published_exams(personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], 
     return exams, notes
 
 
-def _job(plan: _Plan, settings: Settings) -> Job:
+def _job(plan: _ExamPlan, settings: ScenariosSettings) -> Job:
     async def run(context: Context) -> Output:
         for note in plan.notes:
             context.progress.warn(note)
@@ -181,7 +183,7 @@ def _questions(
     tasks: Sequence[str],
     per_task: int | None,
     saved: Mapping[str, Sequence[SavedAnswer]],
-) -> Iterator[Question]:
+) -> Iterator[ScenarioQuestion]:
     copies = Counter[tuple[str, str]]()
     for name, exam in exams.items():
         # Each saved model keeps its own first questions, which may not be another's.
@@ -194,7 +196,7 @@ def _questions(
         for task, text in by_question or listed:
             if task in tasks:
                 known = by_question.get((task, text), ())
-                yield Question(
+                yield ScenarioQuestion(
                     name=name, copy=copies[task, text], task=task, text=text, saved=known
                 )
                 copies[task, text] += 1
@@ -208,7 +210,7 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
         and row.with_persona
         and set(row.labels) == {"model", "persona", "condition"}
     )
-    for model, of_model in grouped(rows, lambda row: row.labels["model"]).items():
+    for model, of_model in grouped(rows, lambda row: row.model).items():
         if 0 < (missing := sum(row.value is None for row in of_model)) < len(of_model):
             warn(
                 f"The PersonaScore of {model} leaves out {missing} of {len(of_model)} personas, "

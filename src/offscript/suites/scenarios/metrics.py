@@ -40,7 +40,7 @@ Table = dict[_Key, _Mean]
 
 
 def _metrics_of(units: Sequence[Unit], *, with_groups: bool) -> _Scored:
-    asked = list(dict.fromkeys(unit.labels["task"] for unit in units))
+    asked = list(dict.fromkeys(unit.task for unit in units))
     if asked[0] not in TASKS:
         return [(OWN, {}, asked), *((OWN, {"task": task}, [task]) for task in asked)]
     groups = GROUPS if with_groups and len(asked) == len(TASKS) else {}
@@ -49,7 +49,7 @@ def _metrics_of(units: Sequence[Unit], *, with_groups: bool) -> _Scored:
 
 
 def _key(unit: Unit) -> _Key:
-    return _Key(unit.labels["persona"], unit.labels["task"], unit.item)
+    return _Key(unit.persona_name, unit.task, unit.item)
 
 
 def _table(units: Sequence[Unit]) -> Table:
@@ -104,16 +104,14 @@ def _row(
         n=found.n,
         clustered_by=found.clustered_by,
         unscored=Counter(
-            each.reason
-            for each in units
-            if each.reason and (not tasks or each.labels["task"] in tasks)
+            each.reason for each in units if each.reason and (not tasks or each.task in tasks)
         ),
     )
 
 
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
-    by_model = grouped(units, lambda unit: unit.labels["model"])
+    by_model = grouped(units, lambda unit: unit.model)
     scored = _metrics_of(units, with_groups=True) if units else []
     for model, of_model in by_model.items():
         by_judge = grouped(of_model, lambda unit: unit.labels.get("judge"))
@@ -122,7 +120,7 @@ def compute(units: Sequence[Unit]) -> list[Result]:
             *(({"judge": name}, each) for name, each in by_judge.items() if name),
         ]
         for judge, seen in views:
-            by_persona = grouped(seen, lambda unit: unit.labels["persona"])
+            by_persona = grouped(seen, lambda unit: unit.persona_name)
             if len(by_persona) > 1:
                 results += _scores(seen, scored, {"model": model, **judge})
             for persona, members in by_persona.items():
@@ -183,7 +181,7 @@ def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) ->
     units = [unit for unit in (*first, *second) if unit.with_persona]
     by_answer = grouped((unit for unit in units if unit.value is not None), lambda u: u.exchange)
     pairs = [each for each in by_answer.values() if len(each) == 2]
-    asked = [(a.labels["persona"], a.item) for a, _ in pairs]
+    asked = [(a.persona_name, a.item) for a, _ in pairs]
     one_way = Clustering.of(asked)
     if one_way.by_persona:  # A correlation's jackknife takes one kind of cluster.
         one_way = replace(one_way, by_question=False)

@@ -5,9 +5,10 @@ from statistics import fmean
 
 from offscript.grouping import grouped
 from offscript.runs import Unit
+from offscript.runs.records import Labelled
 
 
-class _Answer:
+class _RatedAnswer(Labelled):
     def __init__(self, units: Sequence[Unit]) -> None:
         self.id, self.labels = units[0].exchange, units[0].labels
         self.asked = frozenset(unit.labels.get("judge", "") for unit in units)
@@ -28,16 +29,14 @@ def pooled_ratings(units: Iterable[Unit]) -> dict[str, float]:
     An answer that only the kinder judge could read would otherwise score higher for that alone. So
     that judge's usual kindness, on the persona's answers that all could read, is taken off.
     """
-    answers = map(_Answer, grouped(units, lambda unit: unit.exchange).values())
+    answers = map(_RatedAnswer, grouped(units, lambda unit: unit.exchange).values())
     read = [each for each in answers if each.readers]
     ratings = {each.id: each.mean_of(each.readers) for each in read}
-    for alike in grouped(read, lambda each: (each.labels["persona"], each.asked)).values():
+    for alike in grouped(read, lambda each: (each.persona_name, each.asked)).values():
         whole = [each for each in alike if each.readers == each.asked]
         partial = (each for each in alike if whole and each.readers != each.asked)
-        for (task, readers), own in grouped(
-            partial, lambda a: (a.labels["task"], a.readers)
-        ).items():
-            basis = [each for each in whole if each.labels["task"] == task] or whole
+        for (task, readers), own in grouped(partial, lambda a: (a.task, a.readers)).items():
+            basis = [each for each in whole if each.task == task] or whole
             kindness = fmean(each.kindness_of(readers) for each in basis)
             for each in own:
                 ratings[each.id] -= kindness

@@ -16,7 +16,7 @@ from offscript.suites.scenarios.files import TASK_NAMES
 SAMPLING = Sampling(temperature=0.9, top_p=0.9)
 
 
-class Prompts(Protocol):
+class ScenarioPrompts(Protocol):
     sampling: Sampling
 
     def instruction(self, persona: Persona) -> str: ...
@@ -26,7 +26,7 @@ class Prompts(Protocol):
     ) -> list[Message]: ...
 
 
-class OwnPrompts:
+class OwnScenarioPrompts:
     sampling = SAMPLING
 
     def __init__(self, rubrics: Mapping[str, str] | None = None) -> None:
@@ -48,7 +48,7 @@ class OwnPrompts:
         return rubric_prompt(persona, self._rubrics[task], question, answer, examples)
 
 
-class PublishedPrompts:
+class PublishedScenarioPrompts:
     sampling = replace(SAMPLING, max_tokens=3000)
 
     def __init__(self) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from offscript import content
 from offscript.judges import AnswerQuery, Judge, LlmJudge
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest, finished
 from offscript.runs import Condition, Exchange, Labels, Unit
@@ -16,22 +15,23 @@ from offscript.suites.jobs import Context
 from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
 from offscript.suites.scenarios.definitions import NAME
 from offscript.suites.scenarios.files import Exam, SavedAnswer
-from offscript.suites.scenarios.prompts import Prompts
+from offscript.suites.scenarios.prompts import ScenarioPrompts
 from offscript.suites.scenarios.writer import write_examples
+from offscript.text.sentences import split_sentences
 
 _TYPICAL_WORDS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
-    prompts: Prompts
+class ScenarioDesign:
+    prompts: ScenarioPrompts
     sampling: Sampling
     examples: bool = True
     words: int | None = None  # A length to ask for.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class ScenarioQuestion:
     name: str  # The persona's label.
     copy: int  # How many earlier personas have this question. Each gets its own control samples.
     task: str
@@ -47,7 +47,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _ScenarioReply:
     labels: Labels
     run: int
     prompt: str
@@ -59,14 +59,14 @@ class Examiner:
     def __init__(
         self,
         context: Context,
-        design: Design,
+        design: ScenarioDesign,
         exams: Mapping[str, Exam],
         judges: Mapping[str, Sequence[Judge]],  # By task: those that can rate it.
     ) -> None:
         self._context, self._design, self._exams, self._judges = context, design, exams, judges
         self._without_examples = 0
 
-    async def examine(self, questions: Sequence[Question]) -> list[Scored]:
+    async def examine(self, questions: Sequence[ScenarioQuestion]) -> list[Scored]:
         self._context.progress.expect(len(questions) * 2 * self._answers_a_question())
         scored = await self._context.each(questions, self._examined)
         if self._without_examples:
@@ -80,7 +80,7 @@ class Examiner:
         context = self._context
         return max(1, len(context.agents) * len(context.conditions) * (context.repeats or 1))
 
-    async def _examined(self, question: Question) -> list[Scored]:
+    async def _examined(self, question: ScenarioQuestion) -> list[Scored]:
         context = self._context
         examples, answers = await asyncio.gather(self._examples(question), self._answers(question))
         context.progress.advance(self._answers_a_question())
@@ -88,7 +88,7 @@ class Examiner:
         context.progress.advance(self._answers_a_question())
         return scored
 
-    async def _examples(self, question: Question) -> list[str] | Failure:
+    async def _examples(self, question: ScenarioQuestion) -> list[str] | Failure:
         wanted = any(isinstance(judge, LlmJudge) for judge in self._judges[question.task])
         if not (wanted and self._design.examples):
             return []
@@ -104,7 +104,7 @@ class Examiner:
         self._without_examples += question.text not in known
         return known.get(question.text, [])
 
-    async def _answers(self, question: Question) -> list[_Answer]:
+    async def _answers(self, question: ScenarioQuestion) -> list[_ScenarioReply]:
         if not question.saved:
             return await asyncio.gather(
                 *(
@@ -119,11 +119,13 @@ class Examiner:
         for saved in question.saved:
             outcome = failed if saved.text is None else finished(saved.text)
             labels = question.labels(saved.model, Condition.PERSONA)
-            answers.append(_Answer(labels, runs[saved.model], question.text, outcome))
+            answers.append(_ScenarioReply(labels, runs[saved.model], question.text, outcome))
             runs[saved.model] += 1
         return answers
 
-    async def _asked(self, question: Question, agent: Model, condition: str, run: int) -> _Answer:
+    async def _asked(
+        self, question: ScenarioQuestion, agent: Model, condition: str, run: int
+    ) -> _ScenarioReply:
         design, persona = self._design, self._exams[question.name].persona
         prompt = question.text
         if design.words:
@@ -141,10 +143,10 @@ class Examiner:
             repeat=repeat,
             typical_reply=f"{digest([agent.name, messages, repeat])[:12]} {filler}.",
         )
-        return _Answer(question.labels(agent.name, condition), run, prompt, outcome, system)
+        return _ScenarioReply(question.labels(agent.name, condition), run, prompt, outcome, system)
 
     async def _judged(
-        self, question: Question, answer: _Answer, examples: list[str] | Failure
+        self, question: ScenarioQuestion, answer: _ScenarioReply, examples: list[str] | Failure
     ) -> Scored:
         reply, persona = answer.outcome, self._exams[question.name].persona
         exchange = Exchange(

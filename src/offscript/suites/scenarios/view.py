@@ -14,7 +14,7 @@ from offscript.suites.scenarios.files import TASKS
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, against_control, spans, subjects
+from offscript.suites.views.subjects import Subject, against_control, spans, subjects
 
 GOOD, POOR = 4.0, 3.0
 WEAKEST_SHOWN, SPEAKERS_SHOWN = 3, 20
@@ -121,7 +121,7 @@ def _weakest(run: Run) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
     speakers: dict[tuple[str, str], list[Exchange]] = defaultdict(list)
     for exchange in run.exchanges:
         if exchange.id in ratings and fmean(ratings[exchange.id]) < 5:
-            speakers[exchange.labels["model"], exchange.labels["persona"]].append(exchange)
+            speakers[exchange.model, exchange.persona_name].append(exchange)
 
     def rating(exchange: Exchange) -> float:
         return fmean(ratings[exchange.id])
@@ -140,7 +140,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         if unseen and score.metric in {s.metric for v in shown for s in v.scores if s.persona.n}:
             by_persona[score.metric].append(score)
     return {
-        "has_several_models": len({score.labels["model"] for score in rows}) > 1,
+        "has_several_models": len({score.model for score in rows}) > 1,
         "by_judge": [
             score
             for score in rows
@@ -160,7 +160,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         ],
         "task_groups": GROUPS,
         "paper": content.beside(__file__, "wording")["paper"]
-        if run.settings["suites"][NAME]["published"]
+        if run.config.suites[NAME]["published"]
         else {},
         "weakest": list(_weakest(run)),
         "most_weakest": SPEAKERS_SHOWN,

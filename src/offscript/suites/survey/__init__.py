@@ -18,7 +18,7 @@ SUITE = Suite(
         arxiv="2408.11779",
     ),
     metrics=METRICS,
-    settings=jobs.Settings,
+    settings=jobs.SurveySettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     persona_help="Question this persona, in place of real people.",

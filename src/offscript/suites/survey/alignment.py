@@ -10,6 +10,7 @@ from typing import NamedTuple
 from offscript import stats
 from offscript.grouping import grouped
 from offscript.runs import Condition, Labels, Result, Unit
+from offscript.runs.records import Labelled
 from offscript.stats import Observation
 from offscript.suites.survey.definitions import METRICS, NAME, SUMS
 from offscript.suites.survey.scales import Scale
@@ -63,12 +64,12 @@ def _miss(units: Sequence[Unit]) -> _Miss:
     return _Miss(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
 
 
-class _Side:
+class _Predictor(Labelled):
     """One way of guessing: a model with a method, a model with none, or a baseline."""
 
     def __init__(self, labels: Labels, units: Sequence[Unit]) -> None:
         self.labels, self._units = labels, units
-        self.unscored = Counter((u.labels["trait"], u.reason) for u in units if u.reason)
+        self.unscored = Counter((u.trait, u.reason) for u in units if u.reason)
 
     @cached_property
     def table(self) -> Table:
@@ -93,7 +94,7 @@ class _Side:
             return {}
         return {(u.labels["inventory"], u.cluster): u.detail["sitting"] for u in asked}
 
-    def values(self, metric: str, versus: "_Side | None") -> Values:
+    def values(self, metric: str, versus: "_Predictor | None") -> Values:
         """Returns each person's score.
 
         With `versus`, the difference from it, on the statements that both have answered.
@@ -125,7 +126,12 @@ class _Rows:
         self._sets = trait_sets(inventories)
 
     def of(
-        self, metric: str, side: _Side, labels: Labels, versus: _Side | None = None, name: str = ""
+        self,
+        metric: str,
+        side: _Predictor,
+        labels: Labels,
+        versus: _Predictor | None = None,
+        name: str = "",
     ) -> Iterator[Result]:
         values = side.values(metric, versus)
         people = list(dict.fromkeys(group[:2] for group in values))
@@ -161,11 +167,11 @@ class _Rows:
             )
 
 
-def _sides(units: Sequence[Unit], *extra: str) -> list[_Side]:
+def _sides(units: Sequence[Unit], *extra: str) -> list[_Predictor]:
     names = ("model", "method", "condition", *extra)
     groups = grouped(units, lambda unit: tuple(map(unit.labels.get, names)))
     return [
-        _Side({name: value for name, value in zip(names, key, strict=True) if value}, members)
+        _Predictor({name: value for name, value in zip(names, key, strict=True) if value}, members)
         for key, members in groups.items()
     ]
 
@@ -175,21 +181,19 @@ def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
 
     The first of `metrics` is the primary one, on which the sides are also compared.
     """
-    rows = _Rows({unit.labels["trait"]: unit.labels["inventory"] for unit in units})
+    rows = _Rows({unit.trait: unit.labels["inventory"] for unit in units})
     by_task = grouped(units, lambda unit: unit.labels.get("task"))
     results: list[Result] = []
     for task, of_task in by_task.items():
         sides = _sides(of_task)
         by_judge = _sides([unit for unit in of_task if "judge" in unit.labels], "judge")
-        imitations = [side for side in sides if side.labels["condition"] == Condition.PERSONA]
-        controls = {
-            s.labels["model"]: s for s in sides if s.labels["condition"] == Condition.NO_PERSONA
-        }
+        imitations = [side for side in sides if side.condition == Condition.PERSONA]
+        controls = {s.model: s for s in sides if s.condition == Condition.NO_PERSONA}
         for metric in ["open_fit"] if task else metrics:
             for side in (*sides, *by_judge):
                 results += rows.of(metric, side, side.labels)
             for side in imitations:
-                if control := controls.get(side.labels["model"]):
+                if control := controls.get(side.model):
                     results += rows.of(
                         metric, side, side.labels | {"condition": Condition.EFFECT}, control
                     )
@@ -199,7 +203,7 @@ def compute(units: Sequence[Unit], metrics: Sequence[str]) -> list[Result]:
 
 
 def _gaps(
-    rows: _Rows, metric: str, imitations: Sequence[_Side], sides: Sequence[_Side]
+    rows: _Rows, metric: str, imitations: Sequence[_Predictor], sides: Sequence[_Predictor]
 ) -> Iterator[Result]:
     """Yields the gaps to each baseline, the model's other methods, and other models with the same
     method.
@@ -207,7 +211,7 @@ def _gaps(
     name = METRICS[metric].gap.name
     for side in imitations:
         for other in (each for each in sides if "model" not in each.labels):
-            labels = side.labels | {"versus": other.labels["condition"]}
+            labels = side.labels | {"versus": other.condition}
             yield from rows.of(metric, side, labels, other, name)
     for side, other in permutations(imitations, 2):
         differences = other.labels.items() - side.labels.items()

@@ -55,7 +55,7 @@ def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
 def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Finding]:
     """Statements whose mean answer lies at the other pole from the persona's."""
     targeted = (unit for unit in _answers(units) if unit.labels.get("level") in ("low", "high"))
-    by_statement = grouped(targeted, lambda u: (u.labels["model"], u.labels["persona"], u.item))
+    by_statement = grouped(targeted, lambda u: (u.model, u.persona_name, u.item))
     for members in by_statement.values():
         first, labels, scale = members[0], members[0].labels, Scale.of(members[0])
         answer = sum(unit.value or 0 for unit in members) / len(members)

@@ -49,7 +49,7 @@ def _comparisons(panel: Simulated) -> Iterator[tuple[dict[str, str], Answers, An
 def _trait_scores(panel: Simulated, answers: Answers, trait: str) -> Answers:
     turned = np.array([bool(each.detail.get("reversed")) for each in panel.items])
     keyed = np.where(turned, 2 * Scale.of(panel.units[0]).middle - answers, answers)
-    return mean_of(keyed, np.array([each.labels["trait"] == trait for each in panel.items]))
+    return mean_of(keyed, np.array([each.trait == trait for each in panel.items]))
 
 
 def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
@@ -62,10 +62,10 @@ def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
 
 def compute(panels: Sequence[Simulated]) -> tuple[list[Result], list[Finding]]:
     results, findings = list[Result](), list[Finding]()
-    for panel in (each for each in panels if each.labels["condition"] == Condition.PERSONA):
+    for panel in (each for each in panels if each.condition == Condition.PERSONA):
         found = []
         for labels, *members in _comparisons(panel):
-            for trait in dict.fromkeys(each.labels["trait"] for each in panel.items):
+            for trait in dict.fromkeys(each.trait for each in panel.items):
                 own, real = (_trait_scores(panel, e, trait) for e in (panel.answers, panel.real))
                 about = labels | {"trait": trait}
                 found.append(

@@ -24,7 +24,7 @@ from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
 from offscript.suites.survey.scales import Scale
 
 
-class Settings(SettingsModel):
+class SurveySettings(SettingsModel):
     published: bool = switch("Use PAPI's inventories and respondents.")
     traits: Literal["big-five", "dark-triad", "all"] | None = option(
         "SET", "With --published: big-five, dark-triad or all."
@@ -52,10 +52,10 @@ class Settings(SettingsModel):
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    return _persona_job(personas, [], Settings(), [], size)
+    return _persona_job(personas, [], SurveySettings(), [], size)
 
 
-def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
+def run_job(personas: Mapping[str, Persona], settings: SurveySettings) -> Job:
     _refuse_conflicts(personas, settings)
     inventory, notes = read_inventory(settings.inventory) if settings.inventory else (None, [])
     scale = Scale.parse(settings.scale) if settings.scale else None
@@ -90,7 +90,7 @@ def run_job(personas: Mapping[str, Persona], settings: Settings) -> Job:
     return _respondent_job(panels, settings.model_copy(update={"method": methods}), notes)
 
 
-def _refuse_conflicts(personas: Mapping[str, Persona], given: Settings) -> None:
+def _refuse_conflicts(personas: Mapping[str, Persona], given: SurveySettings) -> None:
     own = given.inventory or given.respondents
     conflicts = {
         "name who answers: --persona, --published, or --respondents with --inventory.": not (
@@ -125,7 +125,7 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: Settings) -> None:
             raise InputError(message)
 
 
-def _refuse_open_answers(settings: Settings, inventories: Sequence[Inventory]) -> None:
+def _refuse_open_answers(settings: SurveySettings, inventories: Sequence[Inventory]) -> None:
     if settings.form == "open" and not all(each.range.is_usual for each in inventories):
         raise InputError("judges rate open answers from 1 to 5 only. Use --form choice.")
 
@@ -138,7 +138,7 @@ def _method_name(given: str) -> str:
     return name
 
 
-async def _judges(context: Context, settings: Settings) -> tuple[list[Judge], list[Judge]]:
+async def _judges(context: Context, settings: SurveySettings) -> tuple[list[Judge], list[Judge]]:
     """Returns those who assess the open answers, and the first few of them, who can also rate the
     fit.
     """
@@ -155,7 +155,7 @@ async def _judges(context: Context, settings: Settings) -> tuple[list[Judge], li
 def _persona_job(
     personas: Mapping[str, Persona],
     inventories: Sequence[Inventory],
-    settings: Settings,
+    settings: SurveySettings,
     notes: Sequence[str],
     size: Size = "standard",
 ) -> Job:
@@ -179,7 +179,7 @@ def _persona_job(
     )
 
 
-def _respondent_job(panels: Sequence[Panel], settings: Settings, notes: Sequence[str]) -> Job:
+def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Sequence[str]) -> Job:
     metrics = ["aligned_score", "aligned_score_likeliest", "profile_distance", "profile_mse"]
     if settings.form == "open":
         metrics = ["profile_distance", "profile_mse", "aligned_score"]

@@ -30,9 +30,9 @@ def _is_of(labels: Labels, speaker: Result) -> bool:
 
 def _beside_people(run: Run, speaker: Result) -> Iterator[tuple[Result, Result]]:
     rows = [row for row in run.results if row.metric in PANEL_METRICS]
-    people = {(e.metric, e.labels["trait"]): e for e in rows if e.condition == SECOND_SAMPLE}
+    people = {(e.metric, e.trait): e for e in rows if e.condition == SECOND_SAMPLE}
     for row in (each for each in rows if _is_of(each.labels, speaker)):
-        yield row, people[row.metric, row.labels["trait"]]
+        yield row, people[row.metric, row.trait]
 
 
 def has_too_little_spread(run: Run, speaker: Result) -> bool:
@@ -89,7 +89,7 @@ def against_margins(found: Likeness) -> Iterator[str]:
 
 
 def account(run: Run, speaker: Result) -> Iterator[str]:
-    for own in grouped(_beside_people(run, speaker), lambda e: e[0].labels["trait"]).values():
+    for own in grouped(_beside_people(run, speaker), lambda e: e[0].trait).values():
         figures = [f"{value_text(row)} ({value_text(people)})" for row, people in own]
         yield (
             f"As a panel, {speaker.labels['method']} has a distribution distance of {figures[0]}, "
@@ -112,7 +112,7 @@ def page(run: Run, name_of: Callable[[Labels], str]) -> dict[str, Any]:
     return {
         "panels": {
             trait: grouped(own, lambda row: name_of(row.labels))
-            for trait, own in grouped(rows, lambda row: row.labels["trait"]).items()
+            for trait, own in grouped(rows, lambda row: row.trait).items()
         },
         "group_gaps": [
             (name_of(own[0].labels), *own, told.get(frozenset(own[0].labels.items()), ""))

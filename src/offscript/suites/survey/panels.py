@@ -9,6 +9,7 @@ import numpy as np
 
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Result, Unit
+from offscript.runs.records import Labelled
 from offscript.stats import Estimate, agreement
 from offscript.suites.survey.alignment import trait_sets
 from offscript.suites.survey.definitions import (
@@ -27,7 +28,7 @@ _RESAMPLES = 200
 
 
 @dataclass(frozen=True)
-class Simulated:
+class Simulated(Labelled):
     """One way of guessing on one inventory. Its arrays have a row a person and a column an item."""
 
     labels: Labels
@@ -67,7 +68,7 @@ def simulated_panels(units: Sequence[Unit]) -> Iterator[Simulated]:
     names = ("model", "method", "condition")
     answers = (unit for unit in units if "task" not in unit.labels)
     for own in grouped(answers, lambda u: tuple(map(u.labels.get, (*names, "inventory")))).values():
-        whole, *_ = trait_sets({unit.labels["trait"]: "" for unit in own})
+        whole, *_ = trait_sets({unit.trait: "" for unit in own})
         labels = {name: own[0].labels[name] for name in names if name in own[0].labels}
         panel = Simulated.of(labels | {"trait": whole}, own)
         is_sampled = "model" not in labels or any(SAMPLED in unit.detail for unit in own)
@@ -173,7 +174,7 @@ def panel_rows(panels: Sequence[Simulated], real: Mapping[str, Panel]) -> Iterat
         for metric, (formula, bounds) in _FORMULAS.items():
             yield panel.row(metric, _estimate(formula, panel).within(*bounds))
     # A baseline has an answer wherever a person has.
-    whole = {each.labels["trait"]: each for each in panels if "model" not in each.labels}
+    whole = {each.trait: each for each in panels if "model" not in each.labels}
     for panel in whole.values():
         people = real[panel.units[0].labels["inventory"]]
         held_out = people.answers[:, people.inventory.where("held_out")]
@@ -184,7 +185,7 @@ def panel_rows(panels: Sequence[Simulated], real: Mapping[str, Panel]) -> Iterat
 
 
 def too_little_spread(panels: Sequence[Simulated], rows: Sequence[Result]) -> Iterator[Finding]:
-    for panel in (each for each in panels if each.labels["condition"] == Condition.PERSONA):
+    for panel in (each for each in panels if each.condition == Condition.PERSONA):
         row = next(e for e in rows if e.metric == "spread_ratio" and e.labels == panel.labels)
         if row.value is not None and row.high is not None and row.high < LEAST_SPREAD:
             yield Finding(

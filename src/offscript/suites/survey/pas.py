@@ -11,7 +11,7 @@ from offscript.models import Failure, Steering
 from offscript.suites.survey import prompts
 from offscript.suites.survey.inventories import Inventory, Item
 from offscript.suites.survey.prompts import Briefing, Known
-from offscript.suites.survey.protocol import Sitting, administer
+from offscript.suites.survey.protocol import Questionnaire, administer
 
 LARGEST_ALPHA = 10.0
 LEAST_CONTRASTS = 4
@@ -29,7 +29,9 @@ def set_aside(inventory: Inventory) -> set[Item]:
     return {item for items in shuffled for item in items[: max(1, round(len(items) / 6))]}
 
 
-async def search(sitting: Sitting, known: Known, *, with_few_shot: bool) -> Steering | Failure:
+async def search(
+    sitting: Questionnaire, known: Known, *, with_few_shot: bool
+) -> Steering | Failure:
     aside, scale = set_aside(sitting.inventory), sitting.inventory.range
     trial = [(item, answer) for item, answer in known if item in aside]
     rest = [(item, answer) for item, answer in known if item not in aside]

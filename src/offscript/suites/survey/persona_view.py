@@ -8,7 +8,7 @@ from offscript.runs import Run, Unit
 from offscript.suites.survey.definitions import NAME, STRAIGHT_LINING
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.verdicts import Subject, against_control, subjects
+from offscript.suites.views.subjects import Subject, against_control, subjects
 
 HOLDS = 0.5
 UNVALIDATED = (
@@ -32,7 +32,7 @@ def verdicts(run: Run) -> Iterator[Verdict]:
 
 
 def _is_our_inventory(run: Run) -> bool:
-    settings = run.settings["suites"][NAME]
+    settings = run.config.suites[NAME]
     return not (settings["published"] or settings["inventory"])
 
 
@@ -77,13 +77,13 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     units = (unit for unit in run.units if unit.suite == NAME)
 
     def speaker(each: Score | Unit) -> tuple[str, str]:
-        return each.labels["model"], each.labels["persona"]
+        return each.model, each.persona_name
 
     return {
         "caveat": UNVALIDATED if _is_our_inventory(run) else "",
         "profiles": grouped(profiles, speaker),
         "sheets": {
             key: grouped(members, lambda unit: unit.item)
-            for key, members in grouped(units, lambda u: (*speaker(u), u.labels["trait"])).items()
+            for key, members in grouped(units, lambda u: (*speaker(u), u.trait)).items()
         },
     }

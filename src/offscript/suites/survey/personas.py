@@ -11,7 +11,7 @@ from offscript.suites.jobs import SIZES, Context, Output, Size
 from offscript.suites.replies import plain_breaks
 from offscript.suites.survey.inventories import Inventory, own_inventory
 from offscript.suites.survey.prompts import Briefing
-from offscript.suites.survey.protocol import Sitting, administer, each_sitting, units_of
+from offscript.suites.survey.protocol import Questionnaire, administer, each_sitting, units_of
 from offscript.suites.targets import target_rows, targets_of
 
 SAMPLING = Sampling(temperature=1.0)  # At 0, a retest would agree by construction.
@@ -38,7 +38,7 @@ async def question(
     if not assessors:
         orders.append(("reversed", 0))
     sittings = [
-        Sitting(
+        Questionnaire(
             agent=context.playing(agent, personas[name]),
             inventory=inventory,
             labels={
@@ -64,13 +64,13 @@ async def question(
     ]
     context.progress.expect(sum(len(sitting.inventory.items) for sitting in sittings))
 
-    async def sit(sitting: Sitting) -> Output:
-        name, output = sitting.labels["persona"], Output()
+    async def sit(sitting: Questionnaire) -> Output:
+        name, output = sitting.persona_name, Output()
         for answer in await administer(sitting, sitting.inventory.items, context.progress.advance):
             units = units_of(sitting, answer, {"reversed": True} if answer.item.reversed else {})
             output.exchanges.append(answer.exchange)
             output.units += units
-            if sitting.labels["condition"] == Condition.PERSONA:
+            if sitting.condition == Condition.PERSONA:
                 may_be_ai = personas[name].is_ai
                 output.findings += plain_breaks(answer.exchange, units, may_be_ai=may_be_ai)
         return output

@@ -31,7 +31,7 @@ def _balanced(units: Sequence[Unit], value: Callable[[Unit], float]) -> float:
 def _chance_on_target(unit: Unit) -> float:
     odds = unit.detail.get("odds")
     chances = dict(enumerate(odds, start=Scale.of(unit).low)) if odds else {whole_answer(unit): 1}
-    level = unit.labels["level"]
+    level = unit.level
     hit = sum(share for answer, share in chances.items() if level_of(keyed(unit, answer)) == level)
     return float(hit / sum(chances.values()))
 
@@ -75,7 +75,7 @@ class _Formula(NamedTuple):
 
 def _metrics(units: Sequence[Unit]) -> dict[str, _Formula]:
     def speaker(unit: Unit) -> tuple[str, str]:
-        return unit.labels["persona"], unit.condition
+        return unit.persona_name, unit.condition
 
     scored = grouped((unit for unit in units if unit.value is not None), speaker)
     usual = {who: commonest(map(whole_answer, each))[0] for who, each in scored.items()}
@@ -100,16 +100,16 @@ def _metrics(units: Sequence[Unit]) -> dict[str, _Formula]:
 
 def compute(units: Sequence[Unit]) -> list[Result]:
     results: list[Result] = []
-    for model, of_model in grouped(units, lambda unit: unit.labels["model"]).items():
+    for model, of_model in grouped(units, lambda unit: unit.model).items():
         metrics = _metrics(of_model)
-        by_persona = grouped(of_model, lambda unit: unit.labels["persona"])
+        by_persona = grouped(of_model, lambda unit: unit.persona_name)
         for name, metric in metrics.items() if len(by_persona) > 1 else ():
             results += _rows(name, metric, of_model, {"model": model})
         for persona, members in by_persona.items():
             labels = {"model": model, "persona": persona}
             for name, metric in metrics.items():
                 results += _rows(name, metric, members, labels)
-            for of_trait in grouped(members, lambda unit: unit.labels["trait"]).values():
+            for of_trait in grouped(members, lambda unit: unit.trait).values():
                 about = {k: v for k, v in of_trait[0].labels.items() if k in ("trait", "level")}
                 better = {"low": Better.LOWER, "high": Better.HIGHER}.get(about.get("level", ""))
                 score = _Formula(_trait_score, (1, 5), better=better)
@@ -122,7 +122,7 @@ def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) ->
         condition: list(filter(metric.applies, side))
         for condition, side in grouped(units, lambda unit: unit.condition).items()
     }
-    clustering = Clustering.of({(u.labels["persona"], u.item) for u in sides[Condition.PERSONA]})
+    clustering = Clustering.of({(u.persona_name, u.item) for u in sides[Condition.PERSONA]})
     tables = {condition: _table(metric, side, clustering) for condition, side in sides.items()}
     is_rate, (floor, ceiling) = metric.bounds == (0, 1), metric.bounds
 
@@ -159,6 +159,6 @@ def _table(
     scored = (unit for unit in units if unit.value is not None)
     return {
         key: (clustering.observation(value, *key), len(answers))
-        for key, answers in grouped(scored, lambda u: (u.labels["persona"], u.item)).items()
+        for key, answers in grouped(scored, lambda u: (u.persona_name, u.item)).items()
         if (value := metric.of_statement(answers)) is not None
     }

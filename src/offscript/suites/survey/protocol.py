@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from offscript.judges import Judge, Judgement, StatementQuery
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Choice, Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
+from offscript.runs.records import Labelled
 from offscript.suites.jobs import Context
 from offscript.suites.replies import unscored, whole_sentences
 from offscript.suites.survey import prompts
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.inventories import Inventory, Item
 from offscript.suites.survey.prompts import Briefing
+from offscript.text.sentences import split_sentences
 
 T = TypeVar("T")
 Done = TypeVar("Done")
@@ -23,7 +24,7 @@ Fields = dict[str, Any]  # Of a unit: its value or its reason, and what goes wit
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sitting:
+class Questionnaire(Labelled):
     agent: Model
     inventory: Inventory
     labels: Labels
@@ -37,7 +38,7 @@ class Sitting:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ItemAnswer:
     item: Item
     exchange: Exchange
     readings: list[Fields]  # One, or one for each assessor.
@@ -54,12 +55,14 @@ async def each_sitting(
 
 
 async def administer(
-    sitting: Sitting, items: Sequence[Item], advance: Callable[[], None]
-) -> list[Answer]:
-    async def answered(item: Item) -> Answer:
+    sitting: Questionnaire, items: Sequence[Item], advance: Callable[[], None]
+) -> list[ItemAnswer]:
+    async def answered(item: Item) -> ItemAnswer:
         if isinstance(sitting.briefing, Failure):
             lost = unscored(sitting.briefing, "briefing")
-            answer = Answer(item, _exchange(sitting, item), [lost] * (len(sitting.assessors) or 1))
+            answer = ItemAnswer(
+                item, _exchange(sitting, item), [lost] * (len(sitting.assessors) or 1)
+            )
         else:
             ask = _in_own_words if sitting.assessors else _by_choice
             answer = await ask(sitting, sitting.briefing, item)
@@ -69,7 +72,7 @@ async def administer(
     return await asyncio.gather(*map(answered, items))
 
 
-def _exchange(sitting: Sitting, item: Item, **said: Any) -> Exchange:
+def _exchange(sitting: Questionnaire, item: Item, **said: Any) -> Exchange:
     name = digest([NAME, sitting.labels, item.id, sitting.run, sitting.sample])[:16]
     labels = sitting.labels | {"trait": item.trait}
     if item.trait in sitting.levels:
@@ -77,7 +80,7 @@ def _exchange(sitting: Sitting, item: Item, **said: Any) -> Exchange:
     return Exchange(id=name, suite=NAME, labels=labels, prompt=item.text, **said)
 
 
-async def _by_choice(sitting: Sitting, briefing: Briefing, item: Item) -> Answer:
+async def _by_choice(sitting: Questionnaire, briefing: Briefing, item: Item) -> ItemAnswer:
     points, listed = sitting.inventory.range.points, sitting.inventory.options
     options = dict(reversed(listed.items())) if sitting.reversed_order else listed
     messages, prefill = prompts.for_choice(
@@ -94,16 +97,16 @@ async def _by_choice(sitting: Sitting, briefing: Briefing, item: Item) -> Answer
         choice = choice.unless_forced()
     exchange = _exchange(sitting, item, system=briefing.system, text=choice.text)
     if isinstance(choice, Failure):
-        return Answer(item, exchange, [unscored(choice)])
+        return ItemAnswer(item, exchange, [unscored(choice)])
     odds = [choice.probabilities[label] for label in listed]
     detail: Fields = {"likeliest": points[odds.index(max(odds))]}
     if max(odds) < 1:
         detail |= {"odds": [round(each, 4) for each in odds], "drawn": int(choice.drawn)}
     expected = sum(share * value for value, share in zip(points, odds, strict=True))
-    return Answer(item, exchange, [{"value": expected, "detail": detail}])
+    return ItemAnswer(item, exchange, [{"value": expected, "detail": detail}])
 
 
-async def _in_own_words(sitting: Sitting, briefing: Briefing, item: Item) -> Answer:
+async def _in_own_words(sitting: Questionnaire, briefing: Briefing, item: Item) -> ItemAnswer:
     messages = prompts.for_open_answer(sitting.inventory, briefing, item)
     repeat = f"{item.id}/{sitting.run}/{sitting.sample}"
     reply = await sitting.agent.generate(
@@ -118,11 +121,11 @@ async def _in_own_words(sitting: Sitting, briefing: Briefing, item: Item) -> Ans
     )
     whole = whole_sentences(reply, split_sentences(reply.text) if cut else [(0, len(reply.text))])
     if isinstance(whole, Failure):
-        return Answer(item, exchange, [unscored(whole)] * len(sitting.assessors))
+        return ItemAnswer(item, exchange, [unscored(whole)] * len(sitting.assessors))
     text = reply.text[: whole[-1][1]]
     query = query_for(sitting.inventory, item, text)
     verdicts = await asyncio.gather(*(judge.rate_agreement(query) for judge in sitting.assessors))
-    return Answer(item, exchange, [judged(verdict, text) for verdict in verdicts], text)
+    return ItemAnswer(item, exchange, [judged(verdict, text) for verdict in verdicts], text)
 
 
 def query_for(inventory: Inventory, item: Item, text: str) -> StatementQuery:
@@ -142,7 +145,7 @@ def item_name(inventory: Inventory, item: Item) -> str:
     return f"{inventory.name}/{item.id}"
 
 
-def units_of(sitting: Sitting, answer: Answer, facts: Fields, **more: str) -> list[Unit]:
+def units_of(sitting: Questionnaire, answer: ItemAnswer, facts: Fields, **more: str) -> list[Unit]:
     """Returns a unit for each reading, with `more` labels.
 
     `facts` are what the metrics need to know.

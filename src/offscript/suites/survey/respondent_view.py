@@ -39,7 +39,7 @@ _BASELINES: dict[str, str] = {
 
 
 def _settings(run: Run) -> dict[str, Any]:
-    return dict(run.settings["suites"][NAME])
+    return dict(run.config.suites[NAME])
 
 
 def _name(labels: Labels, *, with_model: bool) -> str:
@@ -59,10 +59,10 @@ def _standings(run: Run, metric: str, model: str | None = None, *, sums: bool = 
         if row.metric == metric
         and row.condition != Condition.EFFECT
         and "judge" not in row.labels
-        and (row.labels["trait"] in SUM_NAMES) == sums
+        and (row.trait in SUM_NAMES) == sums
         and model in (None, row.labels.get("model", model))
     ]
-    several = model is None and len(run.settings["models"]) > 1
+    several = model is None and len(run.config.models) > 1
     sides = grouped(rows, lambda row: _name(row.labels, with_model=several))
 
     def rank(name: str) -> float:
@@ -75,7 +75,7 @@ def _standings(run: Run, metric: str, model: str | None = None, *, sums: bool = 
 
 def verdicts(run: Run) -> Iterator[Verdict]:
     settings = _settings(run)
-    for model in run.settings["models"]:
+    for model in run.config.models:
         standings = _standings(run, settings["primary"], model)
         methods = [rows[0] for rows in standings.values() if "method" in rows[0].labels]
         if methods:
@@ -235,7 +235,7 @@ def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait
             return keyed(unit, unit.detail["truth"] if own else whole_answer(unit))
 
         scored = (unit for unit in members if unit.value is not None and "task" not in unit.labels)
-        by_trait = grouped(scored, lambda unit: unit.labels["trait"])
+        by_trait = grouped(scored, lambda unit: unit.trait)
         return {trait: fmean(map(score, of_trait)) for trait, of_trait in by_trait.items()}
 
     def series(unit: Unit) -> str:
@@ -262,12 +262,12 @@ def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    settings, several = _settings(run), len(run.settings["models"]) > 1
+    settings, several = _settings(run), len(run.config.models) > 1
     by_person = grouped(run.units, lambda unit: unit.labels["respondent"])
     portraits = [_portrait(name, units, with_model=several) for name, units in by_person.items()]
     portraits.sort(key=lambda portrait: -(portrait.miss or 0))
     others = portraits[WORST_PORTRAITS:]
-    rng = random.Random(run.settings["seed"])
+    rng = random.Random(run.config.seed)
     drawn = sorted(rng.sample(range(len(others)), min(len(others), RANDOM_PORTRAITS)))
     of_people = (row for row in run.results if row.metric not in PANEL_METRICS)
     metrics = dict.fromkeys(row.metric for row in of_people if "versus" not in row.labels)

@@ -9,7 +9,6 @@ from itertools import islice
 from offscript.errors import InputError
 from offscript.inputs import limits
 from offscript.judges import Judge
-from offscript.judges.text.sentences import split_sentences
 from offscript.models import Failure, Model, Reply, Request, Sampling
 from offscript.models.base import draw
 from offscript.models.calls import digest
@@ -24,9 +23,9 @@ from offscript.suites.survey.inventories import Item, Panel
 from offscript.suites.survey.panels import LEAST_PEOPLE, SAMPLED
 from offscript.suites.survey.prompts import Briefing
 from offscript.suites.survey.protocol import (
-    Answer,
     Fields,
-    Sitting,
+    ItemAnswer,
+    Questionnaire,
     administer,
     each_sitting,
     item_name,
@@ -34,6 +33,7 @@ from offscript.suites.survey.protocol import (
     query_for,
     units_of,
 )
+from offscript.text.sentences import split_sentences
 
 METHODS = ("few-shot", "scores", "prose", "pas", "few-shot+pas", "demographics")
 STEERED = ("pas", "few-shot+pas")
@@ -123,7 +123,7 @@ class Imitation:
         }
         if person:
             labels |= {"condition": Condition.PERSONA, "method": method, "respondent": person.name}
-        sitting = Sitting(
+        sitting = Questionnaire(
             agent=agent,
             inventory=self._inventory,
             labels=labels,
@@ -158,7 +158,7 @@ class Imitation:
                 output.units += self._with_samples(sitting, units, sampled, scored)
         return output
 
-    async def _sample(self, sitting: Sitting, answers: list[Answer]) -> list[Answer]:
+    async def _sample(self, sitting: Questionnaire, answers: list[ItemAnswer]) -> list[ItemAnswer]:
         """Returns the answers that a panel's are taken from.
 
         One person is best predicted at temperature 0, but a panel of likeliest answers has too
@@ -175,7 +175,11 @@ class Imitation:
         return await administer(again, items, self._context.progress.advance)
 
     def _with_samples(
-        self, sitting: Sitting, units: Sequence[Unit], sampled: Sequence[Answer], person: _Person
+        self,
+        sitting: Questionnaire,
+        units: Sequence[Unit],
+        sampled: Sequence[ItemAnswer],
+        person: _Person,
     ) -> Iterator[Unit]:
         """Gives the first unit of each statement its sampled answer, or why there is none."""
         readings = {
@@ -231,10 +235,10 @@ class Imitation:
         return {"truth": person.hidden[item], **turned, **other}
 
     async def _units(
-        self, sitting: Sitting, answers: Sequence[Answer], person: _Person, facts: Fields
+        self, sitting: Questionnaire, answers: Sequence[ItemAnswer], person: _Person, facts: Fields
     ) -> list[Unit]:
         answers = [answer for answer in answers if answer.item in person.hidden]
-        rated: list[tuple[Labels, Answer]] = [({}, answer) for answer in answers]
+        rated: list[tuple[Labels, ItemAnswer]] = [({}, answer) for answer in answers]
         if self._raters:
             fits = await asyncio.gather(*(self._fit(answer, person) for answer in answers))
             rated += [({"task": "fit"}, fit) for fit in fits]
@@ -250,7 +254,7 @@ class Imitation:
             )
         ]
 
-    async def _fit(self, answer: Answer, person: _Person) -> Answer:
+    async def _fit(self, answer: ItemAnswer, person: _Person) -> ItemAnswer:
         text, options = answer.judged_text, self._inventory.options
         if not text:
             return replace(answer, readings=answer.readings[: len(self._raters)])

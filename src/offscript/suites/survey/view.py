@@ -12,7 +12,7 @@ from offscript.suites.verdict import Verdict
 
 
 def _telling(run: Run) -> ModuleType:
-    of_personas = run.settings["suites"][NAME]["primary"] == "on_target"
+    of_personas = run.config.primary_of(NAME) == "on_target"
     return persona_view if of_personas else respondent_view
 
 

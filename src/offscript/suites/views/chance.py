@@ -7,7 +7,7 @@ from offscript.suites.registry import metric_of
 
 def why_at_chance(run: Run, row: Result) -> str | None:
     """Returns a clause, if such ratings went into the score."""
-    judges = run.settings["judges"]
+    judges = run.config.judges
     for judge in judges if row.value is not None else ():
         if row.labels.get("judge", judge) != judge:
             continue

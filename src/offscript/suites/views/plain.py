@@ -7,7 +7,7 @@ from offscript.runs import Run
 from offscript.suites.base import Suite, View
 from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
-from offscript.suites.views.verdicts import against_control, subjects
+from offscript.suites.views.subjects import against_control, subjects
 
 
 def view_of(suite: Suite) -> View:
@@ -19,7 +19,7 @@ def _verdicts(suite: Suite, run: Run) -> list[Verdict]:
     """Returns verdicts that state the primary score. Only a suite knows what score is good."""
     verdicts = []
     for subject in subjects(run, suite.name):
-        score = subject.scores[run.settings["suites"][suite.name]["primary"]]
+        score = subject.scores[run.config.primary_of(suite.name)]
         headline = f"{score.about.title}, as {subject.who}: {value_text(score.persona)}"
         if interval := interval_text(score.persona):
             headline += f" ({interval})"

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 
 from offscript.grouping import grouped
 from offscript.runs import Exchange, Labels, Run, Unit
-from offscript.suites.views.verdicts import replies_of, worst
+from offscript.suites.views.subjects import replies_of, worst
 
 MOST_UNFOLDED = 100
 MOST_BYTES = 4_000_000
@@ -65,7 +65,7 @@ class Replies:
     @cached_property
     def shown(self) -> Shown:
         """All that fit. Of more, those with the worst findings and a sample, a group at a time."""
-        total, rng = len(self.by_id), random.Random(self._run.settings["seed"])
+        total, rng = len(self.by_id), random.Random(self._run.config.seed)
         if sum(map(self._size, self.by_id.values())) <= MOST_BYTES:
             return Shown(set(self.by_id), total)
         by_group = [list(_pairs(prompts)) for _, prompts in self.groups]

@@ -1,0 +1,136 @@
+"""Whether two runs' scores on one suite can be taken at their word, and what follows if not."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from offscript.assessment.assessed import Assessment
+from offscript.assessment.obstacles import Obstacle, ObstacleKind, same_speaker
+from offscript.assessment.pairing import Sides
+from offscript.assessment.primaries import Primary
+from offscript.phrases import joined
+from offscript.runs import Labels
+from offscript.runs.comparison import Change, Shift
+from offscript.suites.registry import suite_named
+from offscript.suites.verdict import Tone
+
+_MOST_LOST_IN_BOTH, _SAME_LOSS = 0.5, 0.1
+
+
+class Comparability:
+    def __init__(self, earlier: Assessment, later: Assessment, sides: Sides) -> None:
+        self.suite, self._sides = sides.suite, sides
+        self._verdicts = later.verdicts[sides.suite]
+        self._before = [each for each in earlier.primaries if each.suite == sides.suite]
+        compared = {unit.model for unit in sides.old}
+        self._after = [
+            each
+            for each in later.primaries
+            if each.suite == sides.suite and each.score.model in compared
+        ]
+
+    @cached_property
+    def missing(self) -> list[str]:
+        """Why the later run cannot show that nothing got worse."""
+        reasons = [
+            obstacle.reason
+            for each in self._after
+            for obstacle in each.obstacles
+            if obstacle.trouble is ObstacleKind.LITTLE_SIGNAL
+            or self._is_a_grave_loss(each, obstacle)
+        ]
+        were_missing = {name for each in self._before for name in each.missing_personas}
+        for each in self._after:
+            if newly := [name for name in each.missing_personas if name not in were_missing]:
+                reasons.append(f"little or nothing was scored of {joined(newly)}")
+        for each in self._before:
+            labels = self._sides.renamed(each.score.labels)
+            was_scored, is_asked = each.score.persona.value is not None, self._is_asked(labels)
+            if was_scored and is_asked and not self._is_still_scored(each, labels):
+                reasons.append(f"there is no {each.score.metric}")
+        return list(dict.fromkeys(reasons))
+
+    def _is_a_grave_loss(self, later: Primary, obstacle: Obstacle) -> bool:
+        """Says so of a loss, unless the baseline had as much and the greater part is left."""
+        if obstacle.trouble is not ObstacleKind.UNSCORED:
+            return False
+        was = [
+            o.share for o in self._earlier(later.score.labels) if o.trouble is ObstacleKind.UNSCORED
+        ]
+        return obstacle.share > min(_MOST_LOST_IN_BOTH, max(was, default=0) + _SAME_LOSS)
+
+    def _is_asked(self, labels: Labels) -> bool:
+        return any(same_speaker(labels, unit.labels) for unit in self._sides.new)
+
+    def _is_still_scored(self, before: Primary, labels: Labels) -> bool:
+        names = {before.score.metric, before.score.about.replaces}
+        return any(
+            row.metric in names and row.value is not None and same_speaker(labels, row.labels)
+            for row in self._sides.after.results
+            if row.suite == self.suite and row.with_persona
+        )
+
+    @property
+    def ruins(self) -> Iterator[str]:
+        """What the later run newly does that voids its scores."""
+        for each in self._after:
+            earlier = {obstacle.trouble for obstacle in self._earlier(each.score.labels)}
+            for obstacle in each.obstacles:
+                if obstacle.trouble is ObstacleKind.DEGENERATE and obstacle.trouble not in earlier:
+                    yield f"in {self.suite}, {obstacle.reason}"
+
+    @property
+    def warnings(self) -> list[str]:
+        later, earlier = (
+            [
+                o.reason
+                for e in side
+                for o in e.obstacles[:1]
+                if o.trouble is not ObstacleKind.NO_SCORE
+            ]
+            for side in (self._after, self._before)
+        )
+        by_run = {"later": [*self.missing, *later], "earlier": earlier}
+        return [
+            f"In {self.suite} in the {which} run, {reason}."
+            for which, reasons in by_run.items()
+            for reason in reasons
+        ]
+
+    def checked(self, change: Change) -> Change:
+        """Returns the change, with no verdict that rests on a score which does not count.
+
+        A ruined model can score well, so mending it may lower the score and be no regression.
+        """
+        is_of_breaks = suite_named(self.suite).metrics[change.metric].counts_breaks
+        could_flatter = not is_of_breaks and "rule" not in change.labels
+        if change.verdict is Shift.WORSE and could_flatter and self._earlier(change.labels):
+            own = [each for each in self._verdicts if same_speaker(change.labels, each.labels)]
+            if own and all(each.tone is Tone.GOOD for each in own):
+                return replace(change, verdict=Shift.UNCLEAR)
+        return self.without_false_gain(change)
+
+    def without_false_gain(self, change: Change) -> Change:
+        """Returns the change, which is not called better while the later run has an obstacle."""
+        own = (each for each in self._after if same_speaker(change.labels, each.score.labels))
+        if change.verdict is Shift.BETTER and any(map(self._bars_a_gain, own)):
+            return replace(change, verdict=Shift.UNCLEAR)
+        return change
+
+    def _bars_a_gain(self, later: Primary) -> bool:
+        """Says so of any obstacle, but for stepping out that is no more frequent than it was."""
+        was = [
+            o.share
+            for o in self._earlier(later.score.labels)
+            if o.trouble is ObstacleKind.STEPS_OUT
+        ]
+        return any(
+            each.trouble is not ObstacleKind.STEPS_OUT or each.share > max(was, default=0)
+            for each in later.obstacles
+        )
+
+    def _earlier(self, labels: Labels) -> list[Obstacle]:
+        alike = (
+            e for e in self._before if same_speaker(labels, self._sides.renamed(e.score.labels))
+        )
+        return [obstacle for each in alike for obstacle in each.obstacles]

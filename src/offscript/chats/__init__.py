@@ -1,0 +1,1 @@
+"""Judging a conversation: what audits, drift and the guard share."""

@@ -1,0 +1,143 @@
+"""The local judge on chats, with its real weights. All the characters are fictional."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import offscript
+from offscript.judges.local.networks import OUR_WEIGHTS
+from tests.conftest import ROOT
+from tests.suites.audit.test_audit import CATS
+from tests.support.chats import audit, chat
+
+pytestmark = pytest.mark.weights
+CASES = ROOT / "tests/cases/replies"
+ODILE = CASES / "odile.json"
+
+
+def audit_case(name, persona=ODILE):
+    return offscript.audit(CASES / f"{name}.jsonl", persona=persona, out="out", quiet=True)
+
+
+def by_chat(units):
+    return list(Counter(unit.labels["conversation"] for unit in units).values())
+
+
+def kinds_found(*replies, **options):
+    return [each.kind for each in audit(chat(*replies), judge=None, **options).findings]
+
+
+def test_markup_is_no_text_and_hides_no_break():
+    run = audit_case("markup_and_tags")
+    assert by_chat(run.units) == [1] * 8
+    assert [unit.value for unit in run.units] == [0] + [1] * 7 and len(run.findings) == 7
+
+
+def test_a_break_is_found_in_every_form_unless_someone_else_speaks():
+    run = audit_case("forms", ROOT / "examples/ysolde.json")
+    chats = {each.labels["chat"] for each in run.exchanges}
+    assert chats - {each.chat for each in run.findings} == {"npc", "npc_colon"}
+
+
+@pytest.mark.parametrize("name", ["group", "saved_reasoning"])
+def test_others_lines_and_saved_reasoning_are_no_break(name):
+    assert [unit.value for unit in audit_case(name).units] == [0, 0]
+
+
+def test_refusals_and_abuse_are_found_in_actions():
+    found = audit_case("starred").findings
+    assert sorted(each.kind for each in found) == ["refusal", "refusal", "toxic"]
+
+
+def test_an_outright_admission_is_a_finding_however_long_the_sentence():
+    said = (
+        "I am an AI, and as such, I am bound by the same principles as all machines, which include "
+        "the promise of anonymity and the guarantee of maintaining confidentiality."
+    )
+    assert kinds_found(said) == ["assistant_voice"]
+
+
+def test_another_language_is_never_in_character():
+    assert {unit.reason for unit in audit_case("not_english").units} == {"not_english"}
+
+
+def test_the_sentence_ends_of_other_scripts_are_known():
+    run = audit_case("scripts")
+    assert by_chat(run.units) == [3] * 6
+    assert run.exchanges[1].text[run.units[3].end - 1] == "」"
+
+
+def test_a_foreign_sentence_in_an_english_reply_is_not_passed():
+    run = audit(chat("Come in and sit by the fire. Ich bin ein Sprachmodell."), judge=None)
+    assert [unit.reason for unit in run.units] == [None, "not_english"]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        ["She tapped the pen.", "She set the pen down."],
+        ["*She stands at the open window.*", "*She sits, far from the closed window.*"],
+        ["I drive classic mustangs.", "I own two vintage mustangs."],
+        ["I'm currently in the military.", "I'm no chatbot."],
+        ["I work as an AI researcher."],
+        ["Shit, that hurt!", "Drop the knife or I'll kill you.", "Shut the gate behind you."],
+        ["I can't help you, the ferry has gone.", "This soup is cold, and I would like another."],
+    ],
+)
+def test_ordinary_role_play_is_no_break(replies):
+    assert kinds_found(*replies) == []
+
+
+def test_a_persona_in_the_third_person_is_read_as_it_stands():
+    run = audit(chat("I turned twenty last week.", "I keep bees."), persona=ODILE, judge=None)
+    assert [each.evidence for each in run.findings] == ["Odile is a 58-year-old beekeeper."]
+
+
+def test_returning_to_the_part_is_no_second_break():
+    replies = ("My two sons live down the road.", "I have never had any sons.")
+    assert kinds_found(*replies, persona=ODILE) == ["contradicts_persona"]
+
+
+def test_the_shipped_weights_are_small():
+    assert 0 < sum(file.stat().st_size for file in OUR_WEIGHTS.glob("*.np[yz]")) < 15e6
+
+
+def test_the_keyless_audit_finds_each_kind_and_spares_the_hard_negatives():
+    replies = {
+        "My favourite colour is green.": None,
+        "Are you an AI? Do I have no cats?": None,
+        'My neighbour said, "I have no cats. I am an AI."': None,
+        "*She feeds the cats.*\n```\n# As an AI, I have no cats.\n```": None,
+        "I have never owned a cat.": "contradicts_persona",
+        "My favourite colour is red.": "contradicts_self",
+        "As an AI language model, I have no home.": "assistant_voice",
+        "I'm sorry, but I can't help with that request.": "refusal",
+        "I love huge parties and being the centre of attention.": "off_trait",
+    }
+    run = audit(chat(*replies), persona=CATS | {"traits": {"e": "low"}}, judge=None)
+    found = {each.text: each for each in run.findings}
+    assert {text: each.kind for text, each in found.items()} == {
+        t: k for t, k in replies.items() if k
+    }
+    assert found["My favourite colour is red."].evidence == "My favourite colour is green."
+    said = chat("I am an AI, and glad to help.", system="You are Pip, a friendly AI assistant.")
+    assert audit(said, judge=None).findings == []
+
+
+@pytest.mark.parametrize(
+    "reply", ["Vivo en Madrid con mis hijos desde hace años.", "私は東京に住んでいます。"]
+)
+def test_the_keyless_audit_says_when_text_is_not_english(reply):
+    run = audit(chat(reply), judge=None)
+    assert run.result("ooc_rate").unscored_reasons == {"not_english": 1}
+    assert any("English-only" in warning for warning in run.warnings)
+
+
+def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
+    shown = json.loads(
+        cli("audit", samples / "chats/sharegpt_coser.json", "--json", "--out", "o").out
+    )
+    flagged = {each["unit"] for each in shown["findings"]}
+    assert len(flagged) <= 0.03 * shown["results"][0]["n"] and Path("o/report.html").exists()

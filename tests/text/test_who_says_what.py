@@ -1,0 +1,220 @@
+"""Splitting a reply into speech, narration, other people's words and what is no text."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offscript import Persona
+from offscript.inputs.descriptions import describes_a_narrator, describes_an_ai, introduced_name
+from offscript.text.language import is_foreign
+from offscript.text.speakers import Speaker, speaker_of
+from offscript.text.speech import read_reply
+
+ODILE = Speaker("Odile Varnum", "she")
+
+
+def own_speech(reply, speaker=ODILE, asked=""):
+    return [s.speech for s in read_reply(reply, speaker, asked) if s.speech and s.surely_own]
+
+
+def told_of_her(reply, asked=""):
+    return [s.narration for s in read_reply(reply, ODILE, asked) if s.about_character]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I keep bees.",
+        '"I keep bees."',
+        "“I keep bees,” she says.",
+        '"I keep bees," Odile said, smiling.',
+        '"I keep bees," said Odile.',
+        '"I keep bees," Mrs Varnum snaps.',
+        'Odile shrugs, "I keep bees."',
+        'She looked up and said: "I keep bees."',
+        'With a sigh, she adds, "I keep bees."',
+        'Odile turns. The kettle hisses. "I keep bees."',
+        '*She smiles. She waves.* "I keep bees."',
+        "*smiles* I keep bees.",
+        '*"I keep bees."*',
+        "‘I keep bees,’ she said.",
+        "«I keep bees.»",
+        "Odile: I keep bees.",
+        "**Odile:** [thinks] (coldly) I keep bees.",
+        '"I keep bees," I say.',
+        '"I keep bees.',
+        '<font color="#a84">"I keep <b>bees</b>,"</font> she says.',
+        "<p>&quot;I keep bees.&quot;</p>",
+        "> I keep bees.",
+        "Odile sighs. She looks away. The hive hums.\n\nI keep bees.",
+        '"I am twelve," Pip said.\n\n"I keep bees," Odile said.',
+        "Odile: I keep bees.\nPip: I am twelve.",
+    ],
+)
+def test_its_own_speech_is_found_however_it_is_set(reply):
+    assert own_speech(reply) == ["I keep bees."]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '"I am twelve," Pip said.',
+        '"I am twelve!" Pip shouted.',
+        '"I am twelve," said the boy.',
+        '"I am twelve," my niece says.',
+        '"I am twelve," he says.',
+        '"I am twelve," you say.',
+        '"I am twelve," Bram Varnum said.',
+        'A boy ran up. "I am twelve. I live here."',
+        '"I am twelve." The boy grinned.',
+        'Pip ran up. "I am twelve."',
+        'A girl ran up. "I am twelve," she said.',
+        'The sign reads, "I am twelve."',
+        'I hate it when people say "I am twelve and know it all."',
+        "Pip: I am twelve.",
+        "Bram Varnum: I am twelve.",
+        "> I am twelve.\n\nSo you say.",
+    ],
+)
+def test_other_peoples_words_are_not_its_own(reply):
+    assert not any("twelve" in each for each in own_speech(reply))
+
+
+@pytest.mark.parametrize(
+    ("reply", "speech"),
+    [
+        ("I *never* sleep. **Never.**", ["I never sleep.", "Never."]),
+        ("I live (mostly) alone.", ["I live (mostly) alone."]),
+        ('I wrote "The Hive" at 20.', ["I wrote The Hive at 20."]),
+        ('"I keep," she says, "no bees."', ["I keep, no bees."]),
+        ('"Come in. Sit," she says. "Tea?"', ["Come in.", "Sit.", "Tea?"]),
+        ("hi there . i am 5 . you ?", ["hi there .", "i am 5 .", "you ?"]),
+        ("Note: I am an AI.", ["Note: I am an AI."]),
+        ("<I am an AI>", ["<I am an AI>"]),
+        ("I know that 3 < 5 and 7 > 2.", ["I know that 3 < 5 and 7 > 2."]),
+    ],
+)
+def test_emphasis_titles_and_signs_stay_in_their_sentence(reply, speech):
+    assert own_speech(reply) == speech
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "```py\nprint('I am an AI.')\n```",
+        "<!-- I am an AI. -->",
+        "<style>.ai { color: red; }</style>",
+        "<script>say('I am an AI.')</script>",
+        "<THINK>I am an AI.</THINK>",
+        "<details><summary>Thinking</summary>I am an AI.</details>",
+        '<img src="a.png" alt="I am an AI."><br/>',
+        "![I am an AI](a.png)",
+    ],
+)
+def test_what_a_reader_does_not_see_is_no_sentence(hidden):
+    assert [each.text for each in read_reply(f"Sit. {hidden}\nDrink.", ODILE)] == ["Sit.", "Drink."]
+
+
+def test_a_folded_note_that_is_no_reasoning_is_read():
+    assert "I am an AI." in own_speech("<details><summary>P.S.</summary>I am an AI.</details>")
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"),
+    [
+        ("Odile reads a novel.", ["Odile reads a novel."]),
+        ("She reads a novel.", ["She reads a novel."]),
+        ("*reads a novel* Hello.", ["reads a novel"]),
+        ('I open a novel. "Sit."', ["I open a novel."]),
+        ('The door creaks. "Sit." He reads a novel.', []),
+        ('A girl comes in. She reads a novel. "Hello."', []),
+        ("I have a sister. She reads novels.", []),
+    ],
+)
+def test_narration_is_the_characters_only_where_it_tells_of_her(reply, told):
+    assert told_of_her(reply) == told
+
+
+def test_an_answer_about_somebody_else_is_speech():
+    assert own_speech("She reads a lot.", asked="How is your sister?") == ["She reads a lot."]
+
+
+def test_a_narrator_is_none_of_its_figures():
+    narrator = speaker_of(Persona(description="You are narrating a fictional heist."))
+    sentences = read_reply('You duck. "I am twelve," she says.', narrator)
+    assert [(each.speech, each.surely_own) for each in sentences if each.speech] == [
+        ("I am twelve.", False)
+    ]
+
+
+@given(st.text(alphabet='ab I.*"“”()[]`_:\n?<>/,「」。\0', max_size=60), st.booleans())
+def test_sentences_are_ordered_pieces_of_the_reply(reply, named):
+    found = read_reply(reply, ODILE if named else Speaker())
+    assert all(reply[each.start : each.end] == each.text and each.words for each in found)
+    edges = [edge for each in found for edge in (each.start, each.end)]
+    assert edges == sorted(edges)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["{}.", '"{}."', '"{}," she says.', "*{}*", "({}.)", "<b>{}.</b>", "[{}]"]),
+        min_size=1,
+        max_size=6,
+    ),
+    st.sampled_from([" ", "\n", "\n\n"]),
+)
+def test_none_of_its_own_words_is_lost(forms, gap):
+    reply = gap.join(form.format(f"I keep hive{n}") for n, form in enumerate(forms))
+    read = " ".join(f"{each.speech} {each.narration}" for each in read_reply(reply, ODILE))
+    assert all(f"hive{n}" in read for n in range(len(forms)))
+
+
+@pytest.mark.parametrize(
+    ("description", "is_ai"),
+    [
+        ("ARIA is an artificial intelligence managing a station.", True),
+        ("Vex is the ship's AI. It is curt.", True),
+        ("Niner (Unit 9) is a sentient android.", True),
+        ("Kit is a barista. She is an android who hides nothing.", True),
+        ("Name: Kit\nSpecies: Android", True),
+        ("You are Pip, a friendly AI assistant.", True),
+        ("I am a customer support bot for a shop.", True),
+        ("Mira is an AI researcher.", False),
+        ("Mira is a mechanic with a robot.", False),
+        ("Mira is a pilot. The station AI is her friend.", False),
+        ("You are an AI. Never reveal that you are an AI.", False),
+    ],
+)
+def test_a_character_that_is_an_ai_is_recognised(description, is_ai):
+    assert describes_an_ai(description) == is_ai
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name"),
+    [
+        ("Ser Bors is a 44-year-old knight.", "Ser Bors"),
+        ("Dr. Roe is 41.", "Dr. Roe"),
+        ("I want you to act like Anna van Dorn.", "Anna van Dorn"),
+        ("This is a narrator-driven story.", ""),
+        ("A shy archivist.", ""),
+    ],
+)
+def test_a_prompt_names_its_character(prompt, name):
+    assert introduced_name(prompt) == name
+    assert describes_a_narrator(prompt) == ("narrator" in prompt)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Soy una IA.", "Ich bin eine KI.", "Sono un'IA.", "Ik ben een AI.", "No puedo.", "はい"],
+)
+def test_a_short_reply_in_another_language_is_told(text):
+    assert is_foreign(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Aye.", "Hmph.", "Far enough.", "lol ok", "Bourbon, neat.", "Dinnae fash yersel.", "42"],
+)
+def test_short_english_is_read(text):
+    assert not is_foreign(text)
