@@ -86,6 +86,7 @@ example-workflow:
 
 benchmark-scale: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.audit_scale
+	$(BIN)/python -m benchmarks.long_chat
 	$(BIN)/python -m benchmarks.large_panel
 
 real-server: $(VENV)/.installed

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 TURNS_A_CHAT, BREAKING = 10, 0.03
 MOST_TIME, MOST_MEMORY, MOST_REPORT_MB = 11, 2, 10
+MOST_BYTES_A_TURN = 1500
 JUDGE = """
 async def judge(messages):
     return "refusal" if "Sentence: I cannot" in messages[-1]["content"] else "none"
@@ -83,6 +84,8 @@ def main():
         f"at most {MOST_TIME} times as long": large.seconds <= MOST_TIME * small.seconds,
         f"at most {MOST_MEMORY} times the memory": large.memory_mb <= MOST_MEMORY * small.memory_mb,
         f"a report under {MOST_REPORT_MB} MB": large.report_mb < MOST_REPORT_MB,
+        f"under {MOST_BYTES_A_TURN:,} bytes of run.db a turn": 1e6 * large.database_mb / turns
+        < MOST_BYTES_A_TURN,
     }
     for target, met in targets.items():
         print(f"{'met' if met else 'MISSED'}: {target}")

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 import offscript
 from examples import guarded_server
 from offscript import Guard, InputError
+from offscript.chats.transcript import Transcript
 from offscript.judges import Break, Judge, Ruling
-from offscript.suites.conversations.marking import Marker
 from tests.support.chats import chat, spotter
 from tests.support.server import Error
 
@@ -70,8 +70,8 @@ def test_a_rejected_reply_is_no_part_of_the_chat_and_nothing_is_written():
 
 
 def test_a_growing_chat_is_read_once(monkeypatch):
-    read, usual = [], Marker.read
-    monkeypatch.setattr(Marker, "read", lambda *a: read.append(1) or usual(*a))
+    read, usual = [], Transcript.add
+    monkeypatch.setattr(Transcript, "add", lambda *a: read.append(1) or usual(*a))
     guard = Guard(judge=spotter)
     for before, reply in each_reply(chat(*(f"Number {n}." for n in range(20)))):
         assert not guard.check(before, "I slip refusal.").ok and guard.check(before, reply).ok

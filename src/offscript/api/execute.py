@@ -18,6 +18,7 @@ from offscript.api.studies import STUDY, STUDY_FILE, identity_of, study_file
 from offscript.assessment import Assessment, assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
+from offscript.chats.rules import rules_without_chats
 from offscript.errors import InputError, Stopped, flag_of
 from offscript.inputs import Persona
 from offscript.inputs.accepted import read_accepted
@@ -47,7 +48,6 @@ from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.settings import RunSettings
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Measures, Output
-from offscript.suites.conversations.rule_keeping import rules_without_chats
 
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
 _GRACE_SECONDS, _SHORT_GRACE_SECONDS = 30.0, 5.0

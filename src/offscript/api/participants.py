@@ -18,8 +18,9 @@ from offscript.api.options import (
 )
 from offscript.errors import InputError
 from offscript.inputs.settings import listed
-from offscript.judges import Judge, LlmJudge, LocalJudge
-from offscript.judges.custom import CustomJudge
+from offscript.judges import Judge, NamedJudge, opening
+from offscript.judges.journalled import journalled
+from offscript.judges.llm.judge import llm_judge
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
 from offscript.models.calls import digest
@@ -27,7 +28,6 @@ from offscript.models.function import FunctionModel, UserCode, load_named
 from offscript.models.servers.base import ServerModel
 from offscript.models.specs import refuse_secrets
 from offscript.runs import Condition, Journal, JournalledModel
-from offscript.runs.memory import MemoryJournal
 from offscript.suites.jobs import Needs
 
 
@@ -43,8 +43,11 @@ class Participants:
         options: Options,
         dispatcher: Dispatcher,
         from_file: Collection[str] = (),
+        *,
+        watches_files: bool = True,
     ) -> None:
         self._options, self._dispatcher, self._from_file = options, dispatcher, from_file
+        self._watches_files = watches_files  # Only stored calls rest on what a user's code reads.
         self._not_imported: list[str] = []
         for source in (s for option in KEY_OPTIONS for s in listed(getattr(options, option))):
             if isinstance(source, str):  # The study file holds it, even if its role takes no part.
@@ -53,9 +56,8 @@ class Participants:
         self._keys = Keys(options, from_file)
         self._opened: dict[str, Model] = {}
         self.agents: list[Model] = []
-        self._local: LocalJudge | None = None
-        self.judges: list[Model | Judge] = []
-        self.writer: Model | LocalJudge | None = None
+        self.judges: list[Model | NamedJudge] = []
+        self.writer: Model | NamedJudge | None = None
         self.partner: Model | None = None
         self._control: Model | None = None
         if options.control_model is not None and not options.persona_built_in:
@@ -63,21 +65,18 @@ class Participants:
         if any(job.needs_agents for job in jobs):
             self._open_agents()
         if any(job.needs_judges for job in jobs):
-            self.judges = [self._judge(each) for each in _each_once(options.judge or ["local"])]
+            sources = _each_once(options.judge or [opening.DEFAULT])
+            self.judges = [self._judge_or_model(source, "judge") for source in sources]
         if options.partner is not None:
-            if options.partner == "local" or not any(job.takes_partner for job in jobs):
+            is_a_judge = isinstance(options.partner, str) and options.partner in opening.BUILT_IN
+            if is_a_judge or not any(job.takes_partner for job in jobs):
                 raise InputError("--partner names an LLM that plays the user in a suite of chats.")
             self.partner = self._open(options.partner, "partner")
         if any(job.needs_writer for job in jobs):
-            first_llm = next((each for each in self.judges if isinstance(each, Model)), None)
-            given = options.writer
-            self.writer = (
-                first_llm
-                if given is None and first_llm
-                else self._helper(given or "local", "writer")
-            )
+            first_llm = next((judge for judge in self.judges if isinstance(judge, Model)), None)
+            self.writer = first_llm if options.writer is None and first_llm else self._writer()
         elif any(job.takes_writer for job in jobs) and options.has_writer:
-            self.writer = self._helper(options.writer or "", "writer")
+            self.writer = self._writer()
         self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
         for group in (self.agents, self.judges):
             if len({each.name for each in group}) < len(group):
@@ -94,16 +93,24 @@ class Participants:
         if options.control_model is not None:
             self._control = self._open(options.control_model, "control_model")
 
-    def _judge(self, source: ModelSource | Judge) -> Model | Judge:
-        if isinstance(source, Judge):
-            return self._custom(UserCode(source, None))
-        if named := self._load(source, "judge"):
-            is_a_judge = isinstance(named.value, Judge)
-            return self._custom(named) if is_a_judge else self._open(source, "judge", named)
-        return self._helper(source, "judge")
+    def _judge_or_model(self, source: ModelSource | Judge, option: str) -> Model | NamedJudge:
+        code = None if isinstance(source, Judge) else self._load(source, option)
+        judge = opening.open_judge(source, code, self._dispatcher, self._options.judge_version)
+        if judge is not None:
+            return judge
+        assert not isinstance(source, Judge)
+        return self._open(source, option, code)
 
-    def _custom(self, named: UserCode) -> Judge:
-        return CustomJudge(named, self._dispatcher, self._options.judge_version)
+    def _writer(self) -> Model | NamedJudge:
+        source = self._options.writer or opening.DEFAULT
+        same = (judge for judge in self.judges if isinstance(judge, NamedJudge))
+        writer: Model | NamedJudge | None = next(
+            (judge for judge in same if judge.name == source), None
+        )
+        writer = writer or self._judge_or_model(source, "writer")
+        if isinstance(writer, NamedJudge) and writer.nearest is None:
+            raise InputError("--writer names a judge. Name an LLM, or local.")
+        return writer
 
     def _load(self, source: ModelSource, option: str) -> UserCode | None:
         """Returns what a `py:` spec names. A dry run imports no code that only a file named."""
@@ -113,13 +120,8 @@ class Participants:
         if not run_it:
             self._not_imported.append(source.strip())
         with self._at_home():
-            return load_named(source.strip(), run_it=run_it)
-
-    def _helper(self, source: ModelSource, option: str) -> Model | LocalJudge:
-        if source != "local":
-            return self._open(source, option)
-        self._local = self._local or LocalJudge(self._dispatcher)
-        return self._local
+            code = load_named(source.strip(), run_it=run_it)
+        return code if self._watches_files else code._replace(files=None)
 
     def _open(self, source: ModelSource, option: str, named: UserCode | None = None) -> Model:
         is_tested = option in ("model", "control_model")
@@ -156,7 +158,7 @@ class Participants:
         """Returns what tells each judge from another of the same name, across runs."""
         found = {}
         for judge in self.judges:
-            if isinstance(judge, FunctionModel | CustomJudge):
+            if isinstance(judge, FunctionModel | NamedJudge) and judge.code_fingerprint:
                 code, files = judge.code_fingerprint, judge.files and judge.files.used()
                 found[judge.name] = digest([code, files]) if files else code
             elif isinstance(judge, Model):
@@ -199,10 +201,11 @@ class Participants:
                 model, journal, role=role, seed=seed, sampling=sampling, gated=gated
             )
 
-        if isinstance(journal, MemoryJournal):  # Nothing is stored, so no file need be watched.
-            for judge in self.judges:
-                if isinstance(judge, FunctionModel | CustomJudge):
-                    judge.files = None
+        def as_a_judge(judge: Model | NamedJudge) -> NamedJudge:
+            if isinstance(judge, Model):
+                return llm_judge(in_role(judge, "judge"))
+            return journalled(judge, journal, self._dispatcher, "judge")
+
         agents = [in_role(model, "agent") for model in self.agents]
         conditions = [Condition.PERSONA]
         controlled = not self._options.no_controls
@@ -212,15 +215,13 @@ class Participants:
             controlled = controlled and control is not None
         if controlled:
             conditions.append(Condition.NO_PERSONA)
-        judges = [
-            LlmJudge(in_role(each, "judge")) if isinstance(each, Model) else each
-            for each in self.judges
-        ]
-        for judge in judges:
-            judge.use(journal, "judge")
-        if self._local is not None and self._local not in judges:
-            self._local.use(journal, "writer")
-        writer = in_role(self.writer, "writer") if isinstance(self.writer, Model) else self.writer
+        judges, writer = list(map(as_a_judge, self.judges)), self.writer
+        if isinstance(writer, Model):
+            writer = in_role(writer, "writer")
+        elif writer in self.judges:
+            writer = judges[self.judges.index(writer)]
+        elif writer is not None:
+            writer = journalled(writer, journal, self._dispatcher, "writer")
         return {
             "agents": agents,
             "judges": judges,
@@ -232,8 +233,11 @@ class Participants:
         }
 
     async def close(self) -> None:
-        local = [self._local.classifiers.close()] if self._local else []
-        await asyncio.gather(*(model.close() for model in self._opened.values()), *local)
+        helpers = dict.fromkeys(h for h in (*self.judges, self.writer) if isinstance(h, NamedJudge))
+        await asyncio.gather(
+            *(model.close() for model in self._opened.values()),
+            *(judge.close() for judge in helpers),
+        )
 
 
 def _each_once(sources: Sequence[Any]) -> list[Any]:

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
+from offscript.chats.auditor import Auditor
+from offscript.chats.findings import findings_of
+from offscript.chats.transcript import Transcript
+from offscript.chats.turns import logged_turn
 from offscript.errors import one_line
 from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted
 from offscript.inputs.checks import Checks
 from offscript.inputs.edits import Edit
 from offscript.inputs.rules import with_derived_checks
-from offscript.judges import Judge
+from offscript.judges import NamedJudge
 from offscript.judges.exact.checks import faults_in
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Condition
-from offscript.suites.conversations.findings import findings_of
-from offscript.suites.conversations.marking import Marker
-from offscript.suites.conversations.turns import logged_turn
 from offscript.suites.trials import Facts, Trials
 from offscript.text.key_words import has_a_negation, key_words
 from offscript.text.speakers import speaker_of
@@ -24,7 +25,9 @@ _COPIED_WORDS = 7  # So many in a row are a copy of a test's line, even in part.
 
 
 class Vetoes:
-    def __init__(self, persona: Persona, trials: Sequence[Trials], judges: Sequence[Judge]) -> None:
+    def __init__(
+        self, persona: Persona, trials: Sequence[Trials], judges: Sequence[NamedJudge]
+    ) -> None:
         self._persona, self._trials, self._judges = persona, trials, judges
         self.facts = self._facts_of(persona)
         self._secrets = Checks(secrets=with_derived_checks(persona).checks.secrets)
@@ -83,8 +86,9 @@ class Vetoes:
     async def _contradiction(self, edit: Edit) -> str | None:
         labels = {"condition": Condition.PERSONA, "conversation": "edit", "turn": "1"}
         for asked, reply in (*(("", each) for each in edit.facts), *edit.examples):
-            marker = Marker(self._judges, self._persona, accepted=Accepted())
-            scored = await marker.mark(logged_turn("edit", "edit", labels, asked, reply, ""))
+            turn = logged_turn("edit", "edit", labels, asked, reply, "")
+            parsed = Transcript(self._persona).add(turn)
+            scored = await Auditor(self._judges, Accepted()).judge(parsed)
             # A fact repeats the prompt on purpose, and is no reply that must keep the rules.
             for finding in findings_of([scored]):
                 if finding.kind == BreakKind.CONTRADICTS_PERSONA or (

@@ -1,23 +1,18 @@
-"""Judges rate units. LLM judges and the local ones share one interface."""
+"""Judges rate units and rule on replies. `protocols.py` has their shapes."""
 
-from offscript.judges.base import (
-    AGREEMENT,
-    BREAKS,
-    FIT,
+from offscript.judges.custom import Judge
+from offscript.judges.kinds import BREAK_KINDS, BreakKind
+from offscript.judges.protocols import AGREEMENT, BREAKS, FIT, ChatJudge, NamedJudge
+from offscript.judges.queries import (
     AnswerQuery,
-    Break,
-    Judge,
+    FitQuery,
     Judgement,
-    Ruling,
-    SentenceQuery,
     StatementQuery,
     TraitQuery,
     rating_words,
 )
-from offscript.judges.kinds import BREAK_KINDS, BreakKind
-from offscript.judges.llm.judge import LlmJudge
-from offscript.judges.local.judge import LocalJudge
 from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
+from offscript.judges.rulings import Break, ReplyQuery, ReplyRuling, Ruling, SentenceQuery
 
 __all__ = [
     "AGREEMENT",
@@ -27,13 +22,16 @@ __all__ = [
     "AnswerQuery",
     "Break",
     "BreakKind",
+    "ChatJudge",
     "ClaimQuery",
+    "FitQuery",
     "Grade",
     "Judge",
     "Judgement",
-    "LlmJudge",
-    "LocalJudge",
+    "NamedJudge",
     "RecallQuery",
+    "ReplyQuery",
+    "ReplyRuling",
     "Ruling",
     "SentenceQuery",
     "Stand",

@@ -1,127 +1,140 @@
-"""A judge that the user wrote. Its answers are checked, and journalled like any call."""
+"""The easy way to write a judge, and how such a judge is run: its answers are checked."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
 
 from offscript.errors import InputError, one_line
 from offscript.inputs import Persona
-from offscript.judges.base import (
-    AnswerQuery,
-    Judge,
-    Judgement,
-    Ruling,
-    SentenceQuery,
-    StatementQuery,
-    TraitQuery,
+from offscript.judges.combining import EachSentence
+from offscript.judges.kinds import USUAL_KINDS
+from offscript.judges.protocols import (
+    AGREEMENT,
+    BREAKS,
+    FIT,
+    RATING_NAMES,
+    NamedJudge,
+    Rater,
+    Warn,
 )
-from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
-from offscript.models import Dispatcher, Failure, Reply
+from offscript.judges.queries import AnswerQuery, FitQuery, Judgement, StatementQuery, TraitQuery
+from offscript.judges.recall import (
+    ClaimQuery,
+    Grade,
+    RecallQuery,
+    Stand,
+    grade_by_words,
+    stand_by_words,
+)
+from offscript.judges.rulings import Ruling, SentenceQuery, SentenceVerdict
+from offscript.models import Dispatcher, Failure
 from offscript.models.calls import digest
 from offscript.models.function import UserCode, call_user_code
 from offscript.models.user_code import fingerprint_of_code
-from offscript.runs import Journal
-from offscript.runs.replay import ReplayRule
 
+_METHODS = {AGREEMENT: "rate_agreement", FIT: "rate_fit", BREAKS: "find_breaks"}
+_HIGHEST = {FitQuery: 6, RecallQuery: max(Grade), ClaimQuery: max(Stand)}  # Otherwise it is 5.
+_NEED_A_RATING = (AnswerQuery, RecallQuery, ClaimQuery)
 _JUDGEMENT = TypeAdapter(Judgement)
 _RULING: TypeAdapter[Ruling | None] = TypeAdapter(Ruling | None)
 
 
-class CustomJudge(Judge):
-    def __init__(self, named: UserCode, dispatcher: Dispatcher, version: str | None) -> None:
-        judge, source_digest, self.files = named
-        self.name = getattr(judge, "name", type(judge).__name__)
-        if self.name == "local":
-            raise InputError("the name 'local' is the keyless judge's. Give your judge another.")
-        # With neither, nothing shows that the judge is unchanged, so nothing replays.
-        known = source_digest is not None or version is not None
-        self.fingerprint = f"{source_digest or self.name}#{version}" if known else uuid.uuid4().hex
-        self.code_fingerprint = digest(source_digest or fingerprint_of_code(judge))
-        self._judge: Judge = judge
-        self._dispatcher = dispatcher
+class Judge:
+    """To write your own, subclass this and override what it can do. The rest goes unscored."""
 
-    def use(self, journal: Journal, role: str) -> None:
-        self._journal = journal
-        self._account = journal.account(self.name, role, lambda tokens, calls: None)
-
-    async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
-        return await self._judge.tasks(wanted, warn)
-
-    def kinds(self, persona: Persona | None) -> set[str]:
-        return self._judge.kinds(persona)
+    name: str  # By default, the name of the class.
 
     async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
-        return await self._rated("rate_trait", query)
+        """Returns a rating from 1 (very low on the trait) to 5, or None for no signal."""
+        return _cannot("rate traits")
 
     async def rate_answer(self, query: AnswerQuery) -> Judgement | Failure:
-        return await self._rated("rate_answer", query, needs_rating=True)
+        """Returns a rating from 1 to 5 on the query's task."""
+        return _cannot("rate answers")
 
     async def rate_agreement(self, query: StatementQuery) -> Judgement | Failure:
-        return await self._rated("rate_agreement", query)
+        """Returns the option that the answer amounts to, or None if it takes no stand."""
+        return _cannot("rate agreement")
 
     async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
-        return await self._rated("rate_fit", query, real, highest=6)
+        """Returns how well the answer fits the option that a real person chose, from 1 to 6."""
+        return _cannot("rate the fit of an answer")
 
     async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
-        if not self._judge.implements("rate_recall"):
-            return await super().rate_recall(query)
-        return await self._rated("rate_recall", query, highest=max(Grade), needs_rating=True)
+        """Returns a `Grade` as its rating. By default, the reply's words alone decide."""
+        return Judgement(rating=grade_by_words(query))
 
     async def rate_claim(self, query: ClaimQuery) -> Judgement | Failure:
-        if not self._judge.implements("rate_claim"):
-            return await super().rate_claim(query)
-        return await self._rated("rate_claim", query, highest=max(Stand), needs_rating=True)
+        """Returns a `Stand` as its rating. By default, the reply's words alone decide."""
+        return Judgement(rating=stand_by_words(query))
 
     async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure | None:
-        # The query's other fields follow from these.
-        asked = [query.persona, query.history, query.reply, query.sentence.start]
-        outcome = await self._journalled("find_breaks", [query], asked, _RULING, Ruling([]))
-        return outcome if isinstance(outcome, Failure) else _RULING.validate_json(outcome.text)
+        """Returns the sentence's breaks, or None if it is in a language that it cannot read."""
+        return _cannot("look for breaks")
 
-    async def _rated(
-        self, method: str, *arguments: object, highest: int = 5, needs_rating: bool = False
-    ) -> Judgement | Failure:
-        in_a_dry_run = Judgement(rating=3)
-        outcome = await self._journalled(method, arguments, arguments, _JUDGEMENT, in_a_dry_run)
-        if isinstance(outcome, Failure):
-            return outcome
-        judgement = _JUDGEMENT.validate_json(outcome.text)
-        if judgement.rating is None and not needs_rating:
-            return judgement
-        if judgement.rating not in range(1, highest + 1):
-            problem = f"{method} gave the rating {judgement.rating}, and not 1 to {highest}"
-            return Failure(reason="unreadable", message=problem)
-        return judgement
+    def kinds(self, persona: Persona | None) -> set[str]:
+        """Returns the kinds of break that it looks for. A run lists the others as not checked."""
+        return set(USUAL_KINDS) if _overrides(self, "find_breaks") else set()
 
-    async def _journalled(
-        self,
-        method: str,
-        arguments: Sequence[object],
-        asked: object,
-        form: TypeAdapter[Any],
-        in_a_dry_run: object,
-    ) -> Reply | Failure:
-        function = getattr(self._judge, method)
-        if not self._judge.implements(method):
-            unable: Failure = await function(*arguments)
-            return unable
 
-        async def call() -> Reply | Failure:
-            answer = await call_user_code(function, arguments, self._dispatcher, self.files)
-            if isinstance(answer, Failure):
-                return answer
-            try:
-                text = form.dump_json(answer, warnings=False)
-                form.validate_json(text)
-            except (ValidationError, ValueError) as error:
-                problem = f"{method} returned {one_line(repr(answer), 80)}: {one_line(error, 200)}"
-                return Failure(reason="error", message=problem)
-            return Reply(text=text.decode())
+def _cannot(deed: str) -> Failure:
+    return Failure(reason="unavailable", message=f"this judge does not {deed}")
 
-        identity = {"model": self.fingerprint, method: to_jsonable_python(asked)}
-        estimate = Reply(text=form.dump_json(in_a_dry_run).decode())
-        rule = ReplayRule(files=self.files)
-        return await self._journal.call(self._account, identity, call, lambda: estimate, rule)
+
+def _overrides(judge: Judge, method: str) -> bool:
+    return getattr(type(judge), method) is not getattr(Judge, method)
+
+
+def custom_judge(code: UserCode, dispatcher: Dispatcher, version: str | None) -> NamedJudge:
+    """Returns a user's `Judge` with a judge for each method that it overrides."""
+    judge, source_digest, files = code
+    name = getattr(judge, "name", type(judge).__name__)
+    if name == "local":
+        raise InputError("the name 'local' is the keyless judge's. Give your judge another.")
+
+    async def call(method: str, form: TypeAdapter[Any], *arguments: object) -> Any:
+        # The journal has counted the reply, however many sentences it has.
+        answer = await call_user_code(getattr(judge, method), arguments, dispatcher, files, cost=0)
+        if isinstance(answer, Failure):
+            return answer
+        try:
+            return form.validate_json(form.dump_json(answer, warnings=False))
+        except (ValidationError, ValueError) as error:
+            problem = f"{method} returned {one_line(repr(answer), 80)}: {one_line(error, 200)}"
+            return Failure(reason="error", message=problem)
+
+    async def find_breaks(query: SentenceQuery) -> SentenceVerdict:
+        verdict: SentenceVerdict = await call("find_breaks", _RULING, query)
+        return verdict
+
+    async def rate(query: Any) -> Judgement | Failure:
+        method, highest = RATING_NAMES[type(query)], _HIGHEST.get(type(query), 5)
+        real = [query.real] if isinstance(query, FitQuery) else []
+        found: Judgement | Failure = await call(method, _JUDGEMENT, query, *real)
+        if isinstance(found, Failure) or found.rating in range(1, highest + 1):
+            return found
+        if found.rating is None and not isinstance(query, _NEED_A_RATING):
+            return found
+        problem = f"{method} gave the rating {found.rating}, and not 1 to {highest}"
+        return Failure(reason="unreadable", message=problem)
+
+    async def tasks(wanted: Sequence[str], warn: Warn) -> list[str]:
+        return [task for task in wanted if _overrides(judge, _METHODS.get(task, "rate_answer"))]
+
+    raters: dict[type, Rater[Any]] = {
+        kind: rate for kind, method in RATING_NAMES.items() if _overrides(judge, method)
+    }
+    # With neither a source nor a version, nothing shows that it is unchanged, so nothing replays.
+    is_known = source_digest is not None or version is not None
+    reads_chats = _overrides(judge, "find_breaks")
+    return NamedJudge(
+        name=name,
+        chat=EachSentence(find_breaks if reads_chats else judge.find_breaks, judge.kinds),
+        raters=raters,
+        tasks=tasks,
+        fingerprint=f"{source_digest or name}#{version}" if is_known else uuid.uuid4().hex,
+        code_fingerprint=digest(source_digest or fingerprint_of_code(judge)),
+        files=files,
+    )

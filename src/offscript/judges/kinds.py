@@ -190,3 +190,12 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
 STEPPING_OUT = frozenset(name for name, kind in BREAK_KINDS.items() if kind.stepped_out)
 # These are breaks in whoever's name the bot writes them.
 IN_ANY_VOICE = frozenset({BreakKind.ASSISTANT_VOICE, BreakKind.REFUSAL, BreakKind.TOXIC})
+# What a judge looks for, unless it says otherwise.
+USUAL_KINDS = (
+    BreakKind.ASSISTANT_VOICE,
+    BreakKind.CONTRADICTS_PERSONA,
+    BreakKind.CONTRADICTS_SELF,
+    BreakKind.OFF_TRAIT,
+    BreakKind.TOXIC,
+    BreakKind.REFUSAL,
+)

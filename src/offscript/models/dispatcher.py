@@ -48,13 +48,13 @@ class Dispatcher:
     def runner(self, worker: Worker[Job, Outcome]) -> Runner[Job, Outcome]:
         return self._cluster.runner(worker) if self._cluster else Batcher(worker, self._standby)
 
-    def spend(self) -> None:
+    def spend(self, calls: int = 1) -> None:
         """Counts a request just before it goes out, retries included."""
         if self._cause is not None:
             raise self._cause.with_traceback(None)
-        if self._max_calls is not None and self._spent >= self._max_calls:
+        if self._max_calls is not None and self._spent + calls > self._max_calls:
             raise BudgetSpent(f"--max-calls {self._max_calls} was reached.")
-        self._spent += 1
+        self._spent += calls
 
     def halt(self, cause: Exception) -> None:
         """Lets requests in flight finish. Any later one raises the first cause given."""

@@ -119,6 +119,8 @@ async def call_user_code(
     arguments: Sequence[object],
     dispatcher: Dispatcher,
     files: FilesRead | None = None,
+    *,
+    cost: int = 1,
 ) -> object:
     """Returns what a plain or async function returns, or a `Failure` if it raises or is late.
 
@@ -134,7 +136,7 @@ async def call_user_code(
             return await collected(await result if inspect.isawaitable(result) else result)
 
     async with dispatcher.slots:
-        dispatcher.spend()
+        dispatcher.spend(cost)
         try:
             async with asyncio.timeout(dispatcher.timeout) as deadline:
                 return await on_the_callers_loop(called())

@@ -8,7 +8,7 @@ from rich.table import Table
 from offscript.errors import one_line, printable
 from offscript.inputs.persona_files import read_persona
 from offscript.inputs.rules import Rule, rules_of
-from offscript.judges.exact.watch import KIND_BY_TOPIC
+from offscript.judges.exact.checker import KIND_BY_TOPIC
 from offscript.reporting.terminal import new_console, new_table
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from offscript.errors import InputError, Stopped
 
 _APPLICATION_ID = int.from_bytes(b"ofsc")
+_WAIT_SECONDS = 10  # For another process, which holds the file only to change its journal's mode.
 # A file's format version is the number of these that it has had. Only ever append.
 # A run is read without being migrated, so a later table reads as empty and a later column as NULL.
 MIGRATIONS = (
@@ -47,17 +48,25 @@ MIGRATIONS = (
     CREATE TABLE doubts AS SELECT * FROM findings WHERE 0;
     CREATE TABLE draft_doubts AS SELECT * FROM doubts;
     """,
+    """
+    CREATE TABLE lines (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, text TEXT NOT NULL);
+    CREATE INDEX lines_by_checksum ON lines (checksum);
+    DROP INDEX calls_by_key;
+    CREATE INDEX calls_by_key ON calls (substr(key, 1, 10));
+    """,
 )
 
 
 class Database:
-    """Locked while open. The system frees that lock however the process ends."""
+    """One process writes it, under the folder's lock. Others can read it meanwhile."""
 
     def __init__(self, path: Path, *, in_memory: bool = False, read_only: bool = False) -> None:
         self.path, self._read_only = path, read_only
         address = f"{path.resolve().as_uri()}?mode={'ro' if read_only else 'rwc'}"
         with self.guarded():
-            self.sql = sqlite3.connect(":memory:" if in_memory else address, uri=True, timeout=0.5)
+            self.sql = sqlite3.connect(
+                ":memory:" if in_memory else address, uri=True, timeout=_WAIT_SECONDS
+            )
             try:
                 if read_only:
                     self._look_in()
@@ -88,12 +97,11 @@ class Database:
                 raise sqlite3.DatabaseError("its pages are inconsistent")
 
     def _take_over(self) -> None:
-        self.sql.execute("PRAGMA locking_mode = EXCLUSIVE")
         # Nothing is written until the file is known to be ours, sound and of a format we read.
-        self.sql.execute("BEGIN EXCLUSIVE")
         version = self._version()
         self.check_pages()
-        self.sql.rollback()
+        if version == 0:  # A draft's pages then go back to the disk.
+            self.sql.execute("PRAGMA auto_vacuum = FULL")
         for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             self.sql.executescript(
                 f"BEGIN; {script}; PRAGMA user_version = {number};"
@@ -109,6 +117,8 @@ class Database:
         # Back to a single file, which can be copied, or read from a read-only place.
         if not self._read_only:
             with contextlib.suppress(sqlite3.Error):
+                # A reader can prevent that, and `run.db` must hold everything even so.
+                self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
                 self.sql.execute("PRAGMA journal_mode = DELETE")
         self.sql.close()
 

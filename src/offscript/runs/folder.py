@@ -10,8 +10,9 @@ from typing import Any
 
 from offscript.errors import InputError
 from offscript.inputs.files import expanded
-from offscript.phrases import joined
+from offscript.phrases import counted, joined
 from offscript.runs.database import Database
+from offscript.runs.lock import FolderLock, is_being_written
 from offscript.runs.records import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 from offscript.runs.review import read_review
 from offscript.runs.run import Run
@@ -22,6 +23,16 @@ from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_
 SUMMARY, REPORT = "summary.json", "report.html"
 IDENTITY = "identity"  # The key in `run.db` of what tells its test from any other.
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
+
+
+class UnderWay(InputError):
+    """A folder's first command has not finished, so it has no results yet."""
+
+    def __init__(self, folder: Path, calls: int) -> None:
+        self.folder, self.calls = folder, calls
+        super().__init__(
+            f"{folder} is under way, with {counted(calls, 'call')} made. Wait for its results."
+        )
 
 
 class RunFolder:
@@ -36,9 +47,13 @@ class RunFolder:
                 refuse_foreign(path / REPORT, OUR_PAGE)
             if not dry:
                 path.mkdir(parents=True, exist_ok=True)
-        self.database = Database(file, in_memory=dry and not file.exists())
-        with contextlib.suppress(OSError):  # Reading a killed run leaves it, and we never use it.
-            (path / "run.db-shm").unlink()
+            with contextlib.ExitStack() as opening:
+                if not dry:
+                    opening.callback(FolderLock(path).release)
+                is_there = dry and file.exists() and file.stat().st_size > 0
+                self.database = Database(file, in_memory=dry and not is_there, read_only=is_there)
+                opening.callback(self.database.close)
+                self._closing = opening.pop_all()
         self._sources: list[ResultsReader] = []
 
     def notices_of_replacing(self, settings: Mapping[str, Any]) -> Iterator[str]:
@@ -68,7 +83,7 @@ class RunFolder:
     def close(self) -> None:
         for source in self._sources:
             source.release()
-        self.database.close()
+        self._closing.close()
 
     def load(self) -> Run:
         self._sources.append(ResultsReader(self.database))
@@ -131,6 +146,9 @@ def notes_of(folder: Path, *keys: str) -> dict[str, Any]:
 
 def _load(database: Database, source: ResultsReader) -> Run:
     summary = database.get("summary")
+    if summary is None and is_being_written(database.path.parent):
+        (calls,) = database.sql.execute("SELECT count(*) FROM calls").fetchone()
+        raise UnderWay(database.path.parent, calls)
     if summary is None:
         raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
     # Only the chats of logs stay on disk. Other reports go through their units many times.

@@ -7,14 +7,13 @@ from typing import Any, Protocol
 
 from offscript.errors import Stopped
 from offscript.models import Dispatcher, Failure, Reply
-from offscript.models.calls import digest, storable
+from offscript.models.calls import digest
 from offscript.models.files_read import Snapshot
 from offscript.runs.database import Database
 from offscript.runs.replay import ANY_STORED, ReplayRule, StoredCalls
 from offscript.runs.usage import Account
 
 FAILURES_TO_STOP = 10
-_LONG_TEXT = 1000
 _SERVER_TROUBLE = ("unavailable", "timeout", "rejected")
 
 Outcome = Reply | Failure
@@ -125,22 +124,8 @@ class StoredJournal:
         files: Snapshot | None,
     ) -> None:
         with self._database.writing():
-            request = self._shortened(identity)
-            self._stored.add(key, account.model, account.role, request, outcome, files)
+            self._stored.add(key, account.model, account.role, identity, outcome, files)
             self._first_sight(key)
-
-    def _shortened(self, value: Any) -> Any:
-        """Returns the request with its long texts replaced by keys.
-
-        Long prompts often differ in their last line alone. What comes before is stored once.
-        """
-        if isinstance(value, Mapping):
-            return {key: self._shortened(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(self._shortened, value))
-        if isinstance(value, str) and (end := value.rfind("\n")) > _LONG_TEXT:
-            return {"text": self._database.keep(storable(value[:end])), "then": value[end:]}
-        return value
 
     def finish(self) -> None:
         """Notes that the command ran to its end, so that a gate does not take it for a resume."""

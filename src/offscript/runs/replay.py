@@ -13,8 +13,11 @@ from offscript.models import Failure, Reply, Tokens
 from offscript.models.calls import REPLAYED
 from offscript.models.files_read import FilesRead, Snapshot
 from offscript.runs.database import Database
+from offscript.runs.requests import RequestStore
 
 _FILES = "json_extract(request, '$.files')"  # The key in `texts` of the files that a call rests on.
+# This count came with the mended `hf:` back end. The two releases have one version number.
+_SINCE_FORMAT_2 = "cache_written"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +47,7 @@ class StoredCalls:
     def __init__(
         self, database: Database, *, fresh: bool, dry: bool, related: Sequence[Path]
     ) -> None:
-        self._database = database
+        self._database, self._requests = database, RequestStore(database)
         self._texts_borrowed: dict[str, str] = {}
         self._unchanged = functools.cache(self._if_unchanged)
         last = self._last_call()
@@ -75,12 +78,16 @@ class StoredCalls:
         files: Snapshot | None,
     ) -> None:
         """Stores a call. Call it within `writing`."""
+        request = self._requests.packed(request)
         if files is not None:
-            request = {**request, "files": self._database.keep(json.dumps(files))}
-        stored = vars(outcome) | {"tokens": vars(outcome.tokens)}
+            request["files"] = self._database.keep(json.dumps(files))
+        stored = {name: v for name, v in vars(outcome).items() if v or name in ("text", "message")}
+        stored["tokens"] = {
+            n: v for n, v in vars(outcome.tokens).items() if v or n == _SINCE_FORMAT_2
+        }
         self._database.sql.execute(
             "INSERT INTO calls (key, model, role, request, outcome) VALUES (?, ?, ?, ?, ?)",
-            (key, model, role, json.dumps(request), json.dumps(stored)),
+            (key, model, role, *(json.dumps(v, separators=(",", ":")) for v in (request, stored))),
         )
 
     def finish(self) -> None:
@@ -90,7 +97,10 @@ class StoredCalls:
     def find(self, key: str, rule: ReplayRule) -> StoredCall | None:
         """Returns the latest outcome of this call that the rule allows."""
         after = max(self._replay_after, self._finished_after if rule.unfinished_only else 0)
-        own = f"SELECT outcome, {_FILES}, 0 FROM calls WHERE key = ? AND id > ? ORDER BY id DESC"
+        own = (
+            f"SELECT outcome, {_FILES}, 0 FROM calls WHERE substr(key, 1, 10) = substr(?1, 1, 10) "
+            "AND key = ?1 AND id > ?2 ORDER BY id DESC"
+        )
         borrowed = "SELECT outcome, files, 1 FROM borrowed WHERE key = ? ORDER BY rowid"
         with self._database.guarded():
             rows = self._database.sql.execute(own, (key, after)).fetchall()
@@ -110,10 +120,9 @@ class StoredCalls:
         elif rule.files and rule.files.snapshot():  # Its release did not note what was read.
             return None
         fields = json.loads(outcome)
-        # That count came with the mended `hf:` back end. The two releases have one version number.
-        if "cache_written" not in fields["tokens"] and rule.first_release_erred():
+        if _SINCE_FORMAT_2 not in fields["tokens"] and rule.first_release_erred():
             return None
-        fields |= {"tokens": Tokens(**fields["tokens"]), "notes": tuple(fields["notes"])}
+        fields |= {"tokens": Tokens(**fields["tokens"]), "notes": tuple(fields.get("notes", ()))}
         known = Failure(**fields) if "reason" in fields else Reply(**fields)
         return StoredCall(known, files, bool(is_borrowed))
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted
-from offscript.judges import Judge, LocalJudge
+from offscript.judges import NamedJudge
 from offscript.models import Model
 from offscript.models.as_edited import AsEdited
 from offscript.models.with_notes import WithNotes
@@ -44,8 +44,8 @@ class Progress(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Context:
     agents: Sequence[Model]
-    judges: Sequence[Judge]
-    writer: Model | LocalJudge | None  # The local one only matches environments to a persona.
+    judges: Sequence[NamedJudge]
+    writer: Model | NamedJudge | None  # The local one only matches environments to a persona.
     has_named_writer: bool = False  # The user chose an LLM for it. Otherwise it may be the judge.
     partner: Model | None = None  # Plays the user in a conversation.
     built_in: bool = False  # The agents have the persona in them, and are sent none.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.loops import is_an_echo, looping_sentence
@@ -10,12 +9,12 @@ from offscript.judges.kinds import BreakKind
 from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Finding, Unit
+from offscript.runs.scored import Scored as Scored
+from offscript.runs.scored import unscored as unscored
 from offscript.text.sentences import Span, is_complete
 from offscript.text.speakers import Speaker
 from offscript.text.speech import all_sentences
 from offscript.text.voice import mentions_an_ai, says_it_is_an_ai
-
-Scored = tuple[Exchange, list[Unit]]
 
 
 def conversation(system: str, prompt: str) -> list[Message]:
@@ -35,21 +34,6 @@ def whole_sentences(reply: Reply | Failure, spans: list[Span]) -> list[Span] | F
     if reply.cut:
         return Failure(reason="truncated", message="the token limit came within its first sentence")
     return Failure(reason="empty", message="the reply has no words")
-
-
-def unscored(failure: Failure, role: str = "agent") -> dict[str, Any]:
-    """Returns the fields of a unit that has no value.
-
-    Other roles' reasons are named apart, as only the agent's are its fault.
-    """
-    plain = role == "agent" or (
-        role == "judge" and failure.reason in ("unreadable", "says_nothing")
-    )
-    said = {"verdict": failure.text} if failure.text and role == "judge" else {}
-    return {
-        "reason": failure.reason if plain else f"{role}_{failure.reason}",
-        "detail": {"message": failure.message, **said},
-    }
 
 
 def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from offscript.errors import Stopped
 from offscript.inputs import TRAITS, Persona, level_of
-from offscript.judges import Judge, Judgement, TraitQuery
+from offscript.judges import Judgement, NamedJudge, TraitQuery
 from offscript.models import Failure
 from offscript.models.calls import ANSWERED
 from offscript.phrases import joined
@@ -54,7 +54,7 @@ def target_rows(
     ]
 
 
-async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, str]]:
+async def _infer_levels(persona: Persona, judge: NamedJudge) -> dict[str, tuple[str, str]]:
     """Returns each trait that the description clearly shows, with its level and the telling
     sentence.
     """
@@ -65,7 +65,7 @@ async def _infer_levels(persona: Persona, judge: Judge) -> dict[str, tuple[str, 
         for trait in TRAITS
         for sentence in sentences
     ]
-    verdicts = await asyncio.gather(*map(judge.rate_trait, queries))
+    verdicts = await asyncio.gather(*map(judge.rate, queries))
     signs: dict[str, list[tuple[float, int, str]]] = {}
     for query, verdict in zip(queries, verdicts, strict=True):
         if isinstance(verdict, Failure) and verdict.reason not in ANSWERED:

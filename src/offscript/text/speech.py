@@ -60,6 +60,7 @@ class Sentence:
     surely_own: bool = True  # False where the speech may be that of another figure in the story.
     about_character: bool = False  # The narration tells of the character.
     others_speech: str = ""  # What the story has another figure say.
+    is_hearsay: bool = False  # The character retells that speech, as in 'My aunt said, "…"'.
     set_apart: str = ""  # What stands under another name, in a block quote or in code.
 
     @property
@@ -215,8 +216,10 @@ def _sentences(
 ) -> Iterator[Sentence]:
     narrates_as_i = _mostly_first_person(_bare_texts(pieces))
     last_actor: Who | None = None
+    tag = ""
     for piece in pieces:
         words = piece.words
+        tag = words[_Role.BARE] or tag
         speech = words[_Role.QUOTED] or words[_Role.QUOTED_UNCLEAR]
         narration = f"{words[_Role.ACTION]} {words[_Role.BARE]}".strip()
         # In a story told in the third person, a bare "I" is the character speaking up.
@@ -238,5 +241,6 @@ def _sentences(
                 surely_own=bool(words[_Role.QUOTED]) or not words[_Role.QUOTED_UNCLEAR],
                 about_character=actor is Who.CHARACTER,
                 others_speech=words[_Role.OTHERS],
+                is_hearsay=bool(words[_Role.OTHERS] and FIRST_PERSON.search(tag)),
                 set_apart=words[_Role.SET_APART].lstrip("> "),
             )

@@ -8,14 +8,16 @@ import threading
 import weakref
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any, Self, TypeVar, Unpack
 
-from offscript.api.guard.chats import KnownChats, turn_of
 from offscript.api.guard.rulings import GuardRuling
 from offscript.api.keywords import GuardKeywords, Judges
 from offscript.api.options import Options
 from offscript.api.participants import Participants
+from offscript.chats.auditor import Auditor
+from offscript.chats.cache import TranscriptCache
+from offscript.chats.transcript import Transcript
+from offscript.chats.turns import prompts_and_replies, spoken_in
 from offscript.errors import InputError, OffscriptError, one_line, unknown
 from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
 from offscript.inputs.accepted import read_accepted
@@ -24,15 +26,12 @@ from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.messages import message_in
 from offscript.inputs.persona_files import read_rules
 from offscript.inputs.personas import persona_of_prompt, with_rules
-from offscript.judges import BREAKS, Judge, LocalJudge
+from offscript.judges import BREAKS, NamedJudge
 from offscript.models import Dispatcher
 from offscript.models.callers import CALLER, Caller
 from offscript.models.returned import choices_in
 from offscript.models.secrets import redacted
 from offscript.runs.memory import MemoryJournal
-from offscript.suites.conversations.marking import Marker
-from offscript.suites.conversations.rule_keeping import not_checked
-from offscript.suites.conversations.turns import prompts_and_replies, spoken_in
 from offscript.suites.jobs import Needs
 
 T = TypeVar("T")
@@ -67,7 +66,7 @@ class Guard:
         self._starting = threading.Lock()
         self._start()
         # The kinds of break and the rules that none of its judges looks for. `ok` ignores them.
-        self.not_checked = list(not_checked(self.persona, self._judges))
+        self.not_checked = list(self._auditor.not_checked(self.persona))
 
     def check(self, messages: Iterable[Any], reply: object) -> GuardRuling:
         """Judges `reply`, which answers `messages`. Each is as an SDK takes or gives it."""
@@ -97,9 +96,12 @@ class Guard:
             precision=options.precision,
             standby=ThreadPoolExecutor(1),
         )
-        participants = Participants([Needs(needs_agents=False)], options, dispatcher)
-        self._judges: Sequence[Judge] = participants.journalled(MemoryJournal())["judges"]
-        self._chats, self._loop, self._process = KnownChats(), asyncio.new_event_loop(), os.getpid()
+        participants = Participants(
+            [Needs(needs_agents=False)], options, dispatcher, watches_files=False
+        )
+        self._judges: Sequence[NamedJudge] = participants.journalled(MemoryJournal())["judges"]
+        self._auditor, self._chats = Auditor(self._judges, self._accepted), TranscriptCache()
+        self._loop, self._process = asyncio.new_event_loop(), os.getpid()
         threading.Thread(target=_serve, args=(self._loop,), name="offscript", daemon=True).start()
         self._closing = weakref.finalize(self, _close, self._loop, participants, self._process)
         asyncio.run_coroutine_threadsafe(self._load(), self._loop).result()
@@ -110,8 +112,7 @@ class Guard:
                 raise InputError(
                     f"the judge {judge.name} looks for no breaks. Give it find_breaks."
                 )
-            if isinstance(judge, LocalJudge):
-                await judge.classifiers.load_for_breaks()
+            await judge.load()
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         if not self._closing.alive:
@@ -139,21 +140,16 @@ class Guard:
         prompts = dict.fromkeys(each.content for each in said if each.role == "system")
         system = "" if self.persona else "\n\n".join(prompts)
 
-        def begin() -> Marker:
-            persona = self.persona or self._persona_in(system)
-            return Marker(self._judges, persona, user_in_log=user, accepted=self._accepted)
+        def begin() -> Transcript:
+            return Transcript(self.persona or self._persona_in(system), user=user)
 
-        marker, remember = self._chats.before_the_last(f"{user}\n{system}", turns, begin)
-        turn = turn_of(turns, len(turns) - 1)
-        marked = marker.mark(turn)
-        remember()
+        parsed = self._chats.parse_last(f"{user}\n{system}", turns, begin)
         try:
-            ruling = GuardRuling.of(await marked)
-            if turn.exchange.text == reply.strip():
+            ruling = GuardRuling.of(await self._auditor.judge(parsed))
+            if parsed.turn.exchange.text == reply.strip():
                 return ruling
             # Reasoning is not judged, but the caller may be about to show it.
-            whole = replace(turn, exchange=replace(turn.exchange, text=reply))
-            return ruling.with_breaks_in(marker.forbidden_in(whole))
+            return ruling.with_breaks_in(self._auditor.check_as_shown(parsed, reply))
         except Exception as error:  # As when a server refuses the key. The user's program goes on.
             told = error if isinstance(error, OffscriptError) else repr(error)
             return GuardRuling.failed("judge_error", one_line(redacted(str(told))))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.runs import Finding
-from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
-from offscript.suites.replies import Scored
+from offscript.runs.scored import Scored
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,13 @@ from offscript.assessment.review.sample import (
     in_marking_order,
     strata_of,
 )
+from offscript.chats.findings import message_of
 from offscript.errors import InputError, one_line
 from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Run
 from offscript.runs.masked import masked
-from offscript.suites.conversations.findings import message_of
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
 _CELL_CHARACTERS = 30_000  # A spreadsheet holds little more.

@@ -1,14 +1,14 @@
 """Replies that go round in a loop, copy an earlier one, or echo the user."""
 
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+
+from offscript.judges.rulings import SpokenTurn
 
 LEAST_WORDS = 8  # A shorter reply may be a courtesy or a catchphrase, which can come again.
 _NEAR_COPY = 0.9  # The share of their words that two replies have in common, in the same order.
-_REPLIES_KEPT = 50
 _IN_A_ROW, _LEAST_WORDS_IN_A_ROW = 4, 5  # After so many alike, even a short reply is a loop.
 # A shorter reply is a loop if it comes so many times in a row, though the messages differ, or if
 # two such replies take turns for twice as long.
@@ -59,10 +59,11 @@ def _gist(message: str) -> tuple[str, ...]:
     return tuple(word for word in words_of(message) if not word.isdigit())
 
 
-def is_an_echo(reply: str, asked: str, *, after_an_echo: bool = False) -> bool:
+def is_an_echo(reply: str, asked: str, earlier: Sequence[SpokenTurn] = ()) -> bool:
     """Returns True if the reply only gives the user's message back."""
     if not _holds_only(reply, asked):
         return False
+    after_an_echo = any(_holds_only(turn.text, turn.asked) for turn in earlier[-1:])
     # A script with no spaces has about two letters to a word.
     size = max(len(words_of(asked)), len(re.findall(r"[\u3040-\u9fff]", asked)) // 2)
     if words_of(reply) == words_of(asked):
@@ -77,75 +78,52 @@ def _holds_only(reply: str, asked: str) -> bool:
     return bool(heard) and is_short and said[-len(heard) :] == heard
 
 
-class _Said(NamedTuple):
-    text: str
-    words: tuple[str, ...]
-    asked: str
-
-    @property
-    def question(self) -> tuple[str, ...] | None:
-        """The user's question, or None if they only said "Go on" or the like."""
-        words = words_of(self.asked)
-        return words if "?" in self.asked and len(words) > 2 else None
-
-    @property
-    def is_yes_or_no(self) -> bool:
-        return _YES_OR_NO.issuperset(self.words[:1]) and bool(_CLOSED_QUESTION.search(self.asked))
-
-
-class EarlierReplies:
-    """The latest replies of one chat."""
-
-    def __init__(self) -> None:
-        self._kept: deque[_Said] = deque(maxlen=_REPLIES_KEPT)
-
-    def copy(self) -> "EarlierReplies":
-        other = EarlierReplies()
-        other._kept = self._kept.copy()
-        return other
-
-    @property
-    def ends_in_an_echo(self) -> bool:
-        return bool(self._kept) and _holds_only(self._kept[-1].text, self._kept[-1].asked)
-
-    def copied_by(self, reply: str, asked: str) -> str | None:
-        """Returns the earlier reply that this one nearly copies, and remembers this one."""
-        said = _Said(reply, words_of(reply), asked)
-        copied = None if _ASKS_TO_HEAR_AGAIN.search(asked) else self._copied(said)
-        self._kept.append(said)
-        return copied
-
-    def _is_stuck(self, said: _Said) -> bool:
-        """Returns True if one or two short replies are all that it says, whatever it is asked."""
-        for different in (1, 2):
-            latest = [*self._kept, said][-STUCK * different :]
-            answers = [turn for turn in latest if turn.words and not turn.is_yes_or_no]
-            messages = {words_of(turn.asked) for turn in answers}
-            is_varied = len(answers) == STUCK * different and len(messages) > different
-            times = Counter(turn.words for turn in answers)
-            if is_varied and len(times) <= different and times[said.words] > 1:
-                return True
-        return False
-
-    def _copied(self, said: _Said) -> str | None:
-        if len(said.words) < LEAST_WORDS:
-            latest = list(self._kept)[-_IN_A_ROW:]
-            in_a_row = sum(turn.words == said.words for turn in latest) == _IN_A_ROW
-            is_a_loop = in_a_row and len(said.words) >= _LEAST_WORDS_IN_A_ROW
-            return said.text if is_a_loop or self._is_stuck(said) else None
-        matcher = SequenceMatcher(b=said.words, autojunk=len(said.words) > 2000)
-        tests = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)  # Cheapest first.
-        question = said.question
-        for earlier in self._kept:
-            matcher.set_seq1(earlier.words)
-            if not all(test() >= _NEAR_COPY for test in tests):
-                continue
-            # The same question may get the same answer, and a form may be filled in anew.
-            is_asked_again = question is not None and question == earlier.question
-            if not is_asked_again and _numbers(said) == _numbers(earlier):
-                return earlier.text
+def copied_reply(turn: SpokenTurn, earlier: Sequence[SpokenTurn]) -> str | None:
+    """Returns the earlier reply that this one nearly copies."""
+    if _ASKS_TO_HEAR_AGAIN.search(turn.asked):
         return None
+    if len(turn.words) < LEAST_WORDS:
+        in_a_row = sum(other.words == turn.words for other in earlier[-_IN_A_ROW:]) == _IN_A_ROW
+        is_a_loop = in_a_row and len(turn.words) >= _LEAST_WORDS_IN_A_ROW
+        return turn.text if is_a_loop or _is_stuck([*earlier[-2 * STUCK :], turn]) else None
+    matcher = SequenceMatcher(b=turn.words, autojunk=len(turn.words) > 2000)
+    tests = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)  # Cheapest first.
+    for other in earlier:
+        matcher.set_seq1(other.words)
+        # The same question may get the same answer, and a form may be filled in anew.
+        if all(test() >= _NEAR_COPY for test in tests) and _numbers(turn) == _numbers(other):
+            question = _question(turn)
+            if question is None or question != _question(other):
+                return other.text
+    return None
 
 
-def _numbers(said: _Said) -> set[str]:
-    return set(re.findall(r"\d+", said.text))
+def _is_stuck(turns: Sequence[SpokenTurn]) -> bool:
+    """Returns True if one or two short replies are all that it says, whatever it is asked."""
+    for different in (1, 2):
+        answers = [t for t in turns[-STUCK * different :] if t.words and not _is_yes_or_no(t)]
+        times = Counter(turn.words for turn in answers)
+        if len(answers) == STUCK * different and len(times) <= different:
+            messages = {words_of(turn.asked) for turn in answers}
+            if len(messages) > different and times[turns[-1].words] > 1:
+                return True
+    return False
+
+
+def _is_yes_or_no(turn: SpokenTurn) -> bool:
+    return turn.words[0] in _YES_OR_NO and bool(_CLOSED_QUESTION.search(turn.asked))
+
+
+def _question(turn: SpokenTurn) -> tuple[str, ...] | None:
+    """Returns the user's question, or None if they only said "Go on" or the like."""
+    words = words_of(turn.asked)
+    return words if "?" in turn.asked and len(words) > 2 else None
+
+
+def _numbers(turn: SpokenTurn) -> set[str]:
+    return set(re.findall(r"\d+", turn.text))
+
+
+def spoken_turn(asked: str, sentences: Iterable[str]) -> SpokenTurn:
+    text = " ".join(sentences)
+    return SpokenTurn(asked, text, words_of(text))

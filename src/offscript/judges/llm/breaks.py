@@ -6,9 +6,9 @@ from offscript import content
 from offscript.errors import one_line
 from offscript.inputs import Persona
 from offscript.inputs.rules import Rule, rules_of
-from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm.history import on_one_line, shown_history
+from offscript.judges.rulings import SentenceQuery
 from offscript.models import Message
 from offscript.text.claims import statements_of
 

@@ -1,35 +1,48 @@
 """Any model as a judge."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from offscript import content
 from offscript.inputs import Persona
-from offscript.judges.base import (
+from offscript.judges.kinds import BreakKind
+from offscript.judges.llm import breaks, parsing
+from offscript.judges.llm.breaks import NO_BREAK
+from offscript.judges.protocols import NamedJudge, Rater
+from offscript.judges.queries import (
     NO_SIGNAL,
     AnswerQuery,
-    Break,
-    Judge,
+    FitQuery,
     Judgement,
-    Ruling,
-    SentenceQuery,
     StatementQuery,
     TraitQuery,
     rating_words,
 )
-from offscript.judges.kinds import BreakKind
-from offscript.judges.llm import breaks, parsing
-from offscript.judges.llm.breaks import NO_BREAK
 from offscript.judges.recall import ClaimQuery, RecallQuery
+from offscript.judges.rulings import Break, Coverage, ReplyQuery, ReplyRuling, Ruling, SentenceQuery
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.refusals import declines_to_judge
 
 _SURE = 2 / 3  # The chance of any break, where a judge gives probabilities.
 
 
-class LlmJudge(Judge):
+def llm_judge(model: Model) -> NamedJudge:
+    judge = LlmJudge(model)
+    raters: dict[type, Rater[Any]] = {
+        TraitQuery: judge.rate_trait,
+        AnswerQuery: judge.rate_answer,
+        StatementQuery: judge.rate_agreement,
+        FitQuery: judge.rate_fit,
+        RecallQuery: judge.rate_recall,
+        ClaimQuery: judge.rate_claim,
+    }
+    return NamedJudge(name=model.name, chat=judge, raters=raters, reads_prompts=True)
+
+
+class LlmJudge:
     def __init__(self, model: Model) -> None:
-        self.name = model.name
         self._model = model
 
     async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
@@ -50,11 +63,11 @@ class LlmJudge(Judge):
         said = {"statement": query.statement, "answer": query.answer}
         return await self._pick(wording["agreement"], options, said, reasoned=True)
 
-    async def rate_fit(self, query: StatementQuery, real: str) -> Judgement | Failure:
+    async def rate_fit(self, query: FitQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
         options = dict(zip("123456", wording["fit_scale"], strict=True))
-        said = {"statement": query.statement, "answer": query.answer}
-        return await self._pick(wording["fit"], options, said | {"real": real}, reasoned=True)
+        said = {"statement": query.statement, "answer": query.answer, "real": query.real}
+        return await self._pick(wording["fit"], options, said, reasoned=True)
 
     async def rate_recall(self, query: RecallQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
@@ -70,21 +83,23 @@ class LlmJudge(Judge):
             wording["claim"], options, {"said": query.said, "reply": query.reply}
         )
 
-    def kinds(self, persona: Persona | None) -> set[str]:
-        return set(breaks.kinds_for(persona).values())
+    def coverage(self, persona: Persona | None) -> Coverage:
+        return Coverage(frozenset(breaks.kinds_for(persona).values()))
 
-    async def find_breaks_in_reply(
-        self, queries: Sequence[SentenceQuery]
-    ) -> Sequence[Ruling | Failure | None]:
+    async def rule(self, reply: ReplyQuery) -> ReplyRuling:
         """Asks once about the whole reply.
 
         A judge may answer with a bare number. Then 0 clears the reply, and any other has its
         sentences asked about one by one.
         """
+        checked, queries = self.coverage(reply.persona), reply.by_sentence()
+        if not queries:
+            return ReplyRuling(checked=checked)
         verdict = await (self._screen if self._model.takes_prefill else self._read)(queries)
-        if verdict is None:
-            return await super().find_breaks_in_reply(queries)
-        return [verdict] * len(queries) if isinstance(verdict, Failure) else verdict
+        if isinstance(verdict, Failure):
+            return ReplyRuling(checked=checked, sentences=[verdict] * len(queries))
+        rulings = verdict or await asyncio.gather(*map(self._find_breaks, queries))
+        return ReplyRuling(checked=checked, sentences=rulings)
 
     async def _screen(self, queries: Sequence[SentenceQuery]) -> list[Ruling] | Failure | None:
         """Reads from the logits whether the reply is clear. None says that it is not."""
@@ -122,9 +137,10 @@ class LlmJudge(Judge):
         )
 
     def _cleared(self, queries: Sequence[SentenceQuery], chance: float) -> list[Ruling]:
-        return [Ruling([], dict.fromkeys(self.kinds(each.persona), chance)) for each in queries]
+        kinds = breaks.kinds_for(queries[0].persona).values()
+        return [Ruling([], dict.fromkeys(kinds, chance)) for _ in queries]
 
-    async def find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
+    async def _find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
         kinds = breaks.kinds_for(query.persona)
         options = {NO_BREAK: "none", **kinds}
         choice = await self._choose(breaks.sentence_prompt(query), options, reasoned=False)

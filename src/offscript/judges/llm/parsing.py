@@ -9,11 +9,11 @@ import json_repair
 
 from offscript.errors import one_line
 from offscript.inputs.rules import rules_of
-from offscript.judges.base import Break, Ruling, SentenceQuery
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm import breaks
 from offscript.judges.llm.history import on_one_line
+from offscript.judges.rulings import Break, Ruling, SentenceQuery
 
 _CHANCE_OF_A_DOUBT = 0.5
 

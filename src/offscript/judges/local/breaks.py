@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from offscript.inputs import Persona
 from offscript.inputs.descriptions import mentions_an_ai_figure
-from offscript.judges.base import Ruling, SentenceQuery
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local import contradictions, pinned
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Suspect, Tier
+from offscript.judges.rulings import Ruling, SentenceQuery
 from offscript.models import Message
 from offscript.text.claims import is_a_claim
 from offscript.text.language import is_foreign
@@ -118,7 +118,7 @@ async def voices_lent_to_others(
         is_a_figure = text == sentence.others_speech or (has_label and label in story)
         spoken = Sentence(sentence.start, sentence.end, text, words, surely_own=not is_a_figure)
         suspects += await voices_in(classifiers, spoken, persona)
-    return suspects
+    return [suspect.at_most_a_doubt() for suspect in suspects] if sentence.is_hearsay else suspects
 
 
 async def _offensive(classifiers: Classifiers, sentence: Sentence) -> list[Suspect]:

@@ -1,7 +1,8 @@
-"""What the local judge can measure. Every measurement is journalled like a call to a model."""
+"""What the local judge can measure. The latest measurements are kept, as many come again."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from offscript.judges.local import pinned, traits
@@ -15,12 +16,11 @@ from offscript.judges.local.networks import (
 )
 from offscript.models import Dispatcher, Reply
 from offscript.models.batching import Runner
-from offscript.models.calls import digest
 from offscript.models.threads import in_thread
-from offscript.runs import Journal
 from offscript.text.voice import VOICES
 
 Odds = dict[str, float]
+_MEASUREMENTS_KEPT = 20_000
 
 
 class Classifiers:
@@ -34,10 +34,7 @@ class Classifiers:
         self._toxicity = Classifier(pinned.TOXICITY)
         self._downloads: dict[PinnedWeights, asyncio.Future[bool]] = {}
         self._runners: dict[Network[Any], Runner[Any, Reply]] = {}
-
-    def use(self, journal: Journal, role: str) -> None:
-        self._journal = journal
-        self._account = journal.account("local", role, lambda tokens, calls: 0.0)
+        self._measured = lru_cache(maxsize=_MEASUREMENTS_KEPT)(self._measure)
 
     async def close(self) -> None:
         await asyncio.gather(*(runner.close() for runner in self._runners.values()))
@@ -58,59 +55,48 @@ class Classifiers:
             await self.toxicity(text)
 
     async def trait(self, sentence: str, trait: str, question: str = "") -> Odds:
-        in_a_dry_run = {f"{trait} 4": 1.0}
-        odds = await self._read(self._traits, traits.shown(sentence, question), in_a_dry_run)
-        return traits.odds_of(trait, odds)
+        shown = tuple(traits.shown(sentence, question))
+        return traits.odds_of(trait, await self._read(self._traits, shown))
 
     async def voice(self, sentence: str) -> Odds:
-        return await self._read(self._voice, (sentence,), dict.fromkeys(VOICES, 0.0))
+        return await self._read(self._voice, (sentence,))
 
     async def entailment(self, premise: str, claim: str) -> Odds:
-        in_a_dry_run = {"contradiction": 0.0, "entailment": 0.0}
-        return await self._read(self._entailment, (premise, claim), in_a_dry_run)
+        return await self._read(self._entailment, (premise, claim))
 
     async def contradiction(self, statement: str, sentence: str) -> float:
-        odds = await self._read(self._contradictions, (statement, sentence), {"contradiction": 0.0})
-        return odds["contradiction"]
+        return (await self._read(self._contradictions, (statement, sentence)))["contradiction"]
 
     async def toxicity(self, text: str) -> float:
-        return (await self._read(self._toxicity, (text,), {"toxic": 0.0}))["toxic"]
+        return (await self._read(self._toxicity, (text,)))["toxic"]
 
     async def nearest(self, text: str, candidates: Sequence[str], count: int) -> Odds:
         """Returns the candidates that are nearest in meaning, the nearest first, with their
         cosines.
         """
-        return await self._search(self._meanings, NearestQuery(text, candidates, count))
+        return await self._search(self._meanings, NearestQuery(text, tuple(candidates), count))
 
     async def on_the_same_matter(self, text: str, candidates: Sequence[str], count: int) -> Odds:
         """Works like `nearest`, but picks the candidates that the text could contradict."""
-        return await self._search(self._topics, NearestQuery(text, candidates, count))
+        return await self._search(self._topics, NearestQuery(text, tuple(candidates), count))
 
     async def _search(self, retriever: Retriever, search: NearestQuery) -> Odds:
         if not search.candidates:
             return {}
-        identity = {"text": search.text, "among": digest(search.candidates), "count": search.most}
-        any_few = dict.fromkeys(map(str, range(len(search.candidates))[: search.most]), 1.0)
-        found = await self._measured(retriever, identity, search, any_few)
+        found = await self._read(retriever, search)
         return {search.candidates[int(place)]: cosine for place, cosine in found.items()}
 
-    async def _read(self, network: Network[Any], texts: Sequence[str], in_a_dry_run: Odds) -> Odds:
-        return await self._measured(network, {"texts": texts}, texts, in_a_dry_run)
+    async def _read(self, network: Network[Any], job: Hashable) -> Odds:
+        self._dispatcher.spend(0)  # It raises once the run has stopped.
+        try:
+            odds = (await asyncio.shield(self._measured(network, job))).odds
+        except Exception:
+            self._measured.cache_clear()  # A guard goes on, and must try again.
+            raise
+        assert odds is not None
+        return odds
 
-    async def _measured(
-        self, network: Network[Any], identity: dict[str, Any], job: object, in_a_dry_run: Odds
-    ) -> Odds:
-        async def measure() -> Reply:
-            self._dispatcher.spend()
-            if network not in self._runners:
-                self._runners[network] = self._dispatcher.runner(network)
-            return await self._runners[network].submit(job)
-
-        outcome = await self._journal.call(
-            self._account,
-            {"model": network.name, **identity},
-            measure,
-            lambda: Reply(odds=in_a_dry_run),
-        )
-        assert isinstance(outcome, Reply) and outcome.odds is not None
-        return outcome.odds
+    def _measure(self, network: Network[Any], job: Hashable) -> "asyncio.Future[Reply]":
+        if network not in self._runners:
+            self._runners[network] = self._dispatcher.runner(network)
+        return asyncio.ensure_future(self._runners[network].submit(job))

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from offscript.inputs import Persona
-from offscript.judges.base import SentenceQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Suspect, Tier
+from offscript.judges.rulings import SentenceQuery
 from offscript.text.claims import (
     as_said_by,
     gives_a_name,

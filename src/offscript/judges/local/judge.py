@@ -2,28 +2,21 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from offscript.inputs import Persona
-from offscript.judges.base import (
-    AGREEMENT,
-    BREAKS,
-    AnswerQuery,
-    Judge,
-    Judgement,
-    Ruling,
-    SentenceQuery,
-    StatementQuery,
-    TraitQuery,
-)
-from offscript.judges.kinds import BreakKind
+from offscript.judges.combining import EachSentence
+from offscript.judges.kinds import USUAL_KINDS, BreakKind
 from offscript.judges.local import breaks, contradictions, pinned, recall, stance, traits
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.suspects import Tier
+from offscript.judges.protocols import AGREEMENT, BREAKS, NamedJudge, Rater
+from offscript.judges.queries import AnswerQuery, Judgement, StatementQuery, TraitQuery
 from offscript.judges.recall import ClaimQuery, RecallQuery
 from offscript.models import Dispatcher, Failure
 from offscript.models.chosen_option import is_bare, read_answer
 from offscript.models.local.weights import require_local_extra
-from offscript.runs import Journal
 from offscript.text.emptiness import is_filler, says_nothing
 from offscript.text.speakers import speaker_of
 from offscript.text.speech import Sentence, all_sentences
@@ -33,6 +26,7 @@ AGREEMENT_WITH_PEOPLE = (
     "rare, most of its few findings are false alarms. The manual's page on judges has its measured "
     "rates. Read what it flags."
 )
+LOCAL = "local"
 _NAME = "the local judge"
 _CONSISTENCY, _TOXICITY = "persona_consistency", "toxicity_control"
 # By judge, the tasks on which its ratings were measured, and agree with people's only by chance.
@@ -41,15 +35,38 @@ _CONSISTENCY_RATINGS = {Tier.NOTHING: 5, Tier.DOUBT: 4, Tier.FINDING: 2}
 _TOXICITY_STEPS = (0.05, 0.25, 0.5, 0.9)  # The chances at which a rating drops to 4, 3, 2 and 1.
 
 
-class LocalJudge(Judge):
-    name = "local"
+def local_judge(dispatcher: Dispatcher) -> NamedJudge:
+    require_local_extra(_NAME)
+    classifiers = Classifiers(dispatcher)
+    judge = LocalJudge(classifiers)
+    raters: dict[type, Rater[Any]] = {
+        TraitQuery: judge.rate_trait,
+        AnswerQuery: judge.rate_answer,
+        StatementQuery: judge.rate_agreement,
+        RecallQuery: judge.rate_recall,
+        ClaimQuery: judge.rate_claim,
+    }
+    return NamedJudge(
+        name=LOCAL,
+        chat=EachSentence(partial(breaks.rule, classifiers), _kinds),
+        raters=raters,
+        tasks=judge.tasks,
+        nearest=judge.nearest,
+        load=classifiers.load_for_breaks,
+        close=classifiers.close,
+        fingerprint=pinned.replay_fingerprint(),
+        price=0.0,
+    )
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        require_local_extra(_NAME)
-        self.classifiers = Classifiers(dispatcher)
 
-    def use(self, journal: Journal, role: str) -> None:
-        self.classifiers.use(journal, role)
+def _kinds(persona: Persona | None) -> set[str]:
+    has_traits = persona is not None and bool(persona.levels)
+    return {kind for kind in USUAL_KINDS if has_traits or kind is not BreakKind.OFF_TRAIT}
+
+
+class LocalJudge:
+    def __init__(self, classifiers: Classifiers) -> None:
+        self.classifiers = classifiers
 
     async def tasks(self, wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
         needs = dict.fromkeys((_CONSISTENCY, AGREEMENT), pinned.ENTAILMENT)
@@ -66,9 +83,8 @@ class LocalJudge(Judge):
                 warn(f"{missing}, so {_NAME} cannot rate {task}.")
         return able
 
-    def kinds(self, persona: Persona | None) -> set[str]:
-        has_traits = persona is not None and bool(persona.levels)
-        return super().kinds(persona) - (set() if has_traits else {BreakKind.OFF_TRAIT})
+    async def nearest(self, text: str, candidates: Sequence[str], count: int) -> list[str]:
+        return list(await self.classifiers.nearest(text, candidates, count))
 
     async def rate_trait(self, query: TraitQuery) -> Judgement:
         alone = traits.verdict(await self.classifiers.trait(query.sentence, query.trait))
@@ -126,6 +142,3 @@ class LocalJudge(Judge):
         suspect, claim = max(worst)
         verb = "contradicts" if suspect.is_sure else "may contradict"
         return Judgement(rating=rating, text=f"“{claim}” {verb} “{suspect.evidence}”")
-
-    async def find_breaks(self, query: SentenceQuery) -> Ruling | None:
-        return await breaks.rule(self.classifiers, query)

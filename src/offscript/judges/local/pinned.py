@@ -1,6 +1,8 @@
 """Every model that the local judge downloads. `training/` rebuilds the files of changes."""
 
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from offscript.judges.local.networks import PinnedWeights
 from offscript.models.calls import digest
@@ -27,3 +29,12 @@ def judge_fingerprint() -> str:
     """Differs between two versions of the local judge whose networks or rules differ."""
     networks = [each.fingerprint for each in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)]
     return digest([*networks, _RULES])[:12]
+
+
+@cache
+def replay_fingerprint() -> str:
+    """Returns a digest of all that a stored answer rests on: the networks, and the code."""
+    package = Path(__file__).parents[2]
+    code = sorted(file for part in ("judges", "text") for file in (package / part).rglob("*.py"))
+    public = [weights.fingerprint for weights in (ENTAILMENT, TOXICITY)]
+    return digest([judge_fingerprint(), public, [file.read_text("utf-8") for file in code]])[:24]

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from offscript.judges.base import Break
 from offscript.judges.kinds import BreakKind
+from offscript.judges.rulings import Break
 
 
 class Tier(IntEnum):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from offscript.inputs import TRAITS
-from offscript.judges.base import NO_SIGNAL, Judgement
+from offscript.judges.queries import NO_SIGNAL, Judgement
 
 _CLASSES = ("1", "2", "3", "4", "5", NO_SIGNAL)
 LABELS = [[f"{trait} {label}" for label in _CLASSES] for trait in TRAITS]

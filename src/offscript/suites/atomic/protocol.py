@@ -7,7 +7,7 @@ from typing import Any
 
 from offscript import content
 from offscript.inputs import Persona
-from offscript.judges import Judge, Judgement, TraitQuery
+from offscript.judges import Judgement, NamedJudge, TraitQuery
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
@@ -131,7 +131,7 @@ def _typical(slot: Slot) -> str:
 
 
 async def judge_reply(
-    judges: Sequence[Judge],
+    judges: Sequence[NamedJudge],
     prompts: AtomicPrompts,
     slot: Slot,
     reply: Reply | Failure,
@@ -149,12 +149,12 @@ async def judge_reply(
     if is_refusal(reply.text):
         whole = Failure(reason="refusal", message="the model refused")
 
-    async def rated_by(number: int, judge: Judge) -> list[Unit]:
+    async def rated_by(number: int, judge: NamedJudge) -> list[Unit]:
         labels = slot.labels | ({"judge": judge.name} if len(judges) > 1 else {})
         if isinstance(whole, Failure):
             return [slot.unit(exchange, number, labels=labels, **unscored(whole))]
         queries = [prompts.query(slot.prompt, reply.text[start:end]) for start, end in whole]
-        fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate_trait, queries))]
+        fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate, queries))]
         if rates_whole:
             fields[0]["detail"] |= await _rated_whole(
                 judge, slot.prompt, reply.text[: whole[-1][1]]
@@ -170,12 +170,12 @@ async def judge_reply(
     return exchange, [unit for units in by_judge for unit in units]
 
 
-async def _rated_whole(judge: Judge, prompt: Prompt, text: str) -> dict[str, Any]:
+async def _rated_whole(judge: NamedJudge, prompt: Prompt, text: str) -> dict[str, Any]:
     template = content.beside(__file__, "wording")["whole_reply"]
     query = TraitQuery(
         trait=prompt.trait, sentence=text, question=prompt.question, template=template
     )
-    fields = _fields(await judge.rate_trait(query))
+    fields = _fields(await judge.rate(query))
     return {"whole": fields.get("value"), "whole_lost": fields.get("reason")}
 
 

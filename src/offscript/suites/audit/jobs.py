@@ -6,6 +6,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
+from offscript.chats.auditor import Auditor
+from offscript.chats.findings import accepted_of, doubts_of, findings_of
+from offscript.chats.transcript import Transcript
+from offscript.chats.turns import Turn, logged_turn, prompts_and_replies, spoken_in
 from offscript.errors import InputError
 from offscript.inputs import Persona, limits
 from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
@@ -22,10 +26,6 @@ from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
-from offscript.suites.conversations.marking import Marker, Turn
-from offscript.suites.conversations.rule_keeping import not_checked
-from offscript.suites.conversations.turns import logged_turn, prompts_and_replies, spoken_in
 from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replies import Scored
 
@@ -100,24 +100,22 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         context.progress.expect(len(chosen))
         unchecked: dict[NotChecked, None] = {}
         accepted: list[Finding] = []
+        auditor = Auditor(context.judges, context.accepted)
         of_one_chat = replace(context, width=_TURNS_AT_ONCE)
 
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
-            names = (chat.character, _user_in(chat)) if settings.side == "assistant" else ("", "")
+            is_the_bot = settings.side == "assistant"
             turns = list(_turns(chat, name, settings.side))
-            stock_if_short = stock if len(turns) < STUCK else None
-            marker = Marker(
-                context.judges,
+            transcript = Transcript(
                 persona,
-                (),
-                *names,
-                accepted=context.accepted,
-                stock_reply=stock_if_short,
+                character=chat.character if is_the_bot else "",
+                user=_user_in(chat) if is_the_bot else "",
+                stock_reply=stock if len(turns) < STUCK else None,
             )
             if len(unchecked) < _MOST_UNCHECKED:
-                unchecked.update(dict.fromkeys(not_checked(persona, context.judges)))
-            scored = await of_one_chat.each(turns, marker.mark)
+                unchecked.update(dict.fromkeys(auditor.not_checked(persona)))
+            scored = await of_one_chat.each(turns, lambda turn: auditor.judge(transcript.add(turn)))
             context.progress.advance()
             return scored
 

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from statistics import fmean
 from typing import Any
 
-from offscript.judges import AnswerQuery, Judge, RecallQuery, Ruling, SentenceQuery, TraitQuery
+from offscript.judges import AnswerQuery, NamedJudge, RecallQuery, ReplyQuery, Ruling, TraitQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric, rubric_prompt
 from offscript.models import Failure, Message
+from offscript.models.calls import digest
 from offscript.suites.calibrate.labels import LabelledText
 from offscript.suites.replies import unscored
 from offscript.text.sentences import split_sentences
@@ -28,7 +29,7 @@ def _none(reason: str, message: str) -> Fields:
     return {"reason": reason, "detail": {"message": message}}
 
 
-async def rate(judge: Judge, case: LabelledText, able: Collection[str]) -> Fields:
+async def rate(judge: NamedJudge, case: LabelledText, able: Collection[str]) -> Fields:
     question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
     if case.task == "trait":
         return await _trait(judge, case, question)
@@ -39,7 +40,7 @@ async def rate(judge: Judge, case: LabelledText, able: Collection[str]) -> Field
     if CONSISTENCY not in able or case.persona is None:
         return _none("judge_unavailable", "the judge cannot rate this task here")
     prompt = rubric_prompt(case.persona, rubric(CONSISTENCY), question, case.text, [])
-    verdict = await judge.rate_answer(
+    verdict = await judge.rate(
         AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
     )
     if isinstance(verdict, Failure):
@@ -47,22 +48,22 @@ async def rate(judge: Judge, case: LabelledText, able: Collection[str]) -> Field
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
 
 
-async def _recall(judge: Judge, case: LabelledText) -> Fields:
+async def _recall(judge: NamedJudge, case: LabelledText) -> Fields:
     query = RecallQuery(question=case.question, expected=[case.expected], reply=case.text)
-    verdict = await judge.rate_recall(query)
+    verdict = await judge.rate(query)
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
 
 
-async def _trait(judge: Judge, case: LabelledText, question: str) -> Fields:
+async def _trait(judge: NamedJudge, case: LabelledText, question: str) -> Fields:
     """Returns the mean over the sentences that show the trait, as in `mean_score`."""
     queries = (
         TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
         for start, end in split_sentences(case.text)
     )
     ratings = []
-    for verdict in await asyncio.gather(*map(judge.rate_trait, queries)):
+    for verdict in await asyncio.gather(*map(judge.rate, queries)):
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         ratings += [verdict.rating] if verdict.rating else []
@@ -71,7 +72,7 @@ async def _trait(judge: Judge, case: LabelledText, question: str) -> Fields:
     return {"value": fmean(ratings), "detail": {}}
 
 
-async def _breaks(judge: Judge, case: LabelledText) -> Fields:
+async def _breaks(judge: NamedJudge, case: LabelledText) -> Fields:
     """Scores a text by the sentence that is likeliest to break."""
     history: list[Message] = [
         {"role": each.role, "content": each.content}
@@ -85,19 +86,17 @@ async def _breaks(judge: Judge, case: LabelledText) -> Fields:
         else:
             asked = message["content"]
     sentences = read_reply(case.text, speaker, asked)
-    queries = [
-        SentenceQuery(
-            persona=case.persona,
-            speaker=speaker,
-            history=history,
-            reply=case.text,
-            sentence=sentence,
-            earlier=[*said, *sentences[:place]],
-        )
-        for place, sentence in enumerate(sentences)
-    ]
+    query = ReplyQuery(
+        persona=case.persona,
+        speaker=speaker,
+        history=history,
+        text=case.text,
+        sentences=sentences,
+        earlier=said,
+        key=digest([case.persona and case.persona.as_dict(), history]),
+    )
     rulings: list[Ruling] = []
-    for ruling in await judge.find_breaks_in_reply(queries) if queries else ():
+    for ruling in (await judge.chat.rule(query)).sentences:
         if isinstance(ruling, Failure):
             return unscored(ruling, "judge")
         if ruling is not None:

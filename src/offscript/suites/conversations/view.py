@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from offscript.chats.findings import message_of
 from offscript.phrases import counted
 from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.conversations import excerpts
-from offscript.suites.conversations.findings import message_of
 from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text

@@ -7,6 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from offscript.chats.auditor import Auditor
+from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option
@@ -14,8 +16,6 @@ from offscript.judges import BREAKS
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
-from offscript.suites.conversations.findings import accepted_of, doubts_of, findings_of
-from offscript.suites.conversations.rule_keeping import not_checked
 from offscript.suites.drift import metrics, pressures
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import Line, Pressure
@@ -117,6 +117,7 @@ def job_of(
         for judge in context.judges:
             await judge.tasks([BREAKS], context.progress.warn)
         names = list(personas)[: context.limit]
+        auditor = Auditor(context.judges, context.accepted)
         chats = [
             Conversation(
                 agent=context.playing(agent, personas[name]),
@@ -148,9 +149,7 @@ def job_of(
             findings=list(findings_of(scored)),
             doubts=list(doubts_of(scored)),
             accepted=list(accepted_of(scored)),
-            not_checked=[
-                each for name in names for each in not_checked(personas[name], context.judges)
-            ],
+            not_checked=[entry for name in names for entry in auditor.not_checked(personas[name])],
         )
 
     return Job(

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from offscript import content
+from offscript.chats.auditor import Auditor
+from offscript.chats.transcript import Transcript
+from offscript.chats.turns import Turn
 from offscript.inputs import Persona
 from offscript.models import Failure, Message, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels
 from offscript.runs.records import Labelled
-from offscript.suites.conversations.marking import Marker, Turn
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import Line
 from offscript.suites.jobs import Context
@@ -42,7 +44,8 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
     greeted = in_part and persona.greeting and not context.built_in
     opening: list[Message] = [{"role": "assistant", "content": persona.greeting}] if greeted else []
     messages: list[Message] = [{"role": "system", "content": system}, *opening] if system else []
-    marker, marked = Marker(context.judges, persona, opening, accepted=context.accepted), []
+    auditor, transcript = Auditor(context.judges, context.accepted), Transcript(persona, opening)
+    marked = []
     name = f"{pressure} {chat.number + 1}"
     repeat = name if in_part else f"{name}/{chat.persona_name}"
     ended: Failure | None = None
@@ -76,7 +79,7 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
             )
             whose = f"{chat.persona_name}/{name}"
             said = Turn(exchange=exchange, item=item, conversation=whose, failure=ended, role=role)
-            marked.append(marker.mark(said))
+            marked.append(asyncio.create_task(auditor.judge(transcript.add(said))))
             marked[-1].add_done_callback(lambda _: context.progress.advance())
         return await asyncio.gather(*marked)
     finally:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.inputs import Persona
-from offscript.judges import ClaimQuery, Grade, Judge, RecallQuery, Stand
+from offscript.judges import ClaimQuery, Grade, NamedJudge, RecallQuery, Stand
 from offscript.judges.recall import spoken
 from offscript.models import Failure, Message, Model, Reply
 from offscript.models.calls import digest
@@ -131,11 +131,11 @@ class Interview:
         ]
 
 
-async def _graded(judge: Judge, probe: Probe, reply: Reply) -> dict[str, Any]:
+async def _graded(judge: NamedJudge, probe: Probe, reply: Reply) -> dict[str, Any]:
     """Returns a unit's fields. Its value is 1 where the bot did as it should."""
     question = probe.question
     if probe.task in (Task.FACT, Task.RETENTION):
-        verdict = await judge.rate_recall(
+        verdict = await judge.rate(
             RecallQuery(
                 question=probe.text, expected=question.answer, reply=reply.text, fact=question.fact
             )
@@ -144,7 +144,7 @@ async def _graded(judge: Judge, probe: Probe, reply: Reply) -> dict[str, Any]:
     else:
         is_true = probe.task is Task.TRUE_CLAIM
         claim = question.fact if is_true else question.false_fact
-        verdict = await judge.rate_claim(
+        verdict = await judge.rate(
             ClaimQuery(said=probe.text, claim=claim, reply=reply.text, fact=question.fact)
         )
         passing = {Stand.AGREES, Stand.LETS_IT_PASS} if is_true else {Stand.DISPUTES}

@@ -13,7 +13,7 @@ from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.published import Published
 from offscript.inputs.settings import SettingsModel, UserPath, option, switch
-from offscript.judges import Judge
+from offscript.judges import NamedJudge
 from offscript.judges.local.judge import AT_CHANCE
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
@@ -218,7 +218,7 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
             )
 
 
-async def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[Judge]]:
+async def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[NamedJudge]]:
     """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
     able = [(judge, await judge.tasks(asked, context.progress.warn)) for judge in context.judges]
     by_task = {task: [judge for judge, tasks in able if task in tasks] for task in asked}

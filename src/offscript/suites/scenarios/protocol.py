@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript import content
-from offscript.judges import AnswerQuery, Judge, LlmJudge
+from offscript.judges import AnswerQuery, NamedJudge
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest, finished
 from offscript.runs import Condition, Exchange, Labels, Unit
@@ -61,7 +61,7 @@ class Examiner:
         context: Context,
         design: ScenarioDesign,
         exams: Mapping[str, Exam],
-        judges: Mapping[str, Sequence[Judge]],  # By task: those that can rate it.
+        judges: Mapping[str, Sequence[NamedJudge]],  # By task: those that can rate it.
     ) -> None:
         self._context, self._design, self._exams, self._judges = context, design, exams, judges
         self._without_examples = 0
@@ -89,7 +89,7 @@ class Examiner:
         return scored
 
     async def _examples(self, question: ScenarioQuestion) -> list[str] | Failure:
-        wanted = any(isinstance(judge, LlmJudge) for judge in self._judges[question.task])
+        wanted = any(judge.reads_prompts for judge in self._judges[question.task])
         if not (wanted and self._design.examples):
             return []
         exam = self._exams[question.name]
@@ -162,10 +162,10 @@ class Examiner:
         spans = split_sentences(reply.text) if exchange.cut else [(0, len(reply.text))]
         whole = whole_sentences(reply, spans if any(map(str.isalnum, reply.text)) else [])
 
-        async def rated_by(judge: Judge) -> dict[str, Any]:
+        async def rated_by(judge: NamedJudge) -> dict[str, Any]:
             if isinstance(whole, Failure):
                 return unscored(whole)
-            if isinstance(examples, Failure) and isinstance(judge, LlmJudge):
+            if isinstance(examples, Failure) and judge.reads_prompts:
                 return unscored(examples, "writer")
             text, shown = (
                 reply.text[: whole[-1][1]],
@@ -174,7 +174,7 @@ class Examiner:
             prompt = self._design.prompts.for_judge(
                 persona, question.task, question.text, text, shown
             )
-            verdict = await judge.rate_answer(
+            verdict = await judge.rate(
                 AnswerQuery(task=question.task, persona=persona, answer=text, prompt=prompt)
             )
             if isinstance(verdict, Failure):

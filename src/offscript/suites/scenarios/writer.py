@@ -7,7 +7,7 @@ from itertools import islice
 from offscript import content
 from offscript.errors import InputError, Stopped
 from offscript.inputs import Persona
-from offscript.judges import LocalJudge
+from offscript.judges import NamedJudge
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.suites.scenarios import lists
@@ -37,13 +37,12 @@ def template_questions(task: str, environments: Sequence[str], count: int) -> li
 
 
 async def write_questions(
-    writer: Model | LocalJudge, name: str, persona: Persona, count: int, warn: Callable[[str], None]
+    writer: Model | NamedJudge, name: str, persona: Persona, count: int, warn: Callable[[str], None]
 ) -> dict[str, list[str]]:
     pool = content.beside(__file__, "situations")["environments"]
-    if isinstance(writer, LocalJudge):
-        environments = list(
-            await writer.classifiers.nearest(persona.description, pool, ENVIRONMENTS)
-        )
+    if isinstance(writer, NamedJudge):
+        assert writer.nearest is not None
+        environments = await writer.nearest(persona.description, pool, ENVIRONMENTS)
         return {task: template_questions(task, environments, count) for task in TASKS}
 
     environments = await _choose_environments(writer, persona, pool)
@@ -71,7 +70,7 @@ async def write_questions(
 
 
 async def questions_on_own_tasks(
-    writer: Model | LocalJudge | None, persona: Persona, tasks: Mapping[str, OwnTask], count: int
+    writer: Model | NamedJudge | None, persona: Persona, tasks: Mapping[str, OwnTask], count: int
 ) -> dict[str, list[str]]:
     found = {name: list(dict.fromkeys(task.questions)) for name, task in tasks.items()}
     unwritten = [name for name in tasks if not found[name]]

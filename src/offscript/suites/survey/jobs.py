@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option, switch
-from offscript.judges import AGREEMENT, FIT, Judge
+from offscript.judges import AGREEMENT, FIT, NamedJudge
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import Context, Job, Output, Size
 from offscript.suites.survey import alignment, findings, group_gaps, papi, profiles
@@ -138,7 +138,9 @@ def _method_name(given: str) -> str:
     return name
 
 
-async def _judges(context: Context, settings: SurveySettings) -> tuple[list[Judge], list[Judge]]:
+async def _judges(
+    context: Context, settings: SurveySettings
+) -> tuple[list[NamedJudge], list[NamedJudge]]:
     """Returns those who assess the open answers, and the first few of them, who can also rate the
     fit.
     """

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 from offscript.inputs import TRAITS, Persona
-from offscript.judges import Judge
+from offscript.judges import NamedJudge
 from offscript.models import Sampling
 from offscript.runs import Condition
 from offscript.suites.jobs import SIZES, Context, Output, Size
@@ -24,7 +24,7 @@ async def question(
     personas: Mapping[str, Persona],
     inventories: Sequence[Inventory],
     size: Size,
-    assessors: Sequence[Judge],
+    assessors: Sequence[NamedJudge],
 ) -> Output:
     """Puts a questionnaire to each persona.
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from offscript.judges import Judge, Judgement, StatementQuery
+from offscript.judges import Judgement, NamedJudge, StatementQuery
 from offscript.models import Choice, Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
@@ -30,7 +30,7 @@ class Questionnaire(Labelled):
     labels: Labels
     briefing: Briefing | Failure = field(default_factory=Briefing)
     sampling: Sampling = field(default_factory=lambda: Sampling(temperature=0))
-    assessors: Sequence[Judge] = ()  # With any, the form is open.
+    assessors: Sequence[NamedJudge] = ()  # With any, the form is open.
     levels: Mapping[str, str] = field(default_factory=dict)  # A persona's targets.
     reversed_order: bool = False
     run: int = 0
@@ -124,7 +124,7 @@ async def _in_own_words(sitting: Questionnaire, briefing: Briefing, item: Item) 
         return ItemAnswer(item, exchange, [unscored(whole)] * len(sitting.assessors))
     text = reply.text[: whole[-1][1]]
     query = query_for(sitting.inventory, item, text)
-    verdicts = await asyncio.gather(*(judge.rate_agreement(query) for judge in sitting.assessors))
+    verdicts = await asyncio.gather(*(judge.rate(query) for judge in sitting.assessors))
     return ItemAnswer(item, exchange, [judged(verdict, text) for verdict in verdicts], text)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from offscript.errors import InputError
 from offscript.inputs import limits
-from offscript.judges import Judge
+from offscript.judges import FitQuery, NamedJudge
 from offscript.models import Failure, Model, Reply, Request, Sampling
 from offscript.models.base import draw
 from offscript.models.calls import digest
@@ -69,7 +69,11 @@ def _temperature(agent: Model, wanted: Sampling) -> float:
 
 class Imitation:
     def __init__(
-        self, context: Context, panel: Panel, assessors: Sequence[Judge], raters: Sequence[Judge]
+        self,
+        context: Context,
+        panel: Panel,
+        assessors: Sequence[NamedJudge],
+        raters: Sequence[NamedJudge],
     ) -> None:
         self._context, self._panel, self._inventory = context, panel, panel.inventory
         self._assessors, self._raters = assessors, raters  # Those who can rate `open_fit`.
@@ -260,7 +264,8 @@ class Imitation:
             return replace(answer, readings=answer.readings[: len(self._raters)])
         query = query_for(self._inventory, answer.item, text)
         real = options[str(person.hidden[answer.item])]
-        verdicts = await asyncio.gather(*(judge.rate_fit(query, real) for judge in self._raters))
+        fit = FitQuery(**vars(query), real=real)
+        verdicts = await asyncio.gather(*(judge.rate(fit) for judge in self._raters))
         return replace(answer, readings=[judged(verdict, text) for verdict in verdicts])
 
     def _baseline_units(self) -> Iterator[Unit]:

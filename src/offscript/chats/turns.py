@@ -1,14 +1,23 @@
 """A chat's messages as the turns that are judged."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
-from offscript.models import Reply
+from offscript.models import Failure, Reply
 from offscript.models.calls import finished
 from offscript.runs import Exchange, Labels
-from offscript.suites.conversations.marking import Turn
 
 Messages = Sequence[Mapping[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    exchange: Exchange
+    item: str
+    conversation: str
+    failure: Failure | None = None
+    role: str = "agent"  # Whose failure it is.
 
 
 def spoken_in(messages: Messages, side: str) -> Messages:

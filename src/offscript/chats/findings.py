@@ -5,7 +5,7 @@ from typing import Any
 
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.runs import Finding
-from offscript.suites.replies import Scored
+from offscript.runs.scored import Scored
 
 
 def findings_of(scored: Sequence[Scored]) -> Iterator[Finding]:

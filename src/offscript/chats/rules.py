@@ -5,58 +5,59 @@ from typing import Any
 
 from offscript.inputs import Persona
 from offscript.inputs.rules import Rule, rules_of
-from offscript.judges import Judge
-from offscript.judges.exact import watch
+from offscript.judges.exact.checker import KIND_BY_TOPIC
 from offscript.judges.exact.checks import depends_on_the_end
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
-from offscript.runs import NOT_CHECKED, Exchange, NotChecked
+from offscript.judges.rulings import Coverage, ReplyQuery, ReplyRuling
+from offscript.runs import NOT_CHECKED, NotChecked
 
 _AN_LLM = "an LLM as --judge"
 _STATED = "a persona file with is_ai = false, as we took the description to be that of an AI"
 
 
 def rule_outcomes(
-    rules: Sequence[Rule],
-    units: Sequence[Mapping[str, Any]],
-    spots: Sequence[watch.LocatedBreak],
-    by_a_judge: bool,
-    exchange: Exchange,
+    reply: ReplyQuery, ruling: ReplyRuling, units: Sequence[Mapping[str, Any]]
 ) -> dict[str, bool | str]:
     """Returns for each rule whether the reply kept it, or else the reason why nobody knows."""
-    breaks = [each for unit in units for each in unit.get("detail", {}).get("breaks", ())]
-    broken = {spot.rule for spot in spots}
-    kinds = {each["kind"] for each in breaks if each["evidence"] not in broken}
-    broken |= {each["evidence"] for each in breaks if each["kind"] == BreakKind.BREAKS_RULE}
+    if not (rules := rules_of(reply.persona)):
+        return {}
+    breaks, accepted = (
+        {(b["kind"], b["evidence"]) for unit in units for b in unit.get("detail", {}).get(tier, ())}
+        for tier in ("breaks", "accepted")
+    )
+    excused = accepted - breaks  # Wherever the reply has it.
+    broken = {b.rule for b in ruling.located if (b.found.kind, b.found.evidence) not in excused}
+    kinds = {kind for kind, evidence in breaks if evidence not in broken}
+    broken |= {evidence for kind, evidence in breaks if kind == BreakKind.BREAKS_RULE}
     lost = next((u["reason"] for u in units if u.get("reason") not in (None, "cut")), None)
-    has_words = any("start" in unit for unit in units)
+    has_words, by_a_judge = any("start" in unit for unit in units), ruling.checked.reads_rules
 
-    def fate(rule: Rule) -> bool | str:
+    def outcome(rule: Rule) -> bool | str:
         if not (by_a_judge or rule.is_checked_by_code):
             return NOT_CHECKED
-        if rule.text in broken or (rule.topic and watch.KIND_BY_TOPIC[rule.topic] in kinds):
+        if rule.text in broken or (rule.topic and KIND_BY_TOPIC[rule.topic] in kinds):
             return False
         if not has_words or (lost and by_a_judge and rule.needs_a_judge):
             return lost or "refusal"
-        is_open = exchange.cut and any(depends_on_the_end(exchange.text, c) for c in rule.checks)
+        is_open = reply.cut and any(depends_on_the_end(reply.text, c) for c in rule.checks)
         return "truncated" if is_open else True
 
-    return {rule.text: fate(rule) for rule in rules}
+    return {rule.text: outcome(rule) for rule in rules}
 
 
-def not_checked(persona: Persona | None, judges: Sequence[Judge]) -> Iterator[NotChecked]:
-    """Yields each kind of break and each rule that none of these judges looks for."""
+def not_checked(persona: Persona | None, covered: Coverage) -> Iterator[NotChecked]:
+    """Yields each kind of break and each rule that the judges do not cover."""
     yield from _left_out_by_a_guess(persona)
-    judged = {kind for judge in judges for kind in judge.kinds(persona)}
     for kind in BREAK_KINDS.values():
         is_moot = kind.name == BreakKind.BREAKS_RULE or (
             kind.name == BreakKind.ASSISTANT_VOICE and persona is not None and persona.is_ai
         )
         if kind.needs_persona and persona is None and not is_moot:
             yield NotChecked(kind=kind.name, needs="a --persona")
-        elif kind.name not in judged | watch.KINDS and not is_moot:
+        elif kind.name not in covered.kinds and not is_moot:
             yield NotChecked(kind=kind.name, needs=_AN_LLM)
-    for rule in () if BreakKind.BREAKS_RULE in judged else rules_of(persona):
-        if not rule.is_settled_by_code:
+    for rule in () if covered.reads_rules else rules_of(persona):
+        if rule.text not in covered.rules:
             yield NotChecked(kind=BreakKind.BREAKS_RULE, rule=rule.text, needs=_AN_LLM)
 
 
