@@ -18,7 +18,8 @@ MOST_TIME, MOST_MEMORY, MOST_REPORT_MB = 11, 2, 10
 MOST_BYTES_A_TURN = 1500
 JUDGE = """
 async def judge(messages):
-    return "refusal" if "Sentence: I cannot" in messages[-1]["content"] else "none"
+    refuses = "[1] I cannot" in messages[-1]["content"]
+    return '{"breaks": [{"sentence": 1, "kind": "refusal"}]}' if refuses else '{"breaks": []}'
 """
 
 

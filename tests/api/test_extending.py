@@ -95,7 +95,7 @@ def test_a_judge_from_a_file_is_used_and_replays(cli):
         ("assistant_voice", "How can I help you today?")
     ]
     assert first["settings"]["judges"] == ["phrases"]
-    assert (first["usage"]["calls"], again["usage"]["calls"]) == (2, 0)
+    assert (first["usage"]["calls"], again["usage"]["calls"]) == (1, 0)
     assert again["findings"] == first["findings"]
 
 

@@ -110,7 +110,7 @@ class _JournalledChatJudge:
 
     async def rule(self, reply: ReplyQuery) -> ReplyRuling:
         checked = self.coverage(reply.persona)
-        if not reply.sentences:
+        if not (reply.sentences and checked.kinds):
             return await self.judge.rule(reply)
 
         async def make() -> Reply | Failure:

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from offscript.judges.exact.loops import words_of
 from offscript.models import Message
@@ -47,19 +49,20 @@ def _recalled(turns: Sequence[tuple[str, str]], reply: str) -> list[str]:
     What the character said of itself comes back more readily, as "I have no children" shares no
     word with "my son".
     """
-    said = [(who, *sentence) for who, text in turns for sentence in _sentences(text)]
-    counts, wanted = Counter(stem for _, _, stems, _ in said for stem in stems), _stems(reply)
-
-    def bearing(place: int) -> float:
-        who, _, stems, is_about_itself = said[place]
-        shared = sum(math.log(len(said) / counts[stem]) for stem in stems & wanted)
-        own = who == _SPEAKERS["assistant"] and is_about_itself
-        return shared / math.sqrt(len(stems) + 2) + 3 * own
-
+    said = [sentence for turn in turns for sentence in _sentences(*turn)]
+    wanted = _stems(reply)
+    shared = [sentence.stems & wanted for sentence in said]
+    counts = Counter(chain.from_iterable(shared))
+    rarity = {stem: math.log(len(said) / count) for stem, count in counts.items()}
+    # Few of the sets differ, and a long chat is searched for every reply.
+    weights = {stems: math.fsum(map(rarity.__getitem__, stems)) for stems in set(shared)}
+    bearings = [
+        weights[stems] / sentence.size + 3 * sentence.is_about_the_character
+        for sentence, stems in zip(said, shared, strict=True)
+    ]
     chosen, room = dict[str, int](), _RECALLED
-    for place in sorted(range(len(said)), key=bearing, reverse=True):
-        line = f"{said[place][0]}: {said[place][1]}"
-        if line not in chosen and len(line) <= room:
+    for place in sorted(range(len(said)), key=bearings.__getitem__, reverse=True):
+        if len(line := said[place].line) <= room and line not in chosen:
             chosen[line], room = place, room - len(line)
     return sorted(chosen, key=chosen.__getitem__)
 
@@ -67,11 +70,21 @@ def _recalled(turns: Sequence[tuple[str, str]], reply: str) -> list[str]:
 _tidied = lru_cache(maxsize=2048)(on_one_line)
 
 
+class _PastSentence(NamedTuple):
+    line: str  # With who said it.
+    stems: frozenset[str]
+    size: float
+    is_about_the_character: bool
+
+
 @lru_cache(maxsize=2048)
-def _sentences(text: str) -> list[tuple[str, frozenset[str], bool]]:
-    """Returns each sentence with its words' stems, and whether it is a claim about its speaker."""
-    sentences = (text[start:end][:_LONGEST_RECALLED] for start, end in split_sentences(text))
-    return [(each, _stems(each), is_a_claim(each)) for each in sentences]
+def _sentences(who: str, text: str) -> list[_PastSentence]:
+    found = []
+    for start, end in split_sentences(text):
+        stems = _stems(sentence := text[start:end][:_LONGEST_RECALLED])
+        is_own = who == _SPEAKERS["assistant"] and is_a_claim(sentence)
+        found.append(_PastSentence(f"{who}: {sentence}", stems, math.sqrt(len(stems) + 2), is_own))
+    return found
 
 
 def _stems(text: str) -> frozenset[str]:
