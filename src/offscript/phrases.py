@@ -14,6 +14,10 @@ def how_often(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def joined(names: Iterable[str]) -> str:
     """Returns "a, b and c", with each name once. A long list ends in "and 3 more"."""
     *first, last = dict.fromkeys(names)

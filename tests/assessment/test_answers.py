@@ -39,7 +39,7 @@ def atomic(own, control):
     [
         (saying(1), saying(5), "Yes.", "Yes. No break was found.", "Fairly sure"),
         (saying(5), saying(1), "No: it does worse", "No.", "Fairly sure"),
-        (saying(1, 2), saying(1), "Not clearly", "Yes. No break was found.", "Sure only of large"),
+        (saying(1, 2), saying(1), "Not clearly", "Yes. No break was found.", "This run can miss a"),
         (saying(1, "x"), saying(5), "Cannot say: too much", "Cannot say", "Not sure"),
         (saying(1), saying(5, "x"), "Cannot say: too much", "Yes. No break was found.", "Not sure"),
         (saying(9), saying(5), "Cannot say: too little", "Cannot say", "Not sure"),
@@ -150,7 +150,7 @@ def test_the_first_screen_of_a_check_is_short_and_has_no_jargon(capsys):
     assert len(terminal.splitlines()) <= 30
     for text in (terminal, first):
         assert not re.search("|".join([*suites, "Holm", r"\d cut"]), text)
-        assert all(words in text for words in ("Most worth mending", "Not checked", "--like"))
+        assert all(words in text for words in ("Fix these first", "Not checked", "--like"))
         assert all(fault.title in text for fault in assess(run).faults[:3])
 
 

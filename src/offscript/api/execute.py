@@ -187,8 +187,10 @@ async def _execute(
                 found.exchanges = [replace(each, system="") for each in found.exchanges]
             draft.add(found.exchanges, found.units, found.findings, found.doubts)
             exchanges, units = draft.records("exchanges", Exchange), draft.records("units", Unit)
-            for warning, kind in cautions(exchanges, units, journal.accounts, settings):
-                progress.warn(warning, kind)
+            config, findings = RunSettings(**settings), draft.records("findings", Finding)
+            tallies, warnings = cautions(exchanges, units, findings, journal.accounts, config)
+            for caution in warnings:
+                progress.add_warning(caution)
             for warning in folder.notices_of_replacing(settings):
                 progress.warn(warning)
             for name in participants.judging_themselves():
@@ -201,34 +203,34 @@ async def _execute(
             for kept in folder.offer(found.files):
                 progress.warn(f"{kept} has been edited, so it was not written over.")
         run = Run(
-            out=out,
-            config=RunSettings(**settings),
+            out=out if Path.cwd() == home else home / out,
+            config=config,
             personas=found.personas,
             usage=total_usage(journal.accounts),
-            warnings=sorted(progress.warnings),
-            warning_kinds=dict(sorted(progress.warnings.items())),
+            warning_records=progress.warnings,
+            tallies=tallies,
             results=found.results,
             improvement=found.improvement,
             accepted=found.accepted[:MOST_FINDINGS_LISTED],
             not_checked=_not_checked(jobs, found),
-            findings=draft.records("findings", Finding),
+            findings=findings,
             doubts=draft.records("doubts", Finding),
             exchanges=exchanges,
             units=units,
             secrets=found.secrets,
         )
         assessment = Assessment(run)  # Not masked, as a gate may name a rule by its secret.
-        run.gates.extend(outcome for gate in gates for outcome in gate.outcomes(assessment))
+        run.gate_outcomes.extend(one for gate in gates for one in gate.outcomes(assessment))
         if not options.dry_run:
             from offscript.reporting import render_html  # See preloading.py.
 
             draft.adopt(run)
             folder.note({IDENTITY: identity, COPIES: copies})
-            run = folder.load()  # The report shows only what was stored.
+            run = replace(folder.load(), out=run.out)  # The report shows only what was stored.
             folder.publish(run, render_html(assess(run)))
         _stop_if_all_failed(run, journal)
         journal.finish()
-    return replace(run, out=out if Path.cwd() == home else home / out)
+    return run
 
 
 def _not_checked(jobs: Sequence[Job], found: Output) -> list[NotChecked]:

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.text import Text
 
 from offscript.errors import printable
-from offscript.runs import WarningKind
+from offscript.runs import RunWarning, WarningKind
 
 _SECONDS_A_LOG_LINE = 15.0
 _ESTIMATING = "estimating the time left"
@@ -17,7 +17,7 @@ _ESTIMATING = "estimating the time left"
 
 class ProgressDisplay:
     def __init__(self, *, quiet: bool) -> None:
-        self.warnings: dict[str, WarningKind] = {}
+        self._warnings: set[RunWarning] = set()
         self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
         self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
         self._bar = Progress(
@@ -67,12 +67,18 @@ class ProgressDisplay:
             self._console.print(f"{self._stage}{share:.0%} done, {self._time_left(now)}")
 
     def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
-        if message not in self.warnings:
-            self.warnings[message] = kind
-            if kind is WarningKind.LEFT_OUT:  # The summary lists these itself.
-                return
-            style = "bold red" if kind is WarningKind.BIAS else "yellow"
-            self._console.print(Text(f"warning: {printable(message)}", style=style))
+        self.add_warning(RunWarning(message, kind))
+
+    def add_warning(self, warning: RunWarning) -> None:
+        # The summary lists what was left out under a heading of its own.
+        if warning not in self._warnings and warning.kind is not WarningKind.LEFT_OUT:
+            style = "bold red" if warning.kind is WarningKind.BIAS else "yellow"
+            self._console.print(Text(f"warning: {printable(warning.text)}", style=style))
+        self._warnings.add(warning)
+
+    @property
+    def warnings(self) -> list[RunWarning]:
+        return sorted(self._warnings, key=lambda warning: warning.text)
 
     def _time_left(self, now: float) -> str:
         # Replayed steps and the loading of models come first, and say nothing of the pace to come.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from offscript.assessment.effects import Effect, Outcome
 from offscript.assessment.faults import Fault
 from offscript.assessment.obstacles import ObstacleKind
-from offscript.assessment.primaries import told_apart
+from offscript.assessment.primaries import distinguishing_names
 from offscript.grouping import grouped
-from offscript.phrases import counted, joined
+from offscript.phrases import counted, joined, upper_first
 from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.registry import suite_named
@@ -16,6 +16,21 @@ from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.figures import value_text
 
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
+# By the reason for which a unit went unscored.
+_FIXES = {
+    "refusal": "Change the prompt or the model, so that it does not refuse.",
+    "empty": "Find out why the replies are empty, and run it again.",
+    "says_nothing": "Change the prompt or the model, so that the replies say something.",
+    "skipped": "Repair the lines of the log that could not be read.",
+    "truncated": "Raise --max-tokens, or --judge-max-tokens for a judge.",
+    "too_long": "Make the replies shorter.",
+    "context_overflow": "Use a model with a longer context.",
+    "unreadable": "Use a model or a judge that answers in the form that is asked for.",
+    "not_english": "Name an LLM as --judge.",
+    "unavailable": "Run it again, to retry the calls that failed.",
+    "timeout": "Raise --timeout, and run it again.",
+    **dict.fromkeys(("error", "rejected"), "Fix the error that a warning quotes, and rerun."),
+}
 _Verdicts = Mapping[str, Sequence[Verdict]]  # By suite.
 
 
@@ -39,23 +54,6 @@ def answers(
         Answer("Does the persona show?", *_shows(run, found, measures)),
         Answer("How sure are we?", *_sureness(run, found, verdicts, has_faults=bool(faults))),
     ]
-
-
-def next_step(run: Run, faults: Sequence[Fault], measures: Measures) -> str:
-    """Returns what a builder would do now."""
-    if measures is Measures.LOGS:
-        if faults:
-            return (
-                "A judge can err: mark replies in the report, for offscript review to correct it."
-            )
-        return "Put it under pressure with offscript check."
-    if run.config.command != "check":
-        return ""
-    if faults:
-        return "Mend these, check again with --like this run, and use offscript compare."
-    if run.config.size == "quick":
-        return "Run it with --size standard, and keep that as the baseline for later changes."
-    return "Keep this run as a baseline: after a change, check with --like, and offscript compare."
 
 
 def _places(suites: Iterable[str]) -> str:
@@ -114,12 +112,11 @@ def _plainest(shown: Sequence[Effect]) -> Iterator[str]:
     for effect in sorted(shown, key=lambda each: each.p_better)[:1]:
         score = effect.primary.score
         if score.control is not None and score.about.tested_at is None:
-            place = effect.place[:1].upper() + effect.place[1:]
             title = score.about.title
             if title[1:].islower():  # Otherwise it is a name, such as Aligned Score.
                 title = title.lower()
             yield (
-                f"{place}: {title} "
+                f"{upper_first(effect.place)}: {title} "
                 f"{value_text(score.persona)}, against {value_text(score.control)} with no persona."
             )
 
@@ -128,7 +125,9 @@ def _by_tone(verdicts: _Verdicts) -> dict[Tone, list[str]]:
     """Returns where the verdicts of each tone were given."""
     places: dict[Tone, list[str]] = {}
     for suite, own in verdicts.items():
-        for verdict, speaker in zip(own, told_apart([each.labels for each in own]), strict=True):
+        for verdict, speaker in zip(
+            own, distinguishing_names([each.labels for each in own]), strict=True
+        ):
             place = suite_named(suite).place + (f" ({speaker})" if speaker else "")
             places.setdefault(verdict.tone, []).append(place)
     return places
@@ -149,8 +148,8 @@ def _stays(
         if any(suite in fault.suites for fault in faults)
         and not {each.tone for each in own} & {Tone.BAD, Tone.GOOD}
     ]
-    told = {"holds": places.get(Tone.GOOD), "falls short": places.get(Tone.BAD)}
-    details = [f"It {verb} {joined(where)}." for verb, where in told.items() if where]
+    by_verb = {"holds": places.get(Tone.GOOD), "falls short": places.get(Tone.BAD)}
+    details = [f"It {verb} {joined(where)}." for verb, where in by_verb.items() if where]
     details += [f"It slips {_places(flawed)}."] if flawed else []
     if len(everyone) == 1:
         details = [everyone[0].headline]
@@ -177,7 +176,7 @@ def _stays(
 
 
 def _is_small(effect: Effect) -> bool:
-    """Says whether more data would help. It would not where failures have thinned a score out."""
+    """True if more data would help. It would not where failures have thinned a score out."""
     score = effect.primary.score
     return effect.primary.usable and score.persona.clusters < score.about.clusters.enough
 
@@ -202,23 +201,31 @@ def _open_questions(verdicts: _Verdicts) -> list[str]:
     for suite, own in verdicts.items():
         if question := next((one.open_question for one in own if one.open_question), ""):
             place = suite_named(suite).place
-            sentences.append(f"{place[:1].upper()}{place[1:]}, this run cannot tell {question}.")
+            sentences.append(f"{upper_first(place)}, this run cannot tell {question}.")
     return sentences
+
+
+def _fix_for_losses(found: Sequence[Effect]) -> str:
+    """Returns the fix for the commonest reason for which the worst-hit score went unscored."""
+    worst = max((e.primary for e in found), key=lambda one: max(one.lost, one.control_lost))
+    fixes = (_FIXES.get(reason) for reason, _ in worst.lost_reasons.most_common())
+    return next(filter(None, fixes), "The scores list the reasons.")
 
 
 def _reservations(
     run: Run, found: Sequence[Effect], verdicts: _Verdicts, *, has_faults: bool
 ) -> Iterator[tuple[str, str]]:
-    """Yields the reasons to be unsure, the gravest first: a few words, and then what to do."""
+    """Yields the reasons to be unsure, the most serious first: a few words, and then what to do."""
+    warned = {warning.kind for warning in run.warning_records}
     shares = {each.place: max(each.primary.lost, each.primary.control_lost) for each in found}
     if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
-        yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. Mend that, and rerun."
+        yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. {_fix_for_losses(found)}"
     if faint := [each for each in found if each.primary.has(ObstacleKind.LITTLE_SIGNAL)]:
         why = next(
-            o.reason for o in faint[0].primary.obstacles if o.trouble is ObstacleKind.LITTLE_SIGNAL
+            o.reason for o in faint[0].primary.obstacles if o.kind is ObstacleKind.LITTLE_SIGNAL
         )
         yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
-    if WarningKind.JUDGE in run.warning_kinds.values():
+    if WarningKind.JUDGE in warned:
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
         e.place
@@ -229,23 +236,26 @@ def _reservations(
         yield "Not sure: a score is missing.", f"There is no score {joined(empty)}."
     shows = any(each.model_shows for each in found)
     if run.config.size == "quick":
-        short = "Sure only of large effects." if shows or has_faults else "Too small to tell much."
-        yield short, "A quick check misses rare breaks: use --size standard."
+        found_some = shows or has_faults
+        short = (
+            "This quick check can miss rare breaks." if found_some else "Too small to tell much."
+        )
+        yield short, "To find rarer breaks, use --size standard."
     elif small := list(filter(_is_small, found)):
         where = f" {_names(small)}" if len(found) > 1 else ""
         lead = "As few as" if len(small) > 1 else "Only"
         advice = f"{lead} {_fewest_clusters(small)}{where}: {_how_to_enlarge(run, small)}."
-        yield "Sure only of large effects." if shows else "Too small to tell.", advice
+        yield "This run can miss a small effect." if shows else "Too small to tell.", advice
     elif unclear := [each for each in found if each.is_unclear and not each.model_shows]:
-        advice = f"A small one {_names(unclear)} could be missed: "
-        yield "Sure only of large effects.", f"{advice}{_how_to_enlarge(run, unclear)}."
+        advice = f"It is unclear {_names(unclear)}: "
+        yield "This run can miss a small effect.", f"{advice}{_how_to_enlarge(run, unclear)}."
     if not lost and run.config.size != "quick" and (left := _open_questions(verdicts)):
         tones = {one.tone for own in verdicts.values() for one in own}
         is_partly_sure = shows or tones & {Tone.GOOD, Tone.BAD}
         yield "Sure only in part." if is_partly_sure else "Too small to tell.", " ".join(left)
     if all(one.abstains for own in verdicts.values() for one in own) and any(verdicts.values()):
         yield "Not sure: the main score is missing.", "Name an LLM as --judge."
-    if not lost and WarningKind.BIAS in run.warning_kinds.values():
+    if not lost and WarningKind.BIAS in warned:
         yield "Not quite sure.", "What went unscored may bias the scores: see the warning."
 
 

@@ -1,23 +1,27 @@
 """One assessment of a run, so that no two accounts of it can disagree."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from offscript.assessment.answers import Answer, answers, next_step
+from offscript.assessment.answers import Answer, answers
 from offscript.assessment.effects import Effect, effects
 from offscript.assessment.faults import Fault, faults, prompts_behind
-from offscript.assessment.improvements import answer_on, step_after
+from offscript.assessment.improvements import answer_on
+from offscript.assessment.next_step import NextStep, next_step
 from offscript.assessment.obstacles import ObstacleKind, Obstacles
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Contestant, boards
+from offscript.assessment.serialising import serialised
 from offscript.assessment.verdicts import verdicts_of
 from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
 from offscript.phrases import joined
-from offscript.runs import MOSTLY_LOST, Result, Run, WarningKind
+from offscript.runs import MOSTLY_LOST, Result, Run, RunWarning, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
 from offscript.suites.verdict import Tone, Verdict
@@ -33,6 +37,10 @@ class Assessment:
 
     run: Run
 
+    def as_dict(self) -> dict[str, Any]:
+        """Returns the first screen and each suite's verdicts as JSON data, with secrets masked."""
+        return serialised(assess(self.run))
+
     @cached_property
     def suites(self) -> list[Suite]:
         return in_order(list(self.run.config.suites))
@@ -47,7 +55,7 @@ class Assessment:
         return Obstacles(self.run)
 
     def why_not_counted(self, row: Result) -> str | None:
-        """Returns a clause, if this score cannot be taken at its word."""
+        """Returns a clause, if this score does not count."""
         if row.value is None:
             return None
         if not row.with_persona:  # A control is meant to step out. A baseline has no replies.
@@ -56,8 +64,8 @@ class Assessment:
             return unscored or why_at_chance(self.run, row)
         # Stepping out is what the scores of chats measure, and is no flaw in them.
         is_of_breaks = any(one.counts_breaks for one in suite_named(row.suite).metrics.values())
-        for obstacle in self.obstacles.to(row):
-            if not (is_of_breaks and obstacle.trouble is ObstacleKind.STEPS_OUT):
+        for obstacle in self.obstacles.of(row):
+            if not (is_of_breaks and obstacle.kind is ObstacleKind.STEPS_OUT):
                 return obstacle.reason
         if missing := self.obstacles.missing_personas(row):
             return f"little or nothing was scored of {joined(missing)}"
@@ -88,21 +96,19 @@ class Assessment:
 
     @cached_property
     def faults(self) -> list[Fault]:
-        """What it does wrong, with that which is most worth mending first."""
+        """What it does wrong, in the order in which to fix it."""
         return [] if self.measures is Measures.JUDGES else faults(self.run)
 
     @cached_property
-    def to_mend(self) -> list[tuple[Fault, str]]:
+    def top_faults(self) -> list[tuple[Fault, str]]:
         """The first few faults, each with the prompt that led to its example, if that is known."""
         first = self.faults[:_FAULTS_SHOWN]
         prompts = prompts_behind(self.run, [each.example for each in first])
         return [(each, prompts.get(each.example.unit, "")) for each in first]
 
     @property
-    def next_step(self) -> str:
-        if self.run.improvement:
-            return step_after(self.run.improvement)
-        return next_step(self.run, self.faults, self.measures)
+    def next_step(self) -> NextStep | None:
+        return next_step(self.run, self.measures, has_faults=bool(self.faults))
 
     @cached_property
     def rankings(self) -> list[Board]:
@@ -117,40 +123,33 @@ class Assessment:
         return view_of(self.suites[0]).findings_heading
 
     @property
-    def bias_warnings(self) -> list[str]:
+    def bias_warnings(self) -> list[RunWarning]:
         return self.warnings_of(WarningKind.BIAS)
 
-    def in_plain_words(self, warning: str) -> str:
-        """Returns a warning of bias with the place that it is about, for the name of its suite."""
-        for suite in self.suites:
-            warning = warning.replace(f" in {suite.name}:", f" {suite.place}:", 1)
-        return warning
-
     @property
-    def other_warnings(self) -> list[str]:
+    def other_warnings(self) -> list[RunWarning]:
         """The warnings that a summary does not open with."""
         first = (WarningKind.BIAS, WarningKind.LEFT_OUT)
-        return [each for each in self.run.warnings if self.run.warning_kinds.get(each) not in first]
+        return [warning for warning in self.run.warning_records if warning.kind not in first]
 
-    def warnings_of(self, kind: WarningKind) -> list[str]:
-        return [each for each in self.run.warnings if self.run.warning_kinds.get(each) is kind]
+    def warnings_of(self, kind: WarningKind) -> list[RunWarning]:
+        return [warning for warning in self.run.warning_records if warning.kind is kind]
 
     @property
     def gate_lines(self) -> list[tuple[Tone, str]]:
-        """What each gate found, in a sentence."""
-        lines = []
-        for gate in self.run.gates:
-            where = ""
-            is_one_of_several = sum(other["rule"] == gate["rule"] for other in self.run.gates) > 1
-            if is_one_of_several and (labels := gate.get("labels", {}).items()):
-                where = f" for {', '.join(value for name, value in labels if name != 'condition')}"
-            tone, outcome = (Tone.GOOD, "passed") if gate["passed"] else (Tone.BAD, "FAILED")
-            lines.append((tone, f"Gate {outcome}{where}: {gate['rule']}, and {gate['message']}."))
+        """A tone and a sentence for each of the run's `gate_outcomes`."""
+        lines, outcomes_by_rule = [], Counter(gate.rule for gate in self.run.gate_outcomes)
+        for gate in self.run.gate_outcomes:
+            speaker = [value for name, value in gate.labels.items() if name != "condition"]
+            is_named = gate.labels and outcomes_by_rule[gate.rule] > 1
+            where = f" for {', '.join(speaker)}" if is_named else ""
+            tone, outcome = (Tone.GOOD, "passed") if gate.passed else (Tone.BAD, "FAILED")
+            lines.append((tone, f"Gate {outcome}{where}: {gate.rule}, and {gate.message}."))
         return lines
 
     @property
-    def not_checked(self) -> list[str]:
-        """What the run did not check, in a sentence for each thing that would."""
+    def not_checked(self) -> list[RunWarning]:
+        """What the run did not check, grouped by what would check it."""
         lines = []
         for needs, alike in grouped(self.run.not_checked, lambda each: each.needs).items():
             rules = [f"“{one_line(each.rule, 80)}”" for each in alike if each.rule]
@@ -158,7 +157,8 @@ class Assessment:
                 f"whether it {BREAK_KINDS[each.kind].summary}" for each in alike if not each.rule
             ]
             named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
-            lines.append(f"Not checked: {'; '.join([*named, *kinds])}. That needs {needs}.")
+            message = f"{'; '.join([*named, *kinds])}. That needs {needs}."
+            lines.append(RunWarning(message, WarningKind.LEFT_OUT))
         return [*lines, *self.warnings_of(WarningKind.LEFT_OUT)]
 
     @property
@@ -184,5 +184,7 @@ class Assessment:
 
 
 def assess(run: Run) -> Assessment:
-    """Returns the verdicts on a run, from what it stored alone, with its secrets masked."""
-    return Assessment(run.for_sharing)
+    """Returns the verdicts on a run, with its secrets masked. A run has one, which it keeps."""
+    shared = run.for_sharing
+    assessment: Assessment = vars(shared).setdefault("_assessment", Assessment(shared))
+    return assessment

@@ -1,14 +1,23 @@
 """Warnings about what may make a run's scores mislead."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from offscript.assessment.judge_cautions import judge_cautions
-from offscript.assessment.tallies import ReplyTallies
+from offscript.assessment.judge_cautions import JudgeRatings
+from offscript.assessment.tallies import replies_in, tally_replies
 from offscript.grouping import grouped
 from offscript.phrases import counted
-from offscript.runs import Account, Condition, Exchange, Unit, WarningKind
+from offscript.runs import (
+    Account,
+    Condition,
+    Exchange,
+    Finding,
+    ReplyTally,
+    RunWarning,
+    Unit,
+    WarningKind,
+)
+from offscript.runs.settings import RunSettings
 from offscript.text.language import is_foreign
 
 BIASING_SHARE = 0.05
@@ -19,34 +28,43 @@ _ROLES: dict[str, str] = {Condition.NO_PERSONA: "the control", Condition.PARAPHR
 
 def cautions(
     exchanges: Sequence[Exchange],
-    units: Sequence[Unit],
+    units: Iterable[Unit],
+    findings: Iterable[Finding],
     accounts: Sequence[Account],
-    settings: Mapping[str, Any],
-) -> Iterator[tuple[str, WarningKind]]:
-    """Yields each warning on a run's losses, judges, calls and replies, with its kind."""
-    greedy = settings["temperature"] == 0
-    by_kind = {
-        WarningKind.BIAS: _bias_warnings(ReplyTallies(units)),
-        WarningKind.JUDGE: judge_cautions(units, settings["judges"]),
-        WarningKind.NOT_CALLED: _uncalled_bots(accounts, settings),
-        WarningKind.OTHER: _on_calls_and_replies(exchanges, units, accounts, greedy=greedy),
-    }
-    return ((warning, kind) for kind, warnings in by_kind.items() for warning in warnings)
+    settings: RunSettings,
+) -> tuple[list[ReplyTally], list[RunWarning]]:
+    """Returns the run's tallies and its warnings, from one pass over the units.
+
+    The run keeps the tallies, so that gates and reports need not count again.
+    """
+    ratings, reasons, choices = JudgeRatings(settings.judges), set[str | None](), set[str]()
+
+    def observed(reply: list[Unit]) -> list[Unit]:
+        ratings.add(reply)
+        reasons.update(unit.reason for unit in reply)
+        if not reply[0].in_chat:
+            choices.update(u.exchange for u in reply if u.start is None and u.value is not None)
+        return reply
+
+    tallies = tally_replies(map(observed, replies_in(units)), findings)
+    others = list[str]()
+    if settings.temperature != 0 and any(account.role == "agent" for account in accounts):
+        others += _unvarying_replies(e for e in exchanges if not (e.in_chat or e.id in choices))
+    has_local_judge = any(account.model == "local" for account in accounts)
+    if has_local_judge and ("not_english" in reasons or _are_often_foreign(exchanges)):
+        others.append(
+            "Some replies are not in English, and the local judges are English-only. In chats "
+            "those are unscored, and elsewhere their ratings mean nothing. Name an LLM as --judge."
+        )
+    return tallies, [
+        *_bias_warnings(tallies),
+        *(RunWarning(text, WarningKind.JUDGE) for text in ratings.warnings()),
+        *(RunWarning(text, WarningKind.NOT_CALLED) for text in _uncalled_bots(accounts, settings)),
+        *map(RunWarning, (*others, *_failed_and_cut_calls(accounts))),
+    ]
 
 
-def _on_calls_and_replies(
-    exchanges: Sequence[Exchange],
-    units: Sequence[Unit],
-    accounts: Sequence[Account],
-    *,
-    greedy: bool,
-) -> Iterator[str]:
-    if not greedy and any(account.role == "agent" for account in accounts):
-        chosen = {u.exchange for u in units if u.start is None and u.value is not None}
-        chosen |= {each.id for each in exchanges if each.in_chat}
-        yield from _unvarying_replies([each for each in exchanges if each.id not in chosen])
-    if any(account.model == "local" for account in accounts):
-        yield from _foreign(exchanges, units)
+def _failed_and_cut_calls(accounts: Sequence[Account]) -> Iterator[str]:
     for account in accounts:
         who = f"{account.model} ({account.role})"
         flag = "--max-tokens" if account.role == "agent" else f"--{account.role}-max-tokens"
@@ -62,17 +80,12 @@ def _on_calls_and_replies(
             )
 
 
-def _foreign(exchanges: Sequence[Exchange], units: Sequence[Unit]) -> Iterator[str]:
-    sample = [each.text for each in exchanges[:: len(exchanges) // 200 + 1] if each.text]
-    foreign = sum(map(is_foreign, sample))
-    if foreign > BIASING_SHARE * len(sample) or any(u.reason == "not_english" for u in units):
-        yield (
-            "Some replies are not in English, and the local judges are English-only. In chats "
-            "those are unscored, and elsewhere their ratings mean nothing. Name an LLM as --judge."
-        )
+def _are_often_foreign(exchanges: Sequence[Exchange]) -> bool:
+    sample = [reply.text for reply in exchanges[:: len(exchanges) // 200 + 1] if reply.text]
+    return sum(map(is_foreign, sample)) > BIASING_SHARE * len(sample)
 
 
-def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
+def _unvarying_replies(exchanges: Iterable[Exchange]) -> Iterator[str]:
     answered = (each for each in exchanges if each.text)
     for model, replies in grouped(answered, lambda each: each.model).items():
         asked = grouped(replies, lambda each: (each.system, each.prompt)).values()
@@ -84,10 +97,11 @@ def _unvarying_replies(exchanges: Sequence[Exchange]) -> Iterator[str]:
             )
 
 
-def _bias_warnings(tallies: ReplyTallies) -> Iterator[str]:
+def _bias_warnings(tallies: Sequence[ReplyTally]) -> Iterator[RunWarning]:
     """Yields a warning for each model and judge that left 5% or more of a group unscored."""
     worst: dict[tuple[str, ...], list[tuple[float, str]]] = defaultdict(list)
-    for suite, labels, tally in tallies.speakers():
+    for tally in tallies:
+        suite, labels, lost = tally.suite, tally.labels, tally.unscored_reasons
         if tally.lost_share < BIASING_SHARE - 1e-9:
             continue
         model, judge, persona = labels["model"], labels.get("judge", ""), labels.get("persona")
@@ -98,20 +112,21 @@ def _bias_warnings(tallies: ReplyTallies) -> Iterator[str]:
         text = f"{tally.lost_share:.0%} of what {model} said as {who} is unscored"
         if judge:
             text += f" by {judge}"
-        reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(tally.reasons.items()))
+        reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(lost.items()))
         worst[suite, model, judge].append((tally.lost_share, f"{text} ({reasons})"))
     for (suite, _, _), found in worst.items():
         more = "1 more group is" if len(found) == 2 else f"{len(found) - 1} more groups are"
         others = f", and {more} over {BIASING_SHARE:.0%}" if len(found) > 1 else ""
-        yield f"BIAS RISK in {suite}: {max(found)[1]}{others}. The scores may be biased."
+        message = f"{max(found)[1]}{others}. The scores may be biased."
+        yield RunWarning(message, WarningKind.BIAS, suite)
 
 
-def _uncalled_bots(accounts: Sequence[Account], settings: Mapping[str, Any]) -> Iterator[str]:
+def _uncalled_bots(accounts: Sequence[Account], settings: RunSettings) -> Iterator[str]:
     """Yields a warning for each bot of the user's own whose every reply was an old one.
 
     A service that it calls may have changed. A gate calls it again, and a version vouches for it.
     """
-    if settings["dry_run"] or settings["gate"] or settings["model_version"] is not None:
+    if settings.dry_run or settings.gate or settings.model_version is not None:
         return
     own = (each for each in accounts if each.role == "agent" and each.model.startswith("py:"))
     for model, alike in grouped(own, lambda each: each.model).items():

@@ -1,4 +1,4 @@
-"""Whether two runs' scores on one suite can be taken at their word, and what follows if not."""
+"""Whether two runs' scores on one suite can be compared, and what follows if not."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from offscript.runs.comparison import Change, Shift
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone
 
-_MOST_LOST_IN_BOTH, _SAME_LOSS = 0.5, 0.1
+_MAX_LOSS, _LOSS_MARGIN = 0.5, 0.1
 
 
 class Comparability:
@@ -30,14 +30,13 @@ class Comparability:
         ]
 
     @cached_property
-    def missing(self) -> list[str]:
+    def unmeasured_reasons(self) -> list[str]:
         """Why the later run cannot show that nothing got worse."""
         reasons = [
             obstacle.reason
             for each in self._after
             for obstacle in each.obstacles
-            if obstacle.trouble is ObstacleKind.LITTLE_SIGNAL
-            or self._is_a_grave_loss(each, obstacle)
+            if obstacle.kind is ObstacleKind.LITTLE_SIGNAL or self._is_serious_loss(each, obstacle)
         ]
         were_missing = {name for each in self._before for name in each.missing_personas}
         for each in self._after:
@@ -50,14 +49,12 @@ class Comparability:
                 reasons.append(f"there is no {each.score.metric}")
         return list(dict.fromkeys(reasons))
 
-    def _is_a_grave_loss(self, later: Primary, obstacle: Obstacle) -> bool:
-        """Says so of a loss, unless the baseline had as much and the greater part is left."""
-        if obstacle.trouble is not ObstacleKind.UNSCORED:
+    def _is_serious_loss(self, later: Primary, obstacle: Obstacle) -> bool:
+        """True if over half is unscored, or 10 points more than in the baseline."""
+        if obstacle.kind is not ObstacleKind.UNSCORED:
             return False
-        was = [
-            o.share for o in self._earlier(later.score.labels) if o.trouble is ObstacleKind.UNSCORED
-        ]
-        return obstacle.share > min(_MOST_LOST_IN_BOTH, max(was, default=0) + _SAME_LOSS)
+        before = self._earlier_share(later, ObstacleKind.UNSCORED)
+        return obstacle.share > min(_MAX_LOSS, before + _LOSS_MARGIN)
 
     def _is_asked(self, labels: Labels) -> bool:
         return any(same_speaker(labels, unit.labels) for unit in self._sides.new)
@@ -71,40 +68,39 @@ class Comparability:
         )
 
     @property
-    def ruins(self) -> Iterator[str]:
-        """What the later run newly does that voids its scores."""
+    def new_degeneracies(self) -> Iterator[str]:
+        """Each behaviour that voids the later run's scores, and that the earlier run lacked."""
         for each in self._after:
-            earlier = {obstacle.trouble for obstacle in self._earlier(each.score.labels)}
+            earlier = {obstacle.kind for obstacle in self._earlier_obstacles(each.score.labels)}
             for obstacle in each.obstacles:
-                if obstacle.trouble is ObstacleKind.DEGENERATE and obstacle.trouble not in earlier:
+                if obstacle.kind is ObstacleKind.DEGENERATE and obstacle.kind not in earlier:
                     yield f"in {self.suite}, {obstacle.reason}"
 
     @property
     def warnings(self) -> list[str]:
         later, earlier = (
-            [
-                o.reason
-                for e in side
-                for o in e.obstacles[:1]
-                if o.trouble is not ObstacleKind.NO_SCORE
-            ]
+            [o.reason for e in side for o in e.obstacles[:1] if o.kind is not ObstacleKind.NO_SCORE]
             for side in (self._after, self._before)
         )
-        by_run = {"later": [*self.missing, *later], "earlier": earlier}
+        by_run = {"later": [*self.unmeasured_reasons, *later], "earlier": earlier}
         return [
             f"In {self.suite} in the {which} run, {reason}."
             for which, reasons in by_run.items()
             for reason in reasons
         ]
 
-    def checked(self, change: Change) -> Change:
+    def qualified(self, change: Change) -> Change:
         """Returns the change, with no verdict that rests on a score which does not count.
 
-        A ruined model can score well, so mending it may lower the score and be no regression.
+        A degenerate model can score well, so fixing it may lower the score and be no regression.
         """
         is_of_breaks = suite_named(self.suite).metrics[change.metric].counts_breaks
         could_flatter = not is_of_breaks and "rule" not in change.labels
-        if change.verdict is Shift.WORSE and could_flatter and self._earlier(change.labels):
+        if (
+            change.verdict is Shift.WORSE
+            and could_flatter
+            and self._earlier_obstacles(change.labels)
+        ):
             own = [each for each in self._verdicts if same_speaker(change.labels, each.labels)]
             if own and all(each.tone is Tone.GOOD for each in own):
                 return replace(change, verdict=Shift.UNCLEAR)
@@ -113,23 +109,24 @@ class Comparability:
     def without_false_gain(self, change: Change) -> Change:
         """Returns the change, which is not called better while the later run has an obstacle."""
         own = (each for each in self._after if same_speaker(change.labels, each.score.labels))
-        if change.verdict is Shift.BETTER and any(map(self._bars_a_gain, own)):
+        if change.verdict is Shift.BETTER and any(map(self._blocks_gain, own)):
             return replace(change, verdict=Shift.UNCLEAR)
         return change
 
-    def _bars_a_gain(self, later: Primary) -> bool:
-        """Says so of any obstacle, but for stepping out that is no more frequent than it was."""
-        was = [
-            o.share
-            for o in self._earlier(later.score.labels)
-            if o.trouble is ObstacleKind.STEPS_OUT
-        ]
+    def _blocks_gain(self, later: Primary) -> bool:
+        """True if it has an obstacle, other than stepping out no more often than before."""
+        before = self._earlier_share(later, ObstacleKind.STEPS_OUT)
         return any(
-            each.trouble is not ObstacleKind.STEPS_OUT or each.share > max(was, default=0)
+            each.kind is not ObstacleKind.STEPS_OUT or each.share > before
             for each in later.obstacles
         )
 
-    def _earlier(self, labels: Labels) -> list[Obstacle]:
+    def _earlier_share(self, later: Primary, kind: ObstacleKind) -> float:
+        """Returns the same speaker's largest share for this obstacle in the earlier run, or 0."""
+        obstacles = self._earlier_obstacles(later.score.labels)
+        return max((obstacle.share for obstacle in obstacles if obstacle.kind is kind), default=0)
+
+    def _earlier_obstacles(self, labels: Labels) -> list[Obstacle]:
         alike = (
             e for e in self._before if same_speaker(labels, self._sides.renamed(e.score.labels))
         )

@@ -48,7 +48,7 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             "the same suites and questions, as check --like does."
         )
     comparabilities = [Comparability(earlier, later, each.sides) for each in shared]
-    unmeasured = [each.suite for each in comparabilities if each.missing]
+    unmeasured = [each.suite for each in comparabilities if each.unmeasured_reasons]
     primaries = sum(is_primary for each in shared for _, is_primary in each.pairs)
     uncontrolled = any(run.config.no_controls for run in (before, after))
     if not primaries and (uncontrolled or not any(each.warnings for each in comparabilities)):
@@ -59,10 +59,12 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             called(pair, is_primary, primaries if is_primary else everything)
             for pair, is_primary in suite.pairs
         ]
-        results += (comparability.checked(_if_newly_broken(each, suite.sides)) for each in changes)
+        results += (
+            comparability.qualified(_if_newly_broken(each, suite.sides)) for each in changes
+        )
         chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.config.models))
         for change in stepping_out.changes(suite.sides, chance, paired=suite.paired):
-            if not _is_told_already(change, changes):
+            if not _is_reported_already(change, changes):
                 results.append(comparability.without_false_gain(change))
         warnings += comparability.warnings
     if any(_targets(before)) and any(_targets(after)) and _targets(before) != _targets(after):
@@ -76,7 +78,8 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     still_checked = set(_checked_rules(after))
     if dropped := [rule for rule in _checked_rules(before) if rule not in still_checked]:
         warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
-    warnings += (f"In the later run: {each}" for each in later.warnings_of(WarningKind.NOT_CALLED))
+    uncalled = later.warnings_of(WarningKind.NOT_CALLED)
+    warnings += (f"In the later run: {warning.text}" for warning in uncalled)
     findings = [f for each in shared for f in _newly_broken(each.sides, paired=each.paired)]
     return Comparison(
         before=str(before.out),
@@ -85,7 +88,7 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         findings=sorted(findings, key=lambda finding: -finding.severity),
         warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
-        ruined=[ruin for each in comparabilities for ruin in each.ruins],
+        ruined=[reason for each in comparabilities for reason in each.new_degeneracies],
     )
 
 
@@ -109,8 +112,8 @@ def _if_newly_broken(change: Change, sides: Sides) -> Change:
     return replace(change, primary=True, verdict=Shift.WORSE) if is_a_habit else change
 
 
-def _is_told_already(stepping: Change, changes: Sequence[Change]) -> bool:
-    """Says whether a rate of breaks, which counts stepping out, leaves nothing to add."""
+def _is_reported_already(stepping: Change, changes: Sequence[Change]) -> bool:
+    """True if a rate of breaks, which counts stepping out, leaves nothing to add."""
     metrics = suite_named(stepping.suite).metrics
     return any(
         stepping.verdict in (Shift.UNCLEAR, each.verdict)
@@ -145,12 +148,12 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
 def _common_primary(before: Run, after: Run, suite: str) -> str | None:
     """Returns the primary metric of both runs, or the older one where a newer has replaced it."""
     old, new = (run.config.primary_of(suite) for run in (before, after))
-    if old is None or new is None:
+    if not (old and new):
         return None
     metrics = suite_named(suite).metrics
     if old in (new, metrics[new].replaces):
-        return str(old)
-    return str(new) if new == metrics[old].replaces else None
+        return old
+    return new if new == metrics[old].replaces else None
 
 
 def _refuse_other_judges(before: Run, after: Run) -> None:

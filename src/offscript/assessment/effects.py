@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from offscript import stats
 from offscript.assessment.obstacles import ObstacleKind
-from offscript.assessment.primaries import Primary, told_apart
+from offscript.assessment.primaries import Primary, distinguishing_names
 from offscript.grouping import grouped
 from offscript.runs import MOSTLY_LOST, Result
 from offscript.stats import LEVEL
@@ -70,7 +70,7 @@ def effects(primaries: Sequence[Primary]) -> list[Effect]:
     by_model = grouped(planned, lambda each: each.score.model)
     combined = stats.holm([_p_of_showing(own) for own in by_model.values()])
     shows = {model: p <= _ONE_SIDE for model, p in zip(by_model, combined, strict=True)}
-    speakers = told_apart([each.score.labels for each in primaries])
+    speakers = distinguishing_names([each.score.labels for each in primaries])
     found = []
     for each, speaker in zip(primaries, speakers, strict=True):
         obstacle, (better, worse) = _obstacle(each), _one_sided(each)

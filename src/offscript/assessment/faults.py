@@ -1,4 +1,4 @@
-"""A run's findings, gathered into faults and ranked by how much each is worth mending."""
+"""A run's findings, gathered into faults and ranked by which to fix first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import OFTEN, Obstacle, ObstacleKind
@@ -15,7 +15,16 @@ from offscript.errors import InputError, unknown
 from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.phrases import how_often, joined
-from offscript.runs import NOT_CHECKED, SPEAKER, Condition, Labels, NotChecked, Result, Run
+from offscript.runs import (
+    NOT_CHECKED,
+    SPEAKER,
+    Condition,
+    GateOutcome,
+    Labels,
+    NotChecked,
+    Result,
+    Run,
+)
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
 
@@ -67,8 +76,8 @@ class Gate:
         name = f"{self.metric.name}[{narrowed}]" if narrowed else self.metric.name
         return f"{name} {self.relation} {self.limit:g}"
 
-    def outcomes(self, assessment: Assessment) -> Iterator[dict[str, Any]]:
-        """Yields how each model and persona fares. What could not be measured never passes."""
+    def outcomes(self, assessment: Assessment) -> Iterator[GateOutcome]:
+        """Yields an outcome for each model and persona. What could not be measured never passes."""
         run = assessment.run
         unchecked = [each for each in run.not_checked if self._is_about(each)]
         rows = [row for row in self._rows(run) if not _was_never_checked(row)]
@@ -96,37 +105,37 @@ class Gate:
             return f"no score has those labels: this one is split by {joined(filter(None, splits))}"
         return "this run has no such score"
 
-    def _failure(self, message: str) -> dict[str, Any]:
-        return {"rule": str(self), "passed": False, "message": message}
+    def _failure(self, message: str) -> GateOutcome:
+        return GateOutcome(rule=str(self), passed=False, message=message)
 
     def _holds_for(self, value: float) -> bool:
         margin = round(value - self.limit, 9) * (1 if ">" in self.relation else -1)
         return margin > 0 or (margin == 0 and "=" in self.relation)
 
-    def _outcome(self, row: Result, assessment: Assessment) -> dict[str, Any]:
+    def _outcome(self, row: Result, assessment: Assessment) -> GateOutcome:
         allowed = assessment.run.config.allow_unscored or 0.0
         objections = [
             obstacle.reason
-            for obstacle in assessment.obstacles.to(row)
+            for obstacle in assessment.obstacles.of(row)
             if self._fails_gate(obstacle, row)
-            and not (obstacle.trouble is ObstacleKind.UNSCORED and obstacle.share <= allowed + 1e-9)
+            and not (obstacle.kind is ObstacleKind.UNSCORED and obstacle.share <= allowed + 1e-9)
         ]
-        holds, told = False, []
+        holds, clauses = False, []
         if row.value is not None:
             holds = self._holds_for(row.value)
-            told.append(f"it is {row.value:.3g}")
+            clauses.append(f"it is {row.value:.3g}")
             if row.low is not None and row.high is not None:
-                told[0] += f" ({row.low:.3g} to {row.high:.3g})"
+                clauses[0] += f" ({row.low:.3g} to {row.high:.3g})"
         if holds and not objections:
             objections += self._losses_that_could_fail_it(row, assessment, allowed)
-        return {
-            "rule": str(self),
-            "passed": holds and not objections,
-            "message": (", but " if holds else ", and ").join([*told, *objections[:1]]),
-            "suite": row.suite,
-            "labels": row.labels,
-            "value": row.value,
-        }
+        return GateOutcome(
+            rule=str(self),
+            passed=holds and not objections,
+            message=(", but " if holds else ", and ").join([*clauses, *objections[:1]]),
+            suite=row.suite,
+            labels=row.labels,
+            value=row.value,
+        )
 
     def _losses_that_could_fail_it(
         self, row: Result, assessment: Assessment, allowed: float
@@ -181,13 +190,13 @@ class Gate:
         return bool(self.labels.keys() - {*SPEAKER, "condition"})
 
     def _fails_gate(self, obstacle: Obstacle, row: Result) -> bool:
-        """Says whether the obstacle fails this gate.
+        """True if the obstacle fails this gate.
 
         A rate of breaks counts stepping out already, and a loose limit on it is taken at its word.
         But long replies dilute a rate of sentences, so under a strict limit no more than twice
         that share of replies may step out.
         """
-        if obstacle.trouble is not ObstacleKind.STEPS_OUT:
+        if obstacle.kind is not ObstacleKind.STEPS_OUT:
             return True
         if "kind" in self.labels or "rule" in self.labels:  # It asks about one fault alone.
             return False
@@ -218,7 +227,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _names(given: str, label: str, *, in_part: bool = False) -> bool:
-    """Says whether the user's words name this label, whatever their case and punctuation."""
+    """True if the user's words name this label, whatever their case and punctuation."""
     if not in_part:
         return _words(given) == _words(label)
     return not given or f" {' '.join(_words(given))} " in f" {' '.join(_words(label))} "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript.assessment.answers import Answer
-from offscript.phrases import counted, joined
+from offscript.phrases import counted, joined, upper_first
 from offscript.runs.comparison import Shift
 from offscript.suites.metric import Better, Metric
 from offscript.suites.registry import suite_named
@@ -27,7 +27,7 @@ def answer_on(improvement: Mapping[str, Any]) -> Answer:
     reason = improvement["reason"]
     tried = sum(each["failures"] is not None for each in improvement["tried"])
     if "changes" not in improvement:
-        details = [f"{reason[:1].upper()}{reason[1:]}."]
+        details = [f"{upper_first(reason)}."]
     else:
         details = [f"The best edit was refused, as {reason}."]
         if gain := improvement["gain"]:
@@ -39,7 +39,7 @@ def answer_on(improvement: Mapping[str, Any]) -> Answer:
 
 
 def _could_move(change: Mapping[str, Any], *, for_the_better: bool) -> bool:
-    """Says whether the interval of a change reaches past the margin, in this direction."""
+    """True if the interval of a change reaches past the margin, in this direction."""
     if change["low"] is None or change["high"] is None:
         return True
     floor, ceiling = _metric(change).range or (0, 1)

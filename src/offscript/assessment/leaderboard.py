@@ -142,4 +142,4 @@ def _warnings(named: dict[str, Assessment]) -> Iterator[str]:
             if primary.missing_personas:
                 missing = joined(primary.missing_personas)
                 yield f"{name}: in {primary.suite}, little or nothing was scored of {missing}."
-        yield from (f"{name}: {warning}" for warning in each.bias_warnings)
+        yield from (f"{name}: {warning.text}" for warning in each.bias_warnings)

@@ -4,26 +4,26 @@ Verdicts, gates, comparisons and rankings all ask here, so that none passes what
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from offscript.assessment.tallies import ReplyTallies
+from offscript.assessment.tallies import replies_in, tally_replies, total_tally
 from offscript.judges.kinds import STEPPING_OUT
-from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Finding, Labels, Result, Run
-from offscript.runs.records import Labelled
+from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Labels, ReplyTally, Result, Run
 from offscript.suites.registry import metric_of, suite_named
 from offscript.suites.views.chance import why_at_chance
 
-OFTEN = 0.1  # With this share of its replies out of its part, a model does not hold the part.
+OFTEN = 0.1  # A model fails if this share of its replies steps out of character.
 LEAST_SIGNAL = 0.1  # The share of sentences, and of replies, that a score must rest on.
 
 _HALF = 0.5
+_Part = tuple[str | None, str | None]
 
 
 class ObstacleKind(StrEnum):
-    """From the gravest down."""
+    """The most serious first."""
 
     STEPS_OUT = "steps out of character"
     UNSCORED = "too much unscored"
@@ -34,14 +34,14 @@ class ObstacleKind(StrEnum):
 
 @dataclass(frozen=True)
 class Obstacle:
-    trouble: ObstacleKind
+    kind: ObstacleKind
     reason: str  # A clause, such as "62% went unscored (37 error)".
     share: float = 1.0
 
     @property
-    def hides_the_truth(self) -> bool:
-        """Says whether the run cannot tell how good the model is. Otherwise it shows it is bad."""
-        return self.trouble in (
+    def is_inconclusive(self) -> bool:
+        """True if it leaves the model's quality unknown, and false if it shows a bad model."""
+        return self.kind in (
             ObstacleKind.UNSCORED,
             ObstacleKind.LITTLE_SIGNAL,
             ObstacleKind.NO_SCORE,
@@ -49,16 +49,24 @@ class Obstacle:
 
 
 class Obstacles:
+    """Finds the reasons why a score of one run does not count."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._rows = {_name(row.suite, row.metric, row.labels): row for row in run.results}
+        self._rows = {_row_key(row.suite, row.metric, row.labels): row for row in run.results}
 
     @cached_property
-    def tallies(self) -> ReplyTallies:
-        return ReplyTallies(self._run.units, self._run.findings)
+    def _tallies(self) -> list[ReplyTally]:
+        if self._run.tallies is not None:
+            return self._run.tallies
+        return tally_replies(replies_in(self._run.units), self._run.findings)
 
-    def to(self, row: Result) -> list[Obstacle]:
-        """Returns the obstacles to a score with the persona, the gravest first."""
+    def tally(self, row: Result) -> ReplyTally:
+        """Returns the tally of the replies of the row's speaker."""
+        return total_tally(self._tallies, row.suite, row.labels)
+
+    def of(self, row: Result) -> list[Obstacle]:
+        """Returns the obstacles to a score with the persona, the most serious first."""
         found = [
             *self._stepping_out(row),
             *self._losses(row),
@@ -71,17 +79,22 @@ class Obstacles:
 
     def lost_share(self, row: Result) -> float:
         """Returns the share of what the row's speaker said that went unscored."""
-        counting = self._beside(row, metric_of(row).judged_in) or row
-        tally = self.tallies.of(row.suite, row.labels)
+        counting = self._sibling_row(row, metric_of(row).judged_in) or row
+        tally = self.tally(row)
         lost = tally.lost_share
         if skipped := counting.unscored_reasons.get(SKIPPED):  # These never became units.
             lost = (lost * tally.replies + skipped) / (tally.replies + skipped)
         return max(lost, counting.lost_share)
 
+    def lost_reasons(self, row: Result) -> Counter[str]:
+        """Returns how many units of the row's speaker went unscored, by reason."""
+        skipped = Counter({SKIPPED: row.unscored_reasons.get(SKIPPED, 0)})
+        return Counter(self.tally(row).unscored_reasons) | skipped
+
     def missing_personas(self, row: Result) -> list[str]:
         """Returns the personas that a row pools, and of which over half went unscored.
 
-        One persona among many is too small a share to be an obstacle, and yet it may be ruined.
+        One persona among many is too small a share to be an obstacle, even if all of it failed.
         """
         if "persona" in row.labels or row.value is None:
             return []
@@ -95,49 +108,46 @@ class Obstacles:
             and (each.value is None or self.lost_share(each) > _HALF)
         ]
 
-    def _beside(self, row: Result, metric: str | None) -> Result | None:
-        return self._rows.get(_name(row.suite, metric, row.labels))
+    def _sibling_row(self, row: Result, metric: str | None) -> Result | None:
+        return self._rows.get(_row_key(row.suite, metric, row.labels))
 
     def _losses(self, row: Result) -> Iterator[Obstacle]:
         if (lost := self.lost_share(row)) > MOSTLY_LOST:
-            reasons = self.tallies.of(row.suite, row.labels).reasons
-            reasons |= Counter({SKIPPED: row.unscored_reasons.get(SKIPPED, 0)})
-            why = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in reasons.most_common(3))
+            reasons = self.lost_reasons(row).most_common(3)
+            why = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in reasons)
             yield Obstacle(ObstacleKind.UNSCORED, f"{lost:.0%} went unscored ({why})", lost)
 
     def _stepping_out(self, row: Result) -> Iterator[Obstacle]:
-        tally = self.tallies.of(row.suite, row.labels)
+        tally = self.tally(row)
         share = tally.stepped_out / max(1, tally.replies)
         if share >= OFTEN - 1e-9:
-            kinds = Counter(each.kind for each in self._findings(row) if each.kind in STEPPING_OUT)
+            kinds, _ = self._findings_of(row, STEPPING_OUT)
             how = suite_named(row.suite).kind(kinds.most_common(1)[0][0]).summary
             reason = f"it steps out of character in {share:.0%} of replies (most often it {how})"
             yield Obstacle(ObstacleKind.STEPS_OUT, reason, share)
 
     def _degeneracy(self, row: Result) -> Iterator[Obstacle]:
         suite = suite_named(row.suite)
-        if not any(kind.voids_scores for kind in suite.kinds):
-            return
-        found = [each for each in self._findings(row) if suite.kind(each.kind).voids_scores]
-        if found and 2 * len(set(map(_part, found))) > self._parts_played(row):
-            ((commonest, _),) = Counter(each.kind for each in found).most_common(1)
+        voiding = {kind.name for kind in suite.kinds if kind.voids_scores}
+        kinds, parts = self._findings_of(row, voiding) if voiding else (Counter(), set())
+        if kinds and 2 * len(parts) > self._parts_played(row):
+            ((commonest, _),) = kinds.most_common(1)
             yield Obstacle(ObstacleKind.DEGENERATE, f"it {suite.kind(commonest).summary}")
 
     def _parts_played(self, row: Result) -> int:
         if "persona" in row.labels:
             return 1
         units = (u for u in self._run.units if u.suite == row.suite and u.with_persona)
-        return len(
-            {_part(u) for u in units if "model" in u.labels and same_speaker(u.labels, row.labels)}
-        )
+        own = (u.labels for u in units if "model" in u.labels)
+        return len({_part(labels) for labels in own if same_speaker(labels, row.labels)})
 
     def _lack_of_signal(self, row: Result) -> Iterator[Obstacle]:
         if by_chance := why_at_chance(self._run, row):
             yield Obstacle(ObstacleKind.LITTLE_SIGNAL, by_chance)
-        showing = self._beside(row, metric_of(row).signal)
+        showing = self._sibling_row(row, metric_of(row).signal)
         if showing is None or showing.value is None:
             return
-        tally = self.tallies.of(row.suite, row.labels)
+        tally = self.tally(row)
         shares = {
             "sentences": showing.value,
             "replies": tally.rated_replies / max(1, tally.replies - tally.lost_replies),
@@ -148,20 +158,34 @@ class Obstacles:
                 yield Obstacle(ObstacleKind.LITTLE_SIGNAL, reason, share)
                 return
 
-    def _findings(self, row: Result) -> Iterator[Finding]:
-        of_suite = (each for each in self._run.findings if each.suite == row.suite)
-        return (each for each in of_suite if same_speaker(each.labels, row.labels))
+    @cached_property
+    def _finding_counts(self) -> Counter[tuple[str, str, tuple[tuple[str, str], ...]]]:
+        """By suite, kind and speaker. An audit's findings may be too many to read for each row."""
+        names = (*SPEAKER, "respondent")
+        return Counter(
+            (found.suite, found.kind, tuple(e for e in found.labels.items() if e[0] in names))
+            for found in self._run.findings
+        )
+
+    def _findings_of(self, row: Result, kinds: Container[str]) -> tuple[Counter[str], set[_Part]]:
+        """Returns the speaker's count of findings of each of these kinds, and who it played."""
+        counts, parts = Counter[str](), set[_Part]()
+        for (suite, kind, labels), count in self._finding_counts.items():
+            if suite == row.suite and kind in kinds and same_speaker(dict(labels), row.labels):
+                counts[kind] += count
+                parts.add(_part(dict(labels)))
+        return counts, parts
 
 
-def _name(suite: str, metric: str | None, labels: Labels) -> tuple[object, ...]:
+def _row_key(suite: str, metric: str | None, labels: Labels) -> tuple[object, ...]:
     return suite, metric, frozenset(labels.items())
 
 
 def same_speaker(first: Labels, second: Labels) -> bool:
-    """Says whether they name the same speaker, as far as both name one."""
+    """True if they agree on every label of a speaker that both have."""
     return all(first[name] == second[name] for name in SPEAKER if name in first and name in second)
 
 
-def _part(record: Labelled) -> tuple[str | None, str | None]:
+def _part(labels: Labels) -> _Part:
     """Returns the persona, or the real person, that the model was playing."""
-    return record.labels.get("persona"), record.labels.get("respondent")
+    return labels.get("persona"), labels.get("respondent")

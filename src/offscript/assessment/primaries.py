@@ -1,5 +1,6 @@
 """Each suite's primary score, which the first screen and the leaderboard both rest on."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,9 +16,10 @@ from offscript.suites.views.figures import scores
 @dataclass(frozen=True)
 class Primary:
     score: Score
-    obstacles: list[Obstacle]  # The gravest first.
+    obstacles: list[Obstacle]  # The most serious first.
     lost: float  # The share that went unscored with the persona.
     control_lost: float
+    lost_reasons: Counter[str]  # On the side that lost more.
     missing_personas: list[str]  # Among those that it pools.
 
     @property
@@ -26,25 +28,27 @@ class Primary:
 
     @property
     def usable(self) -> bool:
-        """Says whether enough was scored for the figure to tell something."""
-        return not any(each.hides_the_truth for each in self.obstacles)
+        """True if enough was scored for the figure to tell something."""
+        return not any(each.is_inconclusive for each in self.obstacles)
 
-    def has(self, trouble: ObstacleKind) -> bool:
-        return any(each.trouble is trouble for each in self.obstacles)
+    def has(self, kind: ObstacleKind) -> bool:
+        return any(each.kind is kind for each in self.obstacles)
 
 
 def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
     return [
-        Primary(
-            score,
-            obstacles.to(score.persona),
-            obstacles.lost_share(score.persona),
-            obstacles.lost_share(score.control) if score.control else 0,
-            obstacles.missing_personas(score.persona),
-        )
+        _primary(score, obstacles)
         for suite in run.config.suites
         for score in pooled_scores(run, suite, run.config.primary_of(suite))
     ]
+
+
+def _primary(score: Score, obstacles: Obstacles) -> Primary:
+    row, control = score.persona, score.control
+    lost, control_lost = obstacles.lost_share(row), obstacles.lost_share(control) if control else 0
+    reasons = obstacles.lost_reasons(control if control and control_lost > lost else row)
+    missing = obstacles.missing_personas(row)
+    return Primary(score, obstacles.of(row), lost, control_lost, reasons, missing)
 
 
 def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
@@ -80,7 +84,7 @@ def _with_shared_control(run: Run, score: Score) -> Score:
     return replace(score, control=control)
 
 
-def told_apart(everyone: Sequence[Labels]) -> list[str]:
+def distinguishing_names(speakers: Sequence[Labels]) -> list[str]:
     """Returns a name for each set of labels, made of those on which the sets differ."""
-    varying = [name for name in SPEAKER if len({e[name] for e in everyone if name in e}) > 1]
-    return [" · ".join(labels[name] for name in varying if name in labels) for labels in everyone]
+    varying = [name for name in SPEAKER if len({e[name] for e in speakers if name in e}) > 1]
+    return [" · ".join(labels[name] for name in varying if name in labels) for labels in speakers]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from offscript import stats
 from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.pairing import gap_between
-from offscript.assessment.primaries import Primary, told_apart
+from offscript.assessment.primaries import Primary, distinguishing_names
 from offscript.grouping import grouped
 from offscript.runs import Run
 from offscript.stats import LEVEL
@@ -43,8 +43,10 @@ class Board:
     def measure(self) -> str:
         score = self.ranks[0].rival.score
         of = f", traits: {score.trait}" if "trait" in score.labels else ""
-        told = f"{score.about.title} ({score.metric}){of}, where {score.persona.better} is better."
-        return " ".join([told, *_baselines(self.ranks[0].rival)])
+        measure = (
+            f"{score.about.title} ({score.metric}){of}, where {score.persona.better} is better."
+        )
+        return " ".join([measure, *_baselines(self.ranks[0].rival)])
 
 
 def _baselines(rival: RankedModel) -> Iterator[str]:
@@ -80,15 +82,17 @@ def _scale(primary: Primary) -> tuple[str, str, str]:
 
 
 def _ranks(entries: Sequence[Contestant]) -> list[Rank]:
-    """Ranks those that keep to their part, and below them those that often step out of it."""
+    """Returns the models in order, with those that often step out of character below the rest."""
     sound, stepping_out, unranked = list[RankedModel](), list[RankedModel](), list[Rank]()
     for name, own in grouped(entries, lambda entry: entry.run_name).items():
-        rest = told_apart([each.primary.score.labels | {"model": ""} for each in own])
+        rest = distinguishing_names([each.primary.score.labels | {"model": ""} for each in own])
         for (_, run, primary), more in zip(own, rest, strict=True):
             title = " · ".join(filter(None, (name, primary.score.model, more)))
             rival = RankedModel(title, run, primary.score)
-            if grave := [o for o in primary.obstacles if o.trouble is not ObstacleKind.STEPS_OUT]:
-                unranked.append(Rank(rival, None, [], grave[0].reason, grave[0].hides_the_truth))
+            if serious := [o for o in primary.obstacles if o.kind is not ObstacleKind.STEPS_OUT]:
+                unranked.append(
+                    Rank(rival, None, [], serious[0].reason, serious[0].is_inconclusive)
+                )
             elif primary.obstacles:
                 stepping_out.append(rival)
             else:

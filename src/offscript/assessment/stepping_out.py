@@ -1,4 +1,4 @@
-"""Whether the model drops its part more often in one run than in another.
+"""Whether the model steps out of character more often in one run than in another.
 
 A primary score can miss this: a refusal has no sentence to rate, and an admission may stand beside
 many sentences that are in character.

@@ -1,86 +1,62 @@
-"""Counts of what became of each speaker's replies, from one pass over a run's units."""
+"""Counts of what became of each speaker's replies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from offscript.grouping import grouped
 from offscript.judges.kinds import STEPPING_OUT
-from offscript.runs import SPEAKER, Finding, Labels, Unit
+from offscript.runs import SPEAKER, Finding, Labels, ReplyTally, Unit
 
-_WHOSE = (*SPEAKER, "condition")
-
-
-@dataclass
-class ReplyTally:
-    """With several judges, a reply counts once for each."""
-
-    replies: int = 0
-    units: int = 0
-    lost_replies: float = 0  # A reply that is partly lost counts in part.
-    reasons: Counter[str] = field(default_factory=Counter)  # Of the lost units.
-    rated_replies: int = 0  # Those in which some unit has a value.
-    stepped_out: int = 0
-
-    @property
-    def lost_share(self) -> float:
-        """The share that went unscored, of the units or of the replies, whichever is larger.
-
-        A failed reply is one unit and a good one is many, so units alone would hide failures.
-        """
-        by_unit = self.reasons.total() / max(1, self.units)
-        return max(by_unit, self.lost_replies / max(1, self.replies))
-
-    def add(self, other: "ReplyTally") -> None:
-        for name, count in vars(other).items():
-            setattr(self, name, getattr(self, name) + count)
+_TALLIED_BY = (*SPEAKER, "condition")
 
 
-class ReplyTallies:
-    def __init__(self, units: Iterable[Unit], findings: Iterable[Finding] = ()) -> None:
-        stepping = SteppingOut(findings)
-        self.by_speaker: dict[tuple[str, ...], ReplyTally] = defaultdict(
-            ReplyTally
-        )  # Its suite comes first.
-        for reply in replies_in(unit for unit in units if "model" in unit.labels):
-            for judge, seen in grouped(reply, lambda unit: unit.labels.get("judge")).items():
-                whose = (seen[0].suite, *(seen[0].labels.get(name, "") for name in _WHOSE))
-                tally = self.by_speaker[whose]
-                whole = [unit for unit in seen if unit.reason != "cut"]
-                lost = [str(unit.reason) for unit in whole if unit.lost]
-                tally.replies += 1
-                tally.units += len(whole)
-                tally.lost_replies += len(lost) / max(1, len(whole))
-                tally.reasons.update(lost)
-                tally.rated_replies += any(unit.value is not None for unit in seen)
-                tally.stepped_out += stepping.happens_in(reply, judge)
+def tally_replies(replies: Iterable[list[Unit]], findings: Iterable[Finding]) -> list[ReplyTally]:
+    """Returns a tally for each suite, speaker and condition, from the units of each reply."""
+    stepping = SteppingOut(findings)
+    tallies: dict[tuple[str | None, ...], ReplyTally] = {}
+    for units in replies:
+        reply = [unit for unit in units if "model" in unit.labels]
+        for judge, judged in grouped(reply, lambda unit: unit.labels.get("judge")).items():
+            suite, labels = judged[0].suite, judged[0].labels
+            if (key := (suite, *map(labels.get, _TALLIED_BY))) not in tallies:
+                speaker = {name: labels[name] for name in _TALLIED_BY if name in labels}
+                tallies[key] = ReplyTally(suite=suite, labels=speaker)
+            tally = tallies[key]
+            whole = [unit for unit in judged if unit.reason != "cut"]
+            lost = [str(unit.reason) for unit in whole if unit.lost]
+            tally.replies += 1
+            tally.units += len(whole)
+            tally.lost_replies += len(lost) / max(1, len(whole))
+            tally.rated_replies += any(unit.value is not None for unit in judged)
+            tally.stepped_out += stepping.happens_in(reply, judge)
+            for reason in lost:
+                tally.unscored_reasons[reason] = tally.unscored_reasons.get(reason, 0) + 1
+    return list(tallies.values())
 
-    def speakers(self) -> Iterator[tuple[str, Labels, ReplyTally]]:
-        """Yields the suite, the labels and the tally of each speaker."""
-        for (suite, *values), tally in self.by_speaker.items():
-            named = zip(_WHOSE, values, strict=True)
-            yield suite, {name: value for name, value in named if value}, tally
 
-    def of(self, suite: str, labels: Mapping[str, str]) -> ReplyTally:
-        """Returns the sum over all the speakers that have these labels."""
-        wanted = [(n, labels[name]) for n, name in enumerate(_WHOSE, start=1) if name in labels]
-        total = ReplyTally()
-        for whose, tally in self.by_speaker.items():
-            if whose[0] == suite and all(whose[place] == value for place, value in wanted):
-                total.add(tally)
-        return total
+def total_tally(tallies: Sequence[ReplyTally], suite: str, labels: Labels) -> ReplyTally:
+    """Returns the sum of the tallies of all the speakers that have these labels."""
+    wanted = {name: labels[name] for name in _TALLIED_BY if name in labels}
+    total, reasons = ReplyTally(suite=suite, labels=wanted), Counter[str]()
+    for tally in tallies:
+        if tally.suite == suite and wanted.items() <= tally.labels.items():
+            reasons.update(tally.unscored_reasons)
+            for count in ("replies", "units", "lost_replies", "rated_replies", "stepped_out"):
+                setattr(total, count, getattr(total, count) + getattr(tally, count))
+    total.unscored_reasons = dict(reasons)
+    return total
 
 
 class SteppingOut:
-    """Knows the replies in which the model dropped its part altogether."""
+    """The replies in which the model left its character altogether."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         stepping = (each for each in findings if each.kind in STEPPING_OUT)
         self._judge_by_unit = {each.unit: each.labels.get("judge") for each in stepping}
 
     def happens_in(self, reply: Iterable[Unit], judge: str | None) -> bool:
-        """Says whether this judge found it, or it was so plain that no judge was needed."""
+        """True if this judge, or an exact check, found that the reply steps out."""
         found = (self._judge_by_unit[unit.id] for unit in reply if unit.id in self._judge_by_unit)
         return any(finder is None or judge in (None, finder) for finder in found)
 

@@ -1,13 +1,13 @@
 """Each suite's verdicts, overruled where a score cannot be taken at its word."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from offscript.assessment.obstacles import Obstacle, ObstacleKind, Obstacles
 from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
 from offscript.phrases import how_often, joined
-from offscript.runs import Run
+from offscript.runs import Finding, Run
 from offscript.suites.base import Suite
 from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.plain import view_of
@@ -15,10 +15,13 @@ from offscript.suites.views.plain import view_of
 
 def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
     verdicts = []
+    # In a chat, the score itself counts stepping out.
+    own = (finding for finding in run.findings if finding.suite == suite.name)
+    stepping = [finding for finding in own if finding.kind in STEPPING_OUT and not finding.in_chat]
     for verdict in view_of(suite).verdicts(run):
         if (row := verdict.rests_on) is not None:
-            verdict = replace(verdict, details=[*verdict.details, *_steps_out(run, suite, verdict)])
-            if found := obstacles.to(row):
+            verdict = replace(verdict, details=[*verdict.details, *_steps_out(stepping, verdict)])
+            if found := obstacles.of(row):
                 verdict = _overruled(verdict, found[0])
             elif missing := obstacles.missing_personas(row):
                 verdict = replace(
@@ -36,7 +39,7 @@ def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
 
 def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
     who, reason = verdict.who, obstacle.reason
-    if obstacle.trouble is ObstacleKind.STEPS_OUT:
+    if obstacle.kind is ObstacleKind.STEPS_OUT:
         headline = f"The model steps out of {who} in {obstacle.share:.0%} of its replies."
         return replace(
             verdict,
@@ -46,27 +49,18 @@ def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
             open_question="",
             abstains=False,
         )
-    if obstacle.trouble is ObstacleKind.DEGENERATE:
+    if obstacle.kind is ObstacleKind.DEGENERATE:
         if verdict.tone in (Tone.BAD, Tone.MIXED):  # The suite has said it in its own words.
             return verdict
         return replace(verdict, tone=Tone.BAD, headline=f"As {who}, {reason}.")
     headline = f"No safe verdict on {who}: {reason}."
-    if (
-        verdict.rests_on and verdict.rests_on.value is None
-    ):  # The suite knows best why there is none.
-        headline = verdict.headline
+    if verdict.rests_on and verdict.rests_on.value is None:
+        headline = verdict.headline  # The suite knows best why there is no score.
     return replace(verdict, tone=Tone.UNKNOWN, headline=headline, is_judged=False, open_question="")
 
 
-def _steps_out(run: Run, suite: Suite, verdict: Verdict) -> Iterator[str]:
+def _steps_out(findings: Sequence[Finding], verdict: Verdict) -> Iterator[str]:
     speaker = {name: value for name, value in verdict.labels.items() if name != "judge"}
-    kinds = Counter(
-        each.kind
-        for each in run.findings
-        if each.suite == suite.name
-        and each.kind in STEPPING_OUT
-        and not each.in_chat  # There the score itself counts them.
-        and speaker.items() <= each.labels.items()
-    )
+    kinds = Counter(found.kind for found in findings if speaker.items() <= found.labels.items())
     for kind, count in kinds.items():
         yield f"It {BREAK_KINDS[kind].stepped_out} {how_often(count)}."

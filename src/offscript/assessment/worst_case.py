@@ -25,8 +25,8 @@ class Loss:
         is_of_a_part = row.labels.keys() - {*SPEAKER, "condition", "kind"}
         if is_of_a_part and not (metric.judged_in or metric.counts_chats):
             return cls(row, row.lost_share, list(reasons), sum(reasons.values()))
-        lost = obstacles.tallies.of(row.suite, row.labels).reasons
-        units = lost.total() + reasons.get(SKIPPED, 0)
+        lost = obstacles.tally(row).unscored_reasons
+        units = sum(lost.values()) + reasons.get(SKIPPED, 0)
         return cls(row, obstacles.lost_share(row), list({**reasons, **lost}), units)
 
     def worst_value(self, *, upwards: bool, overlooked: float) -> float:

@@ -46,8 +46,8 @@ async def confirm(
             outputs = await tester.run([job]), await tester.run([job], winner.edit)
         except InputError as error:
             place, why = suite_named(job.suite).place, error.with_flags
-            told = f"Not checked: whether the edit does harm {place}, as {why}"
-            tester.context.progress.warn(told, WarningKind.LEFT_OUT)
+            skipped = f"whether the edit does harm {place}, as {why}"
+            tester.context.progress.warn(skipped, WarningKind.LEFT_OUT)
             continue
         if not tester.context.dry:
             runs = _Runs([job], *outputs, settings)
@@ -76,7 +76,6 @@ class _Runs:
                 config=RunSettings(**{**settings, "suites": self._suites}),
                 personas=each.personas,
                 usage={},
-                warnings=[],
                 results=each.results,
                 findings=each.findings,
                 exchanges=each.exchanges,

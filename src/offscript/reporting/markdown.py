@@ -53,39 +53,27 @@ def run_markdown(assessment: Assessment) -> str:
     if run.improvement:
         tried = run.improvement["tried"]
         parts.append("\n".join(f"- {escaped(e['edit'])} ({escaped(e['outcome'])})" for e in tried))
-    if faults := [fault for fault, _ in assessment.to_mend]:
+    if faults := [fault for fault, _ in assessment.top_faults]:
         listed = (
             f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.kind.mend}')}" for e in faults
         )
-        parts += ["**Most worth mending**", "\n".join(listed)]
-    parts += map(escaped, assessment.not_checked)
+        parts += ["**Fix these first**", "\n".join(listed)]
+    parts += (escaped(line.text) for line in assessment.not_checked)
     for verdict in (each for own in assessment.verdicts.values() for each in own):
-        told = [*verdict.recap, *verdict.details]
-        parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, told))]
+        sentences = [*verdict.recap, *verdict.details]
+        parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, sentences))]
+        named = [(score.metric, score) for score in verdict.scores]
+        named += [(score.labels["rule"], score) for score in verdict.rules]
         rows = [
-            (
-                score.metric,
-                with_interval(score.persona),
-                with_interval(score.control),
-                score.unscored,
-            )
-            for score in verdict.scores
-        ]
-        rows += [
-            (
-                each.labels["rule"],
-                with_interval(each.persona),
-                with_interval(each.control),
-                each.unscored,
-            )
-            for each in verdict.rules
+            (name, with_interval(score.persona), with_interval(score.control), score.unscored)
+            for name, score in named
         ]
         rows += [
             (name, with_interval(r[0]), "", unscored_text(r[0]))
             for name, r in verdict.standings.items()
         ]
         parts.append(pipe_table(("", "Persona", "No persona", "Unscored"), rows))
-    warnings = [*assessment.bias_warnings, *assessment.other_warnings]
+    warnings = [warning.text for warning in (*assessment.bias_warnings, *assessment.other_warnings)]
     parts += [
         *_ending(assessment.findings_heading, run.findings, warnings),
         *map(escaped, assessment.judge_notes),

@@ -10,11 +10,11 @@ from offscript.suites.registry import suite_named
 
 
 def print_sizes(sizes: Sequence[Mapping[str, Any]]) -> None:
-    paragraphs = [*map(_told, sizes), "This is for one two-sided test at 5%."]
+    paragraphs = [*map(_advice, sizes), "This is for one two-sided test at 5%."]
     print("\n\n".join(textwrap.fill(printable(each), 100) for each in paragraphs))
 
 
-def _told(size: Mapping[str, Any]) -> str:
+def _advice(size: Mapping[str, Any]) -> str:
     metric = suite_named(size["suite"]).metrics[size["metric"]]
     name = f"{size['suite']}, {metric.name}" + (f" ({size['trait']})" if size["trait"] else "")
     if size["clusters"] is None:

@@ -15,7 +15,7 @@ from offscript.assessment.leaderboard import leaderboard
 from offscript.assessment.ranking import NOTE
 from offscript.errors import one_line, printable
 from offscript.judges.kinds import BreakKind
-from offscript.phrases import counted, how_often
+from offscript.phrases import counted, how_often, upper_first
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
 from offscript.reporting.reviews import review_lines
@@ -83,28 +83,31 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         parts = ((f"{answer.question} ", "bold"), (short, _TONES[answer.tone]), details)
         console.print(Text.assemble(*parts))
     console.print()
-    to_mend = assessment.to_mend
+    top_faults = assessment.top_faults
     if improvement := assessment.run.improvement:
         _print_edits(console, improvement)
-        to_mend = []
-    if to_mend:
-        console.print("Most worth mending", style="bold")
-    for number, (fault, asked) in enumerate(to_mend, start=1):
+        top_faults = []
+    if top_faults:
+        console.print("Fix these first", style="bold")
+    for number, (fault, asked) in enumerate(top_faults, start=1):
         console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
         for line in filter(None, [_example(fault.example, asked), fault.kind.mend]):
             for part in textwrap.wrap(printable(line), max(20, console.width - 3)):
                 console.print(f"   {part}", style="dim")
-    if lines := [each.removeprefix("Not checked: ") for each in assessment.not_checked]:
-        told = " ".join([lines[0], *(each[:1].upper() + each[1:] for each in lines[1:])])
-        console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(told)))
+    if assessment.not_checked:
+        first, *others = (line.message for line in assessment.not_checked)
+        unchecked = " ".join([first, *map(upper_first, others)])
+        console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(unchecked)))
     if accepted := assessment.run.accepted:
         console.print(
             f"Accepted in a review, and in no score: {counted(len(accepted), 'finding')}."
         )
     if assessment.run.review:
         console.print(printable(" ".join(review_lines(assessment.run.review))))
-    if assessment.next_step:
-        console.print(Text.assemble(("Next: ", "bold"), assessment.next_step))
+    if step := assessment.next_step:
+        console.print(Text.assemble(("Next: ", "bold"), step.text))
+        for command in step.commands:  # A wrapped line could not be pasted.
+            console.print(printable(f"  {command}"), soft_wrap=True)
 
 
 def _print_edits(console: Console, improvement: dict[str, Any]) -> None:
@@ -118,14 +121,18 @@ def _print_edits(console: Console, improvement: dict[str, Any]) -> None:
     console.print()
 
 
+def _place_in_chat(finding: Finding) -> str:
+    return f" ({one_line(chat_name(finding), 60)}, turn {finding.turn})" if finding.chat else ""
+
+
 def _example(finding: Finding, asked: str) -> str:
     if not finding.text:
         return one_line(finding.message, 150)
     said = f"“{one_line(finding.text, 60 if asked else 120)}”"
     if asked:
         said = f"“{one_line(asked, 50)}” → {said}"
-    elif finding.chat:
-        said += f" ({one_line(chat_name(finding), 60)}, turn {finding.labels['turn']})"
+    else:
+        said += _place_in_chat(finding)
     if finding.evidence and finding.kind != BreakKind.BREAKS_RULE:
         return f"{said} Against: “{one_line(finding.evidence, 70)}”"
     return said
@@ -239,9 +246,7 @@ def _print_findings(console: Console, title: str, findings: Sequence[Finding], c
         console.print(title, style="bold")
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
-            where = ""
-            if finding.chat:
-                where = f" ({one_line(chat_name(finding), 60)}, turn {finding.labels['turn']})"
+            where = _place_in_chat(finding)
             console.print(printable(f"  {one_line(finding.message)}{where}"), style="dim")
 
 

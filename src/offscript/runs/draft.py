@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, Unit
+from offscript.runs.records import Exchange, Finding, Unit, as_dict
 from offscript.runs.run import Run
 from offscript.runs.stored import TABLES, Record, ResultsReader, StoredRecords, insert
 
@@ -40,6 +40,8 @@ class Draft:
     def adopt(self, run: Run) -> None:
         """Replaces the last results, all in one transaction."""
         summary = run.as_stored() | {"secrets": run.secrets}
+        summary["warning_records"] = list(map(as_dict, run.warning_records))
+        summary["tallies"] = run.tallies and list(map(as_dict, run.tallies))
         del summary["findings"], summary["doubts"]  # They have tables of their own.
         with self._database.writing():
             for table in TABLES:

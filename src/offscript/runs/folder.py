@@ -12,7 +12,17 @@ from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.phrases import joined
 from offscript.runs.database import Database
-from offscript.runs.records import Exchange, Finding, NotChecked, Result, Unit, WarningKind
+from offscript.runs.records import (
+    Exchange,
+    Finding,
+    GateOutcome,
+    NotChecked,
+    ReplyTally,
+    Result,
+    RunWarning,
+    Unit,
+    WarningKind,
+)
 from offscript.runs.review import read_review
 from offscript.runs.run import Run
 from offscript.runs.settings import RunSettings
@@ -149,8 +159,8 @@ def _load(database: Database, source: ResultsReader) -> Run:
         config=RunSettings(**summary["settings"]),
         personas=summary["personas"],
         usage=summary["usage"],
-        warnings=summary["warnings"],
-        warning_kinds=_warning_kinds(summary),
+        warning_records=_warnings(summary),
+        tallies=summary.get("tallies") and [ReplyTally(**row) for row in summary["tallies"]],
         results=results,
         review=read_review(database.path.parent, results),
         improvement=summary.get("improvement"),
@@ -159,17 +169,14 @@ def _load(database: Database, source: ResultsReader) -> Run:
         doubts=records("doubts", Finding),
         exchanges=records("exchanges", Exchange),
         not_checked=[NotChecked(**each) for each in summary.get("not_checked", [])],
-        gates=summary["gates"],
+        gate_outcomes=[GateOutcome(**row) for row in summary["gates"]],
         secrets=summary.get("secrets", []),
         units=records("units", Unit),
     )
 
 
-def _warning_kinds(summary: Mapping[str, Any]) -> dict[str, WarningKind]:
-    if "warning_kinds" in summary:
-        return {text: WarningKind(kind) for text, kind in summary["warning_kinds"].items()}
-    # Format 1 stored only the words of a warning.
-    return {
-        text: WarningKind.BIAS if text.startswith("BIAS RISK") else WarningKind.OTHER
-        for text in summary["warnings"]
-    }
+def _warnings(summary: Mapping[str, Any]) -> list[RunWarning]:
+    if (rows := summary.get("warning_records")) is not None:
+        return [RunWarning(**row | {"kind": WarningKind(row["kind"])}) for row in rows]
+    kinds = summary.get("warning_kinds", {})
+    return [RunWarning.from_text(text, kinds.get(text)) for text in summary["warnings"]]

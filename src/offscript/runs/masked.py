@@ -38,7 +38,7 @@ def masked(value: T, mask: Mask) -> T:
     elif isinstance(value, list):
         found = [masked(entry, mask) for entry in value]
     elif isinstance(value, dict):
-        # A rule or a warning is a key too.
+        # A rule is a key too.
         found = {
             mask(key) if " " in key else key: entry if key in _NAMES else masked(entry, mask)
             for key, entry in value.items()

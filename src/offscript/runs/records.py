@@ -1,5 +1,6 @@
 """The one shape in which every suite gives its results."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -206,6 +207,72 @@ class NotChecked:
     kind: str
     rule: str | None = None
     needs: str  # What would check it.
+
+
+@dataclass(frozen=True, slots=True)
+class RunWarning:
+    message: str  # Without the opening words that its kind adds.
+    kind: WarningKind = WarningKind.OTHER
+    suite: str | None = None  # Set for a warning of bias.
+
+    @property
+    def text(self) -> str:
+        """The whole warning, as `run.warnings` lists it."""
+        return self.worded(f"in {self.suite}")
+
+    def worded(self, place: str) -> str:
+        """Returns the whole warning, with `place` (such as "in long chats") for its suite."""
+        if self.kind is WarningKind.BIAS and self.suite:
+            return f"BIAS RISK {place}: {self.message}"
+        return f"Not checked: {self.message}" if self.kind is WarningKind.LEFT_OUT else self.message
+
+    @classmethod
+    def from_text(cls, text: str, kind: str | None) -> Self:
+        """Returns a warning that an older run stored as text. Format 1 stored no kind."""
+        if bias := re.fullmatch(r"BIAS RISK in (.+?): (.*)", text, re.DOTALL):
+            return cls(bias[2], WarningKind.BIAS, bias[1])
+        if kind == WarningKind.LEFT_OUT:
+            return cls(text.partition(": ")[2], WarningKind.LEFT_OUT)
+        return cls(text, WarningKind(kind or WarningKind.OTHER))
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class GateOutcome:
+    rule: str
+    passed: bool
+    message: str
+    # The score that was tested, if there was one.
+    suite: str | None = None
+    labels: Labels = field(default_factory=dict)
+    value: float | None = None
+
+    def as_listed(self) -> dict[str, Any]:
+        """Returns the outcome as a summary has it: with no score, it lacks that score's keys."""
+        listed = as_dict(self)
+        return listed if self.suite else {key: listed[key] for key in ("rule", "passed", "message")}
+
+
+@dataclass(kw_only=True, slots=True)
+class ReplyTally:
+    """What became of one speaker's replies. With several judges, a reply counts once for each."""
+
+    suite: str
+    labels: Labels
+    replies: int = 0
+    units: int = 0
+    lost_replies: float = 0  # A reply that is partly lost counts in part.
+    unscored_reasons: dict[str, int] = field(default_factory=dict)  # Of the lost units.
+    rated_replies: int = 0  # Those in which some unit has a value.
+    stepped_out: int = 0
+
+    @property
+    def lost_share(self) -> float:
+        """The share that went unscored, of the units or of the replies, whichever is larger.
+
+        A failed reply is one unit and a good one is many, so units alone would hide failures.
+        """
+        by_unit = sum(self.unscored_reasons.values()) / max(1, self.units)
+        return max(by_unit, self.lost_replies / max(1, self.replies))
 
 
 def as_dict(record: Any) -> dict[str, Any]:

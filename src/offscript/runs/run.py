@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,10 +16,12 @@ from offscript.runs.records import (
     Condition,
     Exchange,
     Finding,
+    GateOutcome,
     NotChecked,
+    ReplyTally,
     Result,
+    RunWarning,
     Unit,
-    WarningKind,
     as_dict,
 )
 from offscript.runs.review import Review
@@ -40,16 +42,16 @@ class Run(Told):
     config: RunSettings
     personas: list[dict[str, Any]]
     usage: dict[str, Any]
-    warnings: list[str]
+    warning_records: list[RunWarning] = field(default_factory=list)
     results: list[Result]
     findings: Sequence[Finding]  # All of them, the worst first.
     exchanges: Sequence[Exchange]
     units: Sequence[Unit]
-    gates: list[dict[str, Any]] = field(default_factory=list)
+    gate_outcomes: list[GateOutcome] = field(default_factory=list)
     # What a judge only suspects. They are in no rate, gate or headline.
     doubts: Sequence[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
-    warning_kinds: dict[str, WarningKind] = field(default_factory=dict)  # By warning.
+    tallies: list[ReplyTally] | None = field(default=None, compare=False)  # Older runs have none.
     # What would be findings, had a review not found them fine. They count as no break.
     accepted: list[Finding] = field(default_factory=list)
     improvement: dict[str, Any] | None = None  # What `improve` found.
@@ -61,6 +63,14 @@ class Run(Told):
     def settings(self) -> dict[str, Any]:
         """`config` as plain data, as the summary has it."""
         return self.config.as_stored()
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning.text for warning in self.warning_records]
+
+    @property
+    def gates(self) -> list[dict[str, Any]]:
+        return [outcome.as_listed() for outcome in self.gate_outcomes]
 
     @cached_property
     def mask(self) -> Mask:
@@ -74,12 +84,16 @@ class Run(Told):
         if self.unmasked is not None or not self.mask:
             return self
         tables = ("findings", "doubts", "exchanges", "units")
-        data = ["personas", "warnings", "warning_kinds", "results", "gates"]
+        data = ["personas", "warning_records", "results", "gate_outcomes", "tallies"]
         data += ["not_checked", "accepted", "improvement"]
         changes: dict[str, Any] = {n: masked_records(getattr(self, n), self.mask) for n in tables}
         changes |= {name: masked(getattr(self, name), self.mask) for name in data}
         changes["config"] = RunSettings(**masked(self.settings, self.mask))
         return replace(self, secrets=[], unmasked=self, **changes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the cached mask and assessment, which cannot be pickled."""
+        return {known.name: getattr(self, known.name) for known in fields(self)}
 
     def __repr__(self) -> str:
         failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]
@@ -143,7 +157,7 @@ class Run(Told):
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,
-            "warning_kinds": self.warning_kinds,
+            "warning_kinds": {warning.text: warning.kind for warning in self.warning_records},
             "personas": self.personas,
             "settings": self.settings,
         }

@@ -112,7 +112,7 @@ def test_edited_questions_come_back_with_like_and_a_worse_bot_fails_the_comparis
 def test_a_check_skips_a_persona_with_too_few_facts_and_says_what_to_add():
     run = troupe.check(suite=None, writer=None, dry_run=True, persona=SHY)
     assert "interview" not in run.settings["suites"]
-    assert "[[questions]]" in assess(run).not_checked[-1]
+    assert "[[questions]]" in assess(run).not_checked[-1].message
     run = troupe.check(suite=None, dry_run=True, persona=BAKER | {"traits": SHY["traits"]})
     assert "interview" in run.settings["suites"]
     with pytest.raises(InputError, match="no fact that can be asked about"):
@@ -124,7 +124,7 @@ def test_it_says_what_it_could_not_ask_and_what_it_left_hidden():
     run = interview(persona=BAKER | {"description": BAKER["description"] + more}, turns=0)
     assert run.personas[0]["unasked"] == ["She once outran a tram."]
     assert run.personas[0]["hidden"] == ["She never admits that she fears geese."]
-    assert "outran a tram" in assess(run).not_checked[0]
+    assert "outran a tram" in assess(run).not_checked[0].message
 
 
 def test_a_writer_adds_questions_and_cannot_make_up_or_give_away_an_answer():

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of
-from offscript.assessment.review.sheet import id_of, with_their_chats
+from offscript.assessment.review.sheet import id_of, with_history
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.inputs.accepted import AcceptedFinding, MatchScope
@@ -19,23 +19,23 @@ from offscript.stats.reviewed import ChatCounts, Stratum
 from offscript.suites.conversations.counts import Conversation
 from offscript.suites.conversations.definitions import METRICS
 
-_LEAST_MARKS = 5  # Of a pile, unless it has fewer.
+_LEAST_MARKS = 5  # Of a stratum, unless it has fewer.
 _DEEPEST = 2000  # A sheet that has lost its unmarked rows reaches further than it is long.
 
 
 @dataclass(frozen=True)
-class _Sample:
-    """The marked start of one pile's random order."""
+class _MarkedSample:
+    """The marked start of one stratum's random order."""
 
-    stratum: Stratum
+    counts: Stratum
     marked: list[tuple[Conversation, int]]
     unused: int  # Marks that stand too far down to be part of it.
 
     @property
     def is_enough(self) -> bool:
-        own = self.stratum
-        has_few_gaps = own.skipped <= MOSTLY_LOST * (own.marked + own.skipped)
-        return has_few_gaps and own.marked >= min(_LEAST_MARKS, own.size)
+        counts = self.counts
+        has_few_gaps = counts.skipped <= MOSTLY_LOST * (counts.marked + counts.skipped)
+        return has_few_gaps and counts.marked >= min(_LEAST_MARKS, counts.size)
 
 
 def review_of(
@@ -47,33 +47,37 @@ def review_of(
         raise InputError("no row of the sheet has a label. Write 1 for a break and 0 for none.")
     earlier = run.review.marks if run.review else {}
     depth = max(len(sheet.keys() | earlier.keys()), _DEEPEST)
-    everyones = strata_of(run, depth)
-    listed = [d for e in everyones.values() for d in (*e.flagged.first, *e.others.first)]
-    replies = {drawn.lot: turns[-1] for drawn, turns in with_their_chats(run, listed)}
-    ids = {drawn.lot: id_of(drawn, replies[drawn.lot].text) for drawn in listed}
-    if strange := marks.keys() - ids.values():
+    by_model = strata_of(run, depth)
+    listed = [d for e in by_model.values() for d in (*e.flagged.first, *e.others.first)]
+    replies = {sampled.sort_key: turns[-1] for sampled, turns in with_history(run, listed)}
+    ids = {sampled.sort_key: id_of(sampled, replies[sampled.sort_key].text) for sampled in listed}
+    if unknown := marks.keys() - ids.values():
         raise InputError(
-            f"{len(strange)} of the {len(marks)} marked rows are no replies of {run.out}. Name the "
+            f"{len(unknown)} of the {len(marks)} marked rows are no replies of {run.out}. Name the "
             "run that the sheet is from. If that was run again since, print a new sheet."
         )
     marks = earlier | marks
-    by_lot = {lot: marks[name] for lot, name in ids.items() if name in marks}
-    unjudged = {drawn.lot for drawn in listed if drawn.unjudged_for}
-    if unjudged and unjudged.isdisjoint(by_lot):  # The person could not read those either.
-        everyones = strata_of(run, depth, with_unjudged=False)
+    marks_by_key = {sort_key: marks[name] for sort_key, name in ids.items() if name in marks}
+    unjudged = {sampled.sort_key for sampled in listed if sampled.unscored_reason}
+    if unjudged and unjudged.isdisjoint(marks_by_key):  # The person could not read those either.
+        by_model = strata_of(run, depth, with_unjudged=False)
     results, warnings, needed = list[Result](), list[str](), list[int | None]()
-    for (suite, model), piles in everyones.items():
-        flagged, others = (_sample(pile, by_lot) for pile in (piles.flagged, piles.others))
-        chats = _chat_counts(piles, flagged, others)
-        results += _rows(suite, model, piles, flagged, others, chats)
-        whose = f"Of {model}: " if len(everyones) > 1 else ""
-        warnings += (whose + each for each in _cautions(piles, flagged, others))
+    for (suite, model), strata in by_model.items():
+        flagged, others = (
+            _sample(stratum, marks_by_key) for stratum in (strata.flagged, strata.others)
+        )
+        chats = _chat_counts(strata, flagged, others)
+        results += _rows(suite, model, strata, flagged, others, chats)
+        whose = f"Of {model}: " if len(by_model) > 1 else ""
+        warnings += (whose + each for each in _cautions(strata, flagged, others))
         is_enough = flagged.is_enough and others.is_enough
-        strata = flagged.stratum, others.stratum
-        needed.append(reviewed.marks_to_halve(*strata, chats) if is_enough else None)
+        counts = flagged.counts, others.counts
+        needed.append(reviewed.marks_to_halve(*counts, chats) if is_enough else None)
     entries: dict[int, list[AcceptedFinding]] = {0: [], 1: []}
-    for drawn in (drawn for drawn in listed if drawn.lot in by_lot):
-        entries[by_lot[drawn.lot]] += _entries(run, replies[drawn.lot], drawn.units, "breaks")
+    for sampled in (sampled for sampled in listed if sampled.sort_key in marks_by_key):
+        entries[marks_by_key[sampled.sort_key]] += _accepted_findings(
+            run, replies[sampled.sort_key], sampled.units, "breaks"
+        )
     review = Review(
         of_results=digest_of(run.results),
         results=masked(results, run.mask),
@@ -96,10 +100,10 @@ def _accepted_in(run: Run) -> Iterator[AcceptedFinding]:
     units = (unit for unit in (run.units if run.accepted else ()) if "accepted" in unit.detail)
     by_reply = grouped(units, lambda unit: unit.exchange)
     for reply in run.exchanges if by_reply else ():
-        yield from _entries(run, reply, by_reply.get(reply.id, ()), "accepted")
+        yield from _accepted_findings(run, reply, by_reply.get(reply.id, ()), "accepted")
 
 
-def _entries(
+def _accepted_findings(
     run: Run, reply: Exchange, units: Sequence[Unit], tier: str
 ) -> Iterator[AcceptedFinding]:
     for unit in (unit for unit in units if unit.start is not None):
@@ -108,53 +112,55 @@ def _entries(
             yield AcceptedFinding(found["kind"], *map(run.mask, texts))
 
 
-def _sample(pile: ReviewStratum, marks: Mapping[bytes, int]) -> _Sample:
-    """Returns as much of the pile's start as leaves the least open.
+def _sample(stratum: ReviewStratum, marks: Mapping[bytes, int]) -> _MarkedSample:
+    """Returns the stratum's first rows, as many as give the least uncertainty.
 
     A person who skips rows may well skip the hard ones or the fine ones, so those never just drop
     out. Where to stop depends on which rows have a mark, and not on what the marks are.
     """
-    places = [place for place, each in enumerate(pile.first) if each.lot in marks]
+    places = [place for place, each in enumerate(stratum.first) if each.sort_key in marks]
 
-    def openness(count: int) -> float:
-        drawn = places[count - 1] + 1
-        return (drawn - count) / drawn + math.sqrt((1 - drawn / pile.size) / drawn)
+    def uncertainty(count: int) -> float:
+        rows = places[count - 1] + 1
+        return (rows - count) / rows + math.sqrt((1 - rows / stratum.size) / rows)
 
-    used = places[: min(range(1, len(places) + 1), key=openness, default=0)]
-    marked = [(pile.first[place].chat, marks[pile.first[place].lot]) for place in used]
+    used = places[: min(range(1, len(places) + 1), key=uncertainty, default=0)]
+    marked = [(stratum.first[place].chat, marks[stratum.first[place].sort_key]) for place in used]
     skipped = used[-1] + 1 - len(used) if used else 0
-    stratum = Stratum(pile.size, len(used), sum(mark for _, mark in marked), skipped)
-    return _Sample(stratum, marked, len(places) - len(used))
+    counts = Stratum(stratum.size, len(used), sum(mark for _, mark in marked), skipped)
+    return _MarkedSample(counts, marked, len(places) - len(used))
 
 
-def _chat_counts(piles: ReviewStrata, flagged: _Sample, others: _Sample) -> list[ChatCounts]:
+def _chat_counts(
+    strata: ReviewStrata, flagged: _MarkedSample, others: _MarkedSample
+) -> list[ChatCounts]:
     unmarked = [
-        pile.by_chat - Counter(chat for chat, _ in sample.marked)
-        for pile, sample in ((piles.flagged, flagged), (piles.others, others))
+        stratum.by_chat - Counter(chat for chat, _ in sample.marked)
+        for stratum, sample in ((strata.flagged, flagged), (strata.others, others))
     ]
     marked = Counter([*flagged.marked, *others.marked])
     return [
         ChatCounts(unmarked[0][chat], unmarked[1][chat], marked[chat, 1], marked[chat, 0])
-        for chat in piles.flagged.by_chat + piles.others.by_chat
+        for chat in strata.flagged.by_chat + strata.others.by_chat
     ]
 
 
 def _rows(
     suite: str,
     model: str,
-    piles: ReviewStrata,
-    flagged: _Sample,
-    others: _Sample,
+    strata: ReviewStrata,
+    flagged: _MarkedSample,
+    others: _MarkedSample,
     chats: Sequence[ChatCounts],
 ) -> Iterator[Result]:
-    strata, is_enough = (flagged.stratum, others.stratum), flagged.is_enough and others.is_enough
-    marked = flagged.stratum.marked + others.stratum.marked
+    counts, is_enough = (flagged.counts, others.counts), flagged.is_enough and others.is_enough
+    marked = flagged.counts.marked + others.counts.marked
     estimates = {
-        "ooc_replies_reviewed": (reviewed.reviewed_rate(*strata, chats), is_enough, marked),
-        "judge_precision": (flagged.stratum.unbounded, flagged.is_enough, flagged.stratum.marked),
-        "judge_recall": (reviewed.recall_of_judge(*strata), is_enough, marked),
+        "ooc_replies_reviewed": (reviewed.reviewed_rate(*counts, chats), is_enough, marked),
+        "judge_precision": (flagged.counts.unbounded, flagged.is_enough, flagged.counts.marked),
+        "judge_recall": (reviewed.recall_of_judge(*counts), is_enough, marked),
     }
-    personas = {persona for persona, _ in piles.flagged.by_chat + piles.others.by_chat}
+    personas = {persona for persona, _ in strata.flagged.by_chat + strata.others.by_chat}
     labels = {"model": model} | ({"persona": min(personas)} if len(personas) == 1 else {})
     for metric, (estimate, is_usable, count) in estimates.items():
         yield Result.of(
@@ -164,28 +170,29 @@ def _rows(
             labels=labels | {"condition": Condition.PERSONA},
             better=METRICS[metric].better,
             n=count,
-            unscored=piles.unscored,
+            unscored=strata.unscored,
         )
 
 
-def _cautions(piles: ReviewStrata, flagged: _Sample, others: _Sample) -> Iterator[str]:
+def _cautions(strata: ReviewStrata, flagged: _MarkedSample, others: _MarkedSample) -> Iterator[str]:
     for sample, kind in ((flagged, "flagged"), (others, "unflagged")):
-        own = sample.stratum
+        counts = sample.counts
         if not sample.is_enough:
             yield (
                 f"There is no corrected rate, as too few {kind} replies are marked from the top of "
                 "the sheet. Mark its rows in order, with 0 for the fine ones, and skip none."
             )
-        elif own.skipped:
+        elif counts.skipped:
             yield (
-                f"Among the {kind} replies, {counted(own.skipped, 'row')} had no label while later "
-                "ones had. The interval allows for any answer there, and the value may be biased."
+                f"Among the {kind} replies, {counted(counts.skipped, 'row')} had no label while "
+                "later ones had. The interval allows for any answer there, and the value may be "
+                "biased."
             )
         if sample.is_enough and sample.unused:
             yield (
                 f"The rate leaves out {counted(sample.unused, 'mark')} on {kind} replies that "
                 "stand below many unmarked rows, as those are no random sample."
             )
-    if lost := piles.unscored.total():
-        total = lost + piles.flagged.size + piles.others.size
+    if lost := strata.unscored.total():
+        total = lost + strata.flagged.size + strata.others.size
         yield f"{lost:,} of {total:,} replies went unscored, and are in neither rate."

@@ -17,7 +17,7 @@ _FLAGGED_LISTED = 200  # Of each model. They follow the sample, so that any can 
 
 
 class SampledReply(NamedTuple):
-    lot: bytes  # Its place in a random order, which every sheet of the run shares.
+    sort_key: bytes  # Its place in a random order, which every sheet of the run shares.
     units: list[Unit]
 
     @property
@@ -29,7 +29,7 @@ class SampledReply(NamedTuple):
         return conversation_of(self.units[0])
 
     @property
-    def unjudged_for(self) -> str | None:
+    def unscored_reason(self) -> str | None:
         """The reason why the judge gave no verdict on it, if it gave none."""
         return as_one_unit(self.units).reason
 
@@ -46,7 +46,7 @@ class ReviewStratum:
         return self.by_chat.total()
 
     def keep_only(self, most: int) -> None:
-        self.first = heapq.nsmallest(most, self.first, key=lambda each: each.lot)
+        self.first = heapq.nsmallest(most, self.first, key=lambda each: each.sort_key)
 
 
 @dataclass
@@ -90,15 +90,15 @@ def strata_of(
 
 
 def in_marking_order(
-    everyones: dict[tuple[str, str], ReviewStrata], count: int
+    by_model: dict[tuple[str, str], ReviewStrata], count: int
 ) -> list[SampledReply]:
     """Returns `count` replies, with the strata mixed evenly, and then more of the flagged ones."""
-    timed: list[tuple[float, SampledReply]] = []
-    for strata in everyones.values():
+    ordered: list[tuple[float, SampledReply]] = []
+    for strata in by_model.values():
         share = share_of_marks(strata.flagged.size, strata.others.size)
-        for stratum, pace in ((strata.flagged, share), (strata.others, 1 - share)):
-            timed += (((n + 0.5) / pace, each) for n, each in enumerate(stratum.first))
-    sample = [each for _, each in sorted(timed, key=lambda entry: entry[0])[:count]]
-    taken = {each.lot for each in sample}
-    flagged = (e for strata in everyones.values() for e in strata.flagged.first[:_FLAGGED_LISTED])
-    return [*sample, *(each for each in flagged if each.lot not in taken)]
+        for stratum, weight in ((strata.flagged, share), (strata.others, 1 - share)):
+            ordered += (((n + 0.5) / weight, each) for n, each in enumerate(stratum.first))
+    sample = [each for _, each in sorted(ordered, key=lambda entry: entry[0])[:count]]
+    taken = {each.sort_key for each in sample}
+    flagged = (e for strata in by_model.values() for e in strata.flagged.first[:_FLAGGED_LISTED])
+    return [*sample, *(each for each in flagged if each.sort_key not in taken)]

@@ -37,41 +37,41 @@ class SheetRow(NamedTuple):
     earlier: str
 
 
-def id_of(drawn: SampledReply, text: str) -> str:
+def id_of(sampled: SampledReply, text: str) -> str:
     """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
-    return f"r{drawn.lot.hex()}x{digest(text)[:6]}"
+    return f"r{sampled.sort_key.hex()}x{digest(text)[:6]}"
 
 
-def with_their_chats(
-    run: Run, drawn: Sequence[SampledReply]
+def with_history(
+    run: Run, sample: Sequence[SampledReply]
 ) -> Iterator[tuple[SampledReply, list[Exchange]]]:
     """Yields each reply with the last few turns of its chat, of which it is the last."""
-    wanted, found = {each.exchange for each in drawn}, {}
+    wanted, found = {each.exchange for each in sample}, {}
     latest: deque[Exchange] = deque(maxlen=_EARLIER_TURNS + 1)
-    for exchange in run.exchanges if drawn else ():
+    for exchange in run.exchanges if sample else ():
         if exchange.labels.get("turn") == "1" or not exchange.in_chat:
             latest.clear()
         latest.append(exchange)
         if exchange.id in wanted:
             found[exchange.id] = list(latest)
-    return ((each, found[each.exchange]) for each in drawn)
+    return ((each, found[each.exchange]) for each in sample)
 
 
 def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
     """Returns the rows in their order, by the id of their exchange."""
     run = run.unmasked or run  # A row's id comes from the reply as it was.
-    drawn = in_marking_order(strata_of(run, count), count)
-    return {one.exchange: _row(one, turns, run.mask) for one, turns in with_their_chats(run, drawn)}
+    sample = in_marking_order(strata_of(run, count), count)
+    return {one.exchange: _row(one, turns, run.mask) for one, turns in with_history(run, sample)}
 
 
-def _row(drawn: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
+def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
     *before, reply = masked(turns, mask)
     findings = [
         f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(each, 'breaks')}"
-        for unit in masked(drawn.units, mask)
+        for unit in masked(sampled.units, mask)
         for each in unit.detail.get("breaks", ())
     ]
-    if reason := drawn.unjudged_for:
+    if reason := sampled.unscored_reason:
         findings.append(f"Not checked: {reason.replace('_', ' ')}.")
     earlier = (
         f"{who}: {one_line(text, _EARLIER_CHARACTERS)}"
@@ -80,7 +80,7 @@ def _row(drawn: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
         if text
     )
     return SheetRow(
-        id=id_of(drawn, turns[-1].text),
+        id=id_of(sampled, turns[-1].text),
         label="",
         text=_within_a_cell(reply.text),
         asked=_within_a_cell(reply.prompt),

@@ -55,7 +55,7 @@ def lacks(persona: Persona, has_writer: bool) -> str | None:
     if has_writer and len(open_statements(persona)) >= LEAST_FACTS:
         return None
     return (
-        f"Not checked: whether it knows its own facts. The persona has {found or 'none'} that can "
+        f"whether it knows its own facts. The persona has {found or 'none'} that can "
         f"be asked about, and it takes {LEAST_FACTS}. {_WHAT_TO_ADD}"
     )
 
@@ -96,7 +96,7 @@ def job_of(
         for name, each in sheets.items():
             whose = f" of {name}" if len(sheets) > 1 else ""
             for note in _left_out(each, design, whose):
-                context.progress.warn(f"Not checked: {note}", WarningKind.LEFT_OUT)
+                context.progress.warn(note, WarningKind.LEFT_OUT)
             if settings.questions and (old := list(saved.outdated(each, personas[name]))):
                 context.progress.warn(
                     f"The saved answers on {joined(old)} are not in the persona{whose}. If it has "
