@@ -26,7 +26,6 @@ def test_a_whole_audit_reads_its_units_once_for_all_verdicts(cli, monkeypatch):
     monkeypatch.setattr(stored.StoredRecords, "__iter__", counting)
     options = [write_log(LOG), "--judge", "py:tests.support.chats:spotter", "--out", "out"]
     assert cli("audit", *options, "--gate", "ooc_rate<=0").status == 1
-    print(passes)
     assert passes["Unit"] <= 4  # The other three choose the replies that the page shows.
     monkeypatch.setattr("offscript.reporting.render_html", lambda assessment: "")
     passes.clear()

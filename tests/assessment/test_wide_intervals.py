@@ -105,13 +105,13 @@ def test_a_weak_trader_is_not_said_to_act_as_with_no_persona():
     ],
 )
 def test_a_trader_holds_or_fails_only_on_what_was_shown(monkeypatch, metric, change, question):
-    rng, decide = np.random.default_rng(0), metrics.verdicts.decide
+    rng, decide = np.random.default_rng(0), metrics.policies.decide
 
     def with_a_wide_interval(evidence):
         rows = [replace(row, **change) if row.metric == metric else row for row in evidence.rows]
         return decide(replace(evidence, rows=rows))
 
-    monkeypatch.setattr(metrics.verdicts, "decide", with_a_wide_interval)
+    monkeypatch.setattr(metrics.policies, "decide", with_a_wide_interval)
     sides = {"a": MOVES, "b": MOVES.clip(0), "control": -MOVES}
     finding = metrics.compute(units_of(**{n: noisy(p, rng) for n, p in sides.items()}))[1][0]
     assert finding.kind == "inconclusive" and question in finding.message
