@@ -17,6 +17,7 @@ from offscript.api.studies import study_file
 from offscript.api.studies.study import Study
 from offscript.inputs import read_personas
 from offscript.inputs.masking import Mask
+from offscript.runs.settings import RunSettings
 from tests.support.files import write_csv
 from tests.support.scripted import SHY, bot, judge, small_run
 from tests.support.server import Error
@@ -123,8 +124,7 @@ def test_any_text_comes_back_from_the_written_file(text, name):
     personas = [f"A fiction: {text} ", {"description": text, "name": name, "traits": {}}]
     keywords = {"suite": "atomic", "persona": personas, "model_version": text}
     study = Study(command="run", keywords=keywords, paths=frozenset(), home=Path.cwd())
-    settings = dict.fromkeys(("writer", "partner", "local_judge"))
-    settings |= {"seed": 0, "offscript": "1", "models": [], "judges": []}
+    settings = RunSettings(command="run", offscript="1", suites={}, models=[], judges=[])
     found = tomllib.loads(study_file(study, Path("out"), settings, [], Mask([])).decode())
     assert (found["personas"], found["model_version"]) == (personas, text)
 

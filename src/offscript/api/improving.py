@@ -1,20 +1,19 @@
 """The command that edits a persona until it holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import Unpack, get_args
 
-from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, Models, TestingKeywords
 from offscript.api.options import Options
+from offscript.api.session import Session, in_session
 from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
 from offscript.inputs.persona_files import read_rules
 from offscript.inputs.settings import listed
 from offscript.runs import Run
-from offscript.suites import Context, Output, Size
+from offscript.suites import Size
 from offscript.suites.registry import built_in_checks, suite_to_run
 from offscript.suites.trials import Trial
 
@@ -64,11 +63,17 @@ def improve(
     jobs[0] = replace(jobs[0], takes_writer=True, needs_writer=any(e.needs_writer for e in others))
     source, rules = Editable.of(persona), read_rules(common.rules) if common.rules else None
 
-    async def search(context: Context, settings: Mapping[str, Any], folder: Path) -> Output:
+    async def steps(session: Session) -> Run:
         tester = Tester(
-            context=context, persona=original, source=source, rules=rules, suites=suites, size=size
+            context=session.context,
+            persona=original,
+            source=source,
+            rules=rules,
+            suites=suites,
+            size=size,
         )
-        return await outcome.improve(tester, settings, folder)
+        output = await outcome.improve(tester, session.settings, session.out)
+        return await session.publish(output)
 
     common = common.model_copy(update={"no_controls": True})
-    return execute(jobs, common, {"command": "improve", "size": size}, run_instead=search)
+    return in_session(steps, jobs, common, command="improve", size=size)

@@ -22,11 +22,11 @@ COPIES = "copies"  # Its key in `run.db`, which alone may hold the secrets among
 _CARRIED = {"rules": "rules", "accept": "accepted findings"}
 
 
-def copies_of(options: Options, home: Path) -> dict[str, list[dict[str, str]]]:
+def copies_of(options: Options) -> dict[str, list[dict[str, str]]]:
     """Returns the files that a later check would take over. A pipe cannot be read twice."""
     copies = {}
     for name in _CARRIED:
-        paths = [home / path for path in listed(getattr(options, name))]
+        paths = listed(getattr(options, name))
         files = [path / ACCEPTED_FILE if path.is_dir() else path for path in paths]
         if files and all(file.is_file() for file in files):
             copies[name] = list(map(_copy_of, files))

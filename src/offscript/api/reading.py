@@ -14,7 +14,8 @@ from offscript.inputs.persona_files import personas_in, read_rules
 from offscript.inputs.personas import with_rules
 from offscript.inputs.rules import with_derived_checks
 from offscript.inputs.settings import listed
-from offscript.runs import Run, read_run
+from offscript.public_runs import displayable, read_run
+from offscript.runs import Run
 from offscript.runs.comparison import Comparison
 
 RunSource = Run | FileSource
@@ -46,7 +47,7 @@ def export(
 def power(
     runs: RunSource | Sequence[RunSource], *, difference: float | str, metric: str | None = None
 ) -> list[dict[str, Any]]:
-    """From pilot runs, says what size would detect a `difference` 80% of the time."""
+    """Returns, from pilot runs, the size that would detect a `difference` 80% of the time."""
     from offscript.assessment.sizes import sizes_to_detect
 
     return sizes_to_detect([assess(stored(each)) for each in listed(runs)], difference, metric)
@@ -62,10 +63,10 @@ def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
 
 
 def compare(before: RunSource, after: RunSource) -> Comparison:
-    """Says what got better or worse from one run to another. `passed` is False on a regression."""
+    """Returns what got better or worse between two runs. `passed` is False on a regression."""
     from offscript.assessment.comparing import compare_runs
 
-    return compare_runs(assess(stored(before)), assess(stored(after)))
+    return displayable(compare_runs(assess(stored(before)), assess(stored(after))))
 
 
 def report(runs: RunSource | Sequence[RunSource], *, out: FileSource | None = None) -> Path:

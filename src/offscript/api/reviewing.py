@@ -12,6 +12,7 @@ from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet, entries_in
 from offscript.inputs.files import expanded
 from offscript.inputs.formulas import inert_csv
 from offscript.inputs.settings import listed
+from offscript.public_runs import displayable
 from offscript.runs.folder import REPORT
 from offscript.runs.review import REVIEW, Review, read_review
 from offscript.runs.writing import write_together
@@ -47,4 +48,4 @@ def review(
         REPORT: render_html(assess(replace(found, review=outcome))).encode(),
     }
     write_together(found.out, files)
-    return outcome
+    return displayable(outcome)

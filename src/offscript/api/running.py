@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack, cast, get_args
 
-from offscript.api.execute import execute
 from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
-from offscript.api.like import carried_over
+from offscript.api.like import COPIES, carried_over, copies_of
 from offscript.api.options import Options
 from offscript.api.reading import RunSource, stored
+from offscript.api.session import Session, in_session
 from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
 from offscript.inputs.settings import listed
-from offscript.runs import Run
+from offscript.runs import Run, WarningKind
 from offscript.suites import Job, Size, Suite
 from offscript.suites.base import Personas
 from offscript.suites.registry import built_in_checks, suite_named, suite_to_run
@@ -51,8 +51,14 @@ def check(
             (only,) = personas.values()
             suites, left_out = _suites_for(only, common)
         jobs = [_check_job(each, personas, size, earlier) for each in suites]
-        command = {"command": "check", "size": size, **recorded}
-        return execute(jobs, common, command, targets, left_out)
+        copies = copies_of(common)
+
+        async def steps(session: Session) -> Run:
+            for note in left_out:
+                session.warn(note, WarningKind.LEFT_OUT)
+            return await session.publish(await session.run(jobs, targets), {COPIES: copies})
+
+        return in_session(steps, jobs, common, command="check", size=size, **recorded)
 
 
 def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[str]]:
@@ -95,7 +101,7 @@ def run(
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
         raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
-    return execute([chosen.job(personas, chosen.settings.parse(own))], common, {"command": "run"})
+    return _run_job("run", chosen.job(personas, chosen.settings.parse(own)), common)
 
 
 @as_a_study
@@ -142,5 +148,11 @@ def _run_own_command(
     """Runs a suite that tests no model, and so has a command of its own name."""
     suite = suite_named(name)
     personas = read_personas(read_persona(one, common.persona_column) for one in listed(persona))
-    job = suite.job(personas, suite.settings.parse(settings))
-    return execute([job], common, {"command": name})
+    return _run_job(name, suite.job(personas, suite.settings.parse(settings)), common)
+
+
+def _run_job(command: str, job: Job, options: Options) -> Run:
+    async def steps(session: Session) -> Run:
+        return await session.publish(await session.run([job]))
+
+    return in_session(steps, [job], options, command=command)

@@ -1,9 +1,8 @@
 """The one test of the winner, on questions that the search never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from offscript.assessment import assess
 from offscript.assessment.comparing import called, compare_runs
@@ -30,7 +29,7 @@ class Confirmation:
 
 
 async def confirm(
-    tester: Tester, winner: Attempt, weak: Sequence[Finding], settings: Mapping[str, Any]
+    tester: Tester, winner: Attempt, weak: Sequence[Finding], settings: RunSettings
 ) -> Confirmation:
     tester.context.progress.begin("The test on new questions")
     jobs = tester.jobs(Trial(size=tester.size, held_out=True, weak=weak))
@@ -46,8 +45,8 @@ async def confirm(
             outputs = await tester.run([job]), await tester.run([job], winner.edit)
         except InputError as error:
             place, why = suite_named(job.suite).place, error.with_flags
-            told = f"Not checked: whether the edit does harm {place}, as {why}"
-            tester.context.progress.warn(told, WarningKind.LEFT_OUT)
+            warning = f"Not checked: whether the edit does harm {place}, as {why}"
+            tester.context.progress.warn(warning, WarningKind.LEFT_OUT)
             continue
         if not tester.context.dry:
             runs = _Runs([job], *outputs, settings)
@@ -67,13 +66,13 @@ class _Runs:
     """Both sides as runs, so that they are compared as `offscript compare` would."""
 
     def __init__(
-        self, jobs: Sequence[Job], before: Output, after: Output, settings: Mapping[str, Any]
+        self, jobs: Sequence[Job], before: Output, after: Output, settings: RunSettings
     ) -> None:
         self._suites = {job.suite: job.settings for job in jobs}
         self._before, self._after = (
             Run(
                 out=Path(name),
-                config=RunSettings(**{**settings, "suites": self._suites}),
+                config=settings.model_copy(update={"suites": self._suites}),
                 personas=each.personas,
                 usage={},
                 warnings=[],

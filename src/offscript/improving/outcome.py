@@ -1,7 +1,7 @@
 """The whole command, and what it stores under `improvement`."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -15,28 +15,29 @@ from offscript.improving.tester import Tester, failures_in
 from offscript.inputs import Persona
 from offscript.runs import MOSTLY_LOST
 from offscript.runs.records import as_dict
+from offscript.runs.settings import RunSettings
 from offscript.suites import Output
 
 _PAIRS_SHOWN, _LONGEST_SHOWN = 60, 1200
 
 
-async def improve(tester: Tester, settings: Mapping[str, Any], folder: Path) -> Output:
+async def improve(tester: Tester, settings: RunSettings, folder: Path) -> Output:
     """Returns the last test of the persona that should now be used, and what was tried."""
     search = Search(tester)
     winner = await search.winner()
-    told: dict[str, Any] = {"confirmed": False, "file": None, "edits": []}
+    improvement: dict[str, Any] = {"confirmed": False, "file": None, "edits": []}
     if winner is None:
-        told |= {"reason": _why_no_winner(search), "tried": list(_tried(search, ""))}
-        return replace(search.baselines[0], files={}, improvement=told)
+        improvement |= {"reason": _why_no_winner(search), "tried": list(_tried(search, ""))}
+        return replace(search.baselines[0], files={}, improvement=improvement)
     tested = await confirm(tester, winner, search.weak, settings)
-    fate = f"refused in the last test: {tested.objection}" if tested.objection else "confirmed"
-    told |= {"reason": tested.objection, "tried": list(_tried(search, fate))}
-    told |= _evidence(tester, winner, tested)
+    outcome = f"refused in the last test: {tested.objection}" if tested.objection else "confirmed"
+    improvement |= {"reason": tested.objection, "tried": list(_tried(search, outcome))}
+    improvement |= _evidence(tester, winner, tested)
     if tested.objection:
-        return replace(tested.before, files={}, improvement=told)
+        return replace(tested.before, files={}, improvement=improvement)
     name, content = tester.source.file(winner.edit)
-    told |= {"confirmed": True, "file": str(folder / name), "edits": list(winner.edit.names)}
-    return replace(tested.after, files={name: content}, improvement=told)
+    improvement |= {"confirmed": True, "file": str(folder / name), "edits": list(winner.edit.names)}
+    return replace(tested.after, files={name: content}, improvement=improvement)
 
 
 def _why_no_winner(search: Search) -> str:
@@ -48,12 +49,12 @@ def _why_no_winner(search: Search) -> str:
     return "no edit was seen to make it fail less, and leave it the same character"
 
 
-def _tried(search: Search, fate: str) -> Iterator[dict[str, Any]]:
+def _tried(search: Search, outcome: str) -> Iterator[dict[str, Any]]:
     for each in search.attempts:
         counts = {"before": round(each.before.total()), "after": round(each.after.total())}
         yield {
             "edit": each.edit.names[0],
-            "outcome": each.outcome or fate,
+            "outcome": each.outcome or outcome,
             "failures": counts if each.before else None,
         }
 

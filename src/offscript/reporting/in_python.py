@@ -26,15 +26,15 @@ def _printed(outcome: Run | Comparison | Review) -> Console:
     return console
 
 
-def as_a_failure(outcome: Run | Comparison) -> str:
-    """Returns the summary, with the reason first, as a test runner may show only one line."""
-    lines = [line.rstrip() for line in _printed(outcome).export_text().splitlines()]
-    if isinstance(outcome, Comparison):
-        return "\n".join([changes.headline(outcome)[1], *lines[lines.index("") :]])
-    reasons = [line for tone, line in assess(outcome).gate_lines if tone is Tone.BAD]
-    gates_from = next(n for n, line in enumerate(lines) if line.startswith("Gate "))
-    return "\n".join([*reasons, "", *lines[:gates_from]])
+class SummaryDisplay:
+    def failure_message(self, outcome: Run | Comparison) -> str:
+        """Returns the summary, with the reason first, as a test runner may show only one line."""
+        lines = [line.rstrip() for line in _printed(outcome).export_text().splitlines()]
+        if isinstance(outcome, Comparison):
+            return "\n".join([changes.headline(outcome)[1], *lines[lines.index("") :]])
+        reasons = [line for tone, line in assess(outcome).gate_lines if tone is Tone.BAD]
+        gates_from = next(n for n, line in enumerate(lines) if line.startswith("Gate "))
+        return "\n".join([*reasons, "", *lines[:gates_from]])
 
-
-def as_html(outcome: Run | Comparison | Review) -> str:
-    return _printed(outcome).export_html(inline_styles=True, code_format=_IN_A_NOTEBOOK)
+    def html(self, outcome: Run | Comparison | Review) -> str:
+        return _printed(outcome).export_html(inline_styles=True, code_format=_IN_A_NOTEBOOK)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from offscript.runs.display import Assertable
 from offscript.runs.records import SUMMARY_FORMAT, Finding, Labelled, Labels, as_dict
-from offscript.runs.told import Told
 
 
 class Shift(StrEnum):
@@ -36,7 +36,7 @@ class Change(Labelled):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Comparison(Told):
+class Comparison(Assertable):
     before: str
     after: str
     results: list[Change]
@@ -48,8 +48,8 @@ class Comparison(Told):
     def __repr__(self) -> str:
         worse = [f"{each.metric} in {each.suite} is worse" for each in self.regressions]
         lost = [f"too little of {each} was scored" for each in self.unmeasured]
-        told = "; ".join([*worse, *self.ruined, *lost]) or "nothing is clearly worse"
-        return f"<Comparison of {self.before} with {self.after}: {told}>"
+        outcome = "; ".join([*worse, *self.ruined, *lost]) or "nothing is clearly worse"
+        return f"<Comparison of {self.before} with {self.after}: {outcome}>"
 
     @property
     def regressions(self) -> list[Change]:

@@ -8,14 +8,14 @@ from typing import Any
 
 from offscript.errors import InputError
 from offscript.models.calls import digest
+from offscript.runs.display import Displayable
 from offscript.runs.records import SUMMARY_FORMAT, Result, as_dict
-from offscript.runs.told import in_a_notebook
 
 REVIEW = "review.json"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Review:
+class Review(Displayable):
     of_results: str  # A digest of the run's results. Other results need another review.
     results: list[Result]
     marks: dict[str, int] = field(repr=False)  # By the id in the sheet: 1 for a break.
@@ -23,11 +23,10 @@ class Review:
     accepted: int  # The findings that were marked fine.
     warnings: list[str]
 
-    _repr_html_ = in_a_notebook
-
     @property
     def summary(self) -> dict[str, Any]:
-        return {"format": SUMMARY_FORMAT, **vars(self), "results": list(map(as_dict, self.results))}
+        stored = {name: value for name, value in vars(self).items() if name != "display"}
+        return {"format": SUMMARY_FORMAT, **stored, "results": list(map(as_dict, self.results))}
 
     def result(self, metric: str = "ooc_replies_reviewed", **labels: str) -> Result:
         rows = [

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from offscript.inputs.masking import Mask
 from offscript.phrases import counted, joined
+from offscript.runs.display import Assertable
 from offscript.runs.flat import FlatTable
 from offscript.runs.masked import masked, masked_records, secrets_in
 from offscript.runs.records import (
@@ -24,7 +25,6 @@ from offscript.runs.records import (
 )
 from offscript.runs.review import Review
 from offscript.runs.settings import RunSettings
-from offscript.runs.told import Told
 
 if TYPE_CHECKING:
     import polars
@@ -33,7 +33,7 @@ MOST_FINDINGS_LISTED = 5000  # In a summary.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Run(Told):
+class Run(Assertable):
     """A finished command. `summary` is the content of its `summary.json`."""
 
     out: Path
@@ -84,16 +84,16 @@ class Run(Told):
     def __repr__(self) -> str:
         failed = [f"{e['rule']} FAILED, and {e['message']}" for e in self.gates if not e["passed"]]
         gates = "; ".join(failed) or (f"{counted(len(self.gates), 'gate')} passed")
-        told = [counted(len(self.findings), "finding"), gates if self.gates else "no gate"]
+        parts = [counted(len(self.findings), "finding"), gates if self.gates else "no gate"]
         if self.improvement:
-            told.insert(
+            parts.insert(
                 0,
                 f"improved as {self.improvement['file']}"
                 if self.improvement["confirmed"]
                 else "no edit confirmed",
             )
         suites = joined(self.config.suites)
-        return self.mask(f"<Run of {suites} in {self.out}: {'; '.join(told)}>")
+        return self.mask(f"<Run of {suites} in {self.out}: {'; '.join(parts)}>")
 
     def assert_passed(self) -> None:
         """Raises an `AssertionError` that reads like the terminal's summary, if a gate failed."""

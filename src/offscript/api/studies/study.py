@@ -55,7 +55,7 @@ class Study:
                     yield f"{name} has changed since {self.config} was written."
 
 
-STUDY: ContextVar[Study | None] = ContextVar("study", default=None)  # While its command runs.
+STUDY: ContextVar[Study] = ContextVar("study")  # While its command runs.
 
 
 def as_a_study(command: Callable[P, T]) -> Callable[P, T]:

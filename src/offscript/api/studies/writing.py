@@ -20,6 +20,7 @@ from offscript.inputs.settings import listed
 from offscript.models.servers.faults import ADAPTATIONS
 from offscript.runs import Run
 from offscript.runs.masked import masked
+from offscript.runs.settings import RunSettings
 from offscript.runs.usage import Account
 
 STUDY_FILE = "study.toml"
@@ -33,7 +34,7 @@ class _NoText(Exception):
 
 
 def study_file(
-    study: Study, out: Path, settings: Mapping[str, Any], accounts: Sequence[Account], mask: Mask
+    study: Study, out: Path, settings: RunSettings, accounts: Sequence[Account], mask: Mask
 ) -> bytes:
     import tomlkit
 
@@ -48,7 +49,7 @@ def study_file(
 
     stated: dict[str, Any] = {"command": study.command}
     left_out = []
-    for name, value in sorted({**study.keywords, "seed": settings["seed"]}.items()):
+    for name, value in sorted({**study.keywords, "seed": settings.seed}.items()):
         if not listed(value) or name in NOT_REPEATED or _may_be_a_key(name, value):
             continue
         try:
@@ -103,14 +104,14 @@ def fields_of(model: BaseModel) -> dict[str, Any]:
     return model.model_dump(mode="json", exclude_defaults=True) | kept
 
 
-def _versions(settings: Mapping[str, Any]) -> dict[str, str]:
-    found = {"offscript": settings["offscript"], "python": platform.python_version()}
-    everyone = [*settings["models"], *settings["judges"], settings["writer"], settings["partner"]]
+def _versions(settings: RunSettings) -> dict[str, str]:
+    found = {"offscript": settings.offscript, "python": platform.python_version()}
+    everyone = [*settings.models, *settings.judges, settings.writer, settings.partner]
     runs_here = any(each == "local" or str(each).lower().startswith("hf:") for each in everyone)
     for package in ("numpy", "torch", "transformers") if runs_here else ("numpy",):
         with contextlib.suppress(PackageNotFoundError):
             found[package] = version(package)
-    return found | ({"local_judge": settings["local_judge"]} if settings["local_judge"] else {})
+    return found | ({"local_judge": settings.local_judge} if settings.local_judge else {})
 
 
 def _sampling(accounts: Sequence[Account]) -> Iterator[dict[str, Any]]:
@@ -121,5 +122,5 @@ def _sampling(accounts: Sequence[Account]) -> Iterator[dict[str, Any]]:
             for name, refusal in _REFUSALS.items():
                 if any(ADAPTATIONS[refusal] in note for note in notes):
                     used[name] = "the server's own"
-            told = {"notes": sorted(notes)} if notes else {}
-            yield {"model": account.model, "role": account.role, **used, **told}
+            noted = {"notes": sorted(notes)} if notes else {}
+            yield {"model": account.model, "role": account.role, **used, **noted}
