@@ -2,25 +2,37 @@
 
 import asyncio
 import contextlib
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 
+from offscript.suites.registry import suite_named
+
 _HEAD_START_SECONDS = 0.1  # For the first requests to go out.
+_SWITCH_SECONDS = 0.0001
+_MODULES = ("scipy.special", "genai_prices.data", "tomlkit", "offscript.reporting.in_python")
 
 
-def _load() -> None:
-    from offscript.reporting.html import compile_templates
+def _load(suites: Sequence[str]) -> None:
+    # The event loop gives up the GIL at each read and write, and would wait 5 ms to get it back.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        from offscript.reporting.html import compile_templates
 
-    compile_templates()
-    import_module("scipy.special")
-    import_module("genai_prices.data")
+        compile_templates([suite_named(name) for name in suites])
+        for module in _MODULES:
+            import_module(module)
+    finally:
+        if usual > 2 * _SWITCH_SECONDS:  # Otherwise another run set it, and will put it back.
+            sys.setswitchinterval(usual)
 
 
 @contextlib.contextmanager
-def preloading() -> Iterator[None]:
+def preloading(suites: Sequence[str]) -> Iterator[None]:
     """Imports on a thread. Use it only where no other thread imports, as two can deadlock."""
-    importer = threading.Thread(target=_load, name="offscript imports")
+    importer = threading.Thread(target=_load, args=[suites], name="offscript imports")
     start = asyncio.get_running_loop().call_later(_HEAD_START_SECONDS, importer.start)
     try:
         yield

@@ -2,14 +2,14 @@
 
 import time
 from datetime import timedelta
-from typing import Self
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.text import Text
+from typing import TYPE_CHECKING, Any, Self
 
 from offscript.errors import printable
 from offscript.runs import WarningKind
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
 
 _SECONDS_A_LOG_LINE = 15.0
 _ESTIMATING = "estimating the time left"
@@ -18,53 +18,47 @@ _ESTIMATING = "estimating the time left"
 class ProgressDisplay:
     def __init__(self, *, quiet: bool) -> None:
         self.warnings: dict[str, WarningKind] = {}
-        self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
-        self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
-        self._bar = Progress(
-            TextColumn("Asking and judging"),
-            TextColumn("{task.description}"),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeElapsedColumn(),
-            TextColumn("{task.fields[left]}"),
-            console=self._console,
-            transient=True,
-            redirect_stdout=False,
-        )
-        self._task = self._bar.add_task("", total=None, left="")
+        self._console: Console | None = None
+        self._bar: Progress | None = None
+        if not quiet:
+            from rich import console  # Slow to import, and a quiet run prints nothing.
+
+            self._console = console.Console(stderr=True, soft_wrap=True)
+            if self._console.is_terminal or self._console.is_jupyter:
+                self._bar = _new_bar(self._console)
         self._stage, self._total, self._done = "", 0, 0
         self._marks: list[tuple[float, int]] = []  # The time and the steps done, once a second.
         self._logged = time.monotonic()
 
     def __enter__(self) -> Self:
-        if self._live:
+        if self._bar:
             self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._live:
+        if self._bar:
             self._bar.stop()
 
     def begin(self, stage: str) -> None:
         """Starts the count again, for work whose whole length cannot be known."""
         self._stage, self._total, self._done, self._marks = f"{stage}: ", 0, 0, []
-        self._bar.update(self._task, description=self._stage, completed=0)
+        self._update_bar(description=self._stage, completed=0)
 
     def expect(self, steps: int) -> None:
         self._total += steps
-        self._bar.update(self._task, total=self._total, left=_ESTIMATING)
+        self._update_bar(total=self._total, left=_ESTIMATING)
 
     def advance(self, steps: int = 1) -> None:
         self._done += steps
         now = time.monotonic()
         if not self._marks or now - self._marks[-1][0] >= 1:
             self._marks.append((now, self._done))
-        if self._live:
-            self._bar.update(self._task, completed=self._done, left=self._time_left(now))
+        if self._bar:
+            self._update_bar(completed=self._done, left=self._time_left(now))
         elif now - self._logged > _SECONDS_A_LOG_LINE:
             self._logged = now
             share = self._done / self._total
-            self._console.print(f"{self._stage}{share:.0%} done, {self._time_left(now)}")
+            self._print(f"{self._stage}{share:.0%} done, {self._time_left(now)}")
 
     def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
         if message not in self.warnings:
@@ -72,7 +66,15 @@ class ProgressDisplay:
             if kind is WarningKind.LEFT_OUT:  # The summary lists these itself.
                 return
             style = "bold red" if kind is WarningKind.BIAS else "yellow"
-            self._console.print(Text(f"warning: {printable(message)}", style=style))
+            self._print(f"warning: {printable(message)}", style)
+
+    def _update_bar(self, **fields: Any) -> None:
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], **fields)
+
+    def _print(self, line: str, style: str | None = None) -> None:
+        if self._console:
+            self._console.print(line, style=style, markup=False, emoji=False, highlight=False)
 
     def _time_left(self, now: float) -> str:
         # Replayed steps and the loading of models come first, and say nothing of the pace to come.
@@ -81,3 +83,21 @@ class ProgressDisplay:
         since, done_then = self._marks[max(1, len(self._marks) // 4)]
         seconds = (self._total - self._done) * (now - since) / max(1, self._done - done_then)
         return f"about {timedelta(seconds=round(seconds))} left"
+
+
+def _new_bar(console: "Console") -> "Progress":
+    from rich import progress
+
+    bar = progress.Progress(
+        progress.TextColumn("Asking and judging"),
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.fields[left]}"),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=None, left="")
+    return bar

@@ -24,7 +24,6 @@ from offscript.inputs.masking import Mask
 from offscript.models import Dispatcher
 from offscript.models.calls import ANSWERED
 from offscript.models.cluster.pool import Cluster
-from offscript.models.cluster.session import joined
 from offscript.models.dispatcher import BudgetSpent
 from offscript.public_runs import displayable
 from offscript.runs import (
@@ -54,14 +53,21 @@ def in_session(
     steps: Callable[["Session"], Awaitable[T]], jobs: Sequence[Job], options: Options, **record: Any
 ) -> T:
     """Opens a session on an event loop of its own, and returns what `steps` makes of it."""
-    address = None if options.dry_run else options.ray
-    with joined(address, options.timeout) if address else contextlib.nullcontext() as cluster:
+    with _cluster(options) as cluster:
 
         async def main() -> T:
             async with Session(jobs, options, record, cluster).open() as session:
                 return await steps(session)
 
         return run_blocking(main)
+
+
+def _cluster(options: Options) -> contextlib.AbstractContextManager[Cluster | None]:
+    if options.dry_run or not options.ray:
+        return contextlib.nullcontext()
+    from offscript.models.cluster.session import joined  # Slow to import.
+
+    return joined(options.ray, options.timeout)
 
 
 class Session:
@@ -171,7 +177,8 @@ class Session:
         """However the calls within it end, saves those in flight and closes the models."""
         grace: float | None = _SHORT_GRACE_SECONDS
         try:
-            with preloading() if self._participants.are_all_servers() else contextlib.nullcontext():
+            waits = self._participants.are_all_servers()
+            with preloading(list(self.settings.suites)) if waits else contextlib.nullcontext():
                 yield
         except Stopped as stop:
             grace = None if isinstance(stop, BudgetSpent) else _GRACE_SECONDS

@@ -64,10 +64,11 @@ def _environment() -> Environment:
     return environment
 
 
-def compile_templates() -> None:
-    """Compiles the shared templates ahead of their use."""
-    for path in _TEMPLATES.glob("*.html"):
-        _environment().get_template(path.name)
+def compile_templates(suites: Sequence[Suite]) -> None:
+    """Compiles the shared templates, and those of these suites, ahead of their use."""
+    own = (str(view_of(suite).template.absolute()) for suite in suites)
+    for name in (*(path.name for path in _TEMPLATES.glob("*.html")), *own):
+        _environment().get_template(name)
 
 
 def render_leaderboard(assessments: Sequence[Assessment], folder: Path) -> str:
