@@ -2,13 +2,18 @@
 
 import asyncio
 import contextlib
+import shutil
 import socket
 import tempfile
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 import offscript
+from offscript.models.batching import Worker
+from offscript.models.cluster import checksums
+from offscript.models.cluster.host import Host
 from offscript.models.cluster.pool import Cluster, plan
 from offscript.models.cluster.session import _TOKEN
 from tests.support.chats import chat, write_log
@@ -28,6 +33,33 @@ NEEDS_RAY = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is no
 )
 def test_actors_get_a_gpu_each_or_else_share_out_the_cores(nodes, expected):
     assert plan(nodes) == expected
+
+
+def test_any_changed_file_of_offscript_is_noticed_but_not_caches_or_line_ends():
+    node = Path(shutil.copytree(Path(offscript.__file__).parent, "node"))
+    ours = checksums.of_installation()
+
+    def difference():
+        return checksums.first_difference(ours, checksums.of_installation(node))
+
+    (node / "__pycache__").mkdir(exist_ok=True)
+    (node / "__pycache__/other.pyc").write_bytes(b"\0")
+    (node / "errors.py").write_text((node / "errors.py").read_text(), newline="\r\n")
+    assert difference() is None
+    for name in ("judges/llm/prompts.toml", "errors.py", "another.safetensors"):
+        with (node / name).open("ab") as file:
+            file.write(b"#")
+        assert difference() == f"offscript/{name}"
+
+
+def test_a_node_refuses_a_folder_of_weights_that_is_not_the_users():
+    worker = Worker()
+    worker.name, worker.size, worker.folder = "model", 1, Path()
+    Path("model.safetensors").write_bytes(b"tuned")
+    ours = checksums.of_weights(worker.folder)
+    assert asyncio.run(Host().run(worker, [], ours)) == []
+    Path("model.safetensors").write_bytes(b"stock")
+    assert "model.safetensors differs" in str(asyncio.run(Host().run(worker, [], ours)))
 
 
 @NEEDS_RAY

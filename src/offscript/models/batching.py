@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from functools import partial
+from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from offscript.models.threads import call_on, in_thread
@@ -25,6 +26,7 @@ class Worker(Generic[Job, Outcome]):
 
     name: str  # Workers of one name can stand in for each other.
     size: int  # The most jobs under way at once.
+    folder: Path | None = None  # Of its weights, unless a revision on the hub pins them.
     parcel = 1  # The most jobs that travel together, and so wait for the slowest among them.
 
     def work(self, arrivals: Callable[[], list[Job]]) -> Iterator[tuple[int, Outcome] | None]:

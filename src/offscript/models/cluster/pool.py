@@ -4,18 +4,19 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic
 
 from offscript.errors import InputError, OffscriptError, Stopped, one_line
 from offscript.models.batching import Job, Outcome, Runner, Worker, settle
-from offscript.models.cluster.host import Host, build
+from offscript.models.cluster import checksums
+from offscript.models.cluster.host import Host
+from offscript.models.threads import in_thread
 
 _MOST_CPUS = 8  # For one actor. A small model gains little from more threads.
 _MOST_DEATHS = 3  # Under one job, which may be their cause.
-_KINSHIPS_KEPT = 50_000
-_WORTH_A_WAIT = (
-    24  # Jobs by which an actor may be ahead, and still get the kin of its earlier ones.
-)
+_AFFINITIES_KEPT = 50_000
+_WORTH_A_WAIT = 24  # Jobs by which an actor may be ahead, and still get one that its cache helps.
 
 
 @dataclass(eq=False)
@@ -42,6 +43,8 @@ class Cluster:
         self._starting: dict[asyncio.Task[None], Any] = {}  # Every handle there has been.
         self._live: list[_Actor] = []
         self._homes: dict[str, _Actor] = {}
+        self._installation = checksums.of_installation()
+        self._weights: dict[Path, asyncio.Task[checksums.Checksums]] = {}
 
     def runner(self, worker: Worker[Job, Outcome]) -> Runner[Job, Outcome]:
         return _Parcels(self, worker)
@@ -52,11 +55,12 @@ class Cluster:
 
     async def run(self, worker: Worker[Job, Outcome], jobs: Sequence[Job]) -> list[Outcome]:
         errors = self._ray.exceptions
+        weights = await self._weights_in(worker.folder) if worker.folder else {}
         for _ in range(_MOST_DEATHS):
             actor = await self._actor_for(worker.cache_affinity(jobs[0]))
             actor.load += len(jobs)
             try:
-                outcomes = await actor.handle.run.remote(worker, jobs)
+                outcomes = await actor.handle.run.remote(worker, jobs, weights)
             except (errors.RayActorError, errors.OutOfMemoryError) as error:
                 cause = one_line(error)
                 self._replace(actor)
@@ -67,6 +71,12 @@ class Cluster:
                 raise outcomes
             return list(outcomes)
         raise Stopped(f"{_MOST_DEATHS} Ray actors died on one job ({cause}). Check their memory.")
+
+    async def _weights_in(self, folder: Path) -> checksums.Checksums:
+        if folder not in self._weights:
+            reading = in_thread(lambda: checksums.of_weights(folder))
+            self._weights[folder] = asyncio.create_task(reading)
+        return await asyncio.shield(self._weights[folder])
 
     def _replace(self, actor: _Actor) -> None:
         if actor in self._live:
@@ -84,8 +94,11 @@ class Cluster:
             theirs = await handle.ready.remote()
         except self._ray.exceptions.RayError:
             return  # The others go on without it.
-        if theirs != build():
-            raise InputError("a Ray node has another version of offscript. Install this one there.")
+        if theirs != self._installation:
+            name: str | None = "offscript"  # Another release may answer in another form.
+            if isinstance(theirs, dict):
+                name = checksums.first_difference(self._installation, theirs)
+            raise InputError(f"a Ray node has another version of {name}. Install this one there.")
         self._live.append(_Actor(handle))
 
     async def _actor_for(self, cache_affinity: str | None) -> _Actor:
@@ -99,7 +112,7 @@ class Cluster:
         home = self._homes.pop(cache_affinity, idlest)
         stays = home in self._live and home.load <= idlest.load + _WORTH_A_WAIT
         self._homes[cache_affinity] = home if stays else idlest
-        if len(self._homes) > _KINSHIPS_KEPT:
+        if len(self._homes) > _AFFINITIES_KEPT:
             del self._homes[next(iter(self._homes))]
         return self._homes[cache_affinity]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offscript.models.batching import Worker
@@ -36,6 +37,7 @@ class ModelWorker(Worker[Call | Fit, Outcome]):
     def __init__(self, spec: str, source: str, dispatcher: Dispatcher) -> None:
         self._spec, self.size = spec, dispatcher.batch_size
         self._source, self._revision, fingerprint = locate(spec, source)
+        self.folder = None if self._revision else Path(self._source)
         self._precision, self._cache_gb = dispatcher.precision, dispatcher.cache_gb
         self.fingerprint = f"hf:{fingerprint}"
         self.name = self.fingerprint + (f":{self._precision}" if self._precision else "")
