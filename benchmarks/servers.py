@@ -1,8 +1,11 @@
-"""offscript's overhead against a model server, beside Inspect AI's. Exits 1 on a missed target.
+"""offscript's overhead against a model server, on an idle machine. Exits 1 on a missed target.
 
-python -m benchmarks.servers PATH_TO_INSPECT
+python -m benchmarks.servers [PATH_TO_INSPECT]
+
+With that path, it also runs Inspect AI on the same job.
 """
 
+import compileall
 import os
 import shutil
 import statistics
@@ -12,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import offscript
 from tests.support.server import Server
 
 ANSWERS, DELAY, CONCURRENCY = 1000, 0.2, 64
@@ -53,8 +57,8 @@ def offscript_command(server, answers):
     ]
 
 
-def main():
-    inspect = str(Path(sys.argv[1]).absolute())
+def beside_inspect(inspect):
+    """Prints Inspect AI's figures, and returns the target that rests on them."""
 
     def inspect_command(server, answers):
         return [
@@ -66,18 +70,28 @@ def main():
         statistics.median(measure([program, "--help"], HERE)[0] for _ in range(5))
         for program in (OFFSCRIPT, inspect)
     )
-    ours, memory = sorted(job(ANSWERS, offscript_command) for _ in range(5))[2]  # The median.
-    theirs, their_memory = job(ANSWERS, inspect_command)
+    theirs, memory = job(ANSWERS, inspect_command)
+    print(f"Inspect {theirs:.1f} s, {memory:.0f} MB ({theirs / IDEAL:.2f} times the ideal)")
+    print(f"--help: offscript {ours_help:.2f} s; Inspect {their_help:.2f} s")
+    return "start-up time over Inspect's", ours_help / their_help, 1 / 5
+
+
+def main():
+    # As pip does on installing. Under PYTHONDONTWRITEBYTECODE, every run would compile it anew.
+    compileall.compile_dir(Path(offscript.__file__).parent, quiet=1)
+    runs = sorted(job(ANSWERS, offscript_command) for _ in range(5))
+    ours, memory = runs[2]  # The median.
+    print(f"ideal {IDEAL:.2f} s; offscript {ours:.2f} s", end=" ")
+    print(f"({runs[0][0]:.2f} to {runs[-1][0]:.2f}), {memory:.0f} MB")
     tenfold, tenfold_memory = job(10 * ANSWERS, offscript_command)
-    print(f"ideal {IDEAL:.2f} s; offscript {ours:.1f} s, {memory:.0f} MB", end="; ")
-    print(f"Inspect {theirs:.1f} s, {their_memory:.0f} MB ({theirs / IDEAL:.2f} times the ideal)")
-    print(f"ten times the calls: {tenfold:.1f} s; --help: {ours_help:.2f} s and {their_help:.2f} s")
+    print(f"ten times the calls: {tenfold:.1f} s")
     targets = [
-        ("time over the ideal", ours / IDEAL, 1.35),
+        ("time over the ideal", ours / IDEAL, 1.3),
         ("growth in time at ten times the calls", tenfold / ours, 11),
         ("megabytes at ten times the calls", tenfold_memory, 400),
-        ("start-up time over Inspect's", ours_help / their_help, 1 / 5),
     ]
+    if len(sys.argv) > 1:
+        targets.append(beside_inspect(str(Path(sys.argv[1]).absolute())))
     for name, value, most in targets:
         print(f"{'met   ' if value <= most else 'MISSED'} {name}: {value:.2f} (at most {most})")
     sys.exit(any(value > most for _, value, most in targets))
