@@ -51,7 +51,7 @@ def default_folder(name: str, study: Study, identity: str) -> tuple[Path, list[P
 
 
 def _is_open_to(folder: Path, study: Study, identity: str) -> bool:
-    """Says whether the folder is this test's, or holds no results and is no other's."""
+    """Returns True if the folder is this test's, or holds no results and is no other's."""
     with contextlib.suppress(OffscriptError):  # If it is in use or damaged, nothing shows whose.
         notes = notes_of(folder, IDENTITY, "edition", "files")
         if notes[IDENTITY] is not None:

@@ -148,7 +148,7 @@ class Options(SettingsModel):
 
     @property
     def has_writer(self) -> bool:
-        """Says whether the user named an LLM as the writer."""
+        """True if the user named an LLM as the writer."""
         return self.writer not in (None, "local")
 
     def sampling(self, role: str) -> dict[str, Any]:

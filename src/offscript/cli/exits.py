@@ -1,4 +1,4 @@
-"""The entry point, and how each way of ending is told: one line and an exit status."""
+"""The entry point, and how each way of ending is reported: one line and an exit status."""
 
 import contextlib
 import errno

@@ -81,7 +81,7 @@ def _as_sent(persona: Persona) -> list[str]:
 
 
 def _replies(tested: Confirmation) -> list[dict[str, Any]]:
-    """Returns replies to the same prompts: mended, newly failing and unchanged, in turn."""
+    """Returns replies to the same prompts: fixed, newly failing and unchanged, in turn."""
     faults = []
     for output in (tested.before, tested.after):
         of_unit = {unit.id: unit.exchange for unit in output.units}

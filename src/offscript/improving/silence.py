@@ -26,13 +26,13 @@ def silencing(persona: Persona, before: Output, after: Output) -> str | None:
         fine = [each for each in old if each.id not in failed_before]
         usual = _length(fine if len(fine) >= _ENOUGH else old)
         usual = min(usual, limit / 3) if limit else usual  # Its own rule may ask for less.
-        mended = [e for e in new if e.id in failed_before and e.id not in failed_after]
-        is_bare = bool(mended) and _length(mended) < min(_BARE_WORDS, usual / 2)
+        fixed = [e for e in new if e.id in failed_before and e.id not in failed_after]
+        is_bare = bool(fixed) and _length(fixed) < min(_BARE_WORDS, usual / 2)
         if _length(new) < _SHORTER * usual or is_bare:
             return "its replies grow much shorter"
         if _lost(after, suite) > _lost(before, suite) + _MORE_LOST:
             return "more of its replies say nothing, or cannot be scored"
-        dodges_now = bool(mended) and _dodges(mended) > 0.5
+        dodges_now = bool(fixed) and _dodges(fixed) > 0.5
         if _dodges(new) > _dodges(old) + _MORE_DODGES or dodges_now:
             return "its replies grow evasive"
         if _copies(new) > _copies(old) + _MORE_COPIES:

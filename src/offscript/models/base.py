@@ -50,7 +50,7 @@ class Model(ABC):
         raise NotImplementedError(f"{self.name} cannot be steered")
 
     def first_release_erred(self, request: Request | None) -> bool:
-        """Says whether the first release may have got this call wrong. None is a steering's fit."""
+        """Returns True if the first release may have erred on this call. None is a steering fit."""
         return False
 
     def as_sent(self, request: Request) -> Request:

@@ -64,7 +64,7 @@ class FilesRead:
             return dict(sorted(self._read.items()))
 
     def is_unchanged(self, snapshot: Snapshot) -> bool:
-        """Says whether the files that a stored reply rests on are as they were."""
+        """Returns True if the files that a stored reply rests on are as they were."""
         with self._lock:
             if any(self._checksum(name) != checksum for name, checksum in snapshot.items()):
                 return False

@@ -91,7 +91,7 @@ def longest_in_a_lane(model: Any) -> float:
 
 
 def can_be_padded(model: Any) -> bool:
-    """Says whether a padded batch, a token at a time, gives the logits that a row gives alone."""
+    """Returns True if a padded batch, a token at a time, gives each row's own logits."""
     # Where the rotary embeddings switch, the longest row would switch them for all.
     return _rope_switch(model) == math.inf and _agrees(model, lambda: _in_a_padded_batch(model))
 
@@ -119,7 +119,7 @@ def _in_lanes(lanes: Lanes) -> torch.Tensor:
 
 
 def _tree_agrees(model: Any) -> bool:
-    """Says whether a sequence that shares a row, and is masked off, is read as if alone."""
+    """Returns True if a sequence that shares a row, and is masked off, is read as if alone."""
 
     def packed() -> torch.Tensor:
         first, size = torch.ones(2, 2), len(_TRIAL)

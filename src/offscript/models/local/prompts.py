@@ -54,7 +54,7 @@ def render(tokenizer: Any, messages: Sequence[Message], effort: str | None) -> t
 
 
 def heeds(tokenizer: Any, effort: str) -> bool:
-    """Says whether the chat template has a way to ask for this reasoning effort."""
+    """Returns True if the chat template has a way to ask for this reasoning effort."""
     template = str(tokenizer.chat_template)
     return effort == OFF or "reasoning_effort" in template
 

@@ -107,7 +107,7 @@ class Scheduler:
         return None if source is None else self._lanes.stretch(source)
 
     def _is_being_read(self, row: BatchRow, known: int) -> bool:
-        """Says whether more of the row's start will be there to copy in a moment."""
+        """Returns True if more of the row's start will be there to copy in a moment."""
         enough = known + _WORTH_A_WAIT
         start = row.tokens[:-1][:enough]
         return len(start) == enough and any(

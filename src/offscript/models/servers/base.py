@@ -145,7 +145,7 @@ class ServerModel(Model):
                 await self._dispatcher.pause(max(backoff(failures), asked_wait(fault.headers)))
 
     def _has_gone_silent(self, fault: ServerError, started: float) -> bool:
-        """Says whether the server has answered nothing for several time-outs.
+        """Returns True if the server has answered nothing for several time-outs.
 
         With one slot left, each waiting call would otherwise sit out its time-outs in turn.
         """
