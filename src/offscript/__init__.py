@@ -57,9 +57,7 @@ if TYPE_CHECKING:
     from offscript.assessment import Assessment, assess
     from offscript.inputs import Persona
     from offscript.judges import Judge
-    from offscript.runs import Finding, Result, Run
-    from offscript.runs.comparison import Comparison
-    from offscript.runs.review import Review
+    from offscript.public_runs import Comparison, Finding, Result, Review, Run
     from offscript.suites import Metric, Suite
 else:
     # Each name is imported on first use, so that `offscript --help` starts at once. Type checkers
@@ -69,15 +67,15 @@ else:
         "assess": "offscript.assessment",
         "Guard": "offscript.api.guard",
         "GuardRuling": "offscript.api.guard",
-        "Review": "offscript.runs.review",
+        "Review": "offscript.public_runs",
         "Judge": "offscript.judges",
         "Metric": "offscript.suites",
         "Suite": "offscript.suites",
-        "Comparison": "offscript.runs.comparison",
-        "Finding": "offscript.runs",
+        "Comparison": "offscript.public_runs",
+        "Finding": "offscript.public_runs",
         "Persona": "offscript.inputs",
-        "Result": "offscript.runs",
-        "Run": "offscript.runs",
+        "Result": "offscript.public_runs",
+        "Run": "offscript.public_runs",
     }
 
     def __getattr__(name: str) -> object:

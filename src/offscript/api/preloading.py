@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -10,23 +9,15 @@ from importlib import import_module
 from offscript.suites.registry import suite_named
 
 _HEAD_START_SECONDS = 0.1  # For the first requests to go out.
-_SWITCH_SECONDS = 0.0001
 _MODULES = ("scipy.special", "genai_prices.data", "tomlkit", "offscript.reporting.in_python")
 
 
 def _load(suites: Sequence[str]) -> None:
-    # The event loop gives up the GIL at each read and write, and would wait 5 ms to get it back.
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    try:
-        from offscript.reporting.html import compile_templates
+    from offscript.reporting.html import compile_templates
 
-        compile_templates([suite_named(name) for name in suites])
-        for module in _MODULES:
-            import_module(module)
-    finally:
-        if usual > 2 * _SWITCH_SECONDS:  # Otherwise another run set it, and will put it back.
-            sys.setswitchinterval(usual)
+    compile_templates([suite_named(name) for name in suites])
+    for module in _MODULES:
+        import_module(module)
 
 
 @contextlib.contextmanager
