@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 
 from offscript import stats
@@ -223,6 +223,8 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
     `equal_tasks` averages the tasks, as the paper does. Otherwise prompts count equally.
     """
     results: list[Result] = []
+    # With one trait or one task, several groups are the same replies.
+    rows_of = cache(lambda group: list(_rows(group, equal_tasks)))
     for (model, judge), replies in _by_labels(
         scores.rated_replies(units), "model", "judge"
     ).items():
@@ -232,7 +234,8 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
             for values, group in _by_labels(replies, *names).items():
                 labels = {name: value for name, value in zip(names, values, strict=True) if value}
                 if labels or not names:  # Personas with no target have no level to be pooled under.
-                    results += _rows(group, common | labels, equal_tasks)
+                    rows = rows_of(tuple(group))
+                    results += (replace(r, labels=common | labels | r.labels) for r in rows)
         results += _correlations(replies, common)
         if several:
             results += contrasts(replies, common, _value, equal_tasks=equal_tasks)
@@ -258,7 +261,7 @@ def _why_lost(reply: Rated, metric: str) -> str | None:
     return next(iter(reply.unscored), None)
 
 
-def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
+def _rows(replies: Sequence[Rated], equal_tasks: bool) -> Iterator[Result]:
     scope = _Weighting.of(replies, equal_tasks=equal_tasks)
     sides = grouped(replies, lambda reply: reply.condition)
     levels = {reply.labels.get("level") for reply in replies}
@@ -284,7 +287,7 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
                 estimate,
                 suite=NAME,
                 metric=name,
-                labels=labels | {"condition": condition},
+                labels={"condition": condition},
                 better=better,
                 n=count,
                 unscored=_unscored(members, name),
