@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from offscript.api.display import displayable
 from offscript.api.keywords import FileSource
 from offscript.api.reading import RunSource, stored
 from offscript.assessment import assess
@@ -47,4 +48,4 @@ def review(
         REPORT: render_html(assess(replace(found, review=outcome))).encode(),
     }
     write_together(found.out, files)
-    return outcome
+    return displayable(outcome)

@@ -12,6 +12,7 @@ from offscript.errors import InputError
 from offscript.inputs.files import expanded
 from offscript.phrases import counted, joined
 from offscript.runs.database import Database
+from offscript.runs.display import StoredDisplay
 from offscript.runs.lock import FolderLock, is_being_written
 from offscript.runs.records import (
     Exchange,
@@ -174,6 +175,7 @@ def _load(database: Database, source: ResultsReader) -> Run:
     results = [Result(**row) for row in summary["results"]]
     return Run(
         out=database.path.parent,
+        display=StoredDisplay(),
         config=RunSettings(**summary["settings"]),
         personas=summary["personas"],
         usage=summary["usage"],
