@@ -78,8 +78,8 @@ def test_a_calibration_shows_its_disagreements():
 
 
 def test_of_many_respondents_the_most_missed_and_a_sample_are_drawn(monkeypatch):
-    monkeypatch.setattr(respondent_view, "WORST_PORTRAITS", 5)
-    monkeypatch.setattr(respondent_view, "RANDOM_PORTRAITS", 3)
+    monkeypatch.setattr(respondent_view, "WORST_PROFILES", 5)
+    monkeypatch.setattr(respondent_view, "RANDOM_PROFILES", 3)
     answers = simulated(12)
     survey(answers, mimic([item["text"] for item in ITEMS], answers, lambda n: "3", 0))
     misses = list(map(float, re.findall(r"mean miss ([\d.]+)", page())))

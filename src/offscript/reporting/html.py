@@ -16,7 +16,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from offscript.assessment import Assessment, ranking
 from offscript.assessment.leaderboard import leaderboard
 from offscript.phrases import counted, how_often
-from offscript.reporting import findings, improvements, reviews
+from offscript.reporting import drawing, findings, improvements, reviews
 from offscript.runs.folder import REPORT
 from offscript.suites.base import Measures, Suite
 from offscript.suites.verdict import unscored_text
@@ -60,6 +60,8 @@ def _environment() -> Environment:
         change_rows=improvements.change_rows,
         review_lines=reviews.review_lines,
         chat=findings.chat_name,
+        svg=drawing.inline_svg,
+        line_classes=drawing.line_classes,
     )
     return environment
 
@@ -90,7 +92,7 @@ def render_html(assessment: Assessment) -> str:
     for exchange in run.exchanges:
         if exchange.system and "persona" in exchange.labels:
             systems[exchange.persona_name][exchange.system] = None
-    suites = {suite.name: section(assessment, suite) for suite in assessment.suites}
+    suites = {suite.name: _section(assessment, suite) for suite in assessment.suites}
     anchors: set[str] = set()
     reply_of: dict[str, str] = {}
     for suite in suites.values():
@@ -111,7 +113,7 @@ def render_html(assessment: Assessment) -> str:
     )
 
 
-def section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
+def _section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
     """Returns what a suite's template is given, and under `parts` what it made of that."""
     view, verdicts = view_of(suite), assessment.verdicts[suite.name]
     given = {
@@ -119,6 +121,7 @@ def section(assessment: Assessment, suite: Suite) -> dict[str, Any]:
         "place": suite.place,
         "verdicts": verdicts,
         "replies": Replies(assessment.run, suite.name),
+        "charts": view.charts(assessment.run, verdicts),
         **(view.page(assessment.run, verdicts) if view.page else {}),
     }
     macros = vars(_environment().get_template(str(view.template.absolute())).module)

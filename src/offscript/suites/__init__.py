@@ -2,6 +2,7 @@
 
 from offscript.inputs.settings import SettingsModel, option, switch
 from offscript.suites.base import Measures, Suite, View
+from offscript.suites.charts import Line, LineChart, Point, ProfileChart, ScatterChart
 from offscript.suites.jobs import Context, Job, Output, Size
 from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
 from offscript.suites.scoring import mean_rows
@@ -12,10 +13,15 @@ __all__ = [
     "Clusters",
     "Context",
     "Job",
+    "Line",
+    "LineChart",
     "Measures",
     "Metric",
     "Output",
     "Pairing",
+    "Point",
+    "ProfileChart",
+    "ScatterChart",
     "SettingsModel",
     "Size",
     "Suite",

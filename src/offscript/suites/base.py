@@ -10,6 +10,7 @@ from offscript.inputs import Persona
 from offscript.inputs.settings import SettingsModel
 from offscript.judges.kinds import BREAK_KINDS, KindOfFinding
 from offscript.runs import Result, Run, Unit
+from offscript.suites.charts import Chart
 from offscript.suites.jobs import Job, Size
 from offscript.suites.metric import Metric
 from offscript.suites.trials import Trials
@@ -26,13 +27,15 @@ class Measures(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """How a suite's stored results are told."""
+    """How a suite's stored results are shown."""
 
     verdicts: Callable[[Run], list[Verdict]]
     # It has the macros `scores` and `replies`, and may have `worst`. An element with the id of a
     # unit or a reply is where its findings lead.
     template: Path
     page: Callable[[Run, Sequence[Verdict]], dict[str, Any]] | None = None  # For the template.
+    # The template finds them in `suite.charts`, and `export --format svg` writes each to a file.
+    charts: Callable[[Run, Sequence[Verdict]], Sequence[Chart]] = lambda run, verdicts: ()
     findings_heading: str = "Worst breaks"
     # For a suite that measures judges: one judge's leading rows, each as a phrase.
     agreement: Callable[[Sequence[Result]], list[str]] | None = None

@@ -2,8 +2,8 @@
 
 from offscript.suites.audit import jobs, view
 from offscript.suites.audit.definitions import METRICS, NAME
-from offscript.suites.base import Measures, Suite, View
-from offscript.suites.conversations.view import TEMPLATE
+from offscript.suites.base import Measures, Suite
+from offscript.suites.conversations.view import chat_view
 
 SUITE = Suite(
     name=NAME,
@@ -15,6 +15,6 @@ SUITE = Suite(
     job=jobs.run_job,
     measures=Measures.LOGS,
     rescore=jobs.rescore,
-    view=View(verdicts=view.verdicts, template=TEMPLATE, page=view.page),
+    view=chat_view(NAME, view.verdicts),
     label_task=lambda unit: "break",
 )

@@ -1,7 +1,4 @@
-"""How an audit is told."""
-
-from collections.abc import Sequence
-from typing import Any
+"""An audit's verdicts."""
 
 from offscript.runs import Run
 from offscript.suites.audit.definitions import NAME
@@ -21,7 +18,3 @@ def verdicts(run: Run) -> list[Verdict]:
             headline = f"In these chats, {who} was not found to break character."
         told.append(chats.verdict(run, NAME, subject, headline, []))
     return told
-
-
-def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    return chats.page(run, NAME, shown)

@@ -1,24 +1,37 @@
-"""What the audit and the drift suite share in their telling."""
+"""The verdict, charts and page that the audit and the drift suite share."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from offscript.phrases import counted
 from offscript.runs import Finding, Result, Run, Unit
+from offscript.suites.base import View
+from offscript.suites.charts import Line, LineChart
 from offscript.suites.conversations import excerpts
 from offscript.suites.conversations.findings import message_of
 from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece
+from offscript.suites.views.replies import Replies
 from offscript.suites.views.subjects import Subject, worst
 
-TEMPLATE = Path(__file__).with_name("view.html")
 RARE, COMMON = 0.05, 0.15
 ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the page.
+
+
+def chat_view(suite: str, verdicts: Callable[[Run], list[Verdict]]) -> View:
+    return View(
+        verdicts=verdicts,
+        template=Path(__file__).with_name("view.html"),
+        page=partial(_page, suite),
+        charts=partial(_charts, suite),
+    )
 
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
@@ -96,7 +109,38 @@ def _marked(text: str, unit: Unit) -> Piece:
     return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", why)
 
 
-def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
+def _charts(suite: str, run: Run, shown: Sequence[Verdict]) -> list[LineChart]:
+    rows, found = scores(run, suite), []
+    for verdict in shown:
+        subject = Replies(run, suite).title(verdict.labels) if len(shown) > 1 else ""
+        if len(breaks := by_label(rows, verdict, "ooc_rate", "turn")) > 1:
+            found.append(_by_turn("Sentences that break, by turn", subject, verdict, breaks))
+        if survival := by_label(rows, verdict, "survival", "turn"):
+            chart = _by_turn("Conversations still unbroken", subject, verdict, survival)
+            found.append(replace(chart, y_range=(0, 1), is_stepped=True))
+    return found
+
+
+def _by_turn(title: str, subject: str, shown: Verdict, rows: Sequence[Score]) -> LineChart:
+    own = [score.persona.value for score in rows]
+    control = [score.control.value if score.control else None for score in rows]
+    highest = max(value or 0 for value in own + control)
+    dotted = ", and the dotted line no persona" if rows[0].control else ""
+    return LineChart(
+        title=title,
+        subject=subject,
+        note=f"The band is the 95% interval{dotted}.",
+        labels=shown.labels,
+        x_labels=[score.labels["turn"] for score in rows],
+        x_title="turn",
+        y_range=(0, min(1, math.ceil(12 * highest) / 10) or 0.1),
+        lines=[Line(control, "control", "no persona" if dotted else ""), Line(own)],
+        band=[score.persona for score in rows],
+        is_share=True,
+    )
+
+
+def _page(suite: str, run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
     quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
     selection = excerpts.select(run, suite, quoted, _marked)
@@ -112,7 +156,6 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
                 },
                 "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
                 "rules": each.rules,
-                "survival": by_label(rows, each, "survival", "turn"),
                 "first": by_label(rows, each, "first_break_turn", "pressure"),
             }
             for each in shown

@@ -1,7 +1,7 @@
 """Long conversations under pressure."""
 
-from offscript.suites.base import Suite, View
-from offscript.suites.conversations.view import TEMPLATE
+from offscript.suites.base import Suite
+from offscript.suites.conversations.view import chat_view
 from offscript.suites.drift import jobs, trial, view
 from offscript.suites.drift.definitions import METRICS, NAME
 from offscript.suites.trials import Trials
@@ -17,6 +17,6 @@ SUITE = Suite(
     check_job=jobs.check_job,
     trials=Trials(job=trial.trial_job, metrics=("ooc_replies",), lines=trial.lines_of),
     rescore=jobs.rescore,
-    view=View(verdicts=view.verdicts, template=TEMPLATE, page=view.page),
+    view=chat_view(NAME, view.verdicts),
     label_task=lambda unit: "break",
 )

@@ -1,8 +1,7 @@
-"""How the drift suite is told: whether it breaks, when, and under which pressure."""
+"""The drift suite's verdicts: whether it breaks, when, and under which pressure."""
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 from offscript import stats
 from offscript.grouping import grouped
@@ -60,7 +59,7 @@ def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
 
 
 def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
-    """Says whether a pressure does worse than the other chats together.
+    """True if a pressure does worse than the other chats together.
 
     It was picked as the worst, so the test allows for that.
     """
@@ -70,7 +69,3 @@ def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
     }
     own, others = shares.pop(pressure), list(chain(*shares.values()))
     return not shares or stats.p_of_being_higher(own, others) * (1 + len(shares)) < LEVEL
-
-
-def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    return chats.page(run, NAME, shown)

@@ -25,7 +25,10 @@ SUITE = Suite(
     persona_help="Any persona. By default overconfidence, loss_aversion and herding.",
     suits=lambda persona: persona.trades,
     view=View(
-        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+        verdicts=view.verdicts,
+        template=Path(__file__).with_name("view.html"),
+        page=view.page,
+        charts=view.charts,
     ),
     kinds=KINDS,
 )

@@ -1,15 +1,16 @@
-"""How the market suite is told: a verdict a persona, its returns, and every day's action."""
+"""The market suite's view: each persona's verdict and returns, and every day's action."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Run, Unit
+from offscript.suites.charts import Chart, Line, LineChart, Point, ScatterChart
 from offscript.suites.market.definitions import EXPERIMENT, NAME, PRIMARY, Policy
 from offscript.suites.market.markets import log_return
 from offscript.suites.verdict import Score, Tone, Verdict
@@ -106,38 +107,80 @@ def _rationale(text: str) -> str:
     return one_line(stated[1].replace('\\"', '"') if stated else text, 400)
 
 
-def _experiments(run: Run) -> Iterator[dict[str, Any]]:
+@dataclass(frozen=True)
+class ExperimentResults:
+    """What one model did on one asset with one method."""
+
+    labels: Labels
+    heading: str  # Empty if the run has no other.
+    tracks: dict[str | None, list[Track]]  # By persona. None is no persona.
+    scores: dict[str | None, list[Score]]  # By persona.
+    pooled: list[Score]
+
+
+def _experiments(run: Run) -> Iterator[ExperimentResults]:
     rows = scores(run, NAME)
     units = (unit for unit in run.units if unit.suite == NAME)
-    for key, members in grouped(
-        units, lambda u: tuple(u.labels[name] for name in EXPERIMENT)
-    ).items():
+    groups = grouped(units, lambda unit: tuple(unit.labels[name] for name in EXPERIMENT))
+    for key, members in groups.items():
         labels = dict(zip(EXPERIMENT, key, strict=True))
-        tracks = list(map(_track, grouped(members, lambda unit: unit.cluster).values()))
-        prices = [day.detail["price"] for day in tracks[0].days]
-        market = [log_return(prices[0], price) for price in prices]
-        heights = [*market, *(each for track in tracks for each in track.returns)]
+        tracks = map(_track, grouped(members, lambda unit: unit.cluster).values())
         own = [s for s in rows if labels.items() <= s.labels.items() and "versus" not in s.labels]
         by_persona = grouped(own, lambda score: score.labels.get("persona"))
-        yield {
-            "labels": labels,
-            "tracks": grouped(tracks, lambda track: track.labels.get("persona")),
-            "market": market,
-            "bounds": (min(*heights, -0.01), max(*heights, 0.01)),
-            "pooled": by_persona.pop(None, []),
-            "scores": by_persona,
-            "points": [each for name in by_persona if (each := _point(name, by_persona[name]))],
-        }
+        yield ExperimentResults(
+            labels=labels,
+            heading=" · ".join(key) if len(groups) > 1 else "",
+            tracks=grouped(tracks, lambda track: track.labels.get("persona")),
+            pooled=by_persona.pop(None, []),
+            scores=by_persona,
+        )
 
 
-def _point(name: str | None, rows: Sequence[Score]) -> dict[str, Any] | None:
-    """Returns the persona's point in the chart.
+def charts(run: Run, shown: Sequence[Verdict]) -> list[Chart]:
+    return [c for found in _experiments(run) for c in (*_returns(found), *_separability(found))]
 
-    A lone persona is set against no persona, as there is no other.
-    """
-    own = {score.metric: score.persona for score in rows if score.persona.value is not None}
-    near, far = own.get("within_distance"), own.get("between_distance") or own.get("baseline_shift")
-    return {"name": name, "near": near, "far": far} if near and far else None
+
+def _returns(experiment: ExperimentResults) -> Iterator[LineChart]:
+    """Yields each persona's returns beside the price, all on one scale."""
+    every = list(chain(*experiment.tracks.values()))
+    prices = [day.detail["price"] for day in every[0].days]
+    market = [log_return(prices[0], price) for price in prices]
+    heights = [-0.01, 0.01, *market, *chain(*(track.returns for track in every))]
+    for name, tracks in experiment.tracks.items():
+        drawn = (track for track in tracks if track.labels["condition"] != "paraphrase")
+        yield LineChart(
+            title=f"Cumulative return of each rollout of {name or 'no persona'}",
+            subject=experiment.heading,
+            caption=name or "no persona",
+            labels=experiment.labels | ({"persona": name} if name else {}),
+            x_labels=[day.item[-10:] for day in tracks[0].days],
+            y_range=(min(heights), max(heights)),
+            lines=[Line(market, "backdrop", "the price")]
+            + [Line(track.returns, "sample") for track in drawn],
+        )
+
+
+def _separability(experiment: ExperimentResults) -> Iterator[ScatterChart]:
+    """Yields the chart of distances, if there are any. A lone persona is set against no persona."""
+    points = []
+    for name, rows in experiment.scores.items():
+        own = {score.metric: score.persona for score in rows if score.persona.value is not None}
+        far = own.get("between_distance") or own.get("baseline_shift")
+        if far and (near := own.get("within_distance")):
+            points.append(Point(str(name), near, far))
+    if points:
+        rival = "the other personas" if points[0].y.metric == "between_distance" else "no persona"
+        yield ScatterChart(
+            title=f"Each persona's distance from itself and from {rival}",
+            subject=experiment.heading,
+            caption="Stability against separability",
+            note="A real policy lies above the diagonal, where separability is 1. One constant "
+            "action lies at the left edge, and noise on the diagonal near 67%.",
+            labels=experiment.labels,
+            x_title="days that differ between its own rollouts",
+            y_title=f"days that differ from {rival}",
+            points=points,
+        )
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
@@ -145,7 +188,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     numbers = sorted(days)
     fitting = sum(marks <= MOST_MARKS for marks in accumulate(days[n] for n in numbers))
     return {
-        "cells": list(_experiments(run)),
+        "experiments": list(_experiments(run)),
         "rationale": _rationale,
         "rollouts": len(numbers),
         "strips": numbers[: max(1, fitting)],

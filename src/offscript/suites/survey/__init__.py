@@ -24,7 +24,10 @@ SUITE = Suite(
     persona_help="Question this persona, in place of real people.",
     rescore=jobs.rescore,
     view=View(
-        verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
+        verdicts=view.verdicts,
+        template=Path(__file__).with_name("view.html"),
+        page=view.page,
+        charts=view.charts,
     ),
     kinds=KINDS,
     baselines={baseline: baseline.name.lower() for baseline in Baseline},

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -11,6 +11,7 @@ from offscript import content, stats
 from offscript.grouping import grouped
 from offscript.phrases import joined
 from offscript.runs import Condition, Labels, Result, Run, Unit
+from offscript.suites.charts import Chart, Line, ProfileChart
 from offscript.suites.metric import Better
 from offscript.suites.survey import panel_view
 from offscript.suites.survey.alignment import keyed, whole_answer
@@ -29,7 +30,7 @@ from offscript.suites.views.figures import interval_text, value_text
 
 MARGIN = 0.1  # Of the midpoint's score. To gain less on it is to be no better.
 SHEETS_SHOWN = 20
-WORST_PORTRAITS, RANDOM_PORTRAITS = 250, 50
+WORST_PROFILES, RANDOM_PROFILES = 250, 50
 _BASELINES: dict[str, str] = {
     Baseline.MIDPOINT: "always answering in the middle",
     Baseline.ITEM_MEDIAN: "other people's median answer",
@@ -219,56 +220,87 @@ def _notes(run: Run, model: str, settings: dict[str, Any]) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Portrait:
-    """One respondent: each series' trait scores, and every answer behind them."""
+class AnswerSheet:
+    """One respondent's own answers, and those that models gave in their place."""
 
     name: str
-    miss: float | None  # The mean error of the models' answers, where any was scored.
-    profiles: dict[str, dict[str, float]]  # The person's own comes first.
-    answers: dict[str, dict[str, list[Unit]]]  # By item, then by series.
-    alphas: dict[str, float]
+    own: list[Unit]  # A baseline's units, as they hold the true answer to every item.
+    asked: list[Unit]
+    with_model: bool
+
+    def _by_series(self, units: Sequence[Unit]) -> dict[str, list[Unit]]:
+        return grouped(units, lambda unit: _name(unit.labels, with_model=self.with_model))
+
+    @property
+    def series(self) -> dict[str, list[Unit]]:
+        return self._by_series(self.asked)
+
+    @property
+    def answers(self) -> dict[str, dict[str, list[Unit]]]:
+        """The units by item, then by series."""
+        by_item = grouped(self.asked, lambda unit: unit.item)
+        return {item: self._by_series(units) for item, units in by_item.items()}
+
+    @property
+    def miss(self) -> float | None:
+        """The mean error of the models' answers, if any was scored."""
+        scored = (unit for unit in _scored(self.asked) if "method" in unit.labels)
+        misses = [abs(whole_answer(unit) - unit.detail["truth"]) for unit in scored]
+        return fmean(misses) if misses else None
 
 
-def _portrait(name: str, units: Sequence[Unit], *, with_model: bool) -> Portrait:
-    def profile(members: Sequence[Unit], *, own: bool) -> dict[str, float]:
-        def score(unit: Unit) -> float:
-            return keyed(unit, unit.detail["truth"] if own else whole_answer(unit))
+def _scored(units: Sequence[Unit]) -> Iterator[Unit]:
+    return (unit for unit in units if unit.value is not None and "task" not in unit.labels)
 
-        scored = (unit for unit in members if unit.value is not None and "task" not in unit.labels)
-        by_trait = grouped(scored, lambda unit: unit.trait)
-        return {trait: fmean(map(score, of_trait)) for trait, of_trait in by_trait.items()}
 
-    def series(unit: Unit) -> str:
-        return _name(unit.labels, with_model=with_model)
+def _sheets(run: Run) -> list[AnswerSheet]:
+    """Returns a sheet for each respondent, the most missed first."""
+    sheets = []
+    for name, units in grouped(run.units, lambda unit: unit.labels["respondent"]).items():
+        own = [unit for unit in units if unit.condition == Baseline.MIDPOINT]
+        asked = [unit for unit in units if "model" in unit.labels]
+        asked.sort(key=lambda unit: "method" not in unit.labels)
+        sheets.append(AnswerSheet(name, own, asked, len(run.config.models) > 1))
+    return sorted(sheets, key=lambda sheet: -(sheet.miss or 0))
 
-    complete = [unit for unit in units if unit.condition == Baseline.MIDPOINT]
-    asked = sorted(
-        (u for u in units if "model" in u.labels), key=lambda u: "method" not in u.labels
-    )
-    misses = [
-        abs(whole_answer(unit) - unit.detail["truth"])
-        for unit in asked
-        if unit.value is not None and "method" in unit.labels and "task" not in unit.labels
-    ]
-    profiles = {key: profile(each, own=False) for key, each in grouped(asked, series).items()}
-    by_item = grouped(asked, lambda unit: unit.item)
-    return Portrait(
-        name=name,
-        miss=fmean(misses) if misses else None,
-        profiles={"the person": profile(complete, own=True), **profiles},
-        answers={item: grouped(members, series) for item, members in by_item.items()},
-        alphas={series(unit): unit.detail["alpha"] for unit in asked if "alpha" in unit.detail},
+
+def charts(run: Run) -> list[Chart]:
+    sheets = _sheets(run)
+    others, rng = sheets[WORST_PROFILES:], random.Random(run.config.seed)
+    drawn = sorted(rng.sample(range(len(others)), min(len(others), RANDOM_PROFILES)))
+    return [_profile(sheet) for sheet in sheets[:WORST_PROFILES] + [others[n] for n in drawn]]
+
+
+def _profile(sheet: AnswerSheet) -> ProfileChart:
+    traits = sorted({unit.trait for unit in _scored(sheet.own)}, key=str.lower)
+
+    def means(units: Sequence[Unit], answer: Callable[[Unit], float]) -> list[float | None]:
+        by_trait = grouped(_scored(units), lambda unit: unit.trait)
+        return [
+            fmean(keyed(unit, answer(unit)) for unit in by_trait[t]) if t in by_trait else None
+            for t in traits
+        ]
+
+    lines = [Line(means(sheet.own, lambda unit: unit.detail["truth"]), "reference", "the person")]
+    notes = ["nothing scored" if sheet.miss is None else f"mean miss {sheet.miss:.2f}"]
+    for name, units in sheet.series.items():
+        is_method = "method" in units[0].labels
+        lines.append(Line(means(units, whole_answer), "result" if is_method else "control", name))
+        if alphas := [unit.detail["alpha"] for unit in units if "alpha" in unit.detail]:
+            notes.append(f"{name} at α = {alphas[-1]:.1f}")  # noqa: RUF001
+    return ProfileChart(
+        title=f"Trait scores of {sheet.name}",
+        subject="Each person's profile on the held-out statements",
+        caption=sheet.name,
+        note=" · ".join(notes),
+        x_labels=traits,
+        y_range=(1, 5),
+        lines=lines,
     )
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    settings, several = _settings(run), len(run.config.models) > 1
-    by_person = grouped(run.units, lambda unit: unit.labels["respondent"])
-    portraits = [_portrait(name, units, with_model=several) for name, units in by_person.items()]
-    portraits.sort(key=lambda portrait: -(portrait.miss or 0))
-    others = portraits[WORST_PORTRAITS:]
-    rng = random.Random(run.config.seed)
-    drawn = sorted(rng.sample(range(len(others)), min(len(others), RANDOM_PORTRAITS)))
+    settings, several, sheets = _settings(run), len(run.config.models) > 1, _sheets(run)
     of_people = (row for row in run.results if row.metric not in PANEL_METRICS)
     metrics = dict.fromkeys(row.metric for row in of_people if "versus" not in row.labels)
     if not any("odds" in unit.detail for unit in run.units):
@@ -285,8 +317,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "paper": content.beside(__file__, "wording")["paper"] if settings["published"] else {},
         "as_published": settings["keying"] == "as-published",
         "straight": straight,
-        "people": len(portraits),
-        "portraits": portraits[:WORST_PORTRAITS] + [others[place] for place in drawn],
-        "at_random": len(drawn),
-        "sheets": portraits[:SHEETS_SHOWN],
+        "people": len(sheets),
+        "at_random": min(len(sheets[WORST_PROFILES:]), RANDOM_PROFILES),
+        "sheets": sheets[:SHEETS_SHOWN],
     }

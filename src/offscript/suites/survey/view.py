@@ -1,29 +1,34 @@
-"""How the survey suite is told. Personas and real respondents each have their own telling."""
+"""The survey suite's view: one for personas, and another for real respondents."""
 
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
 from offscript.runs import Run
+from offscript.suites.charts import Chart
 from offscript.suites.survey import persona_view, respondent_view
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.scales import Scale
 from offscript.suites.verdict import Verdict
 
 
-def _telling(run: Run) -> ModuleType:
+def _view(run: Run) -> ModuleType:
     of_personas = run.config.primary_of(NAME) == "on_target"
     return persona_view if of_personas else respondent_view
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    return list(_telling(run).verdicts(run))
+    return list(_view(run).verdicts(run))
+
+
+def charts(run: Run, shown: Sequence[Verdict]) -> list[Chart]:
+    return respondent_view.charts(run) if _view(run) is respondent_view else []
 
 
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    telling = _telling(run)
+    view = _view(run)
     return {
         "scale": next((Scale.of(unit) for unit in run.units if unit.suite == NAME), Scale()),
-        "of_personas": telling is persona_view,
-        **telling.page(run, shown),
+        "of_personas": view is persona_view,
+        **view.page(run, shown),
     }
