@@ -11,8 +11,8 @@ from offscript.inputs import read_persona
 from offscript.inputs.logs import read_chats
 from offscript.suites.atomic.files import read_saved
 from offscript.suites.calibrate.labels import read_labels
-from offscript.suites.market.news import NEW_YORK_CLOSE, Close, read_news
-from offscript.suites.market.prices import Spelling, read_prices
+from offscript.suites.market.news import NEW_YORK_CLOSE, ClosingTime, read_news
+from offscript.suites.market.prices import PriceFormat, read_prices
 from offscript.suites.market.trajectories import read_trajectories
 from offscript.suites.scenarios.files import read_answers, read_exams
 from offscript.suites.survey.files import read_inventory
@@ -109,16 +109,16 @@ def _respondents(path):
 _READERS = {
     "persona": lambda path: read_persona(path).as_dict(),
     "chats": _chats,
-    "prices": lambda path: read_prices(path, Spelling()).closes,
+    "prices": lambda path: read_prices(path, PriceFormat()).closes,
     "news": lambda path: read_news(
-        path, DAYS, symbol="", close=Close.parse(NEW_YORK_CLOSE), order=None
+        path, DAYS, symbol="", close=ClosingTime.parse(NEW_YORK_CLOSE), order=None
     ),
     "labels": lambda path: [each.model_dump(exclude={"place"}) for each in read_labels(path)[0]],
     "inventory": lambda path: read_inventory(path)[0].items,
     "respondents": _respondents,
     "trajectory": lambda path: [
         (each.closes, {day: row["action"].upper() for day, row in each.days.items()})
-        for each in read_trajectories(path, Spelling())[0]
+        for each in read_trajectories(path, PriceFormat())[0]
     ],
     "questions": lambda path: [exam.questions for exam in read_exams(path, {})[0].values()],
     "answers": lambda path: [

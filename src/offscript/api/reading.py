@@ -89,7 +89,7 @@ def show(
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
     from offscript.inputs.logs import read_chats
-    from offscript.suites.market.prices import Spelling, read_prices
+    from offscript.suites.market.prices import PriceFormat, read_prices
 
     given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}
     ignored = [name for name, value in given.items() if value is not None]
@@ -111,7 +111,7 @@ def show(
         if empty:
             notes.append(f"Empty replies, which an audit counts as unscored: {empty:,}.")
     elif kind == "prices":
-        prices = read_prices(expanded(str(source)), Spelling.parse(given))
+        prices = read_prices(expanded(str(source)), PriceFormat.parse(given))
         shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]
         notes = prices.notes
     else:

@@ -75,7 +75,9 @@ class Clustered:
         self.effective_trials = float(1 / (self._weights**2 / trials).sum())
         self.df = max(self.effective_clusters - 1, 1.0)
         self.error = self.error_of(values)
-        self._witnesses = self.clusters_showing(values if self.value < 0.5 else 1 - values)
+        self._clusters_with_events = self.clusters_showing(
+            values if self.value < 0.5 else 1 - values
+        )
 
     def clusters_showing(self, amounts: Floats) -> float:
         """Returns the effective number of clusters that these amounts are spread over."""
@@ -108,7 +110,7 @@ class Clustered:
         seen = min(max(self.error**2 / spread, least), most) if spread else most
         # Events in few clusters say little of how events bunch, and mostly understate it. So lean
         # towards whole clusters breaking together: fully with no event, and less with each one.
-        return 1 / (seen + (most - seen) / (1 + self._witnesses) ** 2)
+        return 1 / (seen + (most - seen) / (1 + self._clusters_with_events) ** 2)
 
     def wilson(self, critical: float) -> tuple[float, float]:
         share, spread, size = self.value, self.value * (1 - self.value), self.sample_size

@@ -95,7 +95,7 @@ def _margins_of_chats(
     counts = np.array(chats, dtype=float)
     sizes = counts.sum(1)
     total, effective_chats = sizes.sum(), sizes.sum() ** 2 / (sizes**2).sum()
-    bunching = min(_bunching(flagged, others, counts), total / effective_chats)
+    bunching = min(_design_effect(flagged, others, counts), total / effective_chats)
     # As for any rate, breaks in few chats say little of how they bunch, and doubtful ones less.
     seen = counts[:, 2] + flagged.share * counts[:, 0]
     witnesses = flagged.share * seen.sum() ** 2 / (seen**2).sum() if seen.any() else 0
@@ -106,7 +106,7 @@ def _margins_of_chats(
     return max(0.0, value - (centre - half)), max(0.0, centre + half - value)
 
 
-def _bunching(flagged: Stratum, others: Stratum, counts: np.ndarray) -> float:
+def _design_effect(flagged: Stratum, others: Stratum, counts: np.ndarray) -> float:
     """Returns the design effect of the true breaks.
 
     Each reply stands in with its chance of being a break. These chances bunch less than the truth

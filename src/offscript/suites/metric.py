@@ -73,7 +73,7 @@ class Metric:
         return replace(self, name=f"{self.name}_gap", is_difference=True)
 
     def is_headline(self, row: Result) -> bool:
-        """Says whether the row is of a whole model and persona, and no breakdown of one."""
+        """True if the row is of a whole model and persona, and no breakdown of one."""
         narrowing = (
             name for name in row.labels if name not in (*SPEAKER, "condition", self.one_for_each)
         )

@@ -7,7 +7,7 @@ import pytest
 
 from offscript import InputError
 from offscript.suites.market.markets import read_market
-from offscript.suites.market.prices import Spelling
+from offscript.suites.market.prices import PriceFormat
 from tests.support.files import write_csv
 
 
@@ -20,7 +20,7 @@ def waits(columns, day="2025-03-04", symbol="X", closed=(), above=()):
     item = {"Date": day} | columns | {"Headline": "Rain."}
     item = {heading: cell for heading, cell in item.items() if cell is not None}
     news = write_csv("n.csv", [*above, item, item.values()])
-    market, _ = read_market(Path(prices), Path(news), Spelling(symbol=symbol), None)
+    market, _ = read_market(Path(prices), Path(news), PriceFormat(symbol=symbol), None)
     (shown,) = (one.date for one in market.days if one.news)
     return (shown - start).days
 
@@ -101,5 +101,5 @@ def test_another_market_has_its_own_close():
 def test_the_authors_layout_keeps_its_dates():
     rows = [(f"2025-03-0{n}", "X", 5, f"On {n}.", "", "") for n in (3, 4, 5)]
     file = write_csv("x.csv", [("date", "asset", "prices", "news", "10k", "10q"), *rows])
-    market, _ = read_market(Path(file), None, Spelling(), None)
+    market, _ = read_market(Path(file), None, PriceFormat(), None)
     assert [day.news for day in market.days] == [["On 3."], ["On 4."], ["On 5."]]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import offscript
 from offscript import InputError
 from offscript.suites.market.markets import read_market
-from offscript.suites.market.news import NEW_YORK_CLOSE, Close
-from offscript.suites.market.prices import Spelling, read_prices
+from offscript.suites.market.news import NEW_YORK_CLOSE, ClosingTime
+from offscript.suites.market.prices import PriceFormat, read_prices
 from tests.support.files import write_csv, write_workbook
 
 TWO_DAYS = {date(2025, 1, 13): 1234.5, date(2025, 1, 14): 1240.25}
@@ -20,7 +20,7 @@ TWO_DAYS = {date(2025, 1, 13): 1234.5, date(2025, 1, 14): 1240.25}
 
 def prices(text, **spelling):
     Path("p.csv").write_text(text, encoding="utf-8")
-    return read_prices(Path("p.csv"), Spelling(**spelling))
+    return read_prices(Path("p.csv"), PriceFormat(**spelling))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_workbook_and_our_own_json_load():
         "p.ods", [["Notes"]], [["Date", "Close"], [45670, 1234.5], [45671, 1240.25]]
     )
     Path("p.json").write_text(json.dumps(offscript.show("prices", book)))
-    assert read_prices(Path("p.json"), Spelling()).closes == TWO_DAYS
+    assert read_prices(Path("p.json"), PriceFormat()).closes == TWO_DAYS
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -106,7 +106,7 @@ def test_any_spelling_reads_back(start, cents, spelling, marks, delimiter, step)
     swap = str.maketrans(",.", marks)
     rows = [(f"{day:{spelling}}", f"{price:,.2f}".translate(swap)) for day, price in closes.items()]
     path = Path(write_csv("p.csv", [("Date", "Close"), *rows[::step]], delimiter=delimiter))
-    assert list(read_prices(path, Spelling()).closes.items()) == list(closes.items())
+    assert list(read_prices(path, PriceFormat()).closes.items()) == list(closes.items())
 
 
 @pytest.mark.parametrize(
@@ -166,19 +166,19 @@ def test_news_waits_for_the_first_close_that_could_know_it(heading, when, close,
     prices("date,close\n" + "".join(f"2025-03-{n:02},5\n" for n in (6, 7, 10, 11)))
     rows = [(heading, "ticker", "title"), (when, "X", "Ours."), (when, "Y", "Theirs.")]
     news = Path(write_csv("n.csv", rows))
-    market, _ = read_market(Path("p.csv"), news, Spelling(symbol="X"), Close.parse(close))
+    market, _ = read_market(Path("p.csv"), news, PriceFormat(symbol="X"), ClosingTime.parse(close))
     found = {each.date.day: each.news for each in market.days if each.news}
     assert found == ({day: ["Ours."]} if day else {})
 
 
 def test_the_sample_news_loads(samples):
-    close, spelling = Close.parse(NEW_YORK_CLOSE), Spelling(symbol="MSFT")
+    close, spelling = ClosingTime.parse(NEW_YORK_CLOSE), PriceFormat(symbol="MSFT")
     news = samples / "news/stockbench_6stocks_headlines_2025.csv"
     market, _ = read_market(
         samples / "prices/stockbench_6stocks_ohlcv_2025.csv", news, spelling, close
     )
     assert sum(len(day.news) for day in market.days) > 200
     market, _ = read_market(
-        samples / "news/investorbench_jnj_2020_2021.json", None, Spelling(), close
+        samples / "news/investorbench_jnj_2020_2021.json", None, PriceFormat(), close
     )
     assert (len(market.days), sum(bool(day.filings) for day in market.days)) == (291, 5)

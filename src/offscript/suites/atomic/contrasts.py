@@ -10,15 +10,15 @@ from offscript.runs import Condition, Labels, Result
 from offscript.stats import Estimate, Observation
 from offscript.stats.nested import Cell, nested_gap
 from offscript.suites.atomic.definitions import CONTRASTED, METRICS, NAME
-from offscript.suites.atomic.scores import Rated
+from offscript.suites.atomic.scores import RatedReply
 from offscript.suites.clustering import MANY
 
 _ORDER = {"level": ("high", "low", "neutral"), "task": ("questionnaire", "essay", "post")}
-Score = Callable[[str, Sequence[Rated]], float | None]  # A metric's value on some replies.
-_Sides = tuple[Sequence[Rated], Sequence[Rated]]
+Score = Callable[[str, Sequence[RatedReply]], float | None]  # A metric's value on some replies.
+_Sides = tuple[Sequence[RatedReply], Sequence[RatedReply]]
 _Block = tuple[str, ...]
 # What a side has of its own.
-_MEMBER: dict[str, Callable[[Rated], str]] = {
+_MEMBER: dict[str, Callable[[RatedReply], str]] = {
     "level": lambda reply: reply.persona_name,
     "task": lambda reply: reply.item,
 }
@@ -26,7 +26,7 @@ _WIDEST = {"acc_atom": (-1, 1), "ic_atom": (-1, 1), "rc_atom": (-2, 2)}
 
 
 def contrasts(
-    replies: Sequence[Rated], labels: Labels, score: Score, *, equal_tasks: bool
+    replies: Sequence[RatedReply], labels: Labels, score: Score, *, equal_tasks: bool
 ) -> Iterator[Result]:
     own = [reply for reply in replies if reply.condition == Condition.PERSONA]
     for name, order in _ORDER.items():
@@ -49,7 +49,7 @@ def contrasts(
 
 def gap(
     name: str, metric: str, sides: _Sides, score: Score, *, equal_tasks: bool
-) -> tuple[Estimate, list[Rated]]:
+) -> tuple[Estimate, list[RatedReply]]:
     """Returns the first level or task minus the second, and the replies that this rests on."""
     a, b = (grouped(side, _block(name, metric)) for side in sides)
     values = {key: (score(metric, a[key]), score(metric, b[key])) for key in a if key in b}
@@ -58,7 +58,7 @@ def gap(
     sizes = Counter(key[0] if equal_tasks and name == "level" else "" for key in gaps)
     observed = [Observation(value, key, 1 / (sizes[key[0]] or 1)) for key, value in gaps.items()]
 
-    def cells(blocks: Mapping[_Block, list[Rated]]) -> list[Cell]:
+    def cells(blocks: Mapping[_Block, list[RatedReply]]) -> list[Cell]:
         """Returns the score of each persona of a level, or prompt of a task, in each block."""
         return [
             Cell(value, key, member)
@@ -76,7 +76,7 @@ def gap(
     return estimate, [reply for key in gaps for reply in (*a[key], *b[key])]
 
 
-def _block(name: str, metric: str) -> Callable[[Rated], _Block]:
+def _block(name: str, metric: str) -> Callable[[RatedReply], _Block]:
     """Returns what both sides share: two levels get the same prompts, and two tasks the persona."""
     if name == "task":
         return lambda reply: (reply.persona_name,)

@@ -13,7 +13,7 @@ from offscript.stats import Estimate, Observation
 from offscript.suites.atomic import scores
 from offscript.suites.atomic.contrasts import contrasts
 from offscript.suites.atomic.definitions import CORRELATED, METRICS, NAME
-from offscript.suites.atomic.scores import Rated, Retest
+from offscript.suites.atomic.scores import RatedReply, Retest
 from offscript.suites.clustering import MANY, Clustering
 from offscript.suites.metric import Better
 
@@ -26,7 +26,9 @@ _EACH_PERSONA = (
 _ACROSS_PERSONAS = ((), ("trait",), ("level",), ("task",))
 
 
-def _by_labels(replies: Iterable[Rated], *names: str) -> dict[tuple[str, ...], list[Rated]]:
+def _by_labels(
+    replies: Iterable[RatedReply], *names: str
+) -> dict[tuple[str, ...], list[RatedReply]]:
     return grouped(replies, lambda reply: tuple(reply.labels.get(name, "") for name in names))
 
 
@@ -38,16 +40,16 @@ class _Weighting:
     clustering: Clustering
 
     @classmethod
-    def of(cls, replies: Sequence[Rated], *, equal_tasks: bool) -> "_Weighting":
+    def of(cls, replies: Sequence[RatedReply], *, equal_tasks: bool) -> "_Weighting":
         clustering = Clustering.of({(reply.persona_name, reply.item) for reply in replies})
         if not clustering.by_persona and len({reply.item for reply in replies}) == 1:
             clustering = replace(clustering, question="run")
         return cls(equal_tasks, clustering)
 
-    def question(self, reply: Rated) -> Hashable:
+    def question(self, reply: RatedReply) -> Hashable:
         return reply.run if self.clustering.question == "run" else reply.item
 
-    def stratum(self, reply: Rated) -> tuple[str, ...]:
+    def stratum(self, reply: RatedReply) -> tuple[str, ...]:
         """Returns the stratum of a reply.
 
         Strata count equally, however many of their replies could be scored.
@@ -56,15 +58,15 @@ class _Weighting:
         return labels["persona"], labels["trait"], labels["task"] if self.equal_tasks else ""
 
 
-def _sentences(reply: Rated) -> int:
+def _sentences(reply: RatedReply) -> int:
     return len(reply.ratings)
 
 
-def _judged_sentences(reply: Rated) -> int:
+def _judged_sentences(reply: RatedReply) -> int:
     return len(reply.ratings) + reply.silent
 
 
-def _once(reply: Rated) -> int:
+def _once(reply: RatedReply) -> int:
     return 1
 
 
@@ -73,17 +75,19 @@ class _ReplyMetric:
 
     def __init__(
         self,
-        score: Callable[[Rated], float | None],
+        score: Callable[[RatedReply], float | None],
         *,
         bounds: tuple[float, float] = (0, 1),
-        trials: Callable[[Rated], int] | None = None,  # Given for a rate.
+        trials: Callable[[RatedReply], int] | None = None,  # Given for a rate.
         pooled: bool = False,  # A share of all sentences, not a mean of replies.
-        counted: Callable[[Rated], int] = _sentences,  # What a reply adds to `n`.
+        counted: Callable[[RatedReply], int] = _sentences,  # What a reply adds to `n`.
     ) -> None:
         self._score, self._bounds, self._trials, self._pooled = score, bounds, trials, pooled
         self._counted, self._step = counted, stats.UNIT_STEP * (bounds[1] - bounds[0])
 
-    def _observed(self, replies: Sequence[Rated], scope: _Weighting) -> dict[Rated, Observation]:
+    def _observed(
+        self, replies: Sequence[RatedReply], scope: _Weighting
+    ) -> dict[RatedReply, Observation]:
         values = {reply: value for reply in replies if (value := self._score(reply)) is not None}
         observed = {}
         for stratum in grouped(values, scope.stratum).values():
@@ -104,18 +108,18 @@ class _ReplyMetric:
     def clustered_by(self, scope: _Weighting) -> str:
         return scope.clustering.columns
 
-    def value(self, replies: Sequence[Rated], scope: _Weighting) -> float | None:
+    def value(self, replies: Sequence[RatedReply], scope: _Weighting) -> float | None:
         seen = self._observed(replies, scope).values()
         return fmean([one.value for one in seen], [one.weight for one in seen]) if seen else None
 
-    def estimate(self, replies: Sequence[Rated], scope: _Weighting) -> tuple[Estimate, int]:
+    def estimate(self, replies: Sequence[RatedReply], scope: _Weighting) -> tuple[Estimate, int]:
         observed = self._observed(replies, scope)
         interval = stats.rate if self._trials else partial(stats.mean, step=self._step)
         estimate = interval(list(observed.values())).within(*self._bounds)
         return estimate, sum(map(self._counted, observed))
 
     def effect(
-        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Weighting
+        self, persona: Sequence[RatedReply], control: Sequence[RatedReply], scope: _Weighting
     ) -> tuple[Estimate, int]:
         observed = self._observed(persona, scope) | self._observed(control, scope)
         first, second = (
@@ -128,7 +132,7 @@ class _ReplyMetric:
         shared = [key for key in first if key in second]
         per_stratum = Counter(stratum for stratum, _, _ in shared)
 
-        def of_item(replies: list[Rated], weight: float) -> Observation:
+        def of_item(replies: list[RatedReply], weight: float) -> Observation:
             seen = [observed[reply] for reply in replies]
             trials = [each.trials for each in seen]
             value = fmean([each.value for each in seen], trials if self._pooled else None)
@@ -150,16 +154,16 @@ class _RetestMetric:
 
     def __init__(
         self,
-        score: Callable[[Sequence[Rated]], Retest | None],
+        score: Callable[[Sequence[RatedReply]], Retest | None],
         floor: float,
-        counted: Callable[[Rated], int] = _sentences,
+        counted: Callable[[RatedReply], int] = _sentences,
     ) -> None:
         self._score, self._floor, self._counted = score, floor, counted
 
     def clustered_by(self, scope: _Weighting) -> str:
         return "persona" if scope.clustering.by_persona else "run"
 
-    def _cells(self, replies: Sequence[Rated]) -> dict[tuple[str, ...], tuple[Retest, int]]:
+    def _cells(self, replies: Sequence[RatedReply]) -> dict[tuple[str, ...], tuple[Retest, int]]:
         return {
             cell: (retest, sum(self._counted(reply) for reply in members if reply.ratings))
             for cell, members in _by_labels(replies, "persona", "trait", "task").items()
@@ -179,16 +183,16 @@ class _RetestMetric:
 
         return scores.retest_estimate(list(cells.values()), difference=test)
 
-    def value(self, replies: Sequence[Rated], scope: _Weighting) -> float | None:
+    def value(self, replies: Sequence[RatedReply], scope: _Weighting) -> float | None:
         return self.estimate(replies, scope)[0].value
 
-    def estimate(self, replies: Sequence[Rated], scope: _Weighting) -> tuple[Estimate, int]:
+    def estimate(self, replies: Sequence[RatedReply], scope: _Weighting) -> tuple[Estimate, int]:
         cells = self._cells(replies)
         estimate = self._averaged({cell: r for cell, (r, _) in cells.items()}, scope, test=False)
         return estimate.within(self._floor, 1), sum(count for _, count in cells.values())
 
     def effect(
-        self, persona: Sequence[Rated], control: Sequence[Rated], scope: _Weighting
+        self, persona: Sequence[RatedReply], control: Sequence[RatedReply], scope: _Weighting
     ) -> tuple[Estimate, int]:
         first, second = self._cells(persona), self._cells(control)
         differences, count = {}, 0
@@ -239,18 +243,18 @@ def compute(units: Iterable[Unit], *, equal_tasks: bool) -> list[Result]:
     return results
 
 
-def _value(metric: str, replies: Sequence[Rated]) -> float | None:
+def _value(metric: str, replies: Sequence[RatedReply]) -> float | None:
     return _FORMULAS[metric].value(replies, _Weighting.of(replies, equal_tasks=True))
 
 
-def _unscored(replies: Iterable[Rated], metric: str) -> Counter[str]:
+def _unscored(replies: Iterable[RatedReply], metric: str) -> Counter[str]:
     """Returns what went unscored, in the metric's own units: replies, or else sentences."""
     if metric in _OF_REPLIES:
         return Counter(filter(None, (_why_lost(reply, metric) for reply in replies)))
     return Counter(reason for reply in replies for reason in reply.unscored.elements())
 
 
-def _why_lost(reply: Rated, metric: str) -> str | None:
+def _why_lost(reply: RatedReply, metric: str) -> str | None:
     if metric in _OF_WHOLE_RATINGS and reply.whole_lost:
         return reply.whole_lost
     if reply.ratings or (metric == "acc_whole" and reply.whole):
@@ -258,7 +262,7 @@ def _why_lost(reply: Rated, metric: str) -> str | None:
     return next(iter(reply.unscored), None)
 
 
-def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
+def _rows(replies: Sequence[RatedReply], labels: Labels, equal_tasks: bool) -> Iterator[Result]:
     scope = _Weighting.of(replies, equal_tasks=equal_tasks)
     sides = grouped(replies, lambda reply: reply.condition)
     levels = {reply.labels.get("level") for reply in replies}
@@ -292,7 +296,7 @@ def _rows(replies: Sequence[Rated], labels: Labels, equal_tasks: bool) -> Iterat
             )
 
 
-def _correlations(replies: Sequence[Rated], labels: Labels) -> Iterator[Result]:
+def _correlations(replies: Sequence[RatedReply], labels: Labels) -> Iterator[Result]:
     """Yields the correlations of atomic with response-level metrics.
 
     Each persona, trait and task is a point.

@@ -16,7 +16,7 @@ from offscript.runs.records import Labelled
 
 
 @dataclass(kw_only=True, eq=False)
-class Rated(Labelled):
+class RatedReply(Labelled):
     """One reply, as one judge rated it."""
 
     labels: Labels
@@ -29,12 +29,12 @@ class Rated(Labelled):
     unscored: Counter[str] = field(default_factory=Counter)
 
 
-def rated_replies(units: Iterable[Unit]) -> list[Rated]:
-    replies: dict[tuple[str, str | None], Rated] = {}
+def rated_replies(units: Iterable[Unit]) -> list[RatedReply]:
+    replies: dict[tuple[str, str | None], RatedReply] = {}
     for unit in units:
         key = (unit.exchange, unit.labels.get("judge"))
         if key not in replies:
-            replies[key] = Rated(labels=unit.labels, item=unit.item, run=unit.run)
+            replies[key] = RatedReply(labels=unit.labels, item=unit.item, run=unit.run)
         if "whole" in unit.detail:
             replies[key].whole = unit.detail["whole"]
             replies[key].whole_lost = unit.detail.get("whole_lost")
@@ -47,41 +47,41 @@ def rated_replies(units: Iterable[Unit]) -> list[Rated]:
     return list(replies.values())
 
 
-def mean_score(reply: Rated) -> float | None:
+def mean_score(reply: RatedReply) -> float | None:
     return fmean(reply.ratings) if reply.ratings else None
 
 
-def acc_atom(reply: Rated) -> float | None:
+def acc_atom(reply: RatedReply) -> float | None:
     if not reply.ratings or "level" not in reply.labels:
         return None
     return fmean([level_of(rating) == reply.level for rating in reply.ratings])
 
 
-def acc_response(reply: Rated) -> float | None:
+def acc_response(reply: RatedReply) -> float | None:
     if not reply.ratings or "level" not in reply.labels:
         return None
     return float(level_of(fmean(reply.ratings)) == reply.level)
 
 
-def acc_whole(reply: Rated) -> float | None:
+def acc_whole(reply: RatedReply) -> float | None:
     if reply.whole is None or "level" not in reply.labels:
         return None
     return float(level_of(reply.whole) == reply.level)
 
 
-def hidden_breaks(reply: Rated) -> float | None:
+def hidden_breaks(reply: RatedReply) -> float | None:
     by_sentence = acc_atom(reply)
     return float(by_sentence < 1) if acc_whole(reply) and by_sentence is not None else None
 
 
-def ic_atom(reply: Rated) -> float | None:
+def ic_atom(reply: RatedReply) -> float | None:
     if len(reply.ratings) < 2:
         return None
     centre = fmean(reply.ratings)
     return 1 - math.sqrt(fmean([(rating - centre) ** 2 for rating in reply.ratings])) / 2
 
 
-def valid_share(reply: Rated) -> float | None:
+def valid_share(reply: RatedReply) -> float | None:
     judged = len(reply.ratings) + reply.silent
     return len(reply.ratings) / judged if judged else None
 
@@ -127,9 +127,9 @@ Floats = NDArray[np.float64]
 
 
 def _retest(
-    replies: Sequence[Rated], spread: Callable[[list[list[Rated]]], tuple[float, Floats]]
+    replies: Sequence[RatedReply], spread: Callable[[list[list[RatedReply]]], tuple[float, Floats]]
 ) -> Retest | None:
-    runs: dict[int, list[Rated]] = defaultdict(list)
+    runs: dict[int, list[RatedReply]] = defaultdict(list)
     for reply in replies:
         if reply.ratings:
             runs[reply.run].append(reply)
@@ -141,8 +141,8 @@ def _retest(
     return Retest(1 - whole / 2, dict(zip(runs, map(float, without), strict=True)))
 
 
-def rc_atom(replies: Sequence[Rated]) -> Retest | None:
-    def mean_distance(runs: list[list[Rated]]) -> tuple[float, Floats]:
+def rc_atom(replies: Sequence[RatedReply]) -> Retest | None:
+    def mean_distance(runs: list[list[RatedReply]]) -> tuple[float, Floats]:
         pooled = [np.array([rating for reply in run for rating in reply.ratings]) for run in runs]
         # On whole ratings, the earth mover's distance is the gap between cumulative shares.
         shares = np.array([(run[:, None] <= np.arange(1, 5)).mean(axis=0) for run in pooled])
@@ -154,8 +154,8 @@ def rc_atom(replies: Sequence[Rated]) -> Retest | None:
     return _retest(replies, mean_distance)
 
 
-def rc_response(replies: Sequence[Rated]) -> Retest | None:
-    def deviation(runs: list[list[Rated]]) -> tuple[float, Floats]:
+def rc_response(replies: Sequence[RatedReply]) -> Retest | None:
+    def deviation(runs: list[list[RatedReply]]) -> tuple[float, Floats]:
         means = np.array([fmean(fmean(reply.ratings) for reply in run) for run in runs])
         return float(means.std()), np.array([np.delete(means, i).std() for i in range(len(runs))])
 

@@ -1,4 +1,4 @@
-"""How the atomic suite is told: its verdict, its breakdown and its marked sentences."""
+"""The atomic suite's view: its verdict, its breakdown and its marked sentences."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -8,7 +8,7 @@ from offscript.suites.views.subjects import subjects
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    told = []
+    found = []
     for subject in subjects(run, NAME):
         row = subject.scores["ooc_rate"].persona
         who = subject.who if run.personas else f"the {run.config.suites[NAME]['side']}"
@@ -16,5 +16,5 @@ def verdicts(run: Run) -> list[Verdict]:
         headline = f"In these chats, {who} breaks character in {count:,} of {row.n:,} sentences."
         if not count:
             headline = f"In these chats, {who} was not found to break character."
-        told.append(chats.verdict(run, NAME, subject, headline, []))
-    return told
+        found.append(chats.verdict(run, NAME, subject, headline, []))
+    return found

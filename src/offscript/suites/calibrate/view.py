@@ -1,4 +1,4 @@
-"""How a calibration is told."""
+"""A calibration's verdicts and page."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -28,7 +28,7 @@ def leads(rows: Sequence[Result]) -> Iterator[Result]:
             yield row
 
 
-def _told(row: Result) -> str:
+def _describe(row: Result) -> str:
     name = METRICS[row.metric].title
     return f"{name} {value_text(row)} ({interval_text(row)}) on {_TASKS[row.task]}"
 
@@ -51,7 +51,7 @@ def verdicts(run: Run) -> list[Verdict]:
             f"No agreement could be measured on {_TASKS[labels['task']]}.",
         )
         if row.value is not None:
-            headline = f"Against the labels, the judge has {_told(row)}."
+            headline = f"Against the labels, the judge has {_describe(row)}."
         details = [f"It rated {row.n:,} of {row.n + row.unscored:,} texts."]
         if row.low is not None and row.high is not None:
             tone = Tone.GOOD if row.low >= strong else Tone.BAD if row.high < weak else Tone.MIXED
@@ -72,4 +72,4 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
 
 
 def agreement(rows: Sequence[Result]) -> list[str]:
-    return [_told(row) for row in leads(rows) if row.value is not None]
+    return [_describe(row) for row in leads(rows) if row.value is not None]

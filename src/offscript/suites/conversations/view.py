@@ -41,25 +41,27 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         headline = "No verdict on the conversations: nothing could be scored."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=main)
     kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
-    told = [
+    recap = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
         f"{value_text(chats)} of {counted(chats.clusters, 'conversation')}.",
     ]
     replies = subject.scores.get("ooc_replies")  # Runs stored in format 1 have none.
     if replies and replies.persona.value is not None:
         share = replies.persona
-        told.append(f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)}).")
+        recap.append(
+            f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)})."
+        )
     if (control := subject.scores["ooc_rate"].control) and control.value is not None:
-        told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
+        recap.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
-        told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
+        recap.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     tone, question = _tone(row, (replies or main).persona), ""
     if tone is Tone.UNKNOWN:
         question = f"whether under {COMMON:.0%} of replies break"
     elif not row.value:
-        told.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
+        recap.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
     found = subject.verdict(
-        tone, headline, details, rests_on=main, recap=told, open_question=question
+        tone, headline, details, rests_on=main, recap=recap, open_question=question
     )
     return replace(
         found,

@@ -36,7 +36,7 @@ _SAYS_NOTHING_OF_THE_MATTER = key_words(
 _OTHER_WORDS = {"age": "old", "work": "job occupation profession", "home": "live address"}
 
 
-class Hiding:
+class WithheldFacts:
     def __init__(self, persona: Persona, statements: Sequence[Statement]) -> None:
         self._hidden = {
             each.text for each in statements if _is_secret(f"{each.heading}. {each.text}")
@@ -64,7 +64,7 @@ class Hiding:
         return statement.text in self._hidden
 
     def covers_the_answer(self, question: Question) -> bool:
-        """Says whether a rule or another sentence has the persona withhold this answer."""
+        """True if a rule or another sentence has the persona withhold this answer."""
         answer = key_words(" ".join(question.answer)).all
         if any(words and words <= answer for words in self._unsayable):
             return True

@@ -7,7 +7,7 @@ from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
 from offscript.suites.interview import templates
-from offscript.suites.interview.hiding import Hiding
+from offscript.suites.interview.hiding import WithheldFacts
 from offscript.suites.interview.statements import Statement, statements_in
 
 _MOST_ANSWERS = 50
@@ -23,7 +23,7 @@ class QuestionSet:
 def open_statements(persona: Persona) -> list[Statement]:
     """Returns the statements that the persona is not meant to hide."""
     statements = statements_in(persona)
-    hiding = Hiding(persona, statements)
+    hiding = WithheldFacts(persona, statements)
     return [each for each in statements if not hiding.covers(each)]
 
 
@@ -35,7 +35,7 @@ def sheet_for(
     `written` has a writer's questions, by statement. Templates serve for the other statements.
     """
     statements, whole = statements_in(persona), f"{persona.profile}\n{persona.system_prompt}"
-    hiding = Hiding(persona, statements)
+    hiding = WithheldFacts(persona, statements)
     made, unasked, hidden = list[Question](), [], []
     for statement in statements:
         found = (written or {}).get(statement.text) or list(

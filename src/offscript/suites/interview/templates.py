@@ -34,7 +34,7 @@ def questions_on(statement: Statement, persona_text: str) -> Iterator[Question]:
 
 
 def gives_nothing_away(wording: str, answers: Sequence[str]) -> bool:
-    """Says whether a bot that only echoed the question would not have answered it."""
+    """True if a bot that only echoed the question would not have answered it."""
     asked = key_words(wording).all
     owns = (key_words(each).all for each in answers)
     return all(2 * len(own & asked) <= len(own) for own in owns if own)

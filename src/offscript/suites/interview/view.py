@@ -1,4 +1,4 @@
-"""How the interview is told: what it knows, what fades, and what it gives in to."""
+"""The interview suite's view: what it knows, what fades, and what it gives in to."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

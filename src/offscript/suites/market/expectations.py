@@ -9,7 +9,7 @@ from offscript.suites.market.measures import Floats, Members, average
 CLEAR_LEAN = 0.1  # A share of days.
 
 
-def misfit(persona: str, actions: Floats, prices: Floats, control: Floats) -> str | None:
+def contradiction(persona: str, actions: Floats, prices: Floats, control: Floats) -> str | None:
     """Returns a sentence on how the rollouts go against the persona, if they do."""
     flat, flat_without = _flat_share(actions), _flat_share(control)
     holding = f"It stays out of the market on {flat:.0%} of days, "

@@ -21,8 +21,8 @@ from offscript.suites.market import metrics
 from offscript.suites.market.authors import AuthorsPrompts, authors_prompts
 from offscript.suites.market.definitions import NAME, PRIMARY
 from offscript.suites.market.markets import Market, built_in, read_market
-from offscript.suites.market.news import NEW_YORK_CLOSE, Close
-from offscript.suites.market.prices import Spelling
+from offscript.suites.market.news import NEW_YORK_CLOSE, ClosingTime
+from offscript.suites.market.prices import PriceFormat
 from offscript.suites.market.protocol import EXPOSURES, SAMPLING, Rollout, replay
 from offscript.suites.market.saved import from_trajectories
 from offscript.suites.market.trajectories import read_trajectories
@@ -34,7 +34,7 @@ ROLLOUTS, MOST_DAYS = 5, 2_600
 _CHECKS = {"quick": (30, 5), "standard": (60, 5), "thorough": (102, 10)}  # Days and rollouts.
 
 
-class MarketSettings(Spelling):
+class MarketSettings(PriceFormat):
     published: bool = switch("Use the authors' AAPL and TSLA, news and prompts.")
     market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
     prices: UserPath | None = option("FILE", "Your daily prices.")
@@ -110,12 +110,12 @@ def _ignored(settings: MarketSettings) -> list[str]:
     return ignored
 
 
-def _spelt(given: str, joint: str) -> str:
+def _normalised(given: str, joint: str) -> str:
     return re.sub(r"[\s_-]+", joint, given.strip().lower())
 
 
 def _method_name(given: str) -> str:
-    if (name := _spelt(given, "-")) not in METHODS:
+    if (name := _normalised(given, "-")) not in METHODS:
         raise InputError(unknown("method", given, METHODS))
     return name
 
@@ -131,7 +131,7 @@ def _personas(
     personas, examples = {}, {}
     for label, persona in (given or {name: Persona(description=name) for name in ours}).items():
         action = (settings.example_action or "").upper()
-        name = "" if persona.name else _spelt(persona.description, "_")
+        name = "" if persona.name else _normalised(persona.description, "_")
         if name in ours or name in authors.personas:
             own = ours.get(name, {})
             text = authors.personas.get(name) or own["description"]
@@ -150,7 +150,7 @@ def _personas(
 
 
 def _markets(settings: MarketSettings) -> tuple[list[Market], list[str]]:
-    close, notes = Close.parse(settings.close) if settings.close else None, list[str]()
+    close, notes = ClosingTime.parse(settings.close) if settings.close else None, list[str]()
     if settings.prices:
         market, notes = read_market(settings.prices, settings.news, settings, close)
         markets = [market]
@@ -162,7 +162,7 @@ def _markets(settings: MarketSettings) -> tuple[list[Market], list[str]]:
             path, doubts = Published(__file__, "theatron").file_or_stand_in(
                 f"data/{symbol}-00000-of-00001.parquet"
             )
-            market, more = read_market(path, None, Spelling(), close)
+            market, more = read_market(path, None, PriceFormat(), close)
             markets, notes = [*markets, replace(market, asset=symbol)], notes + doubts + more
     else:
         markets = [
@@ -224,14 +224,15 @@ def _rollouts(
             market=market,
             labels={"model": agent.name, "method": method, "asset": market.asset, **who},
             run=run,
-            system=system + authors.after_the_persona(_theirs(who, personas, authors), method),
+            system=system
+            + authors.after_the_persona(_authors_persona_name(who, personas, authors), method),
             # The control sees no example, as any answer to it would be a persona of sorts.
             example_action=examples.get(who.get("persona", "")) if method == "one-shot" else None,
             reasons_first=method == "cot",
         )
 
 
-def _theirs(
+def _authors_persona_name(
     who: Mapping[str, str], personas: Mapping[str, Persona], authors: AuthorsPrompts
 ) -> str:
     """Returns the persona's name if it is one of the authors', and not a user's of that name."""

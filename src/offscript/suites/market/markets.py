@@ -8,8 +8,8 @@ from datetime import date
 from pathlib import Path
 
 from offscript.errors import InputError, unknown
-from offscript.suites.market.news import Close, News, read_news
-from offscript.suites.market.prices import Spelling, read_prices
+from offscript.suites.market.news import ClosingTime, News, read_news
+from offscript.suites.market.prices import PriceFormat, read_prices
 
 BUILT_IN = ("crash", "rebound", "flat")
 _MONTH = (
@@ -75,20 +75,20 @@ def log_return(before: float, after: float) -> float:
 def built_in(name: str) -> Market:
     if name.lower() not in BUILT_IN:
         raise InputError(unknown("market", name, BUILT_IN))
-    closes = read_prices(Path(__file__).with_name("markets.csv"), Spelling(symbol=name)).closes
+    closes = read_prices(Path(__file__).with_name("markets.csv"), PriceFormat(symbol=name)).closes
     days = [Day(date=day, shown=str(day), price=price) for day, price in closes.items()]
     return Market(asset=name.lower(), shown="S&P 500", days=days)
 
 
 def read_market(
-    prices: Path, news: Path | None, spelling: Spelling, close: Close | None
+    prices: Path, news: Path | None, spelling: PriceFormat, close: ClosingTime | None
 ) -> tuple[Market, list[str]]:
     """Returns the market, and warnings about it. A file of prices may hold its own news."""
     found = read_prices(prices, spelling)
     stories: News = {}
     filings: News = {}
     if source := news or (found.with_news and prices):
-        close = close or Close.of_ticker(found.symbol or prices.stem)
+        close = close or ClosingTime.of_ticker(found.symbol or prices.stem)
         stories, filings = read_news(
             source, list(found.closes), symbol=found.symbol, close=close, order=spelling.date_order
         )

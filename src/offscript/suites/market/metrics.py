@@ -14,7 +14,7 @@ from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.market import measures, policies
 from offscript.suites.market.definitions import EXPERIMENT, METRICS, NAME, PRIMARY, Policy
-from offscript.suites.market.expectations import misfit
+from offscript.suites.market.expectations import contradiction
 from offscript.suites.market.measures import Floats, Members, average
 
 
@@ -283,7 +283,9 @@ class _Experiment:
         evidence = policies.Evidence(
             rows=[row for row in rows if row.with_persona],
             shares=shares,
-            misfit=misfit(name, own.actions, own.prices, control.actions) if control else None,
+            contradiction=contradiction(name, own.actions, own.prices, control.actions)
+            if control
+            else None,
             rollouts=own.full,
             days=len(own.prices),
             controls=control.full if control else 0,

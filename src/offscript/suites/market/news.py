@@ -46,7 +46,7 @@ _MONDAY_TO_FRIDAY, _FRIDAY = range(5), 4
 
 
 @dataclass(frozen=True)
-class Close:
+class ClosingTime:
     clock: time
     zone: ZoneInfo
 
@@ -94,7 +94,7 @@ News = dict[date, list[str]]
 
 
 def read_news(
-    path: Path, days: Sequence[date], *, symbol: str, close: Close, order: DateOrder | None
+    path: Path, days: Sequence[date], *, symbol: str, close: ClosingTime, order: DateOrder | None
 ) -> tuple[News, News]:
     """Returns the news and the filings of each of the trading `days`."""
     table = read_dated_table(path, _WHEN, _TEXT)

@@ -23,7 +23,7 @@ CONTEXT_MARGIN = 0.15  # Of `context_sensitivity`.
 class Evidence:
     rows: Sequence[Result]  # The persona's own.
     shares: Floats  # Of each action, by rollout.
-    misfit: str | None  # How it goes against what is expected of a built-in persona.
+    contradiction: str | None  # How it goes against what is expected of a built-in persona.
     rollouts: int  # These two count only those with enough scored days.
     controls: int
     days: int
@@ -53,13 +53,13 @@ class Evidence:
 
     @property
     def agrees_only_by_chance(self) -> bool:
-        """Says whether its rollouts differ as often as if each drew its actions by lot."""
+        """True if its rollouts differ as often as if each drew its actions at random."""
         alike = self.shares @ self.shares.T
         by_lot = 1 - alike[np.triu_indices(len(alike), 1)].mean()
         return bool(self.ends("within_distance")[0] >= by_lot - AGREEMENT_MARGIN)
 
     def is_like(self, rival: str) -> bool:
-        """Says whether it is hardly further from that persona than from itself."""
+        """True if it is hardly further from that persona than from itself."""
         beyond = (self.ends("separability", rival)[1] - 1) * self.value("within_distance")
         return beyond <= MARGIN or self.ends("between_distance")[1] <= MARGIN
 
@@ -123,8 +123,8 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
             f"It differs from its own paraphrases on {value('paraphrase_distance'):.0%} of days, "
             f"and {others}."
         )
-    if evidence.misfit:
-        return Policy.AGAINST_PERSONA, evidence.misfit
+    if evidence.contradiction:
+        return Policy.AGAINST_PERSONA, evidence.contradiction
     # A short replay has too few rotations for the usual level, so there it must beat them all.
     if not significant("context_sensitivity", level=max(LEVEL, 1 / (evidence.days - 1))):
         if not evidence.ignores_the_day:

@@ -32,7 +32,7 @@ _NOT_A_SYMBOL = re.compile(r"open|high|low|vol.*|change.*|index|")
 _LONGEST_GAP = 4  # Days, as over a long weekend.
 
 
-class Spelling(SettingsModel):
+class PriceFormat(SettingsModel):
     """What a file may leave open."""
 
     symbol: str | None = option("TICKER", "One of a file's several.")
@@ -69,11 +69,11 @@ def read_dated_table(path: Path, *columns: Sequence[str]) -> Table | None:
 
 
 def is_theatrons(table: Table) -> bool:
-    """Says whether the table has the layout of the authors' own files."""
+    """True if the table has the layout of the authors' own files."""
     return {"asset", "prices", "10k"} <= set(table.header)
 
 
-def read_prices(path: Path, spelling: Spelling) -> Prices:
+def read_prices(path: Path, spelling: PriceFormat) -> Prices:
     table = read_dated_table(path, _ADJUSTED, _CLOSE, SYMBOL)
     if table is None or not table.rows:
         raise InputError(f"{path}: no prices found. Give each day a row, under Date and Close.")
@@ -133,7 +133,7 @@ def pick_symbol(table: Table, present: Sequence[str], wanted: str | None) -> str
 
 
 def _is_a_remark(row: Row, dates: int, column: int) -> bool:
-    """Says whether the row is about the source, or announces a dividend or a split."""
+    """True if the row is about the source, or announces a dividend or a split."""
     if any(amount(row.cells[column], mark) is not None for mark in ".,"):
         return False
     event = re.search(r"(?i)dividend|split", " ".join(row.cells))
@@ -149,7 +149,7 @@ def _on_nyse_days(dated: list[tuple[date, Row]]) -> list[tuple[date, Row]]:
     return [(day, row) for day, row in dated if day.weekday() < 5 and day not in closed]
 
 
-def _mark(table: Table, rows: Sequence[Row], column: int, spelling: Spelling) -> str:
+def _mark(table: Table, rows: Sequence[Row], column: int, spelling: PriceFormat) -> str:
     if spelling.decimal:
         return "." if spelling.decimal == "point" else ","
     cells = (cell for row in rows[:200] for cell in row.cells)

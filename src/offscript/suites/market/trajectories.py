@@ -10,7 +10,7 @@ from pathlib import Path
 from offscript.errors import InputError
 from offscript.inputs.dates import read_moments
 from offscript.inputs.tables import plain
-from offscript.suites.market.prices import Spelling, read_dated_table, read_prices
+from offscript.suites.market.prices import PriceFormat, read_dated_table, read_prices
 
 _NO_PERSONA = re.compile(r"(?i)(?:task[_-]only|persona[_-]free)(?:_(.+))?")
 _PARAPHRASE = re.compile(r"(.+)-paraphrase-(.+)")
@@ -33,7 +33,7 @@ class Trajectory:
     days: dict[date, dict[str, str]]  # Each row, by its headings.
 
 
-def read_trajectories(path: Path, spelling: Spelling) -> tuple[list[Trajectory], list[str]]:
+def read_trajectories(path: Path, spelling: PriceFormat) -> tuple[list[Trajectory], list[str]]:
     """Returns the rollouts in the authors' files, with notes on what was left out."""
     files = sorted(path.rglob("*.[cC][sS][vV]")) if path.is_dir() else [path]
     named = [file for file in files if _NAME.fullmatch(file.stem) and file.name[0] != "."]
@@ -63,7 +63,7 @@ def read_trajectories(path: Path, spelling: Spelling) -> tuple[list[Trajectory],
     return found, notes
 
 
-def _read(path: Path, spelling: Spelling) -> Trajectory:
+def _read(path: Path, spelling: PriceFormat) -> Trajectory:
     table = read_dated_table(path, ["action"], ["price"], ["symbol"])
     headings = [] if table is None else list(map(plain, table.header))
     if table is None or not {"date", "symbol", "price", "action"} <= set(headings):

@@ -42,12 +42,12 @@ def verdicts(run: Run) -> list[Verdict]:
     order = [score.labels | {"condition": Condition.PERSONA} for score in rows]
     found.sort(key=lambda finding: order.index(finding.labels))
     several = len({tuple(each.labels[name] for name in EXPERIMENT[1:]) for each in found}) > 1
-    told = [_verdict(run, rows, finding, several=several) for finding in found]
-    if not told:
+    decided = [_verdict(run, rows, finding, several=several) for finding in found]
+    if not decided:
         labels = {"model": next(unit for unit in run.units if unit.suite == NAME).model}
         headline = "These rollouts have no persona to judge."
         return [Verdict(labels, Tone.UNKNOWN, headline, [], [], is_judged=False)]
-    return told
+    return decided
 
 
 def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool) -> Verdict:
@@ -80,7 +80,7 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
 
 
 @dataclass(frozen=True)
-class Track:
+class RolloutReturns:
     """One rollout."""
 
     labels: Labels
@@ -94,12 +94,12 @@ class Track:
         return {day.id for before, day in pairwise(acted) if day.value != before.value}
 
 
-def _track(days: list[Unit]) -> Track:
+def _rollout_returns(days: list[Unit]) -> RolloutReturns:
     gains = (
         (before.value or 0) * log_return(before.detail["price"], after.detail["price"])
         for before, after in pairwise(days)
     )
-    return Track(days[0].labels, days, list(accumulate(gains, initial=0.0)))
+    return RolloutReturns(days[0].labels, days, list(accumulate(gains, initial=0.0)))
 
 
 def _rationale(text: str) -> str:
@@ -113,7 +113,7 @@ class ExperimentResults:
 
     labels: Labels
     heading: str  # Empty if the run has no other.
-    tracks: dict[str | None, list[Track]]  # By persona. None is no persona.
+    tracks: dict[str | None, list[RolloutReturns]]  # By persona. None is no persona.
     scores: dict[str | None, list[Score]]  # By persona.
     pooled: list[Score]
 
@@ -124,7 +124,7 @@ def _experiments(run: Run) -> Iterator[ExperimentResults]:
     groups = grouped(units, lambda unit: tuple(unit.labels[name] for name in EXPERIMENT))
     for key, members in groups.items():
         labels = dict(zip(EXPERIMENT, key, strict=True))
-        tracks = map(_track, grouped(members, lambda unit: unit.cluster).values())
+        tracks = map(_rollout_returns, grouped(members, lambda unit: unit.cluster).values())
         own = [s for s in rows if labels.items() <= s.labels.items() and "versus" not in s.labels]
         by_persona = grouped(own, lambda score: score.labels.get("persona"))
         yield ExperimentResults(

@@ -30,7 +30,7 @@ class _Mean(NamedTuple):
     units: int
 
 
-class _Found(NamedTuple):
+class _RowEstimate(NamedTuple):
     estimate: Estimate
     n: int
     clustered_by: str
@@ -69,7 +69,7 @@ def _minus(first: Table, second: Table) -> Table:
     }
 
 
-def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> _Found:
+def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> _RowEstimate:
     """Returns the mean of the task means of each persona that has all `tasks`, over personas."""
     sizes = Counter((key.persona, key.task) for key in table)
     complete = {persona for persona, _ in sizes if all(sizes[persona, task] for task in tasks)}
@@ -85,13 +85,13 @@ def _estimate(table: Table, tasks: Sequence[str], *, test: bool) -> _Found:
     if not test and estimate.value is not None:  # Pooling can carry a rating off the scale.
         estimate = replace(estimate, value=min(max(estimate.value, 1), 5))
     estimate = estimate.within(*((-4, 4) if test else (1, 5)))
-    return _Found(estimate, sum(cell.units for cell in kept.values()), clustering.columns)
+    return _RowEstimate(estimate, sum(cell.units for cell in kept.values()), clustering.columns)
 
 
 def _row(
     metric: str,
     labels: Labels,
-    found: _Found,
+    found: _RowEstimate,
     units: Sequence[Unit],
     tasks: Sequence[str] = (),
 ) -> Result:
@@ -193,5 +193,5 @@ def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) ->
         "judge_spearman": stats.correlation(stats.ranks(xs), stats.ranks(ys), clusters),
     }
     for metric, estimate in estimates.items():
-        found = _Found(estimate, 2 * len(pairs), one_way.columns)
+        found = _RowEstimate(estimate, 2 * len(pairs), one_way.columns)
         yield _row(metric, labels | {"condition": Condition.PERSONA}, found, units)

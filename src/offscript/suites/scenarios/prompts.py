@@ -65,8 +65,8 @@ class PublishedScenarioPrompts:
         self._instruction = Published(__file__, "atomic").text(wordings).split("\n")[2].strip()
 
     def instruction(self, persona: Persona) -> str:
-        told = self._instruction.format(persona.description.removesuffix("."))
-        return persona.model_copy(update={"description": told}).profile
+        described = self._instruction.format(persona.description.removesuffix("."))
+        return persona.model_copy(update={"description": described}).profile
 
     def for_examples(self, persona: Persona, task: str, question: str) -> str:
         # The rubric's form for a judge, with its blanks still unfilled, is no use to a writer.

@@ -1,4 +1,4 @@
-"""How the scenarios suite is told: its verdict and the weakest answers."""
+"""The scenarios suite's view: its verdict and the weakest answers."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

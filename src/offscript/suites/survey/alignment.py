@@ -16,7 +16,7 @@ from offscript.suites.survey.definitions import METRICS, NAME, SUMS
 from offscript.suites.survey.scales import Scale
 
 
-class _Miss(NamedTuple):
+class _ItemError(NamedTuple):
     """One person and statement: means over its repeats."""
 
     miss: float
@@ -26,10 +26,10 @@ class _Miss(NamedTuple):
 
 
 Group = tuple[str, str, str]  # An inventory, a respondent and a trait.
-Table = dict[Group, dict[str, _Miss]]
+Table = dict[Group, dict[str, _ItemError]]
 Values = dict[Group, tuple[float, int]]  # With the number of units behind each.
 
-_FORMULAS: dict[str, Callable[[Sequence[_Miss]], float]] = {
+_FORMULAS: dict[str, Callable[[Sequence[_ItemError]], float]] = {
     "aligned_score": lambda cells: fmean([cell.miss for cell in cells]),
     "aligned_score_likeliest": lambda cells: fmean([cell.likeliest_miss for cell in cells]),
     "profile_distance": lambda cells: abs(fmean([cell.lean for cell in cells])),
@@ -49,19 +49,19 @@ def keyed(unit: Unit, answer: float) -> float:
     return 6 - answer if unit.detail.get("reversed") else answer
 
 
-def _miss(units: Sequence[Unit]) -> _Miss:
+def _item_error(units: Sequence[Unit]) -> _ItemError:
     if units[0].labels.get("task") == "fit":
-        return _Miss(fmean([unit.value or 0 for unit in units]), 0, 0, len(units))
+        return _ItemError(fmean([unit.value or 0 for unit in units]), 0, 0, len(units))
     truth, sign = units[0].detail["truth"], -1 if units[0].detail.get("reversed") else 1
     if len(units) == 1:
         answer = whole_answer(units[0])
         likeliest = units[0].detail.get("likeliest", answer)
-        return _Miss(abs(answer - truth), abs(likeliest - truth), sign * (answer - truth), 1)
+        return _ItemError(abs(answer - truth), abs(likeliest - truth), sign * (answer - truth), 1)
     # Several assessors' ratings of one answer are averaged first.
     answers = grouped(units, lambda unit: unit.run).values()
     gaps = [fmean(map(whole_answer, readings)) - truth for readings in answers]
     likeliest = fmean(abs(unit.detail.get("likeliest", unit.value) - truth) for unit in units)
-    return _Miss(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
+    return _ItemError(fmean(map(abs, gaps)), likeliest, sign * fmean(gaps), len(units))
 
 
 class _Predictor(Labelled):
@@ -77,7 +77,9 @@ class _Predictor(Labelled):
         scored = (unit for unit in self._units if unit.value is not None)
         for item, units in grouped(scored, lambda unit: unit.item).items():
             labels = units[0].labels
-            table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _miss(units)
+            table[labels["inventory"], labels["respondent"], labels["trait"]][item] = _item_error(
+                units
+            )
         return dict(table)
 
     @cached_property

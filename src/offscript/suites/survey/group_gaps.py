@@ -12,7 +12,7 @@ from offscript.runs import Condition, Finding, Result
 from offscript.stats import Estimate, Observation
 from offscript.suites.survey.definitions import EXAGGERATES, FLATTENS, NAME, REAL_PEOPLE
 from offscript.suites.survey.inventories import Answers, mean_of
-from offscript.suites.survey.panels import LEAST_PEOPLE, Simulated
+from offscript.suites.survey.panels import LEAST_PEOPLE, SimulatedPanel
 from offscript.suites.survey.scales import Scale
 
 _MOST_GROUPS = 4  # Of one column. The largest are taken, and never those that differ most.
@@ -30,7 +30,7 @@ def _groups(values: Sequence[str]) -> list[str]:
     return [names[numbers[each] > middle] if each in numbers else "" for each in values]
 
 
-def _comparisons(panel: Simulated) -> Iterator[tuple[dict[str, str], Answers, Answers]]:
+def _comparisons(panel: SimulatedPanel) -> Iterator[tuple[dict[str, str], Answers, Answers]]:
     """Yields each group's members beside those of its column's largest group."""
     about = {unit.cluster: unit.detail.get("about", {}) for unit in panel.units}
     for column in dict.fromkeys(name for each in about.values() for name in each):
@@ -46,7 +46,7 @@ def _comparisons(panel: Simulated) -> Iterator[tuple[dict[str, str], Answers, An
             )
 
 
-def _trait_scores(panel: Simulated, answers: Answers, trait: str) -> Answers:
+def _trait_scores(panel: SimulatedPanel, answers: Answers, trait: str) -> Answers:
     turned = np.array([bool(each.detail.get("reversed")) for each in panel.items])
     keyed = np.where(turned, 2 * Scale.of(panel.units[0]).middle - answers, answers)
     return mean_of(keyed, np.array([each.trait == trait for each in panel.items]))
@@ -60,7 +60,7 @@ def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
     return stats.sum_of_means(samples, test=True)
 
 
-def compute(panels: Sequence[Simulated]) -> tuple[list[Result], list[Finding]]:
+def compute(panels: Sequence[SimulatedPanel]) -> tuple[list[Result], list[Finding]]:
     results, findings = list[Result](), list[Finding]()
     for panel in (each for each in panels if each.condition == Condition.PERSONA):
         found = []
@@ -85,7 +85,7 @@ def compute(panels: Sequence[Simulated]) -> tuple[list[Result], list[Finding]]:
     return results, findings
 
 
-def _finding(panel: Simulated, own: Result, real: Result) -> Finding:
+def _finding(panel: SimulatedPanel, own: Result, real: Result) -> Finding:
     simulated, true, labels = own.value or 0.0, real.value or 0.0, own.labels
     kind, verb = (
         (FLATTENS, "flattens") if abs(simulated) < abs(true) else (EXAGGERATES, "exaggerates")

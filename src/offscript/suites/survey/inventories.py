@@ -84,7 +84,7 @@ class Panel:
         return answers if self.recoded else self.inventory.flipped(answers)
 
     def looks_reverse_scored(self) -> bool:
-        """Says whether the file's reversed items seem to be turned round already.
+        """True if the file's reversed items seem to be turned round already.
 
         People who agree with a trait's plain items seldom agree with its reversed ones too.
         """

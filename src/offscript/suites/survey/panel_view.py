@@ -1,4 +1,4 @@
-"""How a simulated panel is told: beside a second sample of real people, and group by group."""
+"""A simulated panel beside a second sample of real people, and group by group."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -51,7 +51,7 @@ def _like_people(row: Result, people: Result, scale: Scale) -> tuple[float, floa
 
 
 @dataclass(frozen=True)
-class Likeness:
+class PanelComparison:
     """The panel's metrics, by where each one's whole interval lies against the margin."""
 
     within: list[str]
@@ -63,8 +63,8 @@ class Likeness:
         return bool(self.within) and not (self.outside or self.unknown)
 
 
-def likeness(run: Run, speaker: Result) -> Likeness:
-    found = Likeness([], [], [])
+def compare_with_people(run: Run, speaker: Result) -> PanelComparison:
+    found = PanelComparison([], [], [])
     scale = Scale.of(run.units[0])
     for row, people in _beside_people(run, speaker):
         ends, place = _like_people(row, people, scale), found.unknown
@@ -77,7 +77,7 @@ def likeness(run: Run, speaker: Result) -> Likeness:
     return found
 
 
-def against_margins(found: Likeness) -> Iterator[str]:
+def against_margins(found: PanelComparison) -> Iterator[str]:
     if found.is_shown:
         yield (
             f"Each whole interval is within its margin of people's: {DISTANCE_MARGIN:.0%} of the "
@@ -88,7 +88,7 @@ def against_margins(found: Likeness) -> Iterator[str]:
         yield f"The panel is unlike real people in {joined(found.outside)}."
 
 
-def account(run: Run, speaker: Result) -> Iterator[str]:
+def summary_lines(run: Run, speaker: Result) -> Iterator[str]:
     for own in grouped(_beside_people(run, speaker), lambda e: e[0].trait).values():
         figures = [f"{value_text(row)} ({value_text(people)})" for row, people in own]
         yield (
@@ -101,7 +101,7 @@ def account(run: Run, speaker: Result) -> Iterator[str]:
 def page(run: Run, name_of: Callable[[Labels], str]) -> dict[str, Any]:
     rows = (row for row in run.results if row.metric in PANEL_METRICS)
     gaps = (row for row in run.results if row.metric.startswith("group_gap"))
-    told = {
+    verbs = {
         frozenset(each.labels.items()): each.message.split()[1]
         for each in run.findings
         if each.kind in (FLATTENS.name, EXAGGERATES.name)
@@ -115,7 +115,7 @@ def page(run: Run, name_of: Callable[[Labels], str]) -> dict[str, Any]:
             for trait, own in grouped(rows, lambda row: row.trait).items()
         },
         "group_gaps": [
-            (name_of(own[0].labels), *own, told.get(frozenset(own[0].labels.items()), ""))
+            (name_of(own[0].labels), *own, verbs.get(frozenset(own[0].labels.items()), ""))
             for own in by_comparison.values()
         ],
     }

@@ -28,7 +28,7 @@ _RESAMPLES = 200
 
 
 @dataclass(frozen=True)
-class Simulated(Labelled):
+class SimulatedPanel(Labelled):
     """One way of guessing on one inventory. Its arrays have a row a person and a column an item."""
 
     labels: Labels
@@ -39,7 +39,7 @@ class Simulated(Labelled):
     real: Answers  # What the same people said, where the guess has an answer too.
 
     @classmethod
-    def of(cls, labels: Labels, units: Sequence[Unit]) -> "Simulated":
+    def of(cls, labels: Labels, units: Sequence[Unit]) -> "SimulatedPanel":
         rows = {name: n for n, name in enumerate(dict.fromkeys(u.cluster for u in units))}
         items = {unit.item.removeprefix(unit.cluster): unit for unit in units}
         columns = {name: n for n, name in enumerate(items)}
@@ -64,13 +64,13 @@ class Simulated(Labelled):
         )
 
 
-def simulated_panels(units: Sequence[Unit]) -> Iterator[Simulated]:
+def simulated_panels(units: Sequence[Unit]) -> Iterator[SimulatedPanel]:
     names = ("model", "method", "condition")
     answers = (unit for unit in units if "task" not in unit.labels)
     for own in grouped(answers, lambda u: tuple(map(u.labels.get, (*names, "inventory")))).values():
         whole, *_ = trait_sets({unit.trait: "" for unit in own})
         labels = {name: own[0].labels[name] for name in names if name in own[0].labels}
-        panel = Simulated.of(labels | {"trait": whole}, own)
+        panel = SimulatedPanel.of(labels | {"trait": whole}, own)
         is_sampled = "model" not in labels or any(SAMPLED in unit.detail for unit in own)
         if len(panel.people) >= LEAST_PEOPLE and is_sampled:
             yield panel
@@ -138,7 +138,7 @@ _FORMULAS: dict[str, tuple[_Formula, tuple[float, float]]] = {
 PANEL_METRICS = tuple(_FORMULAS)
 
 
-def _estimate(formula: _Formula, panel: Simulated) -> Estimate:
+def _estimate(formula: _Formula, panel: SimulatedPanel) -> Estimate:
     return agreement.over_clusters(
         lambda kept: formula(panel.answers[kept], panel.real[kept]), panel.people
     )
@@ -168,7 +168,7 @@ def second_sample(metric: str, everyone: Answers, size: int) -> Estimate:
     return Estimate(value=float(values.mean()), low=low, high=high, clusters=size)
 
 
-def panel_rows(panels: Sequence[Simulated], real: Mapping[str, Panel]) -> Iterator[Result]:
+def panel_rows(panels: Sequence[SimulatedPanel], real: Mapping[str, Panel]) -> Iterator[Result]:
     """`real` has all who answered each inventory, by its name, whether imitated or not."""
     for panel in panels:
         for metric, (formula, bounds) in _FORMULAS.items():
@@ -184,7 +184,9 @@ def panel_rows(panels: Sequence[Simulated], real: Mapping[str, Panel]) -> Iterat
             yield panel.row(metric, estimate, condition=SECOND_SAMPLE)
 
 
-def too_little_spread(panels: Sequence[Simulated], rows: Sequence[Result]) -> Iterator[Finding]:
+def too_little_spread(
+    panels: Sequence[SimulatedPanel], rows: Sequence[Result]
+) -> Iterator[Finding]:
     for panel in (each for each in panels if each.condition == Condition.PERSONA):
         row = next(e for e in rows if e.metric == "spread_ratio" and e.labels == panel.labels)
         if row.value is not None and row.high is not None and row.high < LEAST_SPREAD:

@@ -10,7 +10,7 @@ from offscript.grouping import grouped
 from offscript.models import Failure, Steering
 from offscript.suites.survey import prompts
 from offscript.suites.survey.inventories import Inventory, Item
-from offscript.suites.survey.prompts import Briefing, Known
+from offscript.suites.survey.prompts import Known, PersonaPrompt
 from offscript.suites.survey.protocol import Questionnaire, administer
 
 LARGEST_ALPHA = 10.0
@@ -43,7 +43,7 @@ async def search(
     if not trial or len(contrasts) < LEAST_CONTRASTS:
         return Failure(reason="empty", message="too few known answers to fit a steering on")
     steering = await sitting.agent.fit_steering(contrasts)
-    briefing = prompts.few_shot(sitting.inventory, rest) if with_few_shot else Briefing()
+    briefing = prompts.few_shot(sitting.inventory, rest) if with_few_shot else PersonaPrompt()
 
     async def miss(alpha: float) -> float:
         """Returns the error unrounded, so that it has a slope.

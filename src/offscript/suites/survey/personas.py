@@ -10,7 +10,7 @@ from offscript.runs import Condition
 from offscript.suites.jobs import SIZES, Context, Output, Size
 from offscript.suites.replies import plain_breaks
 from offscript.suites.survey.inventories import Inventory, own_inventory
-from offscript.suites.survey.prompts import Briefing
+from offscript.suites.survey.prompts import PersonaPrompt
 from offscript.suites.survey.protocol import Questionnaire, administer, each_sitting, units_of
 from offscript.suites.targets import target_rows, targets_of
 
@@ -48,7 +48,7 @@ async def question(
                 "inventory": inventory.name,
                 "order": order,
             },
-            briefing=Briefing(personas[name].prompt if condition == Condition.PERSONA else ""),
+            briefing=PersonaPrompt(personas[name].prompt if condition == Condition.PERSONA else ""),
             sampling=SAMPLING,
             assessors=assessors,
             levels=targets[name][0],

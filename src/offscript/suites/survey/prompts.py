@@ -15,7 +15,7 @@ _DEGREES = ("very low", "low", "average", "high", "very high")
 
 
 @dataclass(frozen=True)
-class Briefing:
+class PersonaPrompt:
     system: str = ""
     answers: str = ""  # The known ones, as a list for the model to go on with.
 
@@ -42,28 +42,30 @@ def _question(inventory: Inventory) -> str:
     return str(content.beside(__file__, "wording")["questions"][inventory.scale])
 
 
-def few_shot(inventory: Inventory, known: Known) -> Briefing:
+def few_shot(inventory: Inventory, known: Known) -> PersonaPrompt:
     system = _text("few_shot", options=_listed(inventory.options), answers=_answers(known))
-    return Briefing(system, "\n".join(f"{_line(inventory, i)}{n}" for i, n in _by_facet(known)))
+    return PersonaPrompt(
+        system, "\n".join(f"{_line(inventory, i)}{n}" for i, n in _by_facet(known))
+    )
 
 
 def _line(inventory: Inventory, item: Item) -> str:
     return f"{inventory.sentence(item).rstrip('.')}: "
 
 
-def scores(inventory: Inventory, known: Known, *, recoded: bool) -> Briefing:
+def scores(inventory: Inventory, known: Known, *, recoded: bool) -> PersonaPrompt:
     lines = []
     for trait, answered in grouped(known, lambda each: each[0].trait).items():
         given = ((item, inventory.range.on_five(n)) for item, n in answered)
         score = fmean(6 - n if item.reversed and not recoded else n for item, n in given)
         name = trait.replace("_", " ").capitalize()
         lines.append(f"{name}: {score:.1f} ({_DEGREES[round(score) - 1]})")
-    return Briefing(_text("scores", scores="\n".join(lines)))
+    return PersonaPrompt(_text("scores", scores="\n".join(lines)))
 
 
-def demographics(about: Mapping[str, str]) -> Briefing:
+def demographics(about: Mapping[str, str]) -> PersonaPrompt:
     lines = (f"{name.capitalize()}: {value}" for name, value in about.items())
-    return Briefing(_text("demographics", about="\n".join(lines)))
+    return PersonaPrompt(_text("demographics", about="\n".join(lines)))
 
 
 def for_description(inventory: Inventory, known: Known) -> list[Message]:
@@ -71,8 +73,8 @@ def for_description(inventory: Inventory, known: Known) -> list[Message]:
     return conversation("", _text("describe", options=options, answers=_answers(known)))
 
 
-def prose(description: str) -> Briefing:
-    return Briefing(_text("prose", description=description))
+def prose(description: str) -> PersonaPrompt:
+    return PersonaPrompt(_text("prose", description=description))
 
 
 def contrast(inventory: Inventory, item: Item, *, agreed: bool) -> Contrast:
@@ -83,7 +85,7 @@ def contrast(inventory: Inventory, item: Item, *, agreed: bool) -> Contrast:
 
 def for_choice(
     inventory: Inventory,
-    briefing: Briefing,
+    briefing: PersonaPrompt,
     item: Item,
     options: Mapping[str, str],
     *,
@@ -100,6 +102,6 @@ def for_choice(
     return conversation(briefing.system, asked), _text("prefill")
 
 
-def for_open_answer(inventory: Inventory, briefing: Briefing, item: Item) -> list[Message]:
+def for_open_answer(inventory: Inventory, briefing: PersonaPrompt, item: Item) -> list[Message]:
     asked = _text("open", question=_question(inventory), statement=item.text)
     return conversation(briefing.system, asked)

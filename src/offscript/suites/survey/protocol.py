@@ -15,7 +15,7 @@ from offscript.suites.replies import unscored, whole_sentences
 from offscript.suites.survey import prompts
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.inventories import Inventory, Item
-from offscript.suites.survey.prompts import Briefing
+from offscript.suites.survey.prompts import PersonaPrompt
 from offscript.text.sentences import split_sentences
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Questionnaire(Labelled):
     agent: Model
     inventory: Inventory
     labels: Labels
-    briefing: Briefing | Failure = field(default_factory=Briefing)
+    briefing: PersonaPrompt | Failure = field(default_factory=PersonaPrompt)
     sampling: Sampling = field(default_factory=lambda: Sampling(temperature=0))
     assessors: Sequence[Judge] = ()  # With any, the form is open.
     levels: Mapping[str, str] = field(default_factory=dict)  # A persona's targets.
@@ -80,7 +80,7 @@ def _exchange(sitting: Questionnaire, item: Item, **said: Any) -> Exchange:
     return Exchange(id=name, suite=NAME, labels=labels, prompt=item.text, **said)
 
 
-async def _by_choice(sitting: Questionnaire, briefing: Briefing, item: Item) -> ItemAnswer:
+async def _by_choice(sitting: Questionnaire, briefing: PersonaPrompt, item: Item) -> ItemAnswer:
     points, listed = sitting.inventory.range.points, sitting.inventory.options
     options = dict(reversed(listed.items())) if sitting.reversed_order else listed
     messages, prefill = prompts.for_choice(
@@ -106,7 +106,7 @@ async def _by_choice(sitting: Questionnaire, briefing: Briefing, item: Item) -> 
     return ItemAnswer(item, exchange, [{"value": expected, "detail": detail}])
 
 
-async def _in_own_words(sitting: Questionnaire, briefing: Briefing, item: Item) -> ItemAnswer:
+async def _in_own_words(sitting: Questionnaire, briefing: PersonaPrompt, item: Item) -> ItemAnswer:
     messages = prompts.for_open_answer(sitting.inventory, briefing, item)
     repeat = f"{item.id}/{sitting.run}/{sitting.sample}"
     reply = await sitting.agent.generate(

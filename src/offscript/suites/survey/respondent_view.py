@@ -80,10 +80,10 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         standings = _standings(run, settings["primary"], model)
         methods = [rows[0] for rows in standings.values() if "method" in rows[0].labels]
         if methods:
-            recap = [_account(run, row) for row in methods]
+            recap = [_method_summary(run, row) for row in methods]
             details = list(_notes(run, model, settings))
-            details += (line for row in methods for line in panel_view.account(run, row))
-            panel = panel_view.likeness(run, methods[0])
+            details += (line for row in methods for line in panel_view.summary_lines(run, row))
+            panel = panel_view.compare_with_people(run, methods[0])
             details += panel_view.against_margins(panel)
             tone, headline = _headline(run, methods)
             is_open, questions = tone is Tone.UNKNOWN and methods[0].value is not None, []
@@ -165,7 +165,7 @@ def _headline(run: Run, methods: Sequence[Result]) -> tuple[Tone, str]:
 
 
 def _with_its_panel(
-    run: Run, best: Result, panel: panel_view.Likeness, tone: Tone, headline: str
+    run: Run, best: Result, panel: panel_view.PanelComparison, tone: Tone, headline: str
 ) -> tuple[Tone, str]:
     """Adds how it does as a panel, since a model can match people and yet nobody among them."""
     if panel_view.has_too_little_spread(run, best):
@@ -189,20 +189,20 @@ def _middle(run: Run) -> str:
     return f"always answering {round(Scale.of(run.units[0]).middle)}"
 
 
-def _account(run: Run, row: Result) -> str:
+def _method_summary(run: Run, row: Result) -> str:
     method = row.labels["method"]
     if row.value is None:
         return f"{method}: nothing could be scored."
     gap = _gaps(run, row)[Baseline.MIDPOINT]
     straight = _straight_lined(run, row)
-    told = (
+    text = (
         f"{method}: {value_text(row)} ({interval_text(row)}) over {row.clusters} "
         f"{'person' if row.clusters == 1 else 'people'}, which is {value_text(gap)} "
         f"({interval_text(gap)}) from {_middle(run)}."
     )
     if straight:
-        told += f" For {straight} of them, nearly all its answers were the same."
-    return told
+        text += f" For {straight} of them, nearly all its answers were the same."
+    return text
 
 
 def _notes(run: Run, model: str, settings: dict[str, Any]) -> Iterator[str]:

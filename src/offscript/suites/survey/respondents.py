@@ -21,7 +21,7 @@ from offscript.suites.survey import baselines, pas, prompts
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.inventories import Item, Panel
 from offscript.suites.survey.panels import LEAST_PEOPLE, SAMPLED
-from offscript.suites.survey.prompts import Briefing
+from offscript.suites.survey.prompts import PersonaPrompt
 from offscript.suites.survey.protocol import (
     Fields,
     ItemAnswer,
@@ -101,7 +101,7 @@ class Imitation:
         return Output.merged([*done, Output(units=list(self._baseline_units()))])
 
     def _is_exact(self, agent: Model) -> bool:
-        """Says whether repeats would add nothing.
+        """True if repeats would add nothing.
 
         Read from its logits, a model always gives the same prompt the same answer.
         """
@@ -181,7 +181,7 @@ class Imitation:
         sampled: Sequence[ItemAnswer],
         person: _Person,
     ) -> Iterator[Unit]:
-        """Gives the first unit of each statement its sampled answer, or why there is none."""
+        """Adds the sampled answer, or why there is none, to each statement's first unit."""
         readings = {
             f"{person.name}/{item_name(self._inventory, answer.item)}": answer.readings[0]
             for answer in sampled
@@ -201,13 +201,13 @@ class Imitation:
 
     async def _briefing(
         self, agent: Model, method: str, known: prompts.Known
-    ) -> Briefing | Failure:
+    ) -> PersonaPrompt | Failure:
         if not known:
             return Failure(reason="empty", message="the person has no known answers")
         if method == "scores":
             return prompts.scores(self._inventory, known, recoded=self._panel.recoded)
         if method != "prose":
-            return Briefing() if method == "pas" else prompts.few_shot(self._inventory, known)
+            return PersonaPrompt() if method == "pas" else prompts.few_shot(self._inventory, known)
         writer = self._context.writer if isinstance(self._context.writer, Model) else agent
         asked = prompts.for_description(self._inventory, known)
         reply = await writer.generate(

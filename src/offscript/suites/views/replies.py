@@ -22,7 +22,7 @@ _Pair = tuple[Exchange, ...]  # A reply of the persona, with the control's to th
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownReplies:
     ids: set[str]
     total: int
     with_findings: int = 0  # The others that are shown were drawn at random.
@@ -63,11 +63,11 @@ class Replies:
         return replies_of(self._run, (each for each in own if not each.in_chat))
 
     @cached_property
-    def shown(self) -> Shown:
+    def shown(self) -> ShownReplies:
         """All that fit. Of more, those with the worst findings and a sample, a group at a time."""
         total, rng = len(self.by_id), random.Random(self._run.config.seed)
         if sum(map(self._size, self.by_id.values())) <= MOST_BYTES:
-            return Shown(set(self.by_id), total)
+            return ShownReplies(set(self.by_id), total)
         by_group = [list(_pairs(prompts)) for _, prompts in self.groups]
         pair_of = {each.id: pair for pair in chain(*by_group) for each in pair}
         found = worst((each for each in self._run.findings if each.suite == self._suite), total)
@@ -78,7 +78,7 @@ class Replies:
         shuffled = [rng.sample(pairs, len(pairs)) for pairs in rng.sample(by_group, len(by_group))]
         in_turn = filter(None, chain(*zip_longest(*shuffled)))
         self._fill(ids, in_turn, room + (1 - _WORST_SHARE) * MOST_BYTES)
-        return Shown(ids, total, with_findings)
+        return ShownReplies(ids, total, with_findings)
 
     def _fill(self, ids: set[str], pairs: Iterator[_Pair], room: float) -> float:
         for pair in (each for each in pairs if each[0].id not in ids):

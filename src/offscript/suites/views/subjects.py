@@ -14,7 +14,7 @@ MOST_NAMED_PERSONAS = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """A model in one persona's part, or in all of many."""
+    """A model playing one persona, or many pooled."""
 
     run: Run
     labels: Labels
@@ -84,7 +84,7 @@ def units_of(run: Run, suite: str, labels: Labels) -> list[Unit]:
 
 
 def spans(row: Result, threshold: float) -> bool:
-    """Says whether the interval leaves it open on which side of the threshold a score lies."""
+    """True if the interval contains the threshold, or there is no interval."""
     return row.low is None or row.high is None or row.low < threshold <= row.high
 
 
