@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,36 +53,44 @@ def _numbered(names: Iterable[Hashable]) -> NDArray[np.int_]:
 
 def _effective_count(sizes: Floats) -> float:
     """Returns Kish's effective number: a few heavy clusters are worth fewer than their number."""
-    return float(sizes.sum() ** 2 / (sizes**2).sum()) if sizes.any() else 0.0
+    squares = (sizes**2).sum()
+    return float(sizes.sum() ** 2 / squares) if squares else 0.0
 
 
 class Clustered:
     """A weighted mean, and how far it moves when each cluster is left out."""
 
     def __init__(self, observations: Sequence[Observation]) -> None:
-        values, weights, trials = np.array(
+        values, weights, self._trials = np.array(
             [(each.value, each.weight, each.trials) for each in observations], dtype=float
         ).T
         self.values, self._weights = values, weights / weights.sum()
-        self._ways = [_numbered(each.cluster for each in observations)]
-        crossed = _numbered(each.crossed for each in observations)
-        if crossed.any():
-            self._ways.append(crossed)
+        self._ways = [_numbered([each.cluster for each in observations])]
+        if len({each.crossed for each in observations}) > 1:
+            self._ways.append(_numbered([each.crossed for each in observations]))
         self.count = min(int(way.max()) + 1 for way in self._ways)
         # Rounding must not push the mean of identical values off that value.
-        self.value = float(np.clip(self._weights @ values, values.min(), values.max()))
-        self.effective_clusters = self.clusters_showing(np.ones(len(values)))
-        self.effective_trials = float(1 / (self._weights**2 / trials).sum())
-        self.df = max(self.effective_clusters - 1, 1.0)
-        self.error = self.error_of(values)
-        self._clusters_with_events = self.clusters_showing(
-            values if self.value < 0.5 else 1 - values
-        )
+        self.value = float(min(max(self._weights @ values, values.min()), values.max()))
+
+    @cached_property
+    def effective_clusters(self) -> float:
+        return self.clusters_showing(np.ones(len(self.values)))
+
+    @property
+    def df(self) -> float:
+        return max(self.effective_clusters - 1, 1.0)
+
+    @cached_property
+    def error(self) -> float:
+        return self.error_of(self.values)
 
     def clusters_showing(self, amounts: Floats) -> float:
         """Returns the effective number of clusters that these amounts are spread over."""
         weighted = self._weights * amounts
-        return min(_effective_count(np.bincount(way, weighted).astype(float)) for way in self._ways)
+        return min(
+            _effective_count(np.bincount(way, weighted).astype(float, copy=False))
+            for way in self._ways
+        )
 
     def error_of(self, values: Floats) -> float:
         """Returns the standard error of the mean of other values for the same observations."""
@@ -98,7 +106,7 @@ class Clustered:
         if len(self._ways) == 2:
             # Both ways hold the noise of the cells, which must count once (Cameron, Gelbach and
             # Miller). By chance that can leave less than one way alone gives, and so the maximum.
-            cells = _numbered(zip(*self._ways, strict=True))
+            cells = _numbered(zip(*(way.tolist() for way in self._ways), strict=True))
             variances.append(sum(variances) - variance(cells))
         return math.sqrt(max(variances))
 
@@ -106,11 +114,13 @@ class Clustered:
     def sample_size(self) -> float:
         """For a rate: the number of independent trials that would be as precise."""
         spread = self.value * (1 - self.value)
-        least, most = 1 / self.effective_trials, 1 / self.effective_clusters
+        effective_trials = float(1 / (self._weights**2 / self._trials).sum())
+        least, most = 1 / effective_trials, 1 / self.effective_clusters
+        with_events = self.clusters_showing(self.values if self.value < 0.5 else 1 - self.values)
         seen = min(max(self.error**2 / spread, least), most) if spread else most
         # Events in few clusters say little of how events bunch, and mostly understate it. So lean
         # towards whole clusters breaking together: fully with no event, and less with each one.
-        return 1 / (seen + (most - seen) / (1 + self._clusters_with_events) ** 2)
+        return 1 / (seen + (most - seen) / (1 + with_events) ** 2)
 
     def wilson(self, critical: float) -> tuple[float, float]:
         share, spread, size = self.value, self.value * (1 - self.value), self.sample_size
@@ -120,6 +130,7 @@ class Clustered:
         return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
 
 
+@lru_cache(maxsize=1024)
 def _critical(df: float) -> float:
     return t_quantile(df, 0.975)
 
@@ -129,7 +140,9 @@ def _p_value(statistic: float, df: float) -> float:
 
 
 def _jackknife_error(left_out: Floats) -> float:
-    error = math.sqrt((len(left_out) - 1) * float(left_out.var()))
+    count = len(left_out)
+    variance = ((left_out - left_out.sum() / count) ** 2).sum() / count  # Quicker than `var`.
+    error = math.sqrt((count - 1) * variance)
     return error if error > 1e-12 else 0.0
 
 
