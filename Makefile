@@ -5,7 +5,8 @@ DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 PROMPTFOO := 0.126.0
 INSPECT_VENV := .venv-inspect
 MINIMUMS_VENV := .venv-minimums
-PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+# With bytecode kept, the processes that tests start need not compile the package again.
+PYTEST = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .PHONY: examples example-pytest example-inspect example-promptfoo example-server example-workflow benchmark-guard
 .PHONY: demo test test-install test-minimums test-slow test-whole lint docs weights benchmark benchmark-audit benchmark-choose benchmark-generation benchmark-scale real-server

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import shutil
 import socket
@@ -17,11 +18,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+_IN_MEMORY = "/dev/shm"
 _DATA = os.environ.get("OFFSCRIPT_DATA") and Path(os.environ["OFFSCRIPT_DATA"]).resolve()
 
 
 def pytest_addoption(parser):
     parser.addoption("--whole", action="store_true", help="Run the long tests at their full size.")
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # As the command line does.
+    # Each run waits for the disk as it opens and closes run.db, unless its folder is in memory.
+    if os.access(_IN_MEMORY, os.W_OK) and shutil.disk_usage(_IN_MEMORY).free > 4e9:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", _IN_MEMORY)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What was imported never dies, and torch alone is a million objects to search.
 
 
 def pytest_itemcollected(item):
