@@ -91,17 +91,17 @@ def distribution_distance(panel: Answers, real: Answers) -> float:
         return math.nan
     both = np.concatenate([panel, real])
     sizes = [_over((~np.isnan(each)).sum(0)) for each in (panel, real)]
-    gaps = (
-        abs((panel <= point).sum(0) / sizes[0] - (real <= point).sum(0) / sizes[1])
-        for point in range(int(np.nanmin(both)), int(np.nanmax(both)) + 1)
-    )
-    return _mean(np.sum(list(gaps), axis=0))
+    points = np.arange(int(np.nanmin(both)), int(np.nanmax(both)) + 1)[:, None, None]
+    gaps = abs((panel <= points).sum(1) / sizes[0] - (real <= points).sum(1) / sizes[1])
+    return _mean(gaps.sum(0))
 
 
 def _centred(answers: Answers) -> tuple[Answers, Answers]:
     """Returns the answers around each item's mean, with 0 where there is none, and their number."""
-    counts = (~np.isnan(answers)).sum(0)
-    return np.nan_to_num(answers - np.nansum(answers, 0) / _over(counts)), counts
+    known = ~np.isnan(answers)
+    counts = known.sum(0)
+    means = np.where(known, answers, 0).sum(0) / np.maximum(counts, 1)
+    return np.where(known, answers - means, 0), counts
 
 
 def _deviations(answers: Answers) -> Answers:
@@ -120,7 +120,8 @@ def _correlations(answers: Answers) -> Answers:
     centred, _ = _centred(answers)
     lengths = np.sqrt((centred**2).sum(0))
     scaled = centred / np.where(lengths > 1e-9, lengths, np.inf)
-    return np.asarray((scaled.T @ scaled)[np.triu_indices(answers.shape[1], 1)])
+    columns = np.arange(answers.shape[1])
+    return np.asarray((scaled.T @ scaled)[columns[:, None] < columns])
 
 
 def correlation_match(panel: Answers, real: Answers) -> float:
