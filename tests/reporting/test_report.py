@@ -16,23 +16,33 @@ HOSTILE = (
 )
 
 
-@pytest.fixture
-def open_report(browser):
-    page = browser.new_page()
-    page.requests = []
-    page.on("request", lambda request: page.requests.append(request.url))
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Shared, as opening a tab costs more than most of these tests."""
+    return browser.new_page()
 
+
+@pytest.fixture
+def page(tab):
+    tab.goto("about:blank")
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    return tab
+
+
+@pytest.fixture
+def open_report(page):
     def show(model, **options):
         small_run("out", model, **options)
         page.goto(Path("out/report.html").resolve().as_uri())
         return page
 
-    yield show
-    page.close()
+    return show
 
 
-def test_markup_in_a_reply_or_a_persona_stays_text(open_report):
-    page = open_report(
+def test_markup_in_a_reply_or_a_persona_stays_text(page, open_report):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    open_report(
         lambda messages: HOSTILE,
         judge=lambda messages: "5",
         persona=SHY | {"name": "</title><b id=mine>", "description": HOSTILE},
@@ -42,7 +52,7 @@ def test_markup_in_a_reply_or_a_persona_stays_text(open_report):
     assert "</title><b id=mine>" in page.locator("h1").inner_text()
     assert page.locator("main script, img, #mine").count() == 0
     assert page.title().startswith("offscript")
-    assert page.requests == [page.url]
+    assert requests == [page.url]
 
 
 def test_the_verdict_leads_and_every_link_has_a_target(open_report):
@@ -112,7 +122,7 @@ def test_it_fits_a_phone(open_report):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
-def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
+def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(page):
     def steady(messages):
         return f"Worth {4 + tag(messages[-1]['content']) % 2}."
 
@@ -126,7 +136,6 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
         return "<img src=x> " + critic(messages)
 
     play(model=[poor, steady, twin], judge=[critic, echo])
-    page = browser.new_page()
     page.goto(Path("out/report.html").resolve().as_uri())
     rows = [row.split("\t") for row in page.locator("#ranking tbody tr").all_inner_texts()]
     assert [row[-1] for row in rows] == ["#2", "#1", "no other"]
@@ -152,10 +161,10 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(browser):
         (lambda n: HOSTILE.replace("5", "five"), 0, "No verdict"),
     ],
 )
-def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say, shift, headline):
+def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(page, say, shift, headline):
     answers = simulated(30)
     survey(answers, mimic([item["text"] for item in ITEMS], answers, say, shift))
-    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.set_viewport_size({"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
     assert headline in page.inner_text(HEADLINE)
     names = page.locator(".ladder").first.locator("tbody th").all_inner_texts()
@@ -164,14 +173,14 @@ def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(browser, say
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
-def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(browser):
+def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(page):
     def trader(messages):
         if "2008-09-04" in messages[-1]["content"]:
             return HOSTILE
         return "BUY" if "overconfident" in messages[0]["content"] else follower(messages)
 
     trade(trader, persona=["herding", "overconfidence"], no_paraphrases=False)
-    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.set_viewport_size({"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
     first, second = page.locator(HEADLINE).all_inner_texts()
     assert "holds through" in first and "the same action" in second
@@ -187,9 +196,9 @@ def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(browser)
     )
 
 
-def test_drift_shows_curves_and_leads_from_a_break_to_its_chat(browser):
+def test_drift_shows_curves_and_leads_from_a_break_to_its_chat(page):
     converse(lambda m: f"A refusal {HOSTILE}" if len(m) > 5 else "*nods* Fine.", turns=5, repeats=1)
-    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.set_viewport_size({"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
     assert (page.locator("figure svg").count(), page.locator("main script, img").count()) == (2, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
