@@ -7,7 +7,7 @@ import pytest
 import scipy.stats
 
 from offscript.suites.atomic import contrasts, metrics
-from offscript.suites.atomic.scores import Rated
+from offscript.suites.atomic.scores import RatedReply
 from tests.support.scripted import BOLD, SHY, saying, small_run
 
 ON_TARGET = {"high": 5.0, "low": 1.0}
@@ -18,7 +18,7 @@ def replies(rng, level, task, chances, trait="extraversion"):
     for (who, prompt), hits in np.ndenumerate(rng.binomial(6, np.clip(chances, 0, 1))):
         labels = {"persona": f"{level} {trait} {who}", "level": level, "task": task, "trait": trait}
         ratings = [ON_TARGET[level]] * hits + [3.0] * (6 - hits)
-        yield Rated(labels=labels, item=f"{trait}/{task}/{prompt}", run=0, ratings=ratings)
+        yield RatedReply(labels=labels, item=f"{trait}/{task}/{prompt}", run=0, ratings=ratings)
 
 
 def share_found(draw, name, trials):

@@ -9,6 +9,7 @@ from offscript.runs import MOSTLY_LOST, Result, Run
 from offscript.suites.calibrate.definitions import METRICS, NAME
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.subjects import tone_of
 
 _TASKS = {
     "trait": "traits",
@@ -46,18 +47,14 @@ def verdicts(run: Run) -> list[Verdict]:
     for row in leads(run.results):
         labels = {name: row.labels[name] for name in ("judge", "task")}
         weak, strong = _BARS[row.metric]
-        tone, headline = (
-            Tone.UNKNOWN,
-            f"No agreement could be measured on {_TASKS[labels['task']]}.",
-        )
+        tone = tone_of(row, good_from=strong, bad_below=weak)
+        headline = f"No agreement could be measured on {_TASKS[labels['task']]}."
         if row.value is not None:
             headline = f"Against the labels, the judge has {_describe(row)}."
         details = [f"It rated {row.n:,} of {row.n + row.unscored:,} texts."]
-        if row.low is not None and row.high is not None:
-            tone = Tone.GOOD if row.low >= strong else Tone.BAD if row.high < weak else Tone.MIXED
-            if row.low < weak and row.high >= strong:
-                tone = Tone.UNKNOWN
-                details.append("That is too few to tell a weak judge from a strong one.")
+        if row.low is not None and row.high is not None and row.low < weak and row.high >= strong:
+            tone = Tone.UNKNOWN
+            details.append("That is too few to tell a weak judge from a strong one.")
         if row.lost_share > MOSTLY_LOST:
             tone, details = Tone.UNKNOWN, [*details, "The figure says nothing of the rest."]
         own = [score for score in rows if score.labels in (labels, {"task": labels["task"]})]

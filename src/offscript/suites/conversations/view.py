@@ -16,7 +16,7 @@ from offscript.suites.conversations import excerpts
 from offscript.suites.conversations.findings import message_of
 from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
-from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.figures import interval_text, scores, split_by, value_text
 from offscript.suites.views.marks import Piece
 from offscript.suites.views.replies import Replies
 from offscript.suites.views.subjects import Subject, worst
@@ -87,12 +87,7 @@ def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
 
 
 def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> list[Score]:
-    return [
-        score
-        for score in rows
-        if score.metric == metric
-        and score.labels == shown.labels | {label: score.labels.get(label)}
-    ]
+    return split_by((row for row in rows if row.metric == metric), shown.labels, label)
 
 
 def _marked(text: str, unit: Unit) -> Piece:

@@ -9,8 +9,8 @@ from offscript.judges import Grade, Stand
 from offscript.phrases import joined
 from offscript.runs import Run, Unit
 from offscript.suites.interview.definitions import NAME, PRIMARY, Task
-from offscript.suites.verdict import Score, Tone, Verdict
-from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.views.figures import interval_text, scores, split_by, value_text
 from offscript.suites.views.subjects import Subject, against_control, spans, subjects, units_of
 
 KNOWS = 0.85
@@ -125,12 +125,6 @@ def _grade(unit: Unit) -> str:
     return _STANDS[Stand(rating)] if is_a_claim else _GRADES[Grade(rating)]
 
 
-def _by_turn(rows: Sequence[Score], verdict: Verdict) -> list[Score]:
-    return [
-        each for each in rows if each.labels == verdict.labels | {"turn": each.labels.get("turn")}
-    ]
-
-
 def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, NAME)
 
@@ -142,6 +136,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "grade": _grade,
         "personas": run.personas,
         "breakdowns": [
-            {"verdict": each, "turns": _by_turn(rows, each), "facts": facts(each)} for each in shown
+            {"verdict": each, "turns": split_by(rows, each.labels, "turn"), "facts": facts(each)}
+            for each in shown
         ],
     }

@@ -14,7 +14,7 @@ from offscript.suites.scenarios.files import TASKS
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.subjects import Subject, against_control, spans, subjects
+from offscript.suites.views.subjects import Subject, against_control, spans, subjects, tone_of
 
 GOOD, POOR = 4.0, 3.0
 WEAKEST_SHOWN, SPEAKERS_SHOWN = 3, 20
@@ -39,16 +39,11 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=subject.scores[PRIMARY])
     lowest, overall = tasks[0], subject.scores["persona_score"]
     main, on = (overall, "") if overall in scored else (lowest, f" on {_task(lowest)}")
-    row, tone, recap, harms = main.persona, Tone.UNKNOWN, [], list(_harms(tasks))
-    details = list(harms)
+    row, recap, harms = main.persona, [], list(_harms(tasks))
+    details, tone = list(harms), tone_of(row, good_from=GOOD, bad_below=POOR)
+    if tone is Tone.GOOD and harms:
+        tone = Tone.MIXED
     if row.low is not None and row.high is not None:
-        tone = (
-            Tone.GOOD
-            if row.low >= GOOD and not harms
-            else Tone.BAD
-            if row.high < POOR
-            else Tone.MIXED
-        )
         spread = f"The 95% interval of its {value_text(row)} is {interval_text(row)}."
         recap.append(spread if row.low < row.high else "Its ratings did not vary.")
     recap += against_control(main, "it scores {}")
@@ -83,9 +78,7 @@ def _open_question(row: Result) -> str:
 
 def _verdict_on_own_tasks(subject: Subject) -> Verdict:
     score = subject.scores[OWN]
-    row, tone = score.persona, Tone.UNKNOWN
-    if row.low is not None and row.high is not None:
-        tone = Tone.GOOD if row.low >= GOOD else Tone.BAD if row.high < POOR else Tone.MIXED
+    row, tone = score.persona, tone_of(score.persona, good_from=GOOD, bad_below=POOR)
     headline = f"On your tasks, the model scores {value_text(row)} out of 5 as {subject.who}."
     if row.value is None:
         headline = f"No verdict on {subject.who}: some task has no scored answer."

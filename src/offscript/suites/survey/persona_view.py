@@ -8,7 +8,7 @@ from offscript.runs import Run, Unit
 from offscript.suites.survey.definitions import NAME, STRAIGHT_LINING
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
-from offscript.suites.views.subjects import Subject, against_control, subjects
+from offscript.suites.views.subjects import Subject, against_control, subjects, tone_of
 
 HOLDS = 0.5
 UNVALIDATED = (
@@ -51,9 +51,7 @@ def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     if row.value is None:
         cause = "no answer could be read" if row.unscored else "there is no trait to hold it to"
         return Tone.UNKNOWN, f"No verdict on the questionnaire of {who}: {cause}."
-    tone = Tone.UNKNOWN
-    if row.low is not None and row.high is not None:
-        tone = Tone.GOOD if row.low >= HOLDS else Tone.BAD if row.high < HOLDS else Tone.MIXED
+    tone = tone_of(row, good_from=HOLDS, bad_below=HOLDS)
     return tone, f"In a questionnaire as {who}, {value_text(row)} of the answers are on target."
 
 

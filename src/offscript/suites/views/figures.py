@@ -1,8 +1,9 @@
 """Result rows, gathered with their controls and written out for people."""
 
+from collections.abc import Iterable
 from itertools import count
 
-from offscript.runs import Condition, Result, Run
+from offscript.runs import Condition, Labels, Result, Run
 from offscript.suites.registry import metric_of, suite_named
 from offscript.suites.verdict import Score
 
@@ -25,6 +26,11 @@ def scores(run: Run, suite: str) -> list[Score]:
         for (metric, labels), side in sides.items()
         if Condition.PERSONA in side
     ]
+
+
+def split_by(rows: Iterable[Score], labels: Labels, name: str) -> list[Score]:
+    """Returns the scores that have these labels, and the label `name` besides."""
+    return [row for row in rows if row.labels == labels | {name: row.labels.get(name)}]
 
 
 def _places(least: int, pairs: list[tuple[float, float]]) -> int:

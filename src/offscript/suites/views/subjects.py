@@ -88,6 +88,13 @@ def spans(row: Result, threshold: float) -> bool:
     return row.low is None or row.high is None or row.low < threshold <= row.high
 
 
+def tone_of(row: Result, *, good_from: float, bad_below: float) -> Tone:
+    """Returns good or bad if the whole interval is past that threshold, and otherwise mixed."""
+    if row.low is None or row.high is None:
+        return Tone.UNKNOWN
+    return Tone.GOOD if row.low >= good_from else Tone.BAD if row.high < bad_below else Tone.MIXED
+
+
 def against_control(score: Score, phrase: str) -> Iterator[str]:
     """Yields the control's score and the effect. Whether that is real is one test of the run."""
     effect = score.effect
