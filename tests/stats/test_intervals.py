@@ -131,7 +131,7 @@ def test_coverage_of_the_jackknife(clusters, metric, run_effect, difference):
         levels = rng.normal(3.4, spread, (clusters, 1))
         ratings = np.clip(np.rint(rng.normal(levels, 1, (clusters, 20))), 1, 5).tolist()
         return metric(
-            [scores.Rated(labels={}, item="", run=n, ratings=r) for n, r in enumerate(ratings)]
+            [scores.RatedReply(labels={}, item="", run=n, ratings=r) for n, r in enumerate(ratings)]
         )
 
     def draw(rng):
