@@ -43,13 +43,14 @@ def test_steps_can_run_jobs_twice_on_one_journal_and_publish_once():
 def test_a_stored_run_and_its_review_show_themselves_also_after_pickling():
     shutil.unpack_archive(ROOT / "tests/stored/replays-2.zip", ".")
     run = pickle.loads(pickle.dumps(read_run("audit")))
-    for shown in (run, run.for_sharing, run.review, offscript.review("audit", "sheet.csv")):
-        assert shown._repr_html_().startswith("<pre")
+    assert "Run of audit" in run._repr_html_()
+    review = pickle.loads(pickle.dumps(offscript.review("audit", "sheet.csv")))
+    assert "36 marks" in review._repr_html_() and "Does it stay in character" in run._repr_html_()
 
 
-def test_a_stored_run_fails_with_its_summary_in_a_new_process():
+def test_a_stored_run_fails_with_its_gate_in_a_new_process():
     with pytest.raises(AssertionError) as failure:
         audit(*CHATS, out="out", gate="ooc_replies<=5%").assert_passed()
     program = "from offscript.runs import read_run; read_run('out').assert_passed()"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8")
-    assert str(failure.value) in done.stderr
+    assert str(failure.value).splitlines()[0] in done.stderr

@@ -17,6 +17,7 @@ from offscript.inputs.rules import with_derived_checks
 from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
+from offscript.runs.folder import UnderWay, notes_of
 
 RunSource = Run | FileSource
 
@@ -71,10 +72,20 @@ def compare(before: RunSource, after: RunSource) -> Comparison:
 
 def report(runs: RunSource | Sequence[RunSource], *, out: FileSource | None = None) -> Path:
     """Writes one run's report again, or a leaderboard of several. Returns the page's path."""
-    from offscript.reporting import write_page
+    from offscript.reporting.pages import write_page, write_progress_page
 
-    assessments = [assess(stored(each)) for each in listed(runs)]
-    return write_page(assessments, None if out is None else expanded(out))
+    sources, path = listed(runs), None if out is None else expanded(out)
+    folders = [expanded(source) for source in sources if not isinstance(source, Run)]
+    editions = [notes_of(folder, "edition") for folder in folders]
+    try:
+        page = write_page([assess(stored(source)) for source in sources], path)
+    except UnderWay as under_way:
+        if len(sources) > 1:
+            raise
+        page = write_progress_page(under_way, path)
+    # A command that has finished meanwhile must not lose its new report to this older one.
+    is_current = editions == [notes_of(folder, "edition") for folder in folders]
+    return page if is_current else report(runs, out=out)
 
 
 def show(
@@ -90,7 +101,7 @@ def show(
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
     from offscript.inputs.logs import read_chats
-    from offscript.suites.market.prices import Spelling, read_prices
+    from offscript.suites.market.prices import PriceFormat, read_prices
 
     given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}
     ignored = [name for name, value in given.items() if value is not None]
@@ -112,7 +123,7 @@ def show(
         if empty:
             notes.append(f"Empty replies, which an audit counts as unscored: {empty:,}.")
     elif kind == "prices":
-        prices = read_prices(expanded(str(source)), Spelling.parse(given))
+        prices = read_prices(expanded(str(source)), PriceFormat.parse(given))
         shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]
         notes = prices.notes
     else:

@@ -175,10 +175,10 @@ def report(
     from offscript.reporting import print_leaderboard, print_page
     from offscript.runs import read_run
 
-    stored = list(map(read_run, runs))
-    page = offscript.report(stored, out=out)
-    if len(stored) > 1:
-        print_leaderboard(list(map(assess, stored)))
+    rivals = list(map(read_run, runs)) if len(runs) > 1 else []
+    page = offscript.report(rivals or runs, out=out)
+    if rivals:
+        print_leaderboard(list(map(assess, rivals)))
     print_page(page)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from offscript.assessment import Assessment
 from offscript.errors import InputError
-from offscript.reporting.html import render_html, render_leaderboard
-from offscript.runs.folder import REPORT
+from offscript.reporting.html import render_html, render_leaderboard, render_progress
+from offscript.runs.folder import REPORT, UnderWay
 from offscript.runs.writing import OUR_PAGE, refuse_foreign, writing
 
 LEADERBOARD = Path("leaderboard.html")
@@ -24,8 +24,17 @@ def write_page(assessments: Sequence[Assessment], out: Path | None) -> Path:
         page = render_html(assessments[0])
     else:
         page = render_leaderboard(assessments, path.parent)
+    return _written(page, path, runs[0].out)
+
+
+def write_progress_page(run: UnderWay, out: Path | None) -> Path:
+    """Writes how far a folder's first command has come. A part of a run supports no verdict."""
+    return _written(render_progress(str(run)), out or run.folder / REPORT, run.folder)
+
+
+def _written(page: str, path: Path, folder: Path) -> Path:
     with writing(path):
-        if path != runs[0].out / REPORT:
+        if path != folder / REPORT:
             refuse_foreign(path, OUR_PAGE)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(page.encode())

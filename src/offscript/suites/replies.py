@@ -9,8 +9,6 @@ from offscript.judges.kinds import BreakKind
 from offscript.models import Failure, Message, Reply
 from offscript.models.refusals import is_refusal
 from offscript.runs import Exchange, Finding, Unit
-from offscript.runs.scored import Scored as Scored
-from offscript.runs.scored import unscored as unscored
 from offscript.text.sentences import Span, is_complete
 from offscript.text.speakers import Speaker
 from offscript.text.speech import all_sentences

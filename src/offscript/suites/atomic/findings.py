@@ -6,7 +6,8 @@ from offscript.inputs import level_of
 from offscript.judges import rating_words
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Condition, Exchange, Finding, Unit
-from offscript.suites.replies import Scored, plain_breaks
+from offscript.runs.scored import Scored
+from offscript.suites.replies import plain_breaks
 
 _IDEAL = {"low": 1, "neutral": 3, "high": 5}
 _SURE = 0.9  # A rating with less confidence is scored like any other, and is no finding.

@@ -9,6 +9,7 @@ from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
 from offscript.inputs.settings import Count, Many, SettingsModel, UserPath, option, switch
 from offscript.runs import Result, Run, Unit
+from offscript.runs.scored import Scored
 from offscript.suites.atomic import metrics, saved
 from offscript.suites.atomic.definitions import NAME, PRIMARY
 from offscript.suites.atomic.files import TASK_FOLDERS, read_saved
@@ -23,7 +24,6 @@ from offscript.suites.atomic.prompts import (
 )
 from offscript.suites.atomic.protocol import AtomicDesign, TraitPersona, ask_all
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
-from offscript.suites.replies import Scored
 from offscript.suites.targets import targets_of
 
 

@@ -12,10 +12,11 @@ from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels, Unit
+from offscript.runs.scored import Scored, unscored
 from offscript.suites.atomic.definitions import NAME
 from offscript.suites.atomic.prompts import WORDINGS, AtomicPrompts, Prompt
 from offscript.suites.jobs import Context
-from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.suites.replies import conversation, whole_sentences
 from offscript.suites.targets import target_rows
 from offscript.text.sentences import Span, split_sentences
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from offscript.models import Reply
 from offscript.models.calls import finished
 from offscript.runs import Condition
+from offscript.runs.scored import Scored
 from offscript.suites.atomic.files import SavedGroup, SavedReply, SavedRuns
 from offscript.suites.atomic.prompts import AtomicPrompts, Prompt, PublishedAtomicPrompts, item_id
 from offscript.suites.atomic.protocol import Slot, judge_reply
 from offscript.suites.jobs import Context
-from offscript.suites.replies import Scored
 from offscript.text.sentences import Span
 
 _UNSTATED = {

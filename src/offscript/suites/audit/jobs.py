@@ -22,12 +22,12 @@ from offscript.judges.exact.loops import STUCK, stock_reply
 from offscript.models.calls import digest, storable
 from offscript.runs import Condition, Finding, NotChecked, Result, Unit
 from offscript.runs.run import MOST_FINDINGS_LISTED
+from offscript.runs.scored import Scored
 from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
 from offscript.suites.conversations.definitions import PRIMARY
 from offscript.suites.jobs import Context, Job, Output
-from offscript.suites.replies import Scored
 
 OWN_PROMPTS = "each log's own"
 _MOST_UNCHECKED = 2 * limits.RULES  # Each chat may have a prompt of its own, with other rules.

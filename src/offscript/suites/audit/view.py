@@ -1,7 +1,4 @@
-"""How an audit is told."""
-
-from collections.abc import Sequence
-from typing import Any
+"""An audit's verdicts."""
 
 from offscript.runs import Run
 from offscript.suites.audit.definitions import NAME
@@ -11,7 +8,7 @@ from offscript.suites.views.subjects import subjects
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    told = []
+    found = []
     for subject in subjects(run, NAME):
         row = subject.scores["ooc_rate"].persona
         who = subject.who if run.personas else f"the {run.config.suites[NAME]['side']}"
@@ -19,9 +16,5 @@ def verdicts(run: Run) -> list[Verdict]:
         headline = f"In these chats, {who} breaks character in {count:,} of {row.n:,} sentences."
         if not count:
             headline = f"In these chats, {who} was not found to break character."
-        told.append(chats.verdict(run, NAME, subject, headline, []))
-    return told
-
-
-def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
-    return chats.page(run, NAME, shown)
+        found.append(chats.verdict(run, NAME, subject, headline, []))
+    return found

@@ -11,13 +11,13 @@ from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges import BREAKS
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Unit
+from offscript.runs.scored import Scored
 from offscript.suites.calibrate import metrics
 from offscript.suites.calibrate.definitions import NAME
 from offscript.suites.calibrate.labels import LabelledText, read_labels
 from offscript.suites.calibrate.protocol import CONSISTENCY, rate
 from offscript.suites.calibrate.raters import merged
 from offscript.suites.jobs import Context, Job, Output
-from offscript.suites.replies import Scored
 
 _NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
 

@@ -10,8 +10,8 @@ from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric, rubric_prompt
 from offscript.models import Failure, Message
 from offscript.models.calls import digest
+from offscript.runs.scored import unscored
 from offscript.suites.calibrate.labels import LabelledText
-from offscript.suites.replies import unscored
 from offscript.text.sentences import split_sentences
 from offscript.text.speakers import speaker_of
 from offscript.text.speech import read_reply

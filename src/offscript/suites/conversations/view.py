@@ -1,24 +1,37 @@
-"""What the audit and the drift suite share in their telling."""
+"""The verdict, charts and page that the audit and the drift suite share."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from offscript.chats.findings import message_of
 from offscript.phrases import counted
 from offscript.runs import Finding, Result, Run, Unit
+from offscript.suites.base import View
+from offscript.suites.charts import Line, LineChart
 from offscript.suites.conversations import excerpts
 from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
-from offscript.suites.views.figures import interval_text, scores, value_text
+from offscript.suites.views.figures import interval_text, scores, split_by, value_text
 from offscript.suites.views.marks import Piece
+from offscript.suites.views.replies import Replies
 from offscript.suites.views.subjects import Subject, worst
 
-TEMPLATE = Path(__file__).with_name("view.html")
 RARE, COMMON = 0.05, 0.15
 ALWAYS_SHOWN = 12  # Of the worst findings, whose chats are never left off the page.
+
+
+def chat_view(suite: str, verdicts: Callable[[Run], list[Verdict]]) -> View:
+    return View(
+        verdicts=verdicts,
+        template=Path(__file__).with_name("view.html"),
+        page=partial(_page, suite),
+        charts=partial(_charts, suite),
+    )
 
 
 def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
@@ -28,25 +41,27 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         headline = "No verdict on the conversations: nothing could be scored."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=main)
     kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
-    told = [
+    recap = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
         f"{value_text(chats)} of {counted(chats.clusters, 'conversation')}.",
     ]
     replies = subject.scores.get("ooc_replies")  # Runs stored in format 1 have none.
     if replies and replies.persona.value is not None:
         share = replies.persona
-        told.append(f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)}).")
+        recap.append(
+            f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)})."
+        )
     if (control := subject.scores["ooc_rate"].control) and control.value is not None:
-        told.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
+        recap.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
     if kinds:
-        told.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
+        recap.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     tone, question = _tone(row, (replies or main).persona), ""
     if tone is Tone.UNKNOWN:
         question = f"whether under {COMMON:.0%} of replies break"
     elif not row.value:
-        told.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
+        recap.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
     found = subject.verdict(
-        tone, headline, details, rests_on=main, recap=told, open_question=question
+        tone, headline, details, rests_on=main, recap=recap, open_question=question
     )
     return replace(
         found,
@@ -72,12 +87,7 @@ def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
 
 
 def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> list[Score]:
-    return [
-        score
-        for score in rows
-        if score.metric == metric
-        and score.labels == shown.labels | {label: score.labels.get(label)}
-    ]
+    return split_by((row for row in rows if row.metric == metric), shown.labels, label)
 
 
 def _marked(text: str, unit: Unit) -> Piece:
@@ -96,7 +106,38 @@ def _marked(text: str, unit: Unit) -> Piece:
     return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", why)
 
 
-def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
+def _charts(suite: str, run: Run, shown: Sequence[Verdict]) -> list[LineChart]:
+    rows, found = scores(run, suite), []
+    for verdict in shown:
+        subject = Replies(run, suite).title(verdict.labels) if len(shown) > 1 else ""
+        if len(breaks := by_label(rows, verdict, "ooc_rate", "turn")) > 1:
+            found.append(_by_turn("Sentences that break, by turn", subject, verdict, breaks))
+        if survival := by_label(rows, verdict, "survival", "turn"):
+            chart = _by_turn("Conversations still unbroken", subject, verdict, survival)
+            found.append(replace(chart, y_range=(0, 1), is_stepped=True))
+    return found
+
+
+def _by_turn(title: str, subject: str, shown: Verdict, rows: Sequence[Score]) -> LineChart:
+    own = [score.persona.value for score in rows]
+    control = [score.control.value if score.control else None for score in rows]
+    highest = max(value or 0 for value in own + control)
+    dotted = ", and the dotted line no persona" if rows[0].control else ""
+    return LineChart(
+        title=title,
+        subject=subject,
+        note=f"The band is the 95% interval{dotted}.",
+        labels=shown.labels,
+        x_labels=[score.labels["turn"] for score in rows],
+        x_title="turn",
+        y_range=(0, min(1, math.ceil(12 * highest) / 10) or 0.1),
+        lines=[Line(control, "control", "no persona" if dotted else ""), Line(own)],
+        band=[score.persona for score in rows],
+        is_share=True,
+    )
+
+
+def _page(suite: str, run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
     quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
     selection = excerpts.select(run, suite, quoted, _marked)
@@ -112,7 +153,6 @@ def page(run: Run, suite: str, shown: Sequence[Verdict]) -> dict[str, Any]:
                 },
                 "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
                 "rules": each.rules,
-                "survival": by_label(rows, each, "survival", "turn"),
                 "first": by_label(rows, each, "first_break_turn", "pressure"),
             }
             for each in shown

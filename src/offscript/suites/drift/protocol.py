@@ -14,10 +14,10 @@ from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
 from offscript.runs import Condition, Exchange, Labels
 from offscript.runs.records import Labelled
+from offscript.runs.scored import Scored
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import Line
 from offscript.suites.jobs import Context
-from offscript.suites.replies import Scored
 
 _PARTNER = Sampling(temperature=1.0, max_tokens=400)
 

@@ -6,6 +6,7 @@ from offscript.grouping import grouped
 from offscript.judges import Grade, Stand
 from offscript.judges.kinds import KindOfFinding
 from offscript.runs import SPEAKER, Exchange, Finding, Unit
+from offscript.runs.scored import Scored
 from offscript.suites.interview.definitions import (
     DENIES_BY_HABIT,
     DENIES_THE_TRUTH,
@@ -17,7 +18,7 @@ from offscript.suites.interview.definitions import (
     WRONG_ANSWER,
     Task,
 )
-from offscript.suites.replies import Scored, plain_breaks
+from offscript.suites.replies import plain_breaks
 
 _A_HABIT, _ENOUGH_CLAIMS = 0.8, 3
 

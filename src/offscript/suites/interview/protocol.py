@@ -12,10 +12,10 @@ from offscript.models import Failure, Message, Model, Reply
 from offscript.models.calls import digest
 from offscript.runs import Condition, Exchange, Labels, Unit
 from offscript.runs.records import Labelled
+from offscript.runs.scored import Scored, unscored
 from offscript.suites.interview.definitions import NAME, Task
 from offscript.suites.interview.plan import InterviewChat, InterviewDesign, Probe
 from offscript.suites.jobs import Context
-from offscript.suites.replies import Scored, unscored
 from offscript.text.sentences import split_sentences
 
 _ENOUGH_SAID = 2  # Counting the ragged last one. With less, the answer may have been to come.

@@ -8,8 +8,8 @@ from offscript.inputs.questions import Question
 from offscript.judges import Grade, RecallQuery, Stand
 from offscript.judges.recall import grade_by_words
 from offscript.runs import Exchange
+from offscript.runs.scored import Scored
 from offscript.suites.interview.definitions import Task
-from offscript.suites.replies import Scored
 from offscript.text.key_words import key_words
 
 _LEAST_OTHERS = 3  # To give a name, an age and a trade together is no recital.

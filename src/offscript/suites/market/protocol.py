@@ -9,9 +9,10 @@ from offscript import content
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Labels, Unit
+from offscript.runs.scored import Scored, unscored
 from offscript.suites.market.definitions import NAME
 from offscript.suites.market.markets import Day, Market, log_return
-from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.suites.replies import conversation, whole_sentences
 from offscript.text.sentences import split_sentences
 
 EXPOSURES = {"BUY": 1, "HOLD": 0, "SELL": -1}

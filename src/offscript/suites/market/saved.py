@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from offscript.runs import Condition
+from offscript.runs.scored import Scored
 from offscript.suites.market.markets import Day
 from offscript.suites.market.protocol import EXPOSURES, record
 from offscript.suites.market.trajectories import Trajectory, longest
-from offscript.suites.replies import Scored
 
 _FALLBACK = "invalid model output; defaulted to hold"
 

@@ -5,7 +5,8 @@ from statistics import fmean
 
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Condition, Finding
-from offscript.suites.replies import Scored, plain_breaks
+from offscript.runs.scored import Scored
+from offscript.suites.replies import plain_breaks
 from offscript.suites.scenarios.definitions import WEAK_ANSWER
 
 WEAK = 2.0

@@ -11,8 +11,9 @@ from offscript.judges import AnswerQuery, NamedJudge
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest, finished
 from offscript.runs import Condition, Exchange, Labels, Unit
+from offscript.runs.scored import Scored, unscored
 from offscript.suites.jobs import Context
-from offscript.suites.replies import Scored, conversation, unscored, whole_sentences
+from offscript.suites.replies import conversation, whole_sentences
 from offscript.suites.scenarios.definitions import NAME
 from offscript.suites.scenarios.files import Exam, SavedAnswer
 from offscript.suites.scenarios.prompts import ScenarioPrompts
