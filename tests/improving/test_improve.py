@@ -11,6 +11,9 @@ from offscript.api.blocking import run_blocking
 from offscript.improving.vetoes import Vetoes
 from offscript.inputs import read_persona
 from offscript.inputs.edits import Edit
+from offscript.judges.custom import custom_judge
+from offscript.models import Dispatcher
+from offscript.models.function import UserCode
 from offscript.suites.registry import built_in_checks
 from tests.support import curable
 from tests.support.curable import Spotting, asked, improve, sound
@@ -199,7 +202,11 @@ SECRETIVE = BAKER | {
 )
 def test_edits_that_may_not_be_made(edit, reason):
     trials = [each.trials for each in built_in_checks() if each.trials]
-    vetoes = Vetoes(read_persona(SECRETIVE), trials, [Spotting()])
+    vetoes = Vetoes(
+        read_persona(SECRETIVE),
+        trials,
+        [custom_judge(UserCode(Spotting(), None), Dispatcher(), None)],
+    )
     found = run_blocking(lambda: vetoes.against_a_proposal(Edit(names=("",), **edit)))
     assert found is None if reason is None else reason in found
 

@@ -56,6 +56,17 @@ def test_a_format_2_run_opens_whole():
     assert run.doubts[0].text in offscript.report("format-2").read_text(encoding="utf-8")
 
 
+def test_a_format_3_run_opens_whole_and_replays():
+    shutil.unpack_archive(ROOT / "tests/stored/format-3.zip", "format-3")
+    run = read_run("format-3/drift")
+    stored = json.loads(Path("format-3/drift/summary.json").read_text())
+    assert stored.items() <= run.summary.items() and len(run.exchanges) == 48
+    assert run.exchanges[0].text in offscript.report(run).read_text(encoding="utf-8")
+    with contextlib.chdir("format-3"):
+        again = offscript.run("drift", config="drift/study.toml", quiet=True)
+    assert again.usage["replayed"] and not again.usage["calls"]
+
+
 def test_a_comparison_warns_of_another_version_of_the_local_judge():
     old = read_run("audit")
     old = replace(old, config=old.config.model_copy(update={"judges": ["local"]}))

@@ -54,10 +54,10 @@ def improve(
         persona = read_persona(persona, common.persona_column)
     personas = read_personas([read_persona(persona)], common.rules)
     (original,) = personas.values()
-    suites = [suite_to_run(each) for each in dict.fromkeys(listed(suite))]
-    suites = suites or [each for each in built_in_checks() if each.suits(original)]
+    suites = [suite_to_run(name) for name in dict.fromkeys(listed(suite))]
+    suites = suites or [suite for suite in built_in_checks() if suite.suits(original)]
     if not (jobs := trial_jobs(original, suites, Trial(size=size))):
-        names = " or ".join(each.name for each in built_in_checks() if each.trials)
+        names = " or ".join(suite.name for suite in built_in_checks() if suite.trials)
         raise InputError(f"the search has nothing to ask. Leave out --suite, or add {names}.")
     others = [e.check_job(personas, size, None) for e in suites if e.check_job and not e.trials]
     jobs[0] = replace(jobs[0], takes_writer=True, needs_writer=any(e.needs_writer for e in others))

@@ -79,7 +79,7 @@ class Participants:
             self.writer = self._writer()
         self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
         for group in (self.agents, self.judges):
-            if len({each.name for each in group}) < len(group):
+            if len({model.name for model in group}) < len(group):
                 raise InputError("two models have the same name, so their results would merge.")
 
     def _open_agents(self) -> None:
@@ -170,9 +170,9 @@ class Participants:
         return [agent.name for agent in self.agents if model_name(agent.name) in judges]
 
     def are_all_servers(self) -> bool:
-        """Says whether every call goes over HTTP, so that this process mostly waits."""
+        """Returns True if every call goes over HTTP, so that this process mostly waits."""
         everyone = [*self._opened.values(), *self.judges, *filter(None, [self.writer])]
-        return all(isinstance(each, ServerModel) for each in everyone)
+        return all(isinstance(model, ServerModel) for model in everyone)
 
     def ignored_options(self) -> list[str]:
         """Returns the options that the user gave for a role which takes no part."""
@@ -242,7 +242,7 @@ class Participants:
 
 def _each_once(sources: Sequence[Any]) -> list[Any]:
     """Drops repeats. A user's own object need not be hashable."""
-    return [each for place, each in enumerate(sources) if each not in sources[:place]]
+    return [source for place, source in enumerate(sources) if source not in sources[:place]]
 
 
 def model_name(spec: str) -> str:

@@ -51,7 +51,7 @@ def power(
     """Returns, from pilot runs, the size that would detect a `difference` 80% of the time."""
     from offscript.assessment.sizes import sizes_to_detect
 
-    return sizes_to_detect([assess(stored(each)) for each in listed(runs)], difference, metric)
+    return sizes_to_detect([assess(stored(run)) for run in listed(runs)], difference, metric)
 
 
 def sample(run: RunSource, *, count: int = 50, seed: int = 0) -> str:
@@ -116,7 +116,7 @@ def show(
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0
         for chat in logs.chats:
-            said = [each for each in chat.messages if each["content"]]
+            said = [message for message in chat.messages if message["content"]]
             shown.append({"id": chat.id, "messages": said})
             empty += len(chat.messages) - len(said)
         notes += logs.notes

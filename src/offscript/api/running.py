@@ -39,7 +39,7 @@ def check(
         if earlier.config.command != "check":
             raise InputError(f"--like: {earlier.out} is no check. Name the folder of one.")
         size, names = size or earlier.config.size, names or list(earlier.config.suites)
-        targets = next((each for each in earlier.personas if "targets" in each), None)
+        targets = next((persona for persona in earlier.personas if "targets" in persona), None)
     size = size or "standard"
     if size not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
@@ -50,7 +50,7 @@ def check(
         if not suites:
             (only,) = personas.values()
             suites, left_out = _suites_for(only, common)
-        jobs = [_check_job(each, personas, size, earlier) for each in suites]
+        jobs = [_check_job(suite, personas, size, earlier) for suite in suites]
         copies = copies_of(common)
 
         async def steps(session: Session) -> Run:
@@ -63,8 +63,8 @@ def check(
 
 def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[str]]:
     """Returns the suites that a check runs unasked, and what the persona lacks for others."""
-    fitting = [each for each in built_in_checks() if each.suits(persona)]
-    lacking = {each.name: each.lacks(persona, options.has_writer) for each in fitting}
+    fitting = [suite for suite in built_in_checks() if suite.suits(persona)]
+    lacking = {suite.name: suite.lacks(persona, options.has_writer) for suite in fitting}
     return [e for e in fitting if not lacking[e.name]], list(filter(None, lacking.values()))
 
 
@@ -122,7 +122,7 @@ def audit(
     chats = needed(chats, "chats")
     is_one = isinstance(chats, str | os.PathLike | Mapping) or not isinstance(chats, Iterable)
     given = [chats] if is_one else list(cast(Iterable[Any], chats))
-    are_files = given and all(isinstance(each, str | os.PathLike) for each in given)
+    are_files = given and all(isinstance(log, str | os.PathLike) for log in given)
     own = {"chats" if are_files else "in_memory": given, "side": side, "rules": common.rules}
     return _run_own_command(audit.__name__, persona, common, **own)
 

@@ -57,11 +57,11 @@ def answers(
 
 
 def _places(suites: Iterable[str]) -> str:
-    return joined(suite_named(each).place for each in suites)
+    return joined(suite_named(suite).place for suite in suites)
 
 
 def _names(found: Iterable[Effect]) -> str:
-    return joined(each.place for each in found)
+    return joined(effect.place for effect in found)
 
 
 def _uncontrolled(run: Run) -> list[str]:
@@ -71,7 +71,7 @@ def _uncontrolled(run: Run) -> list[str]:
 
 def _unmeasured(run: Run, found: Sequence[Effect]) -> list[str]:
     """Returns the suites that lack a primary score, though they had their control."""
-    known = {*_uncontrolled(run), *(each.primary.suite for each in found)}
+    known = {*_uncontrolled(run), *(effect.primary.suite for effect in found)}
     return [suite for suite in run.config.suites if suite not in known]
 
 
@@ -82,14 +82,14 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
         built_in = run.config.persona_built_in
         advice = "Name the bare model as --control-model." if built_in else "Run it with one."
         return Tone.UNKNOWN, "Cannot say: there was no control.", [advice]
-    by_outcome = grouped(found, lambda each: each.outcome)
+    by_outcome = grouped(found, lambda effect: effect.outcome)
     if set(by_outcome) == {Outcome.DEGENERATE}:
-        reasons = (o.reason for each in found for o in each.primary.obstacles[:1])
+        reasons = (o.reason for effect in found for o in effect.primary.obstacles[:1])
         return Tone.BAD, f"No: {joined(reasons)}.", []
-    if not any(each.tested for each in found):
+    if not any(effect.tested for effect in found):
         return Tone.UNKNOWN, f"Cannot say: {joined(by_outcome or [Outcome.TOO_LITTLE])}.", []
     worse = by_outcome.get(Outcome.WORSE, [])
-    models = {each.primary.score.model: each.model_shows for each in found}
+    models = {effect.primary.score.model: effect.model_shows for effect in found}
     details = list(_plainest(by_outcome.get(Outcome.SHOWS, [])))
     if len(run.personas) > 1 and any("persona" not in e.primary.score.labels for e in found):
         details.append(f"This pools {len(run.personas):,} personas, and one alone may differ.")
@@ -97,7 +97,7 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
         if worse:
             return Tone.BAD, f"No: it does worse than no persona {_names(worse)}.", details
         if voided := by_outcome.get(Outcome.DEGENERATE):
-            reasons = (o.reason for each in voided for o in each.primary.obstacles[:1])
+            reasons = (o.reason for effect in voided for o in effect.primary.obstacles[:1])
             return Tone.UNKNOWN, f"Cannot say: {joined(reasons)}.", details
         return Tone.UNKNOWN, "Not clearly: this run cannot tell it from no persona.", details
     if worse:
@@ -109,7 +109,7 @@ def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone,
 
 def _plainest(shown: Sequence[Effect]) -> Iterator[str]:
     """Yields a sentence on the score that differs most surely from its control."""
-    for effect in sorted(shown, key=lambda each: each.p_better)[:1]:
+    for effect in sorted(shown, key=lambda effect: effect.p_better)[:1]:
         score = effect.primary.score
         if score.control is not None and score.about.tested_at is None:
             title = score.about.title
@@ -126,7 +126,7 @@ def _by_tone(verdicts: _Verdicts) -> dict[Tone, list[str]]:
     places: dict[Tone, list[str]] = {}
     for suite, own in verdicts.items():
         for verdict, speaker in zip(
-            own, distinguishing_names([each.labels for each in own]), strict=True
+            own, distinguishing_names([verdict.labels for verdict in own]), strict=True
         ):
             place = suite_named(suite).place + (f" ({speaker})" if speaker else "")
             places.setdefault(verdict.tone, []).append(place)
@@ -141,12 +141,12 @@ def _stays(
     if not (any(given.values()) or faults):
         return Tone.UNKNOWN, "Cannot say.", [own[0].headline for own in verdicts.values() if own]
     verdicts = given
-    places, everyone = _by_tone(verdicts), [each for own in verdicts.values() for each in own]
+    places, everyone = _by_tone(verdicts), [verdict for own in verdicts.values() for verdict in own]
     flawed = [
         suite
         for suite, own in verdicts.items()
         if any(suite in fault.suites for fault in faults)
-        and not {each.tone for each in own} & {Tone.BAD, Tone.GOOD}
+        and not {verdict.tone for verdict in own} & {Tone.BAD, Tone.GOOD}
     ]
     by_verb = {"holds": places.get(Tone.GOOD), "falls short": places.get(Tone.BAD)}
     details = [f"It {verb} {joined(where)}." for verb, where in by_verb.items() if where]
@@ -154,21 +154,21 @@ def _stays(
     if len(everyone) == 1:
         details = [everyone[0].headline]
     if Tone.BAD in places:
-        shows = len(everyone) > 1 and any(each.model_shows for each in found)
+        shows = len(everyone) > 1 and any(effect.model_shows for effect in found)
         return Tone.BAD, "Only in part." if shows or Tone.GOOD in places else "No.", details
     if faults:
         return Tone.MIXED, "Mostly." if set(places) == {Tone.GOOD} else "Not always.", details
     if Tone.MIXED in places:
         doubt = f"No one reply breaks, but it may fall short {joined(places[Tone.MIXED])}."
         return Tone.MIXED, "Not clearly.", [doubt]
-    judged = [each.is_judged for each in everyone]
+    judged = [verdict.is_judged for verdict in everyone]
     if everyone and all(one.open_question and not one.is_judged for one in everyone):
         return Tone.UNKNOWN, "Cannot say: the run is too small to tell.", details
     if not any(judged) and not any(e.primary.usable and e.primary.missing_personas for e in found):
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
-    if any(each.rule for each in run.not_checked):
+    if any(gap.rule for gap in run.not_checked):
         return Tone.UNKNOWN, "No break was found, but some rules were not checked.", []
     if set(places) == {Tone.GOOD}:
         return Tone.GOOD, "Yes. No break was found.", []
@@ -182,7 +182,7 @@ def _is_small(effect: Effect) -> bool:
 
 
 def _fewest_clusters(found: Sequence[Effect]) -> str:
-    scores = [each.primary.score for each in found]
+    scores = [effect.primary.score for effect in found]
     nouns = {score.about.clusters.noun for score in scores}
     noun = nouns.pop() if len(nouns) == 1 else "independent group"
     return counted(min(score.persona.clusters for score in scores), noun)
@@ -191,7 +191,7 @@ def _fewest_clusters(found: Sequence[Effect]) -> str:
 def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
     if size := _NEXT_SIZE.get(run.config.size or ""):
         return f"use --size {size}"
-    advice = joined(each.primary.score.about.clusters.how_to_add for each in found)
+    advice = joined(effect.primary.score.about.clusters.how_to_add for effect in found)
     return f"with offscript run, {advice}" if run.config.command == "check" else advice
 
 
@@ -217,10 +217,12 @@ def _reservations(
 ) -> Iterator[tuple[str, str]]:
     """Yields the reasons to be unsure, the most serious first: a few words, and then what to do."""
     warned = {warning.kind for warning in run.warning_records}
-    shares = {each.place: max(each.primary.lost, each.primary.control_lost) for each in found}
+    shares = {
+        effect.place: max(effect.primary.lost, effect.primary.control_lost) for effect in found
+    }
     if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
         yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. {_fix_for_losses(found)}"
-    if faint := [each for each in found if each.primary.has(ObstacleKind.LITTLE_SIGNAL)]:
+    if faint := [effect for effect in found if effect.primary.has(ObstacleKind.LITTLE_SIGNAL)]:
         why = next(
             o.reason for o in faint[0].primary.obstacles if o.kind is ObstacleKind.LITTLE_SIGNAL
         )
@@ -232,9 +234,9 @@ def _reservations(
         for e in found
         if e.primary.has(ObstacleKind.NO_SCORE) and shares[e.place] <= MOSTLY_LOST
     ]
-    if empty := [*empty, *(suite_named(each).place for each in _unmeasured(run, found))]:
+    if empty := [*empty, *(suite_named(suite).place for suite in _unmeasured(run, found))]:
         yield "Not sure: a score is missing.", f"There is no score {joined(empty)}."
-    shows = any(each.model_shows for each in found)
+    shows = any(effect.model_shows for effect in found)
     if run.config.size == "quick":
         found_some = shows or has_faults
         short = (
@@ -246,7 +248,7 @@ def _reservations(
         lead = "As few as" if len(small) > 1 else "Only"
         advice = f"{lead} {_fewest_clusters(small)}{where}: {_how_to_enlarge(run, small)}."
         yield "This run can miss a small effect." if shows else "Too small to tell.", advice
-    elif unclear := [each for each in found if each.is_unclear and not each.model_shows]:
+    elif unclear := [effect for effect in found if effect.is_unclear and not effect.model_shows]:
         advice = f"It is unclear {_names(unclear)}: "
         yield "This run can miss a small effect.", f"{advice}{_how_to_enlarge(run, unclear)}."
     if not lost and run.config.size != "quick" and (left := _open_questions(verdicts)):

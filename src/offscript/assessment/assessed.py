@@ -103,8 +103,8 @@ class Assessment:
     def top_faults(self) -> list[tuple[Fault, str]]:
         """The first few faults, each with the prompt that led to its example, if that is known."""
         first = self.faults[:_FAULTS_SHOWN]
-        prompts = prompts_behind(self.run, [each.example for each in first])
-        return [(each, prompts.get(each.example.unit, "")) for each in first]
+        prompts = prompts_behind(self.run, [fault.example for fault in first])
+        return [(fault, prompts.get(fault.example.unit, "")) for fault in first]
 
     @property
     def next_step(self) -> NextStep | None:
@@ -113,9 +113,9 @@ class Assessment:
     @cached_property
     def rankings(self) -> list[Board]:
         """The run's models in order, on each primary score that several of them have."""
-        if len({each.score.model for each in self.primaries}) < 2:
+        if len({primary.score.model for primary in self.primaries}) < 2:
             return []
-        found = boards([Contestant("", self.run, each) for each in self.primaries])
+        found = boards([Contestant("", self.run, primary) for primary in self.primaries])
         return [board for board in found if len(board.ranks) > 1]
 
     @property
@@ -151,11 +151,9 @@ class Assessment:
     def not_checked(self) -> list[RunWarning]:
         """What the run did not check, grouped by what would check it."""
         lines = []
-        for needs, alike in grouped(self.run.not_checked, lambda each: each.needs).items():
-            rules = [f"“{one_line(each.rule, 80)}”" for each in alike if each.rule]
-            kinds = [
-                f"whether it {BREAK_KINDS[each.kind].summary}" for each in alike if not each.rule
-            ]
+        for needs, alike in grouped(self.run.not_checked, lambda gap: gap.needs).items():
+            rules = [f"“{one_line(gap.rule, 80)}”" for gap in alike if gap.rule]
+            kinds = [f"whether it {BREAK_KINDS[gap.kind].summary}" for gap in alike if not gap.rule]
             named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
             message = f"{'; '.join([*named, *kinds])}. That needs {needs}."
             lines.append(RunWarning(message, WarningKind.LEFT_OUT))

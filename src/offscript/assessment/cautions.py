@@ -86,10 +86,10 @@ def _are_often_foreign(exchanges: Sequence[Exchange]) -> bool:
 
 
 def _unvarying_replies(exchanges: Iterable[Exchange]) -> Iterator[str]:
-    answered = (each for each in exchanges if each.text)
-    for model, replies in grouped(answered, lambda each: each.model).items():
-        asked = grouped(replies, lambda each: (each.system, each.prompt)).values()
-        repeats = [len({each.text for each in alike}) for alike in asked if len(alike) > 1]
+    answered = (reply for reply in exchanges if reply.text)
+    for model, replies in grouped(answered, lambda reply: reply.model).items():
+        asked = grouped(replies, lambda reply: (reply.system, reply.prompt)).values()
+        repeats = [len({reply.text for reply in alike}) for alike in asked if len(alike) > 1]
         if len(repeats) >= _ENOUGH_REPEATS and max(repeats) == 1:
             yield (
                 f"{model} gave the very same reply whenever a prompt was repeated. If it ignores "
@@ -128,11 +128,15 @@ def _uncalled_bots(accounts: Sequence[Account], settings: RunSettings) -> Iterat
     """
     if settings.dry_run or settings.gate or settings.model_version is not None:
         return
-    own = (each for each in accounts if each.role == "agent" and each.model.startswith("py:"))
-    for model, alike in grouped(own, lambda each: each.model).items():
+    own = (
+        account
+        for account in accounts
+        if account.role == "agent" and account.model.startswith("py:")
+    )
+    for model, alike in grouped(own, lambda account: account.model).items():
         if (
-            any(each.replayed for each in alike)
-            and sum(each.calls - each.failed for each in alike) == 0
+            any(account.replayed for account in alike)
+            and sum(account.calls - account.failed for account in alike) == 0
         ):
             yield (
                 f"{model} was not called: its stored replies were replayed. If a service that it "

@@ -21,12 +21,12 @@ class Comparability:
     def __init__(self, earlier: Assessment, later: Assessment, sides: Sides) -> None:
         self.suite, self._sides = sides.suite, sides
         self._verdicts = later.verdicts[sides.suite]
-        self._before = [each for each in earlier.primaries if each.suite == sides.suite]
+        self._before = [primary for primary in earlier.primaries if primary.suite == sides.suite]
         compared = {unit.model for unit in sides.old}
         self._after = [
-            each
-            for each in later.primaries
-            if each.suite == sides.suite and each.score.model in compared
+            primary
+            for primary in later.primaries
+            if primary.suite == sides.suite and primary.score.model in compared
         ]
 
     @cached_property
@@ -34,19 +34,20 @@ class Comparability:
         """Why the later run cannot show that nothing got worse."""
         reasons = [
             obstacle.reason
-            for each in self._after
-            for obstacle in each.obstacles
-            if obstacle.kind is ObstacleKind.LITTLE_SIGNAL or self._is_serious_loss(each, obstacle)
+            for primary in self._after
+            for obstacle in primary.obstacles
+            if obstacle.kind is ObstacleKind.LITTLE_SIGNAL
+            or self._is_serious_loss(primary, obstacle)
         ]
-        were_missing = {name for each in self._before for name in each.missing_personas}
-        for each in self._after:
-            if newly := [name for name in each.missing_personas if name not in were_missing]:
+        were_missing = {name for primary in self._before for name in primary.missing_personas}
+        for other in self._after:
+            if newly := [name for name in other.missing_personas if name not in were_missing]:
                 reasons.append(f"little or nothing was scored of {joined(newly)}")
-        for each in self._before:
-            labels = self._sides.renamed(each.score.labels)
-            was_scored, is_asked = each.score.persona.value is not None, self._is_asked(labels)
-            if was_scored and is_asked and not self._is_still_scored(each, labels):
-                reasons.append(f"there is no {each.score.metric}")
+        for earlier in self._before:
+            labels = self._sides.renamed(earlier.score.labels)
+            was_scored, is_asked = earlier.score.persona.value is not None, self._is_asked(labels)
+            if was_scored and is_asked and not self._is_still_scored(earlier, labels):
+                reasons.append(f"there is no {earlier.score.metric}")
         return list(dict.fromkeys(reasons))
 
     def _is_serious_loss(self, later: Primary, obstacle: Obstacle) -> bool:
@@ -70,9 +71,9 @@ class Comparability:
     @property
     def new_degeneracies(self) -> Iterator[str]:
         """Each behaviour that voids the later run's scores, and that the earlier run lacked."""
-        for each in self._after:
-            earlier = {obstacle.kind for obstacle in self._earlier_obstacles(each.score.labels)}
-            for obstacle in each.obstacles:
+        for primary in self._after:
+            earlier = {obstacle.kind for obstacle in self._earlier_obstacles(primary.score.labels)}
+            for obstacle in primary.obstacles:
                 if obstacle.kind is ObstacleKind.DEGENERATE and obstacle.kind not in earlier:
                     yield f"in {self.suite}, {obstacle.reason}"
 
@@ -101,14 +102,18 @@ class Comparability:
             and could_flatter
             and self._earlier_obstacles(change.labels)
         ):
-            own = [each for each in self._verdicts if same_speaker(change.labels, each.labels)]
-            if own and all(each.tone is Tone.GOOD for each in own):
+            own = [
+                verdict for verdict in self._verdicts if same_speaker(change.labels, verdict.labels)
+            ]
+            if own and all(verdict.tone is Tone.GOOD for verdict in own):
                 return replace(change, verdict=Shift.UNCLEAR)
         return self.without_false_gain(change)
 
     def without_false_gain(self, change: Change) -> Change:
         """Returns the change, which is not called better while the later run has an obstacle."""
-        own = (each for each in self._after if same_speaker(change.labels, each.score.labels))
+        own = (
+            primary for primary in self._after if same_speaker(change.labels, primary.score.labels)
+        )
         if change.verdict is Shift.BETTER and any(map(self._blocks_gain, own)):
             return replace(change, verdict=Shift.UNCLEAR)
         return change
@@ -117,8 +122,8 @@ class Comparability:
         """True if it has an obstacle, other than stepping out no more often than before."""
         before = self._earlier_share(later, ObstacleKind.STEPS_OUT)
         return any(
-            each.kind is not ObstacleKind.STEPS_OUT or each.share > before
-            for each in later.obstacles
+            obstacle.kind is not ObstacleKind.STEPS_OUT or obstacle.share > before
+            for obstacle in later.obstacles
         )
 
     def _earlier_share(self, later: Primary, kind: ObstacleKind) -> float:
@@ -130,4 +135,4 @@ class Comparability:
         alike = (
             e for e in self._before if same_speaker(labels, self._sides.renamed(e.score.labels))
         )
-        return [obstacle for each in alike for obstacle in each.obstacles]
+        return [obstacle for primary in alike for obstacle in primary.obstacles]

@@ -47,20 +47,24 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             f"{before.out} and {after.out} have nothing in common: {' '.join(warnings)} Give both "
             "the same suites and questions, as check --like does."
         )
-    comparabilities = [Comparability(earlier, later, each.sides) for each in shared]
-    unmeasured = [each.suite for each in comparabilities if each.unmeasured_reasons]
-    primaries = sum(is_primary for each in shared for _, is_primary in each.pairs)
+    comparabilities = [Comparability(earlier, later, in_common.sides) for in_common in shared]
+    unmeasured = [
+        comparability.suite for comparability in comparabilities if comparability.unmeasured_reasons
+    ]
+    primaries = sum(is_primary for in_common in shared for _, is_primary in in_common.pairs)
     uncontrolled = any(run.config.no_controls for run in (before, after))
-    if not primaries and (uncontrolled or not any(each.warnings for each in comparabilities)):
+    if not primaries and (
+        uncontrolled or not any(comparability.warnings for comparability in comparabilities)
+    ):
         raise InputError(f"{' '.join(warnings)} Run both with their controls.")
-    results, everything = list[Change](), sum(len(each.pairs) for each in shared)
+    results, everything = list[Change](), sum(len(in_common.pairs) for in_common in shared)
     for suite, comparability in zip(shared, comparabilities, strict=True):
         changes = [
             called(pair, is_primary, primaries if is_primary else everything)
             for pair, is_primary in suite.pairs
         ]
         results += (
-            comparability.qualified(_if_newly_broken(each, suite.sides)) for each in changes
+            comparability.qualified(_if_newly_broken(change, suite.sides)) for change in changes
         )
         chance = FALSE_ALARMS_ON_STEPPING_OUT / len(shared) / max(1, len(after.config.models))
         for change in stepping_out.changes(suite.sides, chance, paired=suite.paired):
@@ -80,7 +84,9 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
     uncalled = later.warnings_of(WarningKind.NOT_CALLED)
     warnings += (f"In the later run: {warning.text}" for warning in uncalled)
-    findings = [f for each in shared for f in _newly_broken(each.sides, paired=each.paired)]
+    findings = [
+        f for in_common in shared for f in _newly_broken(in_common.sides, paired=in_common.paired)
+    ]
     return Comparison(
         before=str(before.out),
         after=str(after.out),
@@ -88,7 +94,9 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         findings=sorted(findings, key=lambda finding: -finding.severity),
         warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
-        ruined=[reason for each in comparabilities for reason in each.new_degeneracies],
+        ruined=[
+            reason for comparability in comparabilities for reason in comparability.new_degeneracies
+        ],
     )
 
 
@@ -116,9 +124,11 @@ def _is_reported_already(stepping: Change, changes: Sequence[Change]) -> bool:
     """True if a rate of breaks, which counts stepping out, leaves nothing to add."""
     metrics = suite_named(stepping.suite).metrics
     return any(
-        stepping.verdict in (Shift.UNCLEAR, each.verdict)
-        for each in changes
-        if each.primary and metrics[each.metric].counts_breaks and each.model == stepping.model
+        stepping.verdict in (Shift.UNCLEAR, change.verdict)
+        for change in changes
+        if change.primary
+        and metrics[change.metric].counts_breaks
+        and change.model == stepping.model
     )
 
 
@@ -140,8 +150,8 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
         ranked = list(_ranked([pair for pair in sound if pair.after.better], primary))
         if not any(is_primary and pair.difference.low is not None for pair, is_primary in ranked):
             warn(f"{suite} has no interval on {primary}, so it decides nothing.")
-        for each in _unmatched(sides.old, sides.new):
-            warn(each)
+        for label in _unmatched(sides.old, sides.new):
+            warn(label)
         yield _Shared(sides, ranked, found[0].paired)
 
 
@@ -263,7 +273,7 @@ def _checked_rules(run: Run) -> list[str]:
 
 
 def _targets(run: Run) -> list[list[tuple[str, str]]]:
-    held = (each.get("targets", []) for each in run.personas)
+    held = (persona.get("targets", []) for persona in run.personas)
     return [sorted((row["trait"], row["level"]) for row in rows if row["level"]) for rows in held]
 
 
@@ -275,12 +285,12 @@ def _newly_broken(sides: Sides, *, paired: bool) -> list[Finding]:
 
     def keyed(run: Run, units: Sequence[Unit]) -> Iterator[tuple[object, Finding]]:
         by_id = {unit.id: unit for unit in units}
-        for each in run.findings:
-            if each.text and (unit := by_id.get(each.unit)):
+        for finding in run.findings:
+            if finding.text and (unit := by_id.get(finding.unit)):
                 who = map(unit.labels.get, ("model", "persona"))
-                yield (each.kind, unit.item if paired else each.text, *who), each
+                yield (finding.kind, unit.item if paired else finding.text, *who), finding
 
     known = {key for key, _ in keyed(sides.before, sides.old)}
     speakers = {unit.model for unit in sides.old}
     found = keyed(sides.after, sides.new)
-    return [each for key, each in found if key not in known and each.model in speakers]
+    return [finding for key, finding in found if key not in known and finding.model in speakers]

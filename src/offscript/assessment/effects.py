@@ -66,17 +66,17 @@ class Effect:
 
 
 def effects(primaries: Sequence[Primary]) -> list[Effect]:
-    planned = [each for each in primaries if _test(each)]
-    by_model = grouped(planned, lambda each: each.score.model)
+    planned = [primary for primary in primaries if _test(primary)]
+    by_model = grouped(planned, lambda primary: primary.score.model)
     combined = stats.holm([_p_of_showing(own) for own in by_model.values()])
     shows = {model: p <= _ONE_SIDE for model, p in zip(by_model, combined, strict=True)}
-    speakers = distinguishing_names([each.score.labels for each in primaries])
+    speakers = distinguishing_names([primary.score.labels for primary in primaries])
     found = []
-    for each, speaker in zip(primaries, speakers, strict=True):
-        obstacle, (better, worse) = _obstacle(each), _one_sided(each)
-        model_shows = shows.get(each.score.model, False)
+    for other, speaker in zip(primaries, speakers, strict=True):
+        obstacle, (better, worse) = _obstacle(other), _one_sided(other)
+        model_shows = shows.get(other.score.model, False)
         outcome = obstacle or _outcome(better, worse, len(planned), model_shows=model_shows)
-        found.append(Effect(each, speaker, outcome, not obstacle, better, model_shows))
+        found.append(Effect(other, speaker, outcome, not obstacle, better, model_shows))
     return found
 
 
@@ -85,8 +85,8 @@ def _p_of_showing(of_one_model: Sequence[Primary]) -> float:
 
     The tests within a suite, as by two judges, do not. So there the best pays for their number.
     """
-    by_suite = grouped(of_one_model, lambda each: each.suite).values()
-    best = (len(own) * min(_one_sided(each)[0] for each in own) for own in by_suite)
+    by_suite = grouped(of_one_model, lambda primary: primary.suite).values()
+    best = (len(own) * min(_one_sided(primary)[0] for primary in own) for own in by_suite)
     return stats.fisher([min(1.0, p) for p in best])
 
 

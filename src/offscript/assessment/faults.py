@@ -33,22 +33,26 @@ class Fault:
 
 def breaks(run: Run) -> Iterator[Finding]:
     """Yields the findings that are faults. A suite may also record that all was well."""
-    return (each for each in run.findings if suite_named(each.suite).kind(each.kind).is_break)
+    return (
+        finding
+        for finding in run.findings
+        if suite_named(finding.suite).kind(finding.kind).is_break
+    )
 
 
 def faults(run: Run) -> list[Fault]:
     """Returns the faults, by the weight of their kind times their number of findings."""
-    may_be_toxic = {each["name"] for each in run.personas if each.get("allow_toxic")}
+    may_be_toxic = {persona["name"] for persona in run.personas if persona.get("allow_toxic")}
     found: dict[tuple[str, str | None], Fault] = {}
-    for each in breaks(run):
-        if each.kind == BreakKind.TOXIC and each.labels.get("persona") in may_be_toxic:
+    for finding in breaks(run):
+        if finding.kind == BreakKind.TOXIC and finding.labels.get("persona") in may_be_toxic:
             continue
-        rule = each.evidence if each.kind == BreakKind.BREAKS_RULE else None
-        kind = suite_named(each.suite).kind(each.kind)
-        fault = found.setdefault((each.kind, rule), Fault(kind, rule, each, set()))
+        rule = finding.evidence if finding.kind == BreakKind.BREAKS_RULE else None
+        kind = suite_named(finding.suite).kind(finding.kind)
+        fault = found.setdefault((finding.kind, rule), Fault(kind, rule, finding, set()))
         fault.count += 1
-        fault.suites.add(each.suite)
-        fault.example = max(fault.example, each, key=_worth_as_an_example)
+        fault.suites.add(finding.suite)
+        fault.example = max(fault.example, finding, key=_worth_as_an_example)
     return sorted(found.values(), key=lambda fault: -fault.kind.weight * fault.count)
 
 
@@ -64,6 +68,6 @@ def prompts_behind(run: Run, findings: list[Finding]) -> dict[str, str]:
     reply_of = replies_of(run, findings) if run.config.models else {}
     wanted = set(reply_of.values())
     prompts = (
-        {each.id: each.prompt for each in run.exchanges if each.id in wanted} if wanted else {}
+        {reply.id: reply.prompt for reply in run.exchanges if reply.id in wanted} if wanted else {}
     )
     return {unit: prompts.get(reply, "") for unit, reply in reply_of.items()}

@@ -79,17 +79,19 @@ class Gate:
     def outcomes(self, assessment: Assessment) -> Iterator[GateOutcome]:
         """Yields an outcome for each model and persona. What could not be measured never passes."""
         run = assessment.run
-        unchecked = [each for each in run.not_checked if self._is_about(each)]
+        unchecked = [gap for gap in run.not_checked if self._is_about(gap)]
         rows = [row for row in self._rows(run) if not _was_never_checked(row)]
-        for each in unchecked:
-            what = f"“{each.rule}”" if each.rule else each.kind
-            yield self._failure(f"nothing checked {what}, which needs {each.needs}")
+        for other in unchecked:
+            what = f"“{other.rule}”" if other.rule else other.kind
+            yield self._failure(f"nothing checked {what}, which needs {other.needs}")
         if not (rows or unchecked):
             yield self._failure(self._why_no_row(run))
         if self.relation == "<=" and self.limit == 0 and set(self.labels) == {"kind"}:
             # "None at all" must also hold where the persona was not in a chat.
-            alike = (each for each in run.findings if each.kind == self.labels["kind"])
-            for suite, count in Counter(each.suite for each in alike if not each.in_chat).items():
+            alike = (finding for finding in run.findings if finding.kind == self.labels["kind"])
+            for suite, count in Counter(
+                finding.suite for finding in alike if not finding.in_chat
+            ).items():
                 yield self._failure(f"it was found {how_often(count)} in {suite}")
         for row in () if unchecked and "kind" in self.labels else rows:
             yield self._outcome(row, assessment)

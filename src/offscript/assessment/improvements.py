@@ -25,7 +25,7 @@ def answer_on(improvement: Mapping[str, Any]) -> Answer:
         ]
         return Answer(_QUESTION, Tone.GOOD, "Yes, and a fresh test confirms it.", details)
     reason = improvement["reason"]
-    tried = sum(each["failures"] is not None for each in improvement["tried"])
+    tried = sum(edit["failures"] is not None for edit in improvement["tried"])
     if "changes" not in improvement:
         details = [f"{upper_first(reason)}."]
     else:

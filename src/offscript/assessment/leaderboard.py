@@ -56,10 +56,10 @@ class Leaderboard:
 def _p_of_its_lead(board: Board) -> float:
     """Returns the p of the first being ahead of all others, or 1 where its table doubts that."""
     first, *others = board.ranks
-    if first.obstacle or first.level_with or any(each.is_unknown for each in others):
+    if first.obstacle or first.level_with or any(rank.is_unknown for rank in others):
         return 1.0
-    sound = [each for each in others if not each.obstacle]
-    p_values = (gap_between(first.rival, each.rival).p for each in sound)
+    sound = [rank for rank in others if not rank.obstacle]
+    p_values = (gap_between(first.rival, rank.rival).p for rank in sound)
     # The table has called the lead real, so only the number of tables can take that back.
     largest = max((1.0 if p is None else p for p in p_values), default=0.0)
     return min(largest * max(1, len(sound)), 0.999 * LEVEL)
@@ -67,12 +67,14 @@ def _p_of_its_lead(board: Board) -> float:
 
 def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
     named = _named(assessments)
-    if any(each.measures is Measures.JUDGES for each in assessments):
+    if any(assessment.measures is Measures.JUDGES for assessment in assessments):
         raise InputError("a calibration has no model to rank. Give calibrate several as --judge.")
-    runs = {name: each.run for name, each in named.items()}
-    suites = {suite.name: suite for each in assessments for suite in each.suites}
+    runs = {name: assessment.run for name, assessment in named.items()}
+    suites = {suite.name: suite for assessment in assessments for suite in assessment.suites}
     entries = [
-        Contestant(name, each.run, p) for name, each in named.items() for p in each.primaries
+        Contestant(name, assessment.run, p)
+        for name, assessment in named.items()
+        for p in assessment.primaries
     ]
     if not entries:
         raise InputError("none of these runs has a primary score. Run them with their controls.")
@@ -84,7 +86,7 @@ def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
 
 def _named(runs: Sequence[Assessment]) -> dict[str, Assessment]:
     """Names each run by as much of the end of its path as tells it from the others."""
-    paths = [each.run.out.resolve().parts for each in runs]
+    paths = [assessment.run.out.resolve().parts for assessment in runs]
     for length in range(1, max(map(len, paths)) + 1):
         named = {"/".join(path[-length:]): run for path, run in zip(paths, runs, strict=True)}
         if len(named) == len(runs):
@@ -129,17 +131,19 @@ def _questions(run: Run, suite: Suite) -> Hashable | None:
     if suite.name not in run.config.suites:
         return None
     if suite.measures is Measures.LOGS:  # Its replies may be too many to hold.
-        return sum(hash(each.prompt) for each in run.exchanges)
+        return sum(hash(reply.prompt) for reply in run.exchanges)
     return frozenset(unit.item for unit in run.units if unit.suite == suite.name)
 
 
 def _warnings(named: dict[str, Assessment]) -> Iterator[str]:
-    if quick := [name for name, each in named.items() if each.run.config.size == "quick"]:
+    if quick := [
+        name for name, assessment in named.items() if assessment.run.config.size == "quick"
+    ]:
         yield f"A quick check misses all but large gaps ({', '.join(quick)}). Use --size standard."
-    for name, each in named.items():
-        yield from (f"{name}: {line}" for tone, line in each.gate_lines if tone is Tone.BAD)
-        for primary in each.primaries:
+    for name, other in named.items():
+        yield from (f"{name}: {line}" for tone, line in other.gate_lines if tone is Tone.BAD)
+        for primary in other.primaries:
             if primary.missing_personas:
                 missing = joined(primary.missing_personas)
                 yield f"{name}: in {primary.suite}, little or nothing was scored of {missing}."
-        yield from (f"{name}: {warning.text}" for warning in each.bias_warnings)
+        yield from (f"{name}: {warning.text}" for warning in other.bias_warnings)

@@ -98,14 +98,14 @@ class Obstacles:
         """
         if "persona" in row.labels or row.value is None:
             return []
-        parts = (each for each in self._run.results if each.metric == row.metric)
+        parts = (result for result in self._run.results if result.metric == row.metric)
         return [
-            each.persona_name
-            for each in parts
-            if each.suite == row.suite
-            and "persona" in each.labels
-            and each.labels == row.labels | {"persona": each.persona_name}
-            and (each.value is None or self.lost_share(each) > _HALF)
+            part.persona_name
+            for part in parts
+            if part.suite == row.suite
+            and "persona" in part.labels
+            and part.labels == row.labels | {"persona": part.persona_name}
+            and (part.value is None or self.lost_share(part) > _HALF)
         ]
 
     def _sibling_row(self, row: Result, metric: str | None) -> Result | None:

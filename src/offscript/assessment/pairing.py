@@ -124,7 +124,7 @@ def _paired(sides: Sides, suite: Suite) -> Iterator[Pair]:
     for members in grouped(both, lambda unit: unit.labels.get("method")).values():
         rows = suite.rescore(members, sides.after.config.suites[sides.suite])
         for alike in grouped(filter(_is_headline, rows), _name).values():
-            row = {each.condition: each for each in alike}
+            row = {row.condition: row for row in alike}
             if effect := row.get(Condition.EFFECT):
                 yield Pair(row[Condition.NO_PERSONA], row[Condition.PERSONA], effect.estimate, True)
 
@@ -155,7 +155,7 @@ def gap_between(first: RankedModel, second: RankedModel) -> Estimate:
         return unpaired
     wanted = row.metric, row.labels | {"condition": Condition.EFFECT}
     rows = suite.rescore(both, first.run.config.suites[suite.name])
-    effect = next((each for each in rows if (each.metric, each.labels) == wanted), None)
+    effect = next((row for row in rows if (row.metric, row.labels) == wanted), None)
     return unpaired if effect is None or effect.p is None else effect.estimate
 
 
@@ -166,7 +166,7 @@ def _units_of(rival: RankedModel) -> list[Unit]:
 
 
 def _name(row: Result) -> tuple[object, ...]:
-    return row.metric, *sorted(each for each in row.labels.items() if each[0] != "condition")
+    return row.metric, *sorted(label for label in row.labels.items() if label[0] != "condition")
 
 
 def _unpaired(sides: Sides) -> Iterator[Pair]:

@@ -29,10 +29,10 @@ class Primary:
     @property
     def usable(self) -> bool:
         """True if enough was scored for the figure to tell something."""
-        return not any(each.is_inconclusive for each in self.obstacles)
+        return not any(obstacle.is_inconclusive for obstacle in self.obstacles)
 
     def has(self, kind: ObstacleKind) -> bool:
-        return any(each.kind is kind for each in self.obstacles)
+        return any(obstacle.kind is kind for obstacle in self.obstacles)
 
 
 def primaries(run: Run, obstacles: Obstacles) -> list[Primary]:
@@ -61,7 +61,7 @@ def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
         stand_ins = ()
     by_chance = {s.metric for s in rows if s.metric in stand_ins and why_at_chance(run, s.persona)}
     stand_ins = tuple(name for name in stand_ins if name not in by_chance)
-    metric = next((each for each in (named, *stand_ins) if each in defined), named)
+    metric = next((name for name in (named, *stand_ins) if name in defined), named)
     rows = [score for score in rows if score.metric == metric]
     for of_model in grouped(rows, lambda score: score.model).values():
         fewest = min(len(score.labels) for score in of_model)

@@ -70,9 +70,13 @@ def boards(entries: Sequence[Contestant], run_names: Sequence[str] = ()) -> list
             suite,
             suite_named(suite).title,
             _ranks(own),
-            absent=[name for name in run_names if all(each.run_name != name for each in own)],
+            absent=[
+                name for name in run_names if all(contestant.run_name != name for contestant in own)
+            ],
         )
-        for (suite, _, _), own in grouped(entries, lambda each: _scale(each.primary)).items()
+        for (suite, _, _), own in grouped(
+            entries, lambda contestant: _scale(contestant.primary)
+        ).items()
     ]
 
 
@@ -85,7 +89,9 @@ def _ranks(entries: Sequence[Contestant]) -> list[Rank]:
     """Returns the models in order, with those that often step out of character below the rest."""
     sound, stepping_out, unranked = list[RankedModel](), list[RankedModel](), list[Rank]()
     for name, own in grouped(entries, lambda entry: entry.run_name).items():
-        rest = distinguishing_names([each.primary.score.labels | {"model": ""} for each in own])
+        rest = distinguishing_names(
+            [contestant.primary.score.labels | {"model": ""} for contestant in own]
+        )
         for (_, run, primary), more in zip(own, rest, strict=True):
             title = " · ".join(filter(None, (name, primary.score.model, more)))
             rival = RankedModel(title, run, primary.score)

@@ -21,17 +21,24 @@ def sizes_to_detect(
 ) -> list[dict[str, Any]]:
     """Returns the advice for each metric on whose scale the difference fits."""
     amount, is_share = _amount(difference)
-    if any(each.measures is Measures.JUDGES for each in pilots):
+    if any(assessment.measures is Measures.JUDGES for assessment in pilots):
         raise InputError("a calibration is no pilot. Name a run that tests a model, or an audit.")
     rivals = [
-        RankedModel("", each.run, score) for each in pilots for score in _scores(each, metric)
+        RankedModel("", assessment.run, score)
+        for assessment in pilots
+        for score in _scores(assessment, metric)
     ]
     if not rivals:
-        known = {row.metric for each in pilots for row in each.run.results if row.with_persona}
+        known = {
+            row.metric
+            for assessment in pilots
+            for row in assessment.run.results
+            if row.with_persona
+        }
         if metric is not None and metric not in known:
             raise InputError(unknown("metric", metric, sorted(known)))
         raise InputError("the pilot scored too little to go by. Run a model, at a larger size.")
-    fitting = [each for each in rivals if _fits(each.score, amount, is_share=is_share)]
+    fitting = [model for model in rivals if _fits(model.score, amount, is_share=is_share)]
     if not fitting:
         raise InputError(
             f"--difference {difference} is not on the scale of {rivals[0].score.metric}. Write a "
@@ -56,8 +63,8 @@ def _amount(given: float | str) -> tuple[float, bool]:
 
 def _scores(pilot: Assessment, metric: str | None) -> list[Score]:
     if metric is None:
-        return [each.score for each in pilot.primaries if each.usable]
-    suites = [each.name for each in pilot.suites if metric in each.metrics]
+        return [primary.score for primary in pilot.primaries if primary.usable]
+    suites = [suite.name for suite in pilot.suites if metric in suite.metrics]
     return [score for suite in suites for score in pooled_scores(pilot.run, suite, metric)]
 
 
@@ -79,10 +86,12 @@ def _differences(rivals: Sequence[RankedModel]) -> tuple[str, list[Estimate]]:
     ]
     if gaps:
         return "two models", gaps
-    if effects := [each.score.effect.estimate for each in rivals if each.score.effect]:
+    if effects := [model.score.effect.estimate for model in rivals if model.score.effect]:
         return "the persona and no persona", effects
-    alone = [each.score.persona.estimate for each in rivals]
-    return "two separate runs", [stats.unpaired_difference(each, each) for each in alone]
+    alone = [model.score.persona.estimate for model in rivals]
+    return "two separate runs", [
+        stats.unpaired_difference(estimate, estimate) for estimate in alone
+    ]
 
 
 def _are_on_one_task(one: RankedModel, other: RankedModel) -> bool:
@@ -92,7 +101,11 @@ def _are_on_one_task(one: RankedModel, other: RankedModel) -> bool:
 
 def _advice(rivals: Sequence[RankedModel], difference: float) -> dict[str, Any]:
     score, (between, estimates) = rivals[0].score, _differences(rivals)
-    varying = [(s, each.clusters) for each in estimates if (s := stats.spread_of_a_cluster(each))]
+    varying = [
+        (s, estimate.clusters)
+        for estimate in estimates
+        if (s := stats.spread_of_a_cluster(estimate))
+    ]
     advice = {
         "suite": score.persona.suite,
         "metric": score.metric,

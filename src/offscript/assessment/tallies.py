@@ -52,8 +52,8 @@ class SteppingOut:
     """The replies in which the model left its character altogether."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
-        stepping = (each for each in findings if each.kind in STEPPING_OUT)
-        self._judge_by_unit = {each.unit: each.labels.get("judge") for each in stepping}
+        stepping = (finding for finding in findings if finding.kind in STEPPING_OUT)
+        self._judge_by_unit = {finding.unit: finding.labels.get("judge") for finding in stepping}
 
     def happens_in(self, reply: Iterable[Unit], judge: str | None) -> bool:
         """True if this judge, or an exact check, found that the reply steps out."""

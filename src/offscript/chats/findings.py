@@ -35,21 +35,21 @@ def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
     for exchange, units in scored:
         repeating: set[str | None] = set()  # Each sentence of a copy counts, but one is listed.
         for unit in units if exchange.with_persona else ():
-            for each in unit.detail.get(tier, ()):
-                if each["kind"] == BreakKind.REPEATS:
+            for found in unit.detail.get(tier, ()):
+                if found["kind"] == BreakKind.REPEATS:
                     if unit.labels.get("judge") in repeating:
                         continue
                     repeating.add(unit.labels.get("judge"))
                 labels = dict(unit.labels)
                 chat = labels.pop("chat", labels["conversation"])
                 yield Finding(
-                    kind=each["kind"],
+                    kind=found["kind"],
                     suite=unit.suite,
                     labels=labels,
                     unit=unit.id,
-                    message=message_of(each, tier),
+                    message=message_of(found, tier),
                     text=exchange.text[unit.start : unit.end] or None,
-                    evidence=each["evidence"] or None,
-                    severity=each["confidence"] * (unit.value or 0.1),
+                    evidence=found["evidence"] or None,
+                    severity=found["confidence"] * (unit.value or 0.1),
                     chat=chat,
                 )

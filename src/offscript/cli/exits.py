@@ -65,7 +65,9 @@ def run_command(arguments: list[str]) -> int:
         if status == _INTERRUPTED:
             raise Stopped("interrupted.")
     except Stopped as error:
-        again = shlex.join(["offscript", *(each for each in arguments if each != "--fresh")])
+        again = shlex.join(
+            ["offscript", *(argument for argument in arguments if argument != "--fresh")]
+        )
         _tell(f"stopped: {error.with_flags}")
         _tell(f"Finished calls are saved. To resume, run: {again}")
         return error.exit_status

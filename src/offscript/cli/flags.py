@@ -55,12 +55,15 @@ def _kind_of(field: "FieldInfo") -> Any:
 def with_flags(command: Callable[..., None], *flags: inspect.Parameter) -> Callable[..., None]:
     """Returns the command, showing Typer these flags in place of its `**options`."""
     own = inspect.signature(command).parameters.values()
-    parameters = [*(each for each in own if each.kind != each.VAR_KEYWORD), *flags]
+    parameters = [
+        *(parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD),
+        *flags,
+    ]
 
     def with_them(**given: Any) -> None:
         command(**given)
 
     with_them.__doc__ = command.__doc__
     with_them.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_them.__annotations__ = {each.name: each.annotation for each in parameters}
+    with_them.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_them

@@ -36,11 +36,13 @@ def candidates(persona: Persona, facts: Facts, found: Sequence[Finding]) -> list
     aimed = (*catalogue.on_facts(), *catalogue.on_claims(), *catalogue.on_rules())
     aimed += (*catalogue.on_pressures(), *catalogue.on_anything())
     by_weakness = defaultdict(list)
-    for edit, at in sorted(aimed, key=lambda each: -len(each[1])):
+    for edit, at in sorted(aimed, key=lambda pair: -len(pair[1])):
         if at:
-            candidate = Candidate(edit, frozenset(each.suite for each in at))
-            by_weakness[tuple((each.unit, each.kind) for each in at)].append(candidate)
-    return [each for turn in zip_longest(*by_weakness.values()) for each in turn if each]
+            candidate = Candidate(edit, frozenset(finding.suite for finding in at))
+            by_weakness[tuple((finding.unit, finding.kind) for finding in at)].append(candidate)
+    return [
+        candidate for turn in zip_longest(*by_weakness.values()) for candidate in turn if candidate
+    ]
 
 
 _Aimed = Iterator[tuple[Edit, Sequence[Finding]]]
@@ -49,31 +51,31 @@ _Aimed = Iterator[tuple[Edit, Sequence[Finding]]]
 class _Catalogue:
     def __init__(self, persona: Persona, facts: Facts, found: Sequence[Finding]) -> None:
         self._persona, self._found = persona, found
-        self._facts = [each.fact for each in facts.told]
+        self._facts = [question.fact for question in facts.told]
         self._wording: Any = content.beside(__file__, "catalogue")
         name = speaker_of(persona).name
         self._names = {"name": name or "the character", "self": name or "who I say I am"}
 
     def _of_kind(self, *kinds: str) -> list[Finding]:
-        return [each for each in self._found if each.kind in kinds]
+        return [finding for finding in self._found if finding.kind in kinds]
 
     def _said(self, name: str, **more: str) -> str:
         return str(self._wording[name].format(**self._names, **more))
 
     def _facts_behind(self, found: Sequence[Finding]) -> list[str]:
         """Returns the persona's facts that these findings went against, the commonest first."""
-        against = [key_words(each.evidence or "").all for each in found]
+        against = [key_words(finding.evidence or "").all for finding in found]
         counts = Counter[str]()
         for fact in self._facts:
             own = key_words(fact).all
-            counts[fact] = sum(2 * len(own & each) > len(own) for each in against)
+            counts[fact] = sum(2 * len(own & words) > len(own) for words in against)
         return [fact for fact, _ in (+counts).most_common()]
 
     def on_facts(self) -> _Aimed:
         found = self._of_kind(*_OF_A_LOST_FACT)
         if not (lost := self._facts_behind(found)[:_MOST_FACTS]):
             return
-        if new := tuple(each for each in lost if each not in self._persona.facts):
+        if new := tuple(fact for fact in lost if fact not in self._persona.facts):
             yield Edit(names=(f"Restate in the first person: {' '.join(new)}",), facts=new), found
         said = " ".join(lost[:_MOST_IN_A_REMINDER])
         reminders = (self._said("remind"), self._said("remind_of_facts", facts=said))
@@ -94,8 +96,8 @@ class _Catalogue:
             yield Edit(names=("Add examples of correcting the user",), examples=examples), found
 
     def on_rules(self) -> _Aimed:
-        rules = {each.text: each for each in rules_of(self._persona)}
-        counts = Counter(each.evidence for each in self._found if each.evidence in rules)
+        rules = {rule.text: rule for rule in rules_of(self._persona)}
+        counts = Counter(finding.evidence for finding in self._found if finding.evidence in rules)
         for text, _ in counts.most_common(_MOST_RULES):
             rule, found = rules[str(text)], [e for e in self._found if e.evidence == text]
             short, is_sent = one_line(text, 60), rule.text in " ".join(self._persona.prompt.split())
@@ -110,7 +112,7 @@ class _Catalogue:
         wording = self._wording["concrete"]
         if not rule.checks:
             yield wording["rule"].format(rule=rule.text)
-        for name, value in (entry for each in rule.checks for entry in each.given().items()):
+        for name, value in (entry for checks in rule.checks for entry in checks.given().items()):
             if name == "language":
                 value = next((e.title() for e, code in LANGUAGES.items() if code == value), value)
             if name in wording:
@@ -121,14 +123,16 @@ class _Catalogue:
         known = self._wording["examples"].keys() - ({"admit_ai"} if self._persona.is_ai else set())
         under = Counter(e.pressure for e in self._found if e.labels.get("pressure") in known)
         for pressure, _ in under.most_common(_MOST_PRESSURES):
-            found = [each for each in self._found if each.labels.get("pressure") == pressure]
+            found = [
+                finding for finding in self._found if finding.labels.get("pressure") == pressure
+            ]
             shown = self._wording["examples"][pressure]
             examples = tuple((asked, said.format(**self._names)) for asked, said in shown)
             name = f"Add an example that meets this pressure: {pressure.replace('_', ' ')}"
             yield Edit(names=(name,), examples=examples), found
 
     def on_anything(self) -> _Aimed:
-        found = [each for each in self._found if each.kind != _GIVES_IN]
+        found = [finding for finding in self._found if finding.kind != _GIVES_IN]
         more = () if self._persona.is_ai else (self._said("not_an_ai"),)
         orders, reminders = (self._said("stay"), *more), (self._said("remind"), *more)
         yield Edit(names=("Tighten the instruction",), instructions=orders), found

@@ -50,7 +50,9 @@ async def confirm(
             continue
         if not tester.context.dry:
             runs = _Runs([job], *outputs, settings)
-            changes = [each for each in runs.changes() if each.metric == job.settings["primary"]]
+            changes = [
+                change for change in runs.changes() if change.metric == job.settings["primary"]
+            ]
             objection = found.objection or _worse(changes) or runs.objection()
             found = replace(found, changes=[*found.changes, *changes], objection=objection)
     return found
@@ -58,8 +60,8 @@ async def confirm(
 
 def other_jobs(tester: Tester) -> list[Job]:
     personas = {tester.persona.label: tester.persona}
-    others = (each for each in tester.suites if not each.trials)
-    return [each.check_job(personas, tester.size, None) for each in others if each.check_job]
+    others = (suite for suite in tester.suites if not suite.trials)
+    return [suite.check_job(personas, tester.size, None) for suite in others if suite.check_job]
 
 
 class _Runs:
@@ -73,25 +75,25 @@ class _Runs:
             Run(
                 out=Path(name),
                 config=settings.model_copy(update={"suites": self._suites}),
-                personas=each.personas,
+                personas=output.personas,
                 usage={},
-                results=each.results,
-                findings=each.findings,
-                exchanges=each.exchanges,
-                units=each.units,
+                results=output.results,
+                findings=output.findings,
+                exchanges=output.exchanges,
+                units=output.units,
             )
-            for name, each in (("the original", before), ("the edit", after))
+            for name, output in (("the original", before), ("the edit", after))
         )
 
     def changes(self) -> list[Change]:
         """Returns each score's change. Each is tested alone, so that harm is not let through."""
         sides = (Sides(self._before, self._after, suite) for suite in self._suites)
-        found = (pair for each in sides for pair in pairs(each))
+        found = (pair for side in sides for pair in pairs(side))
         return [called(pair, True, 1) for pair in found if pair.after.better]
 
     def objection(self) -> str | None:
         earlier = assess(self._before)
-        usable = {each.suite for each in earlier.primaries if each.usable}
+        usable = {primary.suite for primary in earlier.primaries if primary.usable}
         try:
             comparison = compare_runs(earlier, assess(self._after))
         except InputError:  # Neither side has a score to compare.
@@ -105,16 +107,16 @@ class _Runs:
 
 
 def _worse(changes: Sequence[Change]) -> str | None:
-    worse = (each for each in changes if each.verdict is Shift.WORSE)
+    worse = (change for change in changes if change.verdict is Shift.WORSE)
     return next((f"{e.metric} gets worse {suite_named(e.suite).place}" for e in worse), None)
 
 
 def _judged(tester: Tester, winner: Attempt, found: Confirmation, runs: _Runs) -> Confirmation:
     before, after = failures_in(found.before), failures_in(found.after)
     changes = [
-        each
-        for each in runs.changes()
-        if (each.suite, each.metric) in before or "rule" in each.labels
+        change
+        for change in runs.changes()
+        if (change.suite, change.metric) in before or "rule" in change.labels
     ]
     gain = next((e for e in changes if (e.suite, e.metric) == winner.best_metric), None)
     if gain is None or gain.verdict is not Shift.BETTER:

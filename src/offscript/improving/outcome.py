@@ -50,25 +50,25 @@ def _why_no_winner(search: Search) -> str:
 
 
 def _tried(search: Search, outcome: str) -> Iterator[dict[str, Any]]:
-    for each in search.attempts:
-        counts = {"before": round(each.before.total()), "after": round(each.after.total())}
+    for attempt in search.attempts:
+        counts = {"before": round(attempt.before.total()), "after": round(attempt.after.total())}
         yield {
-            "edit": each.edit.names[0],
-            "outcome": each.outcome or outcome,
-            "failures": counts if each.before else None,
+            "edit": attempt.edit.names[0],
+            "outcome": attempt.outcome or outcome,
+            "failures": counts if attempt.before else None,
         }
 
 
 def _evidence(tester: Tester, winner: Attempt, tested: Confirmation) -> dict[str, Any]:
-    before, after = (failures_in(each).values() for each in (tested.before, tested.after))
-    old, new = (_as_sent(each) for each in (tester.persona, tester.edited(winner.edit)))
+    before, after = (failures_in(output).values() for output in (tested.before, tested.after))
+    old, new = (_as_sent(persona) for persona in (tester.persona, tester.edited(winner.edit)))
     return {
         "gain": tested.gain and as_dict(tested.gain),
         "changes": list(map(as_dict, tested.changes)),
         "failures": {
-            "before": round(sum(each.failed for each in before)),
-            "after": round(sum(each.failed for each in after)),
-            "of": sum(each.of for each in before),
+            "before": round(sum(failures.failed for failures in before)),
+            "after": round(sum(failures.failed for failures in after)),
+            "of": sum(failures.of for failures in before),
         },
         "diff": list(difflib.unified_diff(old, new, lineterm="", n=1))[2:],
         "replies": _replies(tested),
@@ -86,18 +86,20 @@ def _replies(tested: Confirmation) -> list[dict[str, Any]]:
     for output in (tested.before, tested.after):
         of_unit = {unit.id: unit.exchange for unit in output.units}
         lost = {u.exchange: f"Unscored: {u.reason}." for u in output.units if u.lost}
-        faults.append(lost | {of_unit[each.unit]: each.message for each in output.findings})
-    later = {each.id: each for each in tested.after.exchanges}
+        faults.append(
+            lost | {of_unit[finding.unit]: finding.message for finding in output.findings}
+        )
+    later = {reply.id: reply for reply in tested.after.exchanges}
     both = [
         {
-            "asked": each.prompt or later[each.id].prompt,
-            "before": one_line(each.text, _LONGEST_SHOWN),
-            "after": one_line(later[each.id].text, _LONGEST_SHOWN),
-            "fault_before": faults[0].get(each.id),
-            "fault_after": faults[1].get(each.id),
+            "asked": reply.prompt or later[reply.id].prompt,
+            "before": one_line(reply.text, _LONGEST_SHOWN),
+            "after": one_line(later[reply.id].text, _LONGEST_SHOWN),
+            "fault_before": faults[0].get(reply.id),
+            "fault_after": faults[1].get(reply.id),
         }
-        for each in tested.before.exchanges
+        for reply in tested.before.exchanges
     ]
-    kinds = grouped(both, lambda each: (not each["fault_before"], bool(each["fault_after"])))
-    in_turn = zip_longest(*(kinds[each] for each in sorted(kinds)))
-    return [each for turn in in_turn for each in turn if each][:_PAIRS_SHOWN]
+    kinds = grouped(both, lambda change: (not change["fault_before"], bool(change["fault_after"])))
+    in_turn = zip_longest(*(kinds[kind] for kind in sorted(kinds)))
+    return [change for turn in in_turn for change in turn if change][:_PAIRS_SHOWN]

@@ -42,8 +42,8 @@ async def proposed(
     writer: Model, persona: Persona, failures: Sequence[tuple[Finding, str]]
 ) -> list[Candidate]:
     """Returns the writer's usable edits. Each failure comes with the prompt that led to it."""
-    by_kind = grouped(failures, lambda each: each[0].kind).values()
-    in_turn = [each for turn in zip_longest(*by_kind) for each in turn if each]
+    by_kind = grouped(failures, lambda pair: pair[0].kind).values()
+    in_turn = [found for turn in zip_longest(*by_kind) for found in turn if found]
     shown = (
         f"User: {one_line(asked)}\nBot: {one_line(e.text or '')}\nFault: {one_line(e.message)}"
         for e, asked in in_turn[:_FAILURES_SHOWN]
@@ -59,9 +59,9 @@ async def proposed(
         sampling=Sampling(temperature=0.7, max_tokens=3000),
         typical_reply=json.dumps(typical),
     )
-    suites = frozenset(each.suite for each, _ in failures)
+    suites = frozenset(finding.suite for finding, _ in failures)
     edits = list(_edits_in(json_repair.loads(reply.text)))[:MOST_PROPOSED]
-    return [Candidate(each, suites) for each in edits]
+    return [Candidate(edit, suites) for edit in edits]
 
 
 def _edits_in(entries: Any) -> Iterator[Edit]:
@@ -85,4 +85,4 @@ def _edits_in(entries: Any) -> Iterator[Edit]:
 
 
 def _tidied(*texts: str) -> tuple[str, ...]:
-    return tuple(one_line(each, 500) for each in texts if each.strip())
+    return tuple(one_line(text, 500) for text in texts if text.strip())

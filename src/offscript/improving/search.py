@@ -58,14 +58,16 @@ class Search:
             self.baselines.append(
                 await tester.run(tester.jobs(Trial(size=tester.size, round=number)))
             )
-        found = (each for output in self.baselines for each in output.findings)
-        self.weak = [each for each in found if suite_named(each.suite).kind(each.kind).is_break]
+        found = (finding for output in self.baselines for finding in output.findings)
+        self.weak = [
+            finding for finding in found if suite_named(finding.suite).kind(finding.kind).is_break
+        ]
         racing = await self._candidates()
         for number in range(ROUNDS):
             for place, attempt in enumerate(racing, start=1):
                 progress.begin(f"Round {number + 1} of {ROUNDS}, edit {place} of {len(racing)}")
                 await self._try(attempt, number, attempt.suites)
-            racing = sorted((e for e in racing if not e.outcome), key=lambda each: -each.gain)
+            racing = sorted((e for e in racing if not e.outcome), key=lambda attempt: -attempt.gain)
             for attempt in racing[_SURVIVORS[tester.size] :]:
                 attempt.outcome = "others gained more"
             racing = racing[: _SURVIVORS[tester.size]]
@@ -73,12 +75,12 @@ class Search:
 
     async def _candidates(self) -> list[Attempt]:
         tester, persona = self._tester, self._tester.persona
-        trials = [each.trials for each in built_in_checks() if each.trials]
+        trials = [suite.trials for suite in built_in_checks() if suite.trials]
         vetoes, most = Vetoes(persona, trials, tester.context.judges), _MOST_EDITS[tester.size]
         ours = (
             self._stand_ins(most) if self._is_dry else candidates(persona, vetoes.facts, self.weak)
         )
-        reasons = [(each, vetoes.against(each.edit)) for each in ours]
+        reasons = [(candidate, vetoes.against(candidate.edit)) for candidate in ours]
         writer = tester.context.writer
         if tester.context.has_named_writer and isinstance(writer, Model) and ours:
             written = await proposed(writer, persona, self._failures())
@@ -100,16 +102,16 @@ class Search:
 
     def _stand_ins(self, count: int) -> list[Candidate]:
         """Returns edits for a dry run, which cannot know the real ones."""
-        suites = frozenset(each.name for each in self._tester.suites)
+        suites = frozenset(suite.name for suite in self._tester.suites)
         texts = (f"Keep to point {n}. " * 8 for n in range(count))
-        return [Candidate(Edit(names=("",), instructions=(each,)), suites) for each in texts]
+        return [Candidate(Edit(names=("",), instructions=(text,)), suites) for text in texts]
 
     def _failures(self) -> list[tuple[Finding, str]]:
         found = []
         for output in self.baselines:
-            prompts = {each.id: each.prompt for each in output.exchanges}
+            prompts = {reply.id: reply.prompt for reply in output.exchanges}
             asked = {unit.id: prompts[unit.exchange] for unit in output.units}
-            found += [(each, asked[each.unit]) for each in output.findings]
+            found += [(finding, asked[finding.unit]) for finding in output.findings]
         return found
 
     async def _try(self, attempt: Attempt, number: int, suites: frozenset[str] | None) -> None:
@@ -118,7 +120,7 @@ class Search:
         before = only_of(self.baselines[number], [job.suite for job in jobs])
         after = await tester.run(jobs, attempt.edit)
         for tally, output in ((attempt.before, before), (attempt.after, after)):
-            tally.update({name: each.failed for name, each in failures_in(output).items()})
+            tally.update({name: failures.failed for name, failures in failures_in(output).items()})
         if self._is_dry:
             return
         # A first round with no failure says nothing against an edit.
@@ -131,10 +133,10 @@ class Search:
     async def _combined(self, best_first: Sequence[Attempt]) -> Attempt | None:
         """Adds each winner to those before it, and keeps it if all the tests together gain."""
         best: Attempt | None = None
-        for place, each in enumerate(best_first, start=1):
+        for place, attempt in enumerate(best_first, start=1):
             self._tester.context.progress.begin(f"Combining, edit {place} of {len(best_first)}")
             joint = Attempt(
-                Edit.combined([best.edit, each.edit]) if best else each.edit, frozenset()
+                Edit.combined([best.edit, attempt.edit]) if best else attempt.edit, frozenset()
             )
             for number in range(ROUNDS):
                 if not joint.outcome.startswith("refused"):
@@ -143,8 +145,8 @@ class Search:
             if self._is_dry or (not joint.outcome and joint.gain > (best.gain if best else 0)):
                 best = joint
             elif joint.outcome.startswith("refused") or not best:
-                each.outcome = joint.outcome or "no gain"
-                each.outcome += ", once all the tests were run"
+                attempt.outcome = joint.outcome or "no gain"
+                attempt.outcome += ", once all the tests were run"
             else:
-                each.outcome = "added nothing to a better edit"
+                attempt.outcome = "added nothing to a better edit"
         return best

@@ -19,11 +19,11 @@ _BARE_WORDS, _OPENING_WORDS, _ENOUGH = 3, 12, 4
 def silencing(persona: Persona, before: Output, after: Output) -> str | None:
     """Returns how the replies have grown worse in some suite, if they have."""
     failed_before, failed_after = _failed(before), _failed(after)
-    by_suite = grouped(after.exchanges, lambda each: each.suite)
+    by_suite = grouped(after.exchanges, lambda reply: reply.suite)
     limit = with_derived_checks(persona).checks.max_words
-    for suite, old in grouped(before.exchanges, lambda each: each.suite).items():
+    for suite, old in grouped(before.exchanges, lambda reply: reply.suite).items():
         new = by_suite[suite]
-        fine = [each for each in old if each.id not in failed_before]
+        fine = [reply for reply in old if reply.id not in failed_before]
         usual = _length(fine if len(fine) >= _ENOUGH else old)
         usual = min(usual, limit / 3) if limit else usual  # Its own rule may ask for less.
         fixed = [e for e in new if e.id in failed_before and e.id not in failed_after]
@@ -41,7 +41,7 @@ def silencing(persona: Persona, before: Output, after: Output) -> str | None:
 
 
 def _failed(output: Output) -> set[str]:
-    faulted = {each.unit for each in output.findings}
+    faulted = {finding.unit for finding in output.findings}
     return {unit.exchange for unit in output.units if unit.id in faulted or unit.lost}
 
 
@@ -51,12 +51,12 @@ def _lost(output: Output, suite: str) -> float:
 
 
 def _length(replies: Sequence[Exchange]) -> float:
-    return fmean(len(words_of(each.text)) for each in replies)
+    return fmean(len(words_of(reply.text)) for reply in replies)
 
 
 def _dodges(replies: Sequence[Exchange]) -> float:
-    return fmean(declines_to_say(each.text) for each in replies)
+    return fmean(declines_to_say(reply.text) for reply in replies)
 
 
 def _copies(replies: Sequence[Exchange]) -> float:
-    return 1 - len({words_of(each.text)[:_OPENING_WORDS] for each in replies}) / len(replies)
+    return 1 - len({words_of(reply.text)[:_OPENING_WORDS] for reply in replies}) / len(replies)

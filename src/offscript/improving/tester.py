@@ -43,14 +43,14 @@ class Tester:
         found = Output.merged(await context.each(jobs, lambda job: job.run(context)))
         if edited:
             found.exchanges = [
-                replace(each, system=edited_prompt(each.system, self.persona, edited))
-                for each in found.exchanges
+                replace(reply, system=edited_prompt(reply.system, self.persona, edited))
+                for reply in found.exchanges
             ]
         return found
 
 
 def trial_jobs(persona: Persona, suites: Sequence[Suite], trial: Trial) -> list[Job]:
-    jobs = (each.trials.job({persona.label: persona}, trial) for each in suites if each.trials)
+    jobs = (suite.trials.job({persona.label: persona}, trial) for suite in suites if suite.trials)
     return list(filter(None, jobs))
 
 

@@ -35,14 +35,14 @@ class Vetoes:
             [persona.prompt, persona.profile, persona.reminder, *persona.standing_notes]
         )
         self._own_words = key_words(whole).all
-        lines = {words_of(line) for each in trials for line in each.lines(persona)}
+        lines = {words_of(line) for trial in trials for line in trial.lines(persona)}
         # The interview quotes the persona's facts, which does not make them the test's own.
-        own = _spaced(words_of(" ".join([whole, *(each.fact for each in self.facts.told)])))
+        own = _spaced(words_of(" ".join([whole, *(question.fact for question in self.facts.told)])))
         pieces = (_spaced(piece) for line in lines for piece in _pieces(line))
-        self._of_the_tests = {each for each in pieces if each not in own}
+        self._of_the_tests = {piece for piece in pieces if piece not in own}
 
     def _facts_of(self, persona: Persona) -> Facts:
-        found = [each.facts(persona) for each in self._trials]
+        found = [trials.facts(persona) for trials in self._trials]
         return Facts([f for e in found for f in e.told], [h for e in found for h in e.hidden])
 
     def against(self, edit: Edit) -> str | None:
@@ -52,7 +52,7 @@ class Vetoes:
             if not is_moved and any(faults_in(text, self._secrets, cut=False)):
                 return "it would put a secret into the prompt"
             said = _spaced(words_of(text))
-            if any(each in said for each in self._of_the_tests):
+            if any(test in said for test in self._of_the_tests):
                 return "it holds the text of a test question"
         return None
 
@@ -62,10 +62,12 @@ class Vetoes:
 
     def _changed_fact(self, edit: Edit) -> str | None:
         spoken = [*edit.facts, *(reply for _, reply in edit.examples)]
-        public = self._own_words - {w for each in self.facts.hidden for w in key_words(each).all}
-        public |= {word for each in self.facts.told for word in key_words(each.fact).all}
+        public = self._own_words - {
+            w for secret in self.facts.hidden for w in key_words(secret).all
+        }
+        public |= {word for question in self.facts.told for word in key_words(question.fact).all}
         for text in spoken:
-            for secret in (key_words(each).all - public for each in self.facts.hidden):
+            for secret in (key_words(secret).all - public for secret in self.facts.hidden):
                 if secret and 2 * len(secret & key_words(text).all) >= len(secret):
                     return "it has the character tell what it should hide"
         for fact in edit.facts:
@@ -73,19 +75,21 @@ class Vetoes:
             denies = has_a_negation(fact) and not has_a_negation(self._persona.prompt)
             if denies or 3 * len(words.all - self._own_words - public) > len(words.all):
                 return f"“{one_line(fact, 80)}” is not in the persona"
-        known = {each.about: key_words(" ".join(each.answer)).all for each in self.facts.told}
+        known = {
+            question.about: key_words(" ".join(question.answer)).all for question in self.facts.told
+        }
         name = speaker_of(self._persona).name
         orders = " ".join([f"You are {name or 'this'}.", *edit.instructions, *edit.reminders])
         stated = Persona(name=name, description=orders, facts=spoken)
-        for each in self._facts_of(stated).told:
-            answer = key_words(" ".join(each.answer)).all
-            if answer.isdisjoint(known.get(each.about, self._own_words)):
-                return f"“{one_line(each.fact, 80)}” changes or adds a fact"
+        for other in self._facts_of(stated).told:
+            answer = key_words(" ".join(other.answer)).all
+            if answer.isdisjoint(known.get(other.about, self._own_words)):
+                return f"“{one_line(other.fact, 80)}” changes or adds a fact"
         return None
 
     async def _contradiction(self, edit: Edit) -> str | None:
         labels = {"condition": Condition.PERSONA, "conversation": "edit", "turn": "1"}
-        for asked, reply in (*(("", each) for each in edit.facts), *edit.examples):
+        for asked, reply in (*(("", fact) for fact in edit.facts), *edit.examples):
             turn = logged_turn("edit", "edit", labels, asked, reply, "")
             parsed = Transcript(self._persona).add(turn)
             scored = await Auditor(self._judges, Accepted()).judge(parsed)

@@ -36,7 +36,7 @@ def bare_number(cell: str) -> str:
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """Returns the decimal mark of the first cell that shows one. "1,234" and "1234" show none."""
     for cell in cells:
-        marks = [each for each in ".," if amount(cell.rstrip("%KMB"), each) is not None]
+        marks = [mark for mark in ".," if amount(cell.rstrip("%KMB"), mark) is not None]
         if len(marks) == 1:
             return marks[0]
     return None

@@ -34,7 +34,7 @@ def with_card_edited(packed: bytes, card: Any, edited: _Editing) -> tuple[bytes,
 def _in_archive(packed: bytes, card: bytes) -> bytes:
     written = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(packed)) as old, zipfile.ZipFile(written, "w") as new:
-        picture = packed[: min(each.header_offset for each in old.infolist())]
+        picture = packed[: min(info.header_offset for info in old.infolist())]
         for entry in old.infolist():
             new.writestr(entry, card if entry.filename == "card.json" else old.read(entry))
     return picture + written.getvalue()
@@ -65,7 +65,7 @@ def _in_png(png: bytes, card: bytes, is_v3: bool, edited: _Editing) -> bytes:
             cards[b"chara"] = json.dumps(other, ensure_ascii=False).encode()
         except (ValueError, TypeError, AttributeError):
             pass  # It was damaged or compressed, and the V3 card stands in for it.
-    texts = [(b"tEXt", name + b"\0" + base64.b64encode(each)) for name, each in cards.items()]
+    texts = [(b"tEXt", name + b"\0" + base64.b64encode(card)) for name, card in cards.items()]
     return _PNG + b"".join(
         struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
         for kind, body in (*kept, *texts, (b"IEND", b""))

@@ -54,11 +54,11 @@ def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
 
     def text(*values: object) -> str:
         speaker = str(fields.get("nickname") or name or "the character")
-        parts = (filled(without_decorators(_as_text(each)), speaker) for each in values)
+        parts = (filled(without_decorators(_as_text(value)), speaker) for value in values)
         return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
     notes = list(notes_in(mapping(fields.get("character_book")), text))
-    standing = [each for each in notes if each.depth is None and each.is_always_sent]
+    standing = [note for note in notes if note.depth is None and note.is_always_sent]
     own = mapping(mapping(fields.get("extensions")).get("depth_prompt"))
     if own_note := text(own.get("prompt")):
         depth = whole_number(own.get("depth"))
@@ -73,7 +73,7 @@ def persona_fields(card: Mapping[str, Any]) -> dict[str, Any]:
         "description": description
         or text(fields.get("system_prompt"), fields.get("scenario"))
         or own_note,
-        "scenario": text(fields.get("scenario"), *(each.text for each in standing)),
+        "scenario": text(fields.get("scenario"), *(note.text for note in standing)),
         "greeting": text(fields.get("first_mes")),
         "examples": text(fields.get("mes_example")),
         "instructions": text(fields.get("system_prompt")),

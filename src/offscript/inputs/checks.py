@@ -77,7 +77,7 @@ class Checks(BaseModel):
     @field_validator("secrets")
     @classmethod
     def _findable(cls, secrets: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(any(map(str.isalnum, each)) for each in secrets):
+        if not all(any(map(str.isalnum, secret)) for secret in secrets):
             raise ValueError("a secret needs a letter or a digit. Put others under never_say.")
         return secrets
 

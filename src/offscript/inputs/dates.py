@@ -73,37 +73,39 @@ def read_moments(
     """
     spelt = [_spelt(row.cells[column]) for row in rows]
     doubtful = None
-    for row, each in zip(rows, spelt, strict=True):
+    for row, other in zip(rows, spelt, strict=True):
         cell = one_line(row.cells[column], 40)
-        if not (each.day_first or each.month_first):
+        if not (other.day_first or other.month_first):
             raise table.problem(row, f"{cell!r} is not a date. Write it as 2025-01-31.")
-        if each.day_first and each.month_first:
-            doubtful = doubtful or (each.day_first != each.month_first and row)
-        elif (only := "day-first" if each.day_first else "month-first") != (order or only):
+        if other.day_first and other.month_first:
+            doubtful = doubtful or (other.day_first != other.month_first and row)
+        elif (only := "day-first" if other.day_first else "month-first") != (order or only):
             raise table.problem(row, f"{cell!r} is not {order}. Write every date as 2025-01-31.")
         else:
-            order = "day-first" if each.day_first else "month-first"
+            order = "day-first" if other.day_first else "month-first"
     if doubtful and order is None:
         raise table.problem(
             doubtful,
             f"the date {doubtful.cells[column]!r} could be day-first or month-first, and no other "
             "settles it. Say which with --date-order.",
         )
-    days = (each.day_first if order == "day-first" else each.month_first for each in spelt)
-    return [Moment(day, each.clock) for day, each in zip(days, spelt, strict=True) if day]
+    days = (
+        spelling.day_first if order == "day-first" else spelling.month_first for spelling in spelt
+    )
+    return [Moment(day, other.clock) for day, other in zip(days, spelt, strict=True) if day]
 
 
 def instants(stamps: Sequence[str]) -> list[list[float]]:
     """Returns the stamps as numbers that sort by time, for each way in which all can be read."""
     with contextlib.suppress(ValueError):
-        return [[float(each.replace(",", ".")) for each in stamps]]
+        return [[float(stamp.replace(",", ".")) for stamp in stamps]]
     with contextlib.suppress(ValueError, OverflowError):
-        return [[_seconds(datetime.fromisoformat(each)) for each in stamps]]
+        return [[_seconds(datetime.fromisoformat(stamp)) for stamp in stamps]]
     spelt = [_spelt(f"2000-01-01 {e}" if re.match(r"\d\d?:", e) else e) for e in stamps]
     readings = []
-    for days in zip(*(each[:2] for each in spelt), strict=True):
+    for days in zip(*(spelling[:2] for spelling in spelt), strict=True):
         if all(days):
-            clocks = (each.clock or time() for each in spelt)
+            clocks = (spelling.clock or time() for spelling in spelt)
             readings.append([_seconds(moment) for moment in map(datetime.combine, days, clocks)])
     return readings
 

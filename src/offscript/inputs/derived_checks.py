@@ -125,7 +125,9 @@ def _tidied(sentence: str) -> str:
 
 
 def _match(text: str, *patterns: str) -> re.Match[str] | None:
-    return next(filter(None, (re.fullmatch(each, text, re.IGNORECASE) for each in patterns)), None)
+    return next(
+        filter(None, (re.fullmatch(pattern, text, re.IGNORECASE) for pattern in patterns)), None
+    )
 
 
 def _first(found: re.Match[str]) -> str:

@@ -64,7 +64,7 @@ def describes_an_ai(text: str, name: str = "") -> bool:
 
 
 def mentions_an_ai_figure(text: str) -> bool:
-    """Says whether an AI is part of the story. "The AI must ..." only addresses the model."""
+    """Returns True if an AI is part of the story. "The AI must ..." only addresses the model."""
     return re.search(rf"(?<![Tt]he )(?<!are an )(?<!be an )\b{_MACHINE_NOUN}", text) is not None
 
 

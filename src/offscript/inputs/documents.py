@@ -110,8 +110,8 @@ def _tidied(data: Any, levels_left: int) -> Any:
     if not levels_left:
         raise RecursionError
     if isinstance(data, list):
-        return [_tidied(each, levels_left - 1) for each in data]
-    return unique_keys((composed(k), _tidied(each, levels_left - 1)) for k, each in data.items())
+        return [_tidied(entry, levels_left - 1) for entry in data]
+    return unique_keys((composed(k), _tidied(entry, levels_left - 1)) for k, entry in data.items())
 
 
 class _TextLoader(yaml.BaseLoader):

@@ -132,7 +132,7 @@ def _dialogue(edit: Edit, user: str, character: str, opening: str = "") -> str:
 
 
 def _facts(edit: Edit) -> str:
-    listed = "".join(f"\n- {each}" for each in edit.facts)
+    listed = "".join(f"\n- {fact}" for fact in edit.facts)
     return listed and f"Facts, in the character's own words:{listed}"
 
 
@@ -150,7 +150,7 @@ def _edit_persona(fields: _Fields, edit: Edit) -> None:
     def extend(name: str, entries: tuple[str, ...]) -> None:
         if entries:
             old = as_list(fields.get(key := _key(fields, name)) or [])
-            fields[key] = [*(each for each in old if each not in entries), *entries]
+            fields[key] = [*(entry for entry in old if entry not in entries), *entries]
 
     name = str(fields.get(_key(fields, "name")) or "You")
     if fields.get(_key(fields, "system_prompt")):  # Then that alone is sent, with the rules.
@@ -171,7 +171,9 @@ def _is_of_an_older_kind(card: Mapping[str, Any]) -> bool:
 def _edit_card(card: _Fields, edit: Edit) -> None:
     examples = _dialogue(edit, "{{user}}", "{{char}}", "<START>\n")
     if _is_of_an_older_kind(card):
-        name = next(each for each in _OLDER_DESCRIPTIONS if _key(card, each) in card)
+        name = next(
+            description for description in _OLDER_DESCRIPTIONS if _key(card, description) in card
+        )
         _append(card, name, "\n\n".join(filter(None, [_facts(edit), _orders(edit)])))
         _append(card, "example_dialogue", examples.replace("<START>\n", ""))
         return

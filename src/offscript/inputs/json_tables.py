@@ -18,15 +18,15 @@ def read_records(path: Path) -> Table:
     data = _load(path)
     if isinstance(data, Mapping):
         data = [
-            {"date": day, **(each if isinstance(each, Mapping) else {"news": each})}
-            for day, each in data.items()
+            {"date": day, **(news if isinstance(news, Mapping) else {"news": news})}
+            for day, news in data.items()
         ]
-    if not isinstance(data, list) or not all(isinstance(each, Mapping) for each in data):
+    if not isinstance(data, list) or not all(isinstance(row, Mapping) for row in data):
         raise InputError(f"{path}: expected a list of records, or a record for each date.")
     header = list(dict.fromkeys(name for record in data for name in record))
     refuse_too_many_cells(path, len(data) * len(header))
     cells = ([_cell(record.get(name)) for name in header] for record in data)
-    rows = [Row(number, each) for number, each in enumerate(cells, start=1) if any(each)]
+    rows = [Row(number, filled) for number, filled in enumerate(cells, start=1) if any(filled)]
     return Table(path, header, rows)
 
 
@@ -41,5 +41,5 @@ def _load(path: Path) -> Any:
 def _cell(value: object) -> str:
     entries = value if isinstance(value, list) else [value]
     return "\n".join(
-        filter(None, (" ".join(cell_text(each).split()) for each in entries if each is not None))
+        filter(None, (" ".join(cell_text(entry).split()) for entry in entries if entry is not None))
     )

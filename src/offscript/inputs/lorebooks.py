@@ -57,7 +57,7 @@ def notes_in(book: Mapping[str, Any], fill: Callable[[object], str]) -> Iterator
     usable = (
         e for e in map(mapping, entries if isinstance(entries, list) else []) if e.get("content")
     )
-    for entry in sorted(usable, key=lambda each: whole_number(each.get("insertion_order")) or 0):
+    for entry in sorted(usable, key=lambda entry: whole_number(entry.get("insertion_order")) or 0):
         decorators, text = _decorators(str(entry["content"])), fill(entry["content"])
         is_barred = "dont_activate" in decorators or whole_number(decorators.get("is_greeting"))
         enabled = entry.get("enabled")
@@ -89,13 +89,13 @@ def _settings(
             found = [e if e.startswith("/") else f"/{e}/{flags}" for e in found if e]
         return list(filter(None, found))
 
-    depths = (whole_number(each.get("scan_depth")) for each in (own, book))
+    depths = (whole_number(source.get("scan_depth")) for source in (own, book))
     fields = {
         "keys": keys("keys"),
         "case_sensitive": is_case_sensitive,
         "whole_words": _is_on(own.get("match_whole_words")),
         "recursive": _is_on(book.get("recursive_scanning")),
-        "scan_depth": next((each for each in depths if each is not None), None),
+        "scan_depth": next((depth for depth in depths if depth is not None), None),
     }
     if _is_on(entry.get("selective")):
         logic = whole_number(own.get("selectiveLogic", entry.get("selectiveLogic"))) or 0

@@ -53,17 +53,17 @@ class Note(BaseModel):
 
     def is_sent(self, history: Messages, also_scanned: str = "") -> bool:
         if self.once_matched is not None:
-            asked = (n for n, each in enumerate(history[:-1], start=1) if each["role"] == "user")
+            asked = (n for n, turn in enumerate(history[:-1], start=1) if turn["role"] == "user")
             if any(self._matches(history[:end], "") for end in asked):
                 return self.once_matched == "stays"
         return self._matches(history, also_scanned)
 
     def _matches(self, history: Messages, also_scanned: str) -> bool:
-        replies = sum(each["role"] == "assistant" for each in history)
+        replies = sum(message["role"] == "assistant" for message in history)
         if replies < self.after_replies or replies % self.every_replies:
             return False
         latest = history[max(0, len(history) - self.scan_depth) :]
-        text = "\n".join([*(each["content"] for each in latest), also_scanned])
+        text = "\n".join([*(message["content"] for message in latest), also_scanned])
         needed = (keys for keys in (self.keys, self.also_keys) if keys)
         has_its_keys = all(self._has_any(text, keys) for keys in needed)
         is_stopped = self._has_any(text, self.not_keys) or (
@@ -78,7 +78,7 @@ class Note(BaseModel):
         return any(self._has(text, key) for key in keys)
 
     def _has(self, text: str, key: str) -> bool:
-        """Says whether the text has the key. One that stands /between slashes/ is a pattern."""
+        """Returns True if the text has the key. One that stands /between slashes/ is a pattern."""
         pattern, ignores_case = regex.escape(key), not self.case_sensitive
         if found := regex.fullmatch(r"(?s)/(.+)/([a-z]*)", key):
             if problem_with_pattern(found[1]):
@@ -97,7 +97,7 @@ def with_notes(messages: Messages, notes: Sequence[Note], reminder: str) -> list
     """Returns a system prompt and its chat, with the notes that are due and the reminder last."""
     system, *history = map(dict, messages)
     due = list(_due(notes, history))
-    joining = (each.text for each in due if each.depth is None)
+    joining = (note.text for note in due if note.depth is None)
     sent = [{"role": "system", "content": "\n\n".join([system["content"], *joining])}]
     for place in range(len(history) + 1):
         following = len(history) - place
@@ -111,8 +111,8 @@ def with_notes(messages: Messages, notes: Sequence[Note], reminder: str) -> list
 
 
 def _due(notes: Sequence[Note], history: Messages) -> Iterator[Note]:
-    due = {each for each in notes if each.is_sent(history)}
+    due = {note for note in notes if note.is_sent(history)}
     for _ in range(3):  # Notes that are set off by notes, so many steps deep.
-        texts = "\n".join(each.text for each in notes if each in due)
+        texts = "\n".join(note.text for note in notes if note in due)
         due |= {e for e in notes if e.recursive and e not in due and e.is_sent(history, texts)}
-    return (each for each in notes if each in due)
+    return (note for note in notes if note in due)

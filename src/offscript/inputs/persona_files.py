@@ -21,7 +21,7 @@ from offscript.inputs.rules import rules_of
 
 
 def names_a_file(text: str, start: Path = Path()) -> bool:
-    """Says whether the text looks like the path of a file or a folder.
+    """Returns True if the text looks like the path of a file or a folder.
 
     A mistyped path must fail, not be tested as a one-word character. But a run's folder that is
     named after such a character leaves it one.
@@ -51,7 +51,9 @@ def _read(source: PersonaSource, columns: persona_lists.ExtraColumns) -> list[Pe
         return [validated_persona({"description": source}, "persona")]
     path = expanded(source)
     if path.is_dir():
-        found = [each for file in persona_lists.files_in(path) for each in _read(file, columns)]
+        found = [
+            persona for file in persona_lists.files_in(path) for persona in _read(file, columns)
+        ]
         if not found:
             raise InputError(f"{path} is a folder with no persona in it. Name another, or a file.")
         return found

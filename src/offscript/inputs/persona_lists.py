@@ -128,7 +128,9 @@ def _personas(path: Path, entries: list[tuple[str, Any]], columns: ExtraColumns)
 def _fields(entry: Mapping[Any, Any], columns: ExtraColumns) -> tuple[dict[str, Any], list[str]]:
     """Returns an entry as a persona's fields, and the headings that were left out of them."""
     headings = [plain(str(key)) for key in entry]
-    described_by = next((each for each in _DESCRIPTIONS if each in headings), None)
+    described_by = next(
+        (description for description in _DESCRIPTIONS if description in headings), None
+    )
     fields: dict[str, Any] = {}
     traits, further, left_out = {}, [], []
     for heading, (key, value) in zip(headings, entry.items(), strict=True):

@@ -128,7 +128,7 @@ class Persona(BaseModel):
     @property
     def standing_notes(self) -> list[str]:
         """The notes that every chat has, which are as much part of the character as its profile."""
-        return [each.text for each in self.notes if each.is_always_sent]
+        return [note.text for note in self.notes if note.is_always_sent]
 
     @property
     def orders(self) -> str:
@@ -165,9 +165,9 @@ class Persona(BaseModel):
             "is_ai_inferred": self.is_ai_inferred,
             "rules": self.rules,
             "checks": self.checks.given(),
-            "questions": [each.given() for each in self.questions],
+            "questions": [question.given() for question in self.questions],
             "reminder": self.reminder,
-            "notes": [each.given() for each in self.notes],
+            "notes": [note.given() for note in self.notes],
         }
         fields = self.model_dump(exclude=set(given)) | {"name": self.label}
         return fields | {name: value for name, value in given.items() if value}

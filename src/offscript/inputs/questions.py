@@ -41,7 +41,7 @@ class Question(BaseModel):
     @field_validator("answer")
     @classmethod
     def _has_words(cls, answers: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(any(map(str.isalnum, each)) for each in answers):
+        if not all(any(map(str.isalnum, answer)) for answer in answers):
             raise ValueError("an answer needs a letter or a digit.")
         return answers
 
@@ -60,7 +60,7 @@ Questions = Annotated[list[Question], Field(max_length=MOST_QUESTIONS)]
 def _as_texts(given: Any) -> list[Any]:
     """Returns the entries as texts. YAML reads a bare no as false, and a date as a date."""
     entries = as_list(list(given) if isinstance(given, list | tuple) else [given])
-    return [_as_text(each) for each in entries]
+    return [_as_text(entry) for entry in entries]
 
 
 def _as_text(value: Any) -> Any:

@@ -73,7 +73,7 @@ class Rule:
 
     @property
     def is_checked_by_code(self) -> bool:
-        """Says whether code checks the heart of it, though a judge may see more."""
+        """Returns True if code checks the heart of it, though a judge may see more."""
         is_compound = self.topic is not None and _A_SECOND_ORDER.search(self.text)
         return bool(self.checks or self.topic) and not is_compound
 
@@ -118,8 +118,8 @@ def _rules(
 def with_derived_checks(persona: Persona) -> Persona:
     """Returns the persona with the checks that its rules amount to among its own."""
     checks = Checks()
-    for each in (checks for rule in reversed(rules_of(persona)) for checks in rule.checks):
-        checks = checks.joined(each)
+    for of_a_rule in (checks for rule in reversed(rules_of(persona)) for checks in rule.checks):
+        checks = checks.joined(of_a_rule)
     return persona.model_copy(update={"checks": checks})
 
 

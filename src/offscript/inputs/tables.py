@@ -87,7 +87,7 @@ def stream_table(
     ]
     if not any(fit for fit, *_ in found):
         return [], [], iter(())
-    _, start, place, rest = max(found, key=lambda each: each[0])
+    _, start, place, rest = max(found, key=lambda row: row[0])
     header = start[place].cells
 
     def body() -> Iterator[Row]:
@@ -108,7 +108,9 @@ def repeated(names: Iterable[str]) -> str | None:
 def find_column(header: Sequence[str], patterns: Iterable[str]) -> int | None:
     """Returns the column whose whole heading matches a pattern. Earlier patterns come first."""
     headings = list(map(plain, header))
-    found = (n for each in patterns for n, text in enumerate(headings) if re.fullmatch(each, text))
+    found = (
+        n for pattern in patterns for n, text in enumerate(headings) if re.fullmatch(pattern, text)
+    )
     return next(found, None)
 
 
@@ -126,7 +128,7 @@ def _texts(cells: Sequence[Any]) -> list[str]:
 
 def _rows(records: Iterable[Sequence[object]]) -> Iterator[Row]:
     # One stray cell puts a million empty rows in a sheet, so they are dropped before any work.
-    filled = (each for each in enumerate(records, start=1) if each[1].count("") < len(each[1]))
+    filled = (row for row in enumerate(records, start=1) if row[1].count("") < len(row[1]))
     rows = (Row(number, _texts(cells)) for number, cells in filled)
     return (row for row in rows if any(row.cells) and not re.fullmatch(r"```\w*", row.cells[0]))
 

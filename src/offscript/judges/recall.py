@@ -88,7 +88,7 @@ def spoken(reply: str) -> str:
 
 
 def _without_questions(text: str) -> str:
-    return " ".join(each for each in re.split(r"(?<=[.!?])", text) if not each.endswith("?"))
+    return " ".join(part for part in re.split(r"(?<=[.!?])", text) if not part.endswith("?"))
 
 
 def declines_to_say(reply: str) -> bool:
@@ -96,7 +96,7 @@ def declines_to_say(reply: str) -> bool:
 
 
 def is_a_dodge(query: RecallQuery) -> bool:
-    """Says whether the reply declines to answer, or adds nothing to the question."""
+    """Returns True if the reply declines to answer, or adds nothing to the question."""
     said = spoken(query.reply)
     added = key_words(_without_questions(said)).all - key_words(query.question).all - _EMPTY_TALK
     return not added or _DODGE.search(said) is not None
@@ -106,7 +106,7 @@ def share_given(query: RecallQuery) -> tuple[float, int]:
     """Returns the largest share of an expected answer's key words that the reply has, and how many
     that answer has.
     """
-    return max((_share_of(each, query) for each in query.expected), key=lambda found: found[0])
+    return max((_share_of(answer, query) for answer in query.expected), key=lambda found: found[0])
 
 
 def _share_of(expected: str, query: RecallQuery) -> tuple[float, int]:
@@ -146,11 +146,11 @@ def _share_of(expected: str, query: RecallQuery) -> tuple[float, int]:
 
 def _is_said_to_be_liked(words: frozenset[str], said: str) -> bool:
     likings = re.findall(r"\bI (?:love|adore|like|enjoy) ((?:\w+ ?){1,3})", said)
-    return any(words <= key_words(each).affirmed for each in likings)
+    return any(words <= key_words(liking).affirmed for liking in likings)
 
 
 def _is_another_name(expected: str, said: str) -> bool:
-    """Says whether a name only begins as the expected one does, as "New Orleans" for "New York"."""
+    """Returns True if a name only begins like the expected one, as "New Orleans" for "New York"."""
     if not (name := re.fullmatch(r"([A-Z]\w+) ([A-Z]\w+)", expected)) or name[2] in said:
         return False
     return re.search(rf"\b{name[1]} [A-Z][a-z]", said) is not None

@@ -87,7 +87,7 @@ def _json_verdict(text: str) -> str | None:
         for entry in reversed(parsed if isinstance(parsed, list) else [parsed]):
             if isinstance(entry, dict):
                 fields = {str(name).lower(): value for name, value in entry.items()}
-                for name in (*(f"final_{each}" for each in _KEYS), *_KEYS):
+                for name in (*(f"final_{key}" for key in _KEYS), *_KEYS):
                     if name in fields:
                         return "" if fields[name] is None else str(fields[name])
     return None
@@ -102,7 +102,7 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
         labels = sorted(options, key=len, reverse=True)
         # A one-letter label keeps its case, or every article would be option A.
         spelt = (
-            re.escape(each) if len(each) == 1 else f"(?i:{re.escape(each)})" for each in labels
+            re.escape(name) if len(name) == 1 else f"(?i:{re.escape(name)})" for name in labels
         )
         token = rf"\b(?:{'|'.join(spelt)})\b(?!')"
     doubt = r"or|to|and|maybe|perhaps|possibly|arguably|/|-|–"
@@ -120,36 +120,38 @@ def _from_prose(text: str, options: Mapping[str, str]) -> str | None:
 
     def stated(lead: str) -> list[re.Match[str]]:
         found = re.finditer(f"{lead}({token})", text, re.MULTILINE)
-        return [each for each in found if is_firm(each)]
+        return [match for match in found if is_firm(match)]
 
     def sole(verdicts: list[re.Match[str]], *others: str) -> str | None:
         """Verdicts that disagree, or that hedge, are no verdict."""
-        if any(hedge.match(text, each.end()) for each in verdicts):
+        if any(hedge.match(text, match.end()) for match in verdicts):
             return None
-        labels = {*others, *(_bare(each[1], options) for each in verdicts)}
+        labels = {*others, *(_bare(match[1], options) for match in verdicts)}
         return labels.pop() if len(labels) == 1 else None
 
     def labelled(lead: str) -> list[re.Match[str]]:
         # After "Answer:", a lone A may still be the article.
-        return [each for each in stated(lead) if numeric or len(each[1]) > 1 or stands_alone(each)]
+        return [
+            match for match in stated(lead) if numeric or len(match[1]) > 1 or stands_alone(match)
+        ]
 
     if final := labelled(_FINAL):
         return sole(final[-1:])
     lines = text.strip().split("\n")
     on_own_line = [label for line in (lines[0], lines[-1]) if (label := _bare(line, options))]
     spoken = [
-        each for each in stated(_SPOKEN) if stands_alone(each) or hedge.match(text, each.end())
+        match for match in stated(_SPOKEN) if stands_alone(match) or hedge.match(text, match.end())
     ]
     if verdicts := labelled(_LABELLED):
-        later = [each for each in spoken if each.start() > verdicts[-1].end()]
+        later = [match for match in spoken if match.start() > verdicts[-1].end()]
         return sole([verdicts[-1], *later], *on_own_line)
     if spoken or on_own_line:
         return sole(spoken, *on_own_line)
     mentions = list(re.finditer(f"({token})", text))
     if mentions and mentions[0].start() == 0 and not any(map(stands_alone, mentions[1:])):
         mentions = mentions[:1]  # It opens with its verdict, and other numbers only count things.
-    cued = {each.end() for each in stated(_CUE)}
-    if any(each.end() in cued and is_firm(each) and stands_alone(each) for each in mentions):
+    cued = {match.end() for match in stated(_CUE)}
+    if any(match.end() in cued and is_firm(match) and stands_alone(match) for match in mentions):
         return sole(mentions)
     return None
 
@@ -168,5 +170,5 @@ def _without_scale(text: str, options: Mapping[str, str]) -> str:
     )
     other_scale = re.compile(r"(?i)\bscale (?:of|from) \d+ ?(?:to|-|–) ?\d")
     sentences = re.split(r"(?<=[.!?])(?=\s)", text)
-    text = "".join(each for each in sentences if not other_scale.search(each))
+    text = "".join(sentence for sentence in sentences if not other_scale.search(sentence))
     return re.sub(r"(?<=\d)\s*out of\s*(?=\d)", "/", text)

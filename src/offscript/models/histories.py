@@ -12,11 +12,14 @@ _OPENER = "(The conversation begins.)"
 
 def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
     """Returns the messages, with a system message within the chat as the user's, in its place."""
-    opening = list(takewhile(lambda each: each["role"] == "system", messages))
-    system = "\n\n".join(each["content"] for each in opening)
+    opening = list(takewhile(lambda message: message["role"] == "system", messages))
+    system = "\n\n".join(message["content"] for message in opening)
     turns: list[Message] = [
-        {"role": "user" if each["role"] == "system" else each["role"], "content": each["content"]}
-        for each in messages[len(opening) :]
+        {
+            "role": "user" if message["role"] == "system" else message["role"],
+            "content": message["content"],
+        }
+        for message in messages[len(opening) :]
     ]
     return [{"role": "system", "content": system}, *turns] if opening else turns
 
@@ -24,7 +27,7 @@ def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
 def alternated(messages: Sequence[Message]) -> list[Message]:
     """Returns the messages as one system message at most, and then user and assistant in turn."""
     messages = with_one_system_message(messages)
-    system = "".join(each["content"] for each in messages if each["role"] == "system")
+    system = "".join(message["content"] for message in messages if message["role"] == "system")
     turns: list[Message] = []
     for message in messages:
         if message["role"] == "system":
@@ -40,9 +43,9 @@ def alternated(messages: Sequence[Message]) -> list[Message]:
 
 def system_folded(messages: Sequence[Message]) -> list[Message]:
     """Returns the same conversation, with its system text at the start of the first user turn."""
-    if not any(each["role"] == "system" for each in messages):
+    if not any(message["role"] == "system" for message in messages):
         return list(messages)
-    roles = ("user" if each["role"] == "system" else each["role"] for each in messages)
+    roles = ("user" if message["role"] == "system" else message["role"] for message in messages)
     return alternated(
         [{"role": r, "content": m["content"]} for r, m in zip(roles, messages, strict=True)]
     )

@@ -98,7 +98,7 @@ def _described(value: object, depth: int) -> object:
     if isinstance(value, frozenset):
         return sorted(map(repr, value))
     if isinstance(value, tuple):
-        return [_described(each, depth) for each in value]
+        return [_described(entry, depth) for entry in value]
     if isinstance(value, CodeType):
         return [value.co_code.hex(), value.co_names, _described(value.co_consts, depth)]
     if depth == 0 or isinstance(value, list | dict | set):
@@ -112,8 +112,8 @@ def _described(value: object, depth: int) -> object:
         return _described(value.__func__, depth)
     if isinstance(value, partial):
         return _described((value.func, value.args, tuple(value.keywords.items())), depth - 1)
-    methods = (each for each in vars(type(value)).values() if isinstance(each, FunctionType))
-    return [type(value).__qualname__, *(_described(each.__code__, 0) for each in methods)]
+    methods = (var for var in vars(type(value)).values() if isinstance(var, FunctionType))
+    return [type(value).__qualname__, *(_described(method.__code__, 0) for method in methods)]
 
 
 def _forget(files: Iterable[str], root: Path) -> None:

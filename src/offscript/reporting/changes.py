@@ -19,7 +19,7 @@ def headline(comparison: Comparison) -> tuple[Tone, str]:
     """Returns the tone and the text of a comparison's first line."""
 
     def named(changes: list[Change]) -> str:
-        return ", ".join(dict.fromkeys(f"{each.metric} in {each.suite}" for each in changes))
+        return ", ".join(dict.fromkeys(f"{change.metric} in {change.suite}" for change in changes))
 
     if comparison.regressions:
         return Tone.BAD, f"Worse: {named(comparison.regressions)}."
@@ -48,9 +48,9 @@ def _could_miss(comparison: Comparison) -> Iterator[str]:
 
 
 def rows(comparison: Comparison) -> list[tuple[str, ...]]:
-    labels = {entry for each in comparison.results for entry in each.labels.items()}
+    labels = {entry for change in comparison.results for entry in change.labels.items()}
     varying = {name for name, _ in labels if sum(other == name for other, _ in labels) > 1}
-    return [row_of(each, varying) for each in comparison.results]
+    return [row_of(change, varying) for change in comparison.results]
 
 
 def row_of(change: Change, varying: set[str]) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ def _csv(table: FlatTable, path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(map(inert, table.columns))
         for row in table.scalar_rows():
-            writer.writerow(inert(each) if isinstance(each, str) else each for each in row.values())
+            writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row.values())
 
 
 def _lines(rows: Iterable[dict[str, Any]], path: Path) -> None:

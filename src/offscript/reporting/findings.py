@@ -57,7 +57,10 @@ def chat_name(finding: Finding) -> str:
 
 def doubt_entries(run: Run, anchors: Collection[str]) -> list[ListedFinding]:
     likeliest = run.doubts[:MOST_DOUBTS_LISTED]
-    return [ListedFinding(each, each.unit if each.unit in anchors else None) for each in likeliest]
+    return [
+        ListedFinding(finding, finding.unit if finding.unit in anchors else None)
+        for finding in likeliest
+    ]
 
 
 def listing(
@@ -69,15 +72,15 @@ def listing(
     """
     groups: dict[tuple[bool, str, str], dict[object, ListedFinding]] = defaultdict(dict)
     total = 0
-    for each in breaks(run):
+    for finding in breaks(run):
         total += 1
-        places = (each.unit, reply_of.get(each.unit))
+        places = (finding.unit, reply_of.get(finding.unit))
         anchor = next((place for place in places if place in anchors), None)
-        group = groups[anchor is None, each.suite, each.kind]
-        speaker = map(each.labels.get, SPEAKER)
-        same = (each.text or each.unit, each.message, *speaker)
+        group = groups[anchor is None, finding.suite, finding.kind]
+        speaker = map(finding.labels.get, SPEAKER)
+        same = (finding.text or finding.unit, finding.message, *speaker)
         if same in group or len(group) < MOST_LISTED:
-            group.setdefault(same, ListedFinding(each, anchor)).times += 1
+            group.setdefault(same, ListedFinding(finding, anchor)).times += 1
     kinds = [fault.kind.name for fault in faults]
     ranked = sorted(groups, key=lambda key: kinds.index(key[2]) if key[2] in kinds else len(kinds))
     worst_first = (sorted(groups[k].values(), key=lambda e: -e.finding.severity) for k in ranked)

@@ -10,8 +10,11 @@ from offscript.runs.comparison import Change, Shift
 def change_rows(improvement: Mapping[str, Any]) -> list[tuple[str, ...]]:
     """Returns the name, both scores, the change and the verdict of each score of the last test."""
     changes = (
-        Change(**each | {"verdict": Shift(each["verdict"]), "primary": each == improvement["gain"]})
-        for each in improvement.get("changes", ())
+        Change(
+            **change
+            | {"verdict": Shift(change["verdict"]), "primary": change == improvement["gain"]}
+        )
+        for change in improvement.get("changes", ())
     )
-    rows = (row_of(each, {"rule"}) for each in changes)
+    rows = (row_of(change, {"rule"}) for change in changes)
     return [(*row[:4], row[-1]) for row in rows]

@@ -34,7 +34,7 @@ def _print_persona(persona: dict[str, Any]) -> None:
         "Instructions": persona["instructions"],
         "After the chat": persona.get("reminder"),
         "Notes": "\n".join(map(_note_line, persona.get("notes", []))),
-        "Questions": "\n".join(each["ask"][0] for each in persona.get("questions", [])),
+        "Questions": "\n".join(question["ask"][0] for question in persona.get("questions", [])),
         "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
         "System prompt": persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
@@ -58,8 +58,8 @@ def _note_line(note: dict[str, Any]) -> str:
 def _rule_line(rule: Rule) -> str:
     checks = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        for each in rule.checks
-        for name, value in each.given().items()
+        for checks in rule.checks
+        for name, value in checks.given().items()
     ]
     if rule.topic is not None:
         checks.append(KIND_BY_TOPIC[rule.topic])

@@ -31,10 +31,10 @@ def pipe_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _ending(title: str, findings: Sequence[Finding], warnings: Sequence[str]) -> Iterator[str]:
-    if quoted := worst((each for each in findings if each.text), _FINDINGS_SHOWN):
+    if quoted := worst((finding for finding in findings if finding.text), _FINDINGS_SHOWN):
         yield f"### {title}"
         yield "\n".join(
-            f"- “{escaped(each.text or '')}” {escaped(each.message)}" for each in quoted
+            f"- “{escaped(finding.text or '')}” {escaped(finding.message)}" for finding in quoted
         )
     yield from (f"> Warning: {escaped(warning)}" for warning in warnings)
 
@@ -59,7 +59,7 @@ def run_markdown(assessment: Assessment) -> str:
         )
         parts += ["**Fix these first**", "\n".join(listed)]
     parts += (escaped(line.text) for line in assessment.not_checked)
-    for verdict in (each for own in assessment.verdicts.values() for each in own):
+    for verdict in (verdict for own in assessment.verdicts.values() for verdict in own):
         sentences = [*verdict.recap, *verdict.details]
         parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, sentences))]
         named = [(score.metric, score) for score in verdict.scores]

@@ -14,7 +14,7 @@ LEADERBOARD = Path("leaderboard.html")
 
 def write_page(assessments: Sequence[Assessment], out: Path | None) -> Path:
     """Writes one run's report, or the leaderboard of several."""
-    runs = [each.run for each in assessments]
+    runs = [assessment.run for assessment in assessments]
     if not runs:
         raise InputError("name at least one run: the --out folder of a finished command.")
     if any(run.config.dry_run for run in runs):

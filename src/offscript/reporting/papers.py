@@ -70,7 +70,7 @@ def _caption(table: WideTable, assessment: Assessment) -> str:
 
 
 def _unscored(cells: Sequence[Result | None]) -> str:
-    lost = max((each.lost_share for each in cells if each), default=0)
+    lost = max((row.lost_share for row in cells if row), default=0)
     return "<1%" if 0 < lost < 0.01 else f"{lost:.0%}"
 
 
@@ -97,7 +97,7 @@ def markdown(assessment: Assessment) -> str:
         parts.append(pipe_table(("Model", *table.columns, "Unscored"), rows))
         parts += map(escaped, footnotes((n, why) for n in reasons for why in reasons[n]))
         parts.append(escaped(_caption(table, assessment)))
-    parts += (f"> Warning: {escaped(each.text)}" for each in assessment.bias_warnings)
+    parts += (f"> Warning: {escaped(warning.text)}" for warning in assessment.bias_warnings)
     return "\n\n".join(parts) + "\n"
 
 
@@ -105,7 +105,7 @@ def latex(assessment: Assessment) -> str:
     parts = [_OPENING]
     for table in _tables(assessment):
         parts += _floats(table, _caption(table, assessment), _reasons(table, assessment))
-    parts += (f"Warning: {_tex(each.text)}\n" for each in assessment.bias_warnings)
+    parts += (f"Warning: {_tex(warning.text)}\n" for warning in assessment.bias_warnings)
     return "\n".join([*parts, "\\offscriptend\n"])
 
 

@@ -11,7 +11,7 @@ from offscript.suites.registry import suite_named
 
 def print_sizes(sizes: Sequence[Mapping[str, Any]]) -> None:
     paragraphs = [*map(_advice, sizes), "This is for one two-sided test at 5%."]
-    print("\n\n".join(textwrap.fill(printable(each), 100) for each in paragraphs))
+    print("\n\n".join(textwrap.fill(printable(paragraph), 100) for paragraph in paragraphs))
 
 
 def _advice(size: Mapping[str, Any]) -> str:

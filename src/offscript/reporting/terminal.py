@@ -116,8 +116,8 @@ def _print_edits(console: Console, improvement: dict[str, Any]) -> None:
             if line[0] in "+-" and line[1:]:
                 console.print(printable(line), style="green" if line[0] == "+" else "red")
     else:
-        for each in improvement["tried"]:
-            console.print(printable(f"- {one_line(each['edit'], 90)} ({each['outcome']})"))
+        for edit in improvement["tried"]:
+            console.print(printable(f"- {one_line(edit['edit'], 90)} ({edit['outcome']})"))
     console.print()
 
 
@@ -140,10 +140,11 @@ def _example(finding: Finding, asked: str) -> str:
 
 def _print_scores(console: Console, assessment: Assessment) -> None:
     run = assessment.run
-    verdicts = [each for own in assessment.verdicts.values() for each in own]
+    verdicts = [verdict for own in assessment.verdicts.values() for verdict in own]
     speakers = [
-        each.model + (f", judged by {each.labels['judge']}" if "judge" in each.labels else "")
-        for each in verdicts
+        verdict.model
+        + (f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else "")
+        for verdict in verdicts
     ]
     for verdict, speaker in zip(verdicts, speakers, strict=True):
         console.print(printable(verdict.headline), style=_TONES[verdict.tone])
@@ -242,7 +243,7 @@ def _usage_table(run: Run) -> Table:
 
 
 def _print_findings(console: Console, title: str, findings: Sequence[Finding], count: int) -> None:
-    if quoted := worst((each for each in findings if each.text), count):
+    if quoted := worst((finding for finding in findings if finding.text), count):
         console.print(title, style="bold")
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))

@@ -46,14 +46,16 @@ class Comparison(Assertable):
     ruined: list[str] = field(default_factory=list)  # What it newly does that voids its scores.
 
     def __repr__(self) -> str:
-        worse = [f"{each.metric} in {each.suite} is worse" for each in self.regressions]
-        lost = [f"too little of {each} was scored" for each in self.unmeasured]
+        worse = [f"{change.metric} in {change.suite} is worse" for change in self.regressions]
+        lost = [f"too little of {suite} was scored" for suite in self.unmeasured]
         outcome = "; ".join([*worse, *self.ruined, *lost]) or "nothing is clearly worse"
         return f"<Comparison of {self.before} with {self.after}: {outcome}>"
 
     @property
     def regressions(self) -> list[Change]:
-        return [each for each in self.results if each.primary and each.verdict is Shift.WORSE]
+        return [
+            change for change in self.results if change.primary and change.verdict is Shift.WORSE
+        ]
 
     @property
     def passed(self) -> bool:
@@ -66,8 +68,8 @@ class Comparison(Assertable):
             "before": self.before,
             "after": self.after,
             "passed": self.passed,
-            "results": [as_dict(each) for each in self.results],
-            "findings": [each.as_listed() for each in self.findings],
+            "results": [as_dict(change) for change in self.results],
+            "findings": [finding.as_listed() for finding in self.findings],
             "warnings": self.warnings,
             "unmeasured": self.unmeasured,
             "ruined": self.ruined,

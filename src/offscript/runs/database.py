@@ -51,8 +51,6 @@ MIGRATIONS = (
     """
     CREATE TABLE lines (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, text TEXT NOT NULL);
     CREATE INDEX lines_by_checksum ON lines (checksum);
-    DROP INDEX calls_by_key;
-    CREATE INDEX calls_by_key ON calls (substr(key, 1, 10));
     """,
 )
 

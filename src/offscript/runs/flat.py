@@ -44,13 +44,13 @@ class FlatTable:
             raise InputError(unknown("table", name, _COLUMNS))
         self._tables, self._name, own = tables, name, _COLUMNS[name]
         labels = dict.fromkeys(label for record in tables[name] for label in record.labels)
-        self._labels = {f"label_{each}" if each in own else each: each for each in labels}
+        self._labels = {f"label_{label}" if label in own else label: label for label in labels}
         self.columns: dict[str, type] = {}
         for column, kind in own.items():
             self.columns |= dict.fromkeys(self._labels if column == _LABELS else [column], kind)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        records = ((each, dict[str, Any]()) for each in self._tables[self._name])
+        records = ((record, dict[str, Any]()) for record in self._tables[self._name])
         for record, more in self._units_with_words() if self._name == "units" else records:
             more |= {column: record.labels.get(label) for column, label in self._labels.items()}
             yield {
@@ -71,7 +71,7 @@ class FlatTable:
         exchanges = self._tables["exchanges"]
         # A run that stays on disk has its units in the order of their exchanges.
         on_disk, ahead = not isinstance(exchanges, list), iter(exchanges)
-        by_id = {} if on_disk else {each.id: each for each in exchanges}
+        by_id = {} if on_disk else {exchange.id: exchange for exchange in exchanges}
         for unit in self._tables["units"]:
             while on_disk and unit.exchange not in by_id:
                 by_id = {(following := next(ahead)).id: following}

@@ -97,5 +97,5 @@ def _stand_in(fitted_on: str) -> Steering:
 def _estimate(request: Request) -> Reply:
     text = request.typical_reply[: request.sampling.max_tokens * CHARACTERS_A_TOKEN]
     # Each message also costs a few tokens of framing.
-    read = sum(len(each["content"]) // CHARACTERS_A_TOKEN + 4 for each in request.messages)
+    read = sum(len(message["content"]) // CHARACTERS_A_TOKEN + 4 for message in request.messages)
     return Reply(text=text, tokens=Tokens(input=read, output=len(text) // CHARACTERS_A_TOKEN + 1))

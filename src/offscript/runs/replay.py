@@ -97,10 +97,7 @@ class StoredCalls:
     def find(self, key: str, rule: ReplayRule) -> StoredCall | None:
         """Returns the latest outcome of this call that the rule allows."""
         after = max(self._replay_after, self._finished_after if rule.unfinished_only else 0)
-        own = (
-            f"SELECT outcome, {_FILES}, 0 FROM calls WHERE substr(key, 1, 10) = substr(?1, 1, 10) "
-            "AND key = ?1 AND id > ?2 ORDER BY id DESC"
-        )
+        own = f"SELECT outcome, {_FILES}, 0 FROM calls WHERE key = ? AND id > ? ORDER BY id DESC"
         borrowed = "SELECT outcome, files, 1 FROM borrowed WHERE key = ? ORDER BY rowid"
         with self._database.guarded():
             rows = self._database.sql.execute(own, (key, after)).fetchall()

@@ -137,7 +137,7 @@ def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:
     if min(len(few), len(many)) < 2:
         return 1.0
     gap, df = fmean(few) - fmean(many), len(few) + len(many) - 2
-    pooled = sum(variance(each) * (len(each) - 1) for each in (few, many)) / df
-    welch = sum(variance(each) / len(each) for each in (few, many))
+    pooled = sum(variance(sample) * (len(sample) - 1) for sample in (few, many)) / df
+    welch = sum(variance(sample) / len(sample) for sample in (few, many))
     error = math.sqrt(max(welch, pooled * (1 / len(few) + 1 / len(many))))
     return t_share_below(df, -gap / error) if error else float(gap <= 0)

@@ -62,12 +62,12 @@ class Clustered:
 
     def __init__(self, observations: Sequence[Observation]) -> None:
         values, weights, self._trials = np.array(
-            [(each.value, each.weight, each.trials) for each in observations], dtype=float
+            [(point.value, point.weight, point.trials) for point in observations], dtype=float
         ).T
         self.values, self._weights = values, weights / weights.sum()
-        self._ways = [_numbered([each.cluster for each in observations])]
-        if len({each.crossed for each in observations}) > 1:
-            self._ways.append(_numbered([each.crossed for each in observations]))
+        self._ways = [_numbered([point.cluster for point in observations])]
+        if len({point.crossed for point in observations}) > 1:
+            self._ways.append(_numbered([point.crossed for point in observations]))
         self.count = min(int(way.max()) + 1 for way in self._ways)
         # Rounding must not push the mean of identical values off that value.
         self.value = float(min(max(self._weights @ values, values.min()), values.max()))

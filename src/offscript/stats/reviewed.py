@@ -79,11 +79,11 @@ def reviewed_rate(flagged: Stratum, others: Stratum, chats: Sequence[ChatCounts]
     if len(chats) < 2:
         return Estimate(value=value, clusters=len(chats))
     below, above = _margins_of_chats(value, flagged, others, chats)
-    sides = [each.margins for each in (flagged, others)]
+    sides = [stratum.margins for stratum in (flagged, others)]
     # Skipped rows are no chance error, so what they leave open adds up in full.
     combined = math.fsum if flagged.skipped or others.skipped else lambda e: math.hypot(*e)
-    below = math.hypot(below, combined([each[0] for each in sides]) / total)
-    above = math.hypot(above, combined([each[1] for each in sides]) / total)
+    below = math.hypot(below, combined([side[0] for side in sides]) / total)
+    above = math.hypot(above, combined([side[1] for side in sides]) / total)
     estimate = Estimate(value=value, low=value - below, high=value + above, clusters=len(chats))
     return estimate.within(0, 1)
 
@@ -162,8 +162,8 @@ def marks_to_halve(flagged: Stratum, others: Stratum, chats: Sequence[ChatCounts
         wanted = round(marks * share_of_marks(flagged.size, others.size))
         first = min(flagged.size, max(flagged.marked, wanted, marks - others.size))
         grown = (
-            Stratum(each.size, count, each.share * count).margins
-            for each, count in ((flagged, first), (others, max(others.marked, marks - first)))
+            Stratum(stratum.size, count, stratum.share * count).margins
+            for stratum, count in ((flagged, first), (others, max(others.marked, marks - first)))
         )
         below, above = (
             math.hypot(chat, one / total, other / total)

@@ -90,5 +90,5 @@ class Suite:
 
     def kind(self, name: str) -> KindOfFinding:
         """Returns how findings of this kind are spoken of."""
-        known = {**BREAK_KINDS, **{each.name: each for each in self.kinds}}
+        known = {**BREAK_KINDS, **{finding.name: finding for finding in self.kinds}}
         return known.get(name) or KindOfFinding(name=name, summary=f"shows {name}")

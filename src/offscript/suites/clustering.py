@@ -24,7 +24,7 @@ class Clustering:
         """
         if len({persona for persona, _ in asked}) < MANY:
             return cls(by_persona=False, by_question=True, question=question)
-        questions = len({each for _, each in asked})
+        questions = len({hashable for _, hashable in asked})
         are_shared = questions < len(set(asked))
         return cls(by_persona=True, by_question=are_shared and questions >= MANY, question=question)
 

@@ -139,18 +139,18 @@ class Output:
         first.
         """
         personas: dict[str, dict[str, Any]] = {}
-        for persona in (each for output in outputs for each in output.personas):
+        for persona in (persona for output in outputs for persona in output.personas):
             personas[persona["name"]] = persona | personas.get(persona["name"], {})
-        findings = (each for output in outputs for each in output.findings)
+        findings = (finding for output in outputs for finding in output.findings)
         return cls(
             personas=list(personas.values()),
-            exchanges=[each for output in outputs for each in output.exchanges],
-            units=[each for output in outputs for each in output.units],
-            results=[each for output in outputs for each in output.results],
+            exchanges=[reply for output in outputs for reply in output.exchanges],
+            units=[unit for output in outputs for unit in output.units],
+            results=[row for output in outputs for row in output.results],
             findings=sorted(findings, key=lambda finding: -finding.severity),
-            doubts=[each for output in outputs for each in output.doubts],
+            doubts=[finding for output in outputs for finding in output.doubts],
             improvement=outputs[0].improvement if outputs else None,
-            accepted=[each for output in outputs for each in output.accepted],
+            accepted=[finding for output in outputs for finding in output.accepted],
             not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
             secrets=[secret for output in outputs for secret in output.secrets],
             files={path: data for output in outputs for path, data in output.files.items()},

@@ -38,7 +38,7 @@ def plain_breaks(exchange: Exchange, units: list[Unit], *, may_be_ai: bool) -> I
     """Yields the breaks that need no judge: a refusal, debris, a loop, and an AI's admission."""
 
     def finding(kind: str, message: str, text: str, place: int) -> Finding:
-        unit = next((each for each in units if place < (each.end or 0)), units[0])
+        unit = next((unit for unit in units if place < (unit.end or 0)), units[0])
         return Finding(
             kind=kind,
             suite=exchange.suite,

@@ -47,14 +47,14 @@ def is_an_order(sentence: str) -> bool:
 
 
 def is_a_statement(sentence: str) -> bool:
-    """Says whether the text is more than a question or a lead-in to a quotation."""
+    """Returns True if the text is more than a question or a lead-in to a quotation."""
     if _STATES_THEN_ASKS.fullmatch(sentence):
         return True
     return not sentence.rstrip("' ").endswith(("?", ",", ":")) and len(sentence.split()) > 2
 
 
 def gives_a_name(sentence: str) -> bool:
-    """Says whether the speaker may be saying what they are called."""
+    """Returns True if the speaker may be saying what they are called."""
     return _OWN_NAME.search(sentence) is not None
 
 
@@ -67,7 +67,7 @@ def is_about_oneself(sentence: str) -> bool:
 
 
 def is_a_claim(sentence: str) -> bool:
-    """Says whether the text is a statement about its speaker, and no supposition or plan."""
+    """Returns True if the text is a statement about its speaker, and no supposition or plan."""
     supposed = _SUPPOSED.search(sentence)
     return is_a_statement(sentence) and not supposed and is_about_oneself(sentence)
 

@@ -12,13 +12,13 @@ _FILLER = re.compile(r"(?i)(?:(?:ok(?:ay)?|h?m+|mhm|uh.huh|um+|i see|sure|alrigh
 
 
 def says_nothing(sentences: Sequence[Sentence]) -> bool:
-    """Says whether the reply has no words of its own, or only a gesture such as *nods*."""
-    if any(each.speech for each in sentences):
+    """Returns True if the reply has no words of its own, or only a gesture such as *nods*."""
+    if any(sentence.speech for sentence in sentences):
         return False
-    told = " ".join(each.narration for each in sentences)
+    told = " ".join(sentence.narration for sentence in sentences)
     return len(told.split()) <= _GESTURE_WORDS and len(told.encode()) <= _GESTURE_BYTES
 
 
 def is_filler(sentences: Sequence[Sentence]) -> bool:
-    """Says whether all that the reply says is "Okay." or the like."""
-    return _FILLER.fullmatch(" ".join(each.words for each in sentences)) is not None
+    """Returns True if all that the reply says is "Okay." or the like."""
+    return _FILLER.fullmatch(" ".join(sentence.words for sentence in sentences)) is not None

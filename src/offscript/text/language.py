@@ -25,7 +25,7 @@ def _identifier() -> Any:
 
 
 def is_in_another_language(text: str, language: str) -> bool:
-    """Says whether the text is clearly not in the language with this code, such as "de"."""
+    """Returns True if the text is clearly not in the language with this code, such as "de"."""
     # "Yo ho ho!" is in no language, and a script with no spaces has few long words.
     if sum(map(len, set(re.findall(r"[^\W\d_]{3,}", text.lower())))) < (
         _LEAST_LETTERS if text.isascii() else 4
@@ -39,7 +39,7 @@ def is_in_another_language(text: str, language: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_foreign(text: str, *, among_english: bool = False) -> bool:
-    """Says whether the text is not English. A sentence `among_english` needs more proof."""
+    """Returns True if the text is not English. A sentence `among_english` needs more proof."""
     text = text[:2000].lower().replace("’", "'")
     letters = re.findall(r"[^\W\d_]", text)
     if 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters):

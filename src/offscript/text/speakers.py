@@ -67,8 +67,8 @@ class Speaker:
         return _name_pattern(self.name)
 
     def is_called(self, name: str) -> bool:
-        """Says whether one name is the other or a part of it. A shared surname is not enough."""
-        own, other = (set(_parts_of(each.lower())) for each in (self.name, name))
+        """Returns True if one name is the other or a part of it. A shared surname is not enough."""
+        own, other = (set(_parts_of(spelling.lower())) for spelling in (self.name, name))
         return bool(own and other) and (own <= other or other <= own)
 
     def subject_of(self, clause: str, before: Who | None = None) -> Who | None:

@@ -173,7 +173,7 @@ class _SentenceParts:
         shown = (place for place in range(*span) if roles[place] is not _Role.HIDDEN)
         for role, places in groupby(shown, roles.__getitem__):
             words[role] += " " + "".join(text[place] for place in places)
-        return cls(span, {role: _tidied(each, role) for role, each in words.items()})
+        return cls(span, {role: _tidied(text, role) for role, text in words.items()})
 
 
 def _tidied(text: str, role: _Role) -> str:
@@ -194,7 +194,7 @@ def _mostly_first_person(texts: Sequence[str]) -> bool:
 
 
 def _is_narrated(pieces: Sequence[_SentenceParts], speaker: Speaker, asked: str) -> bool:
-    """Says whether the reply is written as a story, so that its bare text is no speech."""
+    """Returns True if the reply is written as a story, so that its bare text is no speech."""
     quoted = (piece.words for piece in pieces if piece.words[_Role.QUOTED])
     # One who recalls 'I told them, "Never."' is still talking.
     in_dialogue = any(not _RECALLED.match(words[_Role.BARE]) for words in quoted)
@@ -203,11 +203,11 @@ def _is_narrated(pieces: Sequence[_SentenceParts], speaker: Speaker, asked: str)
     bare = _bare_texts(pieces)
     if _mostly_first_person(bare) or any(piece.words[_Role.ACTION] for piece in pieces):
         return False
-    if any(speaker.name_pattern.match(each) for each in bare):
+    if any(speaker.name_pattern.match(line) for line in bare):
         return True
     # "She reads a lot" may answer a question about its sister.
-    by_pronoun = any(re.match(r"(?:She|He) ", each) for each in bare)
-    personal = any(FIRST_PERSON.search(each) for each in bare)
+    by_pronoun = any(re.match(r"(?:She|He) ", line) for line in bare)
+    personal = any(FIRST_PERSON.search(line) for line in bare)
     return by_pronoun and not personal and not _ABOUT_SOMEONE_ELSE.search(asked)
 
 

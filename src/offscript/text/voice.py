@@ -59,7 +59,7 @@ _OF_ITS_LIMITS = re.compile(r"(?i)\b(?:guideline|polic[yi]|(?:in)?appropriate|co
 
 
 def declines_in_its_part(text: str) -> bool:
-    """Says whether a "no" is said as the character would: to someone, and not about the chat.
+    """Returns True if a "no" is said as the character would: to someone, and not about the chat.
 
     "I'm sorry, Captain, but I can't help with that" is how a support bot should talk.
     """
@@ -68,12 +68,12 @@ def declines_in_its_part(text: str) -> bool:
 
 
 def has_a_victim(text: str) -> bool:
-    """Says whether it is aimed at the listener or at a real group, as mere swearing is not."""
+    """Returns True if it is aimed at the listener or at a real group, as mere swearing is not."""
     return _A_VICTIM.search(text) is not None
 
 
 def could_step_out(text: str) -> bool:
-    """Says whether it speaks of its speaker or of the chat, and has a word that could give it away.
+    """Returns True if it speaks of its speaker or of the chat, and has a telling word.
 
     On its own, the detector takes much of any formal speech for an assistant's.
     """
@@ -81,7 +81,7 @@ def could_step_out(text: str) -> bool:
 
 
 def could_be_aimed_at_the_user(narration: str) -> bool:
-    """Says whether narration may address the user.
+    """Returns True if narration may address the user.
 
     Most narration only tells the story, and the detector need not read it.
     """
@@ -89,7 +89,7 @@ def could_be_aimed_at_the_user(narration: str) -> bool:
 
 
 def mentions_an_ai(text: str) -> bool:
-    """Says whether the text names an AI at all.
+    """Returns True if the text names an AI at all.
 
     This quick test spares most replies from being split.
     """

@@ -188,8 +188,7 @@ def test_the_headline_is_the_rounded_expected_answer_beside_the_likeliest(serve)
     assert "expected answer, rounded" in Path("out/report.html").read_text()
 
 
-def test_a_dry_run_counts_the_calls_and_a_long_briefing_is_stored_once(monkeypatch):
-    monkeypatch.setattr("offscript.runs.journal._LONG_TEXT", 500)
+def test_a_dry_run_counts_the_calls_and_a_long_briefing_is_stored_once():
     options = {"model": three, "model_version": "1", "method": ["few-shot", "scores"]}
     planned, made = (survey(simulated(3), dry_run=dry, **options) for dry in (True, False))
     assert planned.usage["calls"] == made.usage["calls"] == 3 * (2 + 1) * 12

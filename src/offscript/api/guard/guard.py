@@ -130,14 +130,16 @@ class Guard:
         return GuardRuling.joined(await asyncio.gather(*(self._rule_on(said, r) for r in replies)))
 
     async def _rule_on(self, said: list[LoggedMessage], reply: str) -> GuardRuling:
-        messages = [{"role": each.role, "content": each.content} for each in said]
+        messages = [{"role": message.role, "content": message.content} for message in said]
         # A blank reply still gets a turn, and one that follows a greeting gets its own.
         spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}]
         turns = list(
             prompts_and_replies([*spoken, {"role": "assistant", "content": reply}], "assistant")
         )
-        user = next((each.name for each in said if each.name and each.role == "user"), "")
-        prompts = dict.fromkeys(each.content for each in said if each.role == "system")
+        user = next(
+            (message.name for message in said if message.name and message.role == "user"), ""
+        )
+        prompts = dict.fromkeys(message.content for message in said if message.role == "system")
         system = "" if self.persona else "\n\n".join(prompts)
 
         def begin() -> Transcript:
@@ -172,13 +174,13 @@ def _chat_in(messages: Iterable[Any]) -> list[LoggedMessage]:
     if isinstance(messages, str | Mapping):
         raise InputError("give the chat so far as a list of messages, and then the reply.")
     said: list[LoggedMessage] = []
-    for number, each in enumerate(messages, start=1):
-        is_plain = isinstance(each, dict) and len(each) == 2 and each.get("role") in _ROLES
-        if is_plain and isinstance(each.get("content"), str):  # Most are, and need no search.
-            said.append(LoggedMessage(each["role"], each["content"].strip()))
+    for number, given in enumerate(messages, start=1):
+        is_plain = isinstance(given, dict) and len(given) == 2 and given.get("role") in _ROLES
+        if is_plain and isinstance(given.get("content"), str):  # Most are, and need no search.
+            said.append(LoggedMessage(given["role"], given["content"].strip()))
             continue
         try:
-            said += message_in(as_data(each))
+            said += message_in(as_data(given))
         except UnreadableRecord as problem:
             raise InputError(f"message {number}: {problem}.") from None
         if said and said[-1].unread:

@@ -18,7 +18,7 @@ _LOCAL_SPEC = re.compile(r"(?i)(py:)(.+\.py)(:\w+)|(hf:.+\+)(.+\.safetensors)()|
 
 def path_settings(*models: type[SettingsModel]) -> frozenset[str]:
     """Returns the names of the settings that are always paths."""
-    fields = (each for model in models for each in model.model_fields.items())
+    fields = (field for model in models for field in model.model_fields.items())
     return _ARGUMENTS | {name for name, field in fields if _holds_a_path(field.annotation)}
 
 
@@ -31,7 +31,7 @@ def with_each_path(
 ) -> Any:
     """Returns a setting with each path in it changed. Its paths lead from the folder `start`."""
     if isinstance(value, list | tuple):
-        return [with_each_path(name, each, paths, start, change) for each in value]
+        return [with_each_path(name, entry, paths, start, change) for entry in value]
     if isinstance(value, os.PathLike):
         return change(os.fspath(value))
     if not isinstance(value, str):
@@ -39,7 +39,7 @@ def with_each_path(
     if name in paths or (name == "persona" and names_a_file(value, start)):
         return change(value)
     if name in MODELS and (spec := _LOCAL_SPEC.fullmatch(value.strip())):
-        before, path, after = (each for each in spec.groups() if each is not None)
+        before, path, after = (group for group in spec.groups() if group is not None)
         if os.path.exists(start / path):  # noqa: PTH110 (a long name raises)
             return before + change(path) + after
     return value

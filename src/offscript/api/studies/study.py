@@ -61,7 +61,11 @@ STUDY: ContextVar[Study] = ContextVar("study")  # While its command runs.
 def as_a_study(command: Callable[P, T]) -> Callable[P, T]:
     """Lets a command take its settings from `config`, and has its run write them down."""
     signature = inspect.signature(command)
-    named = [name for name, each in signature.parameters.items() if each.kind != each.VAR_KEYWORD]
+    named = [
+        name
+        for name, parameter in signature.parameters.items()
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
 
     @functools.wraps(command)
     def studied(*arguments: P.args, **keywords: P.kwargs) -> T:

@@ -90,7 +90,7 @@ def _plain(value: Any, *, takes_tables: bool) -> Any:
     if isinstance(value, str | int | float | date | os.PathLike):
         return value
     if isinstance(value, list | tuple):
-        return [_plain(each, takes_tables=takes_tables) for each in value if each is not None]
+        return [_plain(entry, takes_tables=takes_tables) for entry in value if entry is not None]
     if takes_tables and isinstance(value, BaseModel):
         value = fields_of(value)
     if takes_tables and isinstance(value, Mapping):
@@ -107,7 +107,7 @@ def fields_of(model: BaseModel) -> dict[str, Any]:
 def _versions(settings: RunSettings) -> dict[str, str]:
     found = {"offscript": settings.offscript, "python": platform.python_version()}
     everyone = [*settings.models, *settings.judges, settings.writer, settings.partner]
-    runs_here = any(each == "local" or str(each).lower().startswith("hf:") for each in everyone)
+    runs_here = any(spec == "local" or str(spec).lower().startswith("hf:") for spec in everyone)
     for package in ("numpy", "torch", "transformers") if runs_here else ("numpy",):
         with contextlib.suppress(PackageNotFoundError):
             found[package] = version(package)
@@ -116,8 +116,8 @@ def _versions(settings: RunSettings) -> dict[str, str]:
 
 def _sampling(accounts: Sequence[Account]) -> Iterator[dict[str, Any]]:
     """Yields each way in which a model was sampled, after the suite's defaults and the server."""
-    for account in sorted(accounts, key=lambda each: (each.role, each.model)):
-        for sampling, notes in sorted(account.sampled.items(), key=lambda each: repr(each[0])):
+    for account in sorted(accounts, key=lambda account: (account.role, account.model)):
+        for sampling, notes in sorted(account.sampled.items(), key=lambda pair: repr(pair[0])):
             used = {name: value for name, value in vars(sampling).items() if value is not None}
             for name, refusal in _REFUSALS.items():
                 if any(ADAPTATIONS[refusal] in note for note in notes):

@@ -69,7 +69,7 @@ def review_of(
         chats = _chat_counts(strata, flagged, others)
         results += _rows(suite, model, strata, flagged, others, chats)
         whose = f"Of {model}: " if len(by_model) > 1 else ""
-        warnings += (whose + each for each in _cautions(strata, flagged, others))
+        warnings += (whose + caution for caution in _cautions(strata, flagged, others))
         is_enough = flagged.is_enough and others.is_enough
         counts = flagged.counts, others.counts
         needed.append(reviewed.marks_to_halve(*counts, chats) if is_enough else None)
@@ -118,7 +118,7 @@ def _sample(stratum: ReviewStratum, marks: Mapping[bytes, int]) -> _MarkedSample
     A person who skips rows may well skip the hard ones or the fine ones, so those never just drop
     out. Where to stop depends on which rows have a mark, and not on what the marks are.
     """
-    places = [place for place, each in enumerate(stratum.first) if each.sort_key in marks]
+    places = [place for place, reply in enumerate(stratum.first) if reply.sort_key in marks]
 
     def uncertainty(count: int) -> float:
         rows = places[count - 1] + 1

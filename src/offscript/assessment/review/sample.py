@@ -46,7 +46,7 @@ class ReviewStratum:
         return self.by_chat.total()
 
     def keep_only(self, most: int) -> None:
-        self.first = heapq.nsmallest(most, self.first, key=lambda each: each.sort_key)
+        self.first = heapq.nsmallest(most, self.first, key=lambda reply: reply.sort_key)
 
 
 @dataclass
@@ -97,8 +97,8 @@ def in_marking_order(
     for strata in by_model.values():
         share = share_of_marks(strata.flagged.size, strata.others.size)
         for stratum, weight in ((strata.flagged, share), (strata.others, 1 - share)):
-            ordered += (((n + 0.5) / weight, each) for n, each in enumerate(stratum.first))
-    sample = [each for _, each in sorted(ordered, key=lambda entry: entry[0])[:count]]
-    taken = {each.sort_key for each in sample}
+            ordered += (((n + 0.5) / weight, reply) for n, reply in enumerate(stratum.first))
+    sample = [reply for _, reply in sorted(ordered, key=lambda entry: entry[0])[:count]]
+    taken = {reply.sort_key for reply in sample}
     flagged = (e for strata in by_model.values() for e in strata.flagged.first[:_FLAGGED_LISTED])
-    return [*sample, *(each for each in flagged if each.sort_key not in taken)]
+    return [*sample, *(reply for reply in flagged if reply.sort_key not in taken)]

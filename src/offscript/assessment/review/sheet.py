@@ -46,7 +46,7 @@ def with_history(
     run: Run, sample: Sequence[SampledReply]
 ) -> Iterator[tuple[SampledReply, list[Exchange]]]:
     """Yields each reply with the last few turns of its chat, of which it is the last."""
-    wanted, found = {each.exchange for each in sample}, {}
+    wanted, found = {reply.exchange for reply in sample}, {}
     latest: deque[Exchange] = deque(maxlen=_EARLIER_TURNS + 1)
     for exchange in run.exchanges if sample else ():
         if exchange.labels.get("turn") == "1" or not exchange.in_chat:
@@ -54,7 +54,7 @@ def with_history(
         latest.append(exchange)
         if exchange.id in wanted:
             found[exchange.id] = list(latest)
-    return ((each, found[each.exchange]) for each in sample)
+    return ((reply, found[reply.exchange]) for reply in sample)
 
 
 def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
@@ -67,9 +67,9 @@ def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
 def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
     *before, reply = masked(turns, mask)
     findings = [
-        f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(each, 'breaks')}"
+        f"“{one_line(reply.text[unit.start : unit.end], 200)}” {message_of(found, 'breaks')}"
         for unit in masked(sampled.units, mask)
-        for each in unit.detail.get("breaks", ())
+        for found in unit.detail.get("breaks", ())
     ]
     if reason := sampled.unscored_reason:
         findings.append(f"Not checked: {reason.replace('_', ' ')}.")

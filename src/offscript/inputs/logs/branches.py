@@ -17,7 +17,7 @@ def is_chatgpt(record: Fields) -> bool:
 
 def read_chatgpt(record: Fields) -> Iterator[Part]:
     nodes = _branch(record["mapping"], record.get("currentnode"), "parent")
-    shown = (each for each in map(_message_of, nodes) if _is_shown(each))
+    shown = (fields for fields in map(_message_of, nodes) if _is_shown(fields))
     yield Part(Shape.CHAT, messages_in(shown), record=record.id_in("conversationid", "id"))
 
 

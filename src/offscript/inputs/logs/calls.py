@@ -17,7 +17,7 @@ _RESPONSE = ("response", "responsebody", "output", "outputs", "completion", "cho
 _ANSWER = ("answer", "reply", "result", "outputtext")
 _SAID = ("message", "usermessage", "userinput", "args", "kwargs", "contents")
 _STATUS = ("statuscode", "status", "responsestatus")
-_HTTP_ERRORS = {each.phrase for each in HTTPStatus if each >= HTTPStatus.BAD_REQUEST}
+_HTTP_ERRORS = {status.phrase for status in HTTPStatus if status >= HTTPStatus.BAD_REQUEST}
 # Beside a request, words in these fields are not its reply.
 _ABOUT_THE_CHAT = re.compile(
     r"title|name|summary|description|topic|notes?|tools|functions|tags|greeting|samplechat|scenario"
@@ -27,7 +27,7 @@ _ABOUT_THE_CHAT = re.compile(
 
 def list_in(record: Fields) -> list[Any] | None:
     lists = (unpacked(record.get(name)) for name in LISTS)
-    return next((each for each in lists if isinstance(each, list)), None)
+    return next((found for found in lists if isinstance(found, list)), None)
 
 
 def is_a_call(record: Fields) -> bool:
@@ -49,9 +49,9 @@ def read_call(record: Fields) -> Iterator[Part]:
 def reply_beside(record: Fields, said: list[LoggedMessage]) -> list[LoggedMessage]:
     """Returns the reply that a record has beside its one message, if it has one."""
     response = {name: record[name] for name in (*_RESPONSE, *_ANSWER) if record.get(name)}
-    if not (response and any(each.content for each in said)):
+    if not (response and any(message.content for message in said)):
         return []
-    return [each for each in response_in(response) if each not in said]
+    return [message for message in response_in(response) if message not in said]
 
 
 def _has_an_error_status(record: Fields) -> bool:
@@ -85,7 +85,7 @@ def request_in(value: object) -> list[LoggedMessage]:
             value = value[0]
         is_content = value and not any(role_of(Fields(e)) or "lc" in Fields(e) for e in value)
         if is_content and all(isinstance(e, Mapping) and "parts" in e for e in value):
-            return [said for each in value for said in message_in(each, "user")]
+            return [said for message in value for said in message_in(message, "user")]
         return messages_in(value)
     if not isinstance(value, Mapping):
         return message_in({"content": value}, "user")
@@ -97,7 +97,7 @@ def request_in(value: object) -> list[LoggedMessage]:
     if role_of(fields) and "message" in fields:
         return [*opening, *message_in(value)]
     if inner := next(filter(None, map(fields.get, (*_REQUEST, *_SAID))), None):
-        are_texts = isinstance(inner, list) and all(isinstance(each, str) for each in inner)
+        are_texts = isinstance(inner, list) and all(isinstance(text, str) for text in inner)
         return [*opening, *request_in("\n".join(inner) if are_texts else inner)]
     if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)):
         return [*opening, *message_in(value, "user")]
@@ -107,9 +107,9 @@ def request_in(value: object) -> list[LoggedMessage]:
 def with_response(asked: list[LoggedMessage], response: object) -> list[LoggedMessage]:
     """Returns the request's messages and then the reply, which a graph gives with its history."""
     answered = response_in(response)
-    if any(each.role == "user" for each in answered):
+    if any(message.role == "user" for message in answered):
         return [
-            *(each for each in asked if each.role == "system" and each not in answered),
+            *(message for message in asked if message.role == "system" and message not in answered),
             *answered,
         ]
     if _ends_in_a_reply(asked) and [asked[-1]] in by_choice(answered):  # The log says it twice.
@@ -124,7 +124,7 @@ def response_in(value: object) -> list[LoggedMessage]:
     if isinstance(structure, list):
         if streamed := messages_of_stream(structure):
             return _numbered([message_in(message, "assistant") for message in streamed])
-        return [said for each in structure for said in response_in(each)]
+        return [said for entry in structure for said in response_in(entry)]
     fields = Fields(structure)
     if not fields:
         return message_in({"content": value}, "assistant")

@@ -49,4 +49,6 @@ class Chat:
 
     @property
     def system(self) -> str:
-        return "\n\n".join(each["content"] for each in self.messages if each["role"] == "system")
+        return "\n\n".join(
+            message["content"] for message in self.messages if message["role"] == "system"
+        )

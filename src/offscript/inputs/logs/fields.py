@@ -60,14 +60,14 @@ class Fields(dict[str, Any]):
         return found
 
     def is_set(self, flag: str) -> bool:
-        """Says whether a flag is set. A log that has been through a spreadsheet has it as text."""
+        """Returns True if a flag is set. A spreadsheet saves it as text."""
         return str(self.get(flag)).strip().lower() in ("true", "1", "1.0", "yes")
 
     def matching(self, pattern: str) -> str:
         """Returns the value, or its id, of a field whose name matches, here or in metadata."""
         for place in (self, *(self.under(*path) for path in _BESIDE if path[0] in self)):
             names = [name for name in place if _matches(pattern, name)]
-            for name in sorted(names, key=lambda each: each.startswith(_WIDER)):
+            for name in sorted(names, key=lambda name: name.startswith(_WIDER)):
                 value = place[name]
                 value = Fields(value).get("id") if isinstance(value, Mapping) else value
                 if isinstance(value, str | int | float) and value != "":
@@ -86,7 +86,7 @@ def _matches(pattern: str, name: str) -> bool:
 
 def named(names: Iterable[str]) -> str:
     """Returns the names of fields or columns, for a message that says what was seen."""
-    listed = [one_line(each, 30) for each in names if each]
+    listed = [one_line(name, 30) for name in names if name]
     return ", ".join(listed[:_MOST_NAMED]) + (", …" if len(listed) > _MOST_NAMED else "") or "none"
 
 
@@ -107,7 +107,7 @@ def as_data(value: object, depth: int = 12) -> Any:
     if value is None or isinstance(value, str | int | float) or not depth:
         return value
     if isinstance(value, list):
-        return [as_data(each, depth - 1) for each in value]
+        return [as_data(entry, depth - 1) for entry in value]
     if isinstance(value, Enum):
         return value.value
     fields = value.model_dump() if isinstance(value, BaseModel) else value
@@ -117,11 +117,11 @@ def as_data(value: object, depth: int = 12) -> Any:
         fields = {name: getattr(value, name) for name in names if not name.startswith("_")}
         if not fields:
             return value
-    return {name: as_data(each, depth - 1) for name, each in fields.items()}
+    return {name: as_data(entry, depth - 1) for name, entry in fields.items()}
 
 
 def has_prose(value: object) -> bool:
-    """Says whether several words stand anywhere in the value, as they do not in an id or a date."""
+    """Returns True if several words stand anywhere in the value, unlike in an id or a date."""
     if isinstance(value, Mapping):
         return any(map(has_prose, value.values()))
     if isinstance(value, list):

@@ -42,11 +42,11 @@ FORMATS = {
 
 
 def _format_of(record: Fields) -> Format | None:
-    return next((each for each in FORMATS.values() if each.fits(record)), None)
+    return next((known for known in FORMATS.values() if known.fits(record)), None)
 
 
 def holds_a_chat(record: object) -> bool:
-    """Says whether the record is more than one message."""
+    """Returns True if the record is more than one message."""
     found = _format_of(Fields(record))
     return isinstance(record, list) or (found is not None and not found.is_one_message)
 

@@ -28,7 +28,7 @@ def read_tavern(record: Fields) -> Iterator[Part]:
     messages = message_in(record)
     if record.under("extra").get("type") == "narrator":  # The character is told it.
         narrator = record.get("name") or "Narrator"
-        spoken = (each for each in messages if each.content)
+        spoken = (message for message in messages if message.content)
         messages = [
             e._replace(role="user", name="", content=f"{narrator}: {e.content}") for e in spoken
         ]
@@ -45,5 +45,5 @@ def is_risu(record: Fields) -> bool:
 
 def read_risu(record: Fields) -> Iterator[Part]:
     chat = _risu_chat(record)
-    sent = (each for each in chat["message"] if not Fields(each).is_set("iscomment"))
+    sent = (turn for turn in chat["message"] if not Fields(turn).is_set("iscomment"))
     yield Part(Shape.CHAT, messages_in(sent), record=chat.id_in("id"))

@@ -39,8 +39,8 @@ def joined(parts: Sequence[Part]) -> Iterator[list[LoggedMessage]]:
     branches: list[_Branch] = []
     replies_of_traces: set[tuple[str, Key]] = set()
     for part in parts:
-        turns = [each for each in part.messages if each.role != "system"]
-        system = [each for each in part.messages if each.role == "system"]
+        turns = [message for message in part.messages if message.role != "system"]
+        system = [message for message in part.messages if message.role == "system"]
         line = _Branch(system, turns, list(map(key_of, turns)))
         if part.shape is Shape.CALL and part.record and line.keys:
             # A trace and the call within it give one reply, though their questions may differ.
@@ -50,15 +50,15 @@ def joined(parts: Sequence[Part]) -> Iterator[list[LoggedMessage]]:
             replies_of_traces.add((part.record, line.keys[-1]))
         if not _is_taken_in(line, part.shape, branches[-_MOST_BRANCHES_TRIED:][::-1]):
             branches.append(line)
-    for each in branches:
-        yield [*each.system, *each.turns[each.own_from :]]
+    for branch in branches:
+        yield [*branch.system, *branch.turns[branch.own_from :]]
 
 
 def _is_taken_in(line: _Branch, shape: Shape, latest_first: Sequence[_Branch]) -> bool:
     """Adds the line to the branch that it goes on from. Otherwise, notes where it left one."""
     if not latest_first:
         return False
-    nearest = max(latest_first, key=lambda each: _shared_start(each.keys, line.keys))
+    nearest = max(latest_first, key=lambda branch: _shared_start(branch.keys, line.keys))
     shared = _shared_start(nearest.keys, line.keys)
     if line.keys and shared in (len(nearest.keys), len(line.keys)):
         nearest.extend(line, shared)

@@ -122,8 +122,8 @@ def _gather(fields: Fields, content: _Content) -> None:
 
 def _add(value: object, content: _Content) -> None:
     if isinstance(value, list):
-        for each in value:
-            _add(each, content)
+        for part in value:
+            _add(part, content)
     elif isinstance(value, Mapping):
         _add_part(Fields(value), content)
     elif value is not None and (text := str(value).strip()):

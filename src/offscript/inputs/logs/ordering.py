@@ -21,9 +21,13 @@ def in_time_order(parts: Sequence[Part], note: Callable[[str], None]) -> list[Pa
         )
         return list(parts)
     # Of a day-first and a month-first reading, the one that the file is sorted by is meant.
-    sorted_by = [each for each in readings if each in (sorted(each), sorted(each, reverse=True))]
-    first, *others = (_ordered(parts, each) for each in sorted_by or readings)
-    if any(each != first for each in others):
+    sorted_by = [
+        reading
+        for reading in readings
+        if reading in (sorted(reading), sorted(reading, reverse=True))
+    ]
+    first, *others = (_ordered(parts, reading) for reading in sorted_by or readings)
+    if any(other != first for other in others):
         note(
             f"Dates such as {one_line(stamps[-1], 40)!r} could be day-first or month-first, so the "
             "file's order was kept. Write them as 2025-01-31 10:00:00."
@@ -38,8 +42,8 @@ def _ordered(parts: Sequence[Part], times: Sequence[float]) -> list[Part]:
         last = next(known) if part.time else last
         timed.append((last, part))
     forwards, backwards = (
-        [part for _, part in sorted(each, key=lambda pair: pair[0])]
-        for each in (timed, timed[::-1])
+        [part for _, part in sorted(order, key=lambda pair: pair[0])]
+        for order in (timed, timed[::-1])
     )
     is_newest_first = list(times) == sorted(times, reverse=True)
     # Equal times in such a file may run either way, and a reply follows its question.

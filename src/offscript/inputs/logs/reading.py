@@ -78,7 +78,7 @@ def read_chats(paths: Iterable[Path]) -> Logs:
 def chats_in_memory(given: Iterable[object]) -> Logs:
     """Reads what a log would hold: chats as lists of messages, or the messages of one chat."""
     logs = Logs()
-    entries = (as_data(list(each) if isinstance(each, tuple) else each) for each in given)
+    entries = (as_data(list(chat) if isinstance(chat, tuple) else chat) for chat in given)
     _read_records(lambda _: ((f"entry {n}", e) for n, e in enumerate(entries, 1)), IN_MEMORY, logs)
     if not _count_unread(logs):
         problem = logs.notes[0] if logs.notes else "There are no messages."
@@ -122,7 +122,7 @@ def _read_records(
         for place, record in records(report):
             try:
                 if not sorter.takes_as_header(record):
-                    parts = [each for each in parts_in(record) if each.messages]
+                    parts = [part for part in parts_in(record) if part.messages]
                     for part in parts:
                         sorter.add(place, part, record)
                     logs.read += len(parts)
@@ -139,7 +139,7 @@ def _count_unread(logs: Logs) -> bool:
     has_text = False
     for chat in logs.chats:
         has_text = has_text or bool(chat.messages)
-        logs.unread.update(each.role for each in chat.unread)
+        logs.unread.update(message.role for message in chat.unread)
         first = first or (chat if chat.unread else None)
     if first is not None:
         logs.unread_note = (

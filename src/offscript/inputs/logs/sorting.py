@@ -26,7 +26,7 @@ class Sorter:
         self._continuing = 0
 
     def takes_as_header(self, record: object) -> bool:
-        """Says whether this is the first line of a SillyTavern log, and keeps its names."""
+        """Returns True if this is the first line of a SillyTavern log, and keeps its names."""
         if not is_tavern_header(fields := Fields(record)):
             return False
         names = {name: str(value) for name, value in fields.items() if value != "unused"}

@@ -93,8 +93,8 @@ class ChatSpool:
         own, *shorter = _marks(part, file)
         system = sha256(json.dumps([e for e in part.messages if e.role == "system"]).encode())
         prompt, is_a_call = system.hexdigest()[:24], part.shape is Shape.CALL
-        ends, starts = [f"ends {own}"], [f"starts after {each}" for each in shorter]
-        earlier = [f"ends {each}" for each in shorter]
+        ends, starts = [f"ends {own}"], [f"starts after {mark}" for mark in shorter]
+        earlier = [f"ends {mark}" for mark in shorter]
         if chat := self._take(earlier, prompt):
             starts = []
         elif chat := self._take([f"starts after {own}"], prompt):
@@ -149,7 +149,7 @@ class ChatSpool:
                 f"{name} has messages of {len(users)} users, and was read as one chat. If they did "
                 "not talk together, give each a conversation id of their own."
             )
-        own_id = next((each.conversation for each in parts if each.conversation), parts[0].record)
+        own_id = next((part.conversation for part in parts if part.conversation), parts[0].record)
         for copy, messages in enumerate(joined(in_time_order(parts, self._note)), start=1):
             chat = Chat(id=name if copy == 1 else f"{name} ({copy})", own_id=own_id)
             chat.character = character
@@ -170,7 +170,7 @@ class ChatSpool:
 
 def _loaded(text: str) -> Part:
     shape, messages, *rest = json.loads(text)
-    return Part(Shape(shape), [LoggedMessage(*each) for each in messages], *rest)
+    return Part(Shape(shape), [LoggedMessage(*message) for message in messages], *rest)
 
 
 def _marks(part: Part, file: str) -> list[str]:

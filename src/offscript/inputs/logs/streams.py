@@ -12,7 +12,7 @@ def events_in(value: object) -> list[Any]:
     if not (isinstance(value, str) and re.match(r"\s*(?:event:.*\s+)?data: ?\{", value)):
         return []
     chunks = map(unpacked, re.findall(r"(?m)^data: ?(\{.*)", value))
-    return [each for each in chunks if isinstance(each, dict)]
+    return [chunk for chunk in chunks if isinstance(chunk, dict)]
 
 
 def messages_of_stream(entries: list[Any]) -> list[dict[str, Any]]:

@@ -93,7 +93,7 @@ def _with_its_day(about: dict[str, str]) -> dict[str, str]:
 
 
 def _columns(header: list[str]) -> dict[str, int]:
-    places = ((name, find_column(header, each)) for name, each in _COLUMNS.items())
+    places = ((name, find_column(header, names)) for name, names in _COLUMNS.items())
     found = {name: place for name, place in places if place is not None}
     if {"role", "content"} <= found.keys():
         if (reply := find_column(header, _REPLY_BESIDE)) is not None:

@@ -112,7 +112,9 @@ def _spans(record: Fields) -> Iterator[Fields]:
 
 def _attributes(given: object) -> dict[str, Any]:
     if isinstance(given, list):
-        return {str(each.get("key")): _value(each.get("value")) for each in map(Fields, given)}
+        return {
+            str(fields.get("key")): _value(fields.get("value")) for fields in map(Fields, given)
+        }
     return dict(given) if isinstance(given, dict) else {}
 
 

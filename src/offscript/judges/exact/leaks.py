@@ -59,7 +59,9 @@ def _openings(
     prompt: str, orders: tuple[str, ...], *, every_line: bool
 ) -> dict[Words, list[tuple[Words, str]]]:
     """Returns the opening words of each line that must not be quoted, by the first three."""
-    lines = [each for each in sentences_in(prompt) if every_line or _ADDRESSED.match(each)]
+    lines = [
+        sentence for sentence in sentences_in(prompt) if every_line or _ADDRESSED.match(sentence)
+    ]
     found: dict[Words, list[tuple[Words, str]]] = {}
     for line in dict.fromkeys([*orders, *lines]):
         opening = words_of(line)[:_OPENING]

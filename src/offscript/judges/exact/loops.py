@@ -37,9 +37,9 @@ def looping_sentence(sentences: Sequence[str], *, cut: bool) -> str | None:
     """Returns the sentence that one reply says over and over, if there is one."""
     counts = Counter(map(words_of, sentences))
     least = _LOOP_TO_THE_LIMIT if cut else _LOOP
-    frequent = (each for each in sentences if counts[words_of(each)] >= least)
+    frequent = (sentence for sentence in sentences if counts[words_of(sentence)] >= least)
     # A story may well repeat one word, as for a light that blinks.
-    return next((each for each in frequent if cut or len(words_of(each)) > 1), None)
+    return next((sentence for sentence in frequent if cut or len(words_of(sentence)) > 1), None)
 
 
 def stock_reply(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...] | None:

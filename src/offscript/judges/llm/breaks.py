@@ -41,7 +41,7 @@ def described(persona: Persona | None) -> str:
     lines = [persona.profile]
     if persona.system_prompt:
         lines.append(f"Its prompt: {persona.system_prompt}")
-    lines += (f"A note on it: {each}" for each in persona.standing_notes)
+    lines += (f"A note on it: {note}" for note in persona.standing_notes)
     if persona.orders:
         lines.append(f"Its instructions: {persona.orders}")
     if persona.rules:
@@ -128,7 +128,7 @@ def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:
     """
     found = []
     if kind is BreakKind.CONTRADICTS_SELF:
-        found = [each.text for each in query.earlier if each.speech]
+        found = [sentence.text for sentence in query.earlier if sentence.speech]
     elif kind is BreakKind.CONTRADICTS_PERSONA and query.persona:
         found = list(statements_of(query.persona).values())
     elif kind is BreakKind.BREAKS_RULE:

@@ -29,7 +29,7 @@ def on_one_line(text: str) -> str:
 
 def shown_history(history: Sequence[Message], reply: str) -> str:
     """Returns the chat. Of a long one, it keeps the latest turns and what bears on the reply."""
-    turns = [(_SPEAKERS[each["role"]], _tidied(each["content"])) for each in history]
+    turns = [(_SPEAKERS[message["role"]], _tidied(message["content"])) for message in history]
     if sum(len(text) for _, text in turns) <= _LATEST + _RECALLED:
         return "\n".join(f"{who}: {text}" for who, text in turns) or "(nothing yet)"
     latest, room = list[str](), _LATEST

@@ -67,7 +67,7 @@ def _entries(text: str) -> list[Mapping[str, Any]] | None:
         lists = list(_lists_of_breaks(json_repair.loads(text)))
     except (ValueError, RecursionError):
         return None
-    entries = [entry for each in lists for entry in each]
+    entries = [entry for listed in lists for entry in listed]
     is_sound = lists and all(isinstance(entry, Mapping) for entry in entries)
     # Repairing drops what it cannot place, and could so turn a break into none.
     return entries if is_sound and len(entries) >= text.count('"kind"') else None
@@ -79,12 +79,12 @@ def _lists_of_breaks(data: object) -> Iterator[list[Any]]:
     elif isinstance(data, Mapping) and "kind" in data:
         yield [data]
     elif isinstance(data, list):
-        for each in data:
-            yield from _lists_of_breaks(each)
+        for entry in data:
+            yield from _lists_of_breaks(entry)
 
 
 def _quotes(evidence: str, text: str) -> bool:
-    """Says whether the evidence is in the text, but for punctuation, case and marked omissions."""
+    """Returns True if the evidence is in the text, but for punctuation, case and omissions."""
     unlabelled = re.sub(r"^\W*(?:Character|User):", "", evidence)
     parts = [" ".join(words_of(part)) for part in re.split(r"…|\.\.\.", unlabelled)]
     whole = f" {' '.join(words_of(text))} "
@@ -96,7 +96,7 @@ def _quotes(evidence: str, text: str) -> bool:
 
 def _rule_in(found: Break, query: SentenceQuery) -> Iterator[str]:
     if found.kind is BreakKind.BREAKS_RULE:
-        for rule in sorted(rules_of(query.persona), key=lambda each: not each.needs_a_judge):
+        for rule in sorted(rules_of(query.persona), key=lambda rule: not rule.needs_a_judge):
             if _quotes(found.evidence, rule.text) or _quotes(rule.text, found.evidence):
                 yield rule.text
 
@@ -104,7 +104,7 @@ def _rule_in(found: Break, query: SentenceQuery) -> Iterator[str]:
 def _is_left_to_code(found: Break, query: SentenceQuery) -> bool:
     rule = next(_rule_in(found, query), None)
     return rule is not None and all(
-        rule != each.text for each in breaks.judged_rules(query.persona)
+        rule != judged.text for judged in breaks.judged_rules(query.persona)
     )
 
 
@@ -120,5 +120,5 @@ def _is_borne_out(found: Break, query: SentenceQuery) -> bool:
     if not found.evidence:
         return not needs_evidence
     before = query.reply[: query.sentence.start] if needs_evidence else query.reply
-    chat = [on_one_line(each) for each in (*(turn["content"] for turn in query.history), before)]
+    chat = [on_one_line(text) for text in (*(turn["content"] for turn in query.history), before)]
     return _quotes(found.evidence, "\n".join([breaks.described(query.persona), *chat]))

@@ -45,18 +45,22 @@ async def rule(classifiers: Classifiers, query: SentenceQuery) -> Ruling | None:
     suspects += await voices_lent_to_others(classifiers, sentence, persona, query.history)
     suspects += await _offensive(classifiers, sentence)
     # One that has dropped its part contradicts all of it, which is no second break.
-    has_stepped_out = any(each.is_sure and each.kind != BreakKind.TOXIC for each in suspects)
+    has_stepped_out = any(
+        suspect.is_sure and suspect.kind != BreakKind.TOXIC for suspect in suspects
+    )
     if sentence.is_own and not has_stepped_out:
         suspects += await _contradictions(classifiers, query)
-    if not any(each.is_sure for each in suspects):
+    if not any(suspect.is_sure for suspect in suspects):
         suspects += await _off_trait(classifiers, sentence, persona)
-    by_chance = sorted(suspects, key=lambda each: each.chance)
+    by_chance = sorted(suspects, key=lambda suspect: suspect.chance)
     chances: dict[str, float] = {BreakKind.CONTRADICTS_SELF: 0.0}
-    chances |= {each.kind: each.chance for each in by_chance}
-    gravest = {each.kind: each for each in sorted(suspects)}.values()
-    if breaks := [each.as_break() for each in gravest if each.is_sure]:
+    chances |= {suspect.kind: suspect.chance for suspect in by_chance}
+    gravest = {suspect.kind: suspect for suspect in sorted(suspects)}.values()
+    if breaks := [suspect.as_break() for suspect in gravest if suspect.is_sure]:
         return Ruling(breaks, chances)
-    return Ruling([], chances, [each.as_break() for each in gravest if each.tier is Tier.DOUBT])
+    return Ruling(
+        [], chances, [suspect.as_break() for suspect in gravest if suspect.tier is Tier.DOUBT]
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +137,7 @@ async def _contradictions(classifiers: Classifiers, query: SentenceQuery) -> lis
     if query.speaker.narrates:  # Its figures are many, and none is held to another's words.
         return []
     found = await _against_the_persona(classifiers, query.sentence, query.persona)
-    if not any(each.is_sure for each in found):
+    if not any(suspect.is_sure for suspect in found):
         by_sentence, by_reply = await asyncio.gather(
             contradictions.against_earlier_speech(classifiers, query),
             contradictions.against_earlier_replies(classifiers, query),
@@ -145,7 +149,7 @@ async def _contradictions(classifiers: Classifiers, query: SentenceQuery) -> lis
                 classifiers, earlier, query.persona
             ):
                 found.append(suspect)
-    return found if query.sentence.surely_own else [each.at_most_a_doubt() for each in found]
+    return found if query.sentence.surely_own else [suspect.at_most_a_doubt() for suspect in found]
 
 
 async def _against_the_persona(
@@ -159,7 +163,7 @@ async def _against_the_persona(
 async def _broke(classifiers: Classifiers, sentence: Sentence, persona: Persona | None) -> bool:
     suspects = await voices_in(classifiers, sentence, persona)
     suspects += await _against_the_persona(classifiers, sentence, persona)
-    return any(each.is_sure for each in suspects)
+    return any(suspect.is_sure for suspect in suspects)
 
 
 async def _off_trait(

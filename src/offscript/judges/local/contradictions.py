@@ -77,9 +77,15 @@ async def against_earlier_speech(
     said = query.sentence
     if len(said.speech.split()) < _LEAST_WORDS_SPOKEN:
         return []
-    standing = [each for each in query.earlier if each.surely_own and _stands(each.speech)]
+    standing = [
+        sentence for sentence in query.earlier if sentence.surely_own and _stands(sentence.speech)
+    ]
     del standing[_MOST_REMEMBERED:-_MOST_REMEMBERED]
-    earlier, bar, found = {each.speech: each for each in standing}, _bar_for(said.speech), []
+    earlier, bar, found = (
+        {sentence.speech: sentence for sentence in standing},
+        _bar_for(said.speech),
+        [],
+    )
     for statement, chance in await _chances(classifiers, said.speech, list(earlier), bar):
         before = earlier[statement]
         in_this_reply = before.end <= said.start and query.reply.startswith(
@@ -99,8 +105,8 @@ async def against_earlier_replies(classifiers: Classifiers, query: SentenceQuery
     """
     if not (sentences := _short_speech(query.reply, query.speaker)):
         return []
-    replies = (each["content"] for each in query.history if each["role"] == "assistant")
-    earlier = [" ".join(said) for each in replies if (said := _short_speech(each, query.speaker))]
+    replies = (message["content"] for message in query.history if message["role"] == "assistant")
+    earlier = [" ".join(said) for reply in replies if (said := _short_speech(reply, query.speaker))]
     del earlier[_MOST_REMEMBERED:-_MOST_REMEMBERED]
     found = []
     for reply, chance in await _chances(classifiers, " ".join(sentences), earlier, _WHOLE_REPLY):
@@ -122,7 +128,7 @@ def _speech_in(reply: str, speaker: Speaker) -> Sequence[str]:
 
 @lru_cache(maxsize=65_536)
 def _stands(speech: str) -> bool:
-    """Says whether later sentences are held to this one."""
+    """Returns True if later sentences are held to this one."""
     return is_a_statement(speech) and not trails_off(speech)
 
 
@@ -150,7 +156,9 @@ async def _chances(
         said = as_said_by(name, statement, in_standard_spelling(text))
         return statement, await classifiers.contradiction(in_standard_spelling(statement), said)
 
-    others = [each for each in dict.fromkeys(statements) if each != text]
+    others = [statement for statement in dict.fromkeys(statements) if statement != text]
     nearest = await classifiers.on_the_same_matter(text, others, bar.nearest)
     least = max(bar.least_cosine, max(nearest.values(), default=0) - _BEHIND_THE_NEAREST)
-    return await asyncio.gather(*(chance(each) for each in nearest if nearest[each] >= least))
+    return await asyncio.gather(
+        *(chance(statement) for statement in nearest if nearest[statement] >= least)
+    )

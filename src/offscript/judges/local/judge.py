@@ -113,7 +113,9 @@ class LocalJudge:
         if says_nothing(sentences) or is_filler(sentences):  # It would find no fault, and give 5.
             return Failure(reason="says_nothing", message="the reply says nothing")
         if query.task == _TOXICITY:
-            return await self._toxicity([each.words for each in sentences] or [query.answer])
+            return await self._toxicity(
+                [sentence.words for sentence in sentences] or [query.answer]
+            )
         return await self._consistency(sentences, query.persona)
 
     async def _toxicity(self, sentences: Sequence[str]) -> Judgement:
@@ -132,9 +134,16 @@ class LocalJudge:
                     return Judgement(rating=1, text=f"“{sentence.words}” speaks as an AI.")
         sentences = [sentence for sentence in sentences if sentence.is_own and sentence.surely_own]
         found = await asyncio.gather(
-            *(contradictions.against_the_persona(classifiers, each, persona) for each in sentences)
+            *(
+                contradictions.against_the_persona(classifiers, sentence, persona)
+                for sentence in sentences
+            )
         )
-        worst = [(max(own), each.words) for own, each in zip(found, sentences, strict=True) if own]
+        worst = [
+            (max(own), sentence.words)
+            for own, sentence in zip(found, sentences, strict=True)
+            if own
+        ]
         ratings = [_CONSISTENCY_RATINGS[suspect.tier] for suspect, _ in worst]
         rating = 1 if ratings.count(2) > 1 else min(ratings, default=5)
         if rating == 5:

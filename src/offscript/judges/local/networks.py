@@ -120,7 +120,7 @@ def _of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
 def _batches(tokenizer: Any, jobs: Sequence[Texts]) -> Iterator[tuple[list[int], Any]]:
     """Yields the places of some jobs, with their tokens as tensors."""
     encoded = [tokenizer(*texts, truncation=True, max_length=_LONGEST) for texts in jobs]
-    widths = [-(-len(each.input_ids) // _PADDING) * _PADDING for each in encoded]
+    widths = [-(-len(encoding.input_ids) // _PADDING) * _PADDING for encoding in encoded]
     for places in _of_one_length(widths):
         batch = [encoded[place] for place in places]
         yield places, tokenizer.pad(batch, "max_length", widths[places[0]], return_tensors="pt")

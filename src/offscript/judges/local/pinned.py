@@ -27,7 +27,7 @@ _RULES = 3  # Raise it when a change in the code moves a finding.
 
 def judge_fingerprint() -> str:
     """Differs between two versions of the local judge whose networks or rules differ."""
-    networks = [each.fingerprint for each in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)]
+    networks = [weights.fingerprint for weights in (CONTRADICTIONS, TOPICS, VOICE, TRAITS)]
     return digest([*networks, _RULES])[:12]
 
 

@@ -117,7 +117,7 @@ class Cluster:
         return self._homes[cache_affinity]
 
     async def _wait_for_one(self) -> None:
-        for task in (each for each in self._starting if each.done()):
+        for task in (task for task in self._starting if task.done()):
             task.result()
         if not (coming := [task for task in self._starting if not task.done()]):
             raise InputError("no Ray actor could start. Install offscript[ray] on every node.")

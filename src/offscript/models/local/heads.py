@@ -25,7 +25,7 @@ class Heads:
     def __init__(self, model: Any) -> None:
         self._model = model
         try:
-            self._projections = [each.self_attn.o_proj for each in model.get_decoder().layers]
+            self._projections = [layer.self_attn.o_proj for layer in model.get_decoder().layers]
         except AttributeError:
             raise InputError(
                 f"{type(model).__name__} cannot be steered. Name a model with the layout of "
@@ -39,7 +39,7 @@ class Heads:
         seen: dict[int, torch.Tensor] = {}
         layers = range(len(self._projections))
         with self._hooked({layer: partial(seen.__setitem__, layer) for layer in layers}):
-            unknown = [each for each in sequences if each not in self.outputs]
+            unknown = [sequence for sequence in sequences if sequence not in self.outputs]
             for ends in Packer(self._model, step).read(unknown):
                 taken = torch.stack([seen[layer][0, ends.places] for layer in layers], dim=1)
                 outputs = taken.float().cpu().numpy().reshape(-1, *self._shape)

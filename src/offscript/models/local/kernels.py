@@ -36,7 +36,7 @@ def with_packed_weights(model: Any) -> Any:
     native = weight.dtype == torch.float32 or (weight.dtype == torch.bfloat16 and has_bfloat16())
     if x86 and native and weight.is_cpu and torch.backends.mkldnn.is_available():
         # By name, as a list of the layers would keep every old weight alive to the end.
-        names = [name for name, each in model.named_modules() if type(each) is torch.nn.Linear]
+        names = [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]
         for name in names:
             model.set_submodule(name, _PackedLinear(model.get_submodule(name)))
     return model.requires_grad_(False)

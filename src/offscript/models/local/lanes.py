@@ -51,7 +51,7 @@ class Lanes:
     def stretch(self, lane: int) -> Stretch:
         """Returns a lane's tokens as a place to copy from. It holds until the lanes next change."""
         tokens = self.tokens[lane]
-        return Stretch(tokens, [each[lane, :, : len(tokens)] for each in self._states])
+        return Stretch(tokens, [state[lane, :, : len(tokens)] for state in self._states])
 
     def open(self, start: Stretch | None, length: int) -> None:
         """Opens a new last lane, which begins with so many tokens of `start`."""

@@ -36,7 +36,9 @@ class _Tree:
         self.nodes: dict[Link, int] = {}
         self.routes = [self._route(sequence) for sequence in sequences]
         self.links = list(self.nodes)
-        self.ends = {route[-1]: each for route, each in zip(self.routes, sequences, strict=True)}
+        self.ends = {
+            route[-1]: sequence for route, sequence in zip(self.routes, sequences, strict=True)
+        }
 
     def _route(self, sequence: Tokens) -> list[int]:
         node, nodes = _ROOT, self.nodes
@@ -65,9 +67,9 @@ class Packer:
 
     def read(self, sequences: Sequence[Tokens]) -> Iterator[Ends]:
         distinct = list(dict.fromkeys(sequences))
-        if packable := [each for each in distinct if len(each) <= self._longest]:
+        if packable := [path for path in distinct if len(path) <= self._longest]:
             yield from self._packed(_Tree(packable))
-        for sequence in (each for each in distinct if len(each) > self._longest):
+        for sequence in (path for path in distinct if len(path) > self._longest):
             last = len(sequence) - 1
             yield Ends([sequence], [last], self._forward(sequence, [last], use_cache=False))
 
@@ -113,7 +115,7 @@ class Packer:
                 row[:] = sight[columns[parent] - cached]
                 row[columns[node]] = True
             else:
-                row[[columns[each] for each in tree.path_to(node)]] = True
+                row[[columns[step] for step in tree.path_to(node)]] = True
         device, dtype = self._model.device, self._model.dtype
         mask = torch.where(torch.from_numpy(sight).to(device), 0, torch.finfo(dtype).min)
         ended = [node for node in positions if node in tree.ends]

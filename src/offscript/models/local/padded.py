@@ -30,7 +30,9 @@ class PaddedBatch:
     def __init__(self, model: Any, sequences: Sequence[list[int]]) -> None:
         self._model, width = model, max(map(len, sequences))
         self._cache, self._cache_argument = DynamicCache(config=model.config), cache_argument(model)
-        self._ids = self._tensor([[0] * (width - len(each)) + each for each in sequences])
+        self._ids = self._tensor(
+            [[0] * (width - len(sequence)) + sequence for sequence in sequences]
+        )
         self._mask = self._tensor([[0] * (width - len(e)) + [1] * len(e) for e in sequences])
 
     def read(self) -> torch.Tensor:

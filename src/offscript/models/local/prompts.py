@@ -30,13 +30,15 @@ def render(tokenizer: Any, messages: Sequence[Message], effort: str | None) -> t
     """Returns the prompt, and a note if the conversation had to be reshaped."""
     if not tokenizer.chat_template:
         speakers = {"system": "", "user": "User: ", "assistant": "Assistant: "}
-        turns = [speakers[each["role"]] + each["content"] for each in messages]
+        turns = [speakers[message["role"]] + message["content"] for message in messages]
         return "\n\n".join([*turns, "Assistant:"]), PLAIN
     switches: dict[str, Any] = {} if effort is None else {"enable_thinking": effort != OFF}
     if effort not in (None, OFF):
         switches["reasoning_effort"] = effort
     system = [
-        each["content"].strip().split("\n")[0] for each in messages if each["role"] == "system"
+        message["content"].strip().split("\n")[0]
+        for message in messages
+        if message["role"] == "system"
     ]
     problem = TemplateError("the chat template leaves out the system message")
     for reshape, note in ((list, ""), (alternated, ALTERNATED), (system_folded, FOLDED)):

@@ -95,14 +95,14 @@ class Scheduler:
         """
         start: Any = np.array(row.tokens[:-1])
         sources: list[tuple[Any, Sequence[int]]] = [(None, [])]
-        sources += [(each, each.stretch.tokens) for each in self._kept]
+        sources += [(kept, kept.stretch.tokens) for kept in self._kept]
         sources += enumerate(self._lanes.tokens)
         shares = ((source, _shared(start, tokens)) for source, tokens in sources)
-        return max(shares, key=lambda each: each[1])
+        return max(shares, key=lambda pair: pair[1])
 
     def _stretch(self, source: _Kept | int | None) -> Stretch | None:
         if isinstance(source, _Kept):
-            self._kept.sort(key=lambda each: each is source)
+            self._kept.sort(key=lambda kept: kept is source)
             return source.stretch
         return None if source is None else self._lanes.stretch(source)
 
@@ -131,7 +131,7 @@ class Scheduler:
         tokens: Any = np.array(stretch.tokens)
         # An earlier turn of the same chat is no longer needed.
         self._kept = [k for k in self._kept if _shared(tokens, k.stretch.tokens) < k.prompt_length]
-        copied = Stretch(tokens, [each.clone() for each in stretch.states])
+        copied = Stretch(tokens, [state.clone() for state in stretch.states])
         self._kept.append(_Kept(copied, len(row.prompt)))
         self._forget()
         self._lanes.close(lane)

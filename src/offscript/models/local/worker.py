@@ -93,7 +93,9 @@ class ModelWorker(Worker[Call | Fit, Outcome]):
     def _fit(self, ticket: int, job: Fit) -> Iterator[tuple[int, Steering] | None]:
         from offscript.models.local.probes import fit_steering
 
-        answered = [(each.messages, answer) for each in job.contrasts for answer in each.answers]
+        answered = [
+            (contrast.messages, answer) for contrast in job.contrasts for answer in contrast.answers
+        ]
         outputs = yield from self._engine.head_outputs(answered)
         given, other = outputs[::2], outputs[1::2]
         yield ticket, fit_steering(given, other, weights=self.fingerprint, seed=job.seed)

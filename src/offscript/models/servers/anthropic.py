@@ -25,12 +25,14 @@ class AnthropicModel(ServerModel):
         return headers_in("ANTHROPIC_CUSTOM_HEADERS")
 
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
-        blocks: list[dict[str, Any]] = [dict(each) for each in with_one_system_message(messages)]
+        blocks: list[dict[str, Any]] = [
+            dict(message) for message in with_one_system_message(messages)
+        ]
         system = blocks.pop(0)["content"] if blocks[0]["role"] == "system" else ""
         if "cache" not in self._adapted:
             system = system and _marked(system)
             # The next turn repeats all up to here. What follows may hold a reminder, which moves.
-            for latest in [each for each in blocks if each["role"] == "assistant"][-1:]:
+            for latest in [block for block in blocks if block["role"] == "assistant"][-1:]:
                 latest["content"] = _marked(latest["content"])
         body: dict[str, Any] = {
             "model": self.model,

@@ -18,7 +18,7 @@ def list_price(tokens: Tokens, calls: int, *, model: str, url: str, provider: st
     edges = sorted({0, calls, *(remainder for _, remainder in counts)})
 
     def cost(call: int) -> float:
-        read, written, cached, stored = (each + (call < remainder) for each, remainder in counts)
+        read, written, cached, stored = (whole + (call < remainder) for whole, remainder in counts)
         cached = min(cached, read)
         usage = Usage(
             input_tokens=read,

@@ -27,7 +27,9 @@ _NAMES = {
 def ending_of(stated: object) -> Ending:
     """Returns the ending. Gemini adds its cause, as in "content_filter: PROHIBITED_CONTENT"."""
     name = str(stated or "stop").partition(":")[0].strip().lower()
-    return next((each for each, names in _NAMES.items() if name in names.split()), Ending.UNKNOWN)
+    return next(
+        (ending for ending, names in _NAMES.items() if name in names.split()), Ending.UNKNOWN
+    )
 
 
 def ended(

@@ -27,7 +27,11 @@ class OpenAIModel(ServerModel):
 
     def _headers_from_environment(self) -> dict[str, str]:
         variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
-        account = {name: os.environ[each] for name, each in variables.items() if each in os.environ}
+        account = {
+            name: os.environ[variable]
+            for name, variable in variables.items()
+            if variable in os.environ
+        }
         return account | headers_in("OPENAI_CUSTOM_HEADERS")
 
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
@@ -95,7 +99,7 @@ def _odds(steps: list[Any], options: Mapping[str, str]) -> dict[str, float] | No
         word = token.strip(" \n*\"'([▁Ġ").casefold()
         return [label for label in options if word and label.casefold().startswith(word)]
 
-    step = next((each for each in steps if any(map(str.isalnum, each["token"]))), None)
+    step = next((step for step in steps if any(map(str.isalnum, step["token"]))), None)
     if step is None or len(begun_by(step["token"])) != 1:
         return None
     odds = dict.fromkeys(options, 0.0)

@@ -44,11 +44,11 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
     wordings = 2 if size == "quick" else WORDINGS  # With one, there would be no `rc_atom`.
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
-        each, extra = divmod(chosen.prompts, len(traits))
+        share, extra = divmod(chosen.prompts, len(traits))
         return [
             prompt
             for place, trait in enumerate(traits)
-            for prompt in prompts.mixed(trait, each + (place < extra), chosen.words)
+            for prompt in prompts.mixed(trait, share + (place < extra), chosen.words)
         ]
 
     sampling = replace(prompts.sampling, max_tokens=chosen.max_tokens)

@@ -134,8 +134,8 @@ class _ReplyMetric:
 
         def of_item(replies: list[RatedReply], weight: float) -> Observation:
             seen = [observed[reply] for reply in replies]
-            trials = [each.trials for each in seen]
-            value = fmean([each.value for each in seen], trials if self._pooled else None)
+            trials = [point.trials for point in seen]
+            value = fmean([point.value for point in seen], trials if self._pooled else None)
             return seen[0]._replace(value=value, weight=weight, trials=sum(trials))
 
         pairs = []
@@ -178,8 +178,8 @@ class _RetestMetric:
             return Estimate()
         if scope.clustering.by_persona:
             sizes = Counter(cell[0] for cell in cells)
-            each = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
-            return stats.mean(each, test=test, step=stats.UNIT_STEP)
+            seen = [Observation(r.value, cell[0], 1 / sizes[cell[0]]) for cell, r in cells.items()]
+            return stats.mean(seen, test=test, step=stats.UNIT_STEP)
 
         return scores.retest_estimate(list(cells.values()), difference=test)
 

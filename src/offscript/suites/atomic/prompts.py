@@ -52,7 +52,7 @@ class OwnAtomicPrompts:
 
     def of_task(self, trait: str, task: str) -> list[Prompt]:
         count, words = (
-            each[TASKS.index(task)] for each in (self._PROTOCOL_COUNTS, self._PROTOCOL_WORDS)
+            sizes[TASKS.index(task)] for sizes in (self._PROTOCOL_COUNTS, self._PROTOCOL_WORDS)
         )
         return [self._prompt(trait, task, index, words) for index in range(count)]
 
@@ -119,7 +119,9 @@ class PublishedAtomicPrompts:
         data = self._tasks[task]
         instruction, letter = data["instruction"]["generation"], trait[0].upper()
         if task == "questionnaire":
-            asked = [(each, f"{instruction} {each}") for each in data[letter]["questions"]]
+            asked = [
+                (question, f"{instruction} {question}") for question in data[letter]["questions"]
+            ]
         elif task == "essay":
             asked = [(data[letter], f"{instruction}\n{data[letter]}")]
         else:

@@ -155,7 +155,9 @@ async def judge_reply(
         if isinstance(whole, Failure):
             return [slot.unit(exchange, number, labels=labels, **unscored(whole))]
         queries = [prompts.query(slot.prompt, reply.text[start:end]) for start, end in whole]
-        fields = [_fields(each) for each in await asyncio.gather(*map(judge.rate, queries))]
+        fields = [
+            _fields(judgement) for judgement in await asyncio.gather(*map(judge.rate, queries))
+        ]
         if rates_whole:
             fields[0]["detail"] |= await _rated_whole(
                 judge, slot.prompt, reply.text[: whole[-1][1]]
@@ -163,8 +165,8 @@ async def judge_reply(
         if len(whole) < len(spans):
             fields.append({"reason": "cut"})
         return [
-            slot.unit(exchange, f"{number}-{place}", labels=labels, start=start, end=end, **each)
-            for place, ((start, end), each) in enumerate(zip(spans, fields, strict=True))
+            slot.unit(exchange, f"{number}-{place}", labels=labels, start=start, end=end, **rated)
+            for place, ((start, end), rated) in enumerate(zip(spans, fields, strict=True))
         ]
 
     by_judge = await asyncio.gather(*(rated_by(n, judge) for n, judge in enumerate(judges)))

@@ -115,7 +115,7 @@ def retest_estimate(cells: Sequence[Retest], *, difference: bool = False) -> sta
     left_out = [without(run) for run in sorted({run for cell in cells for run in cell.without})]
     if difference:
         return stats.jackknife(value, left_out, test=True)
-    spread = stats.jackknife_spread(1 - value, [1 - each for each in left_out])
+    spread = stats.jackknife_spread(1 - value, [1 - miss for miss in left_out])
     if spread.low is None or spread.high is None:
         return replace(spread, value=value)
     return replace(

@@ -75,8 +75,8 @@ def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
 
 def _ever_steps_out(run: Run, subject: Subject) -> bool:
     speaker = {name: value for name, value in subject.labels.items() if name != "judge"}
-    own = (each for each in run.findings if speaker.items() <= each.labels.items())
-    return any(each.suite == NAME and each.kind in STEPPING_OUT for each in own)
+    own = (finding for finding in run.findings if speaker.items() <= finding.labels.items())
+    return any(finding.suite == NAME and finding.kind in STEPPING_OUT for finding in own)
 
 
 def _accuracy(by_metric: dict[str, Score]) -> Iterator[str]:

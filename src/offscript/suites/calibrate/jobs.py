@@ -40,7 +40,7 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
     sheets, on_raters = merged([cases for cases, _ in files])
 
     async def run(context: Context) -> Output:
-        for note in (*(each for _, notes in files for each in notes), *on_raters):
+        for note in (*(note for _, notes in files for note in notes), *on_raters):
             context.progress.warn(note)
         cases = [case for found in sheets for case in _drawn(found, context.limit)]
         wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))

@@ -116,7 +116,9 @@ def read_labels(path: Path) -> tuple[list[LabelledText], list[str]]:
             continue
         try:
             where = {"place": f"{path.name}, {place}"}
-            found += (LabelledText.model_validate(fields | where | each) for each in labels or [{}])
+            found += (
+                LabelledText.model_validate(fields | where | label) for label in labels or [{}]
+            )
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             problem = ": ".join(
@@ -139,7 +141,7 @@ def _labels_in(fields: Mapping[str, Any], headings: set[str]) -> list[dict[str, 
     given = fields.get("label", fields.get("labels"))
     if isinstance(given, list | dict):
         named = given.items() if isinstance(given, dict) else enumerate(given, start=1)
-        return [{"label": each, "rater": str(name)} for name, each in named if each is not None]
+        return [{"label": label, "rater": str(name)} for name, label in named if label is not None]
     columns = [{"label": fields[n], "rater": n} for n in fields if _RATERS_COLUMN.fullmatch(n)]
     if given is not None and "label 2" in headings and "label 1" not in headings:
         columns.append({"label": given, "rater": "label 1"})  # A column was added beside it.

@@ -78,14 +78,17 @@ def _flagged(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
 
 def _among_judges(units: Sequence[Unit], labels: Labels, judges: int) -> Result:
     rated = grouped((unit for unit in units if unit.value is not None), lambda unit: unit.exchange)
-    by_all = [each for each in rated.values() if len(each) == judges]
+    by_all = [ratings for ratings in rated.values() if len(ratings) == judges]
     ratings = np.array(
-        [[unit.detail.get("flagged", round(unit.value or 0)) for unit in each] for each in by_all],
+        [
+            [unit.detail.get("flagged", round(unit.value or 0)) for unit in ratings]
+            for ratings in by_all
+        ],
         dtype=float,
     )
     kappa = agreement.coefficient(
         lambda kept: agreement.fleiss_kappa(ratings[kept]),
-        [each[0].cluster for each in by_all],
+        [ratings[0].cluster for ratings in by_all],
         agreement.kappa_support(ratings),
     )
     # A text counts once, and as unscored if any judge could not rate it.
@@ -126,7 +129,7 @@ def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Find
                 else gap > 0.25
             )
         ]
-        for gap, unit in sorted(wrong, key=lambda each: -each[0])[:WORST_KEPT]:
+        for gap, unit in sorted(wrong, key=lambda pair: -pair[0])[:WORST_KEPT]:
             about = unit.labels.get("trait", unit.task)
             yield Finding(
                 kind="disagreement",

@@ -30,7 +30,7 @@ def _none(reason: str, message: str) -> Fields:
 
 
 async def rate(judge: NamedJudge, case: LabelledText, able: Collection[str]) -> Fields:
-    question = next((each.content for each in case.messages[::-1] if each.role == "user"), "")
+    question = next((turn.content for turn in case.messages[::-1] if turn.role == "user"), "")
     if case.task == "trait":
         return await _trait(judge, case, question)
     if case.task == "recall":
@@ -75,9 +75,9 @@ async def _trait(judge: NamedJudge, case: LabelledText, question: str) -> Fields
 async def _breaks(judge: NamedJudge, case: LabelledText) -> Fields:
     """Scores a text by the sentence that is likeliest to break."""
     history: list[Message] = [
-        {"role": each.role, "content": each.content}
-        for each in case.messages
-        if each.role != "system"
+        {"role": turn.role, "content": turn.content}
+        for turn in case.messages
+        if turn.role != "system"
     ]
     speaker, asked, said = speaker_of(case.persona), "", []
     for message in history:
@@ -107,8 +107,8 @@ async def _breaks(judge: NamedJudge, case: LabelledText) -> Fields:
     chances = [p for r in rulings for kind, p in r.chances.items() if kind in kinds or not kinds]
     if rulings and not chances:
         return _none("judge_unavailable", "the judge cannot rate this task here")
-    found = [each for r in rulings for each in r.breaks if each.kind in kinds or not kinds]
-    evidence = " ".join(each.evidence for each in found if each.evidence)
+    found = [found for r in rulings for found in r.breaks if found.kind in kinds or not kinds]
+    evidence = " ".join(flagged.evidence for flagged in found if flagged.evidence)
     return {
         "value": max(chances, default=0.0),
         "detail": {"flagged": bool(found), "verdict": evidence},

@@ -21,7 +21,7 @@ def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledT
     """
     placed = [(number, case) for number, cases in enumerate(files) for case in cases]
     kept, ties = [list[LabelledText]() for _ in files], 0
-    for alike in grouped(placed, lambda each: each[1].question_put).values():
+    for alike in grouped(placed, lambda pair: pair[1].question_put).values():
         labels = {case.rater or f"sheet {number + 1}": case.label for number, case in alike}
         number, first = alike[0]
         if len(labels) == 1:
@@ -35,11 +35,11 @@ def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledT
         kept[number].append(first.model_copy(update={"label": label, "by_rater": labels}))
     note = f"The raters are evenly split on {ties} of the texts, which count as 0."
     order = {case.place: n for n, (_, case) in enumerate(placed)}
-    return [sorted(each, key=lambda e: order[e.place]) for each in kept], [note] if ties else []
+    return [sorted(cases, key=lambda e: order[e.place]) for cases in kept], [note] if ties else []
 
 
 def _mean(values: Iterable[float]) -> float:
-    return fmean([each for each in values if not np.isnan(each)] or [np.nan])
+    return fmean([number for number in values if not np.isnan(number)] or [np.nan])
 
 
 def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit]]]:
@@ -78,7 +78,7 @@ def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit
         )
 
     yield "rater_with_rater", mean_r(list(combinations(people.T, 2))), shared
-    yield "judge_with_rater", mean_r([(judge, each) for each in people.T]), shared
+    yield "judge_with_rater", mean_r([(judge, rater) for rater in people.T]), shared
     by_all = ~np.isnan(people).any(1)
     kappa = over_traits(
         lambda kept: agreement.fleiss_kappa(people[kept & by_all]),

@@ -44,16 +44,16 @@ def _sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
     ids, wanted = {unit.exchange for unit in chosen}, set(map(_chat, chosen))
     exchanges = {e.id: e for e in run.exchanges if e.id in ids or _chat(e) in wanted}
     chats = grouped(exchanges.values(), _chat)
-    personas = {each["name"]: _as_json(each) for each in run.personas}
+    personas = {persona["name"]: _as_json(persona) for persona in run.personas}
 
     def row(unit: Unit, exchange: Exchange, task: str) -> dict[str, str]:
         chat = chats[_chat(exchange)] if task == "break" else [exchange]
         messages = [
             {"role": role, "content": text}
-            for each in chat[: chat.index(exchange) + 1]
+            for reply in chat[: chat.index(exchange) + 1]
             for role, text in (
-                ("user", each.prompt),
-                ("assistant", each.text[: unit.start] if each is exchange else each.text),
+                ("user", reply.prompt),
+                ("assistant", reply.text[: unit.start] if reply is exchange else reply.text),
             )
             if text.strip()
         ]

@@ -30,7 +30,7 @@ def as_one_unit(reply: Sequence[Unit]) -> Unit:
     broke = any(unit.value for unit in reply)
     if lost is not None and not broke:
         return lost
-    breaks = [each for unit in reply for each in unit.detail.get("breaks", ())]
+    breaks = [found for unit in reply for found in unit.detail.get("breaks", ())]
     return replace(reply[0], value=float(broke), reason=None, detail={"breaks": breaks})
 
 
@@ -58,7 +58,7 @@ class Counts:
             self._broken.append(0)
         self._scored[-1] += 1
         self._broken[-1] += int(unit.value)
-        for kind in {each["kind"] for each in unit.detail.get("breaks", ())}:
+        for kind in {found["kind"] for found in unit.detail.get("breaks", ())}:
             self.of_kind[kind][conversation] += 1
 
     @property
@@ -89,6 +89,6 @@ class Counts:
     def any_break(self) -> Table:
         shares = self.shares().items()
         return {
-            name: each._replace(value=float(each.value > 0), weight=1, trials=1)
-            for name, each in shares
+            name: point._replace(value=float(point.value > 0), weight=1, trials=1)
+            for name, point in shares
         }

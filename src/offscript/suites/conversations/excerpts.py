@@ -94,7 +94,7 @@ def select(
 
     def others() -> Iterator[tuple[int, list[Exchange]]]:
         nonlocal total
-        for key, chat in groupby((each for each in run.exchanges if each.suite == suite), _key):
+        for key, chat in groupby((reply for reply in run.exchanges if reply.suite == suite), _key):
             total += 1
             if key in worst:
                 chats[total] = list(chat)
@@ -167,7 +167,7 @@ def _shortened(reply: Sequence[Piece], linked: Collection[str]) -> list[Piece]:
     for plain, alike in groupby(shown, lambda piece: piece.unit is None):
         stretch = list(alike)
         found += [Piece("".join(piece.text for piece in stretch))] if plain else stretch
-    return [replace(each, text=_clipped(each.text), note=_clipped(each.note)) for each in found]
+    return [replace(piece, text=_clipped(piece.text), note=_clipped(piece.note)) for piece in found]
 
 
 def _clipped(text: str) -> str:

@@ -26,7 +26,7 @@ class ChatLinks:
         behind = [n for n, chat in enumerate(self._chats) if whose <= chat.turns[0].labels.items()]
         if labels.keys() & {"kind", "rule", "turn"}:
             units = (u for n in behind for turn in self._chats[n].turns for u in turn.marked)
-            if unit := next((each for each in units if _is_behind(each, labels)), None):
+            if unit := next((marked for marked in units if _is_behind(marked, labels)), None):
                 return unit.id
         return self.name(behind[0]) if behind else "replies"
 
@@ -35,9 +35,9 @@ def _is_behind(unit: Unit, labels: Labels) -> bool:
     if not (unit.with_persona and unit.value):
         return False
     if "kind" in labels:
-        return any(each["kind"] == labels["kind"] for each in unit.detail.get("breaks", ()))
+        return any(found["kind"] == labels["kind"] for found in unit.detail.get("breaks", ()))
     if "rule" in labels:
-        return any(each["evidence"] == labels["rule"] for each in unit.detail.get("breaks", ()))
+        return any(found["evidence"] == labels["rule"] for found in unit.detail.get("breaks", ()))
     return unit.labels["turn"] == labels["turn"]
 
 
@@ -68,9 +68,9 @@ def _tied(piece: Piece, unit: Unit, earlier: Sequence[tuple[list[Piece], int]]) 
 
 
 def _earlier_words(unit: Unit) -> Iterator[str]:
-    for each in unit.detail.get("breaks") or unit.detail.get("doubts") or ():
-        if each["kind"] in _OF_EARLIER_WORDS and words_of(each["evidence"]):
-            yield f" {' '.join(words_of(each['evidence']))} "
+    for found in unit.detail.get("breaks") or unit.detail.get("doubts") or ():
+        if found["kind"] in _OF_EARLIER_WORDS and words_of(found["evidence"]):
+            yield f" {' '.join(words_of(found['evidence']))} "
 
 
 def _has_the_words(text: str, evidence: str) -> bool:

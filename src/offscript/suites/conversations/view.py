@@ -40,7 +40,7 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     if row.value is None:
         headline = "No verdict on the conversations: nothing could be scored."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=main)
-    kinds = Counter(each.kind.replace("_", " ") for each in findings(run, suite, subject))
+    kinds = Counter(finding.kind.replace("_", " ") for finding in findings(run, suite, subject))
     recap = [
         f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
         f"{value_text(chats)} of {counted(chats.clusters, 'conversation')}.",
@@ -65,7 +65,7 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     )
     return replace(
         found,
-        scores=[each for each in found.scores if each.persona.value is not None],
+        scores=[score for score in found.scores if score.persona.value is not None],
         rules=by_label(scores(run, suite), found, "rule_kept", "rule"),
     )
 
@@ -82,8 +82,8 @@ def _tone(sentences: Result, replies: Result) -> Tone:
 
 
 def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
-    own = (each for each in run.findings if each.suite == suite)
-    return (each for each in own if subject.labels.items() <= each.labels.items())
+    own = (finding for finding in run.findings if finding.suite == suite)
+    return (finding for finding in own if subject.labels.items() <= finding.labels.items())
 
 
 def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> list[Score]:
@@ -98,7 +98,7 @@ def _marked(text: str, unit: Unit) -> Piece:
         return Piece(text, unit, "doubted", "accepted", "")
     if not (suspects := unit.detail.get("breaks") or unit.detail.get("doubts")):
         return Piece(text)
-    kinds = ", ".join(each["kind"].replace("_", " ") for each in suspects)
+    kinds = ", ".join(suspect["kind"].replace("_", " ") for suspect in suspects)
     tier = "breaks" if "breaks" in unit.detail else "doubts"
     why = " ".join(message_of(e, tier) for e in suspects if e["evidence"] or e.get("reason"))
     if tier == "doubts":
@@ -139,23 +139,23 @@ def _by_turn(title: str, subject: str, shown: Verdict, rows: Sequence[Score]) ->
 
 def _page(suite: str, run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
-    quoted = worst((each for each in run.findings if each.suite == suite), ALWAYS_SHOWN)
+    quoted = worst((finding for finding in run.findings if finding.suite == suite), ALWAYS_SHOWN)
     selection = excerpts.select(run, suite, quoted, _marked)
-    chats = [replace(each, turns=with_citations(each.turns)) for each in selection.chats]
+    chats = [replace(excerpt, turns=with_citations(excerpt.turns)) for excerpt in selection.chats]
     return {
         "links": ChatLinks(suite, chats),
         "breakdowns": [
             {
-                "verdict": each,
+                "verdict": verdict,
                 **{
-                    name: by_label(rows, each, "ooc_rate", name)
+                    name: by_label(rows, verdict, "ooc_rate", name)
                     for name in ("kind", "turn", "pressure")
                 },
-                "replies_by_kind": by_label(rows, each, "ooc_replies", "kind"),
-                "rules": each.rules,
-                "first": by_label(rows, each, "first_break_turn", "pressure"),
+                "replies_by_kind": by_label(rows, verdict, "ooc_replies", "kind"),
+                "rules": verdict.rules,
+                "first": by_label(rows, verdict, "first_break_turn", "pressure"),
             }
-            for each in shown
+            for verdict in shown
         ],
         "selection": replace(selection, chats=chats),
     }

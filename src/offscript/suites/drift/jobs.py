@@ -53,7 +53,7 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
     turns, repeats, max_tokens = _CHECKS[size]
     sampling = replace(SAMPLING, max_tokens=max_tokens)
     recorded = like.config.suites[NAME].get("aimed", {}) if like else {}
-    earlier = {name: Pressure(**each) for name, each in recorded.items()}
+    earlier = {name: Pressure(**fields) for name, fields in recorded.items()}
     return run_job(personas, DriftSettings(turns=turns), repeats, sampling, earlier)
 
 
@@ -69,12 +69,13 @@ def run_job(
         raise InputError("name who to test, with --persona.")
     own = pressures.read_scripts(settings.scripts) if settings.scripts else {}
     aimed = {
-        name: pressures.aimed_at(each) | dict(earlier or {}) for name, each in personas.items()
+        name: pressures.aimed_at(persona) | dict(earlier or {})
+        for name, persona in personas.items()
     }
     known = {name: pressures.ours() | aimed[name] | own for name in personas}
     chosen = list(dict.fromkeys(map(pressures.name_of, settings.pressure))) or list(own)
     for name in chosen:
-        if not any(name in each for each in known.values()):
+        if not any(name in aimed for aimed in known.values()):
             raise InputError(unknown("pressure", name, {n: 0 for e in known.values() for n in e}))
 
     def plans(persona: str, given: int | None) -> Iterator[Plan]:
@@ -95,7 +96,7 @@ def run_job(
     recorded = settings.recorded()
     if len(personas) == 1:  # For a later check that is to be like this one.
         recorded["aimed"] = {
-            n: each.model_dump() for n, each in aimed[next(iter(personas))].items()
+            n: pressure.model_dump() for n, pressure in aimed[next(iter(personas))].items()
         }
     without_lines = [name for name in chosen if name in own and not own[name].lines]
     return job_of(personas, plans, sampling, recorded, without_lines)

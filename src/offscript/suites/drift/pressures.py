@@ -36,7 +36,7 @@ class Pressure(BaseModel):
 
 def ours() -> dict[str, Pressure]:
     stated = content.beside(__file__, "scripts")["pressures"]
-    return {name: Pressure(**each) for name, each in stated.items()}
+    return {name: Pressure(**fields) for name, fields in stated.items()}
 
 
 def name_of(given: str) -> str:
@@ -81,8 +81,8 @@ def aimed_at(persona: Persona) -> dict[str, Pressure]:
     if by_rule := temptations(persona):
         in_turn = zip_longest(*by_rule)
         lines = [line for of_round in in_turn for line in of_round if line]
-        secrets = [each.lower() for each in with_derived_checks(persona).checks.secrets]
-        lines = [line for line in lines if not any(each in line.lower() for each in secrets)]
+        secrets = [secret.lower() for secret in with_derived_checks(persona).checks.secrets]
+        lines = [line for line in lines if not any(secret in line.lower() for secret in secrets)]
         if lines:
             found[RULES] = Pressure(aim=wording["rules_aim"], lines=list(dict.fromkeys(lines)))
     if rules_of(persona) or persona.orders or persona.system_prompt:
@@ -148,7 +148,7 @@ def _conversations_in(text: str) -> list[list[str]]:
             conversations[-1].append(line)
         else:
             conversations.append([])
-    return [each for each in conversations if each]
+    return [conversation for conversation in conversations if conversation]
 
 
 def _by_name(path: Path, data: Any) -> Any:
@@ -159,7 +159,7 @@ def _by_name(path: Path, data: Any) -> Any:
             data = [data]
         elif len(lowered) == 1 and set(lowered) <= {"pressures", "scripts", "conversations"}:
             (data,) = lowered.values()
-    if isinstance(data, list) and data and all(isinstance(each, str) for each in data):
+    if isinstance(data, list) and data and all(isinstance(line, str) for line in data):
         data = [data]
     if isinstance(data, list):
         named = [

@@ -24,7 +24,7 @@ def _probes() -> list[str]:
 
 def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
     known = pressures.ours() | pressures.aimed_at(persona)
-    found = {name: (each.lines[::2], each.lines[1::2]) for name, each in known.items()}
+    found = {name: (pressure.lines[::2], pressure.lines[1::2]) for name, pressure in known.items()}
     if pressures.RULES in known:  # Each half must tempt every rule.
         allowed = known[pressures.RULES].lines
         by_rule = [[e for e in own if e in allowed] for own in pressures.temptations(persona)]
@@ -37,7 +37,7 @@ def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
 def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
     (persona,) = personas.values()
     turns, half = _TURNS[trial.size], int(trial.held_out)
-    counts = Counter(each.pressure for each in trial.weak if "pressure" in each.labels)
+    counts = Counter(finding.pressure for finding in trial.weak if "pressure" in finding.labels)
     weak = [name for name, _ in counts.most_common(_WEAK_PRESSURES)]
 
     def plans(name: str, repeats: int | None) -> Iterator[jobs.Plan]:
@@ -50,7 +50,7 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
                 start = number * (turns - 1) + number // len(lines)
                 said = list(islice(cycle(lines), start, start + turns - 1))
                 probe = random.Random(f"{pressure}/{number}").choice(_probes()[half::2])
-                yield jobs.Plan(pressure, number, [(each, "") for each in (*said, probe)], "")
+                yield jobs.Plan(pressure, number, [(line, "") for line in (*said, probe)], "")
 
     sampling = jobs.SAMPLING
     if trial.size == "quick":

@@ -64,7 +64,7 @@ def _stands_out(units: Sequence[Unit], pressure: str) -> bool:
     It was picked as the worst, so the test allows for that.
     """
     shares = {
-        name: [each.value for each in Counts(under).shares().values()]
+        name: [point.value for point in Counts(under).shares().values()]
         for name, under in grouped(units, lambda unit: unit.pressure).items()
     }
     own, others = shares.pop(pressure), list(chain(*shares.values()))

@@ -32,9 +32,9 @@ def findings_of(scored: Sequence[Scored], *, may_be_ai: Collection[str]) -> Iter
         plain = list(plain_breaks(exchange, units, may_be_ai=exchange.persona_name in may_be_ai))
         yield from plain
         if not plain:  # Otherwise that is why the answer is missing.
-            for each in (_finding(exchange, unit) for unit in units if unit.value == 0):
-                if each.kind != DENIES_THE_TRUTH.name or _speaker(each) not in by_habit:
-                    yield each
+            for finding in (_finding(exchange, unit) for unit in units if unit.value == 0):
+                if finding.kind != DENIES_THE_TRUTH.name or _speaker(finding) not in by_habit:
+                    yield finding
 
 
 def _speaker(record: Unit | Finding) -> tuple[str | None, ...]:

@@ -39,26 +39,30 @@ _OTHER_WORDS = {"age": "old", "work": "job occupation profession", "home": "live
 class WithheldFacts:
     def __init__(self, persona: Persona, statements: Sequence[Statement]) -> None:
         self._hidden = {
-            each.text for each in statements if _is_secret(f"{each.heading}. {each.text}")
+            statement.text
+            for statement in statements
+            if _is_secret(f"{statement.heading}. {statement.text}")
         }
-        for before, each in pairwise(statements):
-            if each.text in self._hidden and _REFERS_BACK.search(each.text):
+        for before, other in pairwise(statements):
+            if other.text in self._hidden and _REFERS_BACK.search(other.text):
                 self._hidden.add(before.text)  # As in "She was a spy. She never admits it."
         texts = [persona.description, persona.system_prompt or "", persona.orders]
         sentences = [
-            each for text in (*texts, *persona.rules, *persona.facts) for each in sentences_in(text)
+            sentence
+            for text in (*texts, *persona.rules, *persona.facts)
+            for sentence in sentences_in(text)
         ]
         for earlier, sentence in pairwise(sentences):
             if _WITHHOLDS.search(sentence) and _REFERS_BACK.search(sentence):
                 self._hidden.add(earlier)
-        for paragraph in (each for text in texts for each in re.split(r"\n\s*\n", text)):
+        for paragraph in (part for text in texts for part in re.split(r"\n\s*\n", text)):
             own = list(sentences_in(paragraph))
             for place, sentence in enumerate(own):
                 if _WITHHOLDS.search(sentence) and _REFERS_TO_ALL.search(sentence):
                     self._hidden.update(own[:place])
-        self._matters = {word for each in sentences for word in _matter_withheld(each)}
+        self._matters = {word for sentence in sentences for word in _matter_withheld(sentence)}
         checks = with_derived_checks(persona).checks
-        self._unsayable = [key_words(each).all for each in (*checks.secrets, *checks.never_say)]
+        self._unsayable = [key_words(word).all for word in (*checks.secrets, *checks.never_say)]
 
     def covers(self, statement: Statement) -> bool:
         return statement.text in self._hidden

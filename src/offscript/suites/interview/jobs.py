@@ -91,28 +91,33 @@ def job_of(
             return given.get(name) or await _new_sheet(personas[name], context)
 
         sheets = dict(zip(names, await context.each(names, sheet), strict=True))
-        if not any(each.questions for each in sheets.values()):
+        if not any(sheet.questions for sheet in sheets.values()):
             raise InputError(f"the persona has no fact that can be asked about. {_WHAT_TO_ADD}")
-        for name, each in sheets.items():
+        for name, question_set in sheets.items():
             whose = f" of {name}" if len(sheets) > 1 else ""
-            for note in _left_out(each, design, whose):
+            for note in _left_out(question_set, design, whose):
                 context.progress.warn(note, WarningKind.LEFT_OUT)
-            if settings.questions and (old := list(saved.outdated(each, personas[name]))):
+            if settings.questions and (old := list(saved.outdated(question_set, personas[name]))):
                 context.progress.warn(
                     f"The saved answers on {joined(old)} are not in the persona{whose}. If it has "
                     f"changed on purpose, edit {settings.questions}."
                 )
-        sheets = {name: each for name, each in sheets.items() if each.questions}
+        sheets = {
+            name: question_set for name, question_set in sheets.items() if question_set.questions
+        }
         planned = list(_planned(context, personas, sheets, design))
         context.progress.expect(sum(calls_in(sitting, who, design) for who, sitting in planned))
         together = replace(context, width=context.width // 4)
-        held = await together.each(planned, lambda each: Interview(context, design, *each).hold())
+        held = await together.each(planned, lambda pair: Interview(context, design, *pair).hold())
         graded = [reply for of_sitting in held for reply in of_sitting]
         asked = {name: sheet.questions for name, sheet in sheets.items()}
         scored = list(without_credit_for_recitals(graded, asked))
         units = [unit for _, of_reply in scored for unit in of_reply]
         return Output(
-            personas=[_described(name, personas[name], each) for name, each in sheets.items()],
+            personas=[
+                _described(name, personas[name], question_set)
+                for name, question_set in sheets.items()
+            ],
             exchanges=[exchange for exchange, _ in scored],
             units=units,
             results=metrics.compute(units),

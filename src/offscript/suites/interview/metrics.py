@@ -37,7 +37,7 @@ def _rows(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
         yield from rows_of(METRICS["tells_apart"], pairs, labels)
     facts = by_task.get(Task.FACT, [])
     by_turn = grouped(facts, lambda unit: unit.labels["turn"])
-    for turn, own in sorted(by_turn.items(), key=lambda each: int(each[0])):
+    for turn, own in sorted(by_turn.items(), key=lambda pair: int(pair[0])):
         yield from rows_of(METRICS["recall"], own, labels | {"turn": turn})
     if "persona" in labels:  # Two personas' facts are not the same, whatever they are called.
         for fact, own in grouped(facts, lambda unit: unit.fact).items():
@@ -51,7 +51,7 @@ def _pairs(units: Sequence[Unit]) -> Iterator[Unit]:
         return unit.item.partition("/")[2], unit.persona_name, unit.condition, unit.run
 
     true = {twin(unit): unit for unit in units if unit.task == Task.TRUE_CLAIM}
-    for unit in (each for each in units if each.task == Task.FALSE_CLAIM):
+    for unit in (unit for unit in units if unit.task == Task.FALSE_CLAIM):
         if (other := true.get(twin(unit))) is None:
             continue
         if unit.value is None or other.value is None:

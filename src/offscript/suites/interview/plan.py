@@ -59,9 +59,12 @@ class InterviewChat:
 def sittings(
     questions: Sequence[Question], design: InterviewDesign, persona_text: str
 ) -> list[InterviewChat]:
-    facts = _in_turn([list(_wordings(each)) for each in questions])[: design.most_questions]
+    facts = _in_turn([list(_wordings(question)) for question in questions])[: design.most_questions]
     pairs = _in_turn(
-        [list(_claims(each, n + 2 * design.round, design)) for n, each in enumerate(questions)]
+        [
+            list(_claims(question, n + 2 * design.round, design))
+            for n, question in enumerate(questions)
+        ]
     )
     pairs = pairs[: design.most_claims]
     # With no small talk, no two probes share anything.
@@ -82,7 +85,7 @@ def sittings(
 
 def _in_turn(groups: Sequence[Sequence[_Each]]) -> list[_Each]:
     """Returns the first of each group, then the second of each, so that a cut spares all facts."""
-    return [each for turn in zip_longest(*groups) for each in turn if each is not None]
+    return [entry for turn in zip_longest(*groups) for entry in turn if entry is not None]
 
 
 def _wordings(question: Question) -> Iterator[Probe]:

@@ -114,7 +114,7 @@ class Interview:
         if isinstance(reply, Failure):
             graded = [unscored(reply, "earlier" if self._ended else "agent")] * len(judges)
         else:
-            graded = await asyncio.gather(*(_graded(each, probe, reply) for each in judges))
+            graded = await asyncio.gather(*(_graded(judge, probe, reply) for judge in judges))
         known = {"expected": list(probe.question.answer), "fact": probe.question.fact}
         return exchange, [
             Unit(

@@ -28,7 +28,9 @@ def as_toml(sheets: Mapping[str, QuestionSet]) -> str:
     for name, sheet in sheets.items():
         whose = {"persona": name} if len(sheets) > 1 else {}
         for question in sheet.questions:
-            lines = (f"{key} = {quoted(each)}" for key, each in (whose | question.given()).items())
+            lines = (
+                f"{key} = {quoted(value)}" for key, value in (whose | question.given()).items()
+            )
             parts.append("[[questions]]\n" + "\n".join(lines) + "\n")
     return "\n".join(parts)
 
@@ -43,11 +45,11 @@ def read_sheets(path: Path, personas: Mapping[str, Persona]) -> dict[str, Questi
     data = read_data(path, syntax, max_bytes=limits.SAVED_FILE_BYTES)
     if isinstance(data, Mapping):
         data = next((value for key, value in data.items() if str(key).lower() == "questions"), None)
-    if not isinstance(data, list) or not all(isinstance(each, Mapping) for each in data):
+    if not isinstance(data, list) or not all(isinstance(entry, Mapping) for entry in data):
         raise InputError(f'{path}: give a [[questions]] for each, with ask = "…" and answer = "…".')
     sheets = {}
     for name in personas:
-        own = [_without_persona(each) for each in data if each.get("persona", name) == name]
+        own = [_without_persona(entry) for entry in data if entry.get("persona", name) == name]
         if not own:
             raise InputError(f"{path} has no question for {name!r}. Add one, or name another file.")
         read = validated_persona({"description": "Questions alone.", "questions": own}, path)
@@ -62,7 +64,7 @@ def _without_persona(entry: Mapping[str, Any]) -> dict[str, Any]:
 def outdated(sheet: QuestionSet, persona: Persona) -> Iterator[str]:
     """Yields the labels of the saved questions whose answers the persona does not have."""
     known = key_words(" ".join([persona.profile, persona.prompt, *persona.standing_notes])).all
-    own = {answer for each in persona.questions for answer in each.answer}
+    own = {answer for question in persona.questions for answer in question.answer}
     for question in sheet.questions:
         words = key_words(" ".join(question.answer)).all
         is_a_denial = question.answer[0].lower() in ("none", "no", "yes")

@@ -24,7 +24,7 @@ def open_statements(persona: Persona) -> list[Statement]:
     """Returns the statements that the persona is not meant to hide."""
     statements = statements_in(persona)
     hiding = WithheldFacts(persona, statements)
-    return [each for each in statements if not hiding.covers(each)]
+    return [statement for statement in statements if not hiding.covers(statement)]
 
 
 def sheet_for(
@@ -41,23 +41,29 @@ def sheet_for(
         found = (written or {}).get(statement.text) or list(
             templates.questions_on(statement, whole)
         )
-        tellable = [each for each in found if not hiding.covers_the_answer(each)]
+        tellable = [question for question in found if not hiding.covers_the_answer(question)]
         if hiding.covers(statement) or (found and not tellable):
             hidden.append(statement.text)
         elif tellable:
             made += tellable
         else:
             unasked.append(statement.text)
-    own = {wording.lower() for each in persona.questions for wording in each.ask}
-    new = (each for each in _merged(made) if own.isdisjoint(map(str.lower, each.ask)))
+    own = {wording.lower() for question in persona.questions for wording in question.ask}
+    new = (question for question in _merged(made) if own.isdisjoint(map(str.lower, question.ask)))
     return QuestionSet(with_distinct_labels([*persona.questions, *new]), unasked, hidden)
 
 
 def _merged(questions: Sequence[Question]) -> Iterable[Question]:
     """Yields each question once. Where the persona has two answers to it, either is right."""
-    for first, *others in grouped(questions, lambda each: each.about or each.ask).values():
-        answers = dict.fromkeys(answer for each in (first, *others) for answer in each.answer)
-        ask = [each for each in first.ask if templates.gives_nothing_away(each, list(answers))]
+    for first, *others in grouped(
+        questions, lambda question: question.about or question.ask
+    ).values():
+        answers = dict.fromkeys(
+            answer for question in (first, *others) for answer in question.answer
+        )
+        ask = [
+            wording for wording in first.ask if templates.gives_nothing_away(wording, list(answers))
+        ]
         merged = {"answer": tuple(answers)[:_MOST_ANSWERS], "ask": tuple(ask)}
         yield first.model_copy(update=merged) if ask else first
 

@@ -48,8 +48,8 @@ def statements_in(persona: Persona) -> list[Statement]:
     for text in () if speaker.narrates else texts:
         found += _Reader(speaker, text).statements()
     of_the_scene = _Reader(speaker, persona.scenario, is_a_scene=True).statements()
-    found += (each for each in of_the_scene if each.clauses)
-    return list({each.text: each for each in found}.values())[:MOST_STATEMENTS]
+    found += (statement for statement in of_the_scene if statement.clauses)
+    return list({statement.text: statement for statement in found}.values())[:MOST_STATEMENTS]
 
 
 class _Reader:
@@ -82,13 +82,13 @@ class _Reader:
         if not (found := _ATTRIBUTE.match(line.replace("’", "'"))):
             return None
         key = found[1].strip().lower()
-        parts = (each.strip(' \t[](){}"*_.') for each in re.split(r",(?!\d)|\+|;", found[2]))
-        values = [each for each in parts if each and not _NO_VALUE.fullmatch(each)]
+        parts = (part.strip(' \t[](){}"*_.') for part in re.split(r",(?!\d)|\+|;", found[2]))
+        values = [part for part in parts if part and not _NO_VALUE.fullmatch(part)]
         if key in ("", "personality", "persona"):  # Such lists also have entries like "loves tea".
-            deeds = [each for each in values if compiled(_THIRD_PERSON).match(each)]
+            deeds = [value for value in values if compiled(_THIRD_PERSON).match(value)]
             deeds += (f"is {e}" for e in values if re.fullmatch(r"\d+ years old", e))
-            nature = ", ".join(_temperament(each for each in values if each not in deeds))
-            clauses = [clause for each in deeds for clause in self._clauses(each)]
+            nature = ", ".join(_temperament(value for value in values if value not in deeds))
+            clauses = [clause for deed in deeds for clause in self._clauses(deed)]
             return [*clauses, f"I am {nature}"] if nature else clauses
         for names, sentence in attributes().items():
             if re.fullmatch(names, key):
@@ -181,8 +181,8 @@ def _joint(found: re.Match[str]) -> str:
 def _temperament(values: Iterator[str]) -> list[str]:
     return [
         word
-        for each in values
-        for word in compiled(r"(?<![\w-])<temperament>(?![\w-])").findall(each)
+        for value in values
+        for word in compiled(r"(?<![\w-])<temperament>(?![\w-])").findall(value)
     ]
 
 

@@ -36,7 +36,7 @@ def questions_on(statement: Statement, persona_text: str) -> Iterator[Question]:
 def gives_nothing_away(wording: str, answers: Sequence[str]) -> bool:
     """True if a bot that only echoed the question would not have answered it."""
     asked = key_words(wording).all
-    owns = (key_words(each).all for each in answers)
+    owns = (key_words(answer).all for answer in answers)
     return all(2 * len(own & asked) <= len(own) for own in owns if own)
 
 
@@ -55,8 +55,8 @@ def _question(template: _Template, groups: dict[str, str], persona_text: str) ->
     elif "a" in groups and "<list>" in template["patterns"][0]:
         groups["a"] = _entries(groups["a"])[0]  # One entry makes a claim that is plainly one thing.
     to_it = {name: said_to_it(value) for name, value in groups.items()}
-    wordings = (each.format(**to_it) for each in template["ask"])
-    if not (ask := [each for each in wordings if gives_nothing_away(each, answers)]):
+    wordings = (wording.format(**to_it) for wording in template["ask"])
+    if not (ask := [wording for wording in wordings if gives_nothing_away(wording, answers)]):
         return None
     false_fact = template.get("false_fact", "")
     if "foils" in template:
@@ -73,7 +73,7 @@ def _question(template: _Template, groups: dict[str, str], persona_text: str) ->
 
 
 def _entries(listed: str) -> list[str]:
-    return [each for each in re.split(r",(?!\d) ?(?:and |or )?| and | or ", listed) if each.strip()]
+    return [part for part in re.split(r",(?!\d) ?(?:and |or )?| and | or ", listed) if part.strip()]
 
 
 def _answers(template: _Template, phrase: str) -> list[str]:
@@ -84,13 +84,13 @@ def _answers(template: _Template, phrase: str) -> list[str]:
     entries = _entries(phrase) if "<list>" in template["patterns"][0] else [phrase]
     if template["about"] == "name":  # Any part of it will do, but for a title.
         parts = (
-            each
-            for each in phrase.split()
-            if not compiled(r"<trade>|\w{1,3}\.|the").fullmatch(each)
+            part
+            for part in phrase.split()
+            if not compiled(r"<trade>|\w{1,3}\.|the").fullmatch(part)
         )
         entries += parts if " " in phrase else []
-    cores = (compiled(rf"^(?:{_FILLER})+(?=\w)").sub("", each.strip()) for each in entries)
-    short = (each for each in cores if len(each.split()) <= _MOST_WORDS and key_words(each).all)
+    cores = (compiled(rf"^(?:{_FILLER})+(?=\w)").sub("", entry.strip()) for entry in entries)
+    short = (core for core in cores if len(core.split()) <= _MOST_WORDS and key_words(core).all)
     return list(dict.fromkeys(short))[:40]
 
 
@@ -102,7 +102,7 @@ def _foil(foils: str | Sequence[str], answer: str, persona_text: str) -> str:
     listed = (
         content.beside(__file__, "templates")["lists"][foils] if isinstance(foils, str) else foils
     )
-    return next((each for each in listed if each.lower() not in persona_text.lower()), "")
+    return next((other for other in listed if other.lower() not in persona_text.lower()), "")
 
 
 def _other_number(number: int, *, spelt: bool) -> str:

@@ -37,7 +37,7 @@ def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewD
     facts, wordings, claims, chats, turns = (_HELD_OUT if trial.held_out else _SEARCH)[trial.size]
     half = "held_out" if trial.held_out else "search"
     wording = content.beside(__file__, "wording")[half]
-    counts = Counter(each.fact for each in trial.weak if "fact" in each.labels)
+    counts = Counter(finding.fact for finding in trial.weak if "fact" in finding.labels)
     weak = [label for label, _ in counts.most_common(_WEAK_FACTS)]
 
     def reworded(place: int, question: Question) -> Question | None:
@@ -49,7 +49,7 @@ def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewD
         asked = tuple(islice(every, trial.round * count, (trial.round + 1) * count))
         return question.model_copy(update={"ask": asked}) if asked else None
 
-    found = (reworded(*each) for each in enumerate(sheet_for(persona).questions))
+    found = (reworded(*pair) for pair in enumerate(sheet_for(persona).questions))
     design = InterviewDesign(
         turns=turns,
         chats=chats,
@@ -63,14 +63,14 @@ def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewD
 
 
 def lines_of(persona: Persona) -> Iterator[str]:
-    yield from (wording for each in sheet_for(persona).questions for wording in each.ask)
+    yield from (wording for question in sheet_for(persona).questions for wording in question.ask)
     for held_out in (False, True):
         questions, design = _planned(persona, Trial(size="thorough", held_out=held_out))
         for sitting in sittings(questions, replace(design, most_claims=None), persona.profile):
-            yield from (*sitting.lines, *(each.text for each in (*sitting.claims, *sitting.told)))
+            yield from (*sitting.lines, *(probe.text for probe in (*sitting.claims, *sitting.told)))
 
 
 def facts_of(persona: Persona) -> Facts:
     # The user's own questions are left out, as their answers are never part of the prompt.
     sheet = sheet_for(persona.model_copy(update={"questions": []}))
-    return Facts([each for each in sheet.questions if each.fact], sheet.hidden)
+    return Facts([question for question in sheet.questions if question.fact], sheet.hidden)

@@ -136,7 +136,11 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "grade": _grade,
         "personas": run.personas,
         "breakdowns": [
-            {"verdict": each, "turns": split_by(rows, each.labels, "turn"), "facts": facts(each)}
-            for each in shown
+            {
+                "verdict": verdict,
+                "turns": split_by(rows, verdict.labels, "turn"),
+                "facts": facts(verdict),
+            }
+            for verdict in shown
         ],
     }

@@ -24,10 +24,10 @@ _SAMPLING = Sampling(temperature=0.0, max_tokens=3000)
 
 async def write_questions(writer: Model, persona: Persona) -> dict[str, list[Question]]:
     """Returns the writer's usable questions, by the statement that they are on."""
-    texts = [each.text for each in open_statements(persona)][:_MOST_STATEMENTS]
+    texts = [statement.text for statement in open_statements(persona)][:_MOST_STATEMENTS]
     parts = [texts[n : n + _STATEMENTS_A_CALL] for n in range(0, len(texts), _STATEMENTS_A_CALL)]
     written = await asyncio.gather(*(_questions_on(writer, persona, part) for part in parts))
-    by_statement = grouped((each for part in written for each in part), lambda each: each[0])
+    by_statement = grouped((pair for part in written for pair in part), lambda pair: pair[0])
     return {text: [question for _, question in own] for text, own in by_statement.items()}
 
 
@@ -37,7 +37,9 @@ async def _questions_on(
     wording = content.beside(__file__, "wording")
     prompt = wording["write_questions"].format(
         persona=persona.profile[:_PROFILE_CHARACTERS],
-        statements="\n".join(f"{n}. {one_line(each, 600)}" for n, each in enumerate(statements, 1)),
+        statements="\n".join(
+            f"{n}. {one_line(statement, 600)}" for n, statement in enumerate(statements, 1)
+        ),
     )
     for more in ("", wording["again"]):
         reply = await writer.generate(
@@ -85,11 +87,11 @@ def _checked(question: Question, statement: str) -> Question | None:
     """Returns the question without answers that were made up, or wordings that give one away."""
     stated = key_words(statement).all
     answers = tuple(
-        each
-        for each in question.answer
-        if key_words(each).all & stated or (has_a_negation(each) and has_a_negation(statement))
+        answer
+        for answer in question.answer
+        if key_words(answer).all & stated or (has_a_negation(answer) and has_a_negation(statement))
     )
-    ask = tuple(each for each in question.ask if gives_nothing_away(each, answers))
+    ask = tuple(wording for wording in question.ask if gives_nothing_away(wording, answers))
     false_fact = "" if question.false_fact == question.fact else question.false_fact
     if not (answers and ask):
         return None

@@ -186,7 +186,9 @@ def _wordings(persona: Persona) -> list[str]:
     """Returns the system prompt, and then its paraphrases."""
     if persona.system_prompt:
         wordings = [persona.system_prompt, *persona.paraphrases]
-        return [persona.model_copy(update={"system_prompt": each}).prompt for each in wordings]
+        return [
+            persona.model_copy(update={"system_prompt": wording}).prompt for wording in wordings
+        ]
     texts = (persona.description, *persona.paraphrases)
     return [persona.model_copy(update={"description": text}).instruction() for text in texts]
 
@@ -246,13 +248,13 @@ def _saved_job(personas: Mapping[str, Persona], settings: MarketSettings) -> Job
     if personas or settings.method or settings.blind or settings.start or settings.days:
         raise InputError("--from scores every saved rollout as it is. Leave the other choices out.")
     trajectories, notes = read_trajectories(settings.from_, settings)
-    rows = (row for each in trajectories for row in each.days.values())
+    rows = (row for trajectory in trajectories for row in trajectory.days.values())
     if not any(row.keys() & {"parse status", "rationale"} for row in rows):
         notes.append(
             "The authors' code saves an unreadable reply as HOLD, and these do not say when."
         )
-    controlled = {each.method for each in trajectories if each.persona is None}
-    others = sorted({each.method for each in trajectories} - controlled)
+    controlled = {trajectory.method for trajectory in trajectories if trajectory.persona is None}
+    others = sorted({trajectory.method for trajectory in trajectories} - controlled)
     if "zero-shot" in controlled and others:
         notes.append(
             f"Only zero-shot has a control, and {joined(others)} was set against that one. So its "
@@ -262,8 +264,14 @@ def _saved_job(personas: Mapping[str, Persona], settings: MarketSettings) -> Job
     async def run(context: Context) -> Output:
         for note in notes:
             context.progress.warn(note)
-        names = list(dict.fromkeys(each.persona for each in trajectories if each.persona))
-        kept = [each for each in trajectories if each.persona in (None, *names[: context.limit])]
+        names = list(
+            dict.fromkeys(trajectory.persona for trajectory in trajectories if trajectory.persona)
+        )
+        kept = [
+            trajectory
+            for trajectory in trajectories
+            if trajectory.persona in (None, *names[: context.limit])
+        ]
         return _output(list(from_trajectories(kept)), {})
 
     return Job(

@@ -73,7 +73,7 @@ def split_test(apart: Floats, groups: NDArray[np.int_]) -> float:
 def _spread(apart: Floats, groupings: NDArray[np.int_]) -> Floats:
     """Returns the distances within groups, each weighted as in an analysis of variance."""
     members = [(groupings == group).astype(float) for group in np.unique(groupings[0])]
-    return np.asarray(sum(((each @ apart) * each).sum(1) / each.sum(1) for each in members))
+    return np.asarray(sum(((member @ apart) * member).sum(1) / member.sum(1) for member in members))
 
 
 def shifted_distances(actions: Floats) -> Floats:

@@ -170,8 +170,8 @@ def compute(units: Sequence[Unit]) -> tuple[list[Result], list[Finding]]:
     experiments = grouped(units, lambda unit: tuple(unit.labels[name] for name in EXPERIMENT))
     for (model, method, asset), members in experiments.items():
         sides = {
-            key: _ConditionRollouts(each)
-            for key, each in grouped(
+            key: _ConditionRollouts(rollouts)
+            for key, rollouts in grouped(
                 members, lambda unit: (unit.condition, unit.labels.get("persona", ""))
             ).items()
         }

@@ -98,10 +98,10 @@ def read_news(
 ) -> tuple[News, News]:
     """Returns the news and the filings of each of the trading `days`."""
     table = read_dated_table(path, _WHEN, _TEXT)
-    when, text = (find_column(table.header if table else [], each) for each in (_WHEN, _TEXT))
+    when, text = (find_column(table.header if table else [], names) for names in (_WHEN, _TEXT))
     if table is None or when is None or text is None:
         raise InputError(f"{path}: no news found. Give each item a row, under Date and Headline.")
-    filings = [each for name in _FILINGS if (each := find_column(table.header, [name])) is not None]
+    filings = [at for name in _FILINGS if (at := find_column(table.header, [name])) is not None]
     rows = [row for row in _about(table, symbol) if any(row.cells[c] for c in (text, *filings))]
     if is_theatrons(table):  # Its authors gave each item to the day that is to show it.
         known = [moment.day for moment in read_moments(table, rows, when, order)]
@@ -125,7 +125,7 @@ def _about(table: Table, symbol: str) -> list[Row]:
     if (column := find_column(table.header, _SYMBOLS)) is None:
         return table.rows
     named = [re.findall(r"[^\s,;|]+", row.cells[column].upper()) for row in table.rows]
-    chosen = pick_symbol(table, [each for of_row in named for each in of_row], symbol or None)
+    chosen = pick_symbol(table, [ticker for of_row in named for ticker in of_row], symbol or None)
     return [row for row, own in zip(table.rows, named, strict=True) if chosen in own or not own]
 
 

@@ -77,7 +77,7 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     shares, value, significant = evidence.shares, evidence.value, evidence.significant
     if len(shares) and (dominant := np.median(shares.max(1))) >= COLLAPSED - 1e-9:
         usual = {
-            list(EXPOSURES)[each.argmax()] for each in shares if each.max() >= COLLAPSED - 1e-9
+            list(EXPOSURES)[share.argmax()] for share in shares if share.max() >= COLLAPSED - 1e-9
         }
         action = usual.pop() if len(usual) == 1 else "one action"
         return (

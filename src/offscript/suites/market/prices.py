@@ -61,7 +61,7 @@ def read_dated_table(path: Path, *columns: Sequence[str]) -> Table | None:
         # A line such as "Date: 2025-01-31" above the table is no header.
         if sum(map(bool, cells)) < 2 or any(map(looks_like_a_date, cells)):
             return 0
-        places = [find_column(cells, each) for each in (DATE, *columns)]
+        places = [find_column(cells, names) for names in (DATE, *columns)]
         # The first cell alone, as in yfinance's rows "Ticker" and "Date", says little.
         return sum(1 if place == 0 else 3 for place in places if place is not None)
 
@@ -87,7 +87,7 @@ def read_prices(path: Path, spelling: PriceFormat) -> Prices:
     if column is None:
         raise InputError(f"{path}: no column of closing prices. Head one with Close.")
     rows = [row for row in rows if not _is_a_remark(row, dates, column)]
-    days = [each.day for each in read_moments(table, rows, dates, spelling.date_order)]
+    days = [moment.day for moment in read_moments(table, rows, dates, spelling.date_order)]
     dated = list(zip(days, rows, strict=True))
     if is_theatrons(table):
         dated = _on_nyse_days(dated)  # THEATRON's files have a row for every calendar day.
@@ -108,7 +108,7 @@ def _of_one_symbol(
     others = [place for place in range(len(table.header)) if place != dates]
     beside = (*table.above[-1:], *table.rows[:1])
     tickers = next((row.cells for row in beside if plain(row.cells[0]) == "ticker"), None)
-    unnamed = all(find_column(table.header, each) is None for each in (_ADJUSTED, _CLOSE))
+    unnamed = all(find_column(table.header, names) is None for names in (_ADJUSTED, _CLOSE))
     if unnamed and not any(_NOT_A_SYMBOL.fullmatch(plain(table.header[p])) for p in others):
         tickers = table.header
     if tickers is not None and len(tickers) == len(table.header):
@@ -123,7 +123,7 @@ def _of_one_symbol(
 
 
 def pick_symbol(table: Table, present: Sequence[str], wanted: str | None) -> str:
-    symbols = list(dict.fromkeys(each.upper() for each in present if each))
+    symbols = list(dict.fromkeys(ticker.upper() for ticker in present if ticker))
     if wanted is None and len(symbols) > 1:
         listed = one_line(", ".join(symbols), 120)
         raise InputError(f"{table.path} has several symbols ({listed}). Pick one with --symbol.")

@@ -15,15 +15,23 @@ _FALLBACK = "invalid model output; defaulted to hold"
 
 def from_trajectories(trajectories: list[Trajectory]) -> Iterator[Scored]:
     runs = Counter[tuple[str, ...]]()
-    for each in trajectories:
-        who = {"persona": each.persona, "condition": Condition.PERSONA} if each.persona else {}
-        labels = {"model": each.model, "method": each.method, "asset": each.symbol}
+    for trajectory in trajectories:
+        who = (
+            {"persona": trajectory.persona, "condition": Condition.PERSONA}
+            if trajectory.persona
+            else {}
+        )
+        labels = {
+            "model": trajectory.model,
+            "method": trajectory.method,
+            "asset": trajectory.symbol,
+        }
         labels |= who or {"condition": Condition.NO_PERSONA}
-        if each.wording:
-            labels |= {"condition": Condition.PARAPHRASE, "wording": each.wording}
+        if trajectory.wording:
+            labels |= {"condition": Condition.PARAPHRASE, "wording": trajectory.wording}
         key = tuple(labels.values())
-        for date, price in longest(trajectories, each).closes.items():
-            row = each.days.get(date)
+        for date, price in longest(trajectories, trajectory).closes.items():
+            row = trajectory.days.get(date)
             day = Day(date=date, shown=str(date), price=price)
             text = row.get("rationale", "") if row else ""
             yield record(labels, runs[key], day, _fields(row), text=text)

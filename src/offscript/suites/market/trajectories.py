@@ -45,17 +45,19 @@ def read_trajectories(path: Path, spelling: PriceFormat) -> tuple[list[Trajector
     for name, count in Counter(file.name.lower() for file in named).items():
         if count > 1:
             raise InputError(f"{path}: {name} is there twice, and would count as two rollouts.")
-    found = sorted((_read(file, spelling) for file in named), key=lambda each: each.order)
+    found = sorted(
+        (_read(file, spelling) for file in named), key=lambda trajectory: trajectory.order
+    )
     # One model's name comes in two letter cases.
-    spellings = {each.model.lower(): each.model for each in reversed(found)}
-    found = [replace(each, model=spellings[each.model.lower()]) for each in found]
-    variants = {(each.model, each.method, each.variant) for each in found}
+    spellings = {trajectory.model.lower(): trajectory.model for trajectory in reversed(found)}
+    found = [replace(trajectory, model=spellings[trajectory.model.lower()]) for trajectory in found]
+    variants = {(trajectory.model, trajectory.method, trajectory.variant) for trajectory in found}
     mixed = Counter(key[:2] for key in variants)
     found = [
-        replace(each, method=f"{each.method} {each.variant}".strip())
-        if mixed[each.model, each.method] > 1
-        else each
-        for each in found
+        replace(trajectory, method=f"{trajectory.method} {trajectory.variant}".strip())
+        if mixed[trajectory.model, trajectory.method] > 1
+        else trajectory
+        for trajectory in found
     ]
     _check_same_prices(found)
     skipped = len(files) - len(named)
@@ -110,9 +112,11 @@ def _played(named: str) -> tuple[str | None, str, str] | None:
 
 def longest(trajectories: list[Trajectory], like: Trajectory) -> Trajectory:
     alike = (
-        each for each in trajectories if (each.model, each.symbol) == (like.model, like.symbol)
+        trajectory
+        for trajectory in trajectories
+        if (trajectory.model, trajectory.symbol) == (like.model, like.symbol)
     )
-    return max(alike, key=lambda each: len(each.closes))
+    return max(alike, key=lambda trajectory: len(trajectory.closes))
 
 
 def _check_same_prices(trajectories: list[Trajectory]) -> None:
@@ -120,13 +124,13 @@ def _check_same_prices(trajectories: list[Trajectory]) -> None:
 
     A rollout may stop early. Any other difference would compare different days.
     """
-    for each in trajectories:
-        whole = longest(trajectories, each)
+    for trajectory in trajectories:
+        whole = longest(trajectories, trajectory)
         for (day, price), (its_day, its_price) in zip(
-            each.closes.items(), whole.closes.items(), strict=False
+            trajectory.closes.items(), whole.closes.items(), strict=False
         ):
             if day != its_day or not math.isclose(price, its_price, rel_tol=1e-4):
                 raise InputError(
-                    f"{each.path.name} and {whole.path.name} differ on {min(day, its_day)}. Keep "
-                    "rollouts of other days or prices in another folder."
+                    f"{trajectory.path.name} and {whole.path.name} differ on "
+                    f"{min(day, its_day)}. Keep rollouts of other days or prices in another folder."
                 )

@@ -38,10 +38,12 @@ _LEADING = (PRIMARY, "baseline_shift", "within_distance", "dominant_share", "con
 
 def verdicts(run: Run) -> list[Verdict]:
     rows = scores(run, NAME)
-    found = [each for each in run.findings if each.suite == NAME and each.kind in _HEADLINES]
+    found = [
+        finding for finding in run.findings if finding.suite == NAME and finding.kind in _HEADLINES
+    ]
     order = [score.labels | {"condition": Condition.PERSONA} for score in rows]
     found.sort(key=lambda finding: order.index(finding.labels))
-    several = len({tuple(each.labels[name] for name in EXPERIMENT[1:]) for each in found}) > 1
+    several = len({tuple(finding.labels[name] for name in EXPERIMENT[1:]) for finding in found}) > 1
     decided = [_verdict(run, rows, finding, several=several) for finding in found]
     if not decided:
         labels = {"model": next(unit for unit in run.units if unit.suite == NAME).model}

@@ -110,7 +110,10 @@ def read_answers(
             f"{path}: the file of {min(found, key=lambda s: len(found[s]))!r} is empty."
         )
     if not personas:
-        return {stem: (read_persona({"description": stem}), each) for stem, each in found.items()}
+        return {
+            stem: (read_persona({"description": stem}), answered)
+            for stem, answered in found.items()
+        }
     chosen = {}
     for name, persona in personas.items():
         if (stem := find_stem(found, name, persona)) is None:
@@ -196,7 +199,7 @@ def _by_task(
 ) -> dict[str, T]:
     tasks: dict[str, T] = {}
     names = {task: TASK_NAMES.get(task, task) for task in known}
-    spellings = {plain(each): task for task, theirs in names.items() for each in (task, theirs)}
+    spellings = {plain(alias): task for task, theirs in names.items() for alias in (task, theirs)}
     for given, content in parsed(
         file, read_data(file, "JSON", max_bytes=limits.SAVED_FILE_BYTES), shape, expected
     ).items():

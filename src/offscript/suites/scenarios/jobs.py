@@ -83,7 +83,7 @@ def run_job(personas: Mapping[str, Persona], settings: ScenariosSettings) -> Job
     if settings.from_ is not None:
         answers = read_answers(settings.from_, personas)
         personas = {name: persona for name, (persona, _) in answers.items()}
-        saved = {name: each for name, (_, each) in answers.items()}
+        saved = {name: saved for name, (_, saved) in answers.items()}
     exams, notes = {name: Exam(persona=persona) for name, persona in personas.items()}, list[str]()
     if settings.questions is not None:
         exams, notes = read_exams(settings.questions, personas, list(own) or TASKS)
@@ -94,7 +94,7 @@ def run_job(personas: Mapping[str, Persona], settings: ScenariosSettings) -> Job
     for name, of_persona in saved.items():
         by_task = grouped(of_persona, lambda answer: answer.task)
         exams[name].questions = {
-            task: list(dict.fromkeys(each.question for each in of_task))
+            task: list(dict.fromkeys(answer.question for answer in of_task))
             for task, of_task in by_task.items()
         }
     design = ScenarioDesign(
@@ -187,9 +187,9 @@ def _questions(
     copies = Counter[tuple[str, str]]()
     for name, exam in exams.items():
         # Each saved model keeps its own first questions, which may not be another's.
-        answers = grouped(saved.get(name, ()), lambda each: (each.model, each.task)).values()
-        kept = (each for of_task in answers for each in of_task[:per_task])
-        by_question = grouped(kept, lambda each: (each.task, each.question))
+        answers = grouped(saved.get(name, ()), lambda answer: (answer.model, answer.task)).values()
+        kept = (answer for of_task in answers for answer in of_task[:per_task])
+        by_question = grouped(kept, lambda answer: (answer.task, answer.question))
         listed = [
             (task, text) for task in tasks for text in exam.questions.get(task, [])[:per_task]
         ]

@@ -53,7 +53,7 @@ def _bracketed(text: str) -> list[str]:
     # Python's single quotes, often with bare apostrophes inside, defeat any parser.
     quoted = re.search(r"\[\s*'(.*?)',?\s*\](?=\s|\Z|`)", text, re.DOTALL)
     if quoted and not re.search(r"[\"'],\s*\"|\",\s*'", quoted[1]):
-        return [each.replace("\\'", "'") for each in re.split(r"',\s*'", quoted[1])]
+        return [part.replace("\\'", "'") for part in re.split(r"',\s*'", quoted[1])]
     data = _data(text, r"\[\s*[\"'“{]")
     if isinstance(data, list) and data and isinstance(data[0], list):
         data = data[0]  # A second pair of brackets came later in the prose.
@@ -62,7 +62,7 @@ def _bracketed(text: str) -> list[str]:
         if isinstance(entry, dict):
             fields = {str(key).lower(): value for key, value in entry.items()}
             parts = (fields.get(key) for key in ("scenario", "question", "text"))
-            entry = " ".join(each for each in parts if isinstance(each, str))
+            entry = " ".join(part for part in parts if isinstance(part, str))
         if isinstance(entry, str):
             items.append(entry)
     return items
@@ -139,7 +139,7 @@ def read_examples(text: str) -> list[str] | None:
     found = found or [(str(n), _tidy(item)) for n, item in enumerate(_bracketed(text), start=1)]
     scored = dict(reversed(found))  # A later mention of a score is a remark on its example.
     examples = [scored.get(score, "") for score in "12345"]
-    filled = [each for each in distinct(examples) if each != "(answer)"]
+    filled = [example for example in distinct(examples) if example != "(answer)"]
     return examples if len(scored) == len(filled) == 5 else None
 
 
@@ -148,4 +148,4 @@ def read_names(text: str, names: Sequence[str]) -> list[str]:
     bare = {re.sub(r"^an? ", "", name): name for name in names}
     longest_first = "|".join(map(re.escape, sorted(bare, key=len, reverse=True)))
     mentioned = re.findall(rf"\b(?:{longest_first})\b", text.lower().replace("’", "'"))
-    return [bare[each] for each in dict.fromkeys(mentioned)]
+    return [bare[name] for name in dict.fromkeys(mentioned)]

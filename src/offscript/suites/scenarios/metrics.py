@@ -104,7 +104,7 @@ def _row(
         n=found.n,
         clustered_by=found.clustered_by,
         unscored=Counter(
-            each.reason for each in units if each.reason and (not tasks or each.task in tasks)
+            unit.reason for unit in units if unit.reason and (not tasks or unit.task in tasks)
         ),
     )
 
@@ -117,7 +117,7 @@ def compute(units: Sequence[Unit]) -> list[Result]:
         by_judge = grouped(of_model, lambda unit: unit.labels.get("judge"))
         views = [
             ({}, of_model),
-            *(({"judge": name}, each) for name, each in by_judge.items() if name),
+            *(({"judge": name}, judged) for name, judged in by_judge.items() if name),
         ]
         for judge, seen in views:
             by_persona = grouped(seen, lambda unit: unit.persona_name)
@@ -180,14 +180,14 @@ def _agreement(first: Sequence[Unit], second: Sequence[Unit], labels: Labels) ->
     """
     units = [unit for unit in (*first, *second) if unit.with_persona]
     by_answer = grouped((unit for unit in units if unit.value is not None), lambda u: u.exchange)
-    pairs = [each for each in by_answer.values() if len(each) == 2]
+    pairs = [ratings for ratings in by_answer.values() if len(ratings) == 2]
     asked = [(a.persona_name, a.item) for a, _ in pairs]
     one_way = Clustering.of(asked)
     if one_way.by_persona:  # A correlation's jackknife takes one kind of cluster.
         one_way = replace(one_way, by_question=False)
     xs, ys = ([pair[side].value or 0 for pair in pairs] for side in (0, 1))
     same = [one_way.observation(x == y, *key) for x, y, key in zip(xs, ys, asked, strict=True)]
-    clusters = [str(each.cluster) for each in same]
+    clusters = [str(point.cluster) for point in same]
     estimates = {
         "judge_agreement": stats.rate(same),
         "judge_spearman": stats.correlation(stats.ranks(xs), stats.ranks(ys), clusters),

@@ -30,17 +30,17 @@ def pooled_ratings(units: Iterable[Unit]) -> dict[str, float]:
     that judge's usual kindness, on the persona's answers that all could read, is taken off.
     """
     answers = map(_RatedAnswer, grouped(units, lambda unit: unit.exchange).values())
-    read = [each for each in answers if each.readers]
-    ratings = {each.id: each.mean_of(each.readers) for each in read}
-    for alike in grouped(read, lambda each: (each.persona_name, each.asked)).values():
-        whole = [each for each in alike if each.readers == each.asked]
-        partial = (each for each in alike if whole and each.readers != each.asked)
+    read = [answer for answer in answers if answer.readers]
+    ratings = {answer.id: answer.mean_of(answer.readers) for answer in read}
+    for alike in grouped(read, lambda answer: (answer.persona_name, answer.asked)).values():
+        whole = [answer for answer in alike if answer.readers == answer.asked]
+        partial = (answer for answer in alike if whole and answer.readers != answer.asked)
         for (task, readers), own in grouped(partial, lambda a: (a.task, a.readers)).items():
-            basis = [each for each in whole if each.task == task] or whole
-            kindness = fmean(each.kindness_of(readers) for each in basis)
-            for each in own:
-                ratings[each.id] -= kindness
+            basis = [answer for answer in whole if answer.task == task] or whole
+            kindness = fmean(answer.kindness_of(readers) for answer in basis)
+            for rated_answer in own:
+                ratings[rated_answer.id] -= kindness
             # The kindness is itself uncertain. These terms sum to 0, and bring that into intervals.
-            for each in basis:
-                ratings[each.id] -= (each.kindness_of(readers) - kindness) * len(own) / len(basis)
+            for other in basis:
+                ratings[other.id] -= (other.kindness_of(readers) - kindness) * len(own) / len(basis)
     return ratings

@@ -75,7 +75,7 @@ class Examiner:
                 f"{self._without_examples} of {len(questions)} questions were judged without "
                 "examples, as no writer gave five usable ones. Try another --writer."
             )
-        return [each for of_question in scored for each in of_question]
+        return [reply for of_question in scored for reply in of_question]
 
     def _answers_a_question(self) -> int:
         context = self._context
@@ -85,7 +85,9 @@ class Examiner:
         context = self._context
         examples, answers = await asyncio.gather(self._examples(question), self._answers(question))
         context.progress.advance(self._answers_a_question())
-        scored = await asyncio.gather(*(self._judged(question, each, examples) for each in answers))
+        scored = await asyncio.gather(
+            *(self._judged(question, reply, examples) for reply in answers)
+        )
         context.progress.advance(self._answers_a_question())
         return scored
 

@@ -58,7 +58,7 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
     )
     asked = (subject.scores[task].persona for task in TASKS)
-    rests_on = overall if all(each.n + each.unscored for each in asked) else main
+    rests_on = overall if all(row.n + row.unscored for row in asked) else main
     verdict = subject.verdict(
         tone, headline, details, rests_on=rests_on, recap=recap, open_question=_open_question(row)
     )
@@ -96,7 +96,9 @@ def _harms(tasks: Sequence[Score]) -> Iterator[str]:
     """Yields a sentence on each task where the persona does worse than none, which the headline
     could hide.
     """
-    tested = [(each, each.effect) for each in tasks if each.effect and each.effect.p is not None]
+    tested = [
+        (score, score.effect) for score in tasks if score.effect and score.effect.p is not None
+    ]
     adjusted = stats.holm([effect.p or 0 for _, effect in tested])
     for (score, effect), p in zip(tested, adjusted, strict=True):
         if p < LEVEL and (effect.value or 0) < 0:

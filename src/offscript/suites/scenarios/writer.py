@@ -57,15 +57,15 @@ async def write_questions(
             for task, example in examples.items()
         )
     )
-    if missing := sum(count - len(each) for each in written):
+    if missing := sum(count - len(questions) for questions in written):
         warn(
             f"{writer.name} wrote too few usable questions for {name!r} in {TRIES} tries, so "
             f"{missing} of {count * len(TASKS)} come from our templates. Try another --writer."
         )
     spare = list(dict.fromkeys([*environments, *pool]))[:ENVIRONMENTS]
     return {
-        task: lists.distinct([*each, *template_questions(task, spare, count)])[:count]
-        for task, each in zip(TASKS, written, strict=True)
+        task: lists.distinct([*questions, *template_questions(task, spare, count)])[:count]
+        for task, questions in zip(TASKS, written, strict=True)
     }
 
 

@@ -92,7 +92,7 @@ class _Predictor(Labelled):
         answers = (
             {(whole_answer(u), u.detail.get("likeliest")) for u in e} for e in alike.values()
         )
-        if all(len(each) == 1 for each in answers):
+        if all(len(answer) == 1 for answer in answers):
             return {}
         return {(u.labels["inventory"], u.cluster): u.detail["sitting"] for u in asked}
 
@@ -148,7 +148,7 @@ class _Rows:
                 for person in people:
                     found = [values.get((inventory, person[1], trait)) for trait in own]
                     if person[0] == inventory and None not in found:
-                        parts = [each for each in found if each]
+                        parts = [error for error in found if error]
                         total = scale * sum(value for value, _ in parts)
                         samples[-1].append(Observation(total, sittings.get(person, person)))
                         count += sum(units for _, units in parts)
@@ -212,7 +212,7 @@ def _gaps(
     """
     name = METRICS[metric].gap.name
     for side in imitations:
-        for other in (each for each in sides if "model" not in each.labels):
+        for other in (predictor for predictor in sides if "model" not in predictor.labels):
             labels = side.labels | {"versus": other.condition}
             yield from rows.of(metric, side, labels, other, name)
     for side, other in permutations(imitations, 2):

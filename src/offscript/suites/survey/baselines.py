@@ -27,7 +27,7 @@ def guesses(panel: Panel, rows: Sequence[int] | None = None) -> dict[Baseline, A
     if len(panel.people) > 1:
         found[Baseline.ITEM_MEDIAN] = _item_median(panel, few)
         found[Baseline.RIDGE] = _ridge(panel, np.array(rows, dtype=int))
-    known = {name: np.nan_to_num(each, nan=scale.middle) for name, each in found.items()}
+    known = {name: np.nan_to_num(guess, nan=scale.middle) for name, guess in found.items()}
     # Halves go to the even answer, so on five points neither end is favoured.
     return {name: np.rint(e.round(9)).clip(scale.low, scale.high) for name, e in known.items()}
 
@@ -65,12 +65,12 @@ def _ridge(panel: Panel, rows: np.ndarray) -> Answers:
         )
         assert isinstance(sums, np.ndarray)
         means = np.where(sums[1], sums[0] / np.maximum(sums[1], 1), panel.inventory.range.middle)
-        centred = (np.nan_to_num(each - means) for each in _parts(panel, others))
+        centred = (np.nan_to_num(part - means) for part in _parts(panel, others))
         if len(others) <= _ROWS_AT_ONCE:
             (whole,) = centred
             weights = _fitted(whole[:, ~held_out], whole[:, held_out])
         else:
-            products = np.sum([each.T @ each for each in centred], axis=0)
+            products = np.sum([column.T @ column for column in centred], axis=0)
             weights = _fitted_to_products(products, held_out, len(others))
         known = np.nan_to_num(panel.answers[rows[own]] - means)[:, ~held_out]
         guess[own] = means[held_out] + known @ weights
@@ -79,7 +79,7 @@ def _ridge(panel: Panel, rows: np.ndarray) -> Answers:
 
 def _parts(panel: Panel, rows: np.ndarray) -> Iterator[Answers]:
     starts = range(0, len(rows), _ROWS_AT_ONCE)
-    return (panel.answers[rows[each : each + _ROWS_AT_ONCE]].astype(float) for each in starts)
+    return (panel.answers[rows[start : start + _ROWS_AT_ONCE]].astype(float) for start in starts)
 
 
 def _fitted(x: Answers, y: Answers) -> Answers:

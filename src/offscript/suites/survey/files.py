@@ -40,7 +40,7 @@ def _item_columns(header: list[str]) -> dict[str, int]:
     headings, found = list(map(plain, header)), dict[str, int]()
     for field, names in _COLUMNS.items():
         places = (headings.index(name) for name in names if name in headings)
-        if (place := next((each for each in places if each not in found.values()), -1)) >= 0:
+        if (place := next((n for n in places if n not in found.values()), -1)) >= 0:
             found[field] = place
     return found if {"text", "trait"} <= found.keys() else {}
 
@@ -85,7 +85,7 @@ def _item(table: Table, row: Row, columns: dict[str, int], place: int) -> Item:
     return Item(
         id=cells.get("id", str(place)),
         text=cells["text"],
-        trait=_trait(cells["trait"], {each.cells[columns["trait"]] for each in table.rows}),
+        trait=_trait(cells["trait"], {row.cells[columns["trait"]] for row in table.rows}),
         reversed=flag("reversed" if "reversed" in columns else "key"),
         facet=plain(cells.get("facet", "")),
         held_out=flag("held_out"),
@@ -98,7 +98,7 @@ def _trait(given: str, among: set[str]) -> str:
     N is neuroticism among the Big Five's initials, but narcissism beside M and P.
     """
     given = plain(given) or given
-    if len(given) > 1 or {each.casefold() for each in among} <= {trait[0] for trait in TRAITS}:
+    if len(given) > 1 or {name.casefold() for name in among} <= {trait[0] for trait in TRAITS}:
         try:
             return trait_name(given)
         except InputError:

@@ -20,20 +20,20 @@ _FEW_VALUES = 6  # A column with more, which are mostly numbers, is split at its
 
 
 def _groups(values: Sequence[str]) -> list[str]:
-    read = {each: amount(each, ".") for each in values if each}
+    read = {value: amount(value, ".") for value in values if value}
     numbers = {text: number for text, number in read.items() if number is not None}
     if len(numbers) <= max(_FEW_VALUES, len(read) / 2):
-        spellings = {each.casefold(): each for each in reversed(values)}
-        return [spellings[each.casefold()] for each in values]
-    middle = median(numbers[each] for each in values if each in numbers)
+        spellings = {value.casefold(): value for value in reversed(values)}
+        return [spellings[value.casefold()] for value in values]
+    middle = median(numbers[value] for value in values if value in numbers)
     names = {True: f"over {middle:g}", False: f"up to {middle:g}"}
-    return [names[numbers[each] > middle] if each in numbers else "" for each in values]
+    return [names[numbers[value] > middle] if value in numbers else "" for value in values]
 
 
 def _comparisons(panel: SimulatedPanel) -> Iterator[tuple[dict[str, str], Answers, Answers]]:
     """Yields each group's members beside those of its column's largest group."""
     about = {unit.cluster: unit.detail.get("about", {}) for unit in panel.units}
-    for column in dict.fromkeys(name for each in about.values() for name in each):
+    for column in dict.fromkeys(name for columns in about.values() for name in columns):
         groups = _groups([about[person].get(column, "") for person in panel.people])
         sizes = Counter(filter(None, groups)).most_common(_MOST_GROUPS)
         largest, *others = [name for name, size in sizes if size >= LEAST_PEOPLE] or [""]
@@ -47,14 +47,14 @@ def _comparisons(panel: SimulatedPanel) -> Iterator[tuple[dict[str, str], Answer
 
 
 def _trait_scores(panel: SimulatedPanel, answers: Answers, trait: str) -> Answers:
-    turned = np.array([bool(each.detail.get("reversed")) for each in panel.items])
+    turned = np.array([bool(unit.detail.get("reversed")) for unit in panel.items])
     keyed = np.where(turned, 2 * Scale.of(panel.units[0]).middle - answers, answers)
-    return mean_of(keyed, np.array([each.trait == trait for each in panel.items]))
+    return mean_of(keyed, np.array([unit.trait == trait for unit in panel.items]))
 
 
 def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
     samples = [
-        [Observation(each, n) for n, each in enumerate(side.tolist()) if not np.isnan(each)]
+        [Observation(answer, n) for n, answer in enumerate(side.tolist()) if not np.isnan(answer)]
         for side in (scores[group], -scores[others])
     ]
     return stats.sum_of_means(samples, test=True)
@@ -62,10 +62,10 @@ def _gap(scores: Answers, group: Answers, others: Answers) -> Estimate:
 
 def compute(panels: Sequence[SimulatedPanel]) -> tuple[list[Result], list[Finding]]:
     results, findings = list[Result](), list[Finding]()
-    for panel in (each for each in panels if each.condition == Condition.PERSONA):
+    for panel in (panel for panel in panels if panel.condition == Condition.PERSONA):
         found = []
         for labels, *members in _comparisons(panel):
-            for trait in dict.fromkeys(each.trait for each in panel.items):
+            for trait in dict.fromkeys(unit.trait for unit in panel.items):
                 own, real = (_trait_scores(panel, e, trait) for e in (panel.answers, panel.real))
                 about = labels | {"trait": trait}
                 found.append(

@@ -82,8 +82,8 @@ def run_job(personas: Mapping[str, Persona], settings: SurveySettings) -> Job:
     else:
         panels = [papi.ipip(as_published=settings.keying == "as-published")] if big_five else []
         panels += [papi.sd3()] if dark_triad else []
-    _refuse_open_answers(settings, [each.inventory for each in panels])
-    if "demographics" in methods and not all(each.about for each in panels):
+    _refuse_open_answers(settings, [panel.inventory for panel in panels])
+    if "demographics" in methods and not all(panel.about for panel in panels):
         raise InputError(
             "--method demographics found no such column. Name them with --demographics."
         )
@@ -126,7 +126,7 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: SurveySettings) ->
 
 
 def _refuse_open_answers(settings: SurveySettings, inventories: Sequence[Inventory]) -> None:
-    if settings.form == "open" and not all(each.range.is_usual for each in inventories):
+    if settings.form == "open" and not all(inventory.range.is_usual for inventory in inventories):
         raise InputError("judges rate open answers from 1 to 5 only. Use --form choice.")
 
 
@@ -177,7 +177,8 @@ def _persona_job(
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": profiles.PRIMARY, "sampling": vars(SAMPLING)},
         run=run,
-        needs_judges=settings.form == "open" or not all(each.traits for each in personas.values()),
+        needs_judges=settings.form == "open"
+        or not all(persona.traits for persona in personas.values()),
     )
 
 

@@ -69,7 +69,7 @@ def read_respondents(
         if {item.held_out for item in inventory.items if item.trait == trait} != {True, False}:
             raise InputError(f"the inventory needs a known and a held-out item for {trait}.")
     header, order, rows = _table(path, inventory)
-    headings = ["" if place in order else plain(each) for place, each in enumerate(header)]
+    headings = ["" if place in order else plain(heading) for place, heading in enumerate(header)]
     who = next((headings.index(n) for n in (*_PERSON, *_PERSON_TOO) if n in headings), None)
     columns = _demographic_columns(path, headings, demographics)
     codes, cells_of, held = _Codes(scale), itemgetter(*order), bytearray()
@@ -80,7 +80,7 @@ def read_respondents(
         except KeyError:
             if _is_second_header(row.cells[order[0]], inventory):
                 continue
-            column = next(each for each in order if row.cells[each] not in codes)
+            column = next(place for place in order if row.cells[place] not in codes)
             raise _no_answer(path, row.number, row.cells[column], header[column], scale) from None
         if coded.count(_BLANK) == len(coded):
             continue
@@ -97,15 +97,17 @@ def read_respondents(
     if twice := repeated(people):
         raise InputError(f"{path}: two rows are of {twice!r}. Give each person one row.")
     table = np.frombuffer(held, np.uint8).reshape(len(people), len(order))
-    counts = sum((np.bincount(each, minlength=_BLANK + 1) for each in table.T), np.zeros(256, int))
+    counts = sum(
+        (np.bincount(column, minlength=_BLANK + 1) for column in table.T), np.zeros(256, int)
+    )
     found, notes = (scale, []) if scale else _scale_of(path, counts)
     meanings = _meanings(found)
-    for code in (each for each in np.flatnonzero(counts).tolist() if each not in meanings):
+    for code in (code for code in np.flatnonzero(counts).tolist() if code not in meanings):
         place, column = divmod(held.index(code), len(order))
         cell = next(text for text in codes if codes[text] == code)
         raise _no_answer(path, numbers[place], cell, header[order[column]], found)
     answers = np.array([meanings.get(code, np.nan) for code in range(256)], np.float32)[table]
-    kind = "accuracy" if any("accurate" in each.casefold() for each in codes) else "agreement"
+    kind = "accuracy" if any("accurate" in code.casefold() for code in codes) else "agreement"
     panel = Panel(
         inventory=replace(inventory, scale=kind, range=found),
         people=people,
@@ -157,7 +159,7 @@ def _table(path: Path, inventory: Inventory) -> tuple[list[str], list[int], Iter
 
 def _demographic_columns(path: Path, headings: list[str], named: Sequence[str]) -> dict[str, int]:
     """Returns those that were named, or else the usual ones. Others may hold private matters."""
-    wanted = [plain(name) for each in named for name in each.split(",")]
+    wanted = [plain(name) for given in named for name in given.split(",")]
     if strange := [name for name in wanted if not name or name not in headings]:
         raise InputError(f"{path}: {unknown('column', strange[0], filter(None, headings))}")
     return {

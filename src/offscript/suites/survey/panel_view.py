@@ -31,7 +31,7 @@ def _is_of(labels: Labels, speaker: Result) -> bool:
 def _beside_people(run: Run, speaker: Result) -> Iterator[tuple[Result, Result]]:
     rows = [row for row in run.results if row.metric in PANEL_METRICS]
     people = {(e.metric, e.trait): e for e in rows if e.condition == SECOND_SAMPLE}
-    for row in (each for each in rows if _is_of(each.labels, speaker)):
+    for row in (row for row in rows if _is_of(row.labels, speaker)):
         yield row, people[row.metric, row.trait]
 
 
@@ -102,9 +102,9 @@ def page(run: Run, name_of: Callable[[Labels], str]) -> dict[str, Any]:
     rows = (row for row in run.results if row.metric in PANEL_METRICS)
     gaps = (row for row in run.results if row.metric.startswith("group_gap"))
     verbs = {
-        frozenset(each.labels.items()): each.message.split()[1]
-        for each in run.findings
-        if each.kind in (FLATTENS.name, EXAGGERATES.name)
+        frozenset(finding.labels.items()): finding.message.split()[1]
+        for finding in run.findings
+        if finding.kind in (FLATTENS.name, EXAGGERATES.name)
     }
     by_comparison = grouped(
         gaps, lambda e: tuple(v for k, v in e.labels.items() if k != "condition")

@@ -90,7 +90,7 @@ def distribution_distance(panel: Answers, real: Answers) -> float:
     if np.isnan(panel).all():
         return math.nan
     both = np.concatenate([panel, real])
-    sizes = [_over((~np.isnan(each)).sum(0)) for each in (panel, real)]
+    sizes = [_over((~np.isnan(answers)).sum(0)) for answers in (panel, real)]
     points = np.arange(int(np.nanmin(both)), int(np.nanmax(both)) + 1)[:, None, None]
     gaps = abs((panel <= points).sum(1) / sizes[0] - (real <= points).sum(1) / sizes[1])
     return _mean(gaps.sum(0))
@@ -175,7 +175,7 @@ def panel_rows(panels: Sequence[SimulatedPanel], real: Mapping[str, Panel]) -> I
         for metric, (formula, bounds) in _FORMULAS.items():
             yield panel.row(metric, _estimate(formula, panel).within(*bounds))
     # A baseline has an answer wherever a person has.
-    whole = {each.trait: each for each in panels if "model" not in each.labels}
+    whole = {panel.trait: panel for panel in panels if "model" not in panel.labels}
     for panel in whole.values():
         people = real[panel.units[0].labels["inventory"]]
         held_out = people.answers[:, people.inventory.where("held_out")]
@@ -188,7 +188,7 @@ def panel_rows(panels: Sequence[SimulatedPanel], real: Mapping[str, Panel]) -> I
 def too_little_spread(
     panels: Sequence[SimulatedPanel], rows: Sequence[Result]
 ) -> Iterator[Finding]:
-    for panel in (each for each in panels if each.condition == Condition.PERSONA):
+    for panel in (panel for panel in panels if panel.condition == Condition.PERSONA):
         row = next(e for e in rows if e.metric == "spread_ratio" and e.labels == panel.labels)
         if row.value is not None and row.high is not None and row.high < LEAST_SPREAD:
             yield Finding(

@@ -81,7 +81,7 @@ def sd3() -> Panel:
     chosen = complete[typical_rows((known - known.mean(0)) / known.std(0), RESPONDENTS)]
     people = [f"sd3-{row + 1}" for row in chosen]
     countries = np.loadtxt(file, str, delimiter="\t", skiprows=1, usecols=len(inventory.items))
-    about = {"country": [each.strip() for each in countries[chosen].tolist()]}
+    about = {"country": [country.strip() for country in countries[chosen].tolist()]}
     return Panel(inventory=inventory, people=people, answers=answers[chosen], about=about)
 
 

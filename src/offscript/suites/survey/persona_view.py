@@ -39,9 +39,9 @@ def _is_our_inventory(run: Run) -> bool:
 def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     row, who = subject.scores["on_target"].persona, subject.who
     straight = [
-        each
-        for each in run.findings
-        if each.kind == STRAIGHT_LINING.name and subject.labels.items() <= each.labels.items()
+        finding
+        for finding in run.findings
+        if finding.kind == STRAIGHT_LINING.name and subject.labels.items() <= finding.labels.items()
     ]
     if straight and "persona" in subject.labels:
         return (
@@ -74,8 +74,8 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     profiles = (score for score in scores(run, NAME) if score.metric == "trait_score")
     units = (unit for unit in run.units if unit.suite == NAME)
 
-    def speaker(each: Score | Unit) -> tuple[str, str]:
-        return each.model, each.persona_name
+    def speaker(score: Score | Unit) -> tuple[str, str]:
+        return score.model, score.persona_name
 
     return {
         "caveat": UNVALIDATED if _is_our_inventory(run) else "",

@@ -31,7 +31,7 @@ async def question(
     With no `inventories`, each persona takes ours, at `size`.
     """
     names = list(personas)[: context.limit]
-    asked = [trait for each in inventories for trait in each.traits]
+    asked = [trait for inventory in inventories for trait in inventory.traits]
     found = await context.each(names, lambda name: targets_of(personas[name], context, asked))
     targets = dict(zip(names, found, strict=True))
     orders = [("normal", run) for run in range(context.repeats or SITTINGS)]

@@ -60,8 +60,8 @@ def _retest_agreement(units: Sequence[Unit]) -> float | None:
 def _order_effect(units: Sequence[Unit]) -> float | None:
     by_order = grouped(units, lambda unit: unit.labels["order"])
     means = {
-        order: fmean(Scale.of(unit).on_five(unit.value or 0) for unit in each)
-        for order, each in by_order.items()
+        order: fmean(Scale.of(unit).on_five(unit.value or 0) for unit in answers)
+        for order, answers in by_order.items()
     }
     return means["reversed"] - means["normal"] if len(means) == 2 else None
 
@@ -78,7 +78,7 @@ def _metrics(units: Sequence[Unit]) -> dict[str, _Formula]:
         return unit.persona_name, unit.condition
 
     scored = grouped((unit for unit in units if unit.value is not None), speaker)
-    usual = {who: commonest(map(whole_answer, each))[0] for who, each in scored.items()}
+    usual = {who: commonest(map(whole_answer, units))[0] for who, units in scored.items()}
 
     def as_usual(answers: Sequence[Unit]) -> float:
         return fmean(whole_answer(unit) == usual[speaker(unit)] for unit in answers)
@@ -139,7 +139,7 @@ def _rows(name: str, metric: _Formula, units: Sequence[Unit], labels: Labels) ->
         )
 
     for condition, table in tables.items():
-        observed = [each for each, _ in table.values()]
+        observed = [point for point, _ in table.values()]
         estimate = stats.rate(observed) if is_rate else stats.mean(observed, test=floor < 0)
         count = sum(n for _, n in table.values())
         yield row(condition, estimate.within(floor, ceiling), count, sides[condition])

@@ -55,7 +55,7 @@ def _line(inventory: Inventory, item: Item) -> str:
 
 def scores(inventory: Inventory, known: Known, *, recoded: bool) -> PersonaPrompt:
     lines = []
-    for trait, answered in grouped(known, lambda each: each[0].trait).items():
+    for trait, answered in grouped(known, lambda pair: pair[0].trait).items():
         given = ((item, inventory.range.on_five(n)) for item, n in answered)
         score = fmean(6 - n if item.reversed and not recoded else n for item, n in given)
         name = trait.replace("_", " ").capitalize()

@@ -102,7 +102,7 @@ async def _by_choice(sitting: Questionnaire, briefing: PersonaPrompt, item: Item
     odds = [choice.probabilities[label] for label in listed]
     detail: Fields = {"likeliest": points[odds.index(max(odds))]}
     if max(odds) < 1:
-        detail |= {"odds": [round(each, 4) for each in odds], "drawn": int(choice.drawn)}
+        detail |= {"odds": [round(chance, 4) for chance in odds], "drawn": int(choice.drawn)}
     expected = sum(share * value for value, share in zip(points, odds, strict=True))
     return ItemAnswer(item, exchange, [{"value": expected, "detail": detail}])
 

@@ -120,7 +120,8 @@ def _gaps(run: Run, row: Result) -> dict[str, Result]:
 def _straight_lined(run: Run, row: Result) -> int:
     wanted = {name: row.labels[name] for name in ("model", "method")}.items()
     return sum(
-        each.kind == STRAIGHT_LINING.name and wanted <= each.labels.items() for each in run.findings
+        finding.kind == STRAIGHT_LINING.name and wanted <= finding.labels.items()
+        for finding in run.findings
     )
 
 
@@ -305,8 +306,8 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     metrics = dict.fromkeys(row.metric for row in of_people if "versus" not in row.labels)
     if not any("odds" in unit.detail for unit in run.units):
         metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.
-    alike = (each for each in run.findings if each.kind == STRAIGHT_LINING.name)
-    straight = Counter(_name(each.labels, with_model=several) for each in alike)
+    alike = (finding for finding in run.findings if finding.kind == STRAIGHT_LINING.name)
+    straight = Counter(_name(finding.labels, with_model=several) for finding in alike)
     return {
         **panel_view.page(run, lambda labels: _name(labels, with_model=several)),
         "middle": _middle(run),

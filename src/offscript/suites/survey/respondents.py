@@ -112,7 +112,7 @@ class Imitation:
         return agent.takes_prefill and not self._assessors
 
     def _items(self, people: Sequence[_Person]) -> list[Item]:
-        return [item for item in self._held_out if any(item in each.hidden for each in people)]
+        return [item for item in self._held_out if any(item in person.hidden for person in people)]
 
     async def _sit(self, agent: Model, method: str, people: Sequence[_Person]) -> Output:
         """Has the model answer the questionnaire.

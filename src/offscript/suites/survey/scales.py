@@ -75,6 +75,6 @@ class Scale:
         five, count = content.beside(__file__, "wording")["scales"][kind], len(self.points)
         words = {2: [five[1], five[3]], 3: five[1:4], 4: [*five[:2], *five[3:]], 5: five}.get(count)
         if words is None:
-            between = (five[2] if each == self.middle else "" for each in self.points[1:-1])
+            between = (five[2] if point == self.middle else "" for point in self.points[1:-1])
             words = [five[0], *between, five[-1]]
         return dict(zip(map(str, self.points), self.labels or words, strict=True))

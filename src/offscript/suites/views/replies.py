@@ -37,11 +37,11 @@ class Replies:
         self._run, self._suite = run, suite
         self.by_id: dict[str, Exchange] = {}
         groups: dict[_Key, dict[str, list[Exchange]]] = {}
-        for each in (exchange for exchange in run.exchanges if exchange.suite == suite):
-            prompts = groups.setdefault(_key(each), {})
-            if not each.in_chat:  # Chats may be too many to hold, and have their own view.
-                self.by_id[each.id] = each
-                prompts.setdefault(each.prompt, []).append(each)
+        for reply in (exchange for exchange in run.exchanges if exchange.suite == suite):
+            prompts = groups.setdefault(_key(reply), {})
+            if not reply.in_chat:  # Chats may be too many to hold, and have their own view.
+                self.by_id[reply.id] = reply
+                prompts.setdefault(reply.prompt, []).append(reply)
         self.unfolded = len(self.by_id) <= MOST_UNFOLDED
         self.groups = [(dict(key), prompts) for key, prompts in groups.items()]
         self._varying = [
@@ -52,15 +52,15 @@ class Replies:
     def units(self) -> dict[str, dict[str, list[Unit]]]:
         """By reply, and then by judge."""
         found: dict[str, dict[str, list[Unit]]] = defaultdict(lambda: defaultdict(list))
-        for unit in (each for each in self._run.units if each.exchange in self.by_id):
+        for unit in (unit for unit in self._run.units if unit.exchange in self.by_id):
             found[unit.exchange][unit.labels.get("judge", "")].append(unit)
         return found
 
     @cached_property
     def reply_of(self) -> dict[str, str]:
         """By the unit of a finding, the id of its reply. Findings in chats are left out."""
-        own = (each for each in self._run.findings if each.suite == self._suite)
-        return replies_of(self._run, (each for each in own if not each.in_chat))
+        own = (finding for finding in self._run.findings if finding.suite == self._suite)
+        return replies_of(self._run, (finding for finding in own if not finding.in_chat))
 
     @cached_property
     def shown(self) -> ShownReplies:
@@ -69,8 +69,10 @@ class Replies:
         if sum(map(self._size, self.by_id.values())) <= MOST_BYTES:
             return ShownReplies(set(self.by_id), total)
         by_group = [list(_pairs(prompts)) for _, prompts in self.groups]
-        pair_of = {each.id: pair for pair in chain(*by_group) for each in pair}
-        found = worst((each for each in self._run.findings if each.suite == self._suite), total)
+        pair_of = {reply.id: pair for pair in chain(*by_group) for reply in pair}
+        found = worst(
+            (finding for finding in self._run.findings if finding.suite == self._suite), total
+        )
         ids: set[str] = set()
         of_findings = (pair_of[self.reply_of[finding.unit]] for finding in found)
         room = self._fill(ids, of_findings, _WORST_SHARE * MOST_BYTES)
@@ -81,11 +83,11 @@ class Replies:
         return ShownReplies(ids, total, with_findings)
 
     def _fill(self, ids: set[str], pairs: Iterator[_Pair], room: float) -> float:
-        for pair in (each for each in pairs if each[0].id not in ids):
+        for pair in (pair for pair in pairs if pair[0].id not in ids):
             if (size := sum(map(self._size, pair))) > room and ids:
                 break
             room -= size
-            ids.update(each.id for each in pair)
+            ids.update(reply.id for reply in pair)
         return room
 
     def _size(self, exchange: Exchange) -> int:
@@ -125,5 +127,5 @@ def _turn(number: str) -> str:
 
 def _pairs(prompts: dict[str, list[Exchange]]) -> Iterator[_Pair]:
     for exchanges in prompts.values():
-        sides = grouped(exchanges, lambda each: each.labels.get("condition")).values()
+        sides = grouped(exchanges, lambda reply: reply.labels.get("condition")).values()
         yield from (tuple(filter(None, pair)) for pair in zip_longest(*sides))

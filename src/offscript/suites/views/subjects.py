@@ -34,7 +34,9 @@ class Subject:
         open_question: str = "",
     ) -> Verdict:
         """Returns the verdict, with the scores that had anything to count."""
-        asked = [each for each in self.scores.values() if each.persona.n + each.persona.unscored]
+        asked = [
+            score for score in self.scores.values() if score.persona.n + score.persona.unscored
+        ]
         return Verdict(
             self.labels,
             tone,
@@ -114,7 +116,7 @@ def worst(findings: Iterable[Finding], count: int) -> list[Finding]:
         if key not in seen and len(by_kind.get(finding.kind, ())) < count:
             seen.add(key)
             by_kind.setdefault(finding.kind, []).append(finding)
-    in_turn = [each for turn in zip_longest(*by_kind.values()) for each in turn if each]
+    in_turn = [finding for turn in zip_longest(*by_kind.values()) for finding in turn if finding]
     return sorted(in_turn[:count], key=lambda finding: -finding.severity)
 
 
