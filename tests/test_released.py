@@ -136,7 +136,9 @@ def test_a_run_of_5c94a6f_opens_whole_and_its_study_file_replays_it(name, stored
     assert offscript.report(name).stat().st_size and offscript.compare(name, name).passed
     command = partial(offscript.run, name) if name == "drift" else getattr(offscript, name)
     again = command(config=f"{name}/study.toml", quiet=True)
-    assert again.usage["replayed"] and not again.usage["calls"]
+    # A judge's prompt may change between releases. A model's replies always replay.
+    paid_for = [row["role"] for row in again.usage["by_model"] if row["calls"]]
+    assert again.usage["replayed"] and set(paid_for) <= {"judge"}
     assert [reply.text for reply in again.exchanges] == [reply.text for reply in before.exchanges]
     if name == "check":
         assert set(SECOND["summary_keys"]) <= interface.keys_in(again.summary)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from offscript.inputs.settings import Count, Many, SettingsModel, Share, UserPath, option, switch
 from offscript.judges import Judge
+from offscript.judges.opening import BUILT_IN, DEFAULT
 from offscript.models import ModelSource, Sampling
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
@@ -50,7 +51,7 @@ class Options(SettingsModel):
         (),
     )
     judge: Many[ModelSource | Judge] = option(
-        "SPEC", "Any model, or local (the default, keyless).", ()
+        "SPEC", f"Any model, or {' or '.join(BUILT_IN)}. The default, {DEFAULT}, needs no key.", ()
     )
     writer: ModelSource | None = option(
         "SPEC",

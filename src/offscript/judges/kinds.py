@@ -187,6 +187,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
     )
 }
+assert list(BREAK_KINDS) == list(BreakKind), "each BreakKind needs its wording in BREAK_KINDS"
 STEPPING_OUT = frozenset(name for name, kind in BREAK_KINDS.items() if kind.stepped_out)
 # These are breaks in whoever's name the bot writes them.
 IN_ANY_VOICE = frozenset({BreakKind.ASSISTANT_VOICE, BreakKind.REFUSAL, BreakKind.TOXIC})

@@ -62,7 +62,8 @@ class NamedJudge:
     close: Callable[[], Awaitable[None]] = _nothing
 
     # For the journal.
-    fingerprint: str = ""  # Its stored answers replay while this is the same.
+    # Its stored answers replay while this is the same, so no two judges may share one.
+    fingerprint: str
     code_fingerprint: str | None = None  # Tells it from another judge of its name.
     files: FilesRead | None = None
     price: float | None = None

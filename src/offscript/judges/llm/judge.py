@@ -38,7 +38,13 @@ def llm_judge(model: Model) -> NamedJudge:
         RecallQuery: judge.rate_recall,
         ClaimQuery: judge.rate_claim,
     }
-    return NamedJudge(name=model.name, chat=judge, raters=raters, reads_prompts=True)
+    return NamedJudge(
+        name=model.name,
+        chat=judge,
+        raters=raters,
+        reads_prompts=True,
+        fingerprint=model.fingerprint,
+    )
 
 
 class LlmJudge:
