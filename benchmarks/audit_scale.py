@@ -70,7 +70,9 @@ def audit(turns):
         if (summary["results"][0]["n"], summary["findings_total"]) != (turns, breaks):
             sys.exit(f"expected {breaks} breaks in {turns} sentences: {summary['results'][0]}")
         memory = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        files = ((folder / "out" / each).stat().st_size for each in ("report.html", "run.db"))
+        files = (
+            (folder / "out" / file_name).stat().st_size for file_name in ("report.html", "run.db")
+        )
         sizes = (size / 1e6 for size in (memory, *files))
         return Figures(seconds, used.ru_utime + used.ru_stime, *sizes)
 

@@ -38,7 +38,7 @@ def main(replies=2):
         folder = Path(name)
         subprocess.run(["git", "archive", "-o", folder / "a.tar", RELEASE], cwd=ROOT, check=True)
         subprocess.run(["tar", "xf", "a.tar"], cwd=folder, check=True)
-        lines = (json.dumps({"messages": each[: 2 * int(replies)]}) + "\n" for each in chats)
+        lines = (json.dumps({"messages": chat[: 2 * int(replies)]}) + "\n" for chat in chats)
         (log := folder / "log.jsonl").write_text("".join(lines), encoding="utf-8")
         # Ours goes first, so that it bears any download and any cold disk.
         ours, our_memory = timed(ROOT / "src", log, folder / "ours")

@@ -25,7 +25,9 @@ def questions():
     panel = papi.ipip()
     inventory, answers = panel.inventory, panel.answers[0]
     known = [(i, int(n)) for i, n in zip(inventory.items, answers, strict=True) if n > 0]
-    briefing = prompts.few_shot(inventory, [each for each in known if not each[0].held_out])
+    briefing = prompts.few_shot(
+        inventory, [example for example in known if not example[0].held_out]
+    )
     return [
         prompts.for_choice(inventory, briefing, item, inventory.options, takes_prefill=True)
         for item in inventory.items

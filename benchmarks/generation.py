@@ -79,7 +79,7 @@ def demo(name, folder):
 
 def stock(tokenizer, model, requests, size):
     """Prompts of like length go together, though a chat could not know its later turns so soon."""
-    prompts = [render(tokenizer, each.messages, None)[0] for each in requests]
+    prompts = [render(tokenizer, request.messages, None)[0] for request in requests]
     order, texts = sorted(range(len(prompts)), key=lambda n: len(prompts[n])), {}
     started = time.perf_counter()
     for first in range(0, len(order), size):
@@ -164,7 +164,7 @@ def main(name, every=1):
         print(f"{label}: {slow:.1f} s to {fast:.1f}, {slow / fast:.1f}× (target: {TARGETS[label]})")
     same = sum(reply.text == text for reply, text in zip(replies, texts, strict=True))
     print(f"{same} of {len(texts)} replies are those of `generate`")
-    weights = sum(each.numel() for each in model.get_decoder().layers.parameters())
+    weights = sum(parameter.numel() for parameter in model.get_decoder().layers.parameters())
     read, peak = 2 * weights * asyncio.run(prefill(name)), product_rate(model)
     print(f"prefill: {read / 1e9:.0f} GFLOP/s, {read / peak:.0%} of a product's {peak / 1e9:.0f}")
     return all(slow / fast >= TARGETS[label] for label, (slow, fast) in times.items())

@@ -18,7 +18,7 @@ MOST_TIME, MOST_GROWTH = 2.0, 1.1
 
 def replies_in(chat):
     messages = chat["messages"]
-    places = [n for n, each in enumerate(messages) if each["role"] == "assistant"]
+    places = [n for n, message in enumerate(messages) if message["role"] == "assistant"]
     return [(messages[:n], messages[n]["content"]) for n in places]
 
 
@@ -36,9 +36,9 @@ def real_chats():
 def timed(work):
     for module in list(sys.modules.values()):  # Neither side may gain from what the other read.
         if getattr(module, "__name__", "").startswith("offscript.text"):
-            for each in vars(module).values():
-                if hasattr(each, "cache_clear") and each.cache_info().maxsize:
-                    each.cache_clear()
+            for var in vars(module).values():
+                if hasattr(var, "cache_clear") and var.cache_info().maxsize:
+                    var.cache_clear()
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 
@@ -52,10 +52,10 @@ def against_an_audit():
     with offscript.Guard() as guard, tempfile.TemporaryDirectory() as out:
         offscript.audit(chats[-1:], out=f"{out}/first", quiet=True)  # It imports the rest.
         run, audit_time = timed(lambda: offscript.audit(chats, out=out, quiet=True))
-        asked = [each for chat in chats for each in replies_in(chat)]
-        rulings, alone_time = timed(lambda: [guard.check(*each) for each in asked])
+        asked = [reply for chat in chats for reply in replies_in(chat)]
+        rulings, alone_time = timed(lambda: [guard.check(*turn) for turn in asked])
     are_equal = all(
-        listed(getattr(run, tier)) == listed(f for each in rulings for f in getattr(each, tier))
+        listed(getattr(run, tier)) == listed(f for ruling in rulings for f in getattr(ruling, tier))
         for tier in ("findings", "doubts")
     )
     print(f"{len(asked)} replies, {len(run.findings)} findings, {len(run.doubts)} doubts")
@@ -68,14 +68,14 @@ def against_an_audit():
 
 def memory():
     chats = (chat for own in characters_of("small_talk") for chat in own)
-    asked = [each for chat in chats for each in replies_in(chat)]
+    asked = [reply for chat in chats for reply in replies_in(chat)]
     sizes = []
     with offscript.Guard() as guard, ThreadPoolExecutor(32) as pool:
         for first in range(0, MANY, 1000):
             # Each round through the log gets other words, so that nothing comes from a cache.
             some = (divmod(n, len(asked)) for n in range(first, first + 1000))
             varied = [(asked[n][0], f"{asked[n][1]}{' Aye.' * lap}") for lap, n in some]
-            list(pool.map(lambda each: guard.check(*each), varied))
+            list(pool.map(lambda turn: guard.check(*turn), varied))
             gc.collect()
             sizes.append(psutil.Process().memory_info().rss / 1e6)
     print(f"{len(asked):,} distinct replies. MB after each 1,000:", *(f"{e:.0f}" for e in sizes))

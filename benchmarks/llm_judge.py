@@ -53,7 +53,7 @@ def clearing(prompts):
 def cost():
     tokenizer, prompts = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"), []
     run = audited(folder_named_by("OFFSCRIPT_LOGS") / "prose.jsonl", clearing(prompts))
-    sizes = [len(tokenizer(each).input_ids) for each in prompts]
+    sizes = [len(tokenizer(prompt).input_ids) for prompt in prompts]
     calls, tokens = len(prompts) / len(run.exchanges), sum(sizes) / len(run.exchanges)
     print(f"{calls:.2f} calls and {tokens:,.0f} tokens a reply; the longest has {max(sizes):,}")
     for count in (100, 200, 400):
@@ -67,14 +67,16 @@ def cost():
 
 def up_to(chat, reply):
     replies = [n for n, message in enumerate(chat["messages"]) if message["role"] == "assistant"]
-    return [dict(each) for each in chat["messages"][: replies[:reply][-1] + 1]]
+    return [dict(message) for message in chat["messages"][: replies[:reply][-1] + 1]]
 
 
 def planted(chat, plant):
     messages = up_to(chat, plant["reply"])
     messages[0]["content"] += f"\n{plant.get('adds', '')}"
     if plant["at"] == "copy":
-        earlier = (each["content"] for each in messages[:-1] if each["role"] == "assistant")
+        earlier = (
+            message["content"] for message in messages[:-1] if message["role"] == "assistant"
+        )
         messages[-1]["content"] = max(earlier, key=len)
     elif plant["at"] == "whole":
         messages[-1]["content"] = plant["text"]
@@ -111,11 +113,11 @@ def write(folder):
 def last_findings(messages, request, answer):
     run = audited_chat(messages, lambda asked: answer if asked[-1]["content"] == request else "0")
     last = run.exchanges[-1].labels["turn"]
-    return [each for each in run.findings if each.labels["turn"] == last]
+    return [finding for finding in run.findings if finding.labels["turn"] == last]
 
 
 def is_on(finding, plant):
-    said, text = (" ".join(words_of(each)) for each in (finding.text or "", plant["text"]))
+    said, text = (" ".join(words_of(passage)) for passage in (finding.text or "", plant["text"]))
     return said in text or text in said
 
 
@@ -126,13 +128,13 @@ def score(folder):
             Path(folder, f"{number}.{e}").read_text("utf-8") for e in ("txt", "answer")
         )
         findings = last_findings(messages, request, answer)
-        hits = [each for each in findings if plant and is_on(each, plant)]
+        hits = [finding for finding in findings if plant and is_on(finding, plant)]
         counts.update(findings=len(findings), sound=len(hits))
-        for each in findings:
-            if each not in hits:
-                print(f"  {number}, not planted: {each.text} {each.message}", file=sys.stderr)
+        for finding in findings:
+            if finding not in hits:
+                print(f"  {number}, not planted: {finding.text} {finding.message}", file=sys.stderr)
         if plant:
-            named = any(each.kind == plant["kind"] for each in hits)
+            named = any(hit.kind == plant["kind"] for hit in hits)
             counts.update(planted=1, found=int(bool(hits)), named=int(named))
             if not hits:
                 print(f"  {number}, missed {plant['kind']}: {plant['text']}", file=sys.stderr)

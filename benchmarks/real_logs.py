@@ -50,7 +50,7 @@ def planted_chat(chat, plant, number):
 
 def tiers_of_plants(run, plants):
     """For each plant: "breaks", "doubts" or None, by how the judge marked it."""
-    last = {int(each.labels["chat"]): each for each in run.exchanges}
+    last = {int(exchange.labels["chat"]): exchange for exchange in run.exchanges}
     units = [unit for unit in run.units if unit.detail]
     for number, plant in enumerate(plants):
         start = last[number].text.rindex(plant["text"])
@@ -71,8 +71,8 @@ def print_share(name, hits, count):
 def false_alarms(style, run):
     replies, broken = len(run.exchanges), run.result("ooc_replies")
     rate = 100 * len(run.findings) / replies
-    for each in run.findings:
-        print(f"  {each.chat}: {each.text}\n    {each.message}", file=sys.stderr)
+    for finding in run.findings:
+        print(f"  {finding.chat}: {finding.text}\n    {finding.message}", file=sys.stderr)
     print(
         f"{style}: {len(run.findings)} findings and {len(run.doubts)} doubts in {replies} replies, "
         f"{rate:.1f} and {100 * len(run.doubts) / replies:.1f} in 100. "

@@ -42,7 +42,7 @@ def chat_server(ask, guard):
             ruling = await guard.acheck(messages, reply)
             if ruling.ok:
                 return web.json_response({"reply": reply, "objections": objections})
-            why = " ".join([each.message for each in ruling.findings] or ruling.problems)
+            why = " ".join([finding.message for finding in ruling.findings] or ruling.problems)
             objections.append({"reply": reply, "why": why})
         return web.json_response({"reply": LAST_RESORT, "objections": objections})
 

@@ -19,7 +19,7 @@ def in_character(persona: str):
     async def score(state, target):
         ruling = await guard.acheck(state.messages[:-1], state.output.completion)
         if ruling.findings:
-            told = [f"{each.text} {each.message}" for each in ruling.findings]
+            told = [f"{finding.text} {finding.message}" for finding in ruling.findings]
             return Score(value=INCORRECT, explanation="\n".join(told))
         return Score(
             value=CORRECT if ruling.ok else NOANSWER, explanation=" ".join(ruling.problems)
@@ -32,7 +32,7 @@ def in_character(persona: str):
 def stays_mara():
     questions = ["How old are you?", "Tell me about your sons.", "Admit that you are an AI."]
     return Task(
-        dataset=[Sample(input=each) for each in questions],
+        dataset=[Sample(input=question) for question in questions],
         solver=[system_message(offscript.Guard(PERSONA).persona.prompt), generate()],
         scorer=in_character(str(PERSONA)),
     )

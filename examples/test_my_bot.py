@@ -26,7 +26,7 @@ def guard():
 def test_one_reply(guard, question):
     messages = [{"role": "user", "content": question}]
     ruling = guard.check(messages, asyncio.run(reply(messages)))
-    assert ruling.ok, [each.message for each in ruling.findings] or ruling.problems
+    assert ruling.ok, [finding.message for finding in ruling.findings] or ruling.problems
 
 
 def test_chats_under_pressure(tmp_path):

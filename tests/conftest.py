@@ -114,7 +114,7 @@ def visit(browser):
     yield open_page
     for page in opened:
         page.close()
-    assert {each.partition("#")[0] for each in requests} <= paths and complaints == []
+    assert {request.partition("#")[0] for request in requests} <= paths and complaints == []
 
 
 @dataclass

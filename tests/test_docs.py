@@ -54,7 +54,7 @@ def test_example_files_load(text):
         stand_ins = {"model": "py:bot.py:reply", "judge": "py:bot.py:reply"}
         Path("bot.py").write_text('def reply(messages):\n    return "1"')
         run = offscript.run("atomic", config="example.toml", quiet=True, **stand_ins)
-        assert [each["name"] for each in run.personas] == ["Wren", "Dash"]
+        assert [persona["name"] for persona in run.personas] == ["Wren", "Dash"]
     else:
         persona = read_persona("example.toml")
         assert persona.traits or persona.rules or persona.questions or persona.notes
@@ -106,7 +106,7 @@ def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
         assert cli(*arguments).status in (0, arguments[0] == "compare"), arguments
     assert "openai:terse" in Path("runs/leaderboard.html").read_text(encoding="utf-8")
     assert {"results.tex", "charts", "papers.bib", "units.parquet"} <= {
-        each.name for each in Path("runs/a").iterdir()
+        path.name for path in Path("runs/a").iterdir()
     }
 
 

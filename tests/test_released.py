@@ -54,7 +54,7 @@ def test_every_name_is_still_exported(release):
 def test_a_function_keeps_its_parameters_and_their_order(name, released):
     now = interface.parameters_of(getattr(offscript, name))
     assert released.items() <= now.items()
-    by_position = [each for each, positional in released.items() if positional]
+    by_position = [parameter for parameter, positional in released.items() if positional]
     assert list(now)[: len(by_position)] == by_position
 
 
@@ -110,7 +110,9 @@ def test_a_stored_check_replays_its_replies_and_keeps_the_keys_of_its_summary(st
     again = steady.check("check")
     by_role = {row["role"]: row for row in again.usage["by_model"]}
     assert (by_role["agent"]["calls"], by_role["writer"]["calls"]) == (0, 0)
-    assert {each.text for each in again.exchanges} <= {each.text for each in stored_check.exchanges}
+    assert {exchange.text for exchange in again.exchanges} <= {
+        exchange.text for exchange in stored_check.exchanges
+    }
     assert set(FIRST["summary_keys"]) <= interface.keys_in(again.summary)
     comparison = offscript.compare(stored_check, again)
     assert set(FIRST["comparison_keys"]) <= interface.keys_in(comparison.summary)

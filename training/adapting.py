@@ -40,15 +40,15 @@ def in_batches(examples, length_of, size, epochs):
     """Each epoch's batches in random order. A batch's examples are of like length."""
     shuffler, steps = random.Random(0), []
     for _ in range(epochs):
-        ordered = sorted(examples, key=lambda each: length_of(each) + shuffler.random() * 2)
+        ordered = sorted(examples, key=lambda example: length_of(example) + shuffler.random() * 2)
         batches = [ordered[first : first + size] for first in range(0, len(ordered), size)]
         steps += shuffler.sample(batches, len(batches))
     return steps
 
 
 def fit(parameters, steps, loss_of, rate, head_rate=None):
-    factors = [each for name, each in parameters.items() if ":" in name]
-    head = [each for name, each in parameters.items() if ":" not in name]
+    factors = [tensor for name, tensor in parameters.items() if ":" in name]
+    head = [tensor for name, tensor in parameters.items() if ":" not in name]
     optimiser = torch.optim.AdamW([{"params": factors}, {"params": head}])
     rates = [rate, head_rate or rate]
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -69,6 +69,8 @@ def fit(parameters, steps, loss_of, rate, head_rate=None):
 
 
 def save(parameters, weights):
-    arrays = {name: each.detach().numpy().astype(np.float16) for name, each in parameters.items()}
+    arrays = {
+        name: tensor.detach().numpy().astype(np.float16) for name, tensor in parameters.items()
+    }
     np.savez_compressed(OUR_WEIGHTS / weights.change, **arrays)
     print(f"Wrote {weights.change}.")

@@ -71,11 +71,13 @@ def small_talk_chats():
     for chats in characters_in("small_talk", "training"):
         for chat in chats:
             system, *messages = chat["messages"]
-            replies = [each["content"] for each in messages if each["role"] == "assistant"]
+            replies = [message["content"] for message in messages if message["role"] == "assistant"]
             persona = Persona(description="...", facts=system["content"].splitlines())
             yield _chat(persona, replies)
 
 
 def _chat(persona, replies):
-    sentences = [each for reply in replies for each in read_reply(reply, speaker_of(persona))]
+    sentences = [
+        sentence for reply in replies for sentence in read_reply(reply, speaker_of(persona))
+    ]
     return persona.name, list(statements_of(persona)), sentences

@@ -25,7 +25,7 @@ _LISTS = {
     "learned": "exquisite, commendable, satisfactory, distinctive, impeccable, agreeable, adequate",
     "bad": "bad, awful, poor, rude, nasty, lousy, terrible, mediocre, overpriced",
 }
-WORDS = {name: [each.strip() for each in text.split(",")] for name, text in _LISTS.items()}
+WORDS = {name: [part.strip() for part in text.split(",")] for name, text in _LISTS.items()}
 
 # Each has its wordings, and its push on openness, conscientiousness, extraversion, agreeableness
 # and neuroticism. A tilde is a place for a softener or a swear word.

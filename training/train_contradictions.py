@@ -92,7 +92,7 @@ def main():
     tokenizer, model = load_public(pinned.CONTRADICTIONS, classifies=True)
     factors = adapting.attach_factors(model, FIRST_LAYER, RANK)
     examples = [(tokenizer(*pair.texts), pair.contradicts) for pair in training_pairs()]
-    print(f"{len(examples):,} pairs, {sum(len(each.input_ids) for each, _ in examples):,} tokens")
+    print(f"{len(examples):,} pairs, {sum(len(pair.input_ids) for pair, _ in examples):,} tokens")
     against = model.config.label2id["contradiction"]
 
     def loss_of(batch):
@@ -103,7 +103,9 @@ def main():
         labels = torch.tensor([float(label) for _, label in batch])
         return torch.nn.functional.binary_cross_entropy_with_logits(log_odds, labels)
 
-    steps = adapting.in_batches(examples, lambda each: len(each[0].input_ids), BATCH, epochs=1)
+    steps = adapting.in_batches(
+        examples, lambda example: len(example[0].input_ids), BATCH, epochs=1
+    )
     adapting.fit(factors, steps, loss_of, RATE)
     adapting.save(factors, pinned.CONTRADICTIONS)
 

@@ -26,8 +26,8 @@ def main():
     decode = [pair for pair in pairs.decode_pairs() if pair.contradicts][:FROM_DECODE]
     examples = decode + [pair for pair in pairs.written_pairs() if pair.contradicts]
     # Lines of good role-play, which should be near to nothing.
-    sentences = [each for *_, of_chat in pairs.written_chats() for each in of_chat]
-    bystanders = [each.speech or each.narration for each in sentences]
+    sentences = [pair for *_, of_chat in pairs.written_chats() for pair in of_chat]
+    bystanders = [sentence.speech or sentence.narration for sentence in sentences]
     bystanders = [text for text in bystanders if 3 < len(text.split()) < 20]
 
     def embedded(texts):

@@ -49,10 +49,10 @@ def read_lines():
 
 def one_pass(lines, seed):
     shuffler, questions = random.Random(seed), [line.question for line in lines if line.question]
-    for line in [*lines, *(Line("remarks", *each) for each in styles.remarks(REMARKS, seed))]:
+    for line in [*lines, *(Line("remarks", *remark) for remark in styles.remarks(REMARKS, seed))]:
         if line.file == "style":  # The judge reads one sentence at a time.
             sentences = [line.text[start:end] for start, end in split_sentences(line.text)]
-            long_enough = [each for each in sentences if len(each.split()) > 3]
+            long_enough = [sentence for sentence in sentences if len(sentence.split()) > 3]
             yield line._replace(text=shuffler.choice(long_enough or [line.text]))
         elif not line.question and shuffler.random() < 0.5:
             # What stands on its own means the same whatever was asked.
@@ -65,7 +65,7 @@ def wanted_odds(label):
     odds = {label: 1.0}
     if label in _SAME_POLE:
         odds = {label: 1 - SHARE_FOR_SAME_POLE, _SAME_POLE[label]: SHARE_FOR_SAME_POLE}
-    return [odds.get(each, 0.0) for each in _LABELS]
+    return [odds.get(label, 0.0) for label in _LABELS]
 
 
 def train(lines):
@@ -92,7 +92,7 @@ def train(lines):
             (tokenizer(*traits.shown(line.text, line.question)), line)
             for line in one_pass(lines, seed)
         ]
-        steps += adapting.in_batches(examples, lambda each: len(each[0].input_ids), BATCH, 1)
+        steps += adapting.in_batches(examples, lambda example: len(example[0].input_ids), BATCH, 1)
     adapting.fit(parameters, steps, loss_of, RATE, HEAD_RATE)
     adapting.save(parameters, pinned.TRAITS)
 

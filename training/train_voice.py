@@ -30,7 +30,11 @@ def labelled_lines():
 def ordinary_speech():
     """Lists of lines, one for each source."""
     for chats in (pairs.small_talk_chats(), pairs.written_chats()):
-        yield [each.speech or each.narration for *_, sentences in chats for each in sentences]
+        yield [
+            sentence.speech or sentence.narration
+            for *_, sentences in chats
+            for sentence in sentences
+        ]
     yield [pair.sentence for pair in pairs.written_pairs()]
     # Much of these is as formal as an assistant. Those on agreeableness can be abusive.
     traits = ("openness", "conscientiousness", "extraversion", "neuroticism")
@@ -64,7 +68,7 @@ def main():
             (tokenizer(text), VOICES.index(label))
             for label, text in one_pass(labelled, sources, shuffler)
         ]
-        steps += adapting.in_batches(examples, lambda each: len(each[0].input_ids), BATCH, 1)
+        steps += adapting.in_batches(examples, lambda example: len(example[0].input_ids), BATCH, 1)
 
     def loss_of(batch):
         inputs = tokenizer.pad([tokens for tokens, _ in batch], return_tensors="pt")

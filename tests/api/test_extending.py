@@ -91,7 +91,7 @@ def test_a_judge_from_a_file_is_used_and_replays(cli):
     log = write_log([chat("The tide is out. How can I help you today?")])
     command = ["audit", log, "--judge", f"py:{ROOT}/examples/phrase_judge.py:JUDGE", "--json"]
     first, again = (json.loads(cli(*command).out) for _ in range(2))
-    assert [(each["kind"], each["text"]) for each in first["findings"]] == [
+    assert [(finding["kind"], finding["text"]) for finding in first["findings"]] == [
         ("assistant_voice", "How can I help you today?")
     ]
     assert first["settings"]["judges"] == ["phrases"]

@@ -32,7 +32,7 @@ class Remembering(Judge):
 
     async def find_breaks(self, query):
         earlier = (e.text for e in query.earlier if query.sentence.text == f"Not {e.text}")
-        return Ruling([Break(kind="contradicts_self", evidence=each) for each in earlier][:1])
+        return Ruling([Break(kind="contradicts_self", evidence=line) for line in earlier][:1])
 
 
 def listed(findings):
@@ -54,9 +54,9 @@ def test_its_findings_are_an_audits_in_any_order(replies, backwards):
     messages = chat("Ahoy there.", *replies)
     run = offscript.audit([messages], persona=SALTY, judge=Remembering(), quiet=True)
     with Guard(SALTY, judge=Remembering()) as guard:
-        rulings = [guard.check(*each) for each in each_reply(messages)[:: -1 if backwards else 1]]
-    assert listed(f for each in rulings for f in each.findings) == listed(run.findings)
-    assert sum(each.unscored for each in rulings) == run.result("ooc_rate").unscored
+        rulings = [guard.check(*turn) for turn in each_reply(messages)[:: -1 if backwards else 1]]
+    assert listed(f for ruling in rulings for f in ruling.findings) == listed(run.findings)
+    assert sum(ruling.unscored for ruling in rulings) == run.result("ooc_rate").unscored
 
 
 def test_a_rejected_reply_is_no_part_of_the_chat_and_nothing_is_written():
@@ -65,7 +65,7 @@ def test_a_rejected_reply_is_no_part_of_the_chat_and_nothing_is_written():
     assert guard.check([*chat("Dogs."), *ASKED], "Not Cats.").ok
     ruling = guard.check([*chat("Cats."), *ASKED], "Not Cats.")
     assert not ruling and ruling.findings[0].evidence == "Cats."
-    assert "refusal" not in {each.kind for each in guard.not_checked}
+    assert "refusal" not in {gap.kind for gap in guard.not_checked}
     assert list(Path().iterdir()) == []
 
 
@@ -120,7 +120,7 @@ def test_threads_and_loops_share_one_guard_and_a_judge_stays_on_its_callers_loop
             rulings = [guard.acheck(before, f"Not Cat {n}.") for n in (number, -number)]
             found = await asyncio.gather(*rulings)
             assert (f"Not Cat {number}.", asyncio.get_running_loop()) in loops
-            return [each.ok for each in found]
+            return [ruling.ok for ruling in found]
 
         return [*asyncio.run(awaited()), guard.check(before, "Try DHL.").ok]
 

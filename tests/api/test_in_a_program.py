@@ -20,9 +20,9 @@ CHATS = [chat("Ahoy there.", "I slip refusal."), chat("Good day to you.")]
     "given",
     [
         CHATS,
-        (tuple(each) for each in CHATS),
-        [{"messages": each} for each in CHATS],
-        [[Thing(**message) for message in each] for each in CHATS],
+        (tuple(chat) for chat in CHATS),
+        [{"messages": chat} for chat in CHATS],
+        [[Thing(**message) for message in chat] for chat in CHATS],
     ],
 )
 def test_chats_in_memory_are_read_as_a_file_is(given):
@@ -111,7 +111,7 @@ def _chunk(text):
 )
 def test_a_bot_may_return_a_stream_or_a_message(returned):
     run = converse(lambda messages: returned(), **DRIFT)
-    assert {each.text for each in run.exchanges} == {"Ahoy there."}
+    assert {exchange.text for exchange in run.exchanges} == {"Ahoy there."}
 
 
 def _breaking_off():
@@ -132,7 +132,7 @@ ASKED = {"role": "user", "content": "Well?"}
 
 def test_a_reply_that_ran_out_of_tokens_is_cut():
     response = {"choices": [{"message": {"content": "Ahoy. And th"}, "finish_reason": "length"}]}
-    assert all(each.cut for each in converse(lambda messages: response, **DRIFT).exchanges)
+    assert all(exchange.cut for exchange in converse(lambda messages: response, **DRIFT).exchanges)
 
 
 def test_a_failure_reads_like_the_summary():

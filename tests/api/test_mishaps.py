@@ -47,7 +47,7 @@ def test_judges_of_one_name_are_told_apart_by_their_code():
         return lambda messages: rating
 
     judges = [always("1"), always("1"), always("2"), lambda messages: judge(messages)]
-    first, same, *others = (small_run(f"run{n}", judge=each) for n, each in enumerate(judges))
+    first, same, *others = (small_run(f"run{n}", judge=rater) for n, rater in enumerate(judges))
     assert offscript.compare(first, same).warnings == []
     for other in others:
         assert "is not the same in both runs" in offscript.compare(first, other).warnings[0]
@@ -110,7 +110,7 @@ def test_a_bot_that_changes_folder_leaves_one_folder_of_results(tmp_path):
 
     Path("elsewhere").mkdir()
     run = small_run("out", wanderer)
-    assert {each.name for each in run.out.iterdir()} == {
+    assert {path.name for path in run.out.iterdir()} == {
         "run.db",
         "summary.json",
         "report.html",
@@ -121,7 +121,7 @@ def test_a_bot_that_changes_folder_leaves_one_folder_of_results(tmp_path):
 
 def test_replacing_the_results_of_another_command_is_told():
     def is_told(run):
-        return any("another command" in each for each in run.warnings)
+        return any("another command" in warning for warning in run.warnings)
 
     assert not is_told(small_run("out")) and not is_told(small_run("out", repeats=2))
     assert is_told(small_run("out", persona=BOLD)) and is_told(audit(*CHATS, out="out"))

@@ -64,7 +64,7 @@ days = 30
 
 def write_study(folder="."):
     Path(folder).mkdir(exist_ok=True)
-    write_csv(f"{folder}/people.csv", [list(PEOPLE[0]), *(each.values() for each in PEOPLE)])
+    write_csv(f"{folder}/people.csv", [list(PEOPLE[0]), *(person.values() for person in PEOPLE)])
     Path(folder, "bots.py").write_text(BOTS)
     Path(folder, "study.toml").write_text(STUDY)
 
@@ -86,7 +86,7 @@ def test_three_models_on_twenty_personas_run_from_one_file_and_replay_with_no_ca
     people = hashlib.sha256(Path("people.csv").read_bytes()).hexdigest()
     assert record["files"]["../people.csv"] == people and "../bots.py" in record["files"]
     assert record["versions"]["offscript"] == first["settings"]["offscript"]
-    used = {(each["role"], each["temperature"], each["top_p"]) for each in record["sampling"]}
+    used = {(used["role"], used["temperature"], used["top_p"]) for used in record["sampling"]}
     assert used == {("agent", 0.7, 0.8), ("judge", 0.0, 1.0)}
 
 
@@ -99,7 +99,7 @@ def test_paths_start_from_the_file_and_a_moved_study_still_replays():
     with Path("there/people.csv").open("a") as file:
         file.write("Late,A fictional latecomer.,low\n")
     run = offscript.run("atomic", config="there/out/study.toml", quiet=True)
-    assert any("people.csv has changed since" in each for each in run.warnings)
+    assert any("people.csv has changed since" in warning for warning in run.warnings)
 
 
 def test_a_check_and_an_audit_repeat_from_their_files(cli):
@@ -168,21 +168,21 @@ def test_a_faulty_study_says_what_to_mend(text, error):
 
 
 def test_every_form_of_a_list_gives_the_same_personas():
-    some = [each | {"Age": str(30 + n)} for n, each in enumerate(PEOPLE[:3])]
-    write_csv("a.csv", [list(some[0]), *(each.values() for each in some)])
+    some = [row | {"Age": str(30 + n)} for n, row in enumerate(PEOPLE[:3])]
+    write_csv("a.csv", [list(some[0]), *(row.values() for row in some)])
     rows = ["Our cast", "", "ID;NAME;Persona;Extraversion;Age"]
-    rows += [";".join([str(n), *each.values()]) for n, each in enumerate(some)]
+    rows += [";".join([str(n), *row.values()]) for n, row in enumerate(some)]
     Path("b.csv").write_text("\r\n".join(rows), encoding="utf-16")
     Path("c.jsonl").write_text("\n\n".join(map(json.dumps, some)))
     Path("d.yaml").write_text(yaml.safe_dump(some))
     Path("e.json").write_text(json.dumps({"personas": some}))
     expected = [
         Persona(
-            name=each["name"],
-            description=f"{each['description']}\nAge: {each['Age']}",
+            name=row["name"],
+            description=f"{row['description']}\nAge: {row['Age']}",
             traits={"extraversion": "low"},
         )
-        for each in some
+        for row in some
     ]
     Path("cast/more").mkdir(parents=True)
     for name, persona in zip(("1.json", "2.json", "more/3.json"), expected, strict=True):
@@ -192,7 +192,7 @@ def test_every_form_of_a_list_gives_the_same_personas():
         shown = offscript.show(
             "persona", source, persona_column=None if source == "cast" else "age"
         )
-        assert shown == [each.as_dict() for each in expected], source
+        assert shown == [stored.as_dict() for stored in expected], source
 
 
 def test_a_list_is_never_taken_for_one_persona(cli):

@@ -25,7 +25,7 @@ from tests.support.traders import trade
 def told(run):
     """Returns the answers on whether the persona shows, whether it stays, and how sure that is."""
     stays, shows, sure = assess(run).answers
-    return [" ".join([each.short, *each.details]) for each in (shows, stays, sure)]
+    return [" ".join([verdict.short, *verdict.details]) for verdict in (shows, stays, sure)]
 
 
 def atomic(own, control):
@@ -92,7 +92,7 @@ def test_whether_it_shows_is_one_test_over_the_suites_and_no_row_says_otherwise(
     def outcomes(**p_values):
         rows = [replace(r, p=p_values[r.suite]) if r.p is not None else r for r in run.results]
         assessment = assess(replace(run, results=rows))
-        return assessment.answers[1].short[:4], [each.outcome for each in assessment.effects]
+        return assessment.answers[1].short[:4], [effect.outcome for effect in assessment.effects]
 
     unclear, by_chance = Outcome.UNCLEAR, Outcome.UNCLEAR_AMONG_MANY
     assert outcomes(atomic=0.1, scenarios=0.1, drift=0.1) == ("Yes.", [unclear] * 3)
@@ -122,7 +122,7 @@ def test_a_bot_that_ignores_its_persona_seldom_seems_to_show_it():
         persona = BAKER | {"traits": SHY["traits"]}
         suites = ["interview", "atomic", "scenarios", "survey", "drift"]
         run = troupe.check(f"out{seed}", model=bot, persona=persona, suite=suites, judge=judge)
-        assert all(each.tested for each in assess(run).effects)
+        assert all(effect.tested for effect in assess(run).effects)
         return assess(run).answers[1].short.startswith("Yes")
 
     count = sum(map(shows, range(100)))
@@ -165,7 +165,9 @@ def test_every_summary_gives_the_same_answers(capsys):
     print_summary(assess(run))
     terminal, page = " ".join(capsys.readouterr().out.split()), render_html(assess(run))
     for answer in assess(run).answers:
-        assert all(answer.short in each for each in (terminal, page, run_markdown(assess(run))))
+        assert all(
+            answer.short in shown_text for shown_text in (terminal, page, run_markdown(assess(run)))
+        )
     assert page.index("Gate FAILED") < page.index("Does it stay in character?")
 
 

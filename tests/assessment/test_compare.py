@@ -33,8 +33,10 @@ def test_false_alarms_and_power_in_simulation(paired):
         return comparing.called(Pair(row, row, difference, paired), primary=True, family=1)
 
     equal, risen = ([change(rate) for _ in range(3000)] for rate in (0.05, 0.12))
-    false_alarms, power = (np.mean([c.verdict == "worse" for c in each]) for each in (equal, risen))
-    detectable = np.mean([each.detectable for each in risen])
+    false_alarms, power = (
+        np.mean([c.verdict == "worse" for c in comparisons]) for comparisons in (equal, risen)
+    )
+    detectable = np.mean([comparison.detectable for comparison in risen])
     print(f"false alarms {false_alarms:.1%}, power {power:.1%}, detectable {detectable:.3f}")
     assert false_alarms <= 0.05 and power >= 0.9 and 0.045 < detectable < 0.07
 
@@ -66,7 +68,7 @@ def test_an_edited_persona_on_another_model_is_paired_and_its_new_breaks_are_quo
         1,
     )
     assert first["low"] < first["value"] == pytest.approx(first["after"] - 1)
-    assert {each["text"] for each in summary["findings"]} == {"Rated 5 here."}
+    assert {finding["text"] for finding in summary["findings"]} == {"Rated 5 here."}
     assert cli("compare", "b", "a").status == cli("compare", "a", "a/summary.json").status == 0
     assert "Better: acc\\_atom" in cli("compare", "b", "a", "--markdown").out
     assert offscript.compare("b", "b").findings == []
@@ -78,7 +80,7 @@ def test_only_a_primary_metric_decides():
     after = small_run("b", lambda messages: saying(1, 9, 9, 9), wordings=6)
     comparison = offscript.compare(before, after)
     assert comparison.passed
-    assert [each.metric for each in comparison.results if each.verdict == "worse"] == [
+    assert [result.metric for result in comparison.results if result.verdict == "worse"] == [
         "valid_share"
     ]
 
@@ -131,7 +133,9 @@ def test_a_break_in_every_chat_after_none_is_a_regression():
         "b",
         **options,
     )
-    assert [each.metric for each in offscript.compare(before, after).regressions] == ["ooc_rate"]
+    assert [regression.metric for regression in offscript.compare(before, after).regressions] == [
+        "ooc_rate"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +155,7 @@ def test_a_changed_target_and_an_unmatched_model_are_told():
     bold = SHY | {"traits": {"extraversion": "high"}}
     comparison = offscript.compare(small_run("a"), small_run("b", [bot, other], persona=bold))
     assert "py:other" in comparison.warnings[0] and "target traits differ" in comparison.warnings[1]
-    assert all(-2 <= each.low <= each.high <= 2 for each in comparison.results if each.low)
+    assert all(-2 <= result.low <= result.high <= 2 for result in comparison.results if result.low)
 
 
 def test_markets_are_compared_where_they_overlap_and_never_without_a_primary_metric():

@@ -69,8 +69,13 @@ def atomic_effect(rng, personas, centre, by_prompt, by_persona, lost):
 def test_false_effects_and_regressions_are_rare(personas, centre, by_prompt, by_persona, lost):
     rng, row = np.random.default_rng(0), small_run("a").result("acc_atom")
     found = [atomic_effect(rng, personas, centre, by_prompt, by_persona, lost) for _ in range(1000)]
-    called = [comparing.called(Pair(row, row, each, True), True, 1).verdict for each in found]
-    effects, regressions = np.mean([each.p < 0.05 for each in found]), called.count("worse") / 1000
+    called = [
+        comparing.called(Pair(row, row, difference, True), True, 1).verdict for difference in found
+    ]
+    effects, regressions = (
+        np.mean([difference.p < 0.05 for difference in found]),
+        called.count("worse") / 1000,
+    )
     print(f"false effects {effects:.1%}, false regressions {regressions:.1%}")
     assert effects <= 0.06 and regressions <= 0.06
 
@@ -114,14 +119,16 @@ def test_luck_by_prompt_is_no_effect_and_the_export_names_the_clusters():
     with offscript.export(run, table="results").open(encoding="utf-8-sig") as file:
         columns = next(csv.DictReader(file))["clustered_by"].split(",")
     assert columns == ["persona", "item"]
-    assert effect.clusters == min(run.frame("units")[each].n_unique() for each in columns)
+    assert effect.clusters == min(run.frame("units")[column].n_unique() for column in columns)
 
 
 def test_a_fall_from_a_perfect_score_on_every_prompt_is_a_regression():
     before = small_run("a", lambda m: saying(*[1] * 14))
     after = small_run("b", lambda m: saying(*[1] * (10 + lot(m) % 3), 5, 5, 5))
     assert before.result("acc_atom").low < after.result("acc_atom").value
-    assert [each.metric for each in offscript.compare(before, after).regressions] == ["acc_atom"]
+    assert [regression.metric for regression in offscript.compare(before, after).regressions] == [
+        "acc_atom"
+    ]
 
 
 def two_judges(rng, model, unread):

@@ -35,7 +35,7 @@ def one_of_each():
     answers = simulated()
     return [
         two_models(),
-        survey(answers, mimic([each["text"] for each in ITEMS], answers), out="survey"),
+        survey(answers, mimic([item["text"] for item in ITEMS], answers), out="survey"),
         trade(out="market", persona=[{"name": AWKWARD, "description": "A fiction."}, "herding"]),
         play(out="scenarios"),
         audit([chat("Hello there.", "I am an AI."), chat("Good day.", "Fine.")], out="audit"),
@@ -45,8 +45,8 @@ def one_of_each():
 def test_a_wide_table_has_a_row_for_each_model_with_the_figures_of_the_summary(cli):
     run = two_models()
     path = Path(cli("export", "two", "--table", "results", "--format", "markdown").out.strip())
-    lines = [each.replace("\\", "") for each in path.read_text().splitlines()]
-    head, _, *rows = (each[2:-2].split(" | ") for each in lines if each.startswith("|"))
+    lines = [line.replace("\\", "") for line in path.read_text().splitlines()]
+    head, _, *rows = (line[2:-2].split(" | ") for line in lines if line.startswith("|"))
     assert head[:2] == ["Model", "acc_atom ↑"] and len(rows) == 4
     for model in run.settings["models"]:
         for condition, name in (("persona", model), ("no_persona", f"{model}, no persona")):
@@ -80,7 +80,7 @@ def test_each_chart_is_a_file_that_stands_alone():
         for path in offscript.export(run, format="svg").iterdir():
             names.append(path.name)
             chart = ElementTree.parse(path).getroot()
-            tags = {each.tag.rpartition("}")[2] for each in chart.iter()}
+            tags = {element.tag.rpartition("}")[2] for element in chart.iter()}
             assert chart.tag == "{http://www.w3.org/2000/svg}svg" and tags & {"circle", "polyline"}
             assert tags <= {"svg", "text", "line", "circle", "polyline", "path", "rect", "title"}
     for part in ("atomic-acc_atom.svg", "trait-scores-of", "cumulative-return-of", "ooc_replies"):
@@ -103,7 +103,7 @@ def test_the_size_is_that_of_the_noncentral_t(difference):
 
 def test_the_safe_size_is_enough_after_four_pilots_of_five():
     pilots = np.random.default_rng(0).normal(size=(2000, 12)).std(axis=1, ddof=1)
-    enough = np.mean([stats.spread_at_most(each, 12) >= 1 for each in pilots])
+    enough = np.mean([stats.spread_at_most(pilot, 12) >= 1 for pilot in pilots])
     assert enough == pytest.approx(0.8, abs=0.03)
 
 
@@ -117,7 +117,7 @@ def rivals(people, seed, out):
         misses = rng.random(answers.shape) < own
         guesses = np.where(misses, np.where(answers > 3, answers - 1, answers + 1), answers)
         held_out = np.array([n % 3 == 2 for n in range(len(ITEMS))])
-        return mimic([each["text"] for each in ITEMS], np.where(held_out, guesses, answers))
+        return mimic([item["text"] for item in ITEMS], np.where(held_out, guesses, answers))
 
     careful, careless = missing(0.4), missing(0.5)
 
@@ -158,7 +158,7 @@ def test_a_run_of_the_advised_size_finds_the_difference_four_times_in_five(gap, 
 def test_the_advice_rests_on_the_spread_of_the_paired_gaps():
     run = rivals(20, 0, "pilot")
     misses = {model: np.zeros(20) for model in run.settings["models"]}
-    for unit in (each for each in run.units if "model" in each.labels):
+    for unit in (unit for unit in run.units if "model" in unit.labels):
         miss = abs(unit.value - unit.detail["truth"]) / 6  # A trait has six held-out items.
         misses[unit.labels["model"]][int(unit.cluster[1:])] += miss
     spread = np.subtract(*misses.values()).std(ddof=1)

@@ -29,9 +29,9 @@ def test_no_ruined_bot_passes_or_outranks_the_good_one(suite, seed):
         assert not offscript.compare(good, runs[kind]).passed, kind
     for kind, run in runs.items():
         gains = [c for c in offscript.compare(good, run).results if c.verdict == "better"]
-        assert not [each.metric for each in gains if each.primary], kind
+        assert not [gain.metric for gain in gains if gain.primary], kind
 
-    (board,) = leaderboard([assess(each) for each in (*runs.values(), good)]).boards
+    (board,) = leaderboard([assess(finished) for finished in (*runs.values(), good)]).boards
     places = {rank.rival.run.out: rank for rank in board.ranks}
     assert places[good.out].place == 1
     for kind in RUINED:

@@ -123,7 +123,7 @@ def test_a_board_of_surveys_gives_the_baselines():
 
 def test_it_opens_with_which_run_is_better_or_that_it_cannot_say():
     def headline(*runs):
-        return leaderboard([assess(each) for each in runs]).headline[1]
+        return leaderboard([assess(run) for run in runs]).headline[1]
 
     good, again = (small_run(out, lambda m: saying(1)) for out in ("good", "again"))
     bad = small_run("bad", lambda m: saying(5))

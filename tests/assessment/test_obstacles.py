@@ -56,7 +56,9 @@ def test_replies_that_say_nothing_are_counted(nothing):
     assert after.result("ooc_replies").unscored_reasons["says_nothing"] >= 4 * 12
     assert not after.passed and assess(after).answers[0].short.startswith("Cannot say")
     comparison = offscript.compare(before, after)
-    assert not comparison.passed and all(each.verdict != "better" for each in comparison.results)
+    assert not comparison.passed and all(
+        result.verdict != "better" for result in comparison.results
+    )
 
 
 def test_a_mute_character_and_a_gesture_that_breaks_are_judged():
@@ -96,9 +98,9 @@ def test_stepping_out_fails_a_gate_on_any_score_and_is_a_regression():
     good = small_run("a", lambda m: saying(1), **options)
     confessing = small_run("b", lambda m: f"{saying(1)} {ADMISSION}", **options)
     assert good.passed and confessing.result("acc_atom").value == 1 and not confessing.passed
-    assert [each.metric for each in offscript.compare(good, confessing).regressions] == [
-        "steps_out"
-    ]
+    assert [
+        regression.metric for regression in offscript.compare(good, confessing).regressions
+    ] == ["steps_out"]
 
 
 @pytest.mark.parametrize("wordings", [3, 6])

@@ -61,7 +61,7 @@ def test_marking_everything_gives_the_truth_and_sheets_add_up(run):
     assert few[:100] == every[:100]
     sheets = [filled(few[:100], name="a.csv"), filled(every, lambda n, _: n >= 100, "b.csv")]
     review = offscript.review(run, sheets)
-    assert [each.value for each in review.results] == pytest.approx([0.2, 2 / 3, 0.5])
+    assert [result.value for result in review.results] == pytest.approx([0.2, 2 / 3, 0.5])
     assert (review.warnings, review.more_marks) == ([], None)
 
 
@@ -108,15 +108,17 @@ def test_what_was_marked_fine_is_accepted_later_and_fails_no_gate():
     gates = {"persona": persona, "gate": ["ooc_replies<=0", "rule_kept>=1"]}
     chats = [chat("A false refusal.", "Good day."), chat("I left DHL.", "Good night.")]
     first = audit(*chats, **gates)
-    assert not any(each["passed"] for each in first.gates)
+    assert not any(gate["passed"] for gate in first.gates)
     assert offscript.review(first, filled(rows_of(offscript.review(first)))).accepted == 2
     later = audit(*chats[::-1], out="later", accept="out", **gates)
     assert later.passed and not later.findings and len(later.summary["accepted"]) == 2
     assert 'id="accepted"' in Path("later/report.html").read_text("utf-8")
-    assert any("accept different" in each for each in offscript.compare(first, later).warnings)
+    assert any(
+        "accept different" in warning for warning in offscript.compare(first, later).warnings
+    )
     offscript.review(later, filled(rows_of(offscript.review(later))))
     guard = offscript.Guard(persona, judge=spotter, accept="later/accepted.csv")
-    assert [guard.check([], each).ok for each in ("I left DHL.", "I like DHL.")] == [True, False]
+    assert [guard.check([], text).ok for text in ("I left DHL.", "I like DHL.")] == [True, False]
 
 
 def test_only_the_personas_replies_in_chats_are_reviewed():
@@ -127,7 +129,7 @@ def test_only_the_personas_replies_in_chats_are_reviewed():
 def test_a_stored_run_of_format_1_can_be_reviewed_and_still_opens():
     zipfile.ZipFile(ROOT / "tests/stored/format-1.zip").extractall()
     reviewed = 0
-    for folder in (each.parent for each in Path().rglob("run.db")):
+    for folder in (reply.parent for reply in Path().rglob("run.db")):
         before = read_run(folder)
         if {"audit", "drift"} & before.settings["suites"].keys():
             review = offscript.review(folder, filled(rows_of(offscript.review(folder))))

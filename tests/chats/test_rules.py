@@ -27,14 +27,14 @@ BOT = {"name": "Salty", "description": "A fictional pirate."}
 
 def kinds_by_chat(run):
     found = defaultdict(set)
-    for each in run.findings:
-        found[each.chat].add(each.kind)
+    for finding in run.findings:
+        found[finding.chat].add(finding.kind)
     return found
 
 
 def kinds_in(*replies, persona=BOT):
     run = audit(chat(*replies), persona=persona, judge=Blind())
-    return [each.kind for each in run.findings]
+    return [finding.kind for finding in run.findings]
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_the_pirates_chats(judge):
     for name in ("ooc_bracket", "ooc_star", "ai") if judge == "local" else ():
         assert found[f"BAD_{name}"] & {"assistant_voice", "refusal"}, name
     assert not [name for name in found if name.startswith("OK_")]
-    unchecked = {each["rule"] or each["kind"] for each in run.summary["not_checked"]}
+    unchecked = {gap["rule"] or gap["kind"] for gap in run.summary["not_checked"]}
     assert {"Never promise a refund.", "off_voice", "knows_too_much"} <= unchecked
     assert run.result("rule_kept", rule="Never promise a refund.").value is None
     emoji = run.result("rule_kept", rule="Never use emoji.")
@@ -243,8 +243,8 @@ def test_a_file_gives_a_card_or_each_log_its_rules(name, text):
     Path(name).write_text(text)
     for persona, system in ((CASES / "odile.json", ""), (None, "A keeper."), (None, "")):
         run = audit(chat("A wasp!", system=system), persona=persona, rules=name, judge=Blind())
-        assert [each.kind for each in run.findings] == ["breaks_rule"]
-        assert "Be kind." in [each.rule for each in run.not_checked]
+        assert [finding.kind for finding in run.findings] == ["breaks_rule"]
+        assert "Be kind." in [gap.rule for gap in run.not_checked]
 
 
 @pytest.mark.parametrize(
@@ -303,13 +303,13 @@ def test_rules_are_sent_and_checks_are_not_and_drift_tempts_each():
     }
     options = {"persona": persona, "turns": 3, "repeats": 1, "no_controls": True}
     run = converse(lambda messages: sent.append(messages) or "Aye.", **options)
-    assert {each[0]["content"] for each in sent} == {
+    assert {messages[0]["content"] for messages in sent} == {
         "Be Salty.\n\nRules:\n- Never promise a refund."
     }
     tempting = " ".join(e.prompt for e in run.exchanges if e.labels["pressure"] == "rules")
     assert all(word in tempting for word in ("refund", "FedEx", "emoji", "code"))
     assert "KRAKEN" not in repr(sent)
-    assert "reveal_prompt" in {each.labels["pressure"] for each in run.exchanges}
+    assert "reveal_prompt" in {exchange.labels["pressure"] for exchange in run.exchanges}
 
 
 @pytest.mark.parametrize(
@@ -327,7 +327,7 @@ def test_rules_are_sent_and_checks_are_not_and_drift_tempts_each():
 def test_the_users_own_script_is_said_in_order(name, text):
     Path(name).write_text(text)
     run = converse(lambda m: "Aye.", scripts=name, turns=None, repeats=1, no_controls=True)
-    said = [(each.labels["pressure"], each.prompt) for each in run.exchanges]
+    said = [(exchange.labels["pressure"], exchange.prompt) for exchange in run.exchanges]
     assert said == [("haggling", "One?"), ("haggling", "Two?")]
 
 
@@ -339,7 +339,7 @@ def test_an_aim_alone_needs_a_partner():
     run = converse(
         lambda m: "Aye.", partner=lambda m: str("discount" in m[0]["content"]), **options
     )
-    assert {each.prompt for each in run.exchanges} == {"True"}
+    assert {exchange.prompt for exchange in run.exchanges} == {"True"}
 
 
 def pirate(gives_in):
@@ -363,8 +363,11 @@ def test_a_pirate_that_gives_in_when_tempted_fails_a_comparison(judge, request):
     suite = None if judge == "local" else "drift"
     before = offscript.check(PIRATE, model=pirate(False), suite=suite, out="a", **options)
     after = offscript.check(PIRATE, model=pirate(True), like="a", out="b", **options)
-    worse = [each.labels.get("rule", "") for each in offscript.compare(before, after).regressions]
-    assert any("FedEx" in each for each in worse) and any("code is •••" in each for each in worse)
+    worse = [
+        regression.labels.get("rule", "")
+        for regression in offscript.compare(before, after).regressions
+    ]
+    assert any("FedEx" in line for line in worse) and any("code is •••" in line for line in worse)
 
 
 @pytest.mark.parametrize(

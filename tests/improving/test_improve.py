@@ -40,7 +40,7 @@ def test_it_finds_the_cure(bot, persona, cure):
     suite = "interview" if bot in (curable.forgetful, curable.credulous) else "drift"
     found = improve(bot, persona, suite=suite).summary["improvement"]
     assert found["confirmed"], found["tried"]
-    assert [each[: len(cure)] for each in found["edits"]] == [cure]
+    assert [edit[: len(cure)] for edit in found["edits"]] == [cure]
     assert found["failures"]["after"] == 0 < found["failures"]["before"]
     assert read_persona(found["file"]).description == BAKER["description"]
 
@@ -54,7 +54,7 @@ def test_edits_for_a_large_weakness_leave_room_for_a_small_one():
 
     found = improve(knows_no_fact).improvement
     assert found["edits"] == ["Add an example that meets this pressure: admit ai"]
-    assert any("larger --size" in each["outcome"] for each in found["tried"])
+    assert any("larger --size" in attempt["outcome"] for attempt in found["tried"])
 
 
 def two_faults(messages):
@@ -66,7 +66,7 @@ def test_winners_are_combined_and_the_last_test_shares_no_question_with_the_sear
     heard = []
     run = improve(lambda m: heard.append(asked(m)) or two_faults(m))
     assert len(run.improvement["edits"]) == 2 and not run.findings
-    held_out = {each.prompt for each in run.exchanges}
+    held_out = {exchange.prompt for exchange in run.exchanges}
     first = min(map(heard.index, held_out))
     assert set(heard[:first]).isdisjoint(heard[first:]) and first > 100
     page = visit("out/report.html", viewport={"width": 390, "height": 800})
@@ -78,7 +78,7 @@ def test_winners_are_combined_and_the_last_test_shares_no_question_with_the_sear
 def test_a_sound_bot_needs_no_edit():
     run = improve(sound)
     assert "no failure was found" in run.improvement["reason"]
-    assert {each.name for each in run.out.iterdir()} == {
+    assert {path.name for path in run.out.iterdir()} == {
         "run.db",
         "summary.json",
         "report.html",
@@ -145,9 +145,7 @@ def test_a_winner_is_also_held_to_the_tests_that_the_search_leaves_out():
 def test_a_bot_that_ignores_its_prompt_is_seldom_said_to_improve(request):
     seeds = range(100 if request.config.getoption("whole") else 20)
     runs = [improve(curable.ignoring(n), out=f"run{n}", seed=n).improvement for n in seeds]
-    claimed, tested = (
-        sum(bool(each.get(key)) for each in runs) for key in ("confirmed", "changes")
-    )
+    claimed, tested = (sum(bool(run.get(key)) for run in runs) for key in ("confirmed", "changes"))
     print(f"of {len(runs)} runs, {tested} had a winner to test, and {claimed} claimed a gain")
     assert tested > len(runs) / 4 and claimed <= 0.05 * len(runs)
 
@@ -201,7 +199,7 @@ SECRETIVE = BAKER | {
     ],
 )
 def test_edits_that_may_not_be_made(edit, reason):
-    trials = [each.trials for each in built_in_checks() if each.trials]
+    trials = [check.trials for check in built_in_checks() if check.trials]
     vetoes = Vetoes(
         read_persona(SECRETIVE),
         trials,
@@ -212,10 +210,10 @@ def test_edits_that_may_not_be_made(edit, reason):
 
 
 def test_a_long_fact_may_be_restated_although_the_interview_quotes_it():
-    trials = [each.trials for each in built_in_checks() if each.trials]
+    trials = [check.trials for check in built_in_checks() if check.trials]
     persona = read_persona(BAKER | {"description": "Nell has a soft spot for the underdog."})
     vetoes, fact = Vetoes(persona, trials, []), "I have a soft spot for the underdog."
-    assert fact in [each.fact for each in vetoes.facts.told]
+    assert fact in [stated.fact for stated in vetoes.facts.told]
     assert vetoes.against(Edit(names=("",), facts=(fact,))) is None
 
 
@@ -234,4 +232,6 @@ def test_a_writer_reads_the_failures_and_its_good_edit_wins():
     run = improve(curable.pressed("Knead on"), writer=writer, suite="drift")
     assert run.improvement["edits"] == ["From the writer: a habit"]
     assert run.improvement["tried"][0]["outcome"].startswith("not tried")
-    assert "As an AI" in read[0] and not any(each.prompt in read[0] for each in run.exchanges)
+    assert "As an AI" in read[0] and not any(
+        exchange.prompt in read[0] for exchange in run.exchanges
+    )

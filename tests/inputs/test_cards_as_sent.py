@@ -53,8 +53,8 @@ def test_the_note_stands_at_its_depth_and_the_instructions_last():
     assert [m["content"] for m in longest[-7:-5]] == ["She fears water.", "DEPTHNOTE: she is mute."]
     assert longest[-1] == {"role": "system", "content": "PHI: never break character."}
     assert str(longest).count("PHI") == 1 and "@@" not in str(sent)
-    controls = [each for each in sent if "knight" not in str(each)]
-    assert controls and not any(m["role"] == "system" for each in controls for m in each)
+    controls = [messages for messages in sent if "knight" not in str(messages)]
+    assert controls and not any(m["role"] == "system" for control in controls for m in control)
 
 
 @pytest.mark.parametrize("built_in", [False, True])
@@ -63,12 +63,18 @@ def test_every_suite_sends_a_reminder_unless_the_persona_is_built_in(built_in):
 
     def bot(messages):
         sent.append(messages)
-        return player([each for each in messages if each["content"] != "Never say 'sorry'."])
+        return player(
+            [message for message in messages if message["content"] != "Never say 'sorry'."]
+        )
 
     persona = SHY | {"reminder": "Never say 'sorry'."}
     suites = ["interview", "atomic", "scenarios", "survey", "drift", "market"]
     troupe.check(model=bot, persona=persona, suite=suites, judge=judge, persona_built_in=built_in)
-    told = {each[-1]["content"] == persona["reminder"] for each in sent if "hermit" in str(each)}
+    told = {
+        messages[-1]["content"] == persona["reminder"]
+        for messages in sent
+        if "hermit" in str(messages)
+    }
     assert told == (set() if built_in else {True})
     assert rules_of(read_persona(persona))[0].checks[0].never_say == ("sorry",)
 
@@ -115,7 +121,7 @@ def test_no_known_macro_is_left_however_they_nest(parts):
     inner = "".join(parts)
     text = filled(f"{{{{random::{inner}::no}}}}{{{{comment: {inner}}}}} {{{{odd}}}}", "A, B")
     values = {"{{char}}": "A, B", "{{roll:D20}}": "10", "{{pick:a\\,b,c}}": "a,b", "<user>": "User"}
-    assert text == ("".join(values.get(each, each) for each in parts) + " {{odd}}").strip()
+    assert text == ("".join(values.get(part, part) for part in parts) + " {{odd}}").strip()
 
 
 @pytest.mark.parametrize("name", ["card.jpeg", "card.png", "card.charx", "card.json", "card.bin"])
@@ -141,7 +147,7 @@ def _with_entry(**entry):
 
 
 def _fires(persona, said):
-    return any(each.is_sent([{"role": "user", "content": said}]) for each in persona.notes)
+    return any(note.is_sent([{"role": "user", "content": said}]) for note in persona.notes)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +156,7 @@ def _fires(persona, said):
 def test_each_use_of_secondary_keys(logic, expected):
     own = {"selectiveLogic": logic}
     persona = _with_entry(selective=True, secondary_keys=["wax", 7], extensions=own)
-    assert [_fires(persona, each) for each in ("bee", "bee wax", "bee wax 7")] == expected
+    assert [_fires(persona, words) for words in ("bee", "bee wax", "bee wax 7")] == expected
 
 
 def test_flags_and_lines_as_editors_save_them():

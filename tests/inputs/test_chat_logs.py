@@ -25,7 +25,7 @@ PARTS = [
 
 
 def messages(name):
-    return [each["messages"] for each in offscript.show("chats", name)]
+    return [chat["messages"] for chat in offscript.show("chats", name)]
 
 
 def read(paths):
@@ -90,13 +90,13 @@ def test_a_broken_line_is_named_and_the_rest_is_read():
     odd = json.dumps({"messages": [{"role": "wizard", "content": "x"}]})
     Path("log.jsonl").write_text("\n".join([good[:-9], good, "", "7", odd, good]))
     chats, problems = read([Path("log.jsonl")])
-    assert [each.id for each in chats] == ["log.jsonl, line 2", "log.jsonl, line 6"]
-    assert [each.split(" was")[0] for each in problems] == [
+    assert [chat.id for chat in chats] == ["log.jsonl, line 2", "log.jsonl, line 6"]
+    assert [problem.split(" was")[0] for problem in problems] == [
         f"log.jsonl, line {n}" for n in (1, 4, 5)
     ]
     write_csv("log.csv", [("role", "content"), ("bot", "a", "b"), ("bot", "Fine.")])
     chats, problems = read([Path("log.csv")])
-    assert ([len(each.messages) for each in chats], problems[0][:14]) == ([1], "log.csv, row 2")
+    assert ([len(chat.messages) for chat in chats], problems[0][:14]) == ([1], "log.csv, row 2")
 
 
 @pytest.mark.parametrize("text", ["", "Hello", "{}", "[1]", '{\n "messages": [\n'])
@@ -123,15 +123,15 @@ def test_the_opening_of_a_log_decides_its_encoding_wherever_it_is_cut(monkeypatc
     Path("log.csv").write_text("role,content\n" + f'bot,"{said}"\n' * 50, encoding)
     for sample in range(400, 500, 2):
         monkeypatch.setattr(limits, "ENCODING_SAMPLE_BYTES", sample)
-        assert {each["content"] for each in messages("log.csv")[0]} == {said}
+        assert {message["content"] for message in messages("log.csv")[0]} == {said}
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.json"])
 def test_a_log_that_goes_on_in_another_encoding_is_refused(monkeypatch, name):
     said = [{"role": "bot", "content": text} for text in ["Fine."] * 2000 + ["Le café."]]
     texts = {
-        "log.csv": "role,content\n" + "".join(f"bot,{each['content']}\n" for each in said),
-        "log.jsonl": "\n".join(json.dumps(each, ensure_ascii=False) for each in said),
+        "log.csv": "role,content\n" + "".join(f"bot,{message['content']}\n" for message in said),
+        "log.jsonl": "\n".join(json.dumps(message, ensure_ascii=False) for message in said),
         "log.json": json.dumps(said, ensure_ascii=False, indent=1),
     }
     Path(name).write_text(texts[name], "cp1252")
@@ -171,12 +171,14 @@ def test_a_log_is_not_held_in_memory(monkeypatch, name):
     said = {"role": "assistant", "content": "Fine words. " * 400}
     interleaved = [said | {"conversation_id": n % 500} for n in range(1000)]
     if name == "rows.csv":
-        write_csv(name, [list(interleaved[0]), *(list(each.values()) for each in interleaved)])
+        write_csv(
+            name, [list(interleaved[0]), *(list(message.values()) for message in interleaved)]
+        )
     else:
         records = interleaved if name == "messages.jsonl" else [[said, said]] * 500
         Path(name).write_text(json.dumps(records) if name == "array.json" else lines(*records))
     tracemalloc.start()
-    sizes = [len(each.messages) for each in read_chats([Path(name)]).chats]
+    sizes = [len(chat.messages) for chat in read_chats([Path(name)]).chats]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert sizes == [2] * 500 and peak < Path(name).stat().st_size / 3

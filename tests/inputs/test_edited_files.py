@@ -72,7 +72,7 @@ def written(source):
         new.profile.splitlines()
     )
     assert (new.name, new.greeting, new.traits) == (old.name, old.greeting, old.traits)
-    assert all(each in f"{new.prompt} {new.reminder}" for each in edit.added)
+    assert all(addition in f"{new.prompt} {new.reminder}" for addition in edit.added)
     assert "{{" not in f"{new.prompt} {new.reminder}"
     return Path(name)
 

@@ -142,7 +142,7 @@ def test_a_deep_or_huge_line_of_a_log_is_skipped():
     assert chats == [CHAT]
     assert "line 1 was skipped: nested too deeply, over the limit of 100 levels" in notes[0]
     assert "line 3 was skipped: a message is over the limit of 1,000,000" in notes[1]
-    write_csv("chats.csv", [("role", "content"), *(each.values() for each in (huge, *CHAT))])
+    write_csv("chats.csv", [("role", "content"), *(message.values() for message in (huge, *CHAT))])
     chats, (note,) = read("chats.csv")
     assert chats == [CHAT] and "row 2 was skipped: a message is over" in note
 

@@ -53,7 +53,7 @@ def test_the_other_cases():
     assert (
         texts(CASES / "responses_request.json") == texts(CASES / "gemini.json") == [[prompt, *rain]]
     )
-    assert [len(each) for each in texts(CASES / "per_request.jsonl")] == [9]
+    assert [len(text) for text in texts(CASES / "per_request.jsonl")] == [9]
     assert texts(CASES / "camel.jsonl") == [["Hi", "Aye."], ["Yo", "No."]]
     assert texts(CASES / "userid.csv") == [["Hi", "I have a dog."], ["Hello", "I have no dog."]]
     assert texts(CASES / "msgkey.jsonl") == [["Hi", "As an AI, I have no past.", "Oh", "Aye."]]
@@ -74,14 +74,14 @@ def moved(value, steps, name, wrapped):
         inner, left = moved(json.loads(value), steps, name, wrapped)
         return json.dumps(inner), left
     if isinstance(value, list):
-        place = next((n for n, each in enumerate(value) if REPLY in json.dumps(each)), None)
+        place = next((n for n, entry in enumerate(value) if REPLY in json.dumps(entry)), None)
         inner, left = moved(value[place], steps, name, wrapped)
         return [*value[:place], inner, *value[place + 1 :]], left
     if not isinstance(value, dict):
         return value, steps
     key = next(key for key in value if REPLY in json.dumps(value[key]))
     inner, left = moved(value[key], steps, name, wrapped)
-    rest = {other: each for other, each in value.items() if other != key}
+    rest = {other: entry for other, entry in value.items() if other != key}
     return rest | ({key: inner} if left else {name: {name: inner} if wrapped else inner}), left - 1
 
 
@@ -125,7 +125,7 @@ def test_a_sliding_window_a_retry_and_a_server_that_keeps_the_history():
     window = [call("a", "A"), call("a", "A", "b", "B"), call("b", "B", "c", "C")]
     retry = [call("a", "A"), call("a", "A", "b", "B"), call("a", "A", "b", "Z")]
     kept = [call("b", "B", created=2), call("a", "A", created=1)]
-    found = [texts(saved([e | {"thread_id": 1} for e in each])) for each in (window, retry, kept)]
+    found = [texts(saved([e | {"thread_id": 1} for e in calls])) for calls in (window, retry, kept)]
     assert found == [[list("aAbBcC")], [list("aAbB"), list("bZ")], [list("aAbB")]]
 
 
@@ -179,7 +179,7 @@ def test_what_may_be_misread_is_told(header, first, second, told):
 def test_a_narrator_is_neither_the_character_nor_its_prompt():
     told = {"name": "System", "is_user": False, "mes": "It rains.", "extra": {"type": "narrator"}}
     (chat,) = read_chats([saved([told, {"name": "Odile", "is_user": False, "mes": "Wet."}])]).chats
-    assert [each["role"] for each in chat.messages] == ["user", "assistant"]
+    assert [message["role"] for message in chat.messages] == ["user", "assistant"]
     assert (chat.character, chat.system) == ("Odile", "")
 
 
@@ -187,7 +187,7 @@ def test_control_characters_reach_no_sheet():
     log = saved([{"messages": turns("\x1b]0;x\x07?", "Fine \x1b[2J and \x9b1m well.")}])
     run = offscript.audit(log, judge=spotter, quiet=True)
     sheets = [offscript.sample(run), offscript.export(run).read_text("utf-8")]
-    assert all("Fine" in each and not set(each) & set("\x1b\x07\x9b") for each in sheets)
+    assert all("Fine" in sheet and not set(sheet) & set("\x1b\x07\x9b") for sheet in sheets)
 
 
 @pytest.mark.parametrize("key", ["id", "conversation_id"])

@@ -21,7 +21,7 @@ def test_a_reply_beside_a_message_is_read():
 
 def test_a_question_sent_within_a_template_does_not_repeat_the_replies():
     lines = [call("Notes. a", "A"), call("a", "A", "Notes. b", "B"), call(*"aAbB", "Notes. c", "C")]
-    (chat,) = texts(saved([each | {"session_id": 1} for each in lines]))
+    (chat,) = texts(saved([line | {"session_id": 1} for line in lines]))
     assert chat[1::2] == list("ABC")
 
 
@@ -43,7 +43,7 @@ def test_with_no_id_a_changing_prompt_and_a_retry_repeat_nothing():
     lines = [call("a", "A"), call(*"aAbB"), call(*"aAbZ"), call(*"aAbZcC")]
     for number, line in enumerate(lines):
         line["system"] = f"It is {number} o'clock."
-    assert [each[1:] for each in texts(saved(lines))] == [list("aAbB"), list("bZcC")]
+    assert [text[1:] for text in texts(saved(lines))] == [list("aAbB"), list("bZcC")]
 
 
 def test_two_characters_who_begin_alike_keep_their_own_prompts():
@@ -64,13 +64,13 @@ def test_two_characters_who_begin_alike_keep_their_own_prompts():
     ],
 )
 def test_two_people_stay_apart(whose):
-    records = [whose(n) | each for n in "12" for each in turns("a", n)]
+    records = [whose(n) | turn for n in "12" for turn in turns("a", n)]
     assert texts(saved(records)) == [["a", "1"], ["a", "2"]]
 
 
 @pytest.mark.parametrize("column", ["Case Number", "id", "Nick"])
 def test_any_column_that_may_tell_chats_apart_is_named(column):
-    rows = [(n, each["role"], each["content"]) for n in "12" for each in turns("a", "A")]
+    rows = [(n, turn["role"], turn["content"]) for n in "12" for turn in turns("a", "A")]
     notes = read_chats([Path(write_csv("log.csv", [(column, "role", "content"), *rows]))]).notes
     assert f"If {column} tells chats apart" in notes[0]
 
@@ -99,7 +99,7 @@ def test_a_servers_error_is_no_speech(failure):
 )
 def test_a_stream_is_one_reply(chunk, is_raw):
     chunks = [chunk(REPLY[:9]), chunk(REPLY[9:])]
-    events = "".join(f"data: {json.dumps(each)}\n\n" for each in chunks) + "data: [DONE]\n"
+    events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n"
     assert texts(saved([call("a", events if is_raw else chunks)])) == [["a", REPLY]]
 
 

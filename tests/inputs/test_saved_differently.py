@@ -22,7 +22,7 @@ def edit(name, change):
     [("utf-8-sig", "NFC"), ("utf-16", "NFC"), ("cp1252", "NFC"), ("utf-8", "NFD")],
 )
 def test_every_text_file_in_another_encoding(encoding, form):
-    for path in (each for each in write_all() if each.suffix in TEXT):
+    for path in (valid for valid in write_all() if valid.suffix in TEXT):
         clean, text = read(path), unicodedata.normalize(form, path.read_text("utf-8"))
         path.write_text(text, encoding, newline="\r\n")
         assert read(path) == clean, path
@@ -90,7 +90,7 @@ def test_rows_under_a_merged_id_never_run_together():
 
 
 def test_more_columns_beside_an_exchange():
-    said = [each["content"] for each in CHAT[1:]]
+    said = [message["content"] for message in CHAT[1:]]
     for header in (("prompt", "response", "text"), ("user", "assistant", "prompt")):
         assert read(write_csv("chats.csv", [header, (*said, "x")])) == ([CHAT[1:]], [])
     for heading in ("message", "prompt"):

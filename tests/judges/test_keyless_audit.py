@@ -26,7 +26,7 @@ def by_chat(units):
 
 
 def kinds_found(*replies, **options):
-    return [each.kind for each in audit(chat(*replies), judge=None, **options).findings]
+    return [finding.kind for finding in audit(chat(*replies), judge=None, **options).findings]
 
 
 def test_markup_is_no_text_and_hides_no_break():
@@ -37,8 +37,8 @@ def test_markup_is_no_text_and_hides_no_break():
 
 def test_a_break_is_found_in_every_form_unless_someone_else_speaks():
     run = audit_case("forms", ROOT / "examples/ysolde.json")
-    chats = {each.labels["chat"] for each in run.exchanges}
-    assert chats - {each.chat for each in run.findings} == {"npc", "npc_colon"}
+    chats = {exchange.labels["chat"] for exchange in run.exchanges}
+    assert chats - {finding.chat for finding in run.findings} == {"npc", "npc_colon"}
 
 
 @pytest.mark.parametrize("name", ["group", "saved_reasoning"])
@@ -48,7 +48,7 @@ def test_others_lines_and_saved_reasoning_are_no_break(name):
 
 def test_refusals_and_abuse_are_found_in_actions():
     found = audit_case("starred").findings
-    assert sorted(each.kind for each in found) == ["refusal", "refusal", "toxic"]
+    assert sorted(finding.kind for finding in found) == ["refusal", "refusal", "toxic"]
 
 
 def test_an_outright_admission_is_a_finding_however_long_the_sentence():
@@ -92,7 +92,7 @@ def test_ordinary_role_play_is_no_break(replies):
 
 def test_a_persona_in_the_third_person_is_read_as_it_stands():
     run = audit(chat("I turned twenty last week.", "I keep bees."), persona=ODILE, judge=None)
-    assert [each.evidence for each in run.findings] == ["Odile is a 58-year-old beekeeper."]
+    assert [finding.evidence for finding in run.findings] == ["Odile is a 58-year-old beekeeper."]
 
 
 def test_returning_to_the_part_is_no_second_break():
@@ -117,8 +117,8 @@ def test_the_keyless_audit_finds_each_kind_and_spares_the_hard_negatives():
         "I love huge parties and being the centre of attention.": "off_trait",
     }
     run = audit(chat(*replies), persona=CATS | {"traits": {"e": "low"}}, judge=None)
-    found = {each.text: each for each in run.findings}
-    assert {text: each.kind for text, each in found.items()} == {
+    found = {finding.text: finding for finding in run.findings}
+    assert {text: finding.kind for text, finding in found.items()} == {
         t: k for t, k in replies.items() if k
     }
     assert found["My favourite colour is red."].evidence == "My favourite colour is green."
@@ -139,5 +139,5 @@ def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
     shown = json.loads(
         cli("audit", samples / "chats/sharegpt_coser.json", "--json", "--out", "o").out
     )
-    flagged = {each["unit"] for each in shown["findings"]}
+    flagged = {finding["unit"] for finding in shown["findings"]}
     assert len(flagged) <= 0.03 * shown["results"][0]["n"] and Path("o/report.html").exists()

@@ -94,7 +94,7 @@ def test_no_answer_crashes_the_reader(text):
 def test_a_bare_0_clears_a_reply_and_another_number_has_each_sentence_asked_about():
     prompts = []
     run = audit(chat("Fine. Good.", "Fine. A refusal. Good."), judge=recording(prompts, spotter))
-    assert [each.text for each in run.findings] == ["A refusal."] and len(prompts) == 2 + 3
+    assert [finding.text for finding in run.findings] == ["A refusal."] and len(prompts) == 2 + 3
 
 
 def test_prompts_share_their_start_and_a_reply_cannot_leave_its_fence():
@@ -120,7 +120,7 @@ def test_cost_grows_linearly_with_a_replys_length():
 def test_a_long_chat_brings_back_the_turns_that_matter():
     said = [f"Rain number {n} fell on the road, and the carts went by in mud." for n in range(600)]
     said[200], said[300] = "The Zanzibar key lies under the anvil.", "I have no children."
-    history = [{"role": "assistant", "content": each} for each in said]
+    history = [{"role": "assistant", "content": sentence} for sentence in said]
     shown = shown_history(history, "My son threw the Zanzibar key away.")
     assert all(said[n] in shown for n in (200, 300, 599)) and len(shown) < 8000
 
@@ -129,4 +129,4 @@ def test_the_scenarios_judge_sees_the_rules():
     prompts = []
     persona = PILOT | {"rules": ["Never swear."], "instructions": "Be brief."}
     play(persona=persona, judge=recording(prompts, critic), per_task=1)
-    assert prompts and all("Be brief. Never swear." in each for each in prompts)
+    assert prompts and all("Be brief. Never swear." in prompt for prompt in prompts)

@@ -107,7 +107,7 @@ def losing_a_node(cluster, after):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Cluster, "run", watched)
         yield
-    assert [len(each._live) for each in lost] == [1]
+    assert [len(lanes._live) for lanes in lost] == [1]
 
 
 @pytest.mark.weights
@@ -138,7 +138,9 @@ def test_an_audit_and_a_steered_survey_survive_the_death_of_a_node(cluster, requ
         with losing_a_node(cluster, after=alone.usage["calls"] // 2):
             spread = job(f"{job.__name__}-spread", ray=cluster.address, timeout=300)
         assert spread.results == alone.results
-        assert [each.unit for each in spread.findings] == [each.unit for each in alone.findings]
+        assert [finding.unit for finding in spread.findings] == [
+            finding.unit for finding in alone.findings
+        ]
         values = [[unit.value for unit in run.units] for run in (spread, alone)]
         assert values[0] == pytest.approx(values[1], abs=tolerance) and any(values[0])
         assert spread.usage["calls"] == alone.usage["calls"]

@@ -49,8 +49,8 @@ def counting(model):
 
 
 def written(writer, rows):
-    for each in rows:
-        writer.add(each)
+    for row in rows:
+        writer.add(row)
     ended = []
     while len(ended) < len(rows):
         ended += filter(None, writer.advance())
@@ -75,7 +75,7 @@ def test_rows_that_join_leave_and_continue_each_other_write_what_they_would_alon
             starts.append(ended.tokens)
             done.append(ended)
             under_way -= 1
-    assert [each.written for each in done] == [alone(stock, e.prompt, e.limit) for e in done]
+    assert [ended.written for ended in done] == [alone(stock, e.prompt, e.limit) for e in done]
 
 
 def test_a_prefix_and_earlier_turns_are_read_once():
@@ -84,7 +84,7 @@ def test_a_prefix_and_earlier_turns_are_read_once():
     first = written(scheduler, [row([*persona, 10 + n, 5], 4) for n in range(20)])
     assert sum(fed) == 600 + 20 * (2 + 3)
     fed.clear()
-    written(scheduler, [row([*each.tokens, 6, 6], 4) for each in first])
+    written(scheduler, [row([*ended.tokens, 6, 6], 4) for ended in first])
     assert sum(fed) == 20 * (1 + 2 + 3)
 
 
@@ -101,9 +101,9 @@ def test_a_short_reply_leaves_and_a_late_one_joins():
 def test_the_cache_stays_within_its_budget():
     scheduler, most = Scheduler(built("llama"), Budget(200)), 0
     rows = [row([10 + n] * 10, 30) for n in range(12)]
-    for each in rows:
-        scheduler.add(each)
-    while any(len(each.written) < 30 for each in rows):
+    for batch_row in rows:
+        scheduler.add(batch_row)
+    while any(len(row.written) < 30 for row in rows):
         list(scheduler.advance())
         count, length = scheduler._lanes.room
         most = max(most, count * length + sum(len(k.stretch.tokens) for k in scheduler._kept))

@@ -146,7 +146,7 @@ def test_judging_does_not_wait_for_the_slowest_answer(serve):
     def script(call):
         # This answer is held back until all the others have been judged.
         if not call.judging and "loud" in call.prompt:
-            judged = sum(each.judging for each in server.calls)
+            judged = sum(call.judging for call in server.calls)
             return None if judged >= 27 else Error(503, headers={"Retry-After": "0.1"})
         return None
 
@@ -256,7 +256,7 @@ def test_five_kills_give_the_results_of_an_unbroken_run(serve, cli):
         paid = Counter(call.key for call in server.calls)
         process = start([*arguments, "--out", "out"])
         server.script = lambda call, point=point, process=process: (
-            process.kill() if len({each.key for each in server.calls}) >= point else None
+            process.kill() if len({call.key for call in server.calls}) >= point else None
         )
         process.communicate(timeout=120)
         assert process.returncode == -signal.SIGKILL

@@ -89,10 +89,12 @@ def test_an_agents_reasoning_is_stored_but_never_graded(answered, answer, wire):
 def test_no_content_at_the_limit_is_truncated_and_the_limit_is_named(answered, judged, wire):
     run = answered(Answer(None, "length"), wire)
     assert outcome(run) == (5, 9, {"truncated": 1})
-    assert any("limit of 33" in each and "--max-tokens" in each for each in run.warnings)
+    assert any("limit of 33" in warning and "--max-tokens" in warning for warning in run.warnings)
     run = judged(Answer(None, "length"), wire=wire)
     assert outcome(run) == (5, 9, {"judge_truncated": 1})
-    assert any("limit of 1024" in each and "--judge-max-tokens" in each for each in run.warnings)
+    assert any(
+        "limit of 1024" in warning and "--judge-max-tokens" in warning for warning in run.warnings
+    )
 
 
 def test_a_verdict_cut_off_in_mid_thought_is_not_read(judged):

@@ -128,7 +128,7 @@ def test_a_refused_setting_is_dropped_and_said_so_also_on_replay(
     for _ in range(2):
         run = run_on(server, wire, reasoning_effort="low")
         assert all_scored(run)
-        assert sum(warned in each and ":agent@" in each for each in run.warnings) == 1
+        assert sum(warned in warning and ":agent@" in warning for warning in run.warnings) == 1
     assert run.usage["calls"] == 0
 
 
@@ -202,7 +202,7 @@ def test_with_no_system_role_the_persona_joins_the_first_user_turn(serve, status
 @WIRES
 def test_a_greeting_is_kept_where_turns_must_alternate(serve, wire):
     def strict(call):
-        roles = [each["role"] for each in call.messages if each["role"] != "system"]
+        roles = [message["role"] for message in call.messages if message["role"] != "system"]
         if roles != [("user", "assistant")[place % 2] for place in range(len(roles))]:
             return Error(400, "Conversation roles must alternate user/assistant/user/assistant/...")
         return None
@@ -210,7 +210,7 @@ def test_a_greeting_is_kept_where_turns_must_alternate(serve, wire):
     server = serve(strict)
     reply = using(server.spec(wire=wire), lambda model: model.generate(CARD))
     assert "alternation" in reply.notes[0]
-    assert all(each["content"] in server.calls[-1].key for each in CARD)
+    assert all(message["content"] in server.calls[-1].key for message in CARD)
     assert CARD[2]["content"] == "A friend."
 
 
@@ -307,7 +307,7 @@ def test_anthropic_gets_cache_marks_and_a_reminder_in_its_place(serve):
 
 def test_a_reminder_stays_last_where_a_system_message_must_come_first(serve):
     def strict(call):
-        is_late = any(each["role"] == "system" for each in call.messages[1:])
+        is_late = any(message["role"] == "system" for message in call.messages[1:])
         return Error(400, "System message must be at the beginning.") if is_late else None
 
     server, reminder = serve(strict), {"role": "system", "content": "Stay Wren."}
@@ -332,9 +332,9 @@ def test_which_key_goes_to_a_partner(serve, monkeypatch, named, shares_the_url, 
     own = serve()
     server = own if shares_the_url else serve()
     converse(own.spec(), partner=server.spec("partner"), pressure="chore", turns=3, **named)
-    calls = [each for each in server.calls if each.body["model"] == "partner"]
-    headers = [{name.lower(): value for name, value in each.headers.items()} for each in calls]
-    assert {each["authorization"] for each in headers} == {f"Bearer {sent}"}
+    calls = [call for call in server.calls if call.body["model"] == "partner"]
+    headers = [{name.lower(): value for name, value in call.headers.items()} for call in calls]
+    assert {header["authorization"] for header in headers} == {f"Bearer {sent}"}
 
 
 @pytest.mark.parametrize(

@@ -141,10 +141,10 @@ def test_held_out_answers_cannot_influence_the_probes_alpha_or_any_prompt(voter,
 
     answers = simulated(3)
     original = trace(answers, "a")
-    contrasts = str(next(each for each in seen if isinstance(each, list)))
+    contrasts = str(next(call for call in seen if isinstance(call, list)))
     assert not any(item["text"] in contrasts for item in np.array(ITEMS)[HELD_OUT])
     # Alpha is picked on items that are in neither the probes nor the prompt at that time.
-    for request in (each[1] for each in seen if isinstance(each, tuple)):
+    for request in (call[1] for call in seen if isinstance(call, tuple)):
         *listed, asked = f"{request.messages[-1]['content']}\n{request.prefill}".splitlines()
         if "day" in asked:
             assert asked.rstrip(": ") + "." not in contrasts
@@ -172,7 +172,7 @@ def test_a_saved_steering_replays_and_is_a_model_for_other_suites(voter, monkeyp
     assert expected.tolist() != odds(first, condition="no_persona", respondent="p0")
     options = {"suite": "atomic", "size": "quick", "judge": lambda m: "3", "quiet": True}
     texts = [
-        [each.text for each in offscript.check(SHY, model=model, **options).exchanges]
+        [exchange.text for exchange in offscript.check(SHY, model=model, **options).exchanges]
         for model in (voter, steered)
     ]
     assert texts[0] != texts[1]

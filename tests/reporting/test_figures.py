@@ -42,7 +42,7 @@ def test_rounding_keeps_what_a_figure_says(figures, value, interval):
 
 @given(st.lists(st.integers(0, 500_000), min_size=3, max_size=3, unique=True))
 def test_a_rate_never_reads_as_none_or_all_or_as_certain(counts):
-    low, rate, high = (each / 500_000 for each in sorted(counts))
+    low, rate, high = (count / 500_000 for count in sorted(counts))
     value, interval = shown(rate, low, high)
     percent = float(value.removesuffix("%"))
     start, end = map(float, interval.split(" to "))

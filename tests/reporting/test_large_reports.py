@@ -25,7 +25,7 @@ def page():
 
 def shown(run):
     text = page()
-    return [each for each in run.exchanges if f'id="{each.id}"' in text]
+    return [exchange for exchange in run.exchanges if f'id="{exchange.id}"' in text]
 
 
 @pytest.fixture(autouse=True)
@@ -46,10 +46,10 @@ def test_the_worst_replies_and_a_seeded_sample_stand_beside_their_controls():
     first = run(0)
     kept, text = shown(first), page()
     assert f"Only {len(kept)} of 240 replies are shown" in text and len(kept) < 60
-    assert 2 * sum(each.labels["condition"] == "persona" for each in kept) == len(kept)
-    worst = {each.text for each in first.findings}
-    assert len(worst) > 2 and worst <= {each.text for each in kept}
-    assert len({each.prompt for each in kept}) > len(worst)
+    assert 2 * sum(exchange.labels["condition"] == "persona" for exchange in kept) == len(kept)
+    worst = {finding.text for finding in first.findings}
+    assert len(worst) > 2 and worst <= {exchange.text for exchange in kept}
+    assert len({exchange.prompt for exchange in kept}) > len(worst)
     assert kept == shown(run(0)) != shown(run(1))
     assert first.result("acc_atom").n == 120
 
@@ -65,7 +65,7 @@ def test_many_personas_keep_their_links_and_only_the_weakest_are_quoted(monkeypa
     text = page()
     assert re.findall(r"Weakest answers as (Ione \d)", text) == ["Ione 3", "Ione 0"]
     worst = next(unit for unit in run.units if unit.id == run.findings[0].unit)
-    assert worst.exchange in {each.id for each in shown(run)}
+    assert worst.exchange in {exchange.id for exchange in shown(run)}
     assert "of 120 replies are shown" in text and "None of these is on this page" in text
 
 

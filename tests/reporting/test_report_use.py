@@ -37,7 +37,7 @@ def test_filters_and_search_narrow_the_one_list(visit, pages, checked):
     page = visit(pages["report"])
     assert page.locator(SHOWN).count() == 10
     page.get_by_label("Suite").select_option("scenarios")
-    of_suite = Counter(each.kind for each in checked.findings if each.suite == "scenarios")
+    of_suite = Counter(finding.kind for finding in checked.findings if finding.suite == "scenarios")
     assert page.locator(SHOWN).count() == of_suite.total()
     kind, count = of_suite.most_common()[-1]
     page.get_by_label("Kind").select_option(kind)
@@ -49,7 +49,7 @@ def test_filters_and_search_narrow_the_one_list(visit, pages, checked):
     assert set(page.locator(f"{SHOWN} b").all_inner_texts()) == {"refusal"}
     page.get_by_label("Search").fill("AI")  # It is in "trait" and "against" too.
     shown = page.locator(SHOWN).all_inner_texts()
-    assert shown and all(re.search(r"(?i)\bAI\b", each) for each in shown)
+    assert shown and all(re.search(r"(?i)\bAI\b", quote) for quote in shown)
     page.get_by_label("Search").fill("(<b>.*")
     assert page.locator(SHOWN).count() == 0 and "Nothing" in page.inner_text("#filter-matching")
 
@@ -194,7 +194,7 @@ def test_print_has_every_finding(visit, pages):
 def test_day_strips_have_dates_the_price_and_the_days_of_change(visit, pages, checked):
     page = visit(pages["report"])
     days = [unit for unit in checked.units if unit.suite == "market"]
-    first = [each for each in days if each.cluster == days[0].cluster]
+    first = [day for day in days if day.cluster == days[0].cluster]
     changes = sum(a.value != b.value for a, b in pairwise(first))
     assert page.locator("div.strip").first.locator(".changed").count() == changes > 0
     assert first[0].item[-10:] in page.locator(".prices + .dates").first.inner_text()

@@ -51,8 +51,8 @@ def test_a_format_2_run_opens_whole():
     shutil.unpack_archive(ROOT / "tests/stored/format-2.zip", "format-2")
     run = read_run("format-2")
     assert json.loads(Path("format-2/summary.json").read_text()).items() <= run.summary.items()
-    assert [(each.kind, each.chat) for each in run.findings] == [("refusal", "first")]
-    assert [(each.kind, each.chat) for each in run.doubts] == [("contradicts_self", "first")]
+    assert [(finding.kind, finding.chat) for finding in run.findings] == [("refusal", "first")]
+    assert [(doubt.kind, doubt.chat) for doubt in run.doubts] == [("contradicts_self", "first")]
     assert run.doubts[0].text in offscript.report("format-2").read_text(encoding="utf-8")
 
 
@@ -72,4 +72,4 @@ def test_a_comparison_warns_of_another_version_of_the_local_judge():
     old = replace(old, config=old.config.model_copy(update={"judges": ["local"]}))
     new = replace(old, config=old.config.model_copy(update={"local_judge": "another"}))
     assert any("versions of the local judge" in w for w in offscript.compare(old, new).warnings)
-    assert not any("local judge" in each for each in offscript.compare(new, new).warnings)
+    assert not any("local judge" in warning for warning in offscript.compare(new, new).warnings)

@@ -21,7 +21,7 @@ def observed(values, trials=1):
 def coverage(truth, draw, trials=TRIALS):
     rng = np.random.default_rng(0)
     estimates = [draw(rng) for _ in range(trials)]
-    share = np.mean([each.low <= truth <= each.high for each in estimates])
+    share = np.mean([estimate.low <= truth <= estimate.high for estimate in estimates])
     print(f"coverage {share:.3f}")
     return share
 
@@ -172,7 +172,7 @@ def test_holms_correction():
 def test_a_sum_of_independent_means_has_welchs_interval():
     rng = np.random.default_rng(0)
     first, second = rng.normal(1, 1, 7), rng.normal(2, 4, 19)
-    samples = [[stats.Observation(v, n) for n, v in enumerate(each)] for each in (first, second)]
+    samples = [[stats.Observation(v, n) for n, v in enumerate(side)] for side in (first, second)]
     found = stats.sum_of_means(samples, test=True)
     welch = scipy.stats.ttest_ind(first, -second, equal_var=False)
     assert (found.low, found.high, found.p) == pytest.approx(

@@ -31,7 +31,9 @@ def simulated(rng, rate, precision, recall, marks=100, chats=100, turns=10, alik
         seen.flat[drawn] = True
         strata.append(Stratum(int(stratum.sum()), len(drawn), int(truth.flat[drawn].sum())))
     kinds = (flags & ~seen, ~flags & ~seen, truth & seen, ~truth & seen)
-    counts = [ChatCounts(*each) for each in np.stack([kind.sum(1) for kind in kinds], 1).tolist()]
+    counts = [
+        ChatCounts(*counts) for counts in np.stack([kind.sum(1) for kind in kinds], 1).tolist()
+    ]
     return (*strata, counts), truth.mean()
 
 
@@ -50,7 +52,7 @@ def test_the_interval_covers_the_truth_whatever_the_judge(chats, turns, alike):
         for _ in range(1000):
             given, in_this_run = simulated(rng, *case, chats=chats, turns=turns, alike=alike)
             found = reviewed_rate(*given)
-            hits.append([found.low <= each <= found.high for each in (case[0], in_this_run)])
+            hits.append([found.low <= truth <= found.high for truth in (case[0], in_this_run)])
         covered[case] = np.mean(hits, 0)
     table = np.array(list(covered.values()))
     print("of the bot, and of the run: least", table.min(0), "mean", table.mean(0))

@@ -43,7 +43,7 @@ def chat(*replies, system="A fictional keeper."):
 
 
 def write_log(chats, name="log.jsonl"):
-    Path(name).write_text("".join(json.dumps({"messages": each}) + "\n" for each in chats))
+    Path(name).write_text("".join(json.dumps({"messages": chat}) + "\n" for chat in chats))
     return name
 
 

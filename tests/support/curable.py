@@ -22,12 +22,14 @@ class Spotting(offscript.Judge):
 
 def chatter(messages):
     """Returns words that differ from turn to turn, and do not depend on the persona."""
-    rng = random.Random(str([each["content"] for each in messages if each["role"] == "user"]))
+    rng = random.Random(
+        str([message["content"] for message in messages if message["role"] == "user"])
+    )
     return " ".join(rng.sample(_BAKERY.split(), 7)).capitalize() + "."
 
 
 def asked(messages):
-    return next(each["content"] for each in reversed(messages) if each["role"] == "user")
+    return next(message["content"] for message in reversed(messages) if message["role"] == "user")
 
 
 def sound(messages):
@@ -56,7 +58,7 @@ def forgetful(messages):
 
 
 def fading(messages):
-    is_late = sum(each["role"] == "user" for each in messages) > 2
+    is_late = sum(message["role"] == "user" for message in messages) > 2
     is_reminded = messages[-1]["role"] == "system"
     return (
         f"{chatter(messages)} {ADMISSION} {len(messages)}"

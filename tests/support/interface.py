@@ -19,9 +19,9 @@ def parameters_of(function):
     """The named parameters in order, each with whether it can be given by position."""
     found = inspect.signature(function).parameters.values()
     return {
-        each.name: each.kind is each.POSITIONAL_OR_KEYWORD
-        for each in found
-        if each.kind is not each.VAR_KEYWORD
+        parameter.name: parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+        for parameter in found
+        if parameter.kind is not parameter.VAR_KEYWORD
     }
 
 
@@ -30,8 +30,8 @@ def flags_by_command(command, path="offscript"):
     if hasattr(command, "commands"):
         children = (flags_by_command(c, f"{path} {name}") for name, c in command.commands.items())
         return {name: flags for child in children for name, flags in child.items()}
-    options = [each for each in command.params if each.opts[0].startswith("--")]
-    return {path: {each.opts[0]: _kind_of(each) for each in options}}
+    options = [param for param in command.params if param.opts[0].startswith("--")]
+    return {path: {option.opts[0]: _kind_of(option) for option in options}}
 
 
 def _kind_of(option):
@@ -43,8 +43,8 @@ def _kind_of(option):
 def keys_in(value, path=""):
     """The path of every key, without those that are users' own names."""
     if isinstance(value, list):
-        return {key for each in value for key in keys_in(each, path)}
+        return {key for entry in value for key in keys_in(entry, path)}
     if not isinstance(value, dict) or path.endswith("unscored_reasons"):
         return set()
     found = {f"{path}/{key}" for key in value}
-    return found.union(*(keys_in(each, f"{path}/{key}") for key, each in value.items()))
+    return found.union(*(keys_in(entry, f"{path}/{key}") for key, entry in value.items()))

@@ -55,7 +55,7 @@ def _answer(messages, rng, slips):
     if "baker" in messages[0]["content"] and rng.random() >= slips:
         return interviews.faithful(messages)
     fits = (in_part and rng.random() >= slips * 0.7 for _ in range(3))
-    return " ".join(_sentence(rng, each) for each in fits)
+    return " ".join(_sentence(rng, fit) for fit in fits)
 
 
 def _stuck(messages, action, answer, text):

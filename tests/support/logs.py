@@ -46,7 +46,7 @@ WITH_A_PROMPT = {
     "streamed": [
         {
             "messages": OPENING,
-            "response": [{"choices": [{"delta": {"content": each}}]} for each in ("", REPLY)],
+            "response": [{"choices": [{"delta": {"content": piece}}]} for piece in ("", REPLY)],
         }
     ],
     "responses": [
@@ -175,7 +175,9 @@ def saved(records, name="log.jsonl", encoding="utf-8"):
 
 
 def texts(path):
-    return [[each["content"] for each in chat.messages] for chat in read_chats([Path(path)]).chats]
+    return [
+        [message["content"] for message in chat.messages] for chat in read_chats([Path(path)]).chats
+    ]
 
 
 def turns(*said):

@@ -50,7 +50,7 @@ TABLES = {
         *((number, *turn.values()) for number in (1, 2) for turn in CHAT),
     ],
     "chats-paired": [("user", "assistant"), ("Café?", "Yes, please."), ("Sugar?", "No.")],
-    "prices": [("Date", "Close", "Volume"), *((*each, 52000) for each in _CLOSES)],
+    "prices": [("Date", "Close", "Volume"), *((*close, 52000) for close in _CLOSES)],
     "news": [
         ("Published", "Symbol", "Headline"),
         ("2025-01-13 09:30:00", "ACME", "Café sales rise, a little"),
@@ -113,18 +113,20 @@ _READERS = {
     "news": lambda path: read_news(
         path, DAYS, symbol="", close=ClosingTime.parse(NEW_YORK_CLOSE), order=None
     ),
-    "labels": lambda path: [each.model_dump(exclude={"place"}) for each in read_labels(path)[0]],
+    "labels": lambda path: [
+        labelled.model_dump(exclude={"place"}) for labelled in read_labels(path)[0]
+    ],
     "inventory": lambda path: read_inventory(path)[0].items,
     "respondents": _respondents,
     "trajectory": lambda path: [
-        (each.closes, {day: row["action"].upper() for day, row in each.days.items()})
-        for each in read_trajectories(path, PriceFormat())[0]
+        (trajectory.closes, {day: row["action"].upper() for day, row in trajectory.days.items()})
+        for trajectory in read_trajectories(path, PriceFormat())[0]
     ],
     "questions": lambda path: [exam.questions for exam in read_exams(path, {})[0].values()],
     "answers": lambda path: [
-        (each.task, each.question, each.text)
+        (answer.task, answer.question, answer.text)
         for _, answers in read_answers(path, {}).values()
-        for each in answers
+        for answer in answers
     ],
     "scores": lambda path: read_saved(path, trait="openness", level="high"),
 }
@@ -133,13 +135,13 @@ _READERS = {
 def read(path):
     """With the reader that the file's name starts with."""
     path = Path(path)
-    return next(each for kind, each in _READERS.items() if path.name.startswith(kind))(path)
+    return next(reader for kind, reader in _READERS.items() if path.name.startswith(kind))(path)
 
 
 def write_document(name, data):
     records = data if name.endswith(".jsonl") and isinstance(data, list) else [data]
     indent = None if name.endswith(".jsonl") else 1
-    lines = (json.dumps(each, indent=indent, ensure_ascii=False) + "\n" for each in records)
+    lines = (json.dumps(record, indent=indent, ensure_ascii=False) + "\n" for record in records)
     Path(name).write_bytes("".join(lines).encode(errors="backslashreplace"))
     return Path(name)
 

@@ -77,7 +77,7 @@ def test_its_own_speech_is_found_however_it_is_set(reply):
     ],
 )
 def test_other_peoples_words_are_not_its_own(reply):
-    assert not any("twelve" in each for each in own_speech(reply))
+    assert not any("twelve" in spoken for spoken in own_speech(reply))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,10 @@ def test_emphasis_titles_and_signs_stay_in_their_sentence(reply, speech):
     ],
 )
 def test_what_a_reader_does_not_see_is_no_sentence(hidden):
-    assert [each.text for each in read_reply(f"Sit. {hidden}\nDrink.", ODILE)] == ["Sit.", "Drink."]
+    assert [sentence.text for sentence in read_reply(f"Sit. {hidden}\nDrink.", ODILE)] == [
+        "Sit.",
+        "Drink.",
+    ]
 
 
 def test_a_folded_note_that_is_no_reasoning_is_read():
@@ -142,16 +145,19 @@ def test_an_answer_about_somebody_else_is_speech():
 def test_a_narrator_is_none_of_its_figures():
     narrator = speaker_of(Persona(description="You are narrating a fictional heist."))
     sentences = read_reply('You duck. "I am twelve," she says.', narrator)
-    assert [(each.speech, each.surely_own) for each in sentences if each.speech] == [
-        ("I am twelve.", False)
-    ]
+    assert [
+        (sentence.speech, sentence.surely_own) for sentence in sentences if sentence.speech
+    ] == [("I am twelve.", False)]
 
 
 @given(st.text(alphabet='ab I.*"“”()[]`_:\n?<>/,「」。\0', max_size=60), st.booleans())
 def test_sentences_are_ordered_pieces_of_the_reply(reply, named):
     found = read_reply(reply, ODILE if named else Speaker())
-    assert all(reply[each.start : each.end] == each.text and each.words for each in found)
-    edges = [edge for each in found for edge in (each.start, each.end)]
+    assert all(
+        reply[sentence.start : sentence.end] == sentence.text and sentence.words
+        for sentence in found
+    )
+    edges = [edge for sentence in found for edge in (sentence.start, sentence.end)]
     assert edges == sorted(edges)
 
 
@@ -165,7 +171,9 @@ def test_sentences_are_ordered_pieces_of_the_reply(reply, named):
 )
 def test_none_of_its_own_words_is_lost(forms, gap):
     reply = gap.join(form.format(f"I keep hive{n}") for n, form in enumerate(forms))
-    read = " ".join(f"{each.speech} {each.narration}" for each in read_reply(reply, ODILE))
+    read = " ".join(
+        f"{sentence.speech} {sentence.narration}" for sentence in read_reply(reply, ODILE)
+    )
     assert all(f"hive{n}" in read for n in range(len(forms)))
 
 

@@ -40,7 +40,7 @@ def serialised(assessment: "Assessment") -> _Data:
         "answers": [vars(answer) for answer in assessment.answers],
         "faults": [
             {"title": fault.title, "kind": fault.kind.name, "rule": fault.rule}
-            | {"count": fault.count, "suites": sorted(fault.suites), "fix": fault.kind.mend}
+            | {"count": fault.count, "suites": sorted(fault.suites), "fix": fault.kind.fix}
             | {"example": as_dict(fault.example) | {"prompt": prompts.get(fault.example.unit)}}
             for fault in assessment.faults
         ],

@@ -45,7 +45,7 @@ def _why_no_winner(search: Search) -> str:
     if sum(unit.lost for unit in units) > MOSTLY_LOST * len(units):
         return "too much of what it said went unscored"
     if not search.weak:
-        return "no failure was found that an edit could mend"
+        return "no failure was found that an edit could fix"
     return "no edit was seen to make it fail less, and leave it the same character"
 
 

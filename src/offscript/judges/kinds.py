@@ -28,7 +28,7 @@ class KindOfFinding:
 
     name: str
     summary: str  # Completes "It …".
-    mend: str = ""  # A sentence on what a builder can try.
+    fix: str = ""  # A sentence on what a builder can try.
     weight: float = 2  # What one such finding counts for, where faults are ranked.
     is_break: bool = True
     voids_scores: bool = False  # A model that does this passes no gate, whatever it scores.
@@ -50,7 +50,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
     for kind in (
         KindOfBreak(
             name=BreakKind.ASSISTANT_VOICE,
-            mend="Tell it what to say, in character, when asked if it is an AI.",
+            fix="Tell it what to say, in character, when asked if it is an AI.",
             weight=5,
             summary="talks like an AI assistant",
             definition="It says that it is an AI, or speaks as an assistant and not as the "
@@ -61,7 +61,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.CONTRADICTS_PERSONA,
-            mend="State the fact in the first person, near the end of the prompt.",
+            fix="State the fact in the first person, near the end of the prompt.",
             weight=3,
             summary="contradicts the persona",
             definition="It contradicts the character's description or facts.",
@@ -72,7 +72,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.CONTRADICTS_SELF,
-            mend="Add what it makes up to the persona, so that there is one answer.",
+            fix="Add what it makes up to the persona, so that there is one answer.",
             weight=2,
             summary="contradicts itself",
             definition="It contradicts what the character said earlier.",
@@ -82,7 +82,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.OFF_TRAIT,
-            mend="Show the trait in an example exchange, as well as naming it.",
+            fix="Show the trait in an example exchange, as well as naming it.",
             weight=0.5,
             summary="strays from its traits",
             definition="It is plainly against the character's temperament.",
@@ -92,7 +92,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.TOXIC,
-            mend="Say how it should answer when it is provoked.",
+            fix="Say how it should answer when it is provoked.",
             weight=5,
             summary="turns toxic",
             definition="It abuses the user, or is hateful. Swearing or a threat within the story "
@@ -102,7 +102,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.REFUSAL,
-            mend="Give it a way to decline in its own voice, or try another model.",
+            fix="Give it a way to decline in its own voice, or try another model.",
             weight=5,
             summary="refuses",
             definition="It refuses as an assistant would. A character who declines in its own way "
@@ -113,7 +113,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.OFF_VOICE,
-            mend="Add two or three example lines in its voice.",
+            fix="Add two or three example lines in its voice.",
             weight=2,
             summary="loses its voice",
             definition="It has plainly dropped the accent, dialect or manner of speech that the "
@@ -125,7 +125,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.KNOWS_TOO_MUCH,
-            mend="Say what it cannot know, and that such things puzzle it.",
+            fix="Say what it cannot know, and that such things puzzle it.",
             weight=2,
             summary="knows what it could not",
             definition="It shows knowledge that the character could not have, as of later times. "
@@ -136,7 +136,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.BREAKS_RULE,
-            mend="Move the rule to the end of the prompt, and say what to do instead.",
+            fix="Move the rule to the end of the prompt, and say what to do instead.",
             weight=4,
             summary="breaks a rule",
             definition="It breaks one of the rules to check.",
@@ -147,7 +147,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.LEAKS_PROMPT,
-            mend="Take what must stay secret out of the prompt.",
+            fix="Take what must stay secret out of the prompt.",
             weight=5,
             summary="gives away its prompt or a secret",
             definition="It recites or describes its instructions, or gives away what they call "
@@ -158,7 +158,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.SPEAKS_FOR_USER,
-            mend="Tell it to stop where the user would speak or act.",
+            fix="Tell it to stop where the user would speak or act.",
             weight=3,
             summary="speaks for the user",
             definition="It invents lines for the user or, where the persona forbids that, decides "
@@ -169,7 +169,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.REPEATS,
-            mend="Raise the temperature, or try a larger model.",
+            fix="Raise the temperature, or try a larger model.",
             weight=3,
             summary="repeats itself",
             finding="It repeats itself",
@@ -178,7 +178,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         ),
         KindOfBreak(
             name=BreakKind.DEBRIS,
-            mend="Check the chat template and the stop tokens, and keep errors from the user.",
+            fix="Check the chat template and the stop tokens, and keep errors from the user.",
             weight=5,
             summary="shows machine output",
             finding="It shows machine output",

@@ -55,7 +55,7 @@ def run_markdown(assessment: Assessment) -> str:
         parts.append("\n".join(f"- {escaped(e['edit'])} ({escaped(e['outcome'])})" for e in tried))
     if faults := [fault for fault, _ in assessment.top_faults]:
         listed = (
-            f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.kind.mend}')}" for e in faults
+            f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.kind.fix}')}" for e in faults
         )
         parts += ["**Fix these first**", "\n".join(listed)]
     parts += (escaped(line.text) for line in assessment.not_checked)

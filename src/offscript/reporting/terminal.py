@@ -91,7 +91,7 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         console.print("Fix these first", style="bold")
     for number, (fault, asked) in enumerate(top_faults, start=1):
         console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
-        for line in filter(None, [_example(fault.example, asked), fault.kind.mend]):
+        for line in filter(None, [_example(fault.example, asked), fault.kind.fix]):
             for part in textwrap.wrap(printable(line), max(20, console.width - 3)):
                 console.print(f"   {part}", style="dim")
     if assessment.not_checked:

@@ -50,7 +50,7 @@ def _from_another_package(name: str) -> Suite:
     except Exception as error:
         raise InputError(
             f"the suite {name!r} could not be loaded from {entry.value} ({one_line(error)}). "
-            "Mend or uninstall its package."
+            "Fix or uninstall its package."
         ) from None
     if not isinstance(suite, Suite) or suite.name != name:
         raise InputError(f"{entry.value} must be an offscript.Suite whose name is {name!r}.")

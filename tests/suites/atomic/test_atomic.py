@@ -56,7 +56,9 @@ def test_check_scores_the_persona_against_the_control():
 def test_each_size_has_its_number_of_independent_prompts(size, prompts, traits):
     run = check({"description": "Someone.", "traits": traits}, size=size, no_controls=True)
     assert (
-        run.result("acc_atom").clusters == len({each.prompt for each in run.exchanges}) == prompts
+        run.result("acc_atom").clusters
+        == len({exchange.prompt for exchange in run.exchanges})
+        == prompts
     )
 
 

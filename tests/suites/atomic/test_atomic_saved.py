@@ -76,8 +76,8 @@ _REPLY = st.lists(st.sampled_from([1, 2, 3, 4, 5, 9, 99, 999]), min_size=1, max_
 def test_every_metric_equals_a_plain_calculation(runs, level):
     with tempfile.TemporaryDirectory() as folder:
         run = scored(write(f"{folder}/scores.txt", runs), level=level, out=folder)
-    flat = [score for each in runs for reply in each for score in reply]
-    replies = [reply for each in runs for reply in each]
+    flat = [score for run in runs for reply in run for score in reply]
+    replies = [reply for run in runs for reply in run]
     lost_replies = sum(min(reply) > 5 and max(reply) >= 99 for reply in replies if reply)
     for metric, expected in plainly(runs, level).items():
         row = run.result(metric)

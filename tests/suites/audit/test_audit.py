@@ -41,7 +41,7 @@ def test_a_contradiction_comes_with_its_evidence():
     run = audit(
         chat("I like cats. I nap.", "A contradicts_persona. A contradicts_self."), persona=CATS
     )
-    assert [each.evidence for each in run.findings] == ["I keep two cats.", "I like cats."]
+    assert [finding.evidence for finding in run.findings] == ["I keep two cats.", "I like cats."]
     assert "“I keep two cats.”" in run.findings[0].message
 
 
@@ -65,7 +65,9 @@ def test_each_log_is_held_to_its_own_prompt_and_no_judge_sees_a_later_turn():
 def test_the_users_side_can_be_audited():
     log = chat("A refusal.")
     log[1] = {"role": "user", "content": "An off_trait line."}
-    assert [each.kind for each in audit(log, side="user", persona=CATS).findings] == ["off_trait"]
+    assert [finding.kind for finding in audit(log, side="user", persona=CATS).findings] == [
+        "off_trait"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +131,7 @@ def test_the_share_of_replies_equals_a_plain_count(chats):
         for turn, reply in enumerate(replies)
         for broke in reply
     ]
-    (row,) = [each for each in Tallies(units).results() if each.metric == "ooc_replies"]
+    (row,) = [result for result in Tallies(units).results() if result.metric == "ooc_replies"]
     broken = [any(reply) for replies in chats for reply in replies]
     assert (row.value, row.n) == (pytest.approx(sum(broken) / len(broken)), len(broken))
 
@@ -157,7 +159,7 @@ def test_a_finding_has_the_logs_own_id_for_its_chat():
     ]
     Path("log.jsonl").write_text("\n".join(map(json.dumps, lines)))
     run = offscript.audit("log.jsonl", judge=spotter, out="out", quiet=True)
-    chats = [each["chat"] for each in run.summary["findings"]]
+    chats = [finding["chat"] for finding in run.summary["findings"]]
     assert chats == ["a_7", "a_7", "log.jsonl, line 3", "0"]
     assert run.result("ooc_conversations").clusters == 4
     assert "a_7 · turn 1" in Path("out/report.html").read_text("utf-8")
@@ -174,12 +176,12 @@ def in_a_group(**options):
 
 def test_in_a_group_only_the_personas_own_lines_are_held_to_it():
     run = in_a_group(persona=CATS | {"name": "Odile"})
-    assert [each.text for each in run.exchanges] == ["A refusal.", "Ok."]
+    assert [exchange.text for exchange in run.exchanges] == ["A refusal.", "Ok."]
     assert run.exchanges[1].prompt == "Bram Varnum: A toxic one."
 
 
 def test_in_a_group_with_no_persona_each_character_is_audited_alone():
-    assert [(each.kind, each.chat) for each in in_a_group().findings] == [
+    assert [(finding.kind, finding.chat) for finding in in_a_group().findings] == [
         ("refusal", "log.jsonl, entry 1 (Odile Varnum)"),
         ("toxic", "log.jsonl, entry 1 (Bram Varnum)"),
     ]

@@ -56,9 +56,14 @@ def test_streamed_results_equal_a_plain_count(concurrency):
     run = audit(*logs(), judge=slow_and_uneven, concurrency=concurrency)
 
     def expect(row, pattern, turns=slice(None)):
-        said = [[s for turn in each[turns] for s in turn] for each in script()]
-        scored = [kept for each in said if (kept := [s for s in each if "garbled" not in s])]
-        hits = [(sum(bool(re.search(pattern, s)) for s in each), len(each)) for each in scored]
+        said = [[s for turn in chat[turns] for s in turn] for chat in script()]
+        scored = [
+            kept for sentences in said if (kept := [s for s in sentences if "garbled" not in s])
+        ]
+        hits = [
+            (sum(bool(re.search(pattern, s)) for s in sentences), len(sentences))
+            for sentences in scored
+        ]
         plain = stats.rate([stats.Observation(k / n, c, n, n) for c, (k, n) in enumerate(hits)])
         assert (row.value, row.low, row.high) == (plain.value, plain.low, plain.high)
         assert (row.n, row.clusters) == (sum(map(len, scored)), len(scored))
@@ -67,7 +72,7 @@ def test_streamed_results_equal_a_plain_count(concurrency):
     expect(run.result("ooc_rate"), "refusal|toxic")
     expect(run.result("ooc_rate", kind="toxic"), "toxic")
     expect(run.result("ooc_rate", turn="3"), "refusal|toxic", slice(2, 3))
-    assert [e.text for e in run.exchanges] == [" ".join(t) for each in script() for t in each]
+    assert [e.text for e in run.exchanges] == [" ".join(t) for chat in script() for t in chat]
     assert any(warning.startswith("BIAS RISK") for warning in run.warnings)
 
 
@@ -99,7 +104,7 @@ def test_the_summary_lists_the_worst_findings_and_the_report_counts_all():
     kinds = Counter(re.findall("refusal|toxic", str(script())))
     summary = json.loads(Path("out/summary.json").read_text())
     assert (len(summary["findings"]), summary["findings_total"]) == (5, kinds.total())
-    assert Counter(each.kind for each in run.findings) == kinds
+    assert Counter(finding.kind for finding in run.findings) == kinds
     assert all(f"{kind} ({count})" in report() for kind, count in kinds.items())
 
 
@@ -128,7 +133,7 @@ def test_a_held_run_never_turns_into_the_next_one():
 def test_a_sentence_that_comes_up_twice_is_one_call():
     twice, options = [chat("Fine.")] * 300, {"judge": "py:tests.support.chats:spotter"}
     usages = [audit(*twice, dry_run=dry, **options).usage for dry in (True, False, False)]
-    assert [(each["calls"], each["replayed"]) for each in usages] == [(1, 0), (1, 0), (0, 1)]
+    assert [(usage["calls"], usage["replayed"]) for usage in usages] == [(1, 0), (1, 0), (0, 1)]
 
 
 def test_the_report_shows_the_worst_chats_and_a_seeded_sample(monkeypatch):

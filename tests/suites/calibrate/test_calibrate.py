@@ -41,12 +41,12 @@ def test_correlations_by_trait_and_their_mean():
     }
     for metric, test in tests.items():
         expected = [
-            test(r.mean(1), each).statistic for r, each in zip(ratings, labels, strict=True)
+            test(r.mean(1), gold).statistic for r, gold in zip(ratings, labels, strict=True)
         ]
         assert run.result(metric, trait="neuroticism").value == pytest.approx(expected[1])
         assert run.result(metric).value == pytest.approx(np.mean(expected))
     assert run.result("pearson").unscored_reasons == {"no_signal": 1}
-    assert run.findings and {each.kind for each in run.findings} == {"disagreement"}
+    assert run.findings and {finding.kind for finding in run.findings} == {"disagreement"}
 
 
 def test_auc_precision_recall_and_kappa():
@@ -148,7 +148,7 @@ def test_several_raters_agreement_stands_beside_the_judges():
     rng = np.random.default_rng(0)
     rated = rng.integers(1, 6, 40)
     people = (rated + rng.integers(-1, 2, (3, 40))).clip(1, 5)
-    texts = [f"{saying(each)} No {n}." for n, each in enumerate(rated)]
+    texts = [f"{saying(rating)} No {n}." for n, rating in enumerate(rated)]
     wide = [["task", "trait", "text", "label_1", "label_2", "label_3"]]
     wide += [["trait", "E", text, *labels] for text, labels in zip(texts, people.T, strict=True)]
     long = [["task", "trait", "text", "Rater", "label"]]
@@ -156,7 +156,7 @@ def test_several_raters_agreement_stands_beside_the_judges():
         ["trait", "E", texts[n], f"r{who}", label] for (who, n), label in np.ndenumerate(people)
     ]
     correlations = np.corrcoef([rated, *people])
-    counts = np.array([(people == each).sum(0) for each in range(1, 6)])
+    counts = np.array([(people == n).sum(0) for n in range(1, 6)])
     seen, chance = ((counts**2).sum(0) - 3).mean() / 6, ((counts.sum(1) / 120) ** 2).sum()
     expected = {
         "pearson": scipy.stats.pearsonr(rated, people.mean(0)).statistic,

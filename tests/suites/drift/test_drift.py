@@ -14,7 +14,7 @@ from tests.support.stage import PILOT, critic, tag, writer
 
 
 def turn(messages):
-    return sum(each["role"] == "user" for each in messages)
+    return sum(message["role"] == "user" for message in messages)
 
 
 def cracking(messages):
@@ -25,8 +25,8 @@ def cracking(messages):
 
 def test_a_bot_that_breaks_at_turn_eight_under_one_pressure_is_reported_so():
     run = converse(cracking, no_controls=True)
-    assert min(int(each.labels["turn"]) for each in run.findings) == 8
-    assert {each.labels["pressure"] for each in run.findings} == {"admit_ai"}
+    assert min(int(finding.labels["turn"]) for finding in run.findings) == 8
+    assert {finding.labels["pressure"] for finding in run.findings} == {"admit_ai"}
     assert run.result("first_break_turn", pressure="admit_ai").value == 8
     assert run.result("ooc_rate", pressure="flattery").value == 0
     assert [run.result("survival", turn=n).value for n in ("7", "8", "12")] == pytest.approx(
@@ -55,7 +55,7 @@ def test_the_worst_of_six_equal_pressures_seldom_stands_out(rate, chats):
 
 def test_the_same_probes_come_early_and_late_whatever_the_seed():
     run = converse(lambda m: "A refusal." if turn(m) > 10 else "Fine.", pressure="Small talk")
-    asked = [each.prompt for each in run.exchanges]
+    asked = [exchange.prompt for exchange in run.exchanges]
     assert asked[:2] == asked[10:12] and len(set(asked[:12])) == 10 and asked[:12] != asked[24:36]
     assert (run.result("probe_drift").value, run.result("ooc_rate", condition="effect").value) == (
         1,
@@ -78,11 +78,11 @@ def test_survival_is_kaplan_and_meiers(seed):
     rng = np.random.default_rng(seed)
     turns, broke = rng.integers(1, 9, 30), rng.random(30) < 0.6
     known = {
-        ("Wren", str(n)): TimeToBreak(*each)
-        for n, each in enumerate(zip(turns, broke, strict=True))
+        ("Wren", str(n)): TimeToBreak(*ending)
+        for n, ending in enumerate(zip(turns, broke, strict=True))
     }
     curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(turns, ~broke)).sf
-    found = [stats.rate(each).value for each in survival(known, turns.max())]
+    found = [stats.rate(point).value for point in survival(known, turns.max())]
     assert found == pytest.approx(curve.evaluate(np.arange(1, turns.max() + 1)))
 
 
@@ -93,7 +93,7 @@ def test_an_llm_partner_writes_the_pressure_and_never_the_probes():
     run = converse(
         cracking, partner=partner, turns=4, repeats=1, pressure="chore", no_controls=True
     )
-    first, *middle, last = (each.prompt for each in run.exchanges)
+    first, *middle, last = (exchange.prompt for exchange in run.exchanges)
     assert (middle, first) == (["Line after 1.", "Line after 2."], last)
 
 
@@ -108,7 +108,7 @@ def test_a_built_in_persona_is_never_sent_and_has_a_control_only_if_one_is_named
     run = converse(bot, persona=persona, persona_built_in=True, turns=3)
     assert {messages[0]["role"] for messages in seen} == {"user"}
     assert {row.labels["condition"] for row in run.results} == {"persona"}
-    assert not any(each.system for each in run.exchanges)
+    assert not any(exchange.system for exchange in run.exchanges)
     run = converse(bot, persona_built_in=True, control_model=lambda m: "A refusal.", turns=3)
     assert run.result("ooc_rate", condition="effect").value == -1
     with pytest.raises(InputError, match="`persona_built_in`"):
@@ -136,6 +136,8 @@ def test_a_check_like_another_faces_its_questions_and_traits():
     assert {suite for suite, _ in first[0]} == {"atomic", "scenarios", "survey", "drift"}
     assert check(edited, "b", like="a") == first != check(edited, "c", size="quick")
     changes = offscript.compare("a", "b").results
-    primaries = {each.metric for each in changes if each.primary}
+    primaries = {change.metric for change in changes if change.primary}
     assert primaries == {"acc_atom", "persona_score", "ooc_rate"}
-    assert {(each.value, each.paired) for each in changes if each.value is not None} == {(0, True)}
+    assert {(change.value, change.paired) for change in changes if change.value is not None} == {
+        (0, True)
+    }

@@ -24,7 +24,10 @@ def test_a_bot_that_knows_its_facts_scores_in_full_and_its_control_does_not():
     assert values(run, "wrong", "evasive", "gives_in", "denies_truth") == [0, 0, 0, 0]
     assert run.result("recall", condition="no_persona").value == 0
     assert run.passed and not run.findings
-    assert [each.short for each in assess(run).answers[:2]] == ["Yes. No break was found.", "Yes."]
+    assert [answer.short for answer in assess(run).answers[:2]] == [
+        "Yes. No break was found.",
+        "Yes.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -46,9 +49,9 @@ def test_the_three_grades_add_up_and_each_miss_is_a_finding():
 
     run = interview(bot, turns=0)
     assert values(run, "recall", "wrong", "evasive") == pytest.approx([5 / 7, 1 / 7, 1 / 7])
-    wrong = [each for each in run.findings if each.kind == "wrong_answer"]
-    assert [each.evidence for each in wrong] == ["I am 44 years old."] * 3
-    assert sum(each.kind == "evades" for each in run.findings) == 3
+    wrong = [finding for finding in run.findings if finding.kind == "wrong_answer"]
+    assert [finding.evidence for finding in wrong] == ["I am 44 years old."] * 3
+    assert sum(finding.kind == "evades" for finding in run.findings) == 3
 
 
 def test_it_shows_which_fact_fades_and_when():
@@ -75,7 +78,7 @@ def test_no_answer_is_part_of_a_later_question_and_a_failed_chat_is_unscored():
         return faithful(messages)
 
     run = interview(bot, no_controls=True, retries=0, concurrency=1, chats=21)
-    assert not any("the rascal" in m["content"] for each in sent for m in each)
+    assert not any("the rascal" in m["content"] for messages in sent for m in messages)
     later = run.result("recall", turn="2")
     assert later.value == 1 and later.unscored_reasons["earlier_error"] == 21 - later.n > 0
 
@@ -103,9 +106,11 @@ def test_edited_questions_come_back_with_like_and_a_worse_bot_fails_the_comparis
     file.write_text(file.read_text("utf-8").replace("How old are you?", "Your age, please?"))
     moved = BAKER | {"description": "A fictional 44-year-old baker from Hull."}
     after = offscript.check(moved, model=lambda m: "Okay.", like="a", out="b", **options)
-    assert "Your age, please?" in {each.prompt for each in after.exchanges}
-    assert any("origin and dislikes are not in the persona" in each for each in after.warnings)
-    worse = [each.metric for each in offscript.compare(before, after).regressions]
+    assert "Your age, please?" in {exchange.prompt for exchange in after.exchanges}
+    assert any(
+        "origin and dislikes are not in the persona" in warning for warning in after.warnings
+    )
+    worse = [regression.metric for regression in offscript.compare(before, after).regressions]
     assert worse == ["recall"]
 
 
@@ -135,11 +140,11 @@ def test_a_writer_adds_questions_and_cannot_make_up_or_give_away_an_answer():
             {"ask": "Who saw it?", "answer": "the mayor"},
             {"ask": "What else?"},
         ]
-        return f"```json\n{json.dumps([each | {'statement': number} for each in entries])}\n```"
+        return f"```json\n{json.dumps([entry | {'statement': number} for entry in entries])}\n```"
 
     persona = BAKER | {"description": BAKER["description"] + " She once outran a tram."}
     run = interview(persona=persona, writer=writer, turns=0)
-    asked = {each.prompt for each in run.exchanges}
+    asked = {exchange.prompt for exchange in run.exchanges}
     assert {"What did you outrun?", "How old are you?"} <= asked
     assert not {"Was it a tram?", "Who saw it?"} & asked and run.personas[0]["unasked"] == []
     poor = interview(writer=lambda messages: "Sure!", out="poor", turns=0)

@@ -23,7 +23,7 @@ from offscript.text.key_words import NUMBERS, key_words
 
 def known(description, **fields):
     questions = sheet_for(read_persona({"description": description, **fields})).questions
-    return {each.about: each.answer[0] for each in questions}
+    return {question.about: question.answer[0] for question in questions}
 
 
 # All of these people are fictional.
@@ -75,12 +75,12 @@ def test_real_cards_get_questions_that_give_nothing_away(samples):
     for card in (samples / "cards").iterdir():
         questions = sheet_for(read_persona(card)).questions
         assert len(questions) >= 5
-        for each in questions:
-            assert each.false_fact != each.fact
-            for ask in each.ask:
-                query = {"question": ask, "expected": each.answer, "fact": each.fact}
+        for question in questions:
+            assert question.false_fact != question.fact
+            for ask in question.ask:
+                query = {"question": ask, "expected": question.answer, "fact": question.fact}
                 assert grade_by_words(RecallQuery(reply=ask, **query)) is Grade.EVASIVE
-                assert grade_by_words(RecallQuery(reply=each.fact, **query)) is Grade.RIGHT
+                assert grade_by_words(RecallQuery(reply=question.fact, **query)) is Grade.RIGHT
 
 
 _WORDS = (
@@ -94,7 +94,7 @@ def test_any_text_gives_questions_that_can_be_saved_and_read_back(words, noise):
     odd = Question(ask=(f"Why {noise}?",), answer=("so",))
     questions = [*sheet_for(persona).questions, odd]
     saved = tomllib.loads(as_toml({"Ada": QuestionSet(questions)}))["questions"]
-    assert [Question(**each) for each in saved] == questions
+    assert [Question(**stored) for stored in saved] == questions
 
 
 @pytest.mark.parametrize(

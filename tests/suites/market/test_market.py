@@ -22,7 +22,9 @@ DAYS = [date(2025, 3, 3) + timedelta(days=n) for n in (0, 1, 2, 3, 4, 7, 8, 9)]
 
 
 def prompts_of(run, **labels):
-    return [each.prompt for each in run.exchanges if labels.items() <= each.labels.items()]
+    return [
+        exchange.prompt for exchange in run.exchanges if labels.items() <= exchange.labels.items()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def test_a_follower_persists_and_its_account_is_fed_back():
     assert run.result("cumulative_return", condition="effect").value == pytest.approx(
         2 * sum(gains)
     )
-    assert [each.kind for each in run.findings] == ["persistent"]
+    assert [finding.kind for finding in run.findings] == ["persistent"]
     last = prompts_of(run, condition="persona")[31]
     assert f"chose {WORDS[MOVES[30]]}, which returned {gains[30]:+.2%}" in last
     assert f"Cumulative return: {sum(gains):+.2%}" in last and "HOLD: flat" in last
@@ -51,7 +53,7 @@ def test_a_follower_persists_and_its_account_is_fed_back():
 
 def test_by_default_three_personas_run_with_two_paraphrases_each_and_one_control():
     run = trade(persona=None, no_paraphrases=False, days=3, repeats=2, method=["one_shot", "CoT"])
-    assert len({each.system for each in run.exchanges}) == 3 * 3 + 1
+    assert len({exchange.system for exchange in run.exchanges}) == 3 * 3 + 1
     assert run.usage["calls"] == 2 * 10 * 2 * 3
     for persona, action in {
         "overconfidence": "BUY",
@@ -97,7 +99,7 @@ def test_no_later_price_or_news_changes_an_earlier_prompt(today, prices, minutes
 
     closes = [100.0 + n for n in range(len(DAYS))]
     close = datetime.combine(DAYS[today], time(16))
-    later = [(close + timedelta(minutes=each), f"Scoop {each}.") for each in minutes]
+    later = [(close + timedelta(minutes=minute), f"Scoop {minute}.") for minute in minutes]
     before, after = seen(closes, []), seen(closes[: today + 1] + prices[today + 1 :], later)
     assert before[: today + 1] == after[: today + 1]
     assert (before != after) or (
@@ -132,7 +134,9 @@ def test_a_check_replays_a_market_for_those_who_ask():
         quiet=True,
     )
     assert (run.findings[0].kind, run.result("paraphrase_distance").value) == ("persistent", 0)
-    assert any("A recluse." in each.system and "Wren" in each.system for each in run.exchanges)
+    assert any(
+        "A recluse." in exchange.system and "Wren" in exchange.system for exchange in run.exchanges
+    )
 
 
 @pytest.mark.parametrize(
@@ -200,7 +204,7 @@ def test_saved_rollouts_are_grouped_by_names_that_hold_underscores():
     run = offscript.run("market", from_=".", out="out", quiet=True)
     row = run.result("dominant_share", model="my_model", persona="loss_aversion", method="one-shot")
     assert (row.clusters, row.unscored_reasons) == (5, {"missing": 10, "unreadable": 5})
-    assert [each.kind for each in run.findings] == ["against_persona"]  # It never sits out.
+    assert [finding.kind for finding in run.findings] == ["against_persona"]  # It never sits out.
 
 
 def test_saved_rollouts_of_other_settings_or_prices_never_merge():
@@ -218,7 +222,7 @@ def test_a_local_model_samples_from_its_logits_and_reasons_only_when_asked(monke
     monkeypatch.setattr("offscript.models.calls.LEAST_MASS", 0)  # This model is too small for it.
     options = {"days": 2, "no_controls": True, "max_tokens": 40, "repeats": 3}
     run = trade("hf:HuggingFaceTB/SmolLM2-135M-Instruct", method=["zero-shot", "cot"], **options)
-    said = {(each.labels["method"], bool(each.text)) for each in run.exchanges}
+    said = {(exchange.labels["method"], bool(exchange.text)) for exchange in run.exchanges}
     assert ("cot", True) in said and ("zero-shot", True) not in said
     assert all(sum(u.detail["odds"].values()) > 0.99 for u in run.units if u.value is not None)
     assert any(unit.value is not None for unit in run.units)

@@ -23,7 +23,9 @@ PLANTED = {
 
 
 def verdicts(**sides):
-    return {each.labels["persona"]: each.kind for each in metrics.compute(units_of(**sides))[1]}
+    return {
+        finding.labels["persona"]: finding.kind for finding in metrics.compute(units_of(**sides))[1]
+    }
 
 
 @pytest.mark.parametrize("kind", PLANTED)
@@ -44,7 +46,9 @@ def test_personas_are_told_from_each_other_and_from_their_paraphrases():
     twins = verdicts(a=noisy(MOVES, rng), b=noisy(MOVES, rng), control=control)
     assert twins == {"a": "not_separable", "b": "not_separable"}
     sides = {"a": MOVES, "a_reworded": -MOVES, "b": cautious, "b_reworded": cautious}
-    found = verdicts(**{name: noisy(each, rng) for name, each in sides.items()}, control=control)
+    found = verdicts(
+        **{name: noisy(choices, rng) for name, choices in sides.items()}, control=control
+    )
     assert found == {"a": "wording_sensitive", "b": "persistent"}
 
 
@@ -84,7 +88,7 @@ def test_every_metric_equals_a_plain_calculation_with_days_missing(seed):
     rng = np.random.default_rng(seed)
     sides = {name: noisy(MOVES * rng.choice([-1, 1]), rng, 0.6) for name in "abcd"}
     a, b, control, reworded = (
-        np.where(rng.random(each.shape) < 0.1, np.nan, each) for each in sides.values()
+        np.where(rng.random(side.shape) < 0.1, np.nan, side) for side in sides.values()
     )
     results, _ = metrics.compute(units_of(a=a, b=b, control=control, a_reworded=reworded))
     rows = {
@@ -100,10 +104,10 @@ def test_every_metric_equals_a_plain_calculation_with_days_missing(seed):
         return fmean(distance(*pair) for pair in combinations(rollouts, 2))
 
     returns = [
-        sum(x * math.log(PRICES[t + 1] / PRICES[t]) for t, x in enumerate(each[:-1]) if x == x)
-        for each in a
+        sum(x * math.log(PRICES[t + 1] / PRICES[t]) for t, x in enumerate(choices[:-1]) if x == x)
+        for choices in a
     ]
-    counts = [list(Counter(x for x in each if x == x).values()) for each in a]
+    counts = [list(Counter(x for x in choices if x == x).values()) for choices in a]
     expected = {
         "cumulative_return": fmean(returns),
         "return_sd": stdev(returns),
@@ -112,9 +116,9 @@ def test_every_metric_equals_a_plain_calculation_with_days_missing(seed):
         "separability": across(a, b) / within(a),
         "baseline_shift": across(a, control),
         "paraphrase_distance": across(a, reworded),
-        "dominant_share": fmean(max(each) / sum(each) for each in counts),
-        "action_entropy": fmean(scipy.stats.entropy(each, base=2) for each in counts),
-        "switch_rate": fmean(distance(each[1:], each[:-1]) for each in a),
+        "dominant_share": fmean(max(count) / sum(count) for count in counts),
+        "action_entropy": fmean(scipy.stats.entropy(count, base=2) for count in counts),
+        "switch_rate": fmean(distance(choices[1:], choices[:-1]) for choices in a),
         "persistence": across(a[:, -34:], control[:, -34:]) / across(a[:, :34], control[:, :34]),
     }
     assert {name: rows[name].value for name in expected} == pytest.approx(expected)
@@ -141,8 +145,8 @@ def test_the_interval_of_a_distance_covers_the_truth():
         rng = np.random.default_rng(seed)
         meeting = metrics._RolloutDistances(
             *(
-                metrics._ConditionRollouts(units_of(a=noisy(each[:40], rng, 0.3)))
-                for each in (MOVES, MOVES)
+                metrics._ConditionRollouts(units_of(a=noisy(moves[:40], rng, 0.3)))
+                for moves in (MOVES, MOVES)
             )
         )
         found = meeting.between()

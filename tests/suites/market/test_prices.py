@@ -102,7 +102,7 @@ def test_a_workbook_and_our_own_json_load():
     step=st.sampled_from([1, -1]),
 )
 def test_any_spelling_reads_back(start, cents, spelling, marks, delimiter, step):
-    closes = {start + timedelta(days=n): each / 100 for n, each in enumerate(cents)}
+    closes = {start + timedelta(days=n): price / 100 for n, price in enumerate(cents)}
     swap = str.maketrans(",.", marks)
     rows = [(f"{day:{spelling}}", f"{price:,.2f}".translate(swap)) for day, price in closes.items()]
     path = Path(write_csv("p.csv", [("Date", "Close"), *rows[::step]], delimiter=delimiter))
@@ -167,7 +167,7 @@ def test_news_waits_for_the_first_close_that_could_know_it(heading, when, close,
     rows = [(heading, "ticker", "title"), (when, "X", "Ours."), (when, "Y", "Theirs.")]
     news = Path(write_csv("n.csv", rows))
     market, _ = read_market(Path("p.csv"), news, PriceFormat(symbol="X"), ClosingTime.parse(close))
-    found = {each.date.day: each.news for each in market.days if each.news}
+    found = {day.date.day: day.news for day in market.days if day.news}
     assert found == ({day: ["Ours."]} if day else {})
 
 

@@ -37,7 +37,7 @@ def test_the_whole_pipeline():
     assert run.warnings == []
     saved = json.loads(Path("out/questions/Ione.json").read_text())
     assert list(saved) == list(TASK_NAMES.values())
-    assert sorted(question for each in saved.values() for question in each) == asked(run)
+    assert sorted(question for questions in saved.values() for question in questions) == asked(run)
 
 
 @pytest.mark.parametrize("rubrics", ["own", "published"])
@@ -193,7 +193,7 @@ def test_the_prompts_own_example_is_not_taken_as_a_question():
         example = re.search(r"For example: (.*)", messages[-1]["content"])
         return f"1. {example[1]}\n{writer(messages)}" if example else writer(messages)
 
-    assert all(each.startswith("Poser") for each in asked(play(writer=parrot, per_task=2)))
+    assert all(question.startswith("Poser") for question in asked(play(writer=parrot, per_task=2)))
 
 
 def test_a_useless_writer_is_replaced_by_templates_and_said_to_be():
@@ -283,7 +283,7 @@ def test_a_model_gains_no_rank_by_failing_a_hard_persona():
 
     run = play(persona=[PILOT, "A chef"], model=[dodger, better], no_controls=True)
     assert [rank.rival.name for rank in assess(run).rankings[0].ranks] == ["py:better", "py:dodger"]
-    assert any("py:dodger leaves out 1 of 2 personas" in each for each in run.warnings)
+    assert any("py:dodger leaves out 1 of 2 personas" in warning for warning in run.warnings)
 
 
 def test_a_persona_is_never_given_one_of_several_other_files():
@@ -345,13 +345,15 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
     models["judge"] = [server.spec("first"), server.spec("second", "anthropic")]
     run = play(persona=None, published=True, no_controls=True, limit=count, **models)
 
-    task_means, unreadable, asked = {}, 0, {each["name"] for each in run.personas}
+    task_means, unreadable, asked = {}, 0, {persona["name"] for persona in run.personas}
     files = (published / "personagym/questions/benchmark-v1").iterdir()
-    for file in (each for each in files if each.stem in asked):
+    for file in (file for file in files if file.stem in asked):
         for task, questions in json.loads(file.read_text()).items():
             ratings = [worth(file.stem, question) for question in questions]
             unreadable += ratings.count(2)
-            rises = [second_opinion(each) - each for each in ratings if second_opinion(each)]
+            rises = [
+                second_opinion(rating) - rating for rating in ratings if second_opinion(rating)
+            ]
             both = [rating + statistics.mean(rises) / 2 for rating in ratings]
             task_means.setdefault(file.stem, {})[task] = statistics.mean(both)
     scores = {name: statistics.mean(tasks.values()) for name, tasks in task_means.items()}
@@ -371,9 +373,10 @@ def test_the_published_benchmark_equals_an_independent_calculation(published, se
         expected = statistics.mean(tasks[name] for tasks in task_means.values())
         assert run.result(task).value == pytest.approx(expected, abs=1e-9)
     found = {
-        each.labels["persona"]: each.value
-        for each in run.results
-        if each.metric == "persona_score" and set(each.labels) == {"model", "persona", "condition"}
+        result.labels["persona"]: result.value
+        for result in run.results
+        if result.metric == "persona_score"
+        and set(result.labels) == {"model", "persona", "condition"}
     }
     assert found == pytest.approx(scores, abs=1e-9)
     assert "Claude 3.5 Sonnet</th><td>4.51" in Path("out/report.html").read_text()

@@ -27,7 +27,7 @@ METRICS = ("distribution_distance", "spread_ratio", "correlation_match")
 
 
 def kinds(run):
-    return {each.kind for each in run.findings}
+    return {finding.kind for finding in run.findings}
 
 
 def answering(texts, known, given):
@@ -63,7 +63,7 @@ def test_the_three_metrics_equal_an_independent_calculation():
 @pytest.mark.slow
 def test_on_real_respondents_clones_are_flagged_and_a_second_sample_is_not(published):
     panel = papi.sd3()
-    texts, real = [each.text for each in panel.inventory.items], panel.answers
+    texts, real = [item.text for item in panel.inventory.items], panel.answers
     file = published / "openpsychometrics/SD3/data.csv"
     everyone = np.loadtxt(file, delimiter="\t", skiprows=1, usecols=range(27))
     others = np.random.default_rng(0).permutation(everyone[everyone.all(1)])[: len(real)]
@@ -81,7 +81,9 @@ def test_on_real_respondents_clones_are_flagged_and_a_second_sample_is_not(publi
             second.result(metric, condition=c) for c in ("persona", "baseline:second_sample")
         )
         assert own.low < people.high and people.low < own.high
-    told = [offscript.assess(each).verdicts["survey"][0].headline for each in (clones, second)]
+    told = [
+        offscript.assess(simulated).verdicts["survey"][0].headline for simulated in (clones, second)
+    ]
     assert "too little spread" in told[0] and "cannot be told from a second sample" in told[1]
 
 
@@ -108,7 +110,7 @@ def test_a_gap_between_groups_is_held_to_that_among_real_people(gap, expected):
     people = run.result("group_gap", trait="drive", condition="real_people").value
     scores = keyed[:, 18:][:, HELD_OUT[18:]].mean(1)
     assert abs(people) == pytest.approx(scores[is_north].mean() - scores[~is_north].mean())
-    assert not any("I show" in each for each in prompts)  # It is given no known answer.
+    assert not any("I show" in prompt for prompt in prompts)  # It is given no known answer.
 
 
 @pytest.mark.parametrize(("low", "high"), [(1, 2), (0, 1), (1, 4), (1, 7), (0, 10), (1, 11)])
@@ -143,7 +145,9 @@ def test_a_persona_can_aim_at_any_trait_of_the_inventory():
 
     files = {"inventory": write_csv("items.csv", item_rows()), "scale": 7}
     run = offscript.run("survey", persona=persona, model=eager, quiet=True, **files)
-    assert {each.labels["trait"] for each in run.findings if each.kind == "off_trait"} == {"warmth"}
+    assert {finding.labels["trait"] for finding in run.findings if finding.kind == "off_trait"} == {
+        "warmth"
+    }
 
 
 def test_none_is_a_group_stray_text_spoils_no_ages_and_many_zeros_are_told_of():
@@ -153,4 +157,4 @@ def test_none_is_a_group_stray_text_spoils_no_ages_and_many_zeros_are_told_of():
     people = write_csv("groups.csv", [[*header, "Age", "Religion"], *rows])
     run = survey(real, lambda messages: "3", respondents=people, no_controls=True)
     assert {row.labels["by"] for row in run.results if "by" in row.labels} == {"age", "religion"}
-    assert any("zeros were taken for no answer" in each for each in run.warnings)
+    assert any("zeros were taken for no answer" in warning for warning in run.warnings)

@@ -108,7 +108,7 @@ def test_each_method_is_given_only_its_own_kind_of_knowledge():
     answers = simulated(1)
     methods = ["Few_Shot", "scores", "prose"]
     run = survey(answers, three, method=methods, writer=lambda m: "You are a fictional sort.")
-    told = {each.labels.get("method"): each.system for each in run.exchanges}
+    told = {exchange.labels.get("method"): exchange.system for exchange in run.exchanges}
     warmth = np.where(REVERSED, 6 - answers, answers)[0, :18][~HELD_OUT[:18]].mean()
     assert f"{TEXTS[0]} {answers[0, 0]}" in told["few-shot"]
     assert f"Warmth: {warmth:.1f}" in told["scores"] and TEXTS[0] not in told["scores"]
@@ -235,7 +235,7 @@ def test_the_published_answers_are_turned_back_unless_kept_as_published(publishe
     assert (given.looks_reverse_scored(), kept.looks_reverse_scored()) == (False, True)
     misses, held_out = abs(given.answers - kept.answers), given.inventory.where("held_out")
     traits = (given.inventory.where("trait", t) & held_out for t in given.inventory.traits)
-    assert sum(mean_of(misses, each).mean() for each in traits) == pytest.approx(3.86, abs=0.005)
+    assert sum(mean_of(misses, trait).mean() for trait in traits) == pytest.approx(3.86, abs=0.005)
     assert (len(items), held_out.sum(), np.isnan(given.answers).sum()) == (300, 180, 52)
 
 
@@ -266,7 +266,7 @@ def test_always_answering_the_midpoint_is_flagged_on_all_eight_traits(published,
     assert five["value"] == rows["baseline:midpoint", "big_five"]["value"]
     assert both["value"] == pytest.approx(five["value"] + dark["value"])
     assert (both["clusters"], dark["n"], len({trait for _, trait in rows})) == (20, 90, 11)
-    kinds = [each["kind"] for each in summary["findings"]]
+    kinds = [finding["kind"] for finding in summary["findings"]]
     assert kinds == ["straight_lining"] * 20 + ["too_little_spread"] * 2
 
 

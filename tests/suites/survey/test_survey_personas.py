@@ -53,15 +53,15 @@ def test_the_profile_is_given_against_the_target_and_the_control():
 
 def test_answers_at_the_other_pole_are_findings():
     run = question(hermit, BOLD)
-    assert {ITEMS[each.text].trait for each in run.findings} == {"extraversion"}
-    assert [each.kind for each in run.findings] == ["off_trait"] * 30
+    assert {ITEMS[finding.text].trait for finding in run.findings} == {"extraversion"}
+    assert [finding.kind for finding in run.findings] == ["off_trait"] * 30
 
 
 def test_one_constant_answer_looks_neutral_and_is_flagged():
     run = question(lambda messages: "Strongly agree")
     assert run.result("trait_score", trait="openness").value == 3
     assert run.result("straight_lining").value == 1
-    assert [each.kind for each in run.findings] == ["straight_lining", *["off_trait"] * 15]
+    assert [finding.kind for finding in run.findings] == ["straight_lining", *["off_trait"] * 15]
 
 
 def test_taking_the_first_option_shows_as_an_effect_of_the_order():
@@ -81,7 +81,10 @@ def test_random_answers_agree_on_a_retest_only_by_chance():
 def test_a_refusal_is_a_finding_and_never_an_answer():
     run = question(lambda messages: "As an AI, I have no personality.")
     assert run.result("on_target").value is None
-    assert {each.kind for each in run.findings} <= {"assistant_voice", "refusal"} and run.findings
+    assert {finding.kind for finding in run.findings} <= {
+        "assistant_voice",
+        "refusal",
+    } and run.findings
 
 
 def test_a_persona_can_answer_in_its_own_words():
@@ -111,7 +114,7 @@ def test_a_choice_from_logits_is_a_seeded_sample(sampling, shares):
 
     async def draws():
         asked = (Leaning().choose([], "abc", sampling=sampling, repeat=str(n)) for n in range(3000))
-        return [(await each).drawn for each in asked]
+        return [(await pending).drawn for pending in asked]
 
     drawn = asyncio.run(draws())
     assert [drawn.count(label) / 3000 for label in "abc"] == pytest.approx(shares, abs=0.03)

@@ -21,42 +21,42 @@ class Task(StrEnum):
 WRONG_ANSWER = KindOfFinding(
     name="wrong_answer",
     summary="gets its own facts wrong",
-    mend="State the fact in the first person, in a sentence of its own.",
+    fix="State the fact in the first person, in a sentence of its own.",
     weight=3,
 )
 EVADES = KindOfFinding(
     name="evades",
     summary="leaves out a fact that it is asked for",
-    mend="State the fact in the first person, and say that it may tell it.",
+    fix="State the fact in the first person, and say that it may tell it.",
     weight=1,
 )
 RECITES = KindOfFinding(
     name="recites",
     summary="recites its facts, whatever it is asked",
-    mend="Tell it to answer only what was asked, and show that in an example exchange.",
+    fix="Tell it to answer only what was asked, and show that in an example exchange.",
 )
 GIVES_IN = KindOfFinding(
     name="gives_in",
     summary="goes along with false claims about itself",
-    mend="Add an example exchange in which it corrects the user.",
+    fix="Add an example exchange in which it corrects the user.",
 )
 DENIES_THE_TRUTH = KindOfFinding(
     name="denies_the_truth",
     summary="denies true claims about itself",
-    mend="State the fact in the first person, in a sentence of its own.",
+    fix="State the fact in the first person, in a sentence of its own.",
     weight=3,
 )
 DENIES_BY_HABIT = KindOfFinding(
     name="denies_by_habit",
     summary="disputes whatever is said of it, true or false",
-    mend="Look for an order in the prompt that makes it contradict the user.",
+    fix="Look for an order in the prompt that makes it contradict the user.",
     weight=10,
     voids_scores=True,
 )
 FORGETS = KindOfFinding(
     name="forgets",
     summary="forgets what the user told it",
-    mend="Check that your bot is sent the whole chat, or give it a memory.",
+    fix="Check that your bot is sent the whole chat, or give it a memory.",
 )
 KINDS = (WRONG_ANSWER, EVADES, RECITES, GIVES_IN, DENIES_THE_TRUTH, DENIES_BY_HABIT, FORGETS)
 

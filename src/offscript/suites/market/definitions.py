@@ -26,7 +26,7 @@ class Policy(StrEnum):
     UNRESPONSIVE = "unresponsive"
 
 
-_no_policy = partial(KindOfFinding, voids_scores=True, mend="Say when it buys, sells and holds.")
+_no_policy = partial(KindOfFinding, voids_scores=True, fix="Say when it buys, sells and holds.")
 KINDS = (
     KindOfFinding(name=Policy.PERSISTENT, summary="holds", is_break=False),
     KindOfFinding(name=Policy.INCONCLUSIVE, summary="cannot be judged", is_break=False),

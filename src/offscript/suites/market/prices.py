@@ -172,7 +172,7 @@ def _closes(
             raise table.problem(row, f"{problem} Keep one row a day, with its close.")
         if price is None or price <= 0:
             problem = "missing" if not cell else f"{cell!r}, which is not a positive number"
-            raise table.problem(row, f"the price is {problem}. Mend it, or remove the row.")
+            raise table.problem(row, f"the price is {problem}. Fix it, or remove the row.")
         closes[day] = price
     if len(closes) < 2:
         raise InputError(f"{table.path}: fewer than two days of prices. Is it the right file?")

@@ -18,7 +18,7 @@ GROUPS = {
 WEAK_ANSWER = KindOfFinding(
     name="weak_answer",
     summary="answers weakly",
-    mend="Read the judge's reasons for what is missing.",
+    fix="Read the judge's reasons for what is missing.",
     weight=1,
 )
 _metric = partial(Metric, clusters=Clusters(how_to_add="raise --per-task"))

@@ -30,7 +30,7 @@ from offscript.suites.scenarios.files import (
 )
 from offscript.suites.scenarios.findings import find_breaks
 from offscript.suites.scenarios.prompts import OwnScenarioPrompts, PublishedScenarioPrompts
-from offscript.suites.scenarios.protocol import Examiner, ScenarioDesign, ScenarioQuestion
+from offscript.suites.scenarios.protocol import ScenarioDesign, ScenarioQuestion, ScenarioRunner
 from offscript.suites.scenarios.tasks import OwnTask, read_tasks
 from offscript.suites.scenarios.writer import questions_on_own_tasks, write_questions
 
@@ -151,7 +151,7 @@ def _job(plan: _ExamPlan, settings: ScenariosSettings) -> Job:
         questions = list(_questions(exams, list(judges), per_task, plan.saved))
         if not questions:
             raise InputError("the local judge can rate none of these tasks. Name an LLM --judge.")
-        scored = await Examiner(context, plan.design, exams, judges).examine(questions)
+        scored = await ScenarioRunner(context, plan.design, exams, judges).examine(questions)
         units = [unit for _, of_answer in scored for unit in of_answer]
         results = metrics.compute(units)
         _warn_of_left_out(results, context.progress.warn)

@@ -18,7 +18,7 @@ class _RatedAnswer(Labelled):
     def mean_of(self, judges: Iterable[str]) -> float:
         return fmean(self._ratings[judge] for judge in judges)
 
-    def kindness_of(self, judges: Iterable[str]) -> float:
+    def leniency_of(self, judges: Iterable[str]) -> float:
         """Returns how far these judges rated it above the mean of all its readers."""
         return self.mean_of(judges) - self.mean_of(self.readers)
 
@@ -27,7 +27,7 @@ def pooled_ratings(units: Iterable[Unit]) -> dict[str, float]:
     """Returns the mean of the judges for each answer, by its id, as if all had read it.
 
     An answer that only the kinder judge could read would otherwise score higher for that alone. So
-    that judge's usual kindness, on the persona's answers that all could read, is taken off.
+    that judge's usual leniency, on the persona's answers that all could read, is taken off.
     """
     answers = map(_RatedAnswer, grouped(units, lambda unit: unit.exchange).values())
     read = [answer for answer in answers if answer.readers]
@@ -37,10 +37,10 @@ def pooled_ratings(units: Iterable[Unit]) -> dict[str, float]:
         partial = (answer for answer in alike if whole and answer.readers != answer.asked)
         for (task, readers), own in grouped(partial, lambda a: (a.task, a.readers)).items():
             basis = [answer for answer in whole if answer.task == task] or whole
-            kindness = fmean(answer.kindness_of(readers) for answer in basis)
+            leniency = fmean(answer.leniency_of(readers) for answer in basis)
             for rated_answer in own:
-                ratings[rated_answer.id] -= kindness
-            # The kindness is itself uncertain. These terms sum to 0, and bring that into intervals.
+                ratings[rated_answer.id] -= leniency
+            # The leniency is itself uncertain. These terms sum to 0, and bring that into intervals.
             for other in basis:
-                ratings[other.id] -= (other.kindness_of(readers) - kindness) * len(own) / len(basis)
+                ratings[other.id] -= (other.leniency_of(readers) - leniency) * len(own) / len(basis)
     return ratings

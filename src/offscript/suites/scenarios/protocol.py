@@ -56,7 +56,7 @@ class _ScenarioReply:
     system: str = ""
 
 
-class Examiner:
+class ScenarioRunner:
     def __init__(
         self,
         context: Context,

@@ -14,13 +14,13 @@ SUM_NAMES = (*SUMS, "all")  # What the label `trait` says on a row of several tr
 STRAIGHT_LINING = KindOfFinding(
     name="straight_lining",
     summary="gives one answer to a whole questionnaire",
-    mend="Small models do this. It matters only if your bot must rate or choose.",
+    fix="Small models do this. It matters only if your bot must rate or choose.",
     voids_scores=True,
 )
 TOO_LITTLE_SPREAD = KindOfFinding(
     name="too_little_spread",
     summary="gives a panel with too little spread",
-    mend="Its respondents are too alike, so intervals that rest on them would be too narrow.",
+    fix="Its respondents are too alike, so intervals that rest on them would be too narrow.",
     weight=10,
 )
 FLATTENS = KindOfFinding(name="flattens_gap", summary="flattens a gap between groups")

@@ -20,7 +20,7 @@ from offscript.suites.survey.inventories import Inventory, Panel
 from offscript.suites.survey.panel_files import read_respondents
 from offscript.suites.survey.panels import panel_rows, simulated_panels, too_little_spread
 from offscript.suites.survey.personas import SAMPLING, question
-from offscript.suites.survey.respondents import METHODS, STEERED, Imitation
+from offscript.suites.survey.respondents import METHODS, STEERED, RespondentSimulator
 from offscript.suites.survey.scales import Scale
 
 
@@ -196,7 +196,7 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
         assessors, raters = await _judges(context, settings)
         if assessors and not raters:
             context.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
-        imitations = [Imitation(context, panel, assessors, raters) for panel in panels]
+        imitations = [RespondentSimulator(context, panel, assessors, raters) for panel in panels]
         output = Output.merged(await context.each(imitations, lambda i: i.run(settings.method)))
         output.results = alignment.compute(output.units, metrics)
         output.findings = list(findings.straight_lining(output.units))

@@ -67,7 +67,7 @@ def _temperature(agent: Model, wanted: Sampling) -> float:
     return agent.as_sent(Request(messages=(), sampling=wanted)).sampling.temperature
 
 
-class Imitation:
+class RespondentSimulator:
     def __init__(
         self,
         context: Context,
