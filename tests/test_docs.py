@@ -14,6 +14,8 @@ import pytest
 import offscript
 from docs import write_cli_reference
 from offscript.inputs import read_persona
+from offscript.inputs.logs import formats
+from offscript.judges import opening
 from offscript.suites.drift.pressures import read_scripts
 from offscript.suites.scenarios.tasks import read_tasks
 from tests.conftest import ROOT
@@ -22,9 +24,12 @@ from tests.support.curable import ADMISSION, asked, chatter
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(language):
+EXTENDING = ROOT / "docs/architecture.md"
+
+
+def blocks(language, pages=PAGES):
     pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
-    return [block for page in PAGES for block in pattern.findall(page.read_text(encoding="utf-8"))]
+    return [block for page in pages for block in pattern.findall(page.read_text(encoding="utf-8"))]
 
 
 def test_the_cli_reference_is_current():
@@ -61,13 +66,28 @@ def test_example_files_load(text):
 
 
 @pytest.mark.weights
-@pytest.mark.parametrize("code", blocks("python"))
+@pytest.mark.parametrize("code", blocks("python", [page for page in PAGES if page != EXTENDING]))
 def test_python_examples_run(code):
     shutil.copytree(ROOT / "examples", "examples")
     names = {}
     exec(code, names)
     if "assert" not in code:
         assert names["run"].result("acc_atom", condition="effect").value > 0.5
+
+
+def test_the_judge_and_the_log_format_of_the_architecture_page_work(monkeypatch):
+    names = {}
+    for code in blocks("python", [EXTENDING]):
+        exec(code, names)
+    tickets = formats.Format(names["_is_a_ticket"], names["_read_ticket"])
+    monkeypatch.setattr(formats, "FORMATS", {"Tickets": tickets, **formats.FORMATS})
+    monkeypatch.setitem(opening.BUILT_IN, "words", names["words_judge"])
+    notes = [{"body": "Who are you?"}, {"ours": True, "body": "As an AI, I cannot say."}]
+    records = [{"Ticket_ID": 1, "notes": notes}, {"Ticket_ID": 2, "notes": [{"ours": True}]}]
+    Path("log.jsonl").write_text("\n".join(map(json.dumps, records)))
+    run = offscript.audit("log.jsonl", judge="words", quiet=True)
+    assert [finding.text for finding in run.findings] == ["As an AI, I cannot say."]
+    assert any("line 2" in warning and "no body" in warning for warning in run.warnings)
 
 
 class Bot(BaseHTTPRequestHandler):
