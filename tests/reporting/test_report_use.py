@@ -90,14 +90,21 @@ def test_links_lead_somewhere_and_a_dark_phone_needs_no_sideways_scroll(visit, p
 def test_a_keyboard_reaches_everything(visit, pages):
     page = visit(pages["report"])
     focused, press = page.locator(":focus"), page.keyboard.press
+
+    def follow(link):
+        """The page moves the focus a moment after the key, and would undo a Tab in between."""
+        page.evaluate("() => { moved = new Promise(go => addEventListener('hashchange', go)) }")
+        link.press("Enter")
+        page.evaluate("moved.then(() => null)")
+
     press("Tab")
     assert focused.inner_text().startswith("Skip") and focused.bounding_box()["y"] >= 0
-    press("Enter")
+    follow(focused)
     press("Tab")
     assert focused.inner_text() == "See it"
-    press("Enter")
+    follow(focused)
     page.wait_for_selector("#findings > li:target:focus")
-    page.locator("nav").get_by_text("Findings").press("Enter")
+    follow(page.locator("nav").get_by_text("Findings"))
     page.wait_for_selector("#worst:focus")
     for control in ("filter-suite", "filter-kind", "filter-search"):
         press("Tab")
