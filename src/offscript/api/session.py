@@ -231,7 +231,7 @@ class Session:
             out=self.out if Path.cwd() == home else home / self.out,
             config=self.settings,
             personas=output.personas,
-            usage=total_usage(self._journal.accounts),
+            usage=total_usage(accounts),
             warning_records=self._progress.warnings,
             tallies=tallies,
             results=output.results,

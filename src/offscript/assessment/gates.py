@@ -81,9 +81,9 @@ class Gate:
         run = assessment.run
         unchecked = [gap for gap in run.not_checked if self._is_about(gap)]
         rows = [row for row in self._rows(run) if not _was_never_checked(row)]
-        for other in unchecked:
-            what = f"“{other.rule}”" if other.rule else other.kind
-            yield self._failure(f"nothing checked {what}, which needs {other.needs}")
+        for gap in unchecked:
+            what = f"“{gap.rule}”" if gap.rule else gap.kind
+            yield self._failure(f"nothing checked {what}, which needs {gap.needs}")
         if not (rows or unchecked):
             yield self._failure(self._why_no_row(run))
         if self.relation == "<=" and self.limit == 0 and set(self.labels) == {"kind"}:

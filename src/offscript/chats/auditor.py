@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 
 from offscript.chats.rules import not_checked
 from offscript.chats.transcript import ParsedTurn
@@ -28,8 +26,7 @@ class Auditor:
         self._accepted = accepted
 
     def not_checked(self, persona: Persona | None) -> Iterator[NotChecked]:
-        covered = (judge.coverage(persona) for judge in self._judges.values())
-        return not_checked(persona, reduce(or_, covered, Coverage()))
+        return not_checked(persona, AllOf(*self._judges.values()).coverage(persona))
 
     async def judge(self, parsed: ParsedTurn) -> Scored:
         """Returns the reply's units. Turns that are parsed in order can be judged side by side."""
