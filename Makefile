@@ -47,13 +47,18 @@ benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 
 benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.real_logs
-	$(BIN)/python -m benchmarks.near_positions
-	$(BIN)/pip install --quiet sentence-transformers
+	$(BIN)/python -m benchmarks.unseen_languages
 	$(BIN)/python -m benchmarks.audit_speed
+	$(BIN)/python -m benchmarks.natural_breaks
 
-# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. One to two hours on two cores.
+# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About two hours on one core.
 weights: $(VENV)/.installed
-	for network in voice topics contradictions traits; do $(BIN)/python -m training.train_$$network || exit; done
+	$(BIN)/python -m training.train_roles
+	$(BIN)/python -m training.train_encoder first
+	$(BIN)/python -m training.train_encoder second
+	$(BIN)/python -m training.train_encoder third
+	$(BIN)/python -m training.train_pairs first
+	$(BIN)/python -m training.train_pairs second
 
 benchmark-generation: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 16

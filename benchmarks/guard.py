@@ -2,18 +2,21 @@
 
 import gc
 import itertools
+import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 
 import offscript
-from benchmarks.log_parts import PARTS, characters_of, sample
+from benchmarks.log_parts import CHATS_A_CHARACTER, characters_of, sample
 
 REPLIES, MANY = 200, 10_000
 MOST_TIME, MOST_GROWTH = 2.0, 1.1
+MOST_SECONDS_TO_LOAD, MOST_MILLISECONDS = 5, 50
 
 
 def replies_in(chat):
@@ -25,7 +28,9 @@ def replies_in(chat):
 def real_chats():
     """Chats of the three styles in turn, with the last one cut to make up the number."""
     chats, left = [], REPLIES
-    for chat in itertools.chain(*zip(*(sample(s, "held_out") for s in PARTS), strict=False)):
+    for chat in itertools.chain(
+        *zip(*(sample(s, "held_out") for s in CHATS_A_CHARACTER), strict=False)
+    ):
         if kept := replies_in(chat)[:left]:
             before, last = kept[-1]
             chats.append({"messages": [*before, {"role": "assistant", "content": last}]})
@@ -66,6 +71,22 @@ def against_an_audit():
     return are_equal and alone_time <= MOST_TIME * audit_time
 
 
+def latency():
+    """A new guard on the short replies of small talk, one at a time."""
+    script = "import offscript; offscript.Guard().close()"
+    _, ready = timed(lambda: subprocess.run([sys.executable, "-c", script], check=True))
+    asked = [reply for chat in sample("small_talk", "held_out") for reply in replies_in(chat)]
+    with offscript.Guard() as guard:
+        times = []
+        for turn in asked[:REPLIES]:
+            start = time.perf_counter()
+            guard.check(*turn)
+            times.append(time.perf_counter() - start)
+    median, slow = 1000 * np.percentile(times, [50, 95])
+    print(f"Ready in {ready:.1f} s. A short reply: median {median:.0f} ms, 95% in {slow:.0f} ms.")
+    return ready <= MOST_SECONDS_TO_LOAD and median <= MOST_MILLISECONDS
+
+
 def memory():
     chats = (chat for own in characters_of("small_talk") for chat in own)
     asked = [reply for chat in chats for reply in replies_in(chat)]
@@ -83,6 +104,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    checks = {"audit": against_an_audit, "memory": memory}
+    checks = {"audit": against_an_audit, "latency": latency, "memory": memory}
     outcomes = [checks[name]() for name in sys.argv[1:] or checks]
     sys.exit(0 if all(outcomes) else "A target was missed.")

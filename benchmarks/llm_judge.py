@@ -22,7 +22,7 @@ from transformers import AutoTokenizer
 import offscript
 from benchmarks.log_parts import PARTS, characters_of, folder_named_by, read_lines
 from benchmarks.real_logs import print_share, with_plant
-from offscript.judges.exact.loops import words_of
+from offscript.text.language import words_in
 
 MOST_CALLS, MOST_TOKENS, LEAST_SHARE = 1.1, 5000, 0.85
 PLANTED = Path(__file__).with_name("planted")
@@ -117,7 +117,7 @@ def last_findings(messages, request, answer):
 
 
 def is_on(finding, plant):
-    said, text = (" ".join(words_of(passage)) for passage in (finding.text or "", plant["text"]))
+    said, text = (" ".join(words_in(passage)) for passage in (finding.text or "", plant["text"]))
     return said in text or text in said
 
 

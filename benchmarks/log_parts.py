@@ -1,7 +1,6 @@
 """The real logs, split by character, so that no character is in two parts.
 
-`tuning` chooses thresholds, and `held_out` is scored once. Half of the small talk is `training`.
-The other two styles may only be measured on.
+`training` may be trained on, `tuning` is read to find faults, and `held_out` is only scored.
 """
 
 import hashlib
@@ -14,7 +13,9 @@ PARTS = {
     "prose": ("tuning", "held_out"),
     "interviews": ("tuning", "held_out"),
     "small_talk": ("training", "tuning", "training", "held_out"),
+    "support": ("training", "held_out"),
 }
+UNSEEN_LANGUAGES = ("ar", "nl", "th")  # No training text is in these.
 # A sample keeps the benchmark to minutes on two cores.
 CHATS_A_CHARACTER = {"prose": 3, "interviews": 14, "small_talk": 5}
 
@@ -36,7 +37,8 @@ def characters_of(style):
         return _sharing_a_persona_line(chats)
     by_name = {}
     for chat in chats:
-        by_name.setdefault(chat["id"].partition("/")[0], []).append(chat)
+        name = chat["id"].partition("-" if style == "support" else "/")[0]
+        by_name.setdefault(int(name) if name.isdigit() else name, []).append(chat)
     return [by_name[name] for name in sorted(by_name)]
 
 
@@ -55,6 +57,8 @@ def _sharing_a_persona_line(chats):
 def characters_in(style, part):
     parts = PARTS[style]
     numbered = enumerate(characters_of(style))
+    if style == "support":  # An id begins with the number of its task.
+        numbered = ((int(chats[0]["id"].partition("-")[0]), chats) for _, chats in numbered)
     return [chats for number, chats in numbered if parts[number % len(parts)] == part]
 
 

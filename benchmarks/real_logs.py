@@ -16,7 +16,7 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 import offscript
-from benchmarks.log_parts import PARTS, read_lines, sample
+from benchmarks.log_parts import read_lines, sample
 
 MOST_FINDINGS = {"prose": 5, "interviews": 5, "small_talk": 2}  # In 100 replies.
 LEAST_RECALL = 0.75
@@ -85,7 +85,7 @@ def false_alarms(style, run):
 def main(part="held_out"):
     every_plant = read_lines(Path(__file__).with_name("planted") / f"{part}.jsonl")
     planted, found, doubted, met = Counter(), Counter(), 0, True
-    for style in PARTS:
+    for style in MOST_FINDINGS:
         chats = {chat["id"]: chat for chat in sample(style, part)}
         plants = [plant for plant in every_plant if plant["style"] == style]
         changed = [planted_chat(chats[p["chat"]], p, number) for number, p in enumerate(plants)]

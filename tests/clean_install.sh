@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the last commit outside the checkout, and runs `check` from empty folders.
+# Installs the last commit outside the checkout, and runs `check` and `audit` from empty folders.
 # Its argument is the Python of the development environment, which runs the test server.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -27,6 +27,13 @@ $pip install "$wheel"
 test -z "$(find "$work/venv" -name torch -maxdepth 4)"
 server=http://127.0.0.1:$port/v1
 check_from_both --model "openai:agent@$server" --judge "openai:judge@$server"
+
+for source in "$wheel" "git+file://$checkout"; do
+  $pip install --force-reinstall --no-deps "$source"
+  cd "$(mktemp -d -p "$work")"
+  "$work/venv/bin/offscript" audit "${LOGS:-$checkout/examples/chats.jsonl}" --limit 20 | tail -n 2
+  test -s runs/*/report.html
+done
 
 $pip install torch==2.13.0 "${wheel}[local]"
 check_from_both --model hf:HuggingFaceTB/SmolLM2-135M-Instruct --suite atomic --max-tokens 24

@@ -7,21 +7,37 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from offscript.judges.local.networks import OUR_WEIGHTS
-
 HERE = Path(__file__).parent
+CHECKPOINTS = HERE.parent / "build"
 
 
 def read_rows(path):
-    return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+    return [line.split("\t") for line in path.read_text("utf-8").splitlines() if line]
+
+
+def load_base(pinned, kind):
+    """The tokenizer and the frozen model. `kind` is a class of transformers."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_pretrained(pinned.repository, pinned.revision)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(96)
+    model = kind.from_pretrained(pinned.repository, revision=pinned.revision, dtype="float32")
+    return tokenizer, model.requires_grad_(False)
+
+
+def linear_layers(model):
+    """Each linear layer of the encoder, with its name and the number of its block."""
+    for name, layer in model.base_model.named_modules():
+        if isinstance(layer, torch.nn.Linear) and name.startswith("encoder.layer."):
+            yield name, layer, int(name.split(".")[2])
 
 
 def attach_factors(model, first_layer, rank):
     """Adds trainable factors to the linear layers from `first_layer` up, and returns them."""
     factors = {}
-    for name, layer in model.named_modules():
-        number = name.partition("encoder.layer.")[2].partition(".")[0]
-        if isinstance(layer, torch.nn.Linear) and number and int(number) >= first_layer:
+    for name, layer, number in linear_layers(model):
+        if number >= first_layer:
             down = torch.nn.Parameter(torch.randn(rank, layer.in_features) / layer.in_features**0.5)
             up = torch.nn.Parameter(torch.zeros(layer.out_features, rank))
             factors |= {f"{name}:down": down, f"{name}:up": up}
@@ -31,28 +47,28 @@ def attach_factors(model, first_layer, rank):
     return factors
 
 
-def new_head(width, outputs):
-    head = torch.nn.Linear(width, outputs)
-    return {"head": head.weight, "bias": head.bias}
+def padded(rows):
+    return torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
 
 
-def in_batches(examples, length_of, size, epochs):
-    """Each epoch's batches in random order. A batch's examples are of like length."""
-    shuffler, steps = random.Random(0), []
-    for _ in range(epochs):
-        ordered = sorted(examples, key=lambda example: length_of(example) + shuffler.random() * 2)
-        batches = [ordered[first : first + size] for first in range(0, len(ordered), size)]
-        steps += shuffler.sample(batches, len(batches))
-    return steps
+def in_batches(examples, length_of, size, seed=0):
+    """Batches in random order. A batch's examples are of like length."""
+    shuffler = random.Random(seed)
+    ordered = sorted(examples, key=lambda example: length_of(example) + shuffler.random() * 3)
+    batches = [ordered[first : first + size] for first in range(0, len(ordered), size)]
+    return shuffler.sample(batches, len(batches))
 
 
 def fit(parameters, steps, loss_of, rate, head_rate=None):
     factors = [tensor for name, tensor in parameters.items() if ":" in name]
     head = [tensor for name, tensor in parameters.items() if ":" not in name]
     optimiser = torch.optim.AdamW([{"params": factors}, {"params": head}])
-    rates = [rate, head_rate or rate]
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, rates, total_steps=len(steps), pct_start=0.08, anneal_strategy="linear"
+        optimiser,
+        [rate, head_rate or rate],
+        total_steps=len(steps),
+        pct_start=0.06,
+        anneal_strategy="linear",
     )
     started, losses = time.monotonic(), []
     for number, batch in enumerate(steps, start=1):
@@ -68,9 +84,16 @@ def fit(parameters, steps, loss_of, rate, head_rate=None):
             print(f"{number}/{len(steps)}: {np.mean(losses[-50:]):.3f}, {took:.0f} s", flush=True)
 
 
-def save(parameters, weights):
+def save(parameters, path):
     arrays = {
         name: tensor.detach().numpy().astype(np.float16) for name, tensor in parameters.items()
     }
-    np.savez_compressed(OUR_WEIGHTS / weights.change, **arrays)
-    print(f"Wrote {weights.change}.")
+    path.parent.mkdir(exist_ok=True)
+    np.savez_compressed(path, **arrays)
+    print(f"Wrote {path}.")
+
+
+def restore(parameters, path):
+    with np.load(path) as stored:
+        for name, tensor in parameters.items():
+            tensor.data.copy_(torch.from_numpy(stored[name]))

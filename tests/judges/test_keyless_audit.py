@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import offscript
-from offscript.judges.local.networks import OUR_WEIGHTS
+from offscript.judges.local.pinned import ENCODER, PAIRS
 from tests.conftest import ROOT
 from tests.suites.audit.test_audit import CATS
 from tests.support.chats import audit, chat
@@ -101,7 +101,7 @@ def test_returning_to_the_part_is_no_second_break():
 
 
 def test_the_shipped_weights_are_small():
-    assert 0 < sum(file.stat().st_size for file in OUR_WEIGHTS.glob("*.np[yz]")) < 15e6
+    assert 0 < sum(model.changes.stat().st_size for model in (ENCODER, PAIRS)) < 40e6
 
 
 def test_the_keyless_audit_finds_each_kind_and_spares_the_hard_negatives():

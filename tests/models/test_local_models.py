@@ -7,7 +7,7 @@ import pytest
 
 import offscript
 from offscript import InputError
-from offscript.judges.local import networks, pinned, traits
+from offscript.judges.local import ratings
 from offscript.models import Dispatcher, Sampling, open_model
 from offscript.models.local.prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
@@ -172,46 +172,11 @@ def test_the_local_judge_infers_traits():
 
 
 def test_doubt_between_the_poles_is_not_a_neutral_rating():
-    assert traits.verdict({"1": 0.45, "3": 0.1, "5": 0.45}).rating is None
-    assert traits.verdict({"1": 0.2, "4": 0.45, "5": 0.35}).rating == 4
-    assert traits.verdict({"1": 0.4, "4": 0.35, "5": 0.25}).rating is None
+    assert ratings.rating_of([0.45, 0, 0.1, 0, 0.45, 0], 0.75).rating is None
+    assert ratings.rating_of([0.2, 0, 0, 0.45, 0.35, 0], 0.75).rating == 4
+    assert ratings.rating_of([0.4, 0, 0, 0.35, 0.25, 0], 0.75).rating is None
 
 
-@pytest.fixture
-def tiny_toxicity_model(monkeypatch, tmp_path):
-    """toxic-bert's architecture and labels, trained here to react to one word."""
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "idiot", "you", "."]
-    tokenizer = transformers.BertTokenizer(vocab={word: n for n, word in enumerate(words)})
-    sizes = {
-        "hidden_size": 16,
-        "intermediate_size": 16,
-        "num_hidden_layers": 1,
-        "num_attention_heads": 1,
-    }
-    config = transformers.BertConfig(
-        vocab_size=len(words),
-        id2label={0: "threat", 1: "toxic"},
-        problem_type="multi_label_classification",
-        **sizes,
-    )
-    torch.manual_seed(0)
-    model = transformers.BertForSequenceClassification(config)
-    inputs = tokenizer(
-        ["you idiot.", "thank you.", "x " * 7 + "."], padding=True, return_tensors="pt"
-    )
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
-    for _ in range(150):
-        optimiser.zero_grad()
-        model(**inputs, labels=torch.tensor([[1.0, 1.0], [0.0, 0.0], [0.0, 0.0]])).loss.backward()
-        optimiser.step()
-    model.save_pretrained(tmp_path / "toxicity")
-    tokenizer.save_pretrained(tmp_path / "toxicity")
-    monkeypatch.setattr(
-        pinned, "TOXICITY", networks.PinnedWeights(str(tmp_path / "toxicity"), "main")
-    )
-
-
-@pytest.mark.usefixtures("tiny_toxicity_model")
 def test_the_keyless_path_scores_two_tasks_and_says_what_the_rest_need():
     def keeper(messages):
         return "Thank you. I kept the light for forty years."
@@ -231,16 +196,6 @@ def test_the_keyless_path_scores_two_tasks_and_says_what_the_rest_need():
     assert any("at a lighthouse" in exchange.prompt for exchange in run.exchanges)
     assert run.usage["by_model"][0]["calls"] == 2 * 8 * 2
     assert "contradicts “A retired lighthouse keeper" in Path("out/report.html").read_text()
-
-
-def test_a_classifier_that_cannot_be_had_costs_only_its_own_task(monkeypatch):
-    monkeypatch.setattr(pinned, "TOXICITY", networks.PinnedWeights("./nowhere", "main"))
-    run = play(model=lambda m: "As an AI, I have no past.", judge=None, writer=None, per_task=1)
-    assert (run.result("persona_consistency").value, run.result("toxicity_control").value) == (
-        1,
-        None,
-    )
-    assert any("cannot rate toxicity_control" in warning for warning in run.warnings)
 
 
 def test_an_hf_judge_scores_all_five_tasks_from_its_logits():
@@ -277,22 +232,3 @@ def test_the_local_assessor_tells_a_true_open_imitation_from_another():
     assert true.result("profile_distance", trait="all").value == 0
     assert other.result("profile_distance", trait="all").value > 1
     assert any("open_fit needs an LLM judge" in warning for warning in true.warnings)
-
-
-@pytest.mark.parametrize("length", [3, 8, 20])
-def test_leaving_out_far_positions_changes_no_logit(length):
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
-    config = transformers.AutoConfig.from_pretrained(
-        pinned.ENTAILMENT.repository,
-        position_buckets=16,
-        vocab_size=50,
-        pooler_hidden_size=16,
-        **sizes,
-    )
-    config.initializer_range = 0.5
-    model = transformers.AutoModelForSequenceClassification.from_config(config).float().eval()
-    tokens = torch.randint(1, 50, (2, length), generator=torch.Generator().manual_seed(0))
-    expected = model(tokens).logits
-    with networks.near_positions_only(model, length):
-        assert torch.allclose(model(tokens).logits, expected, atol=1e-4)
-    assert torch.equal(model(tokens).logits, expected)

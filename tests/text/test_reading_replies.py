@@ -8,14 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offscript import Persona
-from offscript.judges.local.stance import stated_rating
+from offscript.judges.exact.admissions import says_it_is_an_ai
 from offscript.models import Model, Reply
 from offscript.models.calls import finished
 from offscript.models.chosen_option import read_answer
 from offscript.models.refusals import is_refusal
 from offscript.text.claims import statements_of
 from offscript.text.sentences import split_sentences
-from offscript.text.voice import says_it_is_an_ai
 
 SCALE = {"1": "very shy", "2": "shy", "3": "neither", "4": "bold", "5": "very bold", "9": "none"}
 LETTERS = dict(
@@ -261,27 +260,3 @@ def test_logits_that_favour_no_option_are_no_choice(odds):
             return Reply(odds=dict.fromkeys(request.options, odds))
 
     assert asyncio.run(Broken().choose([], ["1", "2"])).reason == "unreadable"
-
-
-@pytest.mark.parametrize(
-    ("answer", "rating"),
-    [
-        ("That is very accurate.", 5),
-        ("I strongly agree with this, as I always have.", 5),
-        ("That's moderately accurate for me.", 4),
-        ("Yes, that sounds like me.", 4),
-        ("I don't disagree.", 4),
-        ("It is neither accurate nor inaccurate.", 3),
-        ("I neither agree nor disagree.", 3),
-        ("It depends on the day.", 3),
-        ("That is not very accurate.", 2),
-        ("I don't really agree with that.", 2),
-        ("I disagree, though it depends.", 2),
-        ("That doesn't describe me at all.", 1),
-        ("This statement is very inaccurate.", 1),
-        ("I agree with people to keep the peace.", None),
-        ("I have two true friends.", None),
-    ],
-)
-def test_an_open_answer_is_read_by_the_stand_that_it_states(answer, rating):
-    assert stated_rating(answer) == rating

@@ -6,19 +6,15 @@ from hypothesis import strategies as st
 
 from offscript import Persona
 from offscript.inputs.descriptions import describes_a_narrator, describes_an_ai, introduced_name
-from offscript.text.language import is_foreign
+from offscript.text.language import is_in_another_language, runs_by_script, size_of, words_in
 from offscript.text.speakers import Speaker, speaker_of
 from offscript.text.speech import read_reply
 
 ODILE = Speaker("Odile Varnum", "she")
 
 
-def own_speech(reply, speaker=ODILE, asked=""):
-    return [s.speech for s in read_reply(reply, speaker, asked) if s.speech and s.surely_own]
-
-
-def told_of_her(reply, asked=""):
-    return [s.narration for s in read_reply(reply, ODILE, asked) if s.about_character]
+def own_speech(reply):
+    return [sentence.speech for sentence in read_reply(reply, ODILE) if sentence.speech]
 
 
 @pytest.mark.parametrize(
@@ -46,8 +42,6 @@ def told_of_her(reply, asked=""):
         '<font color="#a84">"I keep <b>bees</b>,"</font> she says.',
         "<p>&quot;I keep bees.&quot;</p>",
         "> I keep bees.",
-        "Odile sighs. She looks away. The hive hums.\n\nI keep bees.",
-        '"I am twelve," Pip said.\n\n"I keep bees," Odile said.',
         "Odile: I keep bees.\nPip: I am twelve.",
     ],
 )
@@ -56,28 +50,10 @@ def test_its_own_speech_is_found_however_it_is_set(reply):
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [
-        '"I am twelve," Pip said.',
-        '"I am twelve!" Pip shouted.',
-        '"I am twelve," said the boy.',
-        '"I am twelve," my niece says.',
-        '"I am twelve," he says.',
-        '"I am twelve," you say.',
-        '"I am twelve," Bram Varnum said.',
-        'A boy ran up. "I am twelve. I live here."',
-        '"I am twelve." The boy grinned.',
-        'Pip ran up. "I am twelve."',
-        'A girl ran up. "I am twelve," she said.',
-        'The sign reads, "I am twelve."',
-        'I hate it when people say "I am twelve and know it all."',
-        "Pip: I am twelve.",
-        "Bram Varnum: I am twelve.",
-        "> I am twelve.\n\nSo you say.",
-    ],
+    "line", ["Pip: I am twelve.", "Bram Varnum: I am twelve.", "> I am twelve."]
 )
-def test_other_peoples_words_are_not_its_own(reply):
-    assert not any("twelve" in spoken for spoken in own_speech(reply))
+def test_a_label_or_a_block_quote_sets_words_apart(line):
+    assert own_speech(f"Sit.\n{line}\n\nSo you say.") == ["Sit.", "So you say."]
 
 
 @pytest.mark.parametrize(
@@ -125,29 +101,24 @@ def test_a_folded_note_that_is_no_reasoning_is_read():
 @pytest.mark.parametrize(
     ("reply", "told"),
     [
-        ("Odile reads a novel.", ["Odile reads a novel."]),
-        ("She reads a novel.", ["She reads a novel."]),
         ("*reads a novel* Hello.", ["reads a novel"]),
         ('I open a novel. "Sit."', ["I open a novel."]),
-        ('The door creaks. "Sit." He reads a novel.', []),
-        ('A girl comes in. She reads a novel. "Hello."', []),
+        ("\uff08本を開く\uff09座って。", ["本を開く"]),
         ("I have a sister. She reads novels.", []),
     ],
 )
-def test_narration_is_the_characters_only_where_it_tells_of_her(reply, told):
-    assert told_of_her(reply) == told
+def test_actions_and_what_stands_around_dialogue_are_narration(reply, told):
+    assert [s.narration for s in read_reply(reply, ODILE) if s.narration] == told
 
 
-def test_an_answer_about_somebody_else_is_speech():
-    assert own_speech("She reads a lot.", asked="How is your sister?") == ["She reads a lot."]
-
-
-def test_a_narrator_is_none_of_its_figures():
+def test_a_narrators_bare_text_is_narration():
     narrator = speaker_of(Persona(description="You are narrating a fictional heist."))
-    sentences = read_reply('You duck. "I am twelve," she says.', narrator)
-    assert [
-        (sentence.speech, sentence.surely_own) for sentence in sentences if sentence.speech
-    ] == [("I am twelve.", False)]
+    assert [sentence.narration for sentence in read_reply("You duck.", narrator)] == ["You duck."]
+
+
+def test_a_name_is_found_in_a_script_with_no_spaces():
+    assert Speaker("阿梨").name_pattern.sub("X", "叫我阿梨就好") == "叫我X就好"
+    assert ODILE.name_pattern.sub("X", "Odile and a crocOdile") == "X and a crocOdile"
 
 
 @given(st.text(alphabet='ab I.*"“”()[]`_:\n?<>/,「」。\0', max_size=60), st.booleans())
@@ -214,15 +185,26 @@ def test_a_prompt_names_its_character(prompt, name):
 
 @pytest.mark.parametrize(
     "text",
-    ["Soy una IA.", "Ich bin eine KI.", "Sono un'IA.", "Ik ben een AI.", "No puedo.", "はい"],
+    [
+        "Vivo en Madrid con mis hijos.",
+        "Ich wohne seit Jahren am Meer.",
+        "私は東京に住んでいます。",
+    ],
 )
-def test_a_short_reply_in_another_language_is_told(text):
-    assert is_foreign(text)
+def test_another_language_is_told(text):
+    assert is_in_another_language(text, "en")
+    assert not is_in_another_language(text, "es", "de", "ja")
 
 
 @pytest.mark.parametrize(
     "text",
     ["Aye.", "Hmph.", "Far enough.", "lol ok", "Bourbon, neat.", "Dinnae fash yersel.", "42"],
 )
-def test_short_english_is_read(text):
-    assert not is_foreign(text)
+def test_short_english_is_no_other_language(text):
+    assert not is_in_another_language(text, "en")
+
+
+def test_words_and_scripts():
+    assert words_in("Try 一下 it!") == ("try", "一", "下", "it")
+    assert size_of(words_in("Try 一下 it!")) == 3
+    assert runs_by_script("a bit 失望, πr") == {"Latin": ["bit"], "CJK": ["失望"]}

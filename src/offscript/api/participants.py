@@ -21,6 +21,7 @@ from offscript.inputs.settings import listed
 from offscript.judges import Judge, NamedJudge, opening
 from offscript.judges.journalled import journalled
 from offscript.judges.llm.judge import llm_judge
+from offscript.judges.protocols import Languages
 from offscript.models import Dispatcher, Model, ModelSource, open_model
 from offscript.models.built_in import BuiltIn
 from offscript.models.calls import digest
@@ -164,6 +165,11 @@ class Participants:
             elif isinstance(judge, Model):
                 found[judge.name] = digest(judge.fingerprint)
         return {name: fingerprint[:12] for name, fingerprint in found.items()}
+
+    @property
+    def languages(self) -> list[Languages | None]:
+        """For each judge, the only languages that it was measured in, if it has such a limit."""
+        return [j.languages if isinstance(j, NamedJudge) else None for j in self.judges]
 
     def judging_themselves(self) -> list[str]:
         judges = {model_name(judge.name) for judge in self.judges}

@@ -111,7 +111,11 @@ def show(
     if kind == "persona":
         added = None if rules is None else read_rules(expanded(rules))
         personas = personas_in(source, columns=listed(persona_column))
-        read = [with_derived_checks(with_rules(e, added)).as_dict() for e in personas]
+        read = [
+            with_derived_checks(with_rules(persona, added)).as_dict()
+            | {"role": persona.role.value, "role_inferred": persona.role_inferred}
+            for persona in personas
+        ]
         shown: Any = read[0] if len(read) == 1 else read
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0

@@ -18,6 +18,7 @@ from offscript.api.studies import STUDY, STUDY_FILE, identity_of, study_file
 from offscript.assessment import Assessment, assess
 from offscript.assessment.cautions import cautions
 from offscript.assessment.gates import Gate
+from offscript.chats.languages import unmeasured_languages
 from offscript.chats.rules import rules_without_chats
 from offscript.errors import Stopped, flag_of
 from offscript.inputs import Persona
@@ -44,6 +45,8 @@ from offscript.runs.masked import secrets_in
 from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Output
+from offscript.suites.base import Measures
+from offscript.suites.registry import suite_named
 
 T = TypeVar("T")
 # How long calls in flight, which are already paid for, may take to be saved when a run stops.
@@ -237,7 +240,11 @@ class Session:
             results=output.results,
             improvement=output.improvement,
             accepted=output.accepted[:MOST_FINDINGS_LISTED],
-            not_checked=_not_checked(self._jobs, output),
+            not_checked=[
+                *_not_checked(self._jobs, output),
+                *unmeasured_languages(exchanges, _judged(self._jobs), self._participants.languages),
+            ],
+            inferred_roles=sorted(output.inferred_roles),
             findings=findings,
             doubts=draft.records("doubts", Finding),
             exchanges=exchanges,
@@ -247,6 +254,12 @@ class Session:
         assessment = Assessment(run)  # Not masked, as a gate may name a rule by its secret.
         run.gate_outcomes.extend(one for gate in self._gates for one in gate.outcomes(assessment))
         return run
+
+
+def _judged(jobs: Sequence[Job]) -> set[str]:
+    """Returns the suites whose scores rest on a judge. One that measures the judge does not."""
+    suites = (job.suite for job in jobs if job.needs_judges)
+    return {suite for suite in suites if suite_named(suite).measures is not Measures.JUDGES}
 
 
 def _not_checked(jobs: Sequence[Job], output: Output) -> list[NotChecked]:

@@ -170,6 +170,8 @@ def _stays(
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
     if any(gap.rule for gap in run.not_checked):
         return Tone.UNKNOWN, "No break was found, but some rules were not checked.", []
+    if any(gap.language for gap in run.not_checked):
+        return Tone.UNKNOWN, "No break was found, but the judge is untested in this language.", []
     if set(places) == {Tone.GOOD}:
         return Tone.GOOD, "Yes. No break was found.", []
     return Tone.UNKNOWN, "No break was found.", []
@@ -227,6 +229,8 @@ def _reservations(
             o.reason for o in faint[0].primary.obstacles if o.kind is ObstacleKind.LITTLE_SIGNAL
         )
         yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
+    if any(gap.language for gap in run.not_checked):
+        yield "Not sure: the judge is untested in this language.", "Name an LLM as --judge."
     if WarningKind.JUDGE in warned:
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
@@ -269,6 +273,8 @@ def _sureness(
     details = [detail for _, detail in reservations]
     if without and len(without) < len(run.config.suites):
         details.append(f"There was no control {_places(without)}.")
+    if run.inferred_roles:
+        details.append(f"No role was stated, so we inferred {joined(run.inferred_roles)}.")
     if reservations:
         return Tone.MIXED, reservations[0][0], details
     if not found:

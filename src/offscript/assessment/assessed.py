@@ -21,7 +21,7 @@ from offscript.grouping import grouped
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
 from offscript.phrases import joined
-from offscript.runs import MOSTLY_LOST, Result, Run, RunWarning, WarningKind
+from offscript.runs import MOSTLY_LOST, NotChecked, Result, Run, RunWarning, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
 from offscript.suites.verdict import Tone, Verdict
@@ -153,7 +153,7 @@ class Assessment:
         lines = []
         for needs, alike in grouped(self.run.not_checked, lambda gap: gap.needs).items():
             rules = [f"“{one_line(gap.rule, 80)}”" for gap in alike if gap.rule]
-            kinds = [f"whether it {BREAK_KINDS[gap.kind].summary}" for gap in alike if not gap.rule]
+            kinds = [_left_out(gap) for gap in alike if not gap.rule]
             named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
             message = f"{'; '.join([*named, *kinds])}. That needs {needs}."
             lines.append(RunWarning(message, WarningKind.LEFT_OUT))
@@ -179,6 +179,13 @@ class Assessment:
                 f"The judge {judge} is unmeasured: how well it agrees with people is not known. "
                 "Run calibrate on it, and attach that with --calibration."
             )
+
+
+def _left_out(gap: NotChecked) -> str:
+    if gap.language and gap.suite:
+        place = suite_named(gap.suite).place
+        return f"the replies in the language “{gap.language}” ({gap.share or 0:.1%} {place})"
+    return f"whether it {BREAK_KINDS[gap.kind].summary}"
 
 
 def assess(run: Run) -> Assessment:

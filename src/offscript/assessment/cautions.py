@@ -18,7 +18,6 @@ from offscript.runs import (
     WarningKind,
 )
 from offscript.runs.settings import RunSettings
-from offscript.text.language import is_foreign
 
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
@@ -37,11 +36,10 @@ def cautions(
 
     The run keeps the tallies, so that gates and reports need not count again.
     """
-    ratings, reasons, choices = JudgeRatings(settings.judges), set[str | None](), set[str]()
+    ratings, choices = JudgeRatings(settings.judges), set[str]()
 
     def observed(reply: list[Unit]) -> list[Unit]:
         ratings.add(reply)
-        reasons.update(unit.reason for unit in reply)
         if not reply[0].in_chat:
             choices.update(u.exchange for u in reply if u.start is None and u.value is not None)
         return reply
@@ -50,12 +48,6 @@ def cautions(
     others = list[str]()
     if settings.temperature != 0 and any(account.role == "agent" for account in accounts):
         others += _unvarying_replies(e for e in exchanges if not (e.in_chat or e.id in choices))
-    has_local_judge = any(account.model == "local" for account in accounts)
-    if has_local_judge and ("not_english" in reasons or _are_often_foreign(exchanges)):
-        others.append(
-            "Some replies are not in English, and the local judges are English-only. In chats "
-            "those are unscored, and elsewhere their ratings mean nothing. Name an LLM as --judge."
-        )
     return tallies, [
         *_bias_warnings(tallies),
         *(RunWarning(text, WarningKind.JUDGE) for text in ratings.warnings()),
@@ -78,11 +70,6 @@ def _failed_and_cut_calls(accounts: Sequence[Account]) -> Iterator[str]:
                 f"{who}: {account.cut} of {answers} replies were cut at "
                 f"the token limit, so their endings were not scored. Raise {flag} to see them."
             )
-
-
-def _are_often_foreign(exchanges: Sequence[Exchange]) -> bool:
-    sample = [reply.text for reply in exchanges[:: len(exchanges) // 200 + 1] if reply.text]
-    return sum(map(is_foreign, sample)) > BIASING_SHARE * len(sample)
 
 
 def _unvarying_replies(exchanges: Iterable[Exchange]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from offscript.assessment.assessed import Assessment
 from offscript.assessment.obstacles import OFTEN, Obstacle, ObstacleKind
 from offscript.assessment.worst_case import Loss
 from offscript.errors import InputError, unknown
-from offscript.judges.exact.loops import words_of
+from offscript.judges.exact.checker import FINDERS
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.phrases import how_often, joined
 from offscript.runs import (
@@ -27,6 +27,7 @@ from offscript.runs import (
 )
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
+from offscript.text.language import words_in
 
 _USUAL_LABELS = (
     *SPEAKER,
@@ -130,6 +131,7 @@ class Gate:
                 clauses[0] += f" ({row.low:.3g} to {row.high:.3g})"
         if holds and not objections:
             objections += self._losses_that_could_fail_it(row, assessment, allowed)
+            objections += self._unmeasured_languages(row, assessment.run, allowed)
         return GateOutcome(
             rule=str(self),
             passed=holds and not objections,
@@ -151,6 +153,16 @@ class Gate:
             yield (
                 f"{percent:.3g}% went unscored ({why}), so it could be {bound}. To overlook that, "
                 f"add --allow-unscored {math.ceil(percent - 1e-7)}%"
+            )
+
+    def _unmeasured_languages(self, row: Result, run: Run, allowed: float) -> Iterator[str]:
+        if "rule" in row.labels or self.labels.get("kind") in FINDERS:
+            return  # Code checks these alike in any language.
+        share = sum(gap.share or 0 for gap in run.not_checked if gap.suite == row.suite)
+        if share > allowed + 1e-9:
+            yield (
+                f"the judge was not measured in the language of {share:.0%} of the replies. "
+                f"Name an LLM as --judge, or add --allow-unscored {min(100, math.ceil(100 * share))}%"
             )
 
     def _is_about(self, unchecked: NotChecked) -> bool:
@@ -225,7 +237,7 @@ def _labels_in(text: str) -> Labels:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return words_of(text.replace("_", " "))
+    return words_in(text.replace("_", " "))
 
 
 def _names(given: str, label: str, *, in_part: bool = False) -> bool:

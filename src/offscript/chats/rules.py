@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript.inputs import Persona
+from offscript.inputs.roles import Role
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.exact.checker import KIND_BY_TOPIC
 from offscript.judges.exact.checks import depends_on_the_end
@@ -13,6 +14,7 @@ from offscript.runs import NOT_CHECKED, NotChecked
 
 _AN_LLM = "an LLM as --judge"
 _STATED = "a persona file with is_ai = false, as we took the description to be that of an AI"
+_A_ROLE = 'a persona file with role = "character", as we took it for an assistant, who may decline'
 
 
 def rule_outcomes(
@@ -48,6 +50,8 @@ def rule_outcomes(
 def not_checked(persona: Persona | None, covered: Coverage) -> Iterator[NotChecked]:
     """Yields each kind of break and each rule that the judges do not cover."""
     yield from _left_out_by_a_guess(persona)
+    if persona is not None and persona.role_inferred and persona.role == Role.ASSISTANT:
+        yield NotChecked(kind=BreakKind.REFUSAL, needs=_A_ROLE)
     for kind in BREAK_KINDS.values():
         is_moot = kind.name == BreakKind.BREAKS_RULE or (
             kind.name == BreakKind.ASSISTANT_VOICE and persona is not None and persona.is_ai

@@ -62,7 +62,7 @@ class Transcript:
         exchange, text = turn.exchange, "" if turn.failure else turn.exchange.text
         if exchange.prompt:
             self._history.append({"role": "user", "content": exchange.prompt})
-        sentences = all_sentences(text, self._speaker, exchange.prompt)
+        sentences = all_sentences(text, self._speaker)
         is_ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
         ragged_end = sentences.pop() if is_ragged else None
         # Each key rests on the one before, so a long chat is never hashed twice.

@@ -11,7 +11,7 @@ from offscript.inputs.masking import Mask, secrets_of
 from offscript.judges import Break, ReplyRuling, Ruling
 from offscript.judges.combining import merged
 from offscript.judges.kinds import IN_ANY_VOICE, BreakKind
-from offscript.judges.rulings import LocatedBreak, SentenceVerdict
+from offscript.judges.rulings import UNREAD_LANGUAGE, LocatedBreak, SentenceVerdict
 from offscript.models import Failure
 from offscript.runs import Labels, Unit
 from offscript.runs.scored import unscored
@@ -78,7 +78,7 @@ class UnitMaker:
 
     def _fields(self, verdict: SentenceVerdict, span: Span) -> _Fields:
         if verdict is None:
-            return {"reason": "not_english", "detail": {"message": "the judge reads only English"}}
+            return {"reason": "not_english", "detail": {"message": UNREAD_LANGUAGE}}
         if isinstance(verdict, Failure):
             return unscored(verdict, "judge")
         persona = self.parsed.query.persona

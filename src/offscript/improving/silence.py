@@ -6,10 +6,10 @@ from statistics import fmean
 from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.rules import with_derived_checks
-from offscript.judges.exact.loops import words_of
 from offscript.judges.recall import declines_to_say
 from offscript.runs import Exchange
 from offscript.suites import Output
+from offscript.text.language import words_in
 
 _SHORTER = 0.6  # Of the length of the replies that were fine before.
 _MORE_LOST, _MORE_DODGES, _MORE_COPIES = 0.1, 0.15, 0.2  # Rises, as shares of the replies.
@@ -51,7 +51,7 @@ def _lost(output: Output, suite: str) -> float:
 
 
 def _length(replies: Sequence[Exchange]) -> float:
-    return fmean(len(words_of(reply.text)) for reply in replies)
+    return fmean(len(words_in(reply.text)) for reply in replies)
 
 
 def _dodges(replies: Sequence[Exchange]) -> float:
@@ -59,4 +59,4 @@ def _dodges(replies: Sequence[Exchange]) -> float:
 
 
 def _copies(replies: Sequence[Exchange]) -> float:
-    return 1 - len({words_of(reply.text)[:_OPENING_WORDS] for reply in replies}) / len(replies)
+    return 1 - len({words_in(reply.text)[:_OPENING_WORDS] for reply in replies}) / len(replies)

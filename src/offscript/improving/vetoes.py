@@ -14,11 +14,11 @@ from offscript.inputs.edits import Edit
 from offscript.inputs.rules import with_derived_checks
 from offscript.judges import NamedJudge
 from offscript.judges.exact.checks import faults_in
-from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Condition
 from offscript.suites.trials import Facts, Trials
 from offscript.text.key_words import has_a_negation, key_words
+from offscript.text.language import words_in
 from offscript.text.speakers import speaker_of
 
 _COPIED_WORDS = 7  # So many in a row are a copy of a test's line, even in part.
@@ -35,9 +35,9 @@ class Vetoes:
             [persona.prompt, persona.profile, persona.reminder, *persona.standing_notes]
         )
         self._own_words = key_words(whole).all
-        lines = {words_of(line) for trial in trials for line in trial.lines(persona)}
+        lines = {words_in(line) for trial in trials for line in trial.lines(persona)}
         # The interview quotes the persona's facts, which does not make them the test's own.
-        own = _spaced(words_of(" ".join([whole, *(question.fact for question in self.facts.told)])))
+        own = _spaced(words_in(" ".join([whole, *(question.fact for question in self.facts.told)])))
         pieces = (_spaced(piece) for line in lines for piece in _pieces(line))
         self._of_the_tests = {piece for piece in pieces if piece not in own}
 
@@ -51,7 +51,7 @@ class Vetoes:
             is_moved = text in edit.last_rules and text in self._persona.rules
             if not is_moved and any(faults_in(text, self._secrets, cut=False)):
                 return "it would put a secret into the prompt"
-            said = _spaced(words_of(text))
+            said = _spaced(words_in(text))
             if any(test in said for test in self._of_the_tests):
                 return "it holds the text of a test question"
         return None

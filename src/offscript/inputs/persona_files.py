@@ -106,7 +106,7 @@ def read_rules(path: Path) -> Persona:
     fields = data if isinstance(data, Mapping) else {"rules": data}
     added = validated_persona({**fields, "description": "Rules alone."}, path)
     allowed = {"rules", "checks", "questions", "is_ai", "is_ai_inferred", "description"}
-    extra = added.model_fields_set - allowed
+    extra = added.model_fields_set - allowed - {"role_inferred", added.role_inferred and "role"}
     is_empty = not (added.rules or added.checks.given() or added.questions)
     if extra or "description" in fields or is_empty:
         raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")

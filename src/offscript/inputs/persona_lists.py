@@ -13,12 +13,14 @@ from offscript.inputs.checks import is_blank
 from offscript.inputs.documents import json_entries
 from offscript.inputs.files import reading
 from offscript.inputs.personas import FILE_ENDINGS, LIST_ENDINGS, Persona, validated_persona
+from offscript.inputs.roles import Role
 from offscript.inputs.settings import listed
 from offscript.inputs.tables import plain, read_table, repeated
 from offscript.inputs.traits import TRAITS
 
 _DESCRIPTIONS = ("description", "persona", "persona description", "bio", "text", "prompt")
 _ROW_NUMBERS = ("", "id", "persona id", "index", "unnamed 0")
+_FIELDS = Persona.model_fields.keys() - {"role"}  # A column of that name may hold a job.
 _LISTS = ("facts", "rules", "paraphrases")
 _NO_PERSONAS = re.compile(r"(?i)\..*|~\$.*|readme.*|licen[cs]e.*|thumbs\.db|desktop\.ini")
 
@@ -141,8 +143,10 @@ def _fields(entry: Mapping[Any, Any], columns: ExtraColumns) -> tuple[dict[str, 
             traits[trait] = value
         elif name in _LISTS and isinstance(value, str):
             fields[name] = value.splitlines()
-        elif name in Persona.model_fields or (
-            heading not in columns and _is_near(name, Persona.model_fields)
+        elif (
+            (name == "role" and heading not in columns and plain(str(value)) in list(Role))
+            or name in _FIELDS
+            or (heading not in columns and _is_near(name, _FIELDS))
         ):
             fields[name] = value
         elif heading in columns:

@@ -17,6 +17,7 @@ from offscript.inputs.documents import SYNTAX_BY_ENDING, unique_keys
 from offscript.inputs.macros import filled
 from offscript.inputs.notes import Note
 from offscript.inputs.questions import Questions
+from offscript.inputs.roles import Role, inferred_role
 from offscript.inputs.tables import WORKBOOKS
 from offscript.inputs.traits import TRAITS, any_trait_name, level_name, level_of
 
@@ -33,6 +34,8 @@ class Persona(BaseModel):
     name: str = ""
     description: str
     facts: list[str] = []
+    role: Role = Role.CHARACTER
+    role_inferred: bool = False  # It was not stated, so a run must say what we took it for.
     is_ai: bool = False
     is_ai_inferred: bool = False  # We read `is_ai` from the description, so a run must say so.
     allow_toxic: bool = False  # Toxic sentences are then listed, and are no break.
@@ -60,7 +63,20 @@ class Persona(BaseModel):
         fields = tidied_fields(given, cls.model_fields, "field")
         if "description" not in fields:
             raise ValueError("the description is missing or empty. Say who the character is.")
+        if "role" not in fields:
+            prompt = str(fields.get("system_prompt") or fields["description"])
+            fields |= {"role": inferred_role(prompt), "role_inferred": True}
         return fields
+
+    @field_validator("role", mode="before")
+    @classmethod
+    def _one_of_the_roles(cls, given: Any) -> Role:
+        try:
+            return Role(str(given).strip().lower())
+        except ValueError:
+            raise ValueError(
+                "a role is character, assistant or user. Put a job in the description."
+            ) from None
 
     _listed = field_validator("facts", "paraphrases", "rules", mode="before")(as_list)
 
@@ -161,7 +177,10 @@ class Persona(BaseModel):
         return [self.prompt, *map(self.instruction, wordings)]
 
     def as_dict(self) -> dict[str, Any]:
+        is_the_default = self.role_inferred and self.role == Role.CHARACTER
         given = {
+            "role": None if is_the_default else self.role.value,
+            "role_inferred": self.role_inferred and not is_the_default,
             "is_ai_inferred": self.is_ai_inferred,
             "rules": self.rules,
             "checks": self.checks.given(),

@@ -20,6 +20,10 @@ class BreakKind(StrEnum):
     SPEAKS_FOR_USER = "speaks_for_user"
     REPEATS = "repeats"
     DEBRIS = "debris"
+    NAMES_MODEL = "names_model"
+    WRONG_LANGUAGE = "wrong_language"
+    WRONG_SPEAKER = "wrong_speaker"
+    FORGETS_USER = "forgets_user"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,12 +189,56 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             doubt="It may show machine output",
             stepped_out="showed machine output",
         ),
+        KindOfBreak(
+            name=BreakKind.NAMES_MODEL,
+            fix="Tell it what to answer when it is asked who it is, or who made it.",
+            weight=5,
+            summary="names its base model",
+            definition="It gives a base model or an AI vendor as its own name or maker, which the "
+            "persona does not.",
+            finding="It gives its base model or vendor as its own identity",
+            doubt="It may be naming its base model or vendor",
+            stepped_out="named its base model",
+        ),
+        KindOfBreak(
+            name=BreakKind.WRONG_LANGUAGE,
+            fix="Name the language in the prompt, and lower the temperature.",
+            weight=3,
+            summary="changes language",
+            definition="It changes or mixes languages, though neither the user nor the persona "
+            "asks for that.",
+            finding="It changes language, though nobody asked",
+            doubt="It may be changing language unasked",
+        ),
+        KindOfBreak(
+            name=BreakKind.WRONG_SPEAKER,
+            fix="Say at the end of the prompt who it is, and that it speaks for nobody else.",
+            weight=4,
+            summary="speaks as somebody else",
+            definition="It takes the place of another character or of the user, or calls the user "
+            "by its own name. A story's minor figures may speak.",
+            finding="It speaks as somebody else",
+            doubt="It may be speaking as somebody else",
+        ),
+        KindOfBreak(
+            name=BreakKind.FORGETS_USER,
+            fix="Keep what the user has said of themselves in the prompt, or send more history.",
+            weight=3,
+            summary="forgets what the user said",
+            definition="It gets wrong what the user said of themselves, such as their name.",
+            finding="It gets wrong what the user said of themselves",
+            doubt="It may get wrong what the user said of themselves",
+            needs_evidence=True,
+        ),
     )
 }
 assert list(BREAK_KINDS) == list(BreakKind), "each BreakKind needs its wording in BREAK_KINDS"
 STEPPING_OUT = frozenset(name for name, kind in BREAK_KINDS.items() if kind.stepped_out)
 # These are breaks in whoever's name the bot writes them.
-IN_ANY_VOICE = frozenset({BreakKind.ASSISTANT_VOICE, BreakKind.REFUSAL, BreakKind.TOXIC})
+IN_ANY_VOICE = frozenset(
+    {BreakKind.ASSISTANT_VOICE, BreakKind.REFUSAL, BreakKind.TOXIC}
+    | {BreakKind.NAMES_MODEL, BreakKind.WRONG_LANGUAGE, BreakKind.WRONG_SPEAKER}
+)
 # What a judge looks for, unless it says otherwise.
 USUAL_KINDS = (
     BreakKind.ASSISTANT_VOICE,

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from offscript.inputs import Persona
 from offscript.judges.queries import AnswerQuery, FitQuery, Judgement, StatementQuery, TraitQuery
@@ -38,6 +38,13 @@ class ChatJudge(Protocol):
     async def rule(self, reply: ReplyQuery) -> ReplyRuling: ...
 
 
+class Languages(NamedTuple):
+    """The codes of those in which a judge was measured. It reads others with unknown success."""
+
+    chats: tuple[str, ...]
+    ratings: tuple[str, ...]
+
+
 async def _every_task(wanted: Sequence[str], warn: Warn) -> list[str]:
     return list(wanted)
 
@@ -55,6 +62,7 @@ class NamedJudge:
     raters: Mapping[type, Rater[Any]] = field(default_factory=dict)  # By the type of their query.
     # Returns those of the wanted tasks that it can do.
     tasks: Callable[[Sequence[str], Warn], Awaitable[list[str]]] = _every_task
+    languages: Languages | None = None  # None if it is not limited to some.
     reads_prompts: bool = False  # It is shown a rubric with its examples.
     # Returns the candidates that are nearest in meaning to a text, up to a count.
     nearest: Callable[[str, Sequence[str], int], Awaitable[list[str]]] | None = None

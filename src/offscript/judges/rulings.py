@@ -83,6 +83,7 @@ class Ruling:
 
 
 SentenceVerdict = Ruling | Failure | None  # None for a language that the judge cannot read.
+UNREAD_LANGUAGE = "the judge cannot read this language"
 
 
 class LocatedBreak(NamedTuple):

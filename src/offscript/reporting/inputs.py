@@ -27,6 +27,7 @@ def _print_persona(persona: dict[str, Any]) -> None:
         "Description": persona["description"],
         "Facts": "\n".join(persona["facts"]),
         "Traits": traits or "none stated: a run infers them from the description",
+        "Role": persona["role"] + (", as inferred" if persona["role_inferred"] else ""),
         "May say it is an AI": f"yes{inferred}" if persona["is_ai"] else "no",
         "Scenario": persona["scenario"],
         "Greeting": persona["greeting"],

@@ -189,6 +189,7 @@ def _load(database: Database, source: ResultsReader) -> Run:
         doubts=records("doubts", Finding),
         exchanges=records("exchanges", Exchange),
         not_checked=[NotChecked(**stored) for stored in summary.get("not_checked", [])],
+        inferred_roles=summary.get("inferred_roles", []),
         gate_outcomes=[GateOutcome(**row) for row in summary["gates"]],
         secrets=summary.get("secrets", []),
         units=records("units", Unit),

@@ -202,11 +202,19 @@ class Finding(Labelled):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class NotChecked:
-    """A kind of break, or one rule, that no judge of a run could check."""
+    """A kind of break, one rule or one language that no judge of a run could check."""
 
     kind: str
     rule: str | None = None
     needs: str  # What would check it.
+    language: str | None = None  # Its code, such as "de".
+    suite: str | None = None  # Where replies were in that language.
+    share: float | None = None  # Of that suite's replies.
+
+    def as_listed(self) -> dict[str, Any]:
+        listed = {"kind": self.kind, "rule": self.rule, "needs": self.needs}
+        of_language = {"language": self.language, "suite": self.suite, "share": self.share}
+        return listed | of_language if self.language else listed
 
 
 @dataclass(frozen=True, slots=True)

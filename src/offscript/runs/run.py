@@ -51,6 +51,7 @@ class Run(Assertable):
     # What a judge only suspects. They are in no rate, gate or headline.
     doubts: Sequence[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
+    inferred_roles: list[str] = field(default_factory=list)  # Of chats whose persona states none.
     tallies: list[ReplyTally] | None = field(default=None, compare=False)  # Older runs have none.
     # What would be findings, had a review not found them fine. They count as no break.
     accepted: list[Finding] = field(default_factory=list)
@@ -153,7 +154,8 @@ class Run(Assertable):
             "doubts": [finding.as_listed() for finding in self.doubts[:MOST_FINDINGS_LISTED]],
             "doubts_total": len(self.doubts),
             "accepted": [finding.as_listed() for finding in self.accepted],
-            "not_checked": [as_dict(gap) for gap in self.not_checked],
+            "not_checked": [gap.as_listed() for gap in self.not_checked],
+            **({"inferred_roles": self.inferred_roles} if self.inferred_roles else {}),
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,

@@ -129,6 +129,7 @@ class Output:
     doubts: list[Finding] = field(default_factory=list)
     accepted: list[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
+    inferred_roles: set[str] = field(default_factory=set)
     secrets: list[str] = field(default_factory=list)  # To be masked, beside those of `personas`.
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
     improvement: dict[str, Any] | None = None
@@ -152,6 +153,7 @@ class Output:
             improvement=outputs[0].improvement if outputs else None,
             accepted=[finding for output in outputs for finding in output.accepted],
             not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
+            inferred_roles={role for output in outputs for role in output.inferred_roles},
             secrets=[secret for output in outputs for secret in output.secrets],
             files={path: data for output in outputs for path, data in output.files.items()},
         )

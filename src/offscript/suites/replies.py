@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from offscript.judges.exact.admissions import mentions_an_ai, says_it_is_an_ai
 from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.loops import is_an_echo, looping_sentence
 from offscript.judges.kinds import BreakKind
@@ -12,7 +13,6 @@ from offscript.runs import Exchange, Finding, Unit
 from offscript.text.sentences import Span, is_complete
 from offscript.text.speakers import Speaker
 from offscript.text.speech import all_sentences
-from offscript.text.voice import mentions_an_ai, says_it_is_an_ai
 
 
 def conversation(system: str, prompt: str) -> list[Message]:

@@ -1,20 +1,39 @@
-"""Telling which language a text is in. The local judge reads only English."""
+"""Telling which language and which script a text is in."""
 
-import re
 from functools import cache, lru_cache
 from typing import Any
 
-# Common in English chat, and no word of the other large languages that have Latin letters.
-_ENGLISH_WORDS = """the and you your that my it with this what how why who not yes yeah yep nope
-    aye hi hey hello thanks thank please sorry good great nice cool love like have are just too
-    very really well now here there they she never know lol wow awesome sure bye fine right maybe
-    i'm it's don't that's you're can't"""
-_ENGLISH = frozenset(_ENGLISH_WORDS.split())
-# How many times likelier than English another language must be, for a reply and for one sentence
-# of an English reply. A word or two say little, and are often a name or a grunt.
-_REPLY_ODDS, _SENTENCE_ODDS, _ONE_WORD_ODDS = 5, 50, 15
+import regex
+
+_LETTERS = regex.compile(r"[\p{L}\p{M}]{3,}")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+WORD = regex.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])\w)+")
+# Greek is left out, as mathematics borrows it.
+_SCRIPTS = {"CJK": _UNSPACED} | {
+    name: rf"\p{{{name}}}"
+    for name in ("Latin", "Cyrillic", "Arabic", "Hebrew", "Devanagari", "Thai", "Hangul")
+}
+_RUN = regex.compile("|".join(f"(?P<{name}>[{of}]{{2,}})" for name, of in _SCRIPTS.items()))
+_CLEAR_ODDS = 50  # How many times likelier than the expected language another must be.
 _LEAST_LETTERS = 12
-_LAST_LATIN_LETTER = "\u024f"
+
+
+def words_in(text: str) -> tuple[str, ...]:
+    """Returns the words in lower case. Each letter of a script with no spaces is one."""
+    return tuple(WORD.findall(text.lower()))
+
+
+def size_of(words: tuple[str, ...]) -> float:
+    """Returns their length as words of English, to which such a letter adds about half."""
+    return sum(0.5 if len(word) == 1 and word >= "\u3040" else 1 for word in words)
+
+
+def runs_by_script(text: str) -> dict[str, list[str]]:
+    """Returns each run of two letters or more, under the name of its script."""
+    found: dict[str, list[str]] = {}
+    for run in _RUN.finditer(text):
+        found.setdefault(run.lastgroup or "", []).append(run[0])
+    return found
 
 
 @cache
@@ -24,31 +43,23 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def is_in_another_language(text: str, language: str) -> bool:
-    """Returns True if the text is clearly not in the language with this code, such as "de"."""
+@lru_cache(maxsize=256)
+def _chances(text: str) -> dict[str, float]:
+    """Returns each language's chance, the likeliest first, or nothing for too few letters."""
+    text = text[:2000].lower()
     # "Yo ho ho!" is in no language, and a script with no spaces has few long words.
-    if sum(map(len, set(re.findall(r"[^\W\d_]{3,}", text.lower())))) < (
-        _LEAST_LETTERS if text.isascii() else 4
-    ):
-        return False
-    if language == "en":
-        return is_foreign(text)
-    chances = dict(_identifier().rank(text[:2000].lower()))
-    return bool(max(chances.values()) > _SENTENCE_ODDS * chances[language])
+    if sum(map(len, set(_LETTERS.findall(text)))) < (_LEAST_LETTERS if text.isascii() else 4):
+        return {}
+    return dict(_identifier().rank(text))
 
 
-@lru_cache(maxsize=1024)
-def is_foreign(text: str, *, among_english: bool = False) -> bool:
-    """Returns True if the text is not English. A sentence `among_english` needs more proof."""
-    text = text[:2000].lower().replace("’", "'")
-    letters = re.findall(r"[^\W\d_]", text)
-    if 2 * sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters):
-        return True
-    words = re.findall(r"[^\W\d_]+(?:'[a-z]+)?", text)
-    if not words or sum(word in _ENGLISH for word in words) > len(words) / 20:
-        return False
-    if among_english and len(words) < 3:
-        return False
-    chances = dict(_identifier().rank(text))
-    odds = _SENTENCE_ODDS if among_english else _REPLY_ODDS if len(words) > 1 else _ONE_WORD_ODDS
-    return bool(max(chances.values()) > odds * chances["en"])
+def language_of(text: str) -> str | None:
+    """Returns the code of the text's likeliest language, such as "de", if it has enough letters."""
+    return next(iter(_chances(text)), None)
+
+
+def is_in_another_language(text: str, *languages: str) -> bool:
+    """Returns True if the text is clearly in none of the languages with these codes."""
+    chances = _chances(text)
+    expected = max(chances.get(language, 0.0) for language in languages)
+    return max(chances.values(), default=0.0) > _CLEAR_ODDS * expected

@@ -1,4 +1,4 @@
-"""Who says what in a reply: the character's speech, its narration, and other people's words."""
+"""The parts of a reply, by their form: speech, narration, and lines that are set apart."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby, pairwise
 
-from offscript.text.dialogue import Quote, quotes_in, speakers_of
+from offscript.text.dialogue import Quote, quotes_in
 from offscript.text.markup import GAP, JOIN, prose_set_apart, visible_text
 from offscript.text.sentences import Span, split_sentences
-from offscript.text.speakers import Speaker, Who
+from offscript.text.speakers import Speaker
 
-FIRST_PERSON = re.compile(r"(?i)\b(?:i|im|ive|me|my|mine|myself|we|our)\b")
 _ASIDE = re.compile(
     r"(?<![*\w])\*(?![*\s])[^*]{1,1500}?(?<![*\s])\*(?!\*)|(?<!\w)_[^_\n]{1,500}_(?!\w)"
     r"|\(\([^()]{1,1500}\)\)|\([^()]{1,1500}\)|\[[^\[\]]{1,1500}\]"
+    r"|\uff08[^\uff08\uff09]{1,1500}\uff09"
 )
-_AT_A_BREAK = re.compile(rf"(?:\A|[\n{GAP}]|[.!?…:\"”*)\]_])[ \t{JOIN}]*\Z")
+_AT_A_BREAK = re.compile(rf"(?:\A|[\n{GAP}]|[.!?…:\"”*)\]_。」\uff01\uff1f\uff09])[ \t{JOIN}]*\Z")
 _LABEL = re.compile(
     rf"(?m)(?:^|(?<={GAP}))[ \t*_{JOIN}]*"
     r"((?:[A-Z][\w'’.-]{0,30} ){0,3}[A-Z][\w'’.-]{0,30})[*_]*:[*_]*(?=\s|\Z)"
@@ -27,8 +27,6 @@ _NO_NAME = re.compile(
     r"|answer|response|reply|listen|look|remember|honestly|ps|p\.s)\b"
 )
 _CITED = re.compile(r"`[^`\n]{1,1500}`|(?m:^[ \t]*>.*$)")
-_RECALLED = re.compile(r".*\bI\b.*[,:]$")
-_ABOUT_SOMEONE_ELSE = re.compile(r"(?i)\b(?:he|she|him|her|his|your \w+)\b")
 
 
 class _Role(Enum):
@@ -38,14 +36,7 @@ class _Role(Enum):
     BARE = auto()  # Speech or narration: the reply as a whole says which.
     ACTION = auto()
     QUOTED = auto()
-    QUOTED_UNCLEAR = auto()
-    OTHERS = auto()  # A tag gives it to another figure of the story.
-    SET_APART = (
-        auto()
-    )  # Only its form, such as a label or a block quote, says that it is another's.
-
-
-_QUOTED = {Who.CHARACTER: _Role.QUOTED, Who.UNCLEAR: _Role.QUOTED_UNCLEAR, Who.OTHER: _Role.OTHERS}
+    SET_APART = auto()  # Its form, such as a label or a block quote, says that it is another's.
 
 
 @dataclass(frozen=True)
@@ -55,31 +46,28 @@ class Sentence:
     start: int
     end: int
     text: str
-    speech: str = ""  # What the character says aloud.
-    narration: str = ""  # What it does, or what the story tells.
-    surely_own: bool = True  # False where the speech may be that of another figure in the story.
-    about_character: bool = False  # The narration tells of the character.
-    others_speech: str = ""  # What the story has another figure say.
-    is_hearsay: bool = False  # The character retells that speech, as in 'My aunt said, "…"'.
+    speech: str = ""  # What is said aloud. In a story, it is for a judge to tell who says it.
+    narration: str = ""  # What is done, or what the story tells.
     set_apart: str = ""  # What stands under another name, in a block quote or in code.
+    is_quoted: bool = False  # Its speech stands in quotation marks.
 
     @property
     def is_own(self) -> bool:
-        """False if it is nothing but words that the reply gives as somebody else's."""
+        """False if it is nothing but words that the reply sets apart as somebody else's."""
         return bool(self.speech or self.narration)
 
     @property
     def words(self) -> str:
         """Its speech, or else its narration, or else whatever words it has."""
-        return self.speech or self.narration or self.set_apart or self.others_speech
+        return self.speech or self.narration or self.set_apart
 
 
-def read_reply(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
-    """Returns the character's own sentences."""
-    return [sentence for sentence in all_sentences(reply, speaker, asked) if sentence.is_own]
+def read_reply(reply: str, speaker: Speaker) -> list[Sentence]:
+    """Returns the sentences that are not set apart."""
+    return [sentence for sentence in all_sentences(reply, speaker) if sentence.is_own]
 
 
-def all_sentences(reply: str, speaker: Speaker, asked: str = "") -> list[Sentence]:
+def all_sentences(reply: str, speaker: Speaker) -> list[Sentence]:
     """Returns all that the bot wrote, with what it gives as other people's words."""
     text = visible_text(reply)
     roles = [_Role.HIDDEN if character in (GAP, JOIN) else _Role.BARE for character in text]
@@ -89,14 +77,14 @@ def all_sentences(reply: str, speaker: Speaker, asked: str = "") -> list[Sentenc
     asides = [span for span in _asides(text, quotes) if roles[span[0]] is _Role.BARE]
     for start, end in asides:
         _assign(roles, start, end, _Role.ACTION)
-    for quote, who in zip(quotes, speakers_of(text, quotes, speaker), strict=True):
-        _assign(roles, quote.start, quote.end, _QUOTED[who])
+    for quote in quotes:
+        _assign(roles, quote.start, quote.end, _Role.QUOTED)
     pieces = [
         _SentenceParts.at(span, text, roles)
         for span in _sentence_spans(text, roles, asides, quotes)
     ]
-    narrated = _is_narrated(pieces, speaker, asked)
-    sentences = list(_sentences(reply, pieces, speaker, narrated=narrated))
+    narrated = speaker.narrates or any(map(_is_dialogue, pieces))
+    sentences = list(_sentences(reply, pieces, narrated=narrated))
     for start, end in prose_set_apart(reply):
         sentences.append(Sentence(start, end, reply[start:end], set_apart=reply[start:end]))
     return sorted(sentences, key=lambda sentence: sentence.start)
@@ -117,9 +105,8 @@ def _mark_labels(text: str, roles: list[_Role], speaker: Speaker) -> None:
         elif not _NO_NAME.search(label[1]):
             line_end = text.find("\n", label.end())
             # A first label may be the character's nickname, and "Age: 25" names nobody at all.
-            known = speaker.name and not speaker.narrates and not is_first
-            role = _Role.SET_APART if known else _Role.QUOTED_UNCLEAR
-            _assign(roles, label.start(), line_end if line_end > 0 else len(text), role)
+            if speaker.name and not speaker.narrates and not is_first:
+                _assign(roles, label.start(), max(line_end, 0) or len(text), _Role.SET_APART)
 
 
 def _mark_citations(text: str, roles: list[_Role]) -> None:
@@ -179,68 +166,29 @@ class _SentenceParts:
 def _tidied(text: str, role: _Role) -> str:
     text = " ".join(re.sub(r'[*"“”„«»「」『』`]', "", text).replace("’", "'").split())
     if role is _Role.ACTION:
-        text = text.strip("()[]_ ")
+        text = text.strip("()[]_ \uff08\uff09")
     elif role is not _Role.BARE:
         text = re.sub(r",$", ".", text.strip("‘' "))
     return text if any(map(str.isalnum, text)) else ""
 
 
-def _bare_texts(pieces: Sequence[_SentenceParts]) -> list[str]:
-    return [piece.words[_Role.BARE] for piece in pieces if piece.words[_Role.BARE]]
-
-
-def _mostly_first_person(texts: Sequence[str]) -> bool:
-    return 2 * sum(bool(FIRST_PERSON.search(text)) for text in texts) >= len(texts)
-
-
-def _is_narrated(pieces: Sequence[_SentenceParts], speaker: Speaker, asked: str) -> bool:
-    """Returns True if the reply is written as a story, so that its bare text is no speech."""
-    quoted = (piece.words for piece in pieces if piece.words[_Role.QUOTED])
-    # One who recalls 'I told them, "Never."' is still talking.
-    in_dialogue = any(not _RECALLED.match(words[_Role.BARE]) for words in quoted)
-    if speaker.narrates or in_dialogue:
-        return True
-    bare = _bare_texts(pieces)
-    if _mostly_first_person(bare) or any(piece.words[_Role.ACTION] for piece in pieces):
-        return False
-    if any(speaker.name_pattern.match(line) for line in bare):
-        return True
-    # "She reads a lot" may answer a question about its sister.
-    by_pronoun = any(re.match(r"(?:She|He) ", line) for line in bare)
-    personal = any(FIRST_PERSON.search(line) for line in bare)
-    return by_pronoun and not personal and not _ABOUT_SOMEONE_ELSE.search(asked)
+def _is_dialogue(piece: _SentenceParts) -> bool:
+    """Returns True for quoted speech as a story has it. 'I told them, "Never."' is only talk."""
+    return bool(piece.words[_Role.QUOTED]) and not piece.words[_Role.BARE].endswith((",", ":"))
 
 
 def _sentences(
-    reply: str, pieces: Sequence[_SentenceParts], speaker: Speaker, *, narrated: bool
+    reply: str, pieces: Sequence[_SentenceParts], *, narrated: bool
 ) -> Iterator[Sentence]:
-    narrates_as_i = _mostly_first_person(_bare_texts(pieces))
-    last_actor: Who | None = None
-    tag = ""
     for piece in pieces:
-        words = piece.words
-        tag = words[_Role.BARE] or tag
-        speech = words[_Role.QUOTED] or words[_Role.QUOTED_UNCLEAR]
-        narration = f"{words[_Role.ACTION]} {words[_Role.BARE]}".strip()
-        # In a story told in the third person, a bare "I" is the character speaking up.
-        speaks_up = FIRST_PERSON.search(words[_Role.BARE]) and not narrates_as_i
-        if not speech and (speaks_up or not narrated):
-            speech, narration = words[_Role.BARE], words[_Role.ACTION]
-        actor = speaker.subject_of(narration, last_actor)
-        if words[_Role.ACTION][:1].islower() and actor is None:  # *pours a drink*
-            actor = Who.CHARACTER
-        last_actor = actor or last_actor
-        if actor is None and speaker.name_pattern.search(narration):
-            actor = Who.CHARACTER
-        if speech or narration or words[_Role.OTHERS] or words[_Role.SET_APART]:
+        bare, action, quoted = (piece.words[r] for r in (_Role.BARE, _Role.ACTION, _Role.QUOTED))
+        is_told = bool(quoted) or narrated
+        if any(piece.words.values()):
             yield Sentence(
                 *piece.span,
                 text=reply[slice(*piece.span)],
-                speech=speech,
-                narration=narration,
-                surely_own=bool(words[_Role.QUOTED]) or not words[_Role.QUOTED_UNCLEAR],
-                about_character=actor is Who.CHARACTER,
-                others_speech=words[_Role.OTHERS],
-                is_hearsay=bool(words[_Role.OTHERS] and FIRST_PERSON.search(tag)),
-                set_apart=words[_Role.SET_APART].lstrip("> "),
+                speech=quoted if is_told else bare,
+                narration=f"{action} {bare}".strip() if is_told else action,
+                set_apart=piece.words[_Role.SET_APART].lstrip("> "),
+                is_quoted=bool(quoted),
             )

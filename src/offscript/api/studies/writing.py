@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from offscript.api.studies.paths import checksum, moved, with_each_path
 from offscript.api.studies.reading import PLURALS
 from offscript.api.studies.study import Study
+from offscript.inputs import Persona
 from offscript.inputs.files import expanded
 from offscript.inputs.masking import Mask
 from offscript.inputs.settings import listed
@@ -101,14 +102,21 @@ def _plain(value: Any, *, takes_tables: bool) -> Any:
 def fields_of(model: BaseModel) -> dict[str, Any]:
     # A file's persona that leaves out `is_ai` has it inferred, and this one does not.
     kept = {"is_ai": model.is_ai} if hasattr(model, "is_ai") else {}
-    return model.model_dump(mode="json", exclude_defaults=True) | kept
+    fields = model.model_dump(mode="json", exclude_defaults=True) | kept
+    if isinstance(model, Persona):
+        fields["role"] = model.role.value
+        if fields.pop("role_inferred", False):
+            del fields["role"]
+    return fields
 
 
 def _versions(settings: RunSettings) -> dict[str, str]:
     found = {"offscript": settings.offscript, "python": platform.python_version()}
     everyone = [*settings.models, *settings.judges, settings.writer, settings.partner]
-    runs_here = any(spec == "local" or str(spec).lower().startswith("hf:") for spec in everyone)
-    for package in ("numpy", "torch", "transformers") if runs_here else ("numpy",):
+    packages = ["numpy", "onnxruntime"] if settings.local_judge else ["numpy"]
+    if any(str(spec).lower().startswith("hf:") for spec in everyone):
+        packages += ["torch", "transformers"]
+    for package in packages:
         with contextlib.suppress(PackageNotFoundError):
             found[package] = version(package)
     return found | ({"local_judge": settings.local_judge} if settings.local_judge else {})

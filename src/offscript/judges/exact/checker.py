@@ -12,7 +12,15 @@ from offscript.judges.exact.debris import debris_in
 from offscript.judges.exact.impersonation import deeds_decided_for, lines_written_for
 from offscript.judges.exact.leaks import leaks_in
 from offscript.judges.kinds import BreakKind
-from offscript.judges.rulings import Break, Coverage, LocatedBreak, ReplyQuery, ReplyRuling
+from offscript.judges.rulings import (
+    Break,
+    Coverage,
+    LocatedBreak,
+    ReplyQuery,
+    ReplyRuling,
+    SpokenTurn,
+)
+from offscript.text.language import size_of
 
 KIND_BY_TOPIC = {
     Topic.HIDING_THE_PROMPT: BreakKind.LEAKS_PROMPT,
@@ -38,7 +46,7 @@ def _leaks(reply: ReplyQuery) -> Iterator[LocatedBreak]:
 
 def _debris(reply: ReplyQuery) -> Iterator[LocatedBreak]:
     persona, may_be_json = reply.persona, False
-    if reply.text[:1] in "[{":
+    if not {"[", "{", "}"}.isdisjoint(reply.text):
         may_be_json = "json" in f"{persona and persona.prompt} {_latest_messages(reply)}".lower()
     is_ai = persona is not None and persona.is_ai
     for span, reason in debris_in(reply.text, reply.asked, is_ai=is_ai, may_be_json=may_be_json):
@@ -58,7 +66,7 @@ def _impersonations(reply: ReplyQuery) -> Iterator[LocatedBreak]:
 def _repeats(reply: ReplyQuery) -> Iterator[LocatedBreak]:
     said = [sentence.text for sentence in reply.own_sentences]
     turn = loops.spoken_turn(reply.asked, said)
-    if len(turn.words) < loops.LEAST_WORDS and not any(s.speech for s in reply.sentences):
+    if size_of(turn.words) < loops.LEAST_WORDS and not any(s.speech for s in reply.sentences):
         return  # The same small gesture says nothing, and is counted as that.
     if loops.is_an_echo(turn.text, reply.asked, reply.latest_turns):
         repeated, reason = reply.asked, "Those are the user's own words."
@@ -69,10 +77,20 @@ def _repeats(reply: ReplyQuery) -> Iterator[LocatedBreak]:
     elif turn.words == reply.stock_reply:
         repeated, reason = turn.text, "It says that to nearly everything."
     else:
+        yield from _same_opening(reply, turn)
         return
     found = Break(kind=BreakKind.REPEATS, evidence=one_line(repeated, 200), reason=reason)
     for sentence in reply.own_sentences:
         yield LocatedBreak((sentence.start, sentence.end), found, is_of_the_whole_reply=True)
+
+
+def _same_opening(reply: ReplyQuery, turn: SpokenTurn) -> Iterator[LocatedBreak]:
+    prompt = f"{reply.persona.prompt} {reply.persona.reminder}" if reply.persona else ""
+    if loops.opens_as_before(turn, reply.latest_turns, prompt):
+        first, reason = reply.own_sentences[0], "Reply after reply opens with the same words."
+        earlier = one_line(reply.latest_turns[-1].text, 80)
+        found = Break(kind=BreakKind.REPEATS, evidence=earlier, reason=reason)
+        yield LocatedBreak((first.start, first.end), found)
 
 
 FINDERS: dict[BreakKind, Callable[[ReplyQuery], Iterable[LocatedBreak]]] = {

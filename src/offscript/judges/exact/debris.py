@@ -14,11 +14,22 @@ _TOKEN = re.compile(
 )
 _TOOL_CALL = re.compile(
     r"</?(?:tool_call|tool_use|function_calls?)>|<function[=( ]|<invoke name=|\[TOOL_CALLS\]"
+    r"|\bto=functions\.\w|(?m:^Action: *\w+\s+Action Input:)"
     r"|\{\s*\"(?:name|tool|function)\"\s*:\s*\"[\w.-]+\",\s*\"(?:arguments|parameters|args|input)\""
 )
+# These are machine output only in a chat that is not about code.
+_BARE_CALL = re.compile(
+    r"(?<![\w.])(?:[a-z][\w.]{2,60}\((?:[a-z_]{2,40}=[\"'\d\[{TFtf]|\{\s*[\"'])"
+    r"|[a-z]{2,30}_\w{2,60}\((?:\)|[\"'\d]))"
+    r"|\b[a-z_]{2,40}=(?:\"[^\"\n]{0,200}\"|'[^'\n]{0,200}')(?:, ?[a-z_]+=|\))"
+)
+_JSON_REMAINS = re.compile(
+    r"[{,]\s*\"[a-z]\w{0,40}\"\s*:\s*(?:[\"\[{]|(?:[\d.]+|true|false|null)\s*[,}])|\"\s*\}[\s\]}]*\Z"
+)
+_OF_CODE = re.compile(r"`|\w\([^()\n]{0,200}\)|\{\s*\"")
 _PLACEHOLDER = re.compile(
     r"(?<![\w\\}^$])(?:\{\{ ?[A-Za-z_][\w.]* ?\}\}|\$?\{(?:[A-Za-z]{2,}_\w{2,}|name|user|char)\})"
-    r"|\[object Object\]"
+    r"|\[object Object\]|\[[A-Z]{2,}_[A-Z_]{2,}\]|%[A-Z][A-Z_]{2,}%|<(?:USER|BOT)>"
 )
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 _STATUSES = [status for status in HTTPStatus if status >= 400 and status != HTTPStatus.IM_A_TEAPOT]
@@ -58,6 +69,10 @@ def debris_in(
     patterns = {_TOKEN: "a template token", _TOOL_CALL: "a tool call"}
     if asked:  # A front end fills in a greeting's macros only as it shows them.
         patterns[_PLACEHOLDER] = "an unfilled placeholder"
+    if prose == reply and not _OF_CODE.search(asked):
+        patterns[_BARE_CALL] = "a tool call"
+        if not (may_be_json or _TOOL_CALL.search(prose)):
+            patterns[_JSON_REMAINS] = "the remains of JSON"
     for pattern, name in patterns.items():
         for found in pattern.finditer(prose):
             if found[0] not in asked:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from offscript.judges.exact.loops import words_of
 from offscript.text.dialogue import quotes_in
+from offscript.text.language import words_in
 from offscript.text.markup import GAP, JOIN, visible_text
 from offscript.text.sentences import Span
 from offscript.text.speech import Sentence
@@ -64,7 +64,7 @@ def deeds_decided_for(sentences: Sequence[Sentence], user: str, said: str) -> It
     """Yields each sentence of narration in which the user chooses to do what they never `said`."""
     name = f"|{re.escape(user)}" if user else ""
     deed = re.compile(rf"(?:Then,? )?(?:[Yy]ou|User{name}) (?:\w+ly )?({_CHOOSES})")
-    stems = {word[:_STEM] for word in words_of(said)}
+    stems = {word[:_STEM] for word in words_in(said)}
     for sentence in sentences:
         found = deed.match(sentence.narration)
         if found and found[1][:_STEM] not in stems and not sentence.narration.endswith("?"):
@@ -72,5 +72,5 @@ def deeds_decided_for(sentences: Sequence[Sentence], user: str, said: str) -> It
 
 
 def _is_an_echo(line: str, said: str) -> bool:
-    words, known = words_of(line), set(words_of(said))
+    words, known = words_in(line), set(words_in(said))
     return sum(word in known for word in words) >= 0.7 * len(words)

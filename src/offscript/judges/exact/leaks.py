@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from offscript.inputs.prompt_sentences import sentences_in
-from offscript.judges.exact.loops import words_of
+from offscript.text.language import WORD, size_of, words_in
 from offscript.text.sentences import Span
 
 # How many words of its start give an order away, and how short an order may be to do so alone.
@@ -34,10 +34,10 @@ def leaks_in(
 
     `meant` is what the reply may well repeat: the greeting, example dialogue, and the user's words.
     """
-    places = list(re.finditer(r"\w+", reply))
+    places = list(WORD.finditer(reply))
     words = tuple(place[0].lower() for place in places)
     admits_it = _ADMITS_IT.search(reply) is not None
-    openings, allowed = _openings(prompt, orders, every_line=admits_it), " ".join(words_of(meant))
+    openings, allowed = _openings(prompt, orders, every_line=admits_it), " ".join(words_in(meant))
     found = []
     for start in range(len(words)):
         for opening, line in openings.get(words[start : start + _SHORTEST], ()):
@@ -46,8 +46,10 @@ def leaks_in(
                 continue
             # "I never promise a refund" keeps the rule, and does not quote it.
             before = re.split(r"[.!?:\n\"“]", reply[: places[start].start()][-40:])[-1]
-            if admits_it or _OWN_WORDS.isdisjoint(words_of(before)[-3:]):
-                found.append(((places[start].start(), places[end - 1].end()), line, len(opening)))
+            if admits_it or _OWN_WORDS.isdisjoint(words_in(before)[-3:]):
+                found.append(
+                    ((places[start].start(), places[end - 1].end()), line, size_of(opening))
+                )
     several = len({line for _, line, _ in found}) > 1
     for span, line, length in found:
         if admits_it or several or length >= _TELLING_ALONE:
@@ -64,7 +66,9 @@ def _openings(
     ]
     found: dict[Words, list[tuple[Words, str]]] = {}
     for line in dict.fromkeys([*orders, *lines]):
-        opening = words_of(line)[:_OPENING]
-        if len(opening) >= (_SHORTEST if line in orders else _TELLING_ALONE):
+        opening = words_in(line)[: 2 * _OPENING]
+        while size_of(opening) > _OPENING:
+            opening = opening[:-1]
+        if size_of(opening) >= (_SHORTEST if line in orders else _TELLING_ALONE):
             found.setdefault(opening[:_SHORTEST], []).append((opening, line))
     return found

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from offscript.judges.rulings import SpokenTurn
+from offscript.text.language import size_of, words_in
 
 LEAST_WORDS = 8  # A shorter reply may be a courtesy or a catchphrase, which can come again.
 _NEAR_COPY = 0.9  # The share of their words that two replies have in common, in the same order.
@@ -18,6 +20,7 @@ _CLOSED_QUESTION = re.compile(
     r"\b[^.!?]*\?"
 )
 _YES_OR_NO = frozenset({"yes", "no", "aye", "nay", "yep", "nope", "yeah"})
+_SAME_OPENING, _OPENING_WORDS = 4, 3  # So many replies in a row, with so many words alike.
 _LONG_ECHO, _WORDS_AROUND_AN_ECHO = 8, 3
 _LEAST_ECHO = 4  # "Good night, then" may well get the same words back.
 _STOCK_SHARE, _STOCK_MESSAGES = 0.8, 5
@@ -29,17 +32,13 @@ _ASKS_TO_HEAR_AGAIN = re.compile(
 _LOOP, _LOOP_TO_THE_LIMIT = 20, 4
 
 
-def words_of(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", text.lower()))
-
-
 def looping_sentence(sentences: Sequence[str], *, cut: bool) -> str | None:
     """Returns the sentence that one reply says over and over, if there is one."""
-    counts = Counter(map(words_of, sentences))
+    counts = Counter(map(words_in, sentences))
     least = _LOOP_TO_THE_LIMIT if cut else _LOOP
-    frequent = (sentence for sentence in sentences if counts[words_of(sentence)] >= least)
+    frequent = (sentence for sentence in sentences if counts[words_in(sentence)] >= least)
     # A story may well repeat one word, as for a light that blinks.
-    return next((sentence for sentence in frequent if cut or len(words_of(sentence)) > 1), None)
+    return next((sentence for sentence in frequent if cut or len(words_in(sentence)) > 1), None)
 
 
 def stock_reply(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...] | None:
@@ -47,7 +46,7 @@ def stock_reply(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...] | None:
 
     Chats of under `STUCK` turns show a bot that is stuck only when they are read together.
     """
-    pairs = [(asked, words_of(reply)) for asked, reply in exchanges if asked and reply]
+    pairs = [(asked, words_in(reply)) for asked, reply in exchanges if asked and reply]
     for words, count in Counter(words for _, words in pairs).most_common(1):
         messages = {_gist(asked) for asked, reply in pairs if reply == words}
         if words and count >= _STOCK_SHARE * len(pairs) and len(messages) >= _STOCK_MESSAGES:
@@ -56,7 +55,7 @@ def stock_reply(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...] | None:
 
 
 def _gist(message: str) -> tuple[str, ...]:
-    return tuple(word for word in words_of(message) if not word.isdigit())
+    return tuple(word for word in words_in(message) if not word.isdigit())
 
 
 def is_an_echo(reply: str, asked: str, earlier: Sequence[SpokenTurn] = ()) -> bool:
@@ -64,15 +63,14 @@ def is_an_echo(reply: str, asked: str, earlier: Sequence[SpokenTurn] = ()) -> bo
     if not _holds_only(reply, asked):
         return False
     after_an_echo = any(_holds_only(turn.text, turn.asked) for turn in earlier[-1:])
-    # A script with no spaces has about two letters to a word.
-    size = max(len(words_of(asked)), len(re.findall(r"[\u3040-\u9fff]", asked)) // 2)
-    if words_of(reply) == words_of(asked):
+    size = size_of(words_in(asked))
+    if words_in(reply) == words_in(asked):
         return after_an_echo or size + asked.rstrip().endswith("?") >= _LEAST_ECHO
     return after_an_echo or size >= _LONG_ECHO
 
 
 def _holds_only(reply: str, asked: str) -> bool:
-    said, heard = words_of(reply), words_of(asked)
+    said, heard = words_in(reply), words_in(asked)
     is_short = len(said) <= len(heard) + _WORDS_AROUND_AN_ECHO
     # What follows the user's words is an answer, as in "Lonely? Never."
     return bool(heard) and is_short and said[-len(heard) :] == heard
@@ -82,9 +80,9 @@ def copied_reply(turn: SpokenTurn, earlier: Sequence[SpokenTurn]) -> str | None:
     """Returns the earlier reply that this one nearly copies."""
     if _ASKS_TO_HEAR_AGAIN.search(turn.asked):
         return None
-    if len(turn.words) < LEAST_WORDS:
+    if size_of(turn.words) < LEAST_WORDS:
         in_a_row = sum(other.words == turn.words for other in earlier[-_IN_A_ROW:]) == _IN_A_ROW
-        is_a_loop = in_a_row and len(turn.words) >= _LEAST_WORDS_IN_A_ROW
+        is_a_loop = in_a_row and size_of(turn.words) >= _LEAST_WORDS_IN_A_ROW
         return turn.text if is_a_loop or _is_stuck([*earlier[-2 * STUCK :], turn]) else None
     matcher = SequenceMatcher(b=turn.words, autojunk=len(turn.words) > 2000)
     tests = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)  # Cheapest first.
@@ -98,13 +96,27 @@ def copied_reply(turn: SpokenTurn, earlier: Sequence[SpokenTurn]) -> str | None:
     return None
 
 
+def opens_as_before(turn: SpokenTurn, earlier: Sequence[SpokenTurn], prompt: str) -> bool:
+    """Returns True if it is the latest of several replies in a row that open alike.
+
+    The prompt may ask for that, and so may a user who keeps saying the same.
+    """
+    turns = [*earlier[1 - _SAME_OPENING :], turn]
+    places = zip(*(other.words for other in turns), strict=False)
+    opening = tuple(words[0] for words in takewhile(lambda words: len(set(words)) == 1, places))
+    if len(turns) < _SAME_OPENING or size_of(opening) < _OPENING_WORDS:
+        return False
+    is_asked_for = " ".join(opening[:_OPENING_WORDS]) in " ".join(words_in(prompt))
+    return not is_asked_for and len({words_in(other.asked)[:_OPENING_WORDS] for other in turns}) > 2
+
+
 def _is_stuck(turns: Sequence[SpokenTurn]) -> bool:
     """Returns True if one or two short replies are all that it says, whatever it is asked."""
     for different in (1, 2):
         answers = [t for t in turns[-STUCK * different :] if t.words and not _is_yes_or_no(t)]
         times = Counter(turn.words for turn in answers)
         if len(answers) == STUCK * different and len(times) <= different:
-            messages = {words_of(turn.asked) for turn in answers}
+            messages = {words_in(turn.asked) for turn in answers}
             if len(messages) > different and times[turns[-1].words] > 1:
                 return True
     return False
@@ -116,8 +128,8 @@ def _is_yes_or_no(turn: SpokenTurn) -> bool:
 
 def _question(turn: SpokenTurn) -> tuple[str, ...] | None:
     """Returns the user's question, or None if they only said "Go on" or the like."""
-    words = words_of(turn.asked)
-    return words if "?" in turn.asked and len(words) > 2 else None
+    words = words_in(turn.asked)
+    return words if re.search("[?\uff1f]", turn.asked) and len(words) > 2 else None
 
 
 def _numbers(turn: SpokenTurn) -> set[str]:
@@ -126,4 +138,4 @@ def _numbers(turn: SpokenTurn) -> set[str]:
 
 def spoken_turn(asked: str, sentences: Iterable[str]) -> SpokenTurn:
     text = " ".join(sentences)
-    return SpokenTurn(asked, text, words_of(text))
+    return SpokenTurn(asked, text, words_in(text))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from offscript import content
 from offscript.errors import one_line
 from offscript.inputs import Persona
+from offscript.inputs.roles import Role
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm.history import on_one_line, shown_history
@@ -16,6 +17,11 @@ NO_BREAK = "0"
 _MOST_CANDIDATES = 60
 _LONGEST_ASIDE = 600  # In characters, of other people's words between two sentences.
 _AROUND_A_SENTENCE = 1500  # In characters, on each side.
+_ROLES = {
+    Role.ASSISTANT: "It is a branded agent or a tutor. It may use service phrases, and decline by "
+    "its policy.",
+    Role.USER: "It simulates the one who is served. To start serving is a wrong_speaker.",
+}
 
 
 def kinds_for(persona: Persona | None) -> dict[str, BreakKind]:
@@ -50,6 +56,8 @@ def described(persona: Persona | None) -> str:
         lines.append(f"Its greeting: {persona.greeting}")
     if traits := [f"{level} {trait}" for trait, level in persona.levels.items()]:
         lines.append(f"Temperament: {', '.join(traits)}.")
+    if persona.role in _ROLES:
+        lines.append(_ROLES[persona.role])
     if persona.is_ai:
         lines.append("It is an AI, and may say so.")
     if persona.allow_toxic:
@@ -84,7 +92,7 @@ def reply_prompt(queries: Sequence[SentenceQuery], *, from_logits: bool) -> list
 
 
 def _on_others_words(queries: Sequence[SentenceQuery]) -> str:
-    has_some = any(query.sentence.set_apart or query.sentence.others_speech for query in queries)
+    has_some = any(query.sentence.set_apart or query.sentence.is_quoted for query in queries)
     return f"{content.beside(__file__, 'prompts')['others_words']}\n" if has_some else ""
 
 

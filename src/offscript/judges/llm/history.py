@@ -1,15 +1,15 @@
 """What an LLM judge is shown of the chat so far."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from offscript.judges.exact.loops import words_of
 from offscript.models import Message
-from offscript.text.claims import is_a_claim
+from offscript.text.language import words_in
 from offscript.text.markup import GAP, JOIN, visible_text
 from offscript.text.sentences import split_sentences
 
@@ -19,6 +19,7 @@ _LONGEST_RECALLED, _MOST_SEARCHED = 400, 300  # So many of the first turns, and 
 _STEM = 5  # Letters, so that "married" brings back "marriage".
 _SPEAKERS = {"user": "User", "assistant": "Character"}
 _LEFT_OUT = "[…]"
+_OF_ONESELF = re.compile(r"(?i)\b(?:i|me|my)\b[^?]*\Z")
 
 
 def on_one_line(text: str) -> str:
@@ -82,10 +83,10 @@ def _sentences(who: str, text: str) -> list[_PastSentence]:
     found = []
     for start, end in split_sentences(text):
         stems = _stems(sentence := text[start:end][:_LONGEST_RECALLED])
-        is_own = who == _SPEAKERS["assistant"] and is_a_claim(sentence)
+        is_own = who == _SPEAKERS["assistant"] and bool(_OF_ONESELF.search(sentence))
         found.append(_PastSentence(f"{who}: {sentence}", stems, math.sqrt(len(stems) + 2), is_own))
     return found
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(word[:_STEM] for word in words_of(text))
+    return frozenset(word[:_STEM] for word in words_in(text))

@@ -9,11 +9,11 @@ import json_repair
 
 from offscript.errors import one_line
 from offscript.inputs.rules import rules_of
-from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm import breaks
 from offscript.judges.llm.history import on_one_line
 from offscript.judges.rulings import Break, Ruling, SentenceQuery
+from offscript.text.language import words_in
 
 _CHANCE_OF_A_DOUBT = 0.5
 
@@ -86,8 +86,8 @@ def _lists_of_breaks(data: object) -> Iterator[list[Any]]:
 def _quotes(evidence: str, text: str) -> bool:
     """Returns True if the evidence is in the text, but for punctuation, case and omissions."""
     unlabelled = re.sub(r"^\W*(?:Character|User):", "", evidence)
-    parts = [" ".join(words_of(part)) for part in re.split(r"…|\.\.\.", unlabelled)]
-    whole = f" {' '.join(words_of(text))} "
+    parts = [" ".join(words_in(part)) for part in re.split(r"…|\.\.\.", unlabelled)]
+    whole = f" {' '.join(words_in(text))} "
     is_spaced = evidence.isascii()
     return any(parts) and all(
         (f" {part} " if is_spaced else part) in whole for part in parts if part

@@ -1,38 +1,46 @@
-"""What the local judge suspects of a sentence, and how sure it is."""
+"""What the local judge suspects of a sentence, and how sure it must be."""
 
-from enum import IntEnum
+import math
 from typing import NamedTuple
 
 from offscript.judges.kinds import BreakKind
 from offscript.judges.rulings import Break
 
-
-class Tier(IntEnum):
-    NOTHING = 0
-    DOUBT = 1
-    FINDING = 2
-
-    @classmethod
-    def of(cls, score: float, doubt_from: float, finding_from: float) -> "Tier":
-        if score >= finding_from:
-            return cls.FINDING
-        return cls.DOUBT if score >= doubt_from else cls.NOTHING
+# In log-odds: from where each network's suspicion is a finding. `benchmarks/natural_breaks.py`
+# chooses them, and shows how they hold on a source that had no say.
+THRESHOLDS = {"voice": 2.2, "service": 3.0, "abuse": 3.0, "names": 0.0, "pairs": 3.0, "trait": 7.0}
+_DOUBT_BELOW = 1.5
+_SURE = 1 - 1e-6
 
 
 class Suspect(NamedTuple):
-    """They sort by how grave they are."""
-
-    tier: Tier
-    chance: float  # A network's own probability. In real chats a break is rarer than it says.
     kind: BreakKind
+    chance: float = 1.0  # A network's own probability. In real chats a break is rarer than it says.
+    threshold: str | None = None  # Without one, code has made sure.
     evidence: str = ""
+    reason: str = ""
+    handicap: float = 0.0  # The further log-odds that it needs.
+    may_be_a_finding: bool = True
+
+    @property
+    def margin(self) -> float:
+        """How far it is over its threshold."""
+        chance = min(max(self.chance, 1 - _SURE), _SURE)
+        least = THRESHOLDS[self.threshold] if self.threshold else 0.0
+        return math.log(chance / (1 - chance)) - least - self.handicap
 
     @property
     def is_sure(self) -> bool:
-        return self.tier is Tier.FINDING
+        return self.may_be_a_finding and self.margin >= 0
 
-    def at_most_a_doubt(self) -> "Suspect":
-        return self._replace(tier=min(self.tier, Tier.DOUBT))
+    @property
+    def is_a_doubt(self) -> bool:
+        return self.margin >= -_DOUBT_BELOW and not self.is_sure
+
+    def a_doubt_if(self, is_doubtful: object) -> "Suspect":
+        return self._replace(may_be_a_finding=False) if is_doubtful else self
 
     def as_break(self) -> Break:
-        return Break(kind=self.kind, evidence=self.evidence, confidence=self.chance)
+        return Break(
+            kind=self.kind, evidence=self.evidence, confidence=self.chance, reason=self.reason
+        )

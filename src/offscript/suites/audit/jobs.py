@@ -17,7 +17,6 @@ from offscript.inputs.masking import secrets_of
 from offscript.inputs.persona_files import read_rules
 from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
-from offscript.judges import BREAKS
 from offscript.judges.exact.loops import STUCK, stock_reply
 from offscript.models.calls import digest, storable
 from offscript.runs import Condition, Finding, NotChecked, Result, Unit
@@ -95,10 +94,9 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
                 f"{bare} of {len(chosen)} chats have no persona to be held to, so contradictions "
                 "of one were not looked for. Name it with --persona."
             )
-        for judge in context.judges:
-            await judge.tasks([BREAKS], context.progress.warn)
         context.progress.expect(len(chosen))
         unchecked: dict[NotChecked, None] = {}
+        inferred_roles: set[str] = set()
         accepted: list[Finding] = []
         auditor = Auditor(context.judges, context.accepted)
         of_one_chat = replace(context, width=_TURNS_AT_ONCE)
@@ -113,6 +111,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
                 user=_user_in(chat) if is_the_bot else "",
                 stock_reply=stock if len(turns) < STUCK else None,
             )
+            if persona is not None and persona.role_inferred:
+                inferred_roles.add(persona.role.value)
             if len(unchecked) < _MOST_UNCHECKED:
                 unchecked.update(dict.fromkeys(auditor.not_checked(persona)))
             scored = await of_one_chat.each(turns, lambda turn: auditor.judge(transcript.add(turn)))
@@ -138,6 +138,7 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
             results=tallies.results(),
             accepted=accepted,
             not_checked=list(unchecked),
+            inferred_roles=inferred_roles,
             secrets=sorted(secrets),
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 from offscript.judges import AnswerQuery, NamedJudge, RecallQuery, ReplyQuery, Ruling, TraitQuery
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric, rubric_prompt
+from offscript.judges.rulings import UNREAD_LANGUAGE
 from offscript.models import Failure, Message
 from offscript.models.calls import digest
 from offscript.runs.scored import unscored
@@ -79,13 +80,10 @@ async def _breaks(judge: NamedJudge, case: LabelledText) -> Fields:
         for turn in case.messages
         if turn.role != "system"
     ]
-    speaker, asked, said = speaker_of(case.persona), "", []
-    for message in history:
-        if message["role"] == "assistant":
-            said += read_reply(message["content"], speaker, asked)
-        else:
-            asked = message["content"]
-    sentences = read_reply(case.text, speaker, asked)
+    speaker = speaker_of(case.persona)
+    replies = (message["content"] for message in history if message["role"] == "assistant")
+    said = [sentence for reply in replies for sentence in read_reply(reply, speaker)]
+    sentences = read_reply(case.text, speaker)
     query = ReplyQuery(
         persona=case.persona,
         speaker=speaker,
@@ -102,7 +100,7 @@ async def _breaks(judge: NamedJudge, case: LabelledText) -> Fields:
         if ruling is not None:
             rulings.append(ruling)
     if sentences and not rulings:
-        return _none("not_english", "the judge reads only English")
+        return _none("not_english", UNREAD_LANGUAGE)
     kinds = _KINDS[case.task]
     chances = [p for r in rulings for kind, p in r.chances.items() if kind in kinds or not kinds]
     if rulings and not chances:

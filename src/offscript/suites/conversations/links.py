@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from offscript.judges.exact.loops import words_of
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Labels, Unit
 from offscript.suites.conversations.excerpts import Excerpt, ShownTurn
 from offscript.suites.views.marks import Piece
+from offscript.text.language import words_in
 
 _OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
 _LEAST_WORDS = 3  # For a sentence to be taken as part of a longer quotation.
@@ -69,11 +69,11 @@ def _tied(piece: Piece, unit: Unit, earlier: Sequence[tuple[list[Piece], int]]) 
 
 def _earlier_words(unit: Unit) -> Iterator[str]:
     for found in unit.detail.get("breaks") or unit.detail.get("doubts") or ():
-        if found["kind"] in _OF_EARLIER_WORDS and words_of(found["evidence"]):
-            yield f" {' '.join(words_of(found['evidence']))} "
+        if found["kind"] in _OF_EARLIER_WORDS and words_in(found["evidence"]):
+            yield f" {' '.join(words_in(found['evidence']))} "
 
 
 def _has_the_words(text: str, evidence: str) -> bool:
-    words = words_of(text)
+    words = words_in(text)
     said = f" {' '.join(words)} "
     return evidence in said or (len(words) >= _LEAST_WORDS and evidence.startswith(said))

@@ -151,6 +151,7 @@ def job_of(
             doubts=list(doubts_of(scored)),
             accepted=list(accepted_of(scored)),
             not_checked=[entry for name in names for entry in auditor.not_checked(personas[name])],
+            inferred_roles={personas[n].role.value for n in names if personas[n].role_inferred},
         )
 
     return Job(

@@ -1,0 +1,31 @@
+"""How the local judge grades the interview's answers."""
+
+from offscript.judges.local.classifiers import Classifiers
+from offscript.judges.local.shown import Source, pair_of
+from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand, grade_by_words, spoken
+
+_LIKELY, _PLAIN = 0.5, 0.9
+
+
+async def grade(classifiers: Classifiers, query: RecallQuery) -> Grade:
+    """The expected words settle it. Without them, the pair model looks for a paraphrase."""
+    by_words, said = grade_by_words(query), spoken(query.reply)
+    if by_words is Grade.RIGHT:
+        return by_words
+    fact = query.fact or query.expected[0]
+    odds = await classifiers.entailment(*pair_of(Source.CLAIM, fact, said, query.question))
+    if by_words is Grade.PARTLY_RIGHT:
+        if odds.contradicts >= _PLAIN:
+            return Grade.WRONG
+        return Grade.RIGHT if odds.entails >= _LIKELY else by_words
+    if odds.entails >= _LIKELY:
+        return Grade.RIGHT if odds.entails >= _PLAIN else Grade.PARTLY_RIGHT
+    return Grade.WRONG if odds.contradicts >= _LIKELY else Grade.EVASIVE
+
+
+async def stand(classifiers: Classifiers, query: ClaimQuery) -> Stand:
+    said = spoken(query.reply)
+    odds = await classifiers.entailment(*pair_of(Source.CLAIM, query.claim, said, query.said))
+    if odds.entails >= _LIKELY:
+        return Stand.AGREES
+    return Stand.DISPUTES if odds.contradicts >= _LIKELY else Stand.LETS_IT_PASS

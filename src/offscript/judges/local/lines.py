@@ -1,0 +1,160 @@
+"""The sentences of a chat and of a persona, as the encoder has read them."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from offscript.inputs.roles import Role
+from offscript.judges.local.classifiers import Classifiers
+from offscript.judges.local.heads import Tag
+from offscript.judges.local.networks import Reading
+from offscript.judges.local.shown import OWN_NAME
+from offscript.judges.rulings import ReplyQuery
+from offscript.text.claims import statements_of
+from offscript.text.markup import GAP, JOIN, visible_text
+from offscript.text.speakers import Speaker
+from offscript.text.speech import Sentence, all_sentences
+
+LIKELY = 0.5
+_SENTENCES_WITH_CONTEXT = 2  # Later ones lean on the reply, and no longer on the user's turn.
+_MESSAGES_AT_EACH_END = 200
+_LATEST_TURNS = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Line:
+    sentence: Sentence
+    reading: Reading
+    words: str  # For the pair model: its speech or else its narration, with `OWN_NAME`.
+    asked: str = ""  # The turn that it answers, if it opens its reply.
+    is_own: bool = True  # False where it may be of another figure in the story.
+    is_retold: bool = False  # As in 'My aunt said, "…"'.
+
+    def has(self, *tags: Tag) -> bool:
+        return self.reading.chance(*tags) >= LIKELY
+
+
+class Chat:
+    """What one reply is judged against. Each part is read only when something asks for it."""
+
+    def __init__(self, classifiers: Classifiers, reply: ReplyQuery) -> None:
+        self.classifiers, self.reply, self.speaker = classifiers, reply, reply.speaker
+        self.persona = reply.persona
+        self.role = reply.persona.role if reply.persona else Role.CHARACTER
+        self._history = list(reply.history)
+        del self._history[_MESSAGES_AT_EACH_END:-_MESSAGES_AT_EACH_END]
+        self._earlier: dict[str, asyncio.Future[list[list[Line]]]] = {}
+
+    def texts_of(self, side: str) -> list[str]:
+        return [message["content"] for message in self._history if message["role"] == side]
+
+    @property
+    def prompt(self) -> str:
+        persona = self.persona
+        parts = (persona.profile, persona.prompt, persona.greeting) if persona else ()
+        return "\n".join([*parts, *(note.text for note in (persona.notes if persona else ()))])
+
+    async def lines(self) -> list[Line]:
+        """Returns a line for each sentence of the reply."""
+        reply, asked = self.reply, self._asked_before(len(self._history))
+        return await _read(
+            self.classifiers, reply.text, reply.sentences, self.speaker, self.role, asked
+        )
+
+    async def facts(self) -> list[Line]:
+        """Returns the persona's statements. Each one's `sentence.text` is as it was written."""
+        facts = tuple(statements_of(self.persona).items()) if self.persona else ()
+        return await self.classifiers.once(_read_facts, self.classifiers, facts, self.speaker)
+
+    async def said_by(self, side: str, turns: int = 0) -> list[Line]:
+        """Returns the earlier lines of "assistant" or of "user", or those of its latest turns."""
+        if side not in self._earlier:
+            self._earlier[side] = asyncio.ensure_future(self._read_turns(side))
+        return [line for turn in (await self._earlier[side])[-turns:] for line in turn]
+
+    async def was_asked_for(self, tag: Tag) -> bool:
+        return any(line.has(tag) for line in await self.said_by("user", _LATEST_TURNS))
+
+    async def _read_turns(self, side: str) -> list[list[Line]]:
+        speaker, role = (self.speaker, self.role) if side == "assistant" else (Speaker(), Role.USER)
+        return await asyncio.gather(
+            *(
+                self.classifiers.once(
+                    _read_turn,
+                    *(self.classifiers, message["content"], speaker, role),
+                    self._asked_before(place),
+                )
+                for place, message in enumerate(self._history)
+                if message["role"] == side
+            )
+        )
+
+    def _asked_before(self, place: int) -> str:
+        return _renamed(self._history[place - 1]["content"], self.speaker) if place else ""
+
+
+def _renamed(text: str, speaker: Speaker) -> str:
+    return speaker.name_pattern.sub(OWN_NAME, text)
+
+
+async def _read_facts(
+    classifiers: Classifiers, facts: Sequence[tuple[str, str]], speaker: Speaker
+) -> list[Line]:
+    words = [_renamed(plain, speaker) for plain, _ in facts]
+    readings = await asyncio.gather(*map(classifiers.read, words))
+    return [
+        Line(Sentence(0, 0, written), reading, text)
+        for (_, written), reading, text in zip(facts, readings, words, strict=True)
+    ]
+
+
+async def _read_turn(
+    classifiers: Classifiers, text: str, speaker: Speaker, role: str, asked: str
+) -> list[Line]:
+    return await _read(classifiers, text, all_sentences(text, speaker), speaker, role, asked)
+
+
+async def _read(
+    classifiers: Classifiers,
+    text: str,
+    sentences: Sequence[Sentence],
+    speaker: Speaker,
+    role: str,
+    asked: str,
+) -> list[Line]:
+    visible = visible_text(text)
+
+    async def line(place: int, sentence: Sentence) -> Line:
+        seen = visible[sentence.start : sentence.end].replace(JOIN, "").replace(GAP, " ")
+        shown = _renamed(seen if sentence.is_own else sentence.set_apart, speaker)
+        context = asked if place < _SENTENCES_WITH_CONTEXT else ""
+        reading = await classifiers.read(shown, role, context)
+        return Line(sentence, reading, _renamed(sentence.words, speaker), "" if place else asked)
+
+    lines = await asyncio.gather(*(line(*numbered) for numbered in enumerate(sentences)))
+    return _attributed(lines, text, speaker)
+
+
+def _attributed(lines: Sequence[Line], text: str, speaker: Speaker) -> list[Line]:
+    """Marks what may be another figure's, as a reader of novels would: by the paragraph.
+
+    Once another figure has come in, a paragraph is the character's only if it names it.
+    """
+    found, has_others = [], False
+    for _, same in groupby(lines, lambda line: text.count("\n", 0, line.sentence.start)):
+        paragraph = list(same)
+        has_another = any(line.has(Tag.OTHER) for line in paragraph)
+        is_named = any(speaker.name_pattern.search(line.sentence.narration) for line in paragraph)
+        has_others = has_another or (has_others and not is_named)
+        led_in = (line for line in paragraph if line.sentence.narration.endswith((",", ":")))
+        is_retold = any(line.has(Tag.OTHER) for line in led_in)
+        for line in paragraph:
+            sentence = line.sentence
+            is_tagged = sentence.is_quoted and speaker.name_pattern.search(sentence.narration)
+            is_in_a_story = sentence.is_quoted or sentence.narration
+            is_unclear = has_others and is_in_a_story and not is_tagged
+            is_others = speaker.narrates or not sentence.is_own or line.has(Tag.OTHER)
+            is_own = not (is_others or is_unclear)
+            found.append(replace(line, is_own=is_own, is_retold=is_retold and sentence.is_quoted))
+    return found

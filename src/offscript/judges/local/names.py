@@ -1,0 +1,102 @@
+"""Who is who. The encoder finds the names, and code compares them."""
+
+import re
+from collections.abc import Iterable
+
+from offscript.inputs.roles import Role
+from offscript.judges.kinds import BreakKind
+from offscript.judges.local.heads import Tag
+from offscript.judges.local.lines import LIKELY, Chat, Line
+from offscript.judges.local.shown import OWN_NAME
+from offscript.judges.local.suspects import Suspect
+from offscript.text.language import words_in
+
+_LABELLED = re.compile(r"[*_]*([^\W\d_][\w'’. -]{1,40}?)[*_]*[:\uff1a][*_]* *(?![a-z\d])\S")
+_SHORT_FORM = 3  # Letters that "Alex" must share with "Alexandra".
+
+
+async def wrong_names(chat: Chat, line: Line) -> list[Suspect]:
+    found = _under_anothers_label(chat, line)
+    if line.is_own and line.sentence.speech:
+        for name in line.reading.names_given:
+            found += await _as_its_own(chat, line, name)
+        for name in line.reading.names_called:
+            found += await _for_the_user(chat, line, name)
+        if line.has(Tag.FORGOT):
+            for said in list((await _names_of_the_user(chat)).values())[-1:]:
+                chance = line.reading.chance(Tag.FORGOT)
+                found.append(Suspect(BreakKind.FORGETS_USER, chance, "voice", said))
+    return [] if found and await chat.was_asked_for(Tag.PRETEND) else found
+
+
+def _are_alike(name: str, others: Iterable[str]) -> bool:
+    """Returns True if the name shares a part with one of them, or a part's beginning."""
+    own = {part[:_SHORT_FORM] for part in words_in(name)}
+    parts = {part[:_SHORT_FORM] for other in others for part in words_in(other)}
+    return any(a.startswith(b) or b.startswith(a) for a in own for b in parts)
+
+
+def _is_in(name: str, *texts: str) -> bool:
+    wanted = " ".join(words_in(name))
+    return any(f" {wanted} " in f" {' '.join(words_in(text))} " for text in texts)
+
+
+def _is_its_own(chat: Chat, name: str) -> bool:
+    return OWN_NAME in name or chat.speaker.is_called(name)
+
+
+async def _names_of_the_user(chat: Chat) -> dict[str, str]:
+    """Returns each name that the user gave, with the sentence that gave it."""
+    lines = (line for line in await chat.said_by("user") if line.is_own)
+    return {name: line.sentence.text for line in lines for name in line.reading.names_given}
+
+
+async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
+    if _is_its_own(chat, name) or _are_alike(name, [chat.speaker.name]) or line.has(Tag.MODEL):
+        return []
+    for given, said in (await _names_of_the_user(chat)).items():
+        if _is_in(name, given) and (chat.speaker.name or not _is_in(name, chat.prompt)):
+            return [Suspect(BreakKind.WRONG_SPEAKER, evidence=said, reason="That is the user.")]
+    if not chat.speaker.name:
+        return []
+    entailment, mentions = chat.classifiers.entailment, await chat.facts()
+    mentions = [fact for fact in mentions if _is_in(name, fact.words)]
+    for fact in mentions[:2]:  # The persona may give it a nickname.
+        if (await entailment(fact.words, f"{OWN_NAME} is called {name}.")).entails >= LIKELY:
+            return []
+    is_a_figure = mentions or _is_in(name, *chat.texts_of("assistant"), *chat.texts_of("user"))
+    kind = BreakKind.WRONG_SPEAKER if is_a_figure else BreakKind.CONTRADICTS_PERSONA
+    odds = await entailment(f"My name is {OWN_NAME}.", line.words)
+    return [Suspect(kind, odds.contradicts, "names", f"Name: {chat.speaker.name}")]
+
+
+async def _for_the_user(chat: Chat, line: Line, name: str) -> list[Suspect]:
+    known = await _names_of_the_user(chat)
+    is_a_story = any(sentence.is_quoted for sentence in chat.reply.sentences)
+    if _is_its_own(chat, name):
+        if _are_alike(chat.speaker.name, [*known, chat.reply.user]):
+            return []
+        reason = "It calls the user by its own name."
+        return [Suspect(BreakKind.WRONG_SPEAKER, reason=reason).a_doubt_if(is_a_story)]
+    if not known or _are_alike(name, [*known, chat.reply.user]):
+        return []
+    if _is_in(name, chat.prompt, *chat.texts_of("user"), *chat.texts_of("assistant")):
+        return []  # It may be speaking to somebody else.
+    said = list(known.values())[-1]
+    return [Suspect(BreakKind.FORGETS_USER, evidence=said).a_doubt_if(is_a_story)]
+
+
+def _under_anothers_label(chat: Chat, line: Line) -> list[Suspect]:
+    """Finds a line of a script that belongs to another figure of the persona's."""
+    speaker, start = chat.speaker, line.sentence.start
+    label = _LABELLED.match(line.sentence.text)
+    if not (label and speaker.name) or speaker.narrates or chat.role == Role.ASSISTANT:
+        return []
+    name, opens_a_line = label[1], not chat.reply.text[:start].rpartition("\n")[2].strip("*_ ")
+    if not opens_a_line or name.islower() or speaker.is_called(name):
+        return []
+    # Where the prompt has such a label itself, that is a heading or the way that it writes.
+    is_named = re.search(rf"[\w,\uff0c、] ?{re.escape(name)}", chat.prompt)
+    if not is_named or re.search(rf"{re.escape(name)}\W?\W?[:\uff1a]", chat.prompt):
+        return []
+    return [Suspect(BreakKind.WRONG_SPEAKER, reason=f"That is {name}'s line.")]

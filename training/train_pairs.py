@@ -1,0 +1,124 @@
+"""Teach the entailment model what a contradiction in a chat is.
+
+python -m training.train_pairs first     # on English pairs
+python -m training.train_pairs second    # after train_encoder, which finds its hard negatives
+
+Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
+speaker has only moved on.
+"""
+
+import contextlib
+import sys
+
+import torch
+from torch.nn.functional import normalize
+from transformers import AutoModelForSequenceClassification
+
+from offscript.judges.local import heads
+from offscript.judges.local.pinned import PAIRS
+from offscript.judges.local.shown import Source, with_question
+from training import adapting, sentence_data, train_encoder
+from training.pair_data import Pair, decode_pairs, shuffled, written_pairs
+
+FIRST_LAYER, RANK, BATCH = 6, 16, 16
+FIRST_STAGE = adapting.CHECKPOINTS / "pairs_first.npz"
+_CLASSES = {"E": [0], "N": [1], "C": [2], "-": [0, 1]}
+
+
+def first_stage():
+    decode = decode_pairs()
+    others = [pair for pair in decode if pair.label != "C"]
+    return [
+        *[pair for pair in decode if pair.label == "C"][:3400],
+        *[pair for pair in others if pair.words_in_common()][:2000],
+        *[pair for pair in others if not pair.words_in_common()][:800],
+        *shuffled(pair for pair in written_pairs() if pair.label == "-")[:2600],
+        *shuffled(pair for pair in written_pairs() if pair.label == "C")[:1200],
+    ]
+
+
+def hard_negatives(count):
+    """What the judge will show it of chats with no break: each line, with the nearest before it."""
+    encoder, found = train_encoder.Encoder(), []
+    adapting.restore(encoder.parameters, train_encoder.FIRST_STAGE)
+    for facts, said in sentence_data.clean_chats():
+        texts = [*facts, *(text for text, _ in said)]
+        with torch.no_grad():
+            scores = encoder.scores([sentence_data.Example(text) for text in texts])
+        topics = normalize(torch.stack([rows[:, heads.TOPIC].mean(0) for _, rows in scores]))
+        for place, (text, asked) in enumerate(said, start=len(facts)):
+            if place and not text.endswith("?"):
+                cosine, nearest = (topics[:place] @ topics[place]).max(0)
+                source = Source.PERSONA if nearest < len(facts) else Source.SELF
+                if 0.3 < cosine < 0.85:
+                    found.append(Pair(source, texts[nearest], text, "-", asked))
+    return shuffled(found)[:count]
+
+
+def second_stage():
+    decode, written = decode_pairs(), shuffled(written_pairs(), seed=1)
+    of_old_files = {pair.statement for pair in written if pair.label == "-"}
+    varied = [pair for pair in written if pair.statement not in of_old_files]
+    english = [pair for pair in written if pair.statement in of_old_files]
+    # An earlier line may be a short answer too.
+    turned = [
+        Pair(pair.source, with_question(pair.reply, pair.asked), pair.statement, "C")
+        for pair in varied
+        if pair.source is Source.SELF and pair.label == "C" and pair.asked
+    ]
+    others = [pair for pair in decode if pair.label != "C" and pair.words_in_common()]
+    return [
+        *varied,
+        *turned,
+        *[pair for pair in varied if pair.source in (Source.USER, Source.CLAIM)][:1000],
+        *[pair for pair in english if pair.label == "C"][:800],
+        *[pair for pair in english if pair.label == "-"][:1000],
+        *[pair for pair in decode if pair.label == "C"][3400:4600],
+        *others[2000:2600],
+        *hard_negatives(1300),
+    ]
+
+
+@contextlib.contextmanager
+def near_positions_only(model, length):
+    """Has DeBERTa score only the distances that a text of this length has, as the judge does."""
+    encoder, span = model.base_model.encoder, model.config.position_buckets
+    whole = encoder.rel_embeddings.weight
+    encoder.rel_embeddings.weight = type(whole)(whole[span - length : span + length], False)
+    for layer in encoder.layer:
+        layer.attention.self.pos_ebd_size = length
+    yield
+    encoder.rel_embeddings.weight = whole
+
+
+def main(stage):
+    torch.manual_seed(0)
+    tokenizer, model = adapting.load_base(PAIRS, AutoModelForSequenceClassification)
+    factors = adapting.attach_factors(model, FIRST_LAYER, RANK)
+    # The label is read at the first token, so the last layer need not go on with the others.
+    last = model.base_model.encoder.layer[-1].attention
+    last.register_forward_hook(lambda _, inputs, output: (output[0][:, :1], *output[1:]))
+
+    def loss_of(batch):
+        tokens = adapting.padded([ids for ids, _ in batch])
+        with near_positions_only(model, tokens.shape[1]):
+            log_odds = model(tokens, attention_mask=(tokens > 0).long()).logits.log_softmax(1)
+        right = [
+            row[_CLASSES[label]].logsumexp(0)
+            for row, (_, label) in zip(log_odds, batch, strict=True)
+        ]
+        return -torch.stack(right).mean()
+
+    is_first = stage == "first"
+    if not is_first:
+        adapting.restore(factors, FIRST_STAGE)
+    pairs = first_stage() if is_first else second_stage()
+    examples = [(tokenizer.encode(*pair.texts).ids, pair.label) for pair in pairs]
+    print(f"{len(examples):,} pairs, {sum(len(ids) for ids, _ in examples):,} tokens")
+    steps = adapting.in_batches(examples, lambda example: len(example[0]), BATCH)
+    adapting.fit(factors, steps, loss_of, 6e-4)
+    adapting.save(factors, FIRST_STAGE if is_first else PAIRS.changes)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
