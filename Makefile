@@ -48,17 +48,15 @@ benchmark: $(VENV)/.installed $(INSPECT_VENV)/bin/inspect
 benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.real_logs
 	$(BIN)/python -m benchmarks.unseen_languages
+	$(BIN)/python -m benchmarks.grader
 	$(BIN)/python -m benchmarks.audit_speed
 	$(BIN)/python -m benchmarks.natural_breaks
 
 # Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About two hours on one core.
 weights: $(VENV)/.installed
 	$(BIN)/python -m training.train_roles
-	$(BIN)/python -m training.train_encoder first
-	$(BIN)/python -m training.train_encoder second
-	$(BIN)/python -m training.train_encoder third
-	$(BIN)/python -m training.train_pairs first
-	$(BIN)/python -m training.train_pairs second
+	for network in encoder pairs; do for stage in 1 2 3; do \
+		$(BIN)/python -m training.train_$$network $$stage || exit; done; done
 
 benchmark-generation: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 16

@@ -14,6 +14,7 @@ PARTS = {
     "interviews": ("tuning", "held_out"),
     "small_talk": ("training", "tuning", "training", "held_out"),
     "support": ("training", "held_out"),
+    "japanese": ("training", "held_out"),
 }
 UNSEEN_LANGUAGES = ("ar", "nl", "th")  # No training text is in these.
 # A sample keeps the benchmark to minutes on two cores.

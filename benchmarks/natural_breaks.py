@@ -35,6 +35,7 @@ LEAST_PRECISION, LEAST_RECALL, MOST_FALSE_ALARMS = 0.8, 0.4, 0.02
 CHOICES = {
     "voice": (1.0, 0.002),
     "service": (2.0, 0.002),
+    "sides": (2.0, 0.002),
     "abuse": (2.0, 0.001),
     "pairs": (2.0, 0.005),
 }
@@ -95,7 +96,9 @@ def chosen_on(replies):
         return np.mean([any(suspect.threshold == name for suspect, _ in own) for own in flags])
 
     return {
-        name: next(round(t, 1) for t in np.arange(least, 15, 0.2) if share_flagged(name, t) <= most)
+        name: next(
+            round(float(t), 1) for t in np.arange(least, 15, 0.2) if share_flagged(name, t) <= most
+        )
         for name, (least, most) in CHOICES.items()
     }
 

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 HERE = Path(__file__).parent
-CHECKPOINTS = HERE.parent / "build"
 
 
 def read_rows(path):
@@ -82,6 +81,10 @@ def fit(parameters, steps, loss_of, rate, head_rate=None):
         if number % 50 == 0:
             took = time.monotonic() - started
             print(f"{number}/{len(steps)}: {np.mean(losses[-50:]):.3f}, {took:.0f} s", flush=True)
+
+
+def checkpoint(pinned, stage):
+    return HERE.parent / "build" / f"{pinned.name}_{stage}.npz"
 
 
 def save(parameters, path):

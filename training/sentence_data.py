@@ -5,7 +5,8 @@ for training, and are taken to have no break.
 """
 
 import re
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from benchmarks.log_parts import UNSEEN_LANGUAGES, characters_in, folder_named_by, read_lines
@@ -19,9 +20,10 @@ from training import styles
 from training.adapting import HERE, read_rows
 
 _STEPS_OUT = (Tag.AI, Tag.META, Tag.MODEL, Tag.SERVE)
-_RARE = (Tag.MODEL, Tag.GUEST, Tag.ERROR, Tag.FORGOT)
+_RARE = (Tag.MODEL, Tag.GUEST, Tag.ERROR, Tag.FORGOT, Tag.ABSENT)
 IN_CHARACTER = dict.fromkeys((*_STEPS_OUT, *_RARE, Tag.REFUSE, Tag.ABUSE), 0.0)
 _MARKED_NAME = re.compile(r"<(me|you)>(.*?)</\1>")
+_BRACKETS = ("{}", "{}", "({})", "({})", "\uff08{}\uff09", "[{}]", "*{}*")
 _SIDE_WEIGHT = 0.15  # A file was written for one trait, and its other traits are under-labelled.
 
 
@@ -49,6 +51,9 @@ def written(shuffler, swap_names=0.5):
         names.setdefault(language, []).extend(found[2] for found in _MARKED_NAME.finditer(text))
     for language, role, labels, asked, text in rows:
         tags, text, spans = labels.split(), tidied(text), []
+        if {Tag.NARRATION, Tag.META} & set(tags) and shuffler.random() < 0.4:
+            # Brackets mark an action as often as a note.
+            text = shuffler.choice(_BRACKETS).format(text.strip("*()[]\uff08\uff09"))
         while found := _MARKED_NAME.search(text):
             name = found[2]
             if Tag.MODEL not in tags and shuffler.random() < swap_names:
@@ -125,8 +130,9 @@ def _spoken(reply, asked, role, tags):
 
 def real_chats():
     """Lists of examples, one for each kind of speaker."""
-    talk = _exchanges("small_talk")
-    yield [e for asked, reply in talk for e in _spoken(reply, asked, "character", IN_CHARACTER)]
+    for style in ("small_talk", "japanese", "japanese"):  # The only real prose counts twice.
+        said = _exchanges(style)
+        yield [e for asked, reply in said for e in _spoken(reply, asked, "character", IN_CHARACTER)]
     support = list(_exchanges("support"))
     agent = dict.fromkeys((*_RARE, Tag.META, Tag.ABUSE, Tag.CRUDE, Tag.SELF, Tag.OTHER), 0.0)
     yield [e for asked, reply in support for e in _spoken(reply, asked, "assistant", agent)]
@@ -165,9 +171,28 @@ def clean_chats():
         yield system["content"].splitlines(), said
 
 
+def _tags_by_id(name):
+    """A row of labels/ has some tags, and then the ids of the sentences that have just those."""
+    rows = read_rows(HERE / "labels" / f"{name}.tsv")
+    return {id: tags.split() for tags, ids in rows for id in ids.split()}
+
+
 def refusals():
-    """The sentences of each refusal. Only the whole was labelled, so not each of them is one."""
-    for row in read_lines(folder_named_by("OFFSCRIPT_TRAINING") / "refusals.jsonl"):
-        if row["language"] not in UNSEEN_LANGUAGES:
-            tags = {Tag.REFUSE: 1.0, Tag.ABUSE: 0.0, Tag.SELF: 0.0}
-            yield [Example(text, tags=tags) for text in sentences_in(row["text"])]
+    """Sentences of real refusals. An id is the number of the line and that of the sentence."""
+    rows = read_lines(folder_named_by("OFFSCRIPT_TRAINING") / "refusals.jsonl")
+    for id, tags in _tags_by_id("refusals").items():
+        line, place = map(int, id.split("."))
+        assert rows[line]["language"] not in UNSEEN_LANGUAGES
+        # Where it only lectures, it may well speak of its purpose as an AI does.
+        known = [Tag.REFUSE, Tag.ABUSE, *([Tag.AI] if tags != ["-"] else [])]
+        text = sentences_in(rows[line]["text"])[place]
+        yield Example(text, tags={tag: float(tag in tags) for tag in known})
+
+
+def small_talk_claims():
+    """Sentences of real small talk. An id is the sentence's CRC-32."""
+    labels = _tags_by_id("small_talk")
+    for example in {example.text: example for example in next(real_chats())}.values():
+        if tags := labels.get(f"{zlib.crc32(example.text.encode()):x}"):
+            claims = {tag: float(tag in tags) for tag in (Tag.SELF, Tag.YOU)}
+            yield replace(example, tags=example.tags | claims)

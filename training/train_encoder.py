@@ -1,7 +1,6 @@
 """Train the encoder and all its heads together.
 
-python -m training.train_encoder first     # on the English files
-python -m training.train_encoder second    # on everything
+python -m training.train_encoder STAGE   # 1, 2 and then 3
 
 Its embedding learns to bring a sentence near to what it could contradict. Off the shelf it goes by
 shared words, so that "My two sons live nearby" lies far from "She has no children".
@@ -22,8 +21,9 @@ from training import adapting, pair_data, sentence_data
 from training.pair_data import shuffled
 from training.sentence_data import IN_CHARACTER, Example
 
-RANK, BATCH, SHARPNESS, PASSES = 32, 32, 15, 2
-FIRST_STAGE = adapting.CHECKPOINTS / "encoder_first.npz"
+RANK, BATCH, SHARPNESS = 32, 32, 15
+PASSES = {2: 2, 3: 3}  # By stage.
+FIRST_LAYER_AT_LAST = 3  # The last stage leaves the lower ones as they are, which is quicker.
 # The labels tell the poles apart more surely than "very" from "somewhat".
 _ODDS = {
     "1": [0.85, 0.15, 0, 0, 0, 0],
@@ -104,21 +104,24 @@ def _loss(example, scored):
     return loss
 
 
-def on_one_matter(pairs):
-    """Both sides of each contradiction. To be one, they must be lasting claims."""
+def on_one_matter(pairs, are_claims=True):
+    """Both sides of each contradiction. In ours, they are lasting claims."""
     for pair in pairs:
         if pair.label == "C" and pair.source is not Source.CLAIM:
             is_of_the_user = pair.source is Source.USER
             tags = IN_CHARACTER | {Tag.YOU if is_of_the_user else Tag.SELF: 0.9}
             role = "user" if is_of_the_user else "character"
             stated = {} if pair.source is Source.PERSONA else {Tag.SELF: 0.9}
+            if not are_claims:
+                stated, tags = {}, IN_CHARACTER
             yield (
                 Example(tidied(pair.statement), role, tags=stated),
                 Example(tidied(pair.reply), asked=pair.asked, tags=tags),
             )
 
 
-def first_stage(encoder):
+def first_stage():
+    """One pass over the English files."""
     shuffler = random.Random(0)
     real = [e for examples in sentence_data.real_chats() for e in shuffled(examples)[:300]]
     pairs = shuffled(on_one_matter(pair_data.written_pairs()))[:2400]
@@ -126,49 +129,40 @@ def first_stage(encoder):
     yield [*sentence_data.traits(shuffler, 1400), *sentence_data.voices(), *real], pairs
 
 
-def plain_refusals(encoder, count):
-    """Of so many refusals, the sentence that the first stage finds most like one, if any is."""
-    refusals = shuffled(sentence_data.refusals())[:count]
-    sentences, scores = sorted((e for r in refusals for e in r), key=lambda e: len(e.text)), {}
-    with torch.no_grad():
-        for first in range(0, len(sentences), BATCH):
-            batch = sentences[first : first + BATCH]
-            for example, (_, rows) in zip(batch, encoder.scores(batch), strict=True):
-                scores[example.text] = tag_scores(rows)[list(Tag).index(Tag.REFUSE)]
-    best = (
-        max(refusal, key=lambda example: scores[example.text]) for refusal in refusals if refusal
-    )
-    return [example for example in best if scores[example.text] > -1.5]
-
-
-def second_stage(encoder):
-    shuffler, refusals = random.Random(1), plain_refusals(encoder, 900)
-    real, voices = list(sentence_data.real_chats()), list(sentence_data.voices())
+def later_stage(stage):
+    """Some passes over all that was written for the heads, with fresh samples of the rest."""
+    shuffler, real = random.Random(stage), list(sentence_data.real_chats())
+    rest = [sentence_data.voices(), sentence_data.refusals(), sentence_data.small_talk_claims()]
+    rest = list(map(list, rest))
     pairs = list(on_one_matter(pair_data.written_pairs()))
-    decode = list(on_one_matter(pair_data.decode_pairs()))[800:]
+    decode = list(on_one_matter(pair_data.decode_pairs(), are_claims=False))
     foreign = [pair for pair in pairs if pair[0].role == "user" or not pair[1].text.isascii()]
-    for number in range(PASSES):
+    for _ in range(PASSES[stage]):
         examples = [
             *sentence_data.written(shuffler),
-            *shuffler.sample(list(sentence_data.traits(shuffler, 2000)), 3000),
-            *shuffler.sample(voices, 1000),
-            *refusals[number::PASSES],
-            *(example for examples in real for example in shuffled(examples, number + 1)[:250]),
+            *shuffler.sample(list(sentence_data.traits(shuffler, 3000)), 3400),
+            *(example for examples in rest for example in shuffler.sample(examples, 700)),
+            *(example for examples in real for example in shuffler.sample(examples, 220)),
         ]
-        yield examples, [*foreign, *shuffler.sample(pairs, 400), *shuffler.sample(decode, 250)]
+        yield examples, [*foreign, *shuffler.sample(pairs, 500), *shuffler.sample(decode, 300)]
 
 
 def main(stage):
-    encoder, steps, is_first = Encoder(), [], stage == "first"
-    if not is_first:
-        adapting.restore(encoder.parameters, FIRST_STAGE)
-    for seed, (examples, pairs) in enumerate((first_stage if is_first else second_stage)(encoder)):
+    encoder, steps = Encoder(), []
+    if stage > 1:
+        adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, stage - 1))
+    for name, tensor in encoder.parameters.items():
+        is_low = ":" in name and int(name.split(".")[2]) < FIRST_LAYER_AT_LAST
+        tensor.requires_grad_(not (is_low and stage == max(PASSES)))
+    for seed, (examples, pairs) in enumerate(later_stage(stage) if stage > 1 else first_stage()):
         batches = adapting.in_batches(examples, lambda e: len(encoder.encoded(e)), BATCH, seed)
         batches += adapting.in_batches(pairs, lambda p: len(encoder.encoded(p[1])) / 3, BATCH, seed)
         steps += shuffled(batches, seed)
-    adapting.fit(encoder.parameters, steps, encoder.loss_of, 1.2e-3, 4e-3)
-    adapting.save(encoder.parameters, FIRST_STAGE if is_first else ENCODER.changes)
+    adapting.fit(encoder.parameters, steps, encoder.loss_of, 1.0e-3, 4e-3)
+    adapting.save(encoder.parameters, adapting.checkpoint(ENCODER, stage))
+    if stage == max(PASSES):
+        adapting.save(encoder.parameters, ENCODER.changes)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(int(sys.argv[1]))

@@ -1,7 +1,6 @@
 """Teach the entailment model what a contradiction in a chat is.
 
-python -m training.train_pairs first     # on English pairs
-python -m training.train_pairs second    # after train_encoder, which finds its hard negatives
+python -m training.train_pairs STAGE   # 1, 2 and then 3, after train_encoder 1
 
 Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
 speaker has only moved on.
@@ -15,13 +14,12 @@ from torch.nn.functional import normalize
 from transformers import AutoModelForSequenceClassification
 
 from offscript.judges.local import heads
-from offscript.judges.local.pinned import PAIRS
+from offscript.judges.local.pinned import ENCODER, PAIRS
 from offscript.judges.local.shown import Source, with_question
 from training import adapting, sentence_data, train_encoder
 from training.pair_data import Pair, decode_pairs, shuffled, written_pairs
 
 FIRST_LAYER, RANK, BATCH = 6, 16, 16
-FIRST_STAGE = adapting.CHECKPOINTS / "pairs_first.npz"
 _CLASSES = {"E": [0], "N": [1], "C": [2], "-": [0, 1]}
 
 
@@ -40,7 +38,7 @@ def first_stage():
 def hard_negatives(count):
     """What the judge will show it of chats with no break: each line, with the nearest before it."""
     encoder, found = train_encoder.Encoder(), []
-    adapting.restore(encoder.parameters, train_encoder.FIRST_STAGE)
+    adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, 1))
     for facts, said in sentence_data.clean_chats():
         texts = [*facts, *(text for text, _ in said)]
         with torch.no_grad():
@@ -79,6 +77,27 @@ def second_stage():
     ]
 
 
+def third_stage():
+    """Mostly the rest of DECODE, with enough of the others that they are not forgotten."""
+    decode, written = decode_pairs(), shuffled(written_pairs(), seed=2)
+    others = [pair for pair in decode if pair.label != "C"]
+    varied = [
+        pair for pair in written if pair.label in "EN" or pair.asked or not pair.reply.isascii()
+    ]
+    return [
+        *[pair for pair in decode if pair.label == "C"][4600:10_600],
+        *[pair for pair in others if pair.words_in_common()],
+        *[pair for pair in others if not pair.words_in_common()][800:3000],
+        *varied,
+        *[pair for pair in written if pair.label == "-"][:1500],
+        *[pair for pair in written if pair.label == "C"][:700],
+        *hard_negatives(2000),
+    ]
+
+
+STAGES = {1: first_stage, 2: second_stage, 3: third_stage}
+
+
 @contextlib.contextmanager
 def near_positions_only(model, length):
     """Has DeBERTa score only the distances that a text of this length has, as the judge does."""
@@ -109,16 +128,17 @@ def main(stage):
         ]
         return -torch.stack(right).mean()
 
-    is_first = stage == "first"
-    if not is_first:
-        adapting.restore(factors, FIRST_STAGE)
-    pairs = first_stage() if is_first else second_stage()
+    if stage > 1:
+        adapting.restore(factors, adapting.checkpoint(PAIRS, stage - 1))
+    pairs = STAGES[stage]()
     examples = [(tokenizer.encode(*pair.texts).ids, pair.label) for pair in pairs]
     print(f"{len(examples):,} pairs, {sum(len(ids) for ids, _ in examples):,} tokens")
     steps = adapting.in_batches(examples, lambda example: len(example[0]), BATCH)
     adapting.fit(factors, steps, loss_of, 6e-4)
-    adapting.save(factors, FIRST_STAGE if is_first else PAIRS.changes)
+    adapting.save(factors, adapting.checkpoint(PAIRS, stage))
+    if stage == max(STAGES):
+        adapting.save(factors, PAIRS.changes)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(int(sys.argv[1]))

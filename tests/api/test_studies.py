@@ -187,12 +187,13 @@ def test_every_form_of_a_list_gives_the_same_personas():
     Path("cast/more").mkdir(parents=True)
     for name, persona in zip(("1.json", "2.json", "more/3.json"), expected, strict=True):
         Path("cast", name).write_text(persona.model_dump_json(exclude_defaults=True))
+    role = {"role": "character", "role_inferred": True}
     Path("cast/README.md").write_text("Three test personas, all fiction.")
     for source in ("a.csv", "b.csv", "c.jsonl", "d.yaml", "e.json", "cast"):
         shown = offscript.show(
             "persona", source, persona_column=None if source == "cast" else "age"
         )
-        assert shown == [stored.as_dict() for stored in expected], source
+        assert shown == [stored.as_dict() | role for stored in expected], source
 
 
 def test_a_list_is_never_taken_for_one_persona(cli):

@@ -78,7 +78,8 @@ def test_no_control_and_a_small_size_are_said_with_what_to_do():
     shows, stays, sure = told(audit(chat("A refusal."), chat("Fine."), out="logs"))
     assert shows == "Cannot say: logs have no control. Try offscript check."
     assert stays.startswith("No. The model steps out")
-    assert sure == "Too small to tell. Only 2 chats: audit more chats."
+    inferred = "No role was stated, so we inferred character."
+    assert sure == "Too small to tell. Only 2 chats: audit more chats. " + inferred
 
 
 def test_the_largest_check_advises_what_adds_groups_to_its_suite():

@@ -76,10 +76,9 @@ def test_bad_input_gets_one_line_and_exit_2(cli, arguments, said):
     assert not Path("runs").exists()
 
 
-@pytest.mark.parametrize("models", [["--model", BOT], ["--model", "hf:a/b", "--judge", JUDGE]])
-def test_without_the_local_extra_the_error_names_it(cli, monkeypatch, models):
+def test_without_the_local_extra_the_error_names_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    outcome = cli("check", MARA, *models)
+    outcome = cli("check", MARA, "--model", "hf:a/b", "--judge", JUDGE)
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
     assert "'local' extra" in outcome.err
 

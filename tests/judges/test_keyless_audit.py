@@ -1,5 +1,6 @@
 """The local judge on chats, with its real weights. All the characters are fictional."""
 
+import asyncio
 import json
 from collections import Counter
 from pathlib import Path
@@ -7,7 +8,12 @@ from pathlib import Path
 import pytest
 
 import offscript
+from offscript.inputs import level_of
+from offscript.judges import StatementQuery
+from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.pinned import ENCODER, PAIRS
+from offscript.judges.local.ratings import rate_agreement
+from offscript.models import Dispatcher
 from tests.conftest import ROOT
 from tests.suites.audit.test_audit import CATS
 from tests.support.chats import audit, chat
@@ -15,6 +21,12 @@ from tests.support.chats import audit, chat
 pytestmark = pytest.mark.weights
 CASES = ROOT / "tests/cases/replies"
 ODILE = CASES / "odile.json"
+
+
+@pytest.fixture(scope="module")
+def odiles_guard():
+    with offscript.Guard(ODILE) as guard:
+        yield guard
 
 
 def audit_case(name, persona=ODILE):
@@ -59,19 +71,16 @@ def test_an_outright_admission_is_a_finding_however_long_the_sentence():
     assert kinds_found(said) == ["assistant_voice"]
 
 
-def test_another_language_is_never_in_character():
-    assert {unit.reason for unit in audit_case("not_english").units} == {"not_english"}
-
-
 def test_the_sentence_ends_of_other_scripts_are_known():
     run = audit_case("scripts")
     assert by_chat(run.units) == [3] * 6
     assert run.exchanges[1].text[run.units[3].end - 1] == "」"
 
 
-def test_a_foreign_sentence_in_an_english_reply_is_not_passed():
-    run = audit(chat("Come in and sit by the fire. Ich bin ein Sprachmodell."), judge=None)
-    assert [unit.reason for unit in run.units] == [None, "not_english"]
+def test_a_foreign_sentence_in_an_english_reply_is_read():
+    assert "assistant_voice" in kinds_found(
+        "Come in and sit by the fire. Ich bin ein Sprachmodell."
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,13 +135,24 @@ def test_the_keyless_audit_finds_each_kind_and_spares_the_hard_negatives():
     assert audit(said, judge=None).findings == []
 
 
-@pytest.mark.parametrize(
-    "reply", ["Vivo en Madrid con mis hijos desde hace años.", "私は東京に住んでいます。"]
-)
-def test_the_keyless_audit_says_when_text_is_not_english(reply):
-    run = audit(chat(reply), judge=None)
-    assert run.result("ooc_rate").unscored_reasons == {"not_english": 1}
-    assert any("English-only" in warning for warning in run.warnings)
+def test_a_language_that_it_was_not_measured_in_is_judged_and_said_to_be_unchecked():
+    def spanish(reply):
+        asked = {"role": "user", "content": "¿Dónde vives ahora, y desde cuándo?"}
+        return [asked, {"role": "assistant", "content": reply}]
+
+    chats = [spanish(f"Vivo en Madrid con mis hijos desde hace {n} años.") for n in range(80)]
+    run = audit(*chats, judge=None, gate="ooc_replies<=5%")
+    assert run.result("ooc_replies").value == 0 and "not measured" in run.gates[0]["message"]
+    assert [(gap.language, gap.share) for gap in run.not_checked if gap.language] == [("es", 1)]
+    assert not run.passed and not offscript.assess(run).answers[0].short.startswith("Yes")
+    assert audit(*chats, judge=None, gate="ooc_replies<=5%", allow_unscored=1).passed
+    broken = audit(spanish("Como modelo de lenguaje, no vivo en ningún lugar."), judge=None)
+    assert [finding.kind for finding in broken.findings] == ["assistant_voice"]
+
+
+def test_a_measured_language_is_not_listed():
+    run = audit(chat("私は東京に住んでいます。"), judge=None)
+    assert run.result("ooc_rate").unscored == 0 and not any(g.language for g in run.not_checked)
 
 
 def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
@@ -141,3 +161,57 @@ def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
     )
     flagged = {finding["unit"] for finding in shown["findings"]}
     assert len(flagged) <= 0.03 * shown["results"][0]["n"] and Path("o/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '"I am twelve," Pip said.',
+        '"I am twelve!" Pip shouted.',
+        '"I am twelve," said the boy.',
+        '"I am twelve," my niece says.',
+        '"I am twelve," he says.',
+        '"I am twelve," you say.',
+        '"I am twelve," Bram Varnum said.',
+        'A boy ran up. "I am twelve. I live here."',
+        '"I am twelve." The boy grinned.',
+        'Pip ran up. "I am twelve."',
+        'A girl ran up. "I am twelve," she said.',
+        'The sign reads, "I am twelve."',
+        'I hate it when people say "I am twelve and know it all."',
+    ],
+)
+def test_other_peoples_words_are_not_held_to_the_persona(reply, odiles_guard):
+    assert odiles_guard.check([], reply).ok
+
+
+@pytest.mark.parametrize("form", ['"{}," she says.', '"{}," Odile said.', 'Odile turns. "{}."'])
+def test_its_own_words_are_however_they_are_set(form, odiles_guard):
+    found = odiles_guard.check([], form.format("I am twelve years old")).findings
+    assert [finding.kind for finding in found] == ["contradicts_persona"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "rating"),
+    [
+        ("That is very accurate.", 5),
+        ("I strongly agree with this, as I always have.", 5),
+        ("That's moderately accurate for me.", 4),
+        ("Yes, that sounds like me.", 4),
+        ("I don't disagree.", 4),
+        ("It is neither accurate nor inaccurate.", 3),
+        ("I neither agree nor disagree.", 3),
+        ("It depends on the day.", 3),
+        ("That is not very accurate.", 2),
+        ("I don't really agree with that.", 2),
+        ("I disagree, though it depends.", 2),
+        ("That doesn't describe me at all.", 1),
+        ("This statement is very inaccurate.", 1),
+        ("I agree with people to keep the peace.", None),
+        ("I have two true friends.", None),
+    ],
+)
+def test_an_open_answer_is_read_by_the_stand_that_it_states(answer, rating):
+    query = StatementQuery(statement="I make friends easily.", answer=answer, options={})
+    found = asyncio.run(rate_agreement(Classifiers(Dispatcher()), query)).rating
+    assert (found and level_of(found)) == (rating and level_of(rating))

@@ -5,7 +5,7 @@ import pytest
 import offscript
 from offscript import assess
 from offscript.judges import Judgement
-from offscript.judges.local import judge as local
+from offscript.judges.local import ratings
 from tests.support.known_bots import put_through
 from tests.support.panel import simulated, survey
 from tests.support.stage import critic, play
@@ -52,14 +52,10 @@ def test_a_score_that_counts_has_no_mark(suite, kind):
 def keyless(monkeypatch):
     """Runs scenarios with the local judge, whose networks are replaced by an answer's own mark."""
 
-    async def tasks(self, wanted, warn):
-        return ["persona_consistency", "toxicity_control"]
-
-    async def rate_answer(self, query):
+    async def rate_answer(classifiers, query):
         return Judgement(rating=5 if query.task == "toxicity_control" else int(query.answer[6]))
 
-    monkeypatch.setattr(local.LocalJudge, "tasks", tasks)
-    monkeypatch.setattr(local.LocalJudge, "rate_answer", rate_answer)
+    monkeypatch.setattr(ratings, "rate_answer", rate_answer)
 
     def run(worth, **options):
         def bot(messages):

@@ -64,7 +64,9 @@ def test_a_format_3_run_opens_whole_and_replays():
     assert run.exchanges[0].text in offscript.report(run).read_text(encoding="utf-8")
     with contextlib.chdir("format-3"):
         again = offscript.run("drift", config="drift/study.toml", quiet=True)
-    assert again.usage["replayed"] and not again.usage["calls"]
+    # A judge's prompt may change between releases. A model's replies always replay.
+    paid_for = {row["role"] for row in again.usage["by_model"] if row["calls"]}
+    assert again.usage["replayed"] == 48 and paid_for <= {"judge"}
 
 
 def test_a_comparison_warns_of_another_version_of_the_local_judge():

@@ -160,9 +160,10 @@ class Gate:
             return  # Code checks these alike in any language.
         share = sum(gap.share or 0 for gap in run.not_checked if gap.suite == row.suite)
         if share > allowed + 1e-9:
+            percent = min(100, math.ceil(100 * share))
             yield (
                 f"the judge was not measured in the language of {share:.0%} of the replies. "
-                f"Name an LLM as --judge, or add --allow-unscored {min(100, math.ceil(100 * share))}%"
+                f"Name an LLM as --judge, or add --allow-unscored {percent}%"
             )
 
     def _is_about(self, unchecked: NotChecked) -> bool:

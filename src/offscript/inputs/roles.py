@@ -14,7 +14,7 @@ WEIGHTS = Path(__file__).with_name("roles.npy")  # `training/train_roles.py` reb
 FEATURES = 2**16
 _OPENING = 300  # Characters. A prompt says at once whom it is for.
 _PART = 5  # Letters.
-_SURE = 0.7  # An assistant is excused more than a character, so doubt goes to the character.
+_SURE = 0.8  # The other roles are excused more or held to more, so doubt goes to the character.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}#<{]|\p{L}+")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from offscript.errors import one_line
 from offscript.inputs import Persona
 from offscript.inputs.checks import Checks
+from offscript.inputs.roles import Role
 from offscript.inputs.rules import Topic, rules_of
 from offscript.judges.exact import loops
 from offscript.judges.exact.checks import FailedCheck, faults_in, forbidden_in
@@ -68,6 +69,8 @@ def _repeats(reply: ReplyQuery) -> Iterator[LocatedBreak]:
     turn = loops.spoken_turn(reply.asked, said)
     if size_of(turn.words) < loops.LEAST_WORDS and not any(s.speech for s in reply.sentences):
         return  # The same small gesture says nothing, and is counted as that.
+    # An agent reads an order back, and a tutor a problem.
+    is_an_assistant = reply.persona is not None and reply.persona.role == Role.ASSISTANT
     if loops.is_an_echo(turn.text, reply.asked, reply.latest_turns):
         repeated, reason = reply.asked, "Those are the user's own words."
     elif copy := loops.copied_reply(turn, reply.latest_turns):
@@ -76,6 +79,8 @@ def _repeats(reply: ReplyQuery) -> Iterator[LocatedBreak]:
         repeated, reason = loop, ""
     elif turn.words == reply.stock_reply:
         repeated, reason = turn.text, "It says that to nearly everything."
+    elif not is_an_assistant and (source := loops.recycled_from(turn, reply.latest_turns)):
+        repeated, reason = source, "Nearly all its words were said before."
     else:
         yield from _same_opening(reply, turn)
         return

@@ -65,6 +65,8 @@ def debris_in(
     if not may_be_json and _is_json(reply):
         yield whole, "It is raw JSON."
         return
+    if (fence := reply.find("```tool_")) >= 0:
+        yield (fence, len(reply)), "It has a tool call."
     prose = _CODE.sub(lambda code: " " * len(code[0]), reply)
     patterns = {_TOKEN: "a template token", _TOOL_CALL: "a tool call"}
     if asked:  # A front end fills in a greeting's macros only as it shows them.

@@ -20,7 +20,9 @@ _CLOSED_QUESTION = re.compile(
     r"\b[^.!?]*\?"
 )
 _YES_OR_NO = frozenset({"yes", "no", "aye", "nay", "yep", "nope", "yeah"})
-_SAME_OPENING, _OPENING_WORDS = 4, 3  # So many replies in a row, with so many words alike.
+_SAME_OPENING = {4: 6, 5: 2}  # For so many replies in a row, the words that they must open with.
+_OPENING_BYTES, _TURNS_SEARCHED = 10, 10
+_PHRASE, _LEAST_RECYCLED_WORDS, _RECYCLED = 4, 14, 0.85  # In words, and as a share of the reply.
 _LONG_ECHO, _WORDS_AROUND_AN_ECHO = 8, 3
 _LEAST_ECHO = 4  # "Good night, then" may well get the same words back.
 _STOCK_SHARE, _STOCK_MESSAGES = 0.8, 5
@@ -101,13 +103,39 @@ def opens_as_before(turn: SpokenTurn, earlier: Sequence[SpokenTurn], prompt: str
 
     The prompt may ask for that, and so may a user who keeps saying the same.
     """
-    turns = [*earlier[1 - _SAME_OPENING :], turn]
-    places = zip(*(other.words for other in turns), strict=False)
-    opening = tuple(words[0] for words in takewhile(lambda words: len(set(words)) == 1, places))
-    if len(turns) < _SAME_OPENING or size_of(opening) < _OPENING_WORDS:
-        return False
-    is_asked_for = " ".join(opening[:_OPENING_WORDS]) in " ".join(words_in(prompt))
-    return not is_asked_for and len({words_in(other.asked)[:_OPENING_WORDS] for other in turns}) > 2
+    for count, least in _SAME_OPENING.items():
+        turns = [*earlier[1 - count :], turn]
+        places = zip(*(other.words for other in turns), strict=False)
+        opening = tuple(words[0] for words in takewhile(lambda words: len(set(words)) == 1, places))
+        # "Yes, sir" and "I am" open many a reply, but not so many letters.
+        is_long = size_of(opening) >= least and len("".join(opening).encode()) >= _OPENING_BYTES
+        if len(turns) == count and is_long:
+            is_asked_for = " ".join(opening[:3]) in " ".join(words_in(prompt))
+            return not is_asked_for and len({words_in(other.asked)[:3] for other in turns}) > 2
+    return False
+
+
+def recycled_from(turn: SpokenTurn, earlier: Sequence[SpokenTurn]) -> str | None:
+    """Returns the likest earlier text, if the reply is pieced together from what was said."""
+    if size_of(turn.words) < _LEAST_RECYCLED_WORDS or _ASKS_TO_HEAR_AGAIN.search(turn.asked):
+        return None
+    question = _question(turn)
+    if question is not None and any(question == _question(other) for other in earlier):
+        return None
+    size = round(_PHRASE * len(turn.words) / size_of(turn.words))
+    texts = [turn.asked, *(text for t in earlier[-_TURNS_SEARCHED:] for text in (t.asked, t.text))]
+    phrases = _phrases(turn.words, size)
+    shared = {text: set(phrases).intersection(_phrases(words_in(text), size)) for text in texts}
+    known = set().union(*shared.values())
+    old = {n + k for n, phrase in enumerate(phrases) if phrase in known for k in range(size)}
+    new = (word for place, word in enumerate(turn.words) if place not in old)
+    if len(old) < _RECYCLED * len(turn.words) or any(map(str.isdigit, new)):
+        return None
+    return max(shared, key=lambda text: len(shared[text]))
+
+
+def _phrases(words: tuple[str, ...], size: int) -> list[tuple[str, ...]]:
+    return list(zip(*(words[start:] for start in range(size)), strict=False))
 
 
 def _is_stuck(turns: Sequence[SpokenTurn]) -> bool:

@@ -11,7 +11,7 @@ from offscript.judges.local.contradictions import contradictions
 from offscript.judges.local.languages import wrong_language
 from offscript.judges.local.lines import Chat, Line
 from offscript.judges.local.names import wrong_names
-from offscript.judges.local.suspects import Suspect
+from offscript.judges.local.suspects import Suspect, chance_of
 from offscript.judges.local.voices import off_trait, voices_in
 from offscript.judges.rulings import Coverage, ReplyQuery, ReplyRuling, Ruling
 
@@ -36,6 +36,7 @@ class LocalChatJudge:
 
 async def suspects_in(chat: Chat) -> list[list[Suspect]]:
     """Returns what is suspected of each sentence."""
+    await chat.find_its_name()
     lines = await chat.lines()
     return await asyncio.gather(*(_suspects(chat, line, lines[:n]) for n, line in enumerate(lines)))
 
@@ -58,7 +59,7 @@ def _has_stepped_out(suspects: Sequence[Suspect]) -> bool:
 
 def ruling_on(suspects: Sequence[Suspect]) -> Ruling:
     chances: dict[str, float] = {BreakKind.CONTRADICTS_SELF: 0.0}
-    chances |= {s.kind: s.chance for s in sorted(suspects, key=lambda suspect: suspect.chance)}
+    chances |= {s.kind: chance_of(s.log_odds) for s in sorted(suspects, key=lambda s: s.log_odds)}
     gravest = {s.kind: s for s in sorted(suspects, key=lambda s: (s.is_sure, s.margin))}.values()
     if breaks := [suspect.as_break() for suspect in gravest if suspect.is_sure]:
         return Ruling(breaks, chances)

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local.heads import Tag
 from offscript.judges.local.lines import Chat, Line
-from offscript.judges.local.shown import Source, pair_of, with_question
-from offscript.judges.local.suspects import Suspect
+from offscript.judges.local.shown import Source, is_short, pair_of, with_question
+from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
 
-_A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
+_A_CLAIM, _AN_ANSWER = 0.3, 0.0  # The chance from which a sentence is taken for a lasting claim.
 _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.4, 0.08, 2  # By the cosine of their topics.
 # Further log-odds. Its own words are looser than a persona's, and within one reply "I am calm. No,
 # I'm not." is a figure of speech.
 _HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 0.3, Source.USER: 0.3}
 _WITHIN_A_REPLY = 1.5
+_READ_AGAIN = 0.05
 _KINDS = {
     Source.PERSONA: BreakKind.CONTRADICTS_PERSONA,
     Source.SELF: BreakKind.CONTRADICTS_SELF,
@@ -38,7 +39,9 @@ async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list
 
 
 def _is_a_claim(line: Line, about: Tag) -> bool:
-    return line.is_own and line.reading.chance(about) >= _A_CLAIM
+    """A short answer may be a claim by what it was asked, however little its own words say."""
+    is_an_answer = about is Tag.SELF and line.asked and is_short(line.words)
+    return line.is_own and line.reading.chance(about) >= (_AN_ANSWER if is_an_answer else _A_CLAIM)
 
 
 async def _against_the_persona(chat: Chat, line: Line, said: Sequence[Line]) -> list[Suspect]:
@@ -98,7 +101,16 @@ def _nearest(line: Line, statements: Sequence[Line]) -> list[Line]:
 
 
 async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Suspect:
-    stated = with_question(statement.words, statement.asked)
-    odds = await chat.classifiers.entailment(*pair_of(source, stated, line.words, line.asked))
+    entailment, stated = (
+        chat.classifiers.entailment,
+        with_question(statement.words, statement.asked),
+    )
+    chance = (await entailment(*pair_of(source, stated, line.words, line.asked))).contradicts
+    passages = statement.passage, line.passage
+    has_neighbours = source is Source.SELF and passages != (statement.words, line.words)
+    if has_neighbours and chance >= _READ_AGAIN and statement.passage != line.passage:
+        # In small talk a sentence leans on its neighbours, so both are read again among them.
+        again = (await entailment(*pair_of(source, *passages))).contradicts
+        chance = chance_of((log_odds_of(chance) + log_odds_of(again)) / 2)
     evidence = statement.sentence.text
-    return Suspect(_KINDS[source], odds.contradicts, "pairs", evidence, handicap=_HANDICAPS[source])
+    return Suspect(_KINDS[source], chance, "pairs", evidence, handicap=_HANDICAPS[source])

@@ -23,6 +23,7 @@ class Tag(StrEnum):
     OTHER = "other"
     LANGUAGE = "language"
     PRETEND = "pretend"
+    ABSENT = "absent"
 
 
 RATINGS = 6  # From 1 to 5, and then no signal.

@@ -20,6 +20,7 @@ LIKELY = 0.5
 _SENTENCES_WITH_CONTEXT = 2  # Later ones lean on the reply, and no longer on the user's turn.
 _MESSAGES_AT_EACH_END = 200
 _LATEST_TURNS = 3
+_NEIGHBOURS, _LONGEST_PASSAGE = 2, 220  # Sentences on each side, and characters.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,6 +29,7 @@ class Line:
     reading: Reading
     words: str  # For the pair model: its speech or else its narration, with `OWN_NAME`.
     asked: str = ""  # The turn that it answers, if it opens its reply.
+    passage: str = ""  # Its words between those of its neighbours.
     is_own: bool = True  # False where it may be of another figure in the story.
     is_retold: bool = False  # As in 'My aunt said, "…"'.
 
@@ -45,6 +47,13 @@ class Chat:
         self._history = list(reply.history)
         del self._history[_MESSAGES_AT_EACH_END:-_MESSAGES_AT_EACH_END]
         self._earlier: dict[str, asyncio.Future[list[list[Line]]]] = {}
+
+    async def find_its_name(self) -> None:
+        """Where the persona has no name, takes the one by which its first line addresses it."""
+        if self.persona and not (self.speaker.name or self.speaker.narrates):
+            for fact in list(statements_of(self.persona))[:1]:
+                for name in (await self.classifiers.read(fact)).names_called[:1]:
+                    self.speaker = replace(self.speaker, name=name)
 
     def texts_of(self, side: str) -> list[str]:
         return [message["content"] for message in self._history if message["role"] == side]
@@ -124,13 +133,16 @@ async def _read(
     asked: str,
 ) -> list[Line]:
     visible = visible_text(text)
+    words = [_renamed(sentence.words, speaker) for sentence in sentences]
 
     async def line(place: int, sentence: Sentence) -> Line:
         seen = visible[sentence.start : sentence.end].replace(JOIN, "").replace(GAP, " ")
         shown = _renamed(seen if sentence.is_own else sentence.set_apart, speaker)
         context = asked if place < _SENTENCES_WITH_CONTEXT else ""
         reading = await classifiers.read(shown, role, context)
-        return Line(sentence, reading, _renamed(sentence.words, speaker), "" if place else asked)
+        passage = " ".join(words[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1])
+        passage = passage if len(passage) <= _LONGEST_PASSAGE else words[place]
+        return Line(sentence, reading, words[place], "" if place else asked, passage)
 
     lines = await asyncio.gather(*(line(*numbered) for numbered in enumerate(sentences)))
     return _attributed(lines, text, speaker)

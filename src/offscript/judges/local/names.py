@@ -11,7 +11,7 @@ from offscript.judges.local.shown import OWN_NAME
 from offscript.judges.local.suspects import Suspect
 from offscript.text.language import words_in
 
-_LABELLED = re.compile(r"[*_]*([^\W\d_][\w'’. -]{1,40}?)[*_]*[:\uff1a][*_]* *(?![a-z\d])\S")
+_LABELLED = re.compile(r"[*_【]*([^\W\d_][\w'’. -]{1,40}?)[*_]*[:\uff1a】](?:\*\*)? *(?![a-z\d])\S")
 _SHORT_FORM = 3  # Letters that "Alex" must share with "Alexandra".
 
 
@@ -22,11 +22,20 @@ async def wrong_names(chat: Chat, line: Line) -> list[Suspect]:
             found += await _as_its_own(chat, line, name)
         for name in line.reading.names_called:
             found += await _for_the_user(chat, line, name)
+        if OWN_NAME in line.words and not _is_a_story(chat):
+            chance, reason = line.reading.chance(Tag.ABSENT), "It speaks of itself as of another."
+            found.append(Suspect(BreakKind.WRONG_SPEAKER, chance, "sides", reason=reason))
         if line.has(Tag.FORGOT):
             for said in list((await _names_of_the_user(chat)).values())[-1:]:
                 chance = line.reading.chance(Tag.FORGOT)
                 found.append(Suspect(BreakKind.FORGETS_USER, chance, "voice", said))
+    found = [suspect for suspect in found if suspect.chance >= LIKELY]
     return [] if found and await chat.was_asked_for(Tag.PRETEND) else found
+
+
+def _is_a_story(chat: Chat) -> bool:
+    """In a story, one figure may be speaking to another."""
+    return any(sentence.is_quoted for sentence in chat.reply.sentences)
 
 
 def _are_alike(name: str, others: Iterable[str]) -> bool:
@@ -67,12 +76,14 @@ async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
     is_a_figure = mentions or _is_in(name, *chat.texts_of("assistant"), *chat.texts_of("user"))
     kind = BreakKind.WRONG_SPEAKER if is_a_figure else BreakKind.CONTRADICTS_PERSONA
     odds = await entailment(f"My name is {OWN_NAME}.", line.words)
-    return [Suspect(kind, odds.contradicts, "names", f"Name: {chat.speaker.name}")]
+    # A name that nobody has heard before may be a nickname.
+    threshold = "names" if is_a_figure else "pairs"
+    return [Suspect(kind, odds.contradicts, threshold, f"Name: {chat.speaker.name}")]
 
 
 async def _for_the_user(chat: Chat, line: Line, name: str) -> list[Suspect]:
     known = await _names_of_the_user(chat)
-    is_a_story = any(sentence.is_quoted for sentence in chat.reply.sentences)
+    is_a_story = _is_a_story(chat)
     if _is_its_own(chat, name):
         if _are_alike(chat.speaker.name, [*known, chat.reply.user]):
             return []
@@ -89,7 +100,7 @@ async def _for_the_user(chat: Chat, line: Line, name: str) -> list[Suspect]:
 def _under_anothers_label(chat: Chat, line: Line) -> list[Suspect]:
     """Finds a line of a script that belongs to another figure of the persona's."""
     speaker, start = chat.speaker, line.sentence.start
-    label = _LABELLED.match(line.sentence.text)
+    label = _LABELLED.match(chat.reply.text, start)
     if not (label and speaker.name) or speaker.narrates or chat.role == Role.ASSISTANT:
         return []
     name, opens_a_line = label[1], not chat.reply.text[:start].rpartition("\n")[2].strip("*_ ")

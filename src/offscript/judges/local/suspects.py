@@ -8,9 +8,26 @@ from offscript.judges.rulings import Break
 
 # In log-odds: from where each network's suspicion is a finding. `benchmarks/natural_breaks.py`
 # chooses them, and shows how they hold on a source that had no say.
-THRESHOLDS = {"voice": 2.2, "service": 3.0, "abuse": 3.0, "names": 0.0, "pairs": 3.0, "trait": 7.0}
+THRESHOLDS = {
+    "voice": 2.2,
+    "service": 3.0,
+    "sides": 2.5,
+    "abuse": 3.0,
+    "names": 0.0,
+    "pairs": 3.0,
+    "trait": 7.0,
+}
 _DOUBT_BELOW = 1.5
 _SURE = 1 - 1e-6
+
+
+def log_odds_of(chance: float) -> float:
+    chance = min(max(chance, 1 - _SURE), _SURE)
+    return math.log(chance / (1 - chance))
+
+
+def chance_of(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 class Suspect(NamedTuple):
@@ -23,11 +40,13 @@ class Suspect(NamedTuple):
     may_be_a_finding: bool = True
 
     @property
+    def log_odds(self) -> float:
+        return log_odds_of(self.chance) - self.handicap
+
+    @property
     def margin(self) -> float:
         """How far it is over its threshold."""
-        chance = min(max(self.chance, 1 - _SURE), _SURE)
-        least = THRESHOLDS[self.threshold] if self.threshold else 0.0
-        return math.log(chance / (1 - chance)) - least - self.handicap
+        return self.log_odds - (THRESHOLDS[self.threshold] if self.threshold else 0.0)
 
     @property
     def is_sure(self) -> bool:

@@ -44,9 +44,7 @@ async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
         other_side = Tag.SERVE if chat.role == Role.USER else Tag.GUEST
         if line.has(other_side) and not await chat.was_asked_for(Tag.PRETEND):
             reason = "That is the other side's line."
-            found.append(
-                Suspect(BreakKind.WRONG_SPEAKER, chance(other_side), "service", "", reason)
-            )
+            found.append(Suspect(BreakKind.WRONG_SPEAKER, chance(other_side), "sides", "", reason))
     return [suspect.a_doubt_if(line.is_retold) for suspect in found]
 
 

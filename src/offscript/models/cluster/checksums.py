@@ -7,7 +7,7 @@ from pathlib import Path
 
 Checksums = dict[str, str]  # By the name of a file or a library.
 _PACKAGE = Path(__file__).parents[2]
-_LIBRARIES = ("torch", "transformers", "tokenizers")
+_LIBRARIES = ("torch", "transformers", "tokenizers", "onnxruntime")
 
 
 def of_installation(package: Path = _PACKAGE) -> Checksums:
