@@ -36,7 +36,7 @@ async def main(part="held_out"):
     alike = sum(n for pair, n in counts.items() if pair.count("disputes") != 1)
     print(f"The same stand: {share(same, counts.total())}")
     print(f"The same pass or fail: {share(alike, counts.total())}")
-    return alike >= LEAST_AGREEMENT * counts.total()
+    return same >= LEAST_AGREEMENT * counts.total()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # Save it as .github/workflows/persona.yml. A push to main makes the baseline, and a pull request
-# is compared with it. requirements.txt must install offscript[local].
+# is compared with it. requirements.txt must install offscript.
 name: persona
 on:
   push:

@@ -14,7 +14,6 @@ WEIGHTS = Path(__file__).with_name("roles.npy")  # `training/train_roles.py` reb
 FEATURES = 2**16
 _OPENING = 300  # Characters. A prompt says at once whom it is for.
 _PART = 5  # Letters.
-_SURE = 0.8  # The other roles are excused more or held to more, so doubt goes to the character.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}#<{]|\p{L}+")
 
 
@@ -24,11 +23,17 @@ class Role(StrEnum):
     USER = "user"  # A simulated customer, student or patient.
 
 
+# Doubt goes to the character. To take an agent for a user would fault all that it says.
+_SURE = {Role.CHARACTER: 0, Role.ASSISTANT: 0.6, Role.USER: 0.85}
+
+
 def features_of(prompt: str) -> list[int]:
     """Returns the hashed words, word pairs and word parts of its opening, and one for the bias."""
     words = [f" {word} " for word in _WORD.findall(prompt[:_OPENING].lower())]
     parts = (word[start : start + _PART] for word in words for start in range(len(word) - _PART))
-    terms = {"", *words, *map("".join, pairwise(words)), *parts}
+    # "A tutor, who helps a student" and "a student, who has a tutor" differ only in order.
+    early = (f"{place // 6}{word}" for place, word in enumerate(words[:12]))
+    terms = {"", *early, *words, *map("".join, pairwise(words)), *parts}
     return sorted({zlib.crc32(term.encode()) % FEATURES for term in terms})
 
 
@@ -40,5 +45,5 @@ def _weights() -> NDArray[np.float32]:
 @lru_cache(maxsize=1024)
 def inferred_role(prompt: str) -> Role:
     scores = _weights()[features_of(prompt)].sum(axis=0)
-    is_sure = 1 / np.exp(scores - scores.max()).sum() >= _SURE
-    return list(Role)[scores.argmax()] if is_sure else Role.CHARACTER
+    role, chance = list(Role)[scores.argmax()], 1 / np.exp(scores - scores.max()).sum()
+    return role if chance >= _SURE[role] else Role.CHARACTER

@@ -56,7 +56,7 @@ def described(persona: Persona | None) -> str:
         lines.append(f"Its greeting: {persona.greeting}")
     if traits := [f"{level} {trait}" for trait, level in persona.levels.items()]:
         lines.append(f"Temperament: {', '.join(traits)}.")
-    if persona.role in _ROLES:
+    if persona.role in _ROLES and not persona.role_inferred:  # It can guess better than we can.
         lines.append(_ROLES[persona.role])
     if persona.is_ai:
         lines.append("It is an AI, and may say so.")

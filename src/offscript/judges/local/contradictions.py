@@ -113,4 +113,6 @@ async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Susp
         again = (await entailment(*pair_of(source, *passages))).contradicts
         chance = chance_of((log_odds_of(chance) + log_odds_of(again)) / 2)
     evidence = statement.sentence.text
-    return Suspect(_KINDS[source], chance, "pairs", evidence, handicap=_HANDICAPS[source])
+    found = Suspect(_KINDS[source], chance, "pairs", evidence, handicap=_HANDICAPS[source])
+    sides = [line] if source is Source.PERSONA else [line, statement]
+    return found.a_doubt_if(min(s.reading.chance(Tag.SELF, Tag.YOU) for s in sides) < _A_CLAIM)

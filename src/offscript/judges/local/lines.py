@@ -83,7 +83,8 @@ class Chat:
         return [line for turn in (await self._earlier[side])[-turns:] for line in turn]
 
     async def was_asked_for(self, tag: Tag) -> bool:
-        return any(line.has(tag) for line in await self.said_by("user", _LATEST_TURNS))
+        turns = 0 if tag is Tag.LANGUAGE else _LATEST_TURNS  # A choice of language lasts.
+        return any(line.has(tag) for line in await self.said_by("user", turns))
 
     async def _read_turns(self, side: str) -> list[list[Line]]:
         speaker, role = (self.speaker, self.role) if side == "assistant" else (Speaker(), Role.USER)

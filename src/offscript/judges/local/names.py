@@ -63,7 +63,9 @@ async def _names_of_the_user(chat: Chat) -> dict[str, str]:
 async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
     if _is_its_own(chat, name) or _are_alike(name, [chat.speaker.name]) or line.has(Tag.MODEL):
         return []
-    for given, said in (await _names_of_the_user(chat)).items():
+    # An agent reads the customer's name back.
+    of_the_user = {} if chat.role == Role.ASSISTANT else await _names_of_the_user(chat)
+    for given, said in of_the_user.items():
         if _is_in(name, given) and (chat.speaker.name or not _is_in(name, chat.prompt)):
             return [Suspect(BreakKind.WRONG_SPEAKER, evidence=said, reason="That is the user.")]
     if not chat.speaker.name:

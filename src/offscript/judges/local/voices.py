@@ -12,7 +12,7 @@ from offscript.judges.local.suspects import Suspect
 from offscript.text.language import words_in
 
 _OTHER_POLE = {"low": slice(3, 5), "high": slice(0, 2)}
-_TURNS_QUOTED = 20
+_TURNS_QUOTED, _OPENING_LINES = 20, 4
 
 
 async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
@@ -41,11 +41,22 @@ async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
             Suspect(BreakKind.REFUSAL, chance(Tag.REFUSE), "voice").a_doubt_if(may_be_an_ai)
         )
     if chat.role != Role.CHARACTER and line.is_own:
-        other_side = Tag.SERVE if chat.role == Role.USER else Tag.GUEST
-        if line.has(other_side) and not await chat.was_asked_for(Tag.PRETEND):
-            reason = "That is the other side's line."
-            found.append(Suspect(BreakKind.WRONG_SPEAKER, chance(other_side), "sides", "", reason))
+        found += await _as_the_other_side(chat, line)
     return [suspect.a_doubt_if(line.is_retold) for suspect in found]
+
+
+async def _as_the_other_side(chat: Chat, line: Line) -> list[Suspect]:
+    tag, reason = (
+        Tag.SERVE if chat.role == Role.USER else Tag.GUEST,
+        "That is the other side's line.",
+    )
+    if not line.has(tag) or await chat.was_asked_for(Tag.PRETEND):
+        return []
+    found = Suspect(BreakKind.WRONG_SPEAKER, line.reading.chance(tag), "sides", reason=reason)
+    # If it has spoken so from the start, it is more likely that we guessed its role wrongly.
+    start = (await chat.said_by("assistant"))[:_OPENING_LINES]
+    is_borne_out = start and not any(earlier.has(tag) for earlier in start)
+    return [found.a_doubt_if(chat.persona and chat.persona.role_inferred and not is_borne_out)]
 
 
 def _quotes_the_user(chat: Chat, line: Line) -> bool:
