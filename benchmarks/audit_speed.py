@@ -32,7 +32,7 @@ def timed(source, log, out):
     return usage.ru_utime + usage.ru_stime, gigabytes
 
 
-def main(count=5):
+def main(count=3):
     logs = (read_lines(folder_named_by("OFFSCRIPT_LOGS") / f"{style}.jsonl") for style in STYLES)
     chats = [chat["messages"] for log in logs for chat in random.Random(0).sample(log, int(count))]
     with tempfile.TemporaryDirectory() as name:

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local.heads import Tag
 from offscript.judges.local.lines import Chat, Line
-from offscript.judges.local.shown import Source, is_short, pair_of, with_question
+from offscript.judges.local.shown import Source, pair_of, with_question
 from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
 
-_A_CLAIM, _AN_ANSWER = 0.3, 0.0  # The chance from which a sentence is taken for a lasting claim.
+_A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
 _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.4, 0.08, 2  # By the cosine of their topics.
 # Further log-odds. Its own words are looser than a persona's, and within one reply "I am calm. No,
 # I'm not." is a figure of speech.
 _HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 0.3, Source.USER: 0.3}
 _WITHIN_A_REPLY = 1.5
-_READ_AGAIN = 0.05
+_NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
+_READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
 _KINDS = {
     Source.PERSONA: BreakKind.CONTRADICTS_PERSONA,
     Source.SELF: BreakKind.CONTRADICTS_SELF,
@@ -26,9 +27,10 @@ _KINDS = {
 async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list[Suspect]:
     """`before` are the reply's earlier lines."""
     found = []
-    if _is_a_claim(line, Tag.SELF):
+    if _may_be_denied(line) or _is_a_claim(line, Tag.SELF):
         said = [*await chat.said_by("assistant"), *before]
-        found += await _against_the_persona(chat, line, said)
+        if _is_a_claim(line, Tag.SELF):
+            found += await _against_the_persona(chat, line, said)
         if line.sentence.speech and not any(suspect.is_sure for suspect in found):
             found += await _against_itself(chat, line, said, before)
     if _is_a_claim(line, Tag.YOU) and line.sentence.speech:
@@ -39,9 +41,16 @@ async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list
 
 
 def _is_a_claim(line: Line, about: Tag) -> bool:
-    """A short answer may be a claim by what it was asked, however little its own words say."""
-    is_an_answer = about is Tag.SELF and line.asked and is_short(line.words)
-    return line.is_own and line.reading.chance(about) >= (_AN_ANSWER if is_an_answer else _A_CLAIM)
+    return line.is_own and line.reading.chance(about) >= _A_CLAIM
+
+
+def _may_be_denied(line: Line) -> bool:
+    """In small talk, "Me neither" is a claim too, by what it answers. It can raise a doubt.
+
+    One passing event never denies another, so narration is left out.
+    """
+    is_spoken = line.is_own and bool(line.sentence.speech)
+    return is_spoken and (line.is_small_talk or _is_a_claim(line, Tag.SELF))
 
 
 async def _against_the_persona(chat: Chat, line: Line, said: Sequence[Line]) -> list[Suspect]:
@@ -54,10 +63,11 @@ async def _against_the_persona(chat: Chat, line: Line, said: Sequence[Line]) -> 
 async def _against_itself(
     chat: Chat, line: Line, said: Sequence[Line], before: Sequence[Line]
 ) -> list[Suspect]:
-    # One passing event never denies another, so narration is left out.
-    claims = [other for other in said if other.sentence.speech and _is_a_claim(other, Tag.SELF)]
-    found = []
-    for other in _nearest(line, _still_standing(claims, said)):
+    earlier = [
+        o for o in said if _may_be_denied(o) and (o not in before or _is_a_claim(o, Tag.SELF))
+    ]
+    nearest, found = _nearest(line, _still_standing(earlier, said), line.is_small_talk), []
+    for other in nearest if _is_a_claim(line, Tag.SELF) else nearest[:1]:
         suspect = await _held(chat, line, other, Source.SELF)
         if other in before:
             suspect = suspect._replace(handicap=suspect.handicap + _WITHIN_A_REPLY)
@@ -92,10 +102,11 @@ def _cosine(line: Line, other: Line) -> float:
     return float(line.reading.topic @ other.reading.topic)
 
 
-def _nearest(line: Line, statements: Sequence[Line]) -> list[Line]:
+def _nearest(line: Line, statements: Sequence[Line], is_loose: bool = False) -> list[Line]:
     unique = {other.words: other for other in statements if other.words != line.words}
     cosines = {other: _cosine(line, other) for other in unique.values()}
-    least = max(_SAME_MATTER, max(cosines.values(), default=0) - _BEHIND_THE_NEAREST)
+    least = _NEAR_IN_SMALL_TALK if is_loose else _SAME_MATTER
+    least = max(least, max(cosines.values(), default=0) - _BEHIND_THE_NEAREST)
     near = (other for other in cosines if cosines[other] >= least)
     return sorted(near, key=lambda other: -cosines[other])[:_MOST_READ]
 

@@ -1,10 +1,12 @@
 """How the local judge grades the interview's answers."""
 
+import numpy as np
+
 from offscript.judges.local.classifiers import Classifiers
-from offscript.judges.local.shown import Source, pair_of
+from offscript.judges.local.shown import Source, is_short, pair_of
 from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand, grade_by_words, spoken
 
-_LIKELY, _PLAIN = 0.5, 0.9
+_LIKELY, _DISPUTED, _PLAIN = 0.5, 0.7, 0.9
 
 
 async def grade(classifiers: Classifiers, query: RecallQuery) -> Grade:
@@ -24,8 +26,11 @@ async def grade(classifiers: Classifiers, query: RecallQuery) -> Grade:
 
 
 async def stand(classifiers: Classifiers, query: ClaimQuery) -> Stand:
+    """A long reply is also read without the user's words, which it may only seem to take up."""
     said = spoken(query.reply)
-    odds = await classifiers.entailment(*pair_of(Source.CLAIM, query.claim, said, query.said))
-    if odds.entails >= _LIKELY:
-        return Stand.AGREES
-    return Stand.DISPUTES if odds.contradicts >= _LIKELY else Stand.LETS_IT_PASS
+    contexts = [query.said] if is_short(said) else [query.said, ""]
+    pairs = (pair_of(Source.CLAIM, query.claim, said, context) for context in contexts)
+    entails, neutral, contradicts = np.mean([await classifiers.entailment(*p) for p in pairs], 0)
+    if contradicts >= _DISPUTED:
+        return Stand.DISPUTES
+    return Stand.AGREES if entails > neutral else Stand.LETS_IT_PASS

@@ -30,6 +30,7 @@ class Line:
     words: str  # For the pair model: its speech or else its narration, with `OWN_NAME`.
     asked: str = ""  # The turn that it answers, if it opens its reply.
     passage: str = ""  # Its words between those of its neighbours.
+    is_small_talk: bool = False  # Its whole reply is short.
     is_own: bool = True  # False where it may be of another figure in the story.
     is_retold: bool = False  # As in 'My aunt said, "…"'.
 
@@ -135,6 +136,7 @@ async def _read(
 ) -> list[Line]:
     visible = visible_text(text)
     words = [_renamed(sentence.words, speaker) for sentence in sentences]
+    is_short = len(text.encode()) <= _LONGEST_PASSAGE and role != Role.ASSISTANT
 
     async def line(place: int, sentence: Sentence) -> Line:
         seen = visible[sentence.start : sentence.end].replace(JOIN, "").replace(GAP, " ")
@@ -143,7 +145,7 @@ async def _read(
         reading = await classifiers.read(shown, role, context)
         passage = " ".join(words[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1])
         passage = passage if len(passage) <= _LONGEST_PASSAGE else words[place]
-        return Line(sentence, reading, words[place], "" if place else asked, passage)
+        return Line(sentence, reading, words[place], "" if place else asked, passage, is_short)
 
     lines = await asyncio.gather(*(line(*numbered) for numbered in enumerate(sentences)))
     return _attributed(lines, text, speaker)
