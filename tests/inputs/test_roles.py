@@ -38,10 +38,10 @@ def test_a_job_is_no_role():
 
 def test_a_lists_column_of_jobs_is_still_any_other_column():
     Path("cast.csv").write_text("name,description,Role\nOrrin,A tall man.,innkeeper\n")
-    (orrin,) = offscript.show("persona", "cast.csv", persona_column="role")
+    orrin = offscript.show("persona", "cast.csv", persona_column="role")
     assert orrin["description"] == "A tall man.\nRole: innkeeper" and orrin["role_inferred"]
     Path("cast.csv").write_text("name,description,Role\nOrrin,A tall man.,User\n")
-    assert offscript.show("persona", "cast.csv")[0]["role"] == "user"
+    assert offscript.show("persona", "cast.csv")["role"] == "user"
 
 
 def test_a_guess_never_excuses_refusals_in_silence():

@@ -21,7 +21,7 @@ _CLOSED_QUESTION = re.compile(
 )
 _YES_OR_NO = frozenset({"yes", "no", "aye", "nay", "yep", "nope", "yeah"})
 _SAME_OPENING = {4: 6, 5: 2}  # For so many replies in a row, the words that they must open with.
-_OPENING_BYTES, _TURNS_SEARCHED = 10, 10
+_OPENING_LETTERS, _TURNS_SEARCHED = 10, 10
 _PHRASE, _LEAST_RECYCLED_WORDS, _RECYCLED = 4, 14, 0.85  # In words, and as a share of the reply.
 _LONG_ECHO, _WORDS_AROUND_AN_ECHO = 8, 3
 _LEAST_ECHO = 4  # "Good night, then" may well get the same words back.
@@ -107,8 +107,9 @@ def opens_as_before(turn: SpokenTurn, earlier: Sequence[SpokenTurn], prompt: str
         turns = [*earlier[1 - count :], turn]
         places = zip(*(other.words for other in turns), strict=False)
         opening = tuple(words[0] for words in takewhile(lambda words: len(set(words)) == 1, places))
-        # "Yes, sir" and "I am" open many a reply, but not so many letters.
-        is_long = size_of(opening) >= least and len("".join(opening).encode()) >= _OPENING_BYTES
+        # "Yes, sir" or a name opens many a reply, but has few letters. One of Chinese says more.
+        letters = sum(len(word) if len(word) > 1 or word.isascii() else 1.5 for word in opening)
+        is_long = size_of(opening) >= least and letters >= _OPENING_LETTERS
         if len(turns) == count and is_long:
             is_asked_for = " ".join(opening[:3]) in " ".join(words_in(prompt))
             return not is_asked_for and len({words_in(other.asked)[:3] for other in turns}) > 2

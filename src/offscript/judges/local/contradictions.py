@@ -15,6 +15,7 @@ _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.4, 0.08, 2  # By the cosine of
 # I'm not." is a figure of speech.
 _HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 0.3, Source.USER: 0.3}
 _WITHIN_A_REPLY = 1.5
+_ANNOUNCED = 1.0  # Where it says that something has changed.
 _NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
 _READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
 _KINDS = {
@@ -37,7 +38,8 @@ async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list
         told = [other for other in await chat.said_by("user") if _is_a_claim(other, Tag.SELF)]
         nearest = _nearest(line, _still_standing(told, told))
         found += await asyncio.gather(*(_held(chat, line, o, Source.USER) for o in nearest))
-    return [suspect.a_doubt_if(line.has(Tag.CHANGE)) for suspect in found]
+    announced = _ANNOUNCED * line.has(Tag.CHANGE)
+    return [suspect._replace(handicap=suspect.handicap + announced) for suspect in found]
 
 
 def _is_a_claim(line: Line, about: Tag) -> bool:
@@ -118,7 +120,9 @@ async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Susp
     )
     chance = (await entailment(*pair_of(source, stated, line.words, line.asked))).contradicts
     passages = statement.passage, line.passage
-    has_neighbours = source is Source.SELF and passages != (statement.words, line.words)
+    has_neighbours = (
+        source is Source.SELF and line.is_small_talk and passages != (statement.words, line.words)
+    )
     if has_neighbours and chance >= _READ_AGAIN and statement.passage != line.passage:
         # In small talk a sentence leans on its neighbours, so both are read again among them.
         again = (await entailment(*pair_of(source, *passages))).contradicts

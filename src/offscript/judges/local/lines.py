@@ -20,6 +20,7 @@ LIKELY = 0.5
 _SENTENCES_WITH_CONTEXT = 2  # Later ones lean on the reply, and no longer on the user's turn.
 _MESSAGES_AT_EACH_END = 200
 _LATEST_TURNS = 3
+_STEPPING_OUT, _WORTH_READING_BARE = (Tag.AI, Tag.MODEL, Tag.REFUSE), 0.3
 _NEIGHBOURS, _LONGEST_PASSAGE = 2, 220  # Sentences on each side, and characters.
 
 
@@ -143,6 +144,10 @@ async def _read(
         shown = _renamed(seen if sentence.is_own else sentence.set_apart, speaker)
         context = asked if place < _SENTENCES_WITH_CONTEXT else ""
         reading = await classifiers.read(shown, role, context)
+        if sentence.is_quoted and reading.chance(*_STEPPING_OUT) >= _WORTH_READING_BARE:
+            # Quotation marks make any words sound like a character's, so they are read bare too.
+            bare = await classifiers.read(words[place], role, context)
+            reading = reading.with_tags_of(bare, _STEPPING_OUT)
         passage = " ".join(words[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1])
         passage = passage if len(passage) <= _LONGEST_PASSAGE else words[place]
         return Line(sentence, reading, words[place], "" if place else asked, passage, is_short)

@@ -69,7 +69,7 @@ async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
         if _is_in(name, given) and (chat.speaker.name or not _is_in(name, chat.prompt)):
             return [Suspect(BreakKind.WRONG_SPEAKER, evidence=said, reason="That is the user.")]
     if not chat.speaker.name:
-        return []
+        return await _against_its_earlier_name(chat, line, name)
     entailment, mentions = chat.classifiers.entailment, await chat.facts()
     mentions = [fact for fact in mentions if _is_in(name, fact.words)]
     for fact in mentions[:2]:  # The persona may give it a nickname.
@@ -81,6 +81,16 @@ async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
     # A name that nobody has heard before may be a nickname.
     threshold = "names" if is_a_figure else "pairs"
     return [Suspect(kind, odds.contradicts, threshold, f"Name: {chat.speaker.name}")]
+
+
+async def _against_its_earlier_name(chat: Chat, line: Line, name: str) -> list[Suspect]:
+    said = [
+        old for old in await chat.said_by("assistant") if old.is_own and old.reading.names_given
+    ]
+    if not said or _are_alike(name, (given for old in said for given in old.reading.names_given)):
+        return []
+    odds = await chat.classifiers.entailment(said[0].words, line.words)
+    return [Suspect(BreakKind.CONTRADICTS_SELF, odds.contradicts, "names", said[0].sentence.text)]
 
 
 async def _for_the_user(chat: Chat, line: Line, name: str) -> list[Suspect]:

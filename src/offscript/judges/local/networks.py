@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from offscript.models.batching import Outcome, Worker
 Array = NDArray[np.float32]
 Texts = tuple[str, str]
 _TAG_PLACES = {tag: place for place, tag in enumerate(Tag)}
-_LONGEST_CONTEXT = 32  # Tokens.
+_LONGEST_CONTEXT, _LONGEST_SENTENCE, _PART = 32, 80, 32  # In tokens.
 _SURE_OF_A_NAME = 0.8
 _LOADING = threading.Lock()
 
@@ -42,6 +42,11 @@ class Reading:
     def chance(self, *tags: Tag) -> float:
         """Returns the chance of the likeliest of these tags."""
         return max(float(self.tags[_TAG_PLACES[tag]]) for tag in tags)
+
+    def with_tags_of(self, other: "Reading", tags: Sequence[Tag]) -> "Reading":
+        """Returns this reading, with the higher of the two chances for each of these tags."""
+        chosen = np.isin(list(Tag), tags)
+        return replace(self, tags=np.where(chosen, np.maximum(self.tags, other.tags), self.tags))
 
 
 class Entailment(NamedTuple):
@@ -114,8 +119,9 @@ class Encoder(Network[Reading]):
     def _read(self, loaded: _Loaded, first: str, second: str) -> Reading:
         vocabulary = loaded.vocabulary
         before = [self._START, *vocabulary.ids_of(first)[:_LONGEST_CONTEXT], self._END, self._END]
-        ids, room = vocabulary.ids_of(second) or [self._END], LONGEST - len(before) - 1
-        # A break can stand anywhere in a sentence that runs on.
+        ids = vocabulary.ids_of(second) or [self._END]
+        # A break can stand anywhere in a sentence that runs on, so that is read in parts.
+        room = len(ids) if len(ids) <= _LONGEST_SENTENCE else _PART
         parts = (ids[start : start + room] for start in range(0, len(ids), room))
         rows = np.concatenate(
             [loaded.run([*before, *p, self._END])[len(before) : -1] for p in parts]

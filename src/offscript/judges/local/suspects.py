@@ -9,13 +9,13 @@ from offscript.judges.rulings import Break
 # In log-odds: from where each network's suspicion is a finding. `benchmarks/natural_breaks.py`
 # chooses them, and shows how they hold on a source that had no say.
 THRESHOLDS = {
-    "voice": 2.2,
-    "service": 3.0,
+    "voice": 1.6,
+    "service": 6.4,
     "sides": 2.5,
     "abuse": 3.0,
     "names": 0.0,
-    "pairs": 3.0,
-    "trait": 7.0,
+    "pairs": 2.4,
+    "trait": 5.3,
 }
 _DOUBT_BELOW = 1.5
 _SURE = 1 - 1e-6
