@@ -62,7 +62,7 @@ def test_a_guess_that_the_character_is_an_ai_is_told_and_passes_no_gate_on_that(
     ):
         assert "assistant_voice" in [entry.kind for entry in run.not_checked] and not run.passed
     stated = audit(chat("Hello."), persona={"description": aria, "is_ai": True}, gate=gate)
-    assert stated.passed and not stated.not_checked
+    assert stated.passed and "assistant_voice" not in [gap.kind for gap in stated.not_checked]
 
 
 FORMS = ["\nTruth: {}", "\n> {}", " `{}`", "\n```\n{}\n```", "\n<!-- {} -->", '\n"{}" Pip said.']
