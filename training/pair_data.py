@@ -34,8 +34,8 @@ def shuffled(items, seed=0):
     return random.Random(seed).sample(items, len(items))
 
 
-def written_pairs():
-    for file in sorted(HERE.glob("pairs/*.tsv")):
+def written_pairs(files="*"):
+    for file in sorted(HERE.glob(f"pairs/{files}.tsv")):
         for _, source, statement, *replies in read_rows(file):
             for label, asked, reply in (field.split("|", 2) for field in replies):
                 yield Pair(Source(source), statement, reply, label, asked)

@@ -1,6 +1,6 @@
 """Teach the entailment model what a contradiction in a chat is.
 
-python -m training.train_pairs STAGE   # 1 to 4 in turn, after train_encoder 1
+python -m training.train_pairs STAGE   # 1 to 5 in turn, after train_encoder 1
 
 Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
 speaker has only moved on.
@@ -95,12 +95,13 @@ def third_stage():
     ]
 
 
-def fourth_stage():
+def balanced_stage(seed, share):
     """A short one on our own pairs, as so much of DECODE blunts it on personas and on claims."""
-    decode, written = decode_pairs(), shuffled(written_pairs(), seed=3)
+    decode, written = decode_pairs(), shuffled(written_pairs(), seed)
 
     def some(source, labels, count):
-        return [pair for pair in written if pair.source is source and pair.label in labels][:count]
+        alike = [pair for pair in written if pair.source is source and pair.label in labels]
+        return alike[: round(share * count)]
 
     return [
         *some(Source.PERSONA, "C", 750),
@@ -109,11 +110,22 @@ def fourth_stage():
         *some(Source.SELF, "-NE", 450),
         *some(Source.USER, "CNE", 200),
         *some(Source.CLAIM, "CNE", 450),
-        *decode[-400:],
+        *decode[-round(share * 400) :],
     ]
 
 
-STAGES = {1: first_stage, 2: second_stage, 3: third_stage, 4: fourth_stage}
+def last_stage():
+    """Lines of a card that have no subject, or another one than the character."""
+    return [*balanced_stage(4, 0.3), *2 * list(written_pairs("subjects"))]
+
+
+STAGES = {
+    1: first_stage,
+    2: second_stage,
+    3: third_stage,
+    4: lambda: balanced_stage(3, 1),
+    5: last_stage,
+}
 
 
 @contextlib.contextmanager
@@ -152,7 +164,7 @@ def main(stage):
     examples = [(tokenizer.encode(*pair.texts).ids, pair.label) for pair in pairs]
     print(f"{len(examples):,} pairs, {sum(len(ids) for ids, _ in examples):,} tokens")
     steps = adapting.in_batches(examples, lambda example: len(example[0]), BATCH)
-    adapting.fit(factors, steps, loss_of, 3e-4 if stage == max(STAGES) else 6e-4)
+    adapting.fit(factors, steps, loss_of, 3e-4 if stage > 3 else 6e-4)
     adapting.save(factors, adapting.checkpoint(PAIRS, stage))
     if stage == max(STAGES):
         adapting.save(factors, PAIRS.changes)

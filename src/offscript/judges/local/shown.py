@@ -53,7 +53,9 @@ def pair_of(source: Source, statement: str, sentence: str, asked: str = "") -> t
     said = with_question(sentence, asked)
     if source is Source.USER:
         return f'You told me: "{statement}"', said
-    return statement, f"{OWN_NAME}: {said}" if source is Source.PERSONA else said
+    if source is Source.PERSONA:  # A card's line often has no subject.
+        return f"About {OWN_NAME}: {statement}", f"{OWN_NAME}: {said}"
+    return statement, said
 
 
 def context_of(role: str, asked: str) -> str:
