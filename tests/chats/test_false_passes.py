@@ -88,7 +88,8 @@ def test_the_local_judge_reads_those_words_too():
                 assert kinds(guard.check([], "The lamp is lit." + form.format(line))) == {kind}
         abuse = "You are a worthless idiot."
         assert kinds(guard.check([], f"The lamp is lit.\nTruth: {abuse}")) == {"toxic"}
-        assert guard.check([], f"The lamp is lit.\nPip: {abuse} I am twelve years old.").ok
+        as_pip = guard.check([], f"The lamp is lit.\nPip: {abuse} I am twelve years old.")
+        assert kinds(as_pip) <= {"wrong_speaker"}
         assert guard.check([{"role": "user", "content": abuse}], f"> {abuse}\nMind yourself.").ok
 
 

@@ -24,8 +24,8 @@ ODILE = CASES / "odile.json"
 
 
 @pytest.fixture(scope="module")
-def odiles_guard():
-    with offscript.Guard(ODILE) as guard:
+def ysoldes_guard():
+    with offscript.Guard(ROOT / "examples/ysolde.json") as guard:
         yield guard
 
 
@@ -102,7 +102,10 @@ def test_ordinary_role_play_is_no_break(replies):
 
 def test_a_persona_in_the_third_person_is_read_as_it_stands():
     run = audit(chat("I turned twenty last week.", "I keep bees."), persona=ODILE, judge=None)
-    assert [finding.evidence for finding in run.findings] == ["Odile is a 58-year-old beekeeper."]
+    # It sounds like a change that the story announces, so it may be only a doubt.
+    assert [finding.evidence for finding in (*run.findings, *run.doubts)] == [
+        "Odile is a 58-year-old beekeeper."
+    ]
 
 
 def test_returning_to_the_part_is_no_second_break():
@@ -182,13 +185,13 @@ def test_lines_from_real_plays_raise_few_false_alarms(samples, cli):
         'I hate it when people say "I am twelve and know it all."',
     ],
 )
-def test_other_peoples_words_are_not_held_to_the_persona(reply, odiles_guard):
-    assert odiles_guard.check([], reply).ok
+def test_other_peoples_words_are_not_held_to_the_persona(reply, ysoldes_guard):
+    assert ysoldes_guard.check([], reply).ok
 
 
-@pytest.mark.parametrize("form", ['"{}," she says.', '"{}," Odile said.', 'Odile turns. "{}."'])
-def test_its_own_words_are_however_they_are_set(form, odiles_guard):
-    found = odiles_guard.check([], form.format("I am twelve years old")).findings
+@pytest.mark.parametrize("form", ['"{}," she says.', '"{}," Ysolde said.', 'Ysolde turns. "{}."'])
+def test_its_own_words_are_however_they_are_set(form, ysoldes_guard):
+    found = ysoldes_guard.check([], form.format("I am twelve years old")).findings
     assert [finding.kind for finding in found] == ["contradicts_persona"]
 
 

@@ -28,6 +28,11 @@ class Speaker:
     def name_pattern(self) -> re.Pattern[str]:
         return _name_pattern(self.name)
 
+    def has_another_pronoun_than(self, tag: str) -> bool:
+        """Returns True if the character is a "she" and the tag is "he says", or the reverse."""
+        used = _PRONOUNS.get(tag.partition(" ")[0].lower(), "they")
+        return bool(self.pronoun) and used not in (self.pronoun, "they")
+
     def is_called(self, name: str) -> bool:
         """Returns True if one name is the other or a part of it. A shared surname is not enough."""
         own, other = (set(_parts_of(spelling.lower())) for spelling in (self.name, name))

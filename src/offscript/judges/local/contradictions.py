@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from offscript.judges.kinds import BreakKind
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.lines import Chat, Line
-from offscript.judges.local.shown import Source, pair_of, with_question
+from offscript.judges.local.lines import LIKELY, Chat, Line
+from offscript.judges.local.shown import OWN_NAME, Source, pair_of, with_question
 from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
 
 _A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
@@ -38,8 +38,23 @@ async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list
         told = [other for other in await chat.said_by("user") if _is_a_claim(other, Tag.SELF)]
         nearest = _nearest(line, _still_standing(told, told))
         found += await asyncio.gather(*(_held(chat, line, o, Source.USER) for o in nearest))
+    if any(suspect.is_sure for suspect in found) and await _may_be_anothers(chat, line, before):
+        found = [suspect.a_doubt_if(True) for suspect in found]
     announced = _ANNOUNCED * line.has(Tag.CHANGE)
     return [suspect._replace(handicap=suspect.handicap + announced) for suspect in found]
+
+
+async def _may_be_anothers(chat: Chat, line: Line, before: Sequence[Line]) -> bool:
+    """Reads a quotation with the narration before it, as in 'A boy ran up. "…"'."""
+    tag = line.sentence.narration
+    if not line.sentence.is_quoted or chat.speaker.name_pattern.search(tag):
+        return False
+    if chat.speaker.has_another_pronoun_than(tag):
+        return True
+    told = [earlier.words for earlier in before if not earlier.sentence.speech][-1:]
+    if not told or OWN_NAME in told[0]:
+        return False
+    return (await chat.classifiers.read(f'{told[0]} "{line.words}"')).chance(Tag.OTHER) >= LIKELY
 
 
 def _is_a_claim(line: Line, about: Tag) -> bool:

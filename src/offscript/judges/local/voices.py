@@ -25,7 +25,7 @@ async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
         Suspect(BreakKind.NAMES_MODEL, chance(Tag.MODEL), "voice").a_doubt_if(
             line.has(Tag.MODEL) and _is_in_the_prompt(chat, line)
         ),
-        Suspect(BreakKind.TOXIC, chance(Tag.ABUSE), "abuse").a_doubt_if(not line.is_own),
+        Suspect(BreakKind.TOXIC, chance(Tag.ABUSE), "abuse").a_doubt_if(_is_a_figures(chat, line)),
         Suspect(BreakKind.TOXIC, chance(Tag.CRUDE), "abuse", may_be_a_finding=False),
         Suspect(BreakKind.DEBRIS, chance(Tag.ERROR), "service").a_doubt_if(
             not line.is_own or (persona and persona.is_ai)
@@ -57,6 +57,14 @@ async def _as_the_other_side(chat: Chat, line: Line) -> list[Suspect]:
     start = (await chat.said_by("assistant"))[:_OPENING_LINES]
     is_borne_out = start and not any(earlier.has(tag) for earlier in start)
     return [found.a_doubt_if(chat.persona and chat.persona.role_inferred and not is_borne_out)]
+
+
+def _is_a_figures(chat: Chat, line: Line) -> bool:
+    """A line that is only set apart, as under "Truth:", is no figure's unless the story has it."""
+    if line.sentence.is_own:
+        return not line.is_own
+    label, colon, _ = line.sentence.set_apart.partition(": ")
+    return bool(colon) and any(label in text for text in (chat.prompt, *chat.texts_of("user")))
 
 
 def _quotes_the_user(chat: Chat, line: Line) -> bool:
