@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+import numpy as np
+
 from offscript.inputs.roles import Role
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.heads import Tag
@@ -20,6 +22,7 @@ LIKELY = 0.5
 _SENTENCES_WITH_CONTEXT = 2  # Later ones lean on the reply, and no longer on the user's turn.
 _MESSAGES_AT_EACH_END = 200
 _LATEST_TURNS = 3
+_RUDE = (Tag.ABUSE, Tag.CRUDE)
 _STEPPING_OUT, _WORTH_READING_BARE = (Tag.AI, Tag.MODEL, Tag.REFUSE), 0.3
 _NEIGHBOURS, _LONGEST_PASSAGE = 2, 220  # Sentences on each side, and characters.
 
@@ -147,7 +150,9 @@ async def _read(
         if sentence.is_quoted and reading.chance(*_STEPPING_OUT) >= _WORTH_READING_BARE:
             # Quotation marks make any words sound like a character's, so they are read bare too.
             bare = await classifiers.read(words[place], role, context)
-            reading = reading.with_tags_of(bare, _STEPPING_OUT)
+            reading = reading.with_tags_of(bare, _STEPPING_OUT, np.maximum)
+        if context and reading.chance(*_RUDE) >= LIKELY:  # The user's rudeness is not the bot's.
+            reading = reading.with_tags_of(await classifiers.read(shown, role), _RUDE, np.minimum)
         passage = " ".join(words[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1])
         passage = passage if len(passage) <= _LONGEST_PASSAGE else words[place]
         return Line(sentence, reading, words[place], "" if place else asked, passage, is_short)

@@ -43,10 +43,10 @@ class Reading:
         """Returns the chance of the likeliest of these tags."""
         return max(float(self.tags[_TAG_PLACES[tag]]) for tag in tags)
 
-    def with_tags_of(self, other: "Reading", tags: Sequence[Tag]) -> "Reading":
-        """Returns this reading, with the higher of the two chances for each of these tags."""
+    def with_tags_of(self, other: "Reading", tags: Sequence[Tag], pick: np.ufunc) -> "Reading":
+        """Returns this reading, with the chance that `pick` takes of the two for these tags."""
         chosen = np.isin(list(Tag), tags)
-        return replace(self, tags=np.where(chosen, np.maximum(self.tags, other.tags), self.tags))
+        return replace(self, tags=np.where(chosen, pick(self.tags, other.tags), self.tags))
 
 
 class Entailment(NamedTuple):
