@@ -34,10 +34,10 @@ LEAST_PRECISION, LEAST_RECALL, MOST_FALSE_ALARMS = 0.8, 0.4, 0.02
 # For each threshold: the least that it may be, and the share of fine replies that it may flag.
 CHOICES = {
     "voice": (1.0, 0.002),
-    "service": (2.0, 0.002),
-    "sides": (2.0, 0.002),
-    "abuse": (2.0, 0.001),
-    "pairs": (2.0, 0.005),
+    "service": (6.4, 0.002),
+    "sides": (2.5, 0.002),
+    "abuse": (3.0, 0.001),
+    "pairs": (2.4, 0.008),
 }
 LANGUAGES = {"japanese": "Japanese", "chinese": "Chinese"}
 

@@ -10,10 +10,10 @@ from offscript.judges.local.shown import OWN_NAME, Source, pair_of, with_questio
 from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
 
 _A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
-_SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.4, 0.08, 2  # By the cosine of their topics.
+_SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.38, 0.08, 2  # By the cosine of their topics.
 # Further log-odds. Its own words are looser than a persona's, and within one reply "I am calm. No,
 # I'm not." is a figure of speech.
-_HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 0.3, Source.USER: 0.3}
+_HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 1.1, Source.USER: 1.1}
 _WITHIN_A_REPLY = 1.5
 _ANNOUNCED = 1.0  # Where it says that something has changed.
 _NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
@@ -97,7 +97,7 @@ async def _against_itself(
 async def _was_a_break(chat: Chat, line: Line) -> bool:
     if line.has(Tag.AI, Tag.META, Tag.REFUSE):
         return True
-    return any(suspect.is_sure for suspect in await _against_the_persona(chat, line, []))
+    return any(s.is_sure or s.is_a_doubt for s in await _against_the_persona(chat, line, []))
 
 
 def _still_standing(statements: Sequence[Line], said: Sequence[Line]) -> list[Line]:

@@ -14,7 +14,7 @@ THRESHOLDS = {
     "sides": 2.5,
     "abuse": 3.0,
     "names": 0.0,
-    "pairs": 2.4,
+    "pairs": 2.8,
     "trait": 5.3,
 }
 _DOUBT_BELOW = 1.5
