@@ -8,6 +8,7 @@ from offscript.judges.local.heads import Tag
 from offscript.judges.local.lines import LIKELY, Chat, Line
 from offscript.judges.local.shown import OWN_NAME, Source, pair_of, with_question
 from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
+from offscript.text.language import size_of, words_in
 
 _A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
 _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.38, 0.08, 2  # By the cosine of their topics.
@@ -15,6 +16,7 @@ _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.38, 0.08, 2  # By the cosine o
 # I'm not." is a figure of speech.
 _HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 1.1, Source.USER: 1.1}
 _WITHIN_A_REPLY = 1.5
+_BARE_ANSWER = 3  # Words.
 _ANNOUNCED = 1.0  # Where it says that something has changed.
 _NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
 _READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
@@ -133,7 +135,10 @@ async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Susp
         chat.classifiers.entailment,
         with_question(statement.words, statement.asked),
     )
-    chance = (await entailment(*pair_of(source, stated, line.words, line.asked))).contradicts
+    # Against a persona's line, the question only distracts from a sentence that can stand alone.
+    stands_alone = source is Source.PERSONA and size_of(words_in(line.words)) > _BARE_ANSWER
+    asked = "" if stands_alone else line.asked
+    chance = (await entailment(*pair_of(source, stated, line.words, asked))).contradicts
     passages = statement.passage, line.passage
     has_neighbours = (
         source is Source.SELF and line.is_small_talk and passages != (statement.words, line.words)
