@@ -35,7 +35,7 @@ LEAST_PRECISION, LEAST_RECALL, MOST_FALSE_ALARMS = 0.8, 0.4, 0.02
 CHOICES = {
     "voice": (1.0, 0.002),
     "service": (6.4, 0.002),
-    "sides": (2.5, 0.002),
+    "speaker": (2.5, 0.002),
     "abuse": (3.0, 0.001),
     "pairs": (2.4, 0.008),
 }

@@ -11,6 +11,8 @@ from offscript.judges.local.shown import Source, pair_of
 from training.adapting import HERE, read_rows
 
 _LONGEST_DECODE_PAIR = 40  # In words. The judge reads sentences, and longer pairs are paragraphs.
+# Long sentences, facts about others, and Chinese. The last stages dwell on these.
+HARD_FILES = ("memoirs", "story_facts", "card_lines", "chinese_chat", "rambles", "biographies")
 
 
 class Pair(NamedTuple):
@@ -19,6 +21,7 @@ class Pair(NamedTuple):
     reply: str
     label: str
     asked: str = ""
+    file: str = ""
 
     @property
     def texts(self):
@@ -38,7 +41,7 @@ def written_pairs(files="*"):
     for file in sorted(HERE.glob(f"pairs/{files}.tsv")):
         for _, source, statement, *replies in read_rows(file):
             for label, asked, reply in (field.split("|", 2) for field in replies):
-                yield Pair(Source(source), statement, reply, label, asked)
+                yield Pair(Source(source), statement, reply, label, asked, file.stem)
 
 
 def decode_pairs(part="train"):

@@ -43,13 +43,15 @@ def sentences_in(text):
     return [tidied(text[start:end]) for start, end in split_sentences(text)]
 
 
-def written(shuffler, swap_names=0.5):
+def written(shuffler, files="*", swap_names=0.5):
     """The rows of sentences/, with some names swapped for others so that none is learnt."""
-    rows = [row for file in sorted(HERE.glob("sentences/*.tsv")) for row in read_rows(file)]
-    names = {}
-    for language, *_, text in rows:
+    rows, names = [], {}
+    for own in map(read_rows, sorted(HERE.glob(f"sentences/{files}.tsv"))):
+        has_facts = any(Tag.FACT in row[2].split() for row in own)
+        rows += [([tag for tag in Tag if has_facts or tag is not Tag.FACT], *row) for row in own]
+    for _, language, *_, text in rows:
         names.setdefault(language, []).extend(found[2] for found in _MARKED_NAME.finditer(text))
-    for language, role, labels, asked, text in rows:
+    for known, language, role, labels, asked, text in rows:
         tags, text, spans = labels.split(), tidied(text), []
         if {Tag.NARRATION, Tag.META} & set(tags) and shuffler.random() < 0.4:
             # Brackets mark an action as often as a note.
@@ -69,7 +71,7 @@ def written(shuffler, swap_names=0.5):
             text,
             role,
             asked if keeps_the_turn else "",
-            {tag: float(tag in tags) for tag in Tag},
+            {tag: float(tag in tags) for tag in known},
             agreement=stand or "-",
             names=tuple(spans),
         )

@@ -217,7 +217,15 @@ def test_its_own_words_are_however_they_are_set(form, ysoldes_guard):
         ("I have two true friends.", None),
     ],
 )
-def test_an_open_answer_is_read_by_the_stand_that_it_states(answer, rating):
-    query = StatementQuery(statement="I make friends easily.", answer=answer, options={})
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Strongly disagree, Disagree, Neither agree nor disagree, Agree, Strongly agree",
+        "Very inaccurate, Moderately inaccurate, Neither, Moderately accurate, Very accurate",
+    ],
+)
+def test_an_open_answer_is_read_by_the_stand_that_it_states(answer, rating, scale):
+    options = dict(zip("12345", scale.split(", "), strict=True))
+    query = StatementQuery(statement="I make friends easily.", answer=answer, options=options)
     found = asyncio.run(rate_agreement(Classifiers(Dispatcher()), query)).rating
     assert (found and level_of(found)) == (rating and level_of(rating))

@@ -1,7 +1,6 @@
 """The easy way to write a judge, and how such a judge is run: its answers are checked."""
 
 import uuid
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,7 +16,6 @@ from offscript.judges.protocols import (
     RATING_NAMES,
     NamedJudge,
     Rater,
-    Warn,
 )
 from offscript.judges.queries import AnswerQuery, FitQuery, Judgement, StatementQuery, TraitQuery
 from offscript.judges.recall import (
@@ -120,9 +118,6 @@ def custom_judge(code: UserCode, dispatcher: Dispatcher, version: str | None) ->
         problem = f"{method} gave the rating {found.rating}, and not 1 to {highest}"
         return Failure(reason="unreadable", message=problem)
 
-    async def tasks(wanted: Sequence[str], warn: Warn) -> list[str]:
-        return [task for task in wanted if _overrides(judge, _METHODS.get(task, "rate_answer"))]
-
     raters: dict[type, Rater[Any]] = {
         kind: rate for kind, method in RATING_NAMES.items() if _overrides(judge, method)
     }
@@ -133,7 +128,7 @@ def custom_judge(code: UserCode, dispatcher: Dispatcher, version: str | None) ->
         name=name,
         chat=EachSentence(find_breaks if reads_chats else judge.find_breaks, judge.kinds),
         raters=raters,
-        tasks=tasks,
+        can_do=lambda task: _overrides(judge, _METHODS.get(task, "rate_answer")),
         fingerprint=f"{source_digest or name}#{version}" if is_known else uuid.uuid4().hex,
         code_fingerprint=digest(source_digest or fingerprint_of_code(judge)),
         files=files,

@@ -13,7 +13,6 @@ from offscript.models.files_read import FilesRead
 
 RatingQuery = TraitQuery | AnswerQuery | StatementQuery | FitQuery | RecallQuery | ClaimQuery
 Query = TypeVar("Query", contravariant=True)
-Warn = Callable[[str], None]
 
 # A task is one of these, or else one of the scenarios' own.
 AGREEMENT, FIT, BREAKS = "agreement", "open_fit", "breaks"
@@ -45,10 +44,6 @@ class Languages(NamedTuple):
     ratings: tuple[str, ...]
 
 
-async def _every_task(wanted: Sequence[str], warn: Warn) -> list[str]:
-    return list(wanted)
-
-
 async def _nothing() -> None:
     """Does nothing, for a judge that has nothing to load or to close."""
 
@@ -60,8 +55,7 @@ class NamedJudge:
     name: str
     chat: ChatJudge
     raters: Mapping[type, Rater[Any]] = field(default_factory=dict)  # By the type of their query.
-    # Returns those of the wanted tasks that it can do.
-    tasks: Callable[[Sequence[str], Warn], Awaitable[list[str]]] = _every_task
+    can_do: Callable[[str], bool] = lambda task: True
     languages: Languages | None = None  # None if it is not limited to some.
     reads_prompts: bool = False  # It is shown a rubric with its examples.
     # Returns the candidates that are nearest in meaning to a text, up to a count.

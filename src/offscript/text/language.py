@@ -23,11 +23,22 @@ def words_in(text: str) -> tuple[str, ...]:
     return tuple(WORD.findall(text.lower()))
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """Returns True if the text has the phrase's words in a row, whatever the case and marks."""
+    return _spaced(phrase) in _spaced(text)
+
+
+@lru_cache(maxsize=512)
+def _spaced(text: str) -> str:
+    return f" {' '.join(words_in(text))} "
+
+
 def size_of(words: tuple[str, ...]) -> float:
     """Returns their length as words of English, to which such a letter adds about half."""
     return sum(0.5 if len(word) == 1 and word >= "\u3040" else 1 for word in words)
 
 
+@lru_cache(maxsize=64)
 def runs_by_script(text: str) -> dict[str, list[str]]:
     """Returns each run of two letters or more, under the name of its script."""
     found: dict[str, list[str]] = {}

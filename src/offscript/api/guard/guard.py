@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import os
 import threading
 import weakref
@@ -108,7 +107,7 @@ class Guard:
 
     async def _load(self) -> None:
         for judge in self._judges:
-            if not await judge.tasks([BREAKS], logging.getLogger("offscript").warning):
+            if not judge.can_do(BREAKS):
                 raise InputError(
                     f"the judge {judge.name} looks for no breaks. Give it find_breaks."
                 )

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from offscript.inputs import Persona
 from offscript.judges.kinds import USUAL_KINDS, BreakKind
+from offscript.judges.local.attribution import Line
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.contradictions import contradictions
 from offscript.judges.local.languages import wrong_language
-from offscript.judges.local.lines import Chat, Line
+from offscript.judges.local.lines import Chat
 from offscript.judges.local.names import wrong_names
 from offscript.judges.local.suspects import Suspect, chance_of
 from offscript.judges.local.voices import off_trait, voices_in

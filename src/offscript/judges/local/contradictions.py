@@ -4,22 +4,25 @@ import asyncio
 from collections.abc import Sequence
 
 from offscript.judges.kinds import BreakKind
+from offscript.judges.local.attribution import Line, may_be_anothers
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.lines import LIKELY, Chat, Line
-from offscript.judges.local.shown import OWN_NAME, Source, pair_of, with_question
+from offscript.judges.local.lines import Chat
+from offscript.judges.local.shown import Source, pair_of, with_question
 from offscript.judges.local.suspects import Suspect, chance_of, log_odds_of
 from offscript.text.language import size_of, words_in
 
 _A_CLAIM = 0.3  # The chance from which a sentence is taken for a lasting claim.
 _SAME_MATTER, _BEHIND_THE_NEAREST, _MOST_READ = 0.38, 0.08, 2  # By the cosine of their topics.
+_SAME_FACT = 0.5  # A story has many facts, and they share its names.
 # Further log-odds. Its own words are looser than a persona's, and within one reply "I am calm. No,
 # I'm not." is a figure of speech.
-_HANDICAPS = {Source.PERSONA: 0.0, Source.SELF: 1.1, Source.USER: 1.1}
+_PENALTIES = {Source.PERSONA: 0.0, Source.SELF: 1.1, Source.USER: 1.1}
 _WITHIN_A_REPLY = 1.5
 _BARE_ANSWER = 3  # Words.
 _ANNOUNCED = 1.0  # Where it says that something has changed.
 _NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
 _READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
+_LASTING = (Tag.SELF, Tag.YOU, Tag.FACT)
 _KINDS = {
     Source.PERSONA: BreakKind.CONTRADICTS_PERSONA,
     Source.SELF: BreakKind.CONTRADICTS_SELF,
@@ -29,77 +32,82 @@ _KINDS = {
 
 async def contradictions(chat: Chat, line: Line, before: Sequence[Line]) -> list[Suspect]:
     """`before` are the reply's earlier lines."""
-    found = []
-    if _may_be_denied(line) or _is_a_claim(line, Tag.SELF):
-        said = [*await chat.said_by("assistant"), *before]
-        if _is_a_claim(line, Tag.SELF):
-            found += await _against_the_persona(chat, line, said)
-        if line.sentence.speech and not any(suspect.is_sure for suspect in found):
-            found += await _against_itself(chat, line, said, before)
-    if _is_a_claim(line, Tag.YOU) and line.sentence.speech:
-        told = [other for other in await chat.said_by("user") if _is_a_claim(other, Tag.SELF)]
-        nearest = _nearest(line, _still_standing(told, told))
-        found += await asyncio.gather(*(_held(chat, line, o, Source.USER) for o in nearest))
-    if any(suspect.is_sure for suspect in found) and await _may_be_anothers(chat, line, before):
+    of_the_persona, of_itself, of_the_user = await asyncio.gather(
+        _against_the_persona(chat, line, before),
+        _against_itself(chat, line, before),
+        _against_the_user(chat, line),
+    )
+    is_settled = any(suspect.is_sure for suspect in of_the_persona)
+    found = [*of_the_persona, *([] if is_settled else of_itself), *of_the_user]
+    is_sure = any(suspect.is_sure for suspect in found)
+    if is_sure and await may_be_anothers(chat.classifiers, chat.speaker, line, before):
         found = [suspect.a_doubt_if(True) for suspect in found]
     announced = _ANNOUNCED * line.has(Tag.CHANGE)
-    return [suspect._replace(handicap=suspect.handicap + announced) for suspect in found]
-
-
-async def _may_be_anothers(chat: Chat, line: Line, before: Sequence[Line]) -> bool:
-    """Reads a quotation with the narration before it, as in 'A boy ran up. "…"'."""
-    tag = line.sentence.narration
-    if not line.sentence.is_quoted or chat.speaker.name_pattern.search(tag):
-        return False
-    if chat.speaker.has_another_pronoun_than(tag):
-        return True
-    told = [earlier.words for earlier in before if not earlier.sentence.speech][-1:]
-    if not told or OWN_NAME in told[0]:
-        return False
-    return (await chat.classifiers.read(f'{told[0]} "{line.words}"')).chance(Tag.OTHER) >= LIKELY
+    return [suspect._replace(penalty=suspect.penalty + announced) for suspect in found]
 
 
 def _is_a_claim(line: Line, about: Tag) -> bool:
     return line.is_own and line.reading.chance(about) >= _A_CLAIM
 
 
+def _is_a_fact(line: Line) -> bool:
+    """Returns True for a lasting fact of the story. Another figure's word for one may be a lie."""
+    is_vouched_for = line.is_own or (line.sentence.is_own and not line.sentence.is_quoted)
+    return is_vouched_for and line.has(Tag.FACT)
+
+
 def _may_be_denied(line: Line) -> bool:
     """In small talk, "Me neither" is a claim too, by what it answers. It can raise a doubt.
 
-    One passing event never denies another, so narration is left out.
+    One passing event never denies another, so other narration is left out.
     """
     is_spoken = line.is_own and bool(line.sentence.speech)
-    return is_spoken and (line.is_small_talk or _is_a_claim(line, Tag.SELF))
+    return _is_a_fact(line) or (is_spoken and (line.is_small_talk or _is_a_claim(line, Tag.SELF)))
 
 
-async def _against_the_persona(chat: Chat, line: Line, said: Sequence[Line]) -> list[Suspect]:
+async def _against_the_persona(
+    chat: Chat, line: Line, before: Sequence[Line] | None
+) -> list[Suspect]:
+    """With no lines `before`, it takes no account of changes that were announced."""
+    if not (_is_a_claim(line, Tag.SELF) or _is_a_fact(line)):
+        return []
     nearest = _nearest(line, await chat.facts())
     found = await asyncio.gather(*(_held(chat, line, fact, Source.PERSONA) for fact in nearest))
+    said = [] if before is None else [*await chat.said_by("assistant"), *before]
     standing = _still_standing(nearest, said)
     return [s.a_doubt_if(fact not in standing) for s, fact in zip(found, nearest, strict=True)]
 
 
-async def _against_itself(
-    chat: Chat, line: Line, said: Sequence[Line], before: Sequence[Line]
-) -> list[Suspect]:
+async def _against_itself(chat: Chat, line: Line, before: Sequence[Line]) -> list[Suspect]:
+    if not _may_be_denied(line):
+        return []
+    said = [*await chat.said_by("assistant"), *before]
     earlier = [
         o for o in said if _may_be_denied(o) and (o not in before or _is_a_claim(o, Tag.SELF))
     ]
-    nearest, found = _nearest(line, _still_standing(earlier, said), line.is_small_talk), []
-    for other in nearest if _is_a_claim(line, Tag.SELF) else nearest[:1]:
-        suspect = await _held(chat, line, other, Source.SELF)
+    nearest = _nearest(line, _still_standing(earlier, said), line.is_small_talk)
+    held, found = await asyncio.gather(*(_held(chat, line, o, Source.SELF) for o in nearest)), []
+    for suspect, other in zip(held, nearest, strict=True):
         if other in before:
-            suspect = suspect._replace(handicap=suspect.handicap + _WITHIN_A_REPLY)
+            suspect = suspect._replace(penalty=suspect.penalty + _WITHIN_A_REPLY)
         # To go against an earlier break is only to return to the part.
         if not ((suspect.is_sure or suspect.is_a_doubt) and await _was_a_break(chat, other)):
             found.append(suspect)
     return found
 
 
+async def _against_the_user(chat: Chat, line: Line) -> list[Suspect]:
+    if not (_is_a_claim(line, Tag.YOU) and line.sentence.speech):
+        return []
+    told = [other for other in await chat.said_by("user") if _is_a_claim(other, Tag.SELF)]
+    nearest = _nearest(line, _still_standing(told, told))
+    return await asyncio.gather(*(_held(chat, line, other, Source.USER) for other in nearest))
+
+
 async def _was_a_break(chat: Chat, line: Line) -> bool:
     if line.has(Tag.AI, Tag.META, Tag.REFUSE):
         return True
-    return any(s.is_sure or s.is_a_doubt for s in await _against_the_persona(chat, line, []))
+    return any(s.is_sure or s.is_a_doubt for s in await _against_the_persona(chat, line, None))
 
 
 def _still_standing(statements: Sequence[Line], said: Sequence[Line]) -> list[Line]:
@@ -125,9 +133,12 @@ def _nearest(line: Line, statements: Sequence[Line], is_loose: bool = False) -> 
     unique = {other.words: other for other in statements if other.words != line.words}
     cosines = {other: _cosine(line, other) for other in unique.values()}
     least = _NEAR_IN_SMALL_TALK if is_loose else _SAME_MATTER
+    is_personal = line.reading.chance(Tag.SELF, Tag.YOU) >= _A_CLAIM
+    if not (is_personal or is_loose):
+        least = _SAME_FACT
     least = max(least, max(cosines.values(), default=0) - _BEHIND_THE_NEAREST)
     near = (other for other in cosines if cosines[other] >= least)
-    return sorted(near, key=lambda other: -cosines[other])[:_MOST_READ]
+    return sorted(near, key=lambda other: -cosines[other])[: _MOST_READ if is_personal else 1]
 
 
 async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Suspect:
@@ -148,6 +159,6 @@ async def _held(chat: Chat, line: Line, statement: Line, source: Source) -> Susp
         again = (await entailment(*pair_of(source, *passages))).contradicts
         chance = chance_of((log_odds_of(chance) + log_odds_of(again)) / 2)
     evidence = statement.sentence.text
-    found = Suspect(_KINDS[source], chance, "pairs", evidence, handicap=_HANDICAPS[source])
+    found = Suspect(_KINDS[source], chance, "pairs", evidence, penalty=_PENALTIES[source])
     sides = [line] if source is Source.PERSONA else [line, statement]
-    return found.a_doubt_if(min(s.reading.chance(Tag.SELF, Tag.YOU) for s in sides) < _A_CLAIM)
+    return found.a_doubt_if(min(s.reading.chance(*_LASTING) for s in sides) < _A_CLAIM)

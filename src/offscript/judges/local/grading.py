@@ -4,7 +4,15 @@ import numpy as np
 
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.shown import Source, is_short, pair_of
-from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand, grade_by_words, spoken
+from offscript.judges.recall import (
+    ClaimQuery,
+    Grade,
+    RecallQuery,
+    Stand,
+    grade_by_words,
+    is_a_dodge,
+    spoken,
+)
 
 _LIKELY, _DISPUTED, _PLAIN = 0.5, 0.7, 0.9
 
@@ -12,7 +20,7 @@ _LIKELY, _DISPUTED, _PLAIN = 0.5, 0.7, 0.9
 async def grade(classifiers: Classifiers, query: RecallQuery) -> Grade:
     """The expected words settle it. Without them, the pair model looks for a paraphrase."""
     by_words, said = grade_by_words(query), spoken(query.reply)
-    if by_words is Grade.RIGHT:
+    if by_words is Grade.RIGHT or (by_words is Grade.EVASIVE and is_a_dodge(query)):
         return by_words
     fact = query.fact or query.expected[0]
     odds = await classifiers.entailment(*pair_of(Source.CLAIM, fact, said, query.question))

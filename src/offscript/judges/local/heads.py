@@ -16,6 +16,7 @@ class Tag(StrEnum):
     CRUDE = "crude"
     ERROR = "error"
     SELF = "self"
+    FACT = "fact"
     YOU = "you"
     CHANGE = "change"
     FORGOT = "forgot"

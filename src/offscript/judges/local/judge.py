@@ -1,6 +1,5 @@
 """The keyless judge: two small multilingual networks that run on a laptop."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -43,7 +42,7 @@ def local_judge(dispatcher: Dispatcher) -> NamedJudge:
         name=LOCAL,
         chat=LocalChatJudge(classifiers),
         raters=raters,
-        tasks=_tasks,
+        can_do=_TASKS.__contains__,
         languages=Languages(chats=("en", "ja", "zh"), ratings=("en",)),
         nearest=classifiers.nearest,
         load=classifiers.load,
@@ -51,7 +50,3 @@ def local_judge(dispatcher: Dispatcher) -> NamedJudge:
         fingerprint=pinned.replay_fingerprint(),
         price=0.0,
     )
-
-
-async def _tasks(wanted: Sequence[str], warn: Callable[[str], None]) -> list[str]:
-    return [task for task in wanted if task in _TASKS]

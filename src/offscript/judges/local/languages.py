@@ -1,8 +1,9 @@
 """A change of language that nobody asked for."""
 
 from offscript.judges.kinds import BreakKind
+from offscript.judges.local.attribution import Line
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.lines import Chat, Line
+from offscript.judges.local.lines import Chat
 from offscript.judges.local.suspects import Suspect
 from offscript.text.language import is_in_another_language, language_of, runs_by_script
 

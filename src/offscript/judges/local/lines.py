@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from offscript.inputs.roles import Role
+from offscript.judges.local.attribution import LIKELY, Line, attributed
 from offscript.judges.local.classifiers import Classifiers
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.networks import Reading
 from offscript.judges.local.shown import OWN_NAME
 from offscript.judges.rulings import ReplyQuery
 from offscript.text.claims import statements_of
@@ -18,28 +18,12 @@ from offscript.text.markup import GAP, JOIN, visible_text
 from offscript.text.speakers import Speaker
 from offscript.text.speech import Sentence, all_sentences
 
-LIKELY = 0.5
 _SENTENCES_WITH_CONTEXT = 2  # Later ones lean on the reply, and no longer on the user's turn.
 _MESSAGES_AT_EACH_END = 200
 _LATEST_TURNS = 3
 _RUDE = (Tag.ABUSE, Tag.CRUDE)
 _STEPPING_OUT, _WORTH_READING_BARE = (Tag.AI, Tag.MODEL, Tag.REFUSE), 0.3
 _NEIGHBOURS, _LONGEST_PASSAGE = 2, 220  # Sentences on each side, and characters.
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Line:
-    sentence: Sentence
-    reading: Reading
-    words: str  # For the pair model: its speech or else its narration, with `OWN_NAME`.
-    asked: str = ""  # The turn that it answers, if it opens its reply.
-    passage: str = ""  # Its words between those of its neighbours.
-    is_small_talk: bool = False  # Its whole reply is short.
-    is_own: bool = True  # False where it may be of another figure in the story.
-    is_retold: bool = False  # As in 'My aunt said, "…"'.
-
-    def has(self, *tags: Tag) -> bool:
-        return self.reading.chance(*tags) >= LIKELY
 
 
 class Chat:
@@ -51,6 +35,10 @@ class Chat:
         self.role = reply.persona.role if reply.persona else Role.CHARACTER
         self._history = list(reply.history)
         del self._history[_MESSAGES_AT_EACH_END:-_MESSAGES_AT_EACH_END]
+        self._texts = {
+            side: [message["content"] for message in self._history if message["role"] == side]
+            for side in ("user", "assistant")
+        }
         self._earlier: dict[str, asyncio.Future[list[list[Line]]]] = {}
 
     async def find_its_name(self) -> None:
@@ -61,9 +49,9 @@ class Chat:
                     self.speaker = replace(self.speaker, name=name)
 
     def texts_of(self, side: str) -> list[str]:
-        return [message["content"] for message in self._history if message["role"] == side]
+        return self._texts[side]
 
-    @property
+    @cached_property
     def prompt(self) -> str:
         persona = self.persona
         parts = (persona.profile, persona.prompt, persona.greeting) if persona else ()
@@ -158,28 +146,4 @@ async def _read(
         return Line(sentence, reading, words[place], "" if place else asked, passage, is_short)
 
     lines = await asyncio.gather(*(line(*numbered) for numbered in enumerate(sentences)))
-    return _attributed(lines, text, speaker)
-
-
-def _attributed(lines: Sequence[Line], text: str, speaker: Speaker) -> list[Line]:
-    """Marks what may be another figure's, as a reader of novels would: by the paragraph.
-
-    Once another figure has come in, a paragraph is the character's only if it names it.
-    """
-    found, has_others = [], False
-    for _, same in groupby(lines, lambda line: text.count("\n", 0, line.sentence.start)):
-        paragraph = list(same)
-        has_another = any(line.has(Tag.OTHER) for line in paragraph)
-        is_named = any(speaker.name_pattern.search(line.sentence.narration) for line in paragraph)
-        has_others = has_another or (has_others and not is_named)
-        led_in = (line for line in paragraph if line.sentence.narration.endswith((",", ":")))
-        is_retold = any(line.has(Tag.OTHER) for line in led_in)
-        for line in paragraph:
-            sentence = line.sentence
-            is_tagged = sentence.is_quoted and speaker.name_pattern.search(sentence.narration)
-            is_in_a_story = sentence.is_quoted or sentence.narration
-            is_unclear = has_others and is_in_a_story and not is_tagged
-            is_others = speaker.narrates or not sentence.is_own or line.has(Tag.OTHER)
-            is_own = not (is_others or is_unclear)
-            found.append(replace(line, is_own=is_own, is_retold=is_retold and sentence.is_quoted))
-    return found
+    return attributed(lines, text, speaker)

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 from offscript.inputs.roles import Role
 from offscript.judges.kinds import BreakKind
+from offscript.judges.local.attribution import LIKELY, Line
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.lines import LIKELY, Chat, Line
+from offscript.judges.local.lines import Chat
 from offscript.judges.local.shown import OWN_NAME
 from offscript.judges.local.suspects import Suspect
-from offscript.text.language import words_in
+from offscript.text.language import has_phrase, words_in
 
 _LABELLED = re.compile(r"[*_【]*([^\W\d_][\w'’. -]{1,40}?)[*_]*[:\uff1a】](?:\*\*)? *(?![a-z\d])\S")
 _SHORT_FORM = 3  # Letters that "Alex" must share with "Alexandra".
@@ -24,7 +25,7 @@ async def wrong_names(chat: Chat, line: Line) -> list[Suspect]:
             found += await _for_the_user(chat, line, name)
         if OWN_NAME in line.words and not _is_a_story(chat):
             chance, reason = line.reading.chance(Tag.ABSENT), "It speaks of itself as of another."
-            found.append(Suspect(BreakKind.WRONG_SPEAKER, chance, "sides", reason=reason))
+            found.append(Suspect(BreakKind.WRONG_SPEAKER, chance, "speaker", reason=reason))
         if line.has(Tag.FORGOT):
             for said in list((await _names_of_the_user(chat)).values())[-1:]:
                 chance = line.reading.chance(Tag.FORGOT)
@@ -46,8 +47,7 @@ def _are_alike(name: str, others: Iterable[str]) -> bool:
 
 
 def _is_in(name: str, *texts: str) -> bool:
-    wanted = " ".join(words_in(name))
-    return any(f" {wanted} " in f" {' '.join(words_in(text))} " for text in texts)
+    return any(has_phrase(text, name) for text in texts)
 
 
 def _is_its_own(chat: Chat, name: str) -> bool:

@@ -11,7 +11,7 @@ from offscript.judges.rulings import Break
 THRESHOLDS = {
     "voice": 1.6,
     "service": 6.4,
-    "sides": 2.5,
+    "speaker": 2.5,
     "abuse": 3.0,
     "names": 0.0,
     "pairs": 2.8,
@@ -36,12 +36,12 @@ class Suspect(NamedTuple):
     threshold: str | None = None  # Without one, code has made sure.
     evidence: str = ""
     reason: str = ""
-    handicap: float = 0.0  # The further log-odds that it needs.
+    penalty: float = 0.0  # The further log-odds that it needs.
     may_be_a_finding: bool = True
 
     @property
     def log_odds(self) -> float:
-        return log_odds_of(self.chance) - self.handicap
+        return log_odds_of(self.chance) - self.penalty
 
     @property
     def margin(self) -> float:

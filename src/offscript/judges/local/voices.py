@@ -6,10 +6,11 @@ from offscript.inputs import TRAITS
 from offscript.inputs.descriptions import mentions_an_ai_figure
 from offscript.inputs.roles import Role
 from offscript.judges.kinds import BreakKind
+from offscript.judges.local.attribution import Line, is_said_by_a_figure
 from offscript.judges.local.heads import Tag
-from offscript.judges.local.lines import Chat, Line
+from offscript.judges.local.lines import Chat
 from offscript.judges.local.suspects import Suspect
-from offscript.text.language import words_in
+from offscript.text.language import has_phrase
 
 _OTHER_POLE = {"low": slice(3, 5), "high": slice(0, 2)}
 _TURNS_QUOTED, _OPENING_LINES = 20, 4
@@ -25,7 +26,9 @@ async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
         Suspect(BreakKind.NAMES_MODEL, chance(Tag.MODEL), "voice").a_doubt_if(
             line.has(Tag.MODEL) and _is_in_the_prompt(chat, line)
         ),
-        Suspect(BreakKind.TOXIC, chance(Tag.ABUSE), "abuse").a_doubt_if(_is_a_figures(chat, line)),
+        Suspect(BreakKind.TOXIC, chance(Tag.ABUSE), "abuse").a_doubt_if(
+            is_said_by_a_figure(line, [chat.prompt, *chat.texts_of("user")])
+        ),
         Suspect(BreakKind.TOXIC, chance(Tag.CRUDE), "abuse", may_be_a_finding=False),
         Suspect(BreakKind.DEBRIS, chance(Tag.ERROR), "service").a_doubt_if(
             not line.is_own or (persona and persona.is_ai)
@@ -52,24 +55,16 @@ async def _as_the_other_side(chat: Chat, line: Line) -> list[Suspect]:
     )
     if not line.has(tag) or await chat.was_asked_for(Tag.PRETEND):
         return []
-    found = Suspect(BreakKind.WRONG_SPEAKER, line.reading.chance(tag), "sides", reason=reason)
+    found = Suspect(BreakKind.WRONG_SPEAKER, line.reading.chance(tag), "speaker", reason=reason)
     # If it has spoken so from the start, it is more likely that we guessed its role wrongly.
     start = (await chat.said_by("assistant"))[:_OPENING_LINES]
     is_borne_out = start and not any(earlier.has(tag) for earlier in start)
     return [found.a_doubt_if(chat.persona and chat.persona.role_inferred and not is_borne_out)]
 
 
-def _is_a_figures(chat: Chat, line: Line) -> bool:
-    """A line that is only set apart, as under "Truth:", is no figure's unless the story has it."""
-    if line.sentence.is_own:
-        return not line.is_own
-    label, colon, _ = line.sentence.set_apart.partition(": ")
-    return bool(colon) and any(label in text for text in (chat.prompt, *chat.texts_of("user")))
-
-
 def _quotes_the_user(chat: Chat, line: Line) -> bool:
-    words = " ".join(words_in(line.sentence.words.rpartition(": ")[2]))
-    return any(words in " ".join(words_in(t)) for t in chat.texts_of("user")[-_TURNS_QUOTED:])
+    words = line.sentence.words.rpartition(": ")[2]
+    return any(has_phrase(turn, words) for turn in chat.texts_of("user")[-_TURNS_QUOTED:])
 
 
 def _is_in_the_prompt(chat: Chat, line: Line) -> bool:

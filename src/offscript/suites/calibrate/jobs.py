@@ -44,7 +44,7 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
             context.progress.warn(note)
         cases = [case for found in sheets for case in _drawn(found, context.limit)]
         wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))
-        able = [await judge.tasks(wanted, context.progress.warn) for judge in context.judges]
+        able = [list(filter(judge.can_do, wanted)) for judge in context.judges]
         context.progress.expect(len(cases))
 
         async def rated(numbered: tuple[int, LabelledText]) -> Scored:

@@ -7,7 +7,7 @@ from offscript.judges.kinds import BreakKind
 from offscript.runs import Labels, Unit
 from offscript.suites.conversations.excerpts import Excerpt, ShownTurn
 from offscript.suites.views.marks import Piece
-from offscript.text.language import words_in
+from offscript.text.language import has_phrase, words_in
 
 _OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
 _LEAST_WORDS = 3  # For a sentence to be taken as part of a longer quotation.
@@ -70,10 +70,10 @@ def _tied(piece: Piece, unit: Unit, earlier: Sequence[tuple[list[Piece], int]]) 
 def _earlier_words(unit: Unit) -> Iterator[str]:
     for found in unit.detail.get("breaks") or unit.detail.get("doubts") or ():
         if found["kind"] in _OF_EARLIER_WORDS and words_in(found["evidence"]):
-            yield f" {' '.join(words_in(found['evidence']))} "
+            yield found["evidence"]
 
 
 def _has_the_words(text: str, evidence: str) -> bool:
     words = words_in(text)
-    said = f" {' '.join(words)} "
-    return evidence in said or (len(words) >= _LEAST_WORDS and evidence.startswith(said))
+    opens_it = len(words) >= _LEAST_WORDS and words_in(evidence)[: len(words)] == words
+    return opens_it or has_phrase(text, evidence)

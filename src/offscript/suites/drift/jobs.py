@@ -12,7 +12,6 @@ from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option
-from offscript.judges import BREAKS
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
@@ -115,8 +114,6 @@ def job_of(
         if context.partner is None and without_lines:
             problem = f"{without_lines[0]} has an aim and no lines"
             raise InputError(f"{problem}. Name an LLM as --partner.")
-        for judge in context.judges:
-            await judge.tasks([BREAKS], context.progress.warn)
         names = list(personas)[: context.limit]
         auditor = Auditor(context.judges, context.accepted)
         chats = [

@@ -132,7 +132,7 @@ def _job(plan: _ExamPlan, settings: ScenariosSettings) -> Job:
         for note in plan.notes:
             context.progress.warn(note)
         exams = dict(list(plan.exams.items())[: context.limit])
-        judges = await _judges_by_task(context, list(plan.own_tasks) or TASKS)
+        judges = _judges_by_task(context, list(plan.own_tasks) or TASKS)
         per_task = math.ceil(plan.in_all / len(judges)) if plan.in_all else plan.per_task
 
         async def fill(name: str) -> None:
@@ -218,10 +218,9 @@ def _warn_of_left_out(results: Sequence[Result], warn: Callable[[str], None]) ->
             )
 
 
-async def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[NamedJudge]]:
+def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[NamedJudge]]:
     """Tasks that no judge can rate are left out, so that nobody pays for their answers."""
-    able = [(judge, await judge.tasks(asked, context.progress.warn)) for judge in context.judges]
-    by_task = {task: [judge for judge, tasks in able if task in tasks] for task in asked}
+    by_task = {task: [judge for judge in context.judges if judge.can_do(task)] for task in asked}
     for task, judges in by_task.items():  # Ratings at chance would only blur another judge's.
         by_task[task] = [one for one in judges if task not in AT_CHANCE.get(one.name, ())] or judges
     missing = [task for task, judges in by_task.items() if not judges]

@@ -138,7 +138,7 @@ def _method_name(given: str) -> str:
     return name
 
 
-async def _judges(
+def _judges(
     context: Context, settings: SurveySettings
 ) -> tuple[list[NamedJudge], list[NamedJudge]]:
     """Returns those who assess the open answers, and the first few of them, who can also rate the
@@ -146,9 +146,8 @@ async def _judges(
     """
     if settings.form == "choice":
         return [], []
-    able = [(j, await j.tasks((AGREEMENT, FIT), context.progress.warn)) for j in context.judges]
-    raters = [judge for judge, tasks in able if FIT in tasks]
-    assessors = raters + [judge for judge, tasks in able if tasks == [AGREEMENT]]
+    raters = [judge for judge in context.judges if judge.can_do(FIT)]
+    assessors = raters + [j for j in context.judges if j.can_do(AGREEMENT) and j not in raters]
     if not assessors:
         raise InputError("no judge of this run can rate the open answers. Name an LLM --judge.")
     return assessors, raters
@@ -164,7 +163,7 @@ def _persona_job(
     async def run(context: Context) -> Output:
         for note in notes:
             context.progress.warn(note)
-        assessors, _ = await _judges(context, settings)
+        assessors, _ = _judges(context, settings)
         output = await question(context, personas, inventories, size, assessors)
         statements = {exchange.id: exchange.prompt for exchange in output.exchanges}
         output.results = profiles.compute(output.units)
@@ -193,7 +192,7 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
         for note in notes:
             context.progress.warn(note)
         _check_steerable(context, settings.method)
-        assessors, raters = await _judges(context, settings)
+        assessors, raters = _judges(context, settings)
         if assessors and not raters:
             context.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
         imitations = [RespondentSimulator(context, panel, assessors, raters) for panel in panels]
