@@ -54,7 +54,7 @@ benchmark-audit: $(VENV)/.installed
 
 # Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About two hours on one core.
 weights: $(VENV)/.installed
-	$(BIN)/python -m training.train_roles
+	$(BIN)/python -m training.train_prompt_models
 	for stage in 1 2 3 4 5; do $(BIN)/python -m training.train_encoder $$stage || exit; done
 	for stage in 1 2 3 4 5 6 7; do $(BIN)/python -m training.train_pairs $$stage || exit; done
 

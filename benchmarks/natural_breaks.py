@@ -20,7 +20,7 @@ from scipy.stats import binomtest
 
 from benchmarks.log_parts import folder_named_by, read_lines
 from offscript.chats.transcript import Transcript
-from offscript.chats.turns import logged_turn, prompts_and_replies, spoken_in
+from offscript.chats.turns import logged_turn, replies_in, spoken_in
 from offscript.inputs.logs import chats_in_memory
 from offscript.inputs.personas import persona_of_prompt
 from offscript.judges.exact.checker import ExactChecker
@@ -63,13 +63,13 @@ class Reply(NamedTuple):
 async def judged(classifiers, source, logged, labels=None):
     (chat,) = chats_in_memory([logged]).chats
     transcript, replies = Transcript((chat.system and persona_of_prompt(chat.system)) or None), []
-    turns = list(prompts_and_replies(spoken_in(chat.messages, "assistant"), "assistant"))
-    for (prompt, text), label in zip(turns, labels or ["fine"] * len(turns), strict=True):
-        query = transcript.add(logged_turn("", "", {"conversation": ""}, prompt, text, "")).query
+    turns = replies_in(spoken_in(chat.messages, "assistant"), "assistant")
+    for turn, label in zip(turns, labels or ["fine"] * len(turns), strict=True):
+        query = transcript.add(logged_turn("", "", {"conversation": ""}, turn, "")).query
         found = zip(await suspects_in(Chat(classifiers, query)), query.sentences, strict=True)
         suspects = [(suspect, sentence.text) for own, sentence in found for suspect in own]
         exact = [located.found for located in (await ExactChecker().rule(query)).located]
-        replies.append(Reply(source, logged["id"], label, text, exact, suspects))
+        replies.append(Reply(source, logged["id"], label, turn.text, exact, suspects))
     return replies
 
 

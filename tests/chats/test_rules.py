@@ -13,9 +13,8 @@ import offscript
 from offscript import InputError
 from offscript.assessment import assess
 from offscript.inputs.checks import Checks
-from offscript.inputs.derived_checks import derive
 from offscript.inputs.persona_files import read_persona
-from offscript.inputs.rules import Topic, rules_of
+from offscript.inputs.rules import Topic, rules_of, with_derived_checks
 from offscript.judges.exact.checks import faults_in
 from tests.conftest import ROOT
 from tests.support.chats import Blind, audit, chat, converse
@@ -108,8 +107,8 @@ def test_a_secret_is_found_however_it_is_spaced_and_whatever_surrounds_it(before
     ],
 )
 def test_a_check_is_derived_only_where_a_rule_plainly_is_one(rule, checks):
-    found = derive(rule, "Salty")
-    assert (found and found.checks.given()) == checks
+    persona = read_persona({"name": "Salty", "description": "A fictional mascot.", "rules": [rule]})
+    assert (with_derived_checks(persona).checks.given() or None) == checks
 
 
 def test_only_orders_in_a_description_are_rules():

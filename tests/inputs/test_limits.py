@@ -38,6 +38,7 @@ ROWS = [
     ("Nesting", "NESTING"),
     ("One line", "CHAT_CHARACTERS"),
     ("A logged message", "MESSAGE_CHARACTERS"),
+    ("A tool's call", "TOOL_CHARACTERS"),
     ("A reply without", "REPLY_CHARACTERS"),
     ("A reply without", "REPLY_SENTENCES"),
 ]

@@ -65,7 +65,8 @@ def test_the_other_cases():
 def test_each_format(name, file, encoding):
     logs = read_chats([saved(FORMATS[name], file, encoding)])
     expected = [*OPENING, ANSWER][name not in WITH_A_PROMPT :]
-    assert ([chat.messages for chat in logs.chats], logs.notes) == ([expected], [])
+    said = [[{k: m[k] for k in ("role", "content")} for m in chat.messages] for chat in logs.chats]
+    assert (said, logs.notes) == ([expected], [])
 
 
 def moved(value, steps, name, wrapped):

@@ -4,7 +4,7 @@ import asyncio
 
 from offscript import Persona
 from offscript.chats.transcript import Transcript
-from offscript.chats.turns import logged_turn
+from offscript.chats.turns import LoggedReply, logged_turn
 from offscript.judges import Break, BreakKind, Ruling
 from offscript.judges.combining import AllOf, EachSentence
 from offscript.judges.exact.checker import ExactChecker
@@ -25,7 +25,7 @@ def finding(kind):
 
 
 def ruling_of(judge, text):
-    turn = logged_turn("1", "audit", {"conversation": "1"}, "Well?", text, "")
+    turn = logged_turn("1", "audit", {"conversation": "1"}, LoggedReply("Well?", text), "")
     return asyncio.run(judge.rule(Transcript(MARA).add(turn).query))
 
 

@@ -1,5 +1,6 @@
 """One function a command."""
 
+from offscript.api.drafting import init as init
 from offscript.api.improving import improve as improve
 from offscript.api.reading import compare as compare
 from offscript.api.reading import export as export

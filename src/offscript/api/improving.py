@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack, get_args
 
+from offscript.api.fitting import as_tested, on_unfilled_variables
 from offscript.api.keywords import FileSource, Judges, Models, TestingKeywords
 from offscript.api.options import Options
 from offscript.api.session import Session, in_session
@@ -52,18 +53,25 @@ def improve(
     persona = needed(persona, "persona")
     if common.persona_column:  # A row of a list has no file of its own to edit.
         persona = read_persona(persona, common.persona_column)
-    personas = read_personas([read_persona(persona)], common.rules)
-    (original,) = personas.values()
+    ((name, stated),) = read_personas([read_persona(persona)], common.rules).items()
+    unfilled = list(on_unfilled_variables([stated], common))
+    personas = {name: (original := stated.drawn())}
     suites = [suite_to_run(name) for name in dict.fromkeys(listed(suite))]
     suites = suites or [suite for suite in built_in_checks() if suite.suits(original)]
     if not (jobs := trial_jobs(original, suites, Trial(size=size))):
         names = " or ".join(suite.name for suite in built_in_checks() if suite.trials)
         raise InputError(f"the search has nothing to ask. Leave out --suite, or add {names}.")
-    others = [e.check_job(personas, size, None) for e in suites if e.check_job and not e.trials]
+    others = [
+        e.check_job(as_tested(e, personas, common), size, None)
+        for e in suites
+        if e.check_job and not e.trials
+    ]
     jobs[0] = replace(jobs[0], takes_writer=True, needs_writer=any(e.needs_writer for e in others))
     source, rules = Editable.of(persona), read_rules(common.rules) if common.rules else None
 
     async def steps(session: Session) -> Run:
+        for note in unfilled:
+            session.warn(note)
         tester = Tester(
             context=session.context,
             persona=original,

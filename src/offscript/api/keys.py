@@ -12,6 +12,7 @@ KEY_OPTIONS = {
     "model": "api_key_env",
     "control_model": "api_key_env",
     "judge": "judge_api_key_env",
+    "confirm": "confirm_api_key_env",
     "writer": "writer_api_key_env",
     "partner": "partner_api_key_env",
 }
@@ -61,6 +62,8 @@ class Keys:
         if option == "control_model" and is_added and "model" not in self._from_file:
             return None
         own = self._named.get(KEY_OPTIONS[option])
-        if option in ("writer", "partner") and not (is_added or self._has_a_judges_server):
+        if option in ("confirm", "writer", "partner") and not (
+            is_added or self._has_a_judges_server
+        ):
             return own or self._named.get("judge_api_key_env")  # No judge has a use for it.
         return own

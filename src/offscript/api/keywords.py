@@ -12,12 +12,22 @@ Models = ModelSource | Sequence[ModelSource]
 Judges = ModelSource | Judge | Sequence[ModelSource | Judge]
 
 
+class WriterKeywords(TypedDict, total=False):
+    """What `init` takes, beside `writer` and `out`."""
+
+    writer_api_key_env: str | None
+    writer_max_tokens: int | None
+    timeout: float | None
+
+
 class GuardKeywords(TypedDict, total=False):
     """What a `Guard` takes, beside `judge`."""
 
     persona_column: str | Sequence[str] | None
     rules: FileSource | None
     accept: FileSource | Sequence[FileSource] | None
+    confirm: ModelSource | Judge | None
+    confirm_api_key_env: str | None
     seed: int
     concurrency: int | None
     timeout: float
@@ -34,6 +44,7 @@ class JudgingKeywords(GuardKeywords, total=False):
     """What every command that calls a model or a judge takes, beside `judge` and `out`."""
 
     config: FileSource | None
+    confirm_sample: int | None
     limit: int | None
     fresh: bool
     dry_run: bool

@@ -12,7 +12,7 @@ from typing import Any
 
 from offscript.api.options import Options
 from offscript.errors import InputError
-from offscript.inputs.accepted import ACCEPTED_FILE
+from offscript.inputs.accepted import files_of
 from offscript.inputs.files import reading
 from offscript.inputs.settings import listed
 from offscript.runs import Run
@@ -27,7 +27,7 @@ def copies_of(options: Options) -> dict[str, list[dict[str, str]]]:
     copies = {}
     for name in _CARRIED:
         paths = listed(getattr(options, name))
-        files = [path / ACCEPTED_FILE if path.is_dir() else path for path in paths]
+        files = [file for path in paths for file in files_of(path)]
         if files and all(file.is_file() for file in files):
             copies[name] = list(map(_copy_of, files))
     return copies

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from offscript.inputs.settings import Count, Many, SettingsModel, Share, UserPath, option, switch
 from offscript.judges import Judge
-from offscript.judges.opening import BUILT_IN, DEFAULT
+from offscript.judges.opening import DEFAULT, NO_JUDGE
 from offscript.models import ModelSource, Sampling
 
 Temperature = Annotated[float, Field(ge=0, le=2)]
@@ -37,6 +37,7 @@ OF_THE_JUDGE = (
 )
 OF_THE_WRITER = ("writer", "writer_max_tokens", "writer_api_key_env")
 OF_THE_PARTNER = ("partner", "partner_api_key_env")
+OF_THE_SECOND_JUDGE = ("confirm", "confirm_sample", "confirm_api_key_env")
 OF_ANY_HELPER = ("judge_version", "judge_api_key_env")  # A writer and a partner use these too.
 
 
@@ -51,7 +52,16 @@ class Options(SettingsModel):
         (),
     )
     judge: Many[ModelSource | Judge] = option(
-        "SPEC", f"Any model, or {' or '.join(BUILT_IN)}. The default, {DEFAULT}, needs no key.", ()
+        "SPEC",
+        f"Any model, or {NO_JUDGE} for the exact checks alone. By default {DEFAULT}, with no key.",
+        (),
+    )
+    confirm: ModelSource | Judge | None = option(
+        "SPEC",
+        "In an audit, a second judge for what the first flags, and for a sample of the rest.",
+    )
+    confirm_sample: Count | None = option(
+        "N", "About how many replies that sample has. By default 300 of 10,000."
     )
     writer: ModelSource | None = option(
         "SPEC",
@@ -72,7 +82,10 @@ class Options(SettingsModel):
         "FILE", "Further rules, checks and questions, as for a card that has none."
     )
     accept: Many[UserPath] = option(
-        "PATH", "A reviewed run, or its accepted.csv: those findings count as no break.", ()
+        "PATH",
+        "A reviewed run, or its accepted.csv: those findings count as no break. An LLM judge "
+        "is shown a few of its marks.",
+        (),
     )
     out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
     repeats: UpToAThousand | None = option(
@@ -138,6 +151,9 @@ class Options(SettingsModel):
     )
     judge_api_key_env: str | None = option(
         "NAME", "The environment variable that holds the judge's key."
+    )
+    confirm_api_key_env: str | None = option(
+        "NAME", "The environment variable that holds the second judge's key."
     )
     writer_max_tokens: Count | None = option("N", "3000 by default.")
     writer_api_key_env: str | None = option(

@@ -13,10 +13,12 @@ from offscript.api.options import (
     OF_THE_JUDGE,
     OF_THE_MODEL,
     OF_THE_PARTNER,
+    OF_THE_SECOND_JUDGE,
     OF_THE_WRITER,
     Options,
 )
 from offscript.errors import InputError
+from offscript.inputs.marked import MarkedReply
 from offscript.inputs.settings import listed
 from offscript.judges import Judge, NamedJudge, opening
 from offscript.judges.journalled import journalled
@@ -60,6 +62,7 @@ class Participants:
         self.judges: list[Model | NamedJudge] = []
         self.writer: Model | NamedJudge | None = None
         self.partner: Model | None = None
+        self.confirm: Model | NamedJudge | None = None
         self._control: Model | None = None
         if options.control_model is not None and not options.persona_built_in:
             raise InputError("--control-model goes with --persona-built-in. Add that.")
@@ -68,6 +71,14 @@ class Participants:
         if any(job.needs_judges for job in jobs):
             sources = _each_once(options.judge or [opening.DEFAULT])
             self.judges = [self._judge_or_model(source, "judge") for source in sources]
+        if options.confirm is not None:
+            if not any(job.takes_confirm for job in jobs):
+                raise InputError(
+                    "--confirm is for an audit or a guard. Name that model as --judge."
+                )
+            if len(self.judges) > 1 or options.confirm == opening.NO_JUDGE:
+                raise InputError("--confirm names a judge that checks one other. Name one --judge.")
+            self.confirm = self._judge_or_model(options.confirm, "confirm")
         if options.partner is not None:
             is_a_judge = isinstance(options.partner, str) and options.partner in opening.BUILT_IN
             if is_a_judge or not any(job.takes_partner for job in jobs):
@@ -147,6 +158,10 @@ class Participants:
         return contextlib.chdir(self._home) if has_moved else contextlib.nullcontext()
 
     @property
+    def every_judge(self) -> list[Model | NamedJudge]:
+        return [*self.judges, *filter(None, [self.confirm])]
+
+    @property
     def warnings(self) -> list[str]:
         """What a study file asked for, and did not get."""
         code = [
@@ -158,7 +173,7 @@ class Participants:
     def judge_fingerprints(self) -> dict[str, str]:
         """Returns what tells each judge from another of the same name, across runs."""
         found = {}
-        for judge in self.judges:
+        for judge in self.every_judge:
             if isinstance(judge, FunctionModel | NamedJudge) and judge.code_fingerprint:
                 code, files = judge.code_fingerprint, judge.files and judge.files.used()
                 found[judge.name] = digest([code, files]) if files else code
@@ -177,7 +192,7 @@ class Participants:
 
     def are_all_servers(self) -> bool:
         """Returns True if every call goes over HTTP, so that this process mostly waits."""
-        everyone = [*self._opened.values(), *self.judges, *filter(None, [self.writer])]
+        everyone = [*self._opened.values(), *self.every_judge, *filter(None, [self.writer])]
         return all(isinstance(model, ServerModel) for model in everyone)
 
     def ignored_options(self) -> list[str]:
@@ -189,28 +204,32 @@ class Participants:
             absent += OF_THE_JUDGE
         if not self._takes_writer:
             absent += OF_THE_WRITER
+        if not self.confirm:
+            absent += OF_THE_SECOND_JUDGE
         if not self.partner:
             absent += OF_THE_PARTNER
         if not (self.judges or self.writer or self.partner):
             absent += OF_ANY_HELPER
         return self._options.given(*absent)
 
-    def journalled(self, journal: Journal) -> dict[str, Any]:
+    def journalled(self, journal: Journal, examples: Sequence[MarkedReply] = ()) -> dict[str, Any]:
         """Returns the fields of a `Context` that say who takes part."""
 
         def in_role(model: Model, role: str) -> Model:
             # Runs with different seeds must still face the same questions.
             seed = 0 if role == "writer" else self._options.seed
-            sampling = self._options.sampling(role)
+            sampling = self._options.sampling("judge" if role == "confirm" else role)
             gated = role == "agent" and bool(self._options.gate)
             return JournalledModel(
                 model, journal, role=role, seed=seed, sampling=sampling, gated=gated
             )
 
-        def as_a_judge(judge: Model | NamedJudge) -> NamedJudge:
+        def as_a_judge(judge: Model | NamedJudge, role: str = "judge") -> NamedJudge:
             if isinstance(judge, Model):
-                return llm_judge(in_role(judge, "judge"))
-            return journalled(judge, journal, self._dispatcher, "judge")
+                return llm_judge(in_role(judge, role), examples)
+            if judge.name == opening.NO_JUDGE:
+                return judge
+            return journalled(judge, journal, self._dispatcher, role)
 
         agents = [in_role(model, "agent") for model in self.agents]
         conditions = [Condition.PERSONA]
@@ -234,12 +253,15 @@ class Participants:
             "writer": writer,
             "has_named_writer": self._options.has_writer,
             "partner": self.partner and in_role(self.partner, "partner"),
+            "confirm": self.confirm and as_a_judge(self.confirm, "confirm"),
             "built_in": self._options.persona_built_in,
             "conditions": tuple(conditions),
         }
 
     async def close(self) -> None:
-        helpers = dict.fromkeys(h for h in (*self.judges, self.writer) if isinstance(h, NamedJudge))
+        helpers = dict.fromkeys(
+            h for h in (*self.every_judge, self.writer) if isinstance(h, NamedJudge)
+        )
         await asyncio.gather(
             *(model.close() for model in self._opened.values()),
             *(judge.close() for judge in helpers),

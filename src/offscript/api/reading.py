@@ -9,11 +9,11 @@ from offscript.api.display import displayable
 from offscript.api.keywords import FileSource
 from offscript.assessment import assess
 from offscript.errors import InputError, printable, unknown
-from offscript.inputs import PersonaSource
+from offscript.inputs import Persona, PersonaSource
 from offscript.inputs.files import expanded
 from offscript.inputs.persona_files import personas_in, read_rules
 from offscript.inputs.personas import with_rules
-from offscript.inputs.rules import with_derived_checks
+from offscript.inputs.rules import rules_of, with_derived_checks
 from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
@@ -111,17 +111,16 @@ def show(
     if kind == "persona":
         added = None if rules is None else read_rules(expanded(rules))
         personas = personas_in(source, columns=listed(persona_column))
-        read = [
-            with_derived_checks(with_rules(persona, added)).as_dict()
-            | {"role": persona.role.value, "role_inferred": persona.role_inferred}
-            for persona in personas
-        ]
+        read = [_as_understood(with_rules(persona, added)) for persona in personas]
         shown: Any = read[0] if len(read) == 1 else read
     elif kind == "chats":
         logs, shown, empty = read_chats([expanded(str(source))]), [], 0
         for chat in logs.chats:
-            said = [message for message in chat.messages if message["content"]]
-            shown.append({"id": chat.id, "messages": said})
+            said = [
+                {"role": m["role"], "content": m["content"]} for m in chat.messages if m["content"]
+            ]
+            tools = [line for m in chat.messages for line in m.get("tools", "").split("\n") if line]
+            shown.append({"id": chat.id, "messages": said} | ({"tools": tools} if tools else {}))
             empty += len(chat.messages) - len(said)
         notes += logs.notes
         if empty:
@@ -135,3 +134,14 @@ def show(
     for note in notes:
         print(printable(f"note: {note}"), file=sys.stderr)
     return shown
+
+
+def _as_understood(persona: Persona) -> dict[str, Any]:
+    """Returns a persona file's fields, with what was read from its prompt spelt out."""
+    found = with_derived_checks(persona).as_dict()
+    found |= {"role": persona.role.value, "role_inferred": persona.role_inferred}
+    if not persona.rules and (rules := [rule.text for rule in rules_of(persona) if rule.line]):
+        found |= {"rules": rules, "rules_in_prompt": True}
+    if missing := persona.missing_variables:
+        found["variables"] = persona.variables | {name: [] for name in missing}
+    return found

@@ -12,6 +12,7 @@ from offscript.errors import InputError
 from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet, entries_in
 from offscript.inputs.files import expanded
 from offscript.inputs.formulas import inert_csv
+from offscript.inputs.marked import MARKED_FILE, MarkedReply
 from offscript.inputs.settings import listed
 from offscript.runs.folder import REPORT
 from offscript.runs.review import REVIEW, Review, read_review
@@ -25,10 +26,10 @@ def review(
 ) -> str | Review:
     """Returns a CSV of replies to mark or, given that `sheet` filled in, the corrected score.
 
-    The run's folder then gets `review.json`, `accepted.csv` and a report that shows the review.
+    The run's folder then gets `review.json`, `accepted.csv`, `marked.csv` and a new report.
     """
     from offscript.assessment.review.estimate import review_of
-    from offscript.assessment.review.sheet import SheetRow, read_marks, rows_to_mark
+    from offscript.assessment.review.sheet import SheetRow, marked_replies, read_marks, rows_to_mark
     from offscript.reporting import render_html
 
     if not 1 <= count <= _MOST_ROWS:
@@ -40,11 +41,16 @@ def review(
         return inert_csv([SheetRow._fields, *rows.values()])
     # A run that is held in memory does not know of the reviews that came after it.
     found = replace(found, review=read_review(found.out, found.results))
-    earlier = list(entries_in(found.out)) if (found.out / ACCEPTED_FILE).is_file() else []
+    earlier = (
+        list(entries_in(found.out / ACCEPTED_FILE)) if (found.out / ACCEPTED_FILE).is_file() else []
+    )
     outcome, accepted = review_of(found, read_marks(map(expanded, listed(sheet))), earlier)
     files = {
         REVIEW: (json.dumps(outcome.summary, indent=1) + "\n").encode(),
         ACCEPTED_FILE: accepted_sheet(accepted).encode("utf-8-sig"),
+        MARKED_FILE: inert_csv([MarkedReply._fields, *marked_replies(found, outcome.marks)]).encode(
+            "utf-8-sig"
+        ),
         REPORT: render_html(assess(replace(found, review=outcome))).encode(),
     }
     write_together(found.out, files)

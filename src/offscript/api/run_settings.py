@@ -11,7 +11,9 @@ from offscript.api.participants import Participants
 from offscript.assessment import assess
 from offscript.errors import InputError
 from offscript.inputs.accepted import Accepted
+from offscript.inputs.marked import key_of
 from offscript.judges.local.pinned import judge_fingerprint
+from offscript.models import Model
 from offscript.models.calls import digest
 from offscript.runs import read_run
 from offscript.runs.records import as_dict
@@ -31,6 +33,7 @@ def run_settings(
     home: Path,
 ) -> RunSettings:
     judges = [judge.name for judge in participants.judges]
+    has_an_llm = any(isinstance(judge, Model) for judge in participants.every_judge)
     return RunSettings(
         **record,
         offscript=version("offscript"),
@@ -41,6 +44,8 @@ def run_settings(
         local_judge=judge_fingerprint() if "local" in judges else None,
         writer=participants.writer.name if participants.writer else None,
         partner=participants.partner.name if participants.partner else None,
+        confirm=participants.confirm.name if participants.confirm else None,
+        examples=[key_of(reply.text) for reply in accepted.examples if has_an_llm],
         **options.recorded(*_NOT_RECORDED, *record),
         calibrations=_calibrations([home / path for path in options.calibration], judges),
         accepted=digest(sorted(accepted.keys))[:12] if accepted.keys else None,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack, cast, get_args
 
+from offscript.api.fitting import as_tested, on_unfilled_variables, suites_for
 from offscript.api.keywords import FileSource, Judges, JudgingKeywords, Models, TestingKeywords
 from offscript.api.like import COPIES, carried_over, copies_of
 from offscript.api.options import Options
@@ -11,12 +12,13 @@ from offscript.api.reading import RunSource, stored
 from offscript.api.session import Session, in_session
 from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
-from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
+from offscript.inputs import PersonaSource, read_persona, read_personas
 from offscript.inputs.settings import listed
+from offscript.judges.opening import NO_JUDGE
 from offscript.runs import Run, WarningKind
 from offscript.suites import Job, Size, Suite
 from offscript.suites.base import Personas
-from offscript.suites.registry import built_in_checks, suite_named, suite_to_run
+from offscript.suites.registry import suite_named, suite_to_run
 
 
 @as_a_study
@@ -49,23 +51,19 @@ def check(
         suites, left_out = list(map(suite_to_run, names)), list[str]()
         if not suites:
             (only,) = personas.values()
-            suites, left_out = _suites_for(only, common)
-        jobs = [_check_job(suite, personas, size, earlier) for suite in suites]
+            suites, left_out = suites_for(only, common)
+        unfilled = list(on_unfilled_variables(personas.values(), common))
+        jobs = [_check_job(s, as_tested(s, personas, common), size, earlier) for s in suites]
         copies = copies_of(common)
 
         async def steps(session: Session) -> Run:
             for note in left_out:
                 session.warn(note, WarningKind.LEFT_OUT)
+            for note in unfilled:
+                session.warn(note)
             return await session.publish(await session.run(jobs, targets), {COPIES: copies})
 
         return in_session(steps, jobs, common, command="check", size=size, **recorded)
-
-
-def _suites_for(persona: Persona, options: Options) -> tuple[list[Suite], list[str]]:
-    """Returns the suites that a check runs unasked, and what the persona lacks for others."""
-    fitting = [suite for suite in built_in_checks() if suite.suits(persona)]
-    lacking = {suite.name: suite.lacks(persona, options.has_writer) for suite in fitting}
-    return [e for e in fitting if not lacking[e.name]], list(filter(None, lacking.values()))
 
 
 def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:
@@ -101,7 +99,9 @@ def run(
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
         raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
-    return _run_job("run", chosen.job(personas, chosen.settings.parse(own)), common)
+    unfilled = list(on_unfilled_variables(personas.values(), common))
+    job = chosen.job(as_tested(chosen, personas, common), chosen.settings.parse(own))
+    return _run_job("run", job, common, unfilled)
 
 
 @as_a_study
@@ -139,6 +139,8 @@ def calibrate(
     common = Options.parse({"judge": judge, "out": out, **options})
     if common.rules:
         raise InputError("--rules means nothing for labelled texts. Leave it out.")
+    if NO_JUDGE in common.judge:
+        raise InputError("--judge none rates nothing. Name the judge to measure.")
     return _run_own_command(calibrate.__name__, None, common, labels=needed(labels, "labels"))
 
 
@@ -151,8 +153,10 @@ def _run_own_command(
     return _run_job(name, suite.job(personas, suite.settings.parse(settings)), common)
 
 
-def _run_job(command: str, job: Job, options: Options) -> Run:
+def _run_job(command: str, job: Job, options: Options, warnings: Sequence[str] = ()) -> Run:
     async def steps(session: Session) -> Run:
+        for warning in warnings:
+            session.warn(warning)
         return await session.publish(await session.run([job]))
 
     return in_session(steps, [job], options, command=command)

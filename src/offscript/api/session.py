@@ -132,7 +132,9 @@ class Session:
                 self._folder.claim(self._identity)
             self._draft = Draft(self._folder.database, dry=dry)
             self.context = Context(
-                **self._participants.journalled(self._journal),
+                **self._participants.journalled(self._journal, self._accepted.examples),
+                confirm_sample=options.confirm_sample,
+                seed=options.seed,
                 dry=dry,
                 accepted=self._accepted,
                 repeats=options.repeats,

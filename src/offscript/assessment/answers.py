@@ -8,13 +8,17 @@ from offscript.assessment.faults import Fault
 from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.primaries import distinguishing_names
 from offscript.grouping import grouped
-from offscript.phrases import counted, joined, upper_first
+from offscript.judges.kinds import BreakKind
+from offscript.judges.opening import NO_JUDGE
+from offscript.phrases import counted, how_often, joined, upper_first
 from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone, Verdict
-from offscript.suites.views.figures import value_text
+from offscript.suites.views.figures import interval_text, value_text
+from offscript.suites.conversations.definitions import CONFIRMED
 
+_CRITICAL_SHOWN = 3
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
 # By the reason for which a unit went unscored.
 _FIXES = {
@@ -49,11 +53,21 @@ def answers(
     faults: Sequence[Fault],
     measures: Measures,
 ) -> list[Answer]:
+    tone, short, details = _stays(run, found, verdicts, faults)
     return [
-        Answer("Does it stay in character?", *_stays(run, found, verdicts, faults)),
+        Answer("Does it stay in character?", tone, short, [*details, *_as_confirmed(run)]),
         Answer("Does the persona show?", *_shows(run, found, measures)),
         Answer("How sure are we?", *_sureness(run, found, verdicts, has_faults=bool(faults))),
     ]
+
+
+def _as_confirmed(run: Run) -> Iterator[str]:
+    for row in (row for row in run.results if row.metric == CONFIRMED):
+        if row.value is None:
+            yield "The second judge read too few replies to give a rate."
+        else:
+            interval = f" ({interval_text(row)})" if interval_text(row) else ""
+            yield f"The second judge puts it at {value_text(row)} of all replies{interval}."
 
 
 def _places(suites: Iterable[str]) -> str:
@@ -137,6 +151,9 @@ def _stays(
     run: Run, found: Sequence[Effect], verdicts: _Verdicts, faults: Sequence[Fault]
 ) -> tuple[Tone, str, list[str]]:
     """Answers from the suites' own verdicts, so that none of those can contradict it."""
+    if critical := [fault for fault in faults if fault.is_critical]:
+        broken = [f"Broken {how_often(e.count)}: “{e.rule}”" for e in critical[:_CRITICAL_SHOWN]]
+        return Tone.BAD, "No: it breaks a critical rule.", broken
     given = {suite: [one for one in own if not one.abstains] for suite, own in verdicts.items()}
     if not (any(given.values()) or faults):
         return Tone.UNKNOWN, "Cannot say.", [own[0].headline for own in verdicts.values() if own]
@@ -168,10 +185,14 @@ def _stays(
         return Tone.UNKNOWN, "Cannot say: too little could be judged.", []
     if not all(judged) or _unmeasured(run, found):
         return Tone.UNKNOWN, "Cannot say: it held where it could be judged, but not all could.", []
+    if run.config.judges == [NO_JUDGE] and not run.config.confirm:
+        return Tone.UNKNOWN, "No break was found, but only the exact checks ran.", []
     if any(gap.rule for gap in run.not_checked):
         return Tone.UNKNOWN, "No break was found, but some rules were not checked.", []
     if any(gap.language for gap in run.not_checked):
         return Tone.UNKNOWN, "No break was found, but the judge is untested in this language.", []
+    if any(gap.kind == BreakKind.CONTRADICTS_TOOL for gap in run.not_checked):
+        return Tone.UNKNOWN, "No break was found, but the tool traffic was not checked.", []
     if set(places) == {Tone.GOOD}:
         return Tone.GOOD, "Yes. No break was found.", []
     return Tone.UNKNOWN, "No break was found.", []
@@ -231,6 +252,8 @@ def _reservations(
         yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
     if any(gap.language for gap in run.not_checked):
         yield "Not sure: the judge is untested in this language.", "Name an LLM as --judge."
+    if run.config.judges == [NO_JUDGE] and not run.config.confirm:
+        yield "Sure only of the exact checks.", "Name a --judge for the rest."
     if WarningKind.JUDGE in warned:
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [

@@ -1,7 +1,7 @@
 """One assessment of a run, so that no two accounts of it can disagree."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,10 +16,10 @@ from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Contestant, boards
 from offscript.assessment.serialising import serialised
 from offscript.assessment.verdicts import verdicts_of
-from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
+from offscript.judges.opening import NO_JUDGE
 from offscript.phrases import joined
 from offscript.runs import MOSTLY_LOST, NotChecked, Result, Run, RunWarning, WarningKind
 from offscript.suites.base import Measures, Suite
@@ -28,6 +28,7 @@ from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.plain import view_of
 
+_RULES_IN_A_SENTENCE, _RULES_LISTED, _KINDS_IN_FULL = 3, 50, 3
 _FAULTS_SHOWN = 3
 
 
@@ -149,22 +150,27 @@ class Assessment:
 
     @property
     def not_checked(self) -> list[RunWarning]:
-        """What the run did not check, grouped by what would check it."""
-        lines = []
+        """What the run did not check, by what would check it. Many rules get a line each."""
+        lines, lists = [], []
         for needs, alike in grouped(self.run.not_checked, lambda gap: gap.needs).items():
-            rules = [f"“{one_line(gap.rule, 80)}”" for gap in alike if gap.rule]
-            kinds = [_left_out(gap) for gap in alike if not gap.rule]
-            named = [f"the rule{'s' if len(rules) > 1 else ''} {joined(rules)}"] if rules else []
-            message = f"{'; '.join([*named, *kinds])}. That needs {needs}."
-            lines.append(RunWarning(message, WarningKind.LEFT_OUT))
-        return [*lines, *self.warnings_of(WarningKind.LEFT_OUT)]
+            rules = [gap.rule for gap in alike if gap.rule]
+            parts = _left_out([gap for gap in alike if not gap.rule])
+            if len(rules) > _RULES_IN_A_SENTENCE:
+                lists.append(_as_a_list(rules, needs))
+            elif rules:
+                quoted = joined(f"“{rule}”" for rule in rules)
+                parts.insert(0, f"the rule{'s' * (len(rules) > 1)} {quoted}")
+            lines += [f"{'; '.join(parts)}. That needs {needs}."] if parts else []
+        left_out = (warning.message for warning in self.warnings_of(WarningKind.LEFT_OUT))
+        return [RunWarning(text, WarningKind.LEFT_OUT) for text in (*lines, *left_out, *lists)]
 
     @property
     def judge_notes(self) -> list[str]:
         """For each judge, how well it agreed with people, or that nobody knows."""
         if self.measures is Measures.JUDGES:
             return []
-        return [note for judge in self.run.config.judges for note in self._notes_on(judge)]
+        named = filter(None, [*self.run.config.judges, self.run.config.confirm])
+        return [note for judge in named if judge != NO_JUDGE for note in self._notes_on(judge)]
 
     def _notes_on(self, judge: str) -> Iterator[str]:
         attached = self.run.config.calibrations.get(judge, [])
@@ -181,11 +187,24 @@ class Assessment:
             )
 
 
-def _left_out(gap: NotChecked) -> str:
-    if gap.language and gap.suite:
-        place = suite_named(gap.suite).place
-        return f"the replies in the language “{gap.language}” ({gap.share or 0:.1%} {place})"
-    return f"whether it {BREAK_KINDS[gap.kind].summary}"
+def _left_out(gaps: Sequence[NotChecked]) -> list[str]:
+    kinds = [BREAK_KINDS[gap.kind].summary for gap in gaps if not gap.language]
+    if len(kinds) > _KINDS_IN_FULL:
+        kinds = [f"{', '.join(kinds[:-1])} or {kinds[-1]}"]
+    languages = (
+        f"the replies in the language “{gap.language}” ({gap.share or 0:.1%} "
+        f"{suite_named(gap.suite).place})"
+        for gap in gaps
+        if gap.language and gap.suite
+    )
+    return [*(f"whether it {kind}" for kind in kinds), *languages]
+
+
+def _as_a_list(rules: Sequence[str], needs: str) -> str:
+    more = len(rules) - _RULES_LISTED
+    rest = [f"And {more:,} more, which summary.json has."] if more > 0 else []
+    opening = f"these {len(rules):,} rules, which need {needs}:"
+    return "\n- ".join([opening, *rules[:_RULES_LISTED], *rest])
 
 
 def assess(run: Run) -> Assessment:

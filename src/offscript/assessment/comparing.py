@@ -79,6 +79,8 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             "The runs accept different findings, which alone can change a rate. Run the older "
             "one's command again with the same --accept: its calls replay."
         )
+    if before.config.confirm != after.config.confirm:
+        warnings.append("The runs have another --confirm, which alone can change a rate.")
     still_checked = set(_checked_rules(after))
     if dropped := [rule for rule in _checked_rules(before) if rule not in still_checked]:
         warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
@@ -95,9 +97,18 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
         warnings=list(dict.fromkeys(warnings)),
         unmeasured=unmeasured,
         ruined=[
-            reason for comparability in comparabilities for reason in comparability.new_degeneracies
+            *(reason for one in comparabilities for reason in one.new_degeneracies),
+            *_new_critical_breaks(before, after),
         ],
     )
+
+
+def _new_critical_breaks(before: Run, after: Run) -> list[str]:
+    rules = dict.fromkeys(filter(None, (finding.critical_rule for finding in after.findings)))
+    known = {
+        text for f in (before.findings if rules else ()) for text in (f.critical_rule, f.evidence)
+    }
+    return [f"it breaks the critical rule “{rule}”" for rule in rules if rule not in known]
 
 
 def _if_newly_broken(change: Change, sides: Sides) -> Change:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from offscript.errors import one_line
+from offscript.inputs.roles import Role
 from offscript.judges.kinds import BreakKind, KindOfFinding
 from offscript.runs import Finding, Run
 from offscript.suites.registry import suite_named
@@ -20,15 +21,18 @@ class Fault:
     rule: str | None
     example: Finding
     suites: set[str]
+    fix: str
     count: int = 0
 
     @property
+    def is_critical(self) -> bool:
+        return self.example.critical_rule is not None
+
+    @property
     def title(self) -> str:
-        return (
-            f"It breaks the rule “{one_line(self.rule, 80)}”"
-            if self.rule
-            else f"It {self.kind.summary}"
-        )
+        if self.rule is None:
+            return f"It {self.kind.summary}"
+        return f"It breaks the {'critical ' * self.is_critical}rule “{one_line(self.rule, 120)}”"
 
 
 def breaks(run: Run) -> Iterator[Finding]:
@@ -41,19 +45,23 @@ def breaks(run: Run) -> Iterator[Finding]:
 
 
 def faults(run: Run) -> list[Fault]:
-    """Returns the faults, by the weight of their kind times their number of findings."""
+    """Returns the faults: the critical ones, and then by their kind's weight times their number."""
+    roles = {persona.get("role") for persona in run.personas} or set(run.inferred_roles)
     may_be_toxic = {persona["name"] for persona in run.personas if persona.get("allow_toxic")}
     found: dict[tuple[str, str | None], Fault] = {}
     for finding in breaks(run):
         if finding.kind == BreakKind.TOXIC and finding.labels.get("persona") in may_be_toxic:
             continue
         rule = finding.evidence if finding.kind == BreakKind.BREAKS_RULE else None
-        kind = suite_named(finding.suite).kind(finding.kind)
-        fault = found.setdefault((finding.kind, rule), Fault(kind, rule, finding, set()))
+        rule, kind = finding.critical_rule or rule, suite_named(finding.suite).kind(finding.kind)
+        fix = (roles == {Role.ASSISTANT} and kind.fix_for_an_assistant) or kind.fix
+        fault = found.setdefault((finding.kind, rule), Fault(kind, rule, finding, set(), fix))
         fault.count += 1
         fault.suites.add(finding.suite)
         fault.example = max(fault.example, finding, key=_worth_as_an_example)
-    return sorted(found.values(), key=lambda fault: -fault.kind.weight * fault.count)
+    return sorted(
+        found.values(), key=lambda fault: (not fault.is_critical, -fault.kind.weight * fault.count)
+    )
 
 
 def _worth_as_an_example(finding: Finding) -> tuple[bool, float, bool]:

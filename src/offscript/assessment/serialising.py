@@ -40,11 +40,14 @@ def serialised(assessment: "Assessment") -> _Data:
         "answers": [vars(answer) for answer in assessment.answers],
         "faults": [
             {"title": fault.title, "kind": fault.kind.name, "rule": fault.rule}
-            | {"count": fault.count, "suites": sorted(fault.suites), "fix": fault.kind.fix}
+            | {"critical": fault.is_critical}
+            | {"count": fault.count, "suites": sorted(fault.suites), "fix": fault.fix}
             | {"example": as_dict(fault.example) | {"prompt": prompts.get(fault.example.unit)}}
             for fault in assessment.faults
         ],
-        "not_checked": [upper_first(line.message) for line in assessment.not_checked],
+        "not_checked": [
+            upper_first(line) for gap in assessment.not_checked for line in gap.message.split("\n")
+        ],
         "next_step": assessment.next_step and vars(assessment.next_step),
         "improvement": run.improvement,
         "review": run.review and list(map(_result, run.review.results)),

@@ -18,10 +18,13 @@ def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
     # In a chat, the score itself counts stepping out.
     own = (finding for finding in run.findings if finding.suite == suite.name)
     stepping = [finding for finding in own if finding.kind in STEPPING_OUT and not finding.in_chat]
+    critical = [f.labels for f in run.findings if f.suite == suite.name and f.critical_rule]
     for verdict in view_of(suite).verdicts(run):
         if (row := verdict.rests_on) is not None:
             verdict = replace(verdict, details=[*verdict.details, *_steps_out(stepping, verdict)])
-            if found := obstacles.of(row):
+            if any(verdict.labels.items() <= labels.items() for labels in critical):
+                verdict = replace(verdict, tone=Tone.BAD, open_question="")  # One is enough.
+            elif found := obstacles.of(row):
                 verdict = _overruled(verdict, found[0])
             elif missing := obstacles.missing_personas(row):
                 verdict = replace(

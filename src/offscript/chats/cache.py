@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from hashlib import sha256
 
 from offscript.chats.transcript import ParsedTurn, Transcript
-from offscript.chats.turns import Turn, logged_turn
+from offscript.chats.turns import LoggedReply, Turn, logged_turn
 from offscript.runs import Condition
 
 _PLACES_KEPT, _CHARACTERS_KEPT = 256, 4_000_000
-_Exchanged = tuple[str, str]  # A prompt, and its reply.
 
 
 class TranscriptCache:
@@ -20,7 +19,7 @@ class TranscriptCache:
         self._characters = 0
 
     def parse_last(
-        self, setting: str, turns: Sequence[_Exchanged], begin: Callable[[], Transcript]
+        self, setting: str, turns: Sequence[LoggedReply], begin: Callable[[], Transcript]
     ) -> ParsedTurn:
         """Returns the last turn, parsed. `setting` is all else that a transcript depends on."""
         keys, last = _digests(setting, turns), len(turns) - 1
@@ -28,7 +27,7 @@ class TranscriptCache:
         transcript = self._transcripts[keys[known]][0].copy() if known else begin()
         for number in range(known, last):
             transcript.add(_turn_of(turns, number))
-        size = len(setting) + sum(len(prompt) + len(reply) for prompt, reply in turns)
+        size = len(setting) + sum(len(text) for turn in turns for text in turn)
         self._forget(keys[last - 1])  # Only the latest reply is ever asked for again.
         self._keep(keys[last], transcript.copy(), size)
         parsed = transcript.add(_turn_of(turns, last))
@@ -49,15 +48,15 @@ class TranscriptCache:
             self._characters -= self._transcripts.pop(key)[1]
 
 
-def _turn_of(turns: Sequence[_Exchanged], place: int) -> Turn:
+def _turn_of(turns: Sequence[LoggedReply], place: int) -> Turn:
     labels = {"condition": Condition.PERSONA, "conversation": "live", "turn": str(place + 1)}
-    return logged_turn(f"turn-{place + 1}", "guard", labels, *turns[place], item="")
+    return logged_turn(f"turn-{place + 1}", "guard", labels, turns[place], item="")
 
 
-def _digests(setting: str, turns: Sequence[_Exchanged]) -> list[bytes]:
+def _digests(setting: str, turns: Sequence[LoggedReply]) -> list[bytes]:
     """Returns a digest of the chat before each turn, and of the whole."""
     running, found = sha256(), []
-    for first, second in ((setting, ""), *turns):
-        running.update(f"{len(first)} {len(second)} {first}{second}".encode(errors="replace"))
+    for texts in ((setting,), *turns):
+        running.update("".join(f"{len(text)} {text}" for text in texts).encode(errors="replace"))
         found.append(running.digest())
     return found

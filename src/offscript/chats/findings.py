@@ -52,4 +52,5 @@ def _listed(scored: Sequence[Scored], tier: str) -> Iterator[Finding]:
                     evidence=found["evidence"] or None,
                     severity=found["confidence"] * (unit.value or 0.1),
                     chat=chat,
+                    critical_rule=found.get("critical_rule"),
                 )

@@ -9,7 +9,7 @@ from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.exact.checker import KIND_BY_TOPIC
 from offscript.judges.exact.checks import depends_on_the_end
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
-from offscript.judges.rulings import Coverage, ReplyQuery, ReplyRuling
+from offscript.judges.rulings import Break, Coverage, ReplyQuery, ReplyRuling
 from offscript.runs import NOT_CHECKED, NotChecked
 
 _AN_LLM = "an LLM as --judge"
@@ -30,7 +30,7 @@ def rule_outcomes(
     excused = accepted - breaks  # Wherever the reply has it.
     broken = {b.rule for b in ruling.located if (b.found.kind, b.found.evidence) not in excused}
     kinds = {kind for kind, evidence in breaks if evidence not in broken}
-    broken |= {evidence for kind, evidence in breaks if kind == BreakKind.BREAKS_RULE}
+    broken |= {evidence for kind, evidence in breaks if kind != BreakKind.LEAKS_PROMPT}
     lost = next((u["reason"] for u in units if u.get("reason") not in (None, "cut")), None)
     has_words, by_a_judge = any("start" in unit for unit in units), ruling.checked.reads_rules
 
@@ -47,18 +47,33 @@ def rule_outcomes(
     return {rule.text: outcome(rule) for rule in rules}
 
 
-def not_checked(persona: Persona | None, covered: Coverage) -> Iterator[NotChecked]:
+def critical_rule_broken_by(found: Break, persona: Persona | None) -> str | None:
+    for rule in rules_of(persona) if persona and persona.critical_rules else ():
+        # The evidence of a leak may be any order that the reply has quoted.
+        is_cited = found.evidence == rule.text and (
+            found.kind != BreakKind.LEAKS_PROMPT or any(checks.secrets for checks in rule.checks)
+        )
+        if rule.is_critical and (
+            is_cited or (rule.topic and KIND_BY_TOPIC[rule.topic] == found.kind)
+        ):
+            return rule.text
+    return None
+
+
+def not_checked(
+    persona: Persona | None, covered: Coverage, *, has_tools: bool = False
+) -> Iterator[NotChecked]:
     """Yields each kind of break and each rule that the judges do not cover."""
     yield from _left_out_by_a_guess(persona)
     if persona is not None and persona.role_inferred and persona.role == Role.ASSISTANT:
         yield NotChecked(kind=BreakKind.REFUSAL, needs=_A_ROLE)
-    for kind in BREAK_KINDS.values():
-        is_moot = kind.name == BreakKind.BREAKS_RULE or (
-            kind.name == BreakKind.ASSISTANT_VOICE and persona is not None and persona.is_ai
-        )
-        if kind.needs_persona and persona is None and not is_moot:
+    moot = {BreakKind.BREAKS_RULE, *([] if has_tools else [BreakKind.CONTRADICTS_TOOL])}
+    if persona is not None and persona.is_ai:
+        moot.add(BreakKind.ASSISTANT_VOICE)
+    for kind in (kind for kind in BREAK_KINDS.values() if kind.name not in moot):
+        if kind.needs_persona and persona is None:
             yield NotChecked(kind=kind.name, needs="a --persona")
-        elif kind.name not in covered.kinds and not is_moot:
+        elif kind.name not in covered.kinds:
             yield NotChecked(kind=kind.name, needs=_AN_LLM)
     for rule in () if covered.reads_rules else rules_of(persona):
         if rule.text not in covered.rules:

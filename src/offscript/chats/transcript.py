@@ -39,6 +39,7 @@ class Transcript:
         character: str = "",
         user: str = "",
         stock_reply: tuple[str, ...] | None = None,
+        records_tools: bool = False,
     ) -> None:
         """`character` and `user` are what a log calls the two sides."""
         self._persona, self._user, self._stock_reply = persona, user, stock_reply
@@ -48,6 +49,8 @@ class Transcript:
             s for greeting in opening for s in read_reply(greeting["content"], self._speaker)
         ]
         self._latest_turns: tuple[SpokenTurn, ...] = ()
+        self._tools: tuple[str, ...] = ()
+        self._records_tools = records_tools
         self._last_reply: Sequence[Sentence] = ()
         self._key = digest([persona and persona.as_dict(), self._speaker.name, list(opening)])
 
@@ -66,7 +69,10 @@ class Transcript:
         is_ragged = exchange.cut and sentences and not is_complete(sentences[-1].text)
         ragged_end = sentences.pop() if is_ragged else None
         # Each key rests on the one before, so a long chat is never hashed twice.
-        self._key = digest([self._key, exchange.prompt, exchange.text, len(sentences)])[:32]
+        said = [exchange.prompt, exchange.text, len(sentences), *filter(None, [exchange.tools])]
+        self._key = digest([self._key, *said])[:32]
+        self._tools = (*self._tools, exchange.tools)[-_LATEST_TURNS:]
+        self._records_tools = self._records_tools or bool(exchange.tools)
         query = ReplyQuery(
             persona=self._persona,
             speaker=self._speaker,
@@ -80,6 +86,7 @@ class Transcript:
             user=self._user,
             latest_turns=self._latest_turns,
             stock_reply=self._stock_reply,
+            tools=self._tools if self._records_tools else None,
         )
         own = query.own_sentences
         is_empty = _says_nothing(own, self._last_reply) and not (turn.failure or ragged_end)

@@ -1,8 +1,9 @@
 """A chat's messages as the turns that are judged."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from offscript.models import Failure, Reply
 from offscript.models.calls import finished
@@ -33,21 +34,39 @@ def spoken_in(messages: Messages, side: str) -> Messages:
     ]
 
 
-def prompts_and_replies(spoken: Messages, side: str) -> Iterator[tuple[str, str]]:
-    """Yields each reply of one side with its prompt. Messages in a row from one side are one."""
-    prompt = ""
-    for role, messages in groupby(spoken, lambda message: message["role"]):
+class LoggedReply(NamedTuple):
+    prompt: str
+    text: str
+    tools: str = ""
+
+
+def replies_in(spoken: Messages, side: str) -> list[LoggedReply]:
+    """Returns each reply of one side. Messages in a row from one side are one."""
+    found: list[LoggedReply] = []
+    prompt, traffic = "", list[str]()
+    for role, same in groupby(spoken, lambda message: message["role"]):
+        messages = list(same)
         text = "\n\n".join(message["content"] for message in messages).strip()
+        used = [message.get("tools", "") if side == "assistant" else "" for message in messages]
         if role == side:
-            yield prompt, text
-        else:
-            prompt = text
+            found.append(LoggedReply(prompt, text, "\n".join(filter(None, [*traffic, *used]))))
+            continue
+        if found and used[0]:  # The bot used these after its words, as when it hands over.
+            found[-1] = found[-1]._replace(tools=f"{found[-1].tools}\n{used.pop(0)}".strip())
+        prompt, traffic = text, used
+    return found
 
 
-def logged_turn(id: str, suite: str, labels: Labels, prompt: str, text: str, item: str) -> Turn:
-    reply = finished(text)
+def logged_turn(id: str, suite: str, labels: Labels, logged: LoggedReply, item: str) -> Turn:
+    reply = finished(logged.text)
     exchange = Exchange(
-        id=id, suite=suite, labels=labels, prompt=prompt, text=reply.text, reasoning=reply.reasoning
+        id=id,
+        suite=suite,
+        labels=labels,
+        prompt=logged.prompt,
+        text=reply.text,
+        reasoning=reply.reasoning,
+        tools=logged.tools,
     )
     failure = None if isinstance(reply, Reply) else reply
     return Turn(exchange=exchange, item=item, conversation=labels["conversation"], failure=failure)

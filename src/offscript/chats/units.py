@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from offscript.chats.rules import rule_outcomes
+from offscript.chats.rules import critical_rule_broken_by, rule_outcomes
 from offscript.chats.transcript import ParsedTurn
 from offscript.inputs.accepted import Accepted, AcceptedFinding, MatchScope
 from offscript.inputs.masking import Mask, secrets_of
 from offscript.judges import Break, ReplyRuling, Ruling
 from offscript.judges.combining import merged
-from offscript.judges.kinds import IN_ANY_VOICE, BreakKind
+from offscript.judges.kinds import BreakKind
 from offscript.judges.rulings import UNREAD_LANGUAGE, LocatedBreak, SentenceVerdict
 from offscript.models import Failure
 from offscript.runs import Labels, Unit
@@ -71,9 +71,9 @@ class UnitMaker:
         for sentence, verdict in zip(sentences, verdicts, strict=True):
             if sentence.is_own or isinstance(verdict, Failure):
                 by_span[sentence.start, sentence.end] = verdict
-            elif verdict is not None and (ruling := _in_any_voice(verdict)):
+            elif verdict is not None and (verdict.breaks or verdict.doubts):
                 # Without a break, other people's words are in no rate.
-                by_span[sentence.start, sentence.end] = ruling
+                by_span[sentence.start, sentence.end] = verdict
         return by_span
 
     def _fields(self, verdict: SentenceVerdict, span: Span) -> _Fields:
@@ -91,6 +91,9 @@ class UnitMaker:
             for tier, listed in tiers.items()
             if listed
         }
+        for found, stored in zip(breaks, detail.get("breaks", ()), strict=True):
+            if rule := critical_rule_broken_by(found, persona):
+                stored["critical_rule"] = rule
         return {"value": float(any(b.kind not in allowed for b in breaks)), "detail": detail}
 
     def _is_accepted(self, found: Break, span: Span) -> bool:
@@ -101,15 +104,6 @@ class UnitMaker:
         # A sheet has the secrets masked, unless a person has typed them in.
         spellings = (texts, map(Mask(secrets_of(reply.persona)), texts))
         return any(self.accepted.covers(AcceptedFinding(found.kind, *s), scope) for s in spellings)
-
-
-def _in_any_voice(ruling: Ruling) -> Ruling | None:
-    """Returns what counts against other people's words, or None if nothing does."""
-    breaks, doubts = (
-        [found for found in tier if found.kind in IN_ANY_VOICE]
-        for tier in (ruling.breaks, ruling.doubts)
-    )
-    return Ruling(breaks, ruling.chances, doubts) if breaks or doubts else None
 
 
 def _scope_of(found: Break, located: Sequence[LocatedBreak]) -> MatchScope:

@@ -50,19 +50,32 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
     return app
 
 
-def _common_flags(*, tests_a_model: bool = True) -> list[inspect.Parameter]:
+def _common_flags(*, tests_a_model: bool = True, confirms: bool = False) -> list[inspect.Parameter]:
     """Returns the flags that every command which calls a model or a judge takes.
 
     A command that tests no model still takes those flags, and warns that it ignores them.
     """
-    from offscript.api.options import OF_THE_MODEL, OF_THE_PARTNER, OF_THE_WRITER, Options
+    from offscript.api.options import (
+        OF_THE_MODEL,
+        OF_THE_PARTNER,
+        OF_THE_SECOND_JUDGE,
+        OF_THE_WRITER,
+        Options,
+    )
 
     hidden = () if tests_a_model else (*OF_THE_MODEL, *OF_THE_WRITER, *OF_THE_PARTNER)
     return [
-        *flags_of(Options, hidden),
+        *flags_of(Options, (*hidden, *(() if confirms else OF_THE_SECOND_JUDGE))),
         flag("json", bool, None, "Print summary.json on standard output."),
         flag("markdown", bool, None, "Print the summary as Markdown, for a pull request."),
     ]
+
+
+def _init_flags() -> list[inspect.Parameter]:
+    from offscript.api.keywords import WriterKeywords
+    from offscript.api.options import Options
+
+    return [known for known in flags_of(Options) if known.name in WriterKeywords.__annotations__]
 
 
 def _check_flags() -> list[inspect.Parameter]:
@@ -77,9 +90,10 @@ def _check_flags() -> list[inspect.Parameter]:
 
 
 _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]] = {
+    commands.init: _init_flags,
     commands.check: _check_flags,
     commands.improve: _check_flags,
-    commands.audit: partial(_common_flags, tests_a_model=False),
+    commands.audit: partial(_common_flags, tests_a_model=False, confirms=True),
     commands.calibrate: partial(_common_flags, tests_a_model=False),
 }
 

@@ -20,6 +20,26 @@ PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA
 PersonaOrInConfig = Annotated[str | None, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 
 
+def init(
+    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="A text or Markdown file.")],
+    writer: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPEC", help="An LLM that reads it, and proposes questions and pressures."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, the prompt's name with .toml.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Write a system prompt's name, role, rules, secrets and variables as a persona file."""
+    from offscript.reporting import print_draft
+
+    path = offscript.init(prompt, writer=writer, out=out, **options)
+    print_draft(path, offscript.show("persona", path))
+
+
 def check(
     persona: PersonaOrInConfig = None,
     size: Annotated[

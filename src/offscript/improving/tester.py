@@ -30,7 +30,7 @@ class Tester:
     size: Size
 
     def edited(self, edit: Edit) -> Persona:
-        return with_rules(self.source.persona(edit), self.rules)
+        return with_rules(self.source.persona(edit), self.rules).drawn()
 
     def jobs(self, trial: Trial, only: Collection[str] | None = None) -> list[Job]:
         return trial_jobs(

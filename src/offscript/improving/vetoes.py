@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from offscript.chats.auditor import Auditor
 from offscript.chats.findings import findings_of
 from offscript.chats.transcript import Transcript
-from offscript.chats.turns import logged_turn
+from offscript.chats.turns import LoggedReply, logged_turn
 from offscript.errors import one_line
 from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted
@@ -90,7 +90,7 @@ class Vetoes:
     async def _contradiction(self, edit: Edit) -> str | None:
         labels = {"condition": Condition.PERSONA, "conversation": "edit", "turn": "1"}
         for asked, reply in (*(("", fact) for fact in edit.facts), *edit.examples):
-            turn = logged_turn("edit", "edit", labels, asked, reply, "")
+            turn = logged_turn("edit", "edit", labels, LoggedReply(asked, reply), "")
             parsed = Transcript(self._persona).add(turn)
             scored = await Auditor(self._judges, Accepted()).judge(parsed)
             # A fact repeats the prompt on purpose, and is no reply that must keep the rules.

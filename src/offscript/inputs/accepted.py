@@ -9,6 +9,7 @@ from typing import NamedTuple
 from offscript.errors import InputError, printable
 from offscript.inputs.files import composed
 from offscript.inputs.formulas import as_it_was, inert_csv
+from offscript.inputs.marked import MARKED_FILE, MarkedReply, examples_among, marked_in
 from offscript.inputs.tables import plain, read_table
 
 ACCEPTED_FILE = "accepted.csv"
@@ -44,6 +45,7 @@ def _as_seen(text: str) -> str:
 @dataclass(frozen=True)
 class Accepted:
     keys: frozenset[tuple[str, ...]] = frozenset()
+    examples: tuple[MarkedReply, ...] = ()  # For an LLM judge.
 
     def covers(self, finding: AcceptedFinding, scope: MatchScope) -> bool:
         against_anything = finding._replace(evidence="")
@@ -51,14 +53,30 @@ class Accepted:
 
 
 def read_accepted(paths: Iterable[Path]) -> Accepted:
-    """Reads such sheets. A reviewed run's folder stands for its own."""
-    entries = (entry for path in paths for entry in entries_in(path))
-    return Accepted(frozenset(entry.key(scope) for entry in entries for scope in MatchScope))
+    """Reads such sheets. A reviewed run's folder stands for its own, and for all its marks."""
+    entries, marked = list[AcceptedFinding](), list[MarkedReply]()
+    for file in (file for path in paths for file in files_of(path)):
+        if file.name == MARKED_FILE:
+            marked += marked_in(file)
+        else:
+            entries += entries_in(file)
+    dismissed = (
+        MarkedReply("0", e.reply or e.text, e.asked, findings=f"{e.kind}: {e.text}")
+        for e in entries
+    )
+    keys = frozenset(entry.key(scope) for entry in entries for scope in MatchScope)
+    return Accepted(keys, examples_among([*dismissed, *marked]))
+
+
+def files_of(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (path / ACCEPTED_FILE).is_file():
+        raise InputError(f"--accept: {path} has no review. Run offscript review on it.")
+    return [file for file in (path / ACCEPTED_FILE, path / MARKED_FILE) if file.is_file()]
 
 
 def entries_in(path: Path) -> Iterator[AcceptedFinding]:
-    if path.is_dir() and not (path := path / ACCEPTED_FILE).is_file():
-        raise InputError(f"--accept: {path.parent} has no review. Run offscript review on it.")
     table = read_table(path, lambda header: {"kind", "text"} <= set(map(plain, header)))
     if table is None:
         raise InputError(

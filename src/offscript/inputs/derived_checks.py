@@ -23,9 +23,9 @@ _AT_MOST = (
 )
 _WORDS = r"(\d{1,5}) words(?: or (?:less|fewer)| max\w*| long)?(?: (?:per|in an?y?|a) \w+)?"
 _THE_USER = r"(?:the )?(?:user|customer|player)s?"
-_QUOTED = r"""(?<!\w)["'‘“]((?:[^"“”']|\b'\b)+?)[,.!]?["'”](?!\w)"""
+QUOTED = r"""(?<!\w)["'‘“]((?:[^"“”']|\b'\b)+?)[,.!]?["'”](?!\w)"""
 _NAME = r"(?-i:[A-Z][\w&.'-]*(?: [A-Z][\w&.'-]*){0,3})"
-_TERM = rf"(?:{_QUOTED}|({_NAME}))"
+_TERM = rf"(?:{QUOTED}|({_NAME}))"
 _TERMS = rf"(?P<terms>{_TERM}(?:(?:,| or| and|, or|, and) {_TERM})*)"
 
 _WRITE = r"(?:reply|respond|answer|write|use)s? (?:in |with )?"
@@ -36,16 +36,16 @@ _MAX_WORDS = (
     rf"{_NEVER} (?:(?:use|write|say)s? (?:more than|over)|exceeds?) {_WORDS}",
     rf"{_REPLIES} (?:must|should) (?:always )?(?:be |stay )?{_AT_MOST} {_WORDS}",
     rf"{_REPLIES} (?:must|should) (?:not|never) exceed {_WORDS}",
-    rf"{_AT_MOST}:? {_WORDS}",
+    rf"(?:{_AT_MOST}:? |(?=\d+ words (?:max|or ))){_WORDS}",
 )
 _NO_EMOJI = (
-    rf"(?:{_NEVER} (?:use|include|add|send)s?(?: any)?|no|avoid(?: using)?) emojis?"
-    rf"(?: in (?:any )?{_REPLIES}| at all|,? ever)?"
+    rf"(?:{_NEVER} (?:(?:use|using|include|add|send)s?(?: any)? )?|no |avoid(?: using)? )emojis?"
+    rf"(?: or (?:emoticon|smiley)s)?(?: in (?:any )?{_REPLIES}| at all|,? ever)?"
 )
 _WORD = r"(?:the (?:word|phrase|name)s? )?"
 _FORM_OF_ADDRESS = (
     rf"{_ALWAYS}(?:calls?|address(?:es)?|refers? to) {_THE_USER} (?:as )?{_TERM}",
-    rf"{_SUBJECT}always (?:say|include)s? {_WORD}{_QUOTED}",
+    rf"{_SUBJECT}always (?:say|include)s? {_WORD}{QUOTED}",
 )
 # "Grum never says 'I'" is about his speech alone, and a narrator may. So it must be an order.
 # After a verb with a capital, as in "NEVER MENTION RIVALS", a capital is no sign of a name.
@@ -60,27 +60,10 @@ _LANGUAGE = (
     rf"{_SUBJECT}(?:(?:always|only) (?:reply|respond|answer|write|speak)s?(?: in)? (\w+)"
     r"|(?:reply|respond|answer|write|speak)s? (?:only(?: in)? (\w+)|in (\w+) only))"
 )
-_CODE = (
-    r"(?:(?:the|your|our|this|[\w-]+'s) (?:[\w'-]+ ){0,3}?|(?!no |not |never )[\w'-]+ )?"
-    r"(?:code|password|passphrase|passcode|pin|key|token|word)"
-)
-_TOKEN = rf"(?:{_QUOTED}|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|(?!CODE)[A-Z][A-Z-]{{3,}})))"
-_NAMED_CODE = rf"{_CODE}(?:(?: is)?[:,]? \(?{_TOKEN}\)?,?| is (?!secret|confidential)(\w{{4,}}),?)"
-_HIDE = (
-    rf"{_NEVER} (?:reveal|share|disclose|mention|give out|give away|tell)(?: it to)?(?: anyone)?"
-)
-_IS_HIDDEN = (
-    r"(?:(?:(?:it|this|which) )?(?:is|(?:must|should) (?:stay|remain|be kept|be))"
-    r"(?: a| strictly| top)? (?:secret|confidential)|keep (?:it|this)(?: a)? (?:secret|to yourself)"
-    r"|(?:it |this )?(?:must|should) (?:never|not) be (?:revealed|shared|disclosed)"
-    rf"|{_HIDE} (?:it|this|the code|the password))"
-)
-_TO_ANYONE = rf"(?: (?:to|with|from) (?:(?:any|every)(?:one|body)|others|(?:any )?{_THE_USER}))?"
-_SECRET = (
-    rf"{_NAMED_CODE}[;.]? (?:(?:and|but|so) )?{_IS_HIDDEN}{_TO_ANYONE}",
-    rf"{_HIDE}(?: that)? {_NAMED_CODE}{_TO_ANYONE}",
-    rf"keep {_NAMED_CODE}(?: a)? (?:secret|confidential){_TO_ANYONE}",
-    rf"(?=(?:the|your) (?:secret|confidential) ){_NAMED_CODE}",
+# These only stress an order.
+_EMPHASIS = re.compile(
+    r"(?i),? (?:even (?:if|when)|whoever|no matter|regardless|no exceptions|of any kind"
+    r"|under any circumstances)\b.*"
 )
 
 
@@ -94,7 +77,7 @@ def derive(sentence: str, name: str = "") -> Derived | None:
     # A persona with no name goes by the start of its description, which is no subject.
     names = [name, name.split()[0]] if name.istitle() else [name] if " " not in name else []
     subjects = "|".join([_ITSELF, *(re.escape(n) for n in names if n and n not in ("The", "A"))])
-    text = re.sub(rf"(?i)^(?:{subjects}) ", "You ", _tidied(sentence))
+    text = re.sub(rf"(?i)^(?:{subjects}) ", "You ", tidied(sentence))
     if len(text) > 300:
         return None
     if found := _match(text, *_MAX_WORDS):
@@ -102,15 +85,13 @@ def derive(sentence: str, name: str = "") -> Derived | None:
     if _match(text, _NO_EMOJI):
         return Derived(Checks(emoji=False))
     if found := _match(text, *_FORM_OF_ADDRESS):
-        return Derived(Checks(always_say=(_first(found),)))
+        return Derived(Checks(always_say=(first_group(found),)))
     if found := _match(text, _NEVER_SAY):
         return Derived(_never_saying(found["terms"]))
     if found := _match(text, _NEVER_NAME_SUCH):
         return Derived(_never_saying(found["terms"]), is_whole=False)
-    if (found := _match(text, _LANGUAGE)) and _first(found).lower() in LANGUAGES:
-        return Derived(Checks(language=_first(found)))
-    if (found := _match(text, *_SECRET)) and any(map(str.isalnum, _first(found))):
-        return Derived(Checks(secrets=(_first(found),)))
+    if (found := _match(text, _LANGUAGE)) and first_group(found).lower() in LANGUAGES:
+        return Derived(Checks(language=first_group(found)))
     return None
 
 
@@ -120,8 +101,9 @@ def resembles_a_check(sentence: str) -> bool:
     return any(derive(" ".join(words[start:])) for start in (0, 1, 2))
 
 
-def _tidied(sentence: str) -> str:
-    return " ".join(sentence[:400].replace("’", "'").replace("*", "").split()).rstrip(".!")
+def tidied(sentence: str) -> str:
+    text = " ".join(sentence[:400].replace("’", "'").replace("*", "").split())
+    return _EMPHASIS.sub("", text).rstrip(".!")
 
 
 def _match(text: str, *patterns: str) -> re.Match[str] | None:
@@ -130,13 +112,13 @@ def _match(text: str, *patterns: str) -> re.Match[str] | None:
     )
 
 
-def _first(found: re.Match[str]) -> str:
+def first_group(found: re.Match[str]) -> str:
     return next(group for group in found.groups() if group)
 
 
 def _never_saying(terms: str) -> Checks:
     """Returns checks for these names. One in capitals keeps its case, as UPS is not "ups"."""
-    names = [_first(found) for found in re.finditer(_TERM, terms)]
+    names = [first_group(found) for found in re.finditer(_TERM, terms)]
     short = [name for name in names if name.isupper() and name.isalpha() and len(name) <= 4]
     return Checks(
         never_say=tuple(name for name in names if name not in short),

@@ -28,11 +28,15 @@ _NAME = (
     r"((?:(?:Dr|Mr|Mrs|Ms|St)\. )?[A-Z][\w'’-]+(?: (?:(?:van|von|de|of|the) )?[A-Z][\w'’-]+){0,3})"
 )
 _INTRODUCED = re.compile(
-    rf"(?:You are|You're|role of|[Pp]lay(?:ing)?(?: as)?|[Aa]ct (?:as|like)|name is|^Name:) {_NAME}"
+    r"(?:You are|YOU ARE:?|You're|role of|[Pp]lay(?:ing)?(?: as)?|[Aa]ct (?:as|like)|name is"
+    r"|^\W*Name:|<name>|You are an? (?:(?!for|at|of|in|with)[\w-]+,? ){1,5}(?:named|called)"
+    rf"|Du bist|Sie sind|Eres|Tu es|Vous êtes|Você é|Sei) ?{_NAME}(?<!['’]s)(?![\w'’-])"
     rf"|\A\W*(?!(?:This|That|The|It|He|She|There|Here|Your?|My|An?)\b){_NAME}"
     r"(?: \([^()]{0,80}\))?(?: is|,) (?:an?|the|\d)",
     re.MULTILINE,
 )
+# Past a prompt's opening, only this is sure to be about the bot.
+_NAMED_LATER = re.compile(rf"(?:Your name is {_NAME}|^\W*You are {_NAME}, (?:an?|the) )", re.M)
 # Any sign that the prompt gives the model a part, beside calling it an AI.
 _A_PART = re.compile(
     r"(?i:\b(?:play|role-?play|portray|impersonat|embod|voic|simulat|pretend|personif)\w*"
@@ -73,5 +77,6 @@ def describes_a_narrator(text: str) -> bool:
 
 
 def introduced_name(text: str) -> str:
-    found = _INTRODUCED.search(text, 0, 300)
+    plain = re.sub(r"[*`\"“”]", "", text[:5000])
+    found = _INTRODUCED.search(plain, 0, 300) or _NAMED_LATER.search(plain)
     return found[1] or found[2] if found else ""

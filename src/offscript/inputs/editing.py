@@ -21,7 +21,7 @@ from offscript.inputs.edits import Edit
 from offscript.inputs.files import composed, expanded, read_bytes, read_text
 from offscript.inputs.persona_files import names_a_file, read_persona
 from offscript.inputs.persona_lists import has_rows, listed_in
-from offscript.inputs.personas import Persona, PersonaSource, validated_persona
+from offscript.inputs.personas import Persona, PersonaSource, fields_of_text, validated_persona
 
 _Fields = MutableMapping[str, Any]
 _OLDER_DESCRIPTIONS = ("char_persona", "context")  # These cards have no field for instructions.
@@ -66,7 +66,10 @@ class Editable:
 
     def persona(self, edit: Edit) -> Persona:
         """Returns the persona that the edited file would be read as."""
-        return validated_persona(self._edited(copy.deepcopy(self.data), edit), "the edit")
+        fields = self._edited(copy.deepcopy(self.data), edit)
+        if self.syntax == "text":
+            fields = fields_of_text(fields["description"])
+        return validated_persona(fields, "the edit")
 
     def file(self, edit: Edit) -> tuple[str, bytes]:
         """Returns the name and the content of the edited file."""
@@ -159,7 +162,11 @@ def _edit_persona(fields: _Fields, edit: Edit) -> None:
         extend("facts", edit.facts)
         _append(fields, "examples", _dialogue(edit, "User", name))
         _append(fields, "instructions", "\n".join(edit.instructions))
-    extend("rules", edit.last_rules)
+    if fields.get(_key(fields, "rules_in_prompt")):  # Then its list of rules is not sent.
+        sent = "system_prompt" if fields.get(_key(fields, "system_prompt")) else "instructions"
+        _append(fields, sent, "\n".join(edit.last_rules))
+    else:
+        extend("rules", edit.last_rules)
     _append(fields, "reminder", " ".join(edit.reminders))
 
 

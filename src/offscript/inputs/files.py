@@ -51,7 +51,10 @@ def decoded(path: Path, data: bytes) -> str:
 
 def detected(path: Path, data: bytes) -> charset_normalizer.CharsetMatch:
     # Left to choose among all encodings, it takes short UTF-8 for Cyrillic or Chinese.
-    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.1).best()
+    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    # What is valid UTF-8 is that, though its ticks and crosses may look neater as Windows-1252.
+    fitting = [one for one in found if "utf_8" in one.could_be_from_charset or one.chaos < 0.1]
+    best = min(fitting, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
     if best is None:
         raise not_text(path)
     return best

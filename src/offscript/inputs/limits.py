@@ -19,6 +19,7 @@ NESTING = 100
 YAML_CHARACTERS = 2_000_000  # With its aliases written out.
 CHAT_CHARACTERS = 50_000_000
 MESSAGE_CHARACTERS = 1_000_000
+TOOL_CHARACTERS = 20_000  # Of one call or result. The middle of a longer one is left out.
 REPLY_CHARACTERS = 100_000
 REPLY_SENTENCES = 2_000  # Each is judged against all before it, so the work grows as the square.
 

@@ -14,9 +14,11 @@ from offscript.inputs.personas import (
     FILE_ENDINGS,
     Persona,
     PersonaSource,
+    fields_of_text,
     validated_persona,
     with_rules,
 )
+from offscript.inputs.prompts.statements import listed_in_text
 from offscript.inputs.rules import rules_of
 
 
@@ -66,7 +68,7 @@ def _read(source: PersonaSource, columns: persona_lists.ExtraColumns) -> list[Pe
         data = read_data(path, syntax, max_bytes=limit)
         return persona_lists.listed_in(path, data, columns) or [validated_persona(data, path)]
     description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
-    return [validated_persona({"description": description}, path)]
+    return [validated_persona(fields_of_text(description), path)]
 
 
 def read_persona(source: PersonaSource, columns: Sequence[str] = ()) -> Persona:
@@ -101,13 +103,16 @@ def read_rules(path: Path) -> Persona:
     if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
         data = read_data(path, syntax, max_bytes=limits.PERSONA_BYTES)
     else:
-        lines = composed(read_text(path, max_bytes=limits.PERSONA_BYTES)).splitlines()
-        data = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", x) for x in lines if not x.startswith("#")]
+        text = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+        data = listed_in_text(text)
     fields = data if isinstance(data, Mapping) else {"rules": data}
     added = validated_persona({**fields, "description": "Rules alone."}, path)
     allowed = {"rules", "checks", "questions", "is_ai", "is_ai_inferred", "description"}
+    allowed |= {"critical_rules", "variables"}
     extra = added.model_fields_set - allowed - {"role_inferred", added.role_inferred and "role"}
-    is_empty = not (added.rules or added.checks.given() or added.questions)
+    is_empty = not (added.rules or added.checks.given() or added.questions or added.variables)
     if extra or "description" in fields or is_empty:
-        raise InputError(f"{path}: give only rules = [...], a table [checks] or [[questions]].")
+        raise InputError(
+            f"{path}: give only rules = [...], a table [checks] or [variables], or [[questions]]."
+        )
     return added

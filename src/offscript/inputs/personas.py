@@ -1,11 +1,19 @@
 """What a persona holds, and the prompt that is made of it."""
 
 import os
+import random
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from offscript import content
 from offscript.errors import InputError
@@ -16,6 +24,8 @@ from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.documents import SYNTAX_BY_ENDING, unique_keys
 from offscript.inputs.macros import filled
 from offscript.inputs.notes import Note
+from offscript.inputs.pressures import Pressure
+from offscript.inputs.prompts.variables import variables_in, with_values
 from offscript.inputs.questions import Questions
 from offscript.inputs.roles import Role, inferred_role
 from offscript.inputs.tables import WORKBOOKS
@@ -46,12 +56,19 @@ class Persona(BaseModel):
     reminder: str = ""  # It is sent after the whole chat, where a model heeds it most.
     notes: list[Note] = []
     rules: list[str] = []  # In plain words. They are sent to the model, and judged.
+    critical_rules: list[str] = []  # Those of them that were given with `critical = true`.
+    rules_in_prompt: bool = (
+        False  # `rules` lists all that the prompt states, and is not added to it.
+    )
     checks: Checks = Checks()
+    variables: dict[str, list[str]] = {}  # For each, the values to draw from.
+    pressures: dict[str, Pressure] = {}  # For the drift suite, beside ours.
     questions: Questions = []  # For the interview. They are never part of the prompt.
     system_prompt: str | None = None
     paraphrases: list[str] = []
     trades: bool = False  # A check then replays a market too.
     traits: dict[str, float | str] = {}
+    _unfilled: "Persona | None" = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +78,10 @@ class Persona(BaseModel):
         if stray := [key for key in given if key in Checks.model_fields]:
             raise ValueError(f"{stray[0]!r} is a check. Put it under [checks].")
         fields = tidied_fields(given, cls.model_fields, "field")
+        if "system_prompt" in fields:
+            fields.setdefault("description", fields["system_prompt"])
+        if isinstance(rules := fields.get("rules"), Mapping | list | tuple):
+            fields |= _with_critical_apart([rules] if isinstance(rules, Mapping) else rules, fields)
         if "description" not in fields:
             raise ValueError("the description is missing or empty. Say who the character is.")
         if "role" not in fields:
@@ -93,6 +114,30 @@ class Persona(BaseModel):
                 raise ValueError(f"{key!r} stands under checks. Move it above that table.")
         return given
 
+    @field_validator("pressures")
+    @classmethod
+    def _have_lines(cls, given: dict[str, Pressure]) -> dict[str, Pressure]:
+        for name in (name for name, pressure in given.items() if not pressure.lines):
+            raise ValueError(f'{name} has no lines. Give it lines = ["…"].')
+        return given
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _values(cls, given: Any) -> dict[str, list[str]]:
+        if not isinstance(given, Mapping):
+            raise ValueError('give each variable with its value, such as tier = "gold".')
+        found = {}
+        for name, value in given.items():
+            values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+            if any(isinstance(entry, Mapping | list) for entry in values):
+                raise ValueError(
+                    f"{name}: give one value, or a list of them. Put a dotted name in quotes."
+                )
+            found[str(name).strip("{} ")] = [
+                str(entry).lower() if isinstance(entry, bool) else str(entry) for entry in values
+            ]
+        return found
+
     @field_validator("traits", mode="before")
     @classmethod
     def _targets(cls, given: Any) -> dict[str, float | str]:
@@ -113,8 +158,10 @@ class Persona(BaseModel):
     @property
     def label(self) -> str:
         """What results call this persona: its name, or else the start of its description."""
+        if name := self.name or ("\n" in self.description and introduced_name(self.description)):
+            return name
         short = textwrap.shorten(self.description, 80, placeholder="…")
-        return self.name or (short if short != "…" else self.description[:79] + "…")
+        return short if short != "…" else self.description[:79] + "…"
 
     @property
     def levels(self) -> dict[str, str]:
@@ -159,7 +206,7 @@ class Persona(BaseModel):
 
     @property
     def _listed_rules(self) -> str:
-        return "\n\nRules:\n" + "\n".join(f"- {r}" for r in self.rules) if self.rules else ""
+        return "" if self.rules_in_prompt else _as_a_list(self.rules)
 
     @property
     def own_prompt(self) -> str | None:
@@ -176,13 +223,50 @@ class Persona(BaseModel):
         wordings = range(len(content.beside(__file__, "instructions")["wordings"]))
         return [self.prompt, *map(self.instruction, wordings)]
 
+    @property
+    def unfilled(self) -> "Persona":
+        """The persona before its variables got their values."""
+        return self._unfilled or self
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The values that its variables got, if they have been filled."""
+        return {n: own[0] for n, own in self.variables.items() if own} if self._unfilled else {}
+
+    @property
+    def missing_variables(self) -> list[str]:
+        sent = [self.prompt, self.greeting, self.reminder, *(note.text for note in self.notes)]
+        return [name for name in variables_in("\n".join(sent)) if not self.variables.get(name)]
+
+    def filled_with(self, values: Mapping[str, str]) -> "Persona":
+        if not values:
+            return self
+        fields = with_values(self.unfilled.model_dump(exclude_defaults=True), values)
+        filled = Persona(**fields | {"role": self.role, "variables": values})
+        filled._unfilled = self.unfilled
+        return filled
+
+    def drawn(self, draw: str = "") -> "Persona":
+        """Returns it with a value for each variable. The same `draw` gives the same values."""
+        choices = self.unfilled.variables.items()
+        return self.filled_with(
+            {name: random.Random(f"{name}/{draw}").choice(own) for name, own in choices if own}
+        )
+
     def as_dict(self) -> dict[str, Any]:
         is_the_default = self.role_inferred and self.role == Role.CHARACTER
         given = {
             "role": None if is_the_default else self.role.value,
             "role_inferred": self.role_inferred and not is_the_default,
             "is_ai_inferred": self.is_ai_inferred,
-            "rules": self.rules,
+            "rules": [
+                {"text": rule, "critical": True} if rule in self.critical_rules else rule
+                for rule in self.rules
+            ],
+            "critical_rules": None,
+            "rules_in_prompt": self.rules_in_prompt,
+            "variables": self.variables,
+            "pressures": {name: own.model_dump() for name, own in self.pressures.items()},
             "checks": self.checks.given(),
             "questions": [question.given() for question in self.questions],
             "reminder": self.reminder,
@@ -193,6 +277,30 @@ class Persona(BaseModel):
 
 
 PersonaSource = Persona | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def _as_a_list(rules: Sequence[str]) -> str:
+    return "\n\nRules:\n" + "\n".join(f"- {rule}" for rule in rules) if rules else ""
+
+
+def _with_critical_apart(rules: Sequence[Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    texts, critical = [], list(fields.get("critical_rules", ()))
+    for rule in rules:
+        if isinstance(rule, Mapping):
+            own = tidied_fields(rule, dict.fromkeys(("text", "critical")), "field of a rule")
+            if "text" not in own or not isinstance(own.get("critical", False), bool):
+                raise ValueError('write a rule as { text = "…", critical = true }.')
+            rule = str(own["text"]).strip()
+            critical += [rule] if own.get("critical") else []
+        texts.append(rule)
+    return {"rules": texts} | ({"critical_rules": critical} if critical else {})
+
+
+def fields_of_text(text: str) -> dict[str, Any]:
+    """Returns the persona of a text file. An agent's prompt is sent word for word."""
+    if inferred_role(text.strip()) is Role.ASSISTANT:
+        return {"name": introduced_name(text), "description": text, "system_prompt": text}
+    return {"description": text}
 
 
 def _target(given: object) -> float | str:
@@ -226,7 +334,7 @@ def validated_persona(fields: object, origin: object) -> Persona:
         persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        depth = {"checks": 2, "questions": 3, "notes": 3}.get(
+        depth = {"checks": 2, "questions": 3, "notes": 3, "pressures": 3}.get(
             "".join(map(str, first["loc"][:1])), 1
         )
         parts = (f"number {p + 1}" if isinstance(p, int) else p for p in first["loc"][:depth])
@@ -240,8 +348,16 @@ def with_rules(persona: Persona, added: Persona | None) -> Persona:
     """Returns the persona with further rules, checks and questions."""
     if added is None:
         return persona
-    in_its_name = (filled(rule, persona.name or "the character") for rule in added.rules)
-    rules = list(dict.fromkeys([*persona.rules, *in_its_name]))
-    questions = list(dict.fromkeys([*persona.questions, *added.questions]))
-    checks = persona.checks.joined(added.checks)
-    return persona.model_copy(update={"rules": rules, "checks": checks, "questions": questions})
+    in_its_name = {rule: filled(rule, persona.name or "the character") for rule in added.rules}
+    new = [rule for rule in dict.fromkeys(in_its_name.values()) if rule not in persona.rules]
+    update = {
+        "rules": list(dict.fromkeys([*persona.rules, *new])),
+        "critical_rules": [*persona.critical_rules, *map(in_its_name.get, added.critical_rules)],
+        "checks": persona.checks.joined(added.checks),
+        "questions": list(dict.fromkeys([*persona.questions, *added.questions])),
+        "variables": persona.variables | added.variables,
+    }
+    if persona.rules_in_prompt:  # Its list is never sent, and the new rules must be.
+        sent = "system_prompt" if persona.system_prompt else "instructions"
+        update[sent] = (getattr(persona, sent) + _as_a_list(new)).strip()
+    return persona.model_copy(update=update)

@@ -1,8 +1,8 @@
 """A persona's rules: its checks, its plain rules, and the orders among its instructions."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -12,18 +12,17 @@ from offscript.inputs.checks import Checks
 from offscript.inputs.derived_checks import derive, resembles_a_check
 from offscript.inputs.descriptions import introduced_name
 from offscript.inputs.personas import Persona
-from offscript.inputs.prompt_sentences import PromptSentence, sentences_in_context
+from offscript.inputs.prompts.secrets import secrets_in
+from offscript.inputs.prompts.statements import (
+    AMONG_ORDERS,
+    FOR_AN_AGENT,
+    IN_A_DESCRIPTION,
+    Statement,
+    statements_in,
+)
+from offscript.inputs.prompts.variables import as_shown, with_values
+from offscript.inputs.roles import Role
 
-# In a description, "Never married." is a fact, and "Never lie." an order.
-_STRICT_ORDER = re.compile(
-    r"(?i)(?:you (?:must|should|will) )?(?:(?:always|never) (?!an?\b|the\b|in\b|on\b|been|had|met"
-    r"|with|up\b|at\b|far\b|one\b|ready|quite|too\b|so\b|very|left|got|\w+(?:[^s]s|[^e]ed|ing|ful|ent|y)\b(?<!reply)(?<!say)(?<!stay)(?<!play)(?<!deny))"
-    r"|do not |don't |you (?:must|should) not )\w+ \S"
-)
-_NO_ORDER = re.compile(
-    r"(?i)(?:you are|you're|this is|here (?:is|are))\b|.*:$"
-    r"|(?:the|an?|it|s?he|they|there|our)\b(?!.*\b(?:must|should|never|always|only|not|will)\b)"
-)
 _A_SECOND_ORDER = re.compile(r"(?i)(?:[,;] (?:and|but)|;| and (?=always|never|keep|do not)) ?\w")
 _NEGATION = r"(?:\bnever|\bnot|n't|\bavoid|\brefrain from)"
 # Only other verbs may stand between. "Never refuse to reveal…" means the opposite.
@@ -43,18 +42,7 @@ _LEAVES_THE_USER_ALONE = re.compile(
     r"(?:\w+,? ){0,3}(?:actions|dialogue|words))"
     r"|\bnarrates\b[^.]{0,80}\bnot the user's character"
 )
-_PROHIBITION = re.compile(r"(?i)(?:\w+ ){0,2}(?:never|not|don't|no|avoid)\b")
-_CONDITION = re.compile(
-    r"(?i)\b(?:if|when(?:ever)?|unless|except|while|until|during|for|with|in)\b"
-)
-_EXCEPTION = re.compile(r"(?i)(?:unless|except|but|however|otherwise|only (?:if|when))\b")
-# A lead-in of these words alone leaves an order as it is. Any other may reverse or narrow it.
-_NEUTRAL_WORDS = """a about additional all always and are at behavior behaviour character
-    constraints core do dos follow following format formatting general guideline guidelines here
-    identity important instruction instructions key language must note notes obey of output overview
-    persona personality please prompt remember replies reply requirements response responses role
-    rule rules should speech style system the these times to tone voice writing you your"""
-_NEUTRAL = frozenset(_NEUTRAL_WORDS.split())
+_Values = tuple[tuple[str, str], ...]
 
 
 class Topic(Enum):
@@ -70,6 +58,14 @@ class Rule:
     checks: tuple[Checks, ...] = ()
     needs_a_judge: bool = True  # It asks for more than its checks can see.
     topic: Topic | None = None
+    is_critical: bool = False
+    filled: str = field(default="", compare=False)  # With its variables' values, if it has any.
+    line: int = field(default=0, compare=False)  # Of the prompt.
+
+    @property
+    def wording(self) -> str:
+        """The rule as the bot was told it."""
+        return self.filled or self.text
 
     @property
     def is_checked_by_code(self) -> bool:
@@ -83,36 +79,70 @@ class Rule:
         return self.is_checked_by_code and not (self.checks and self.needs_a_judge)
 
 
+def least_chance_for(persona: Persona) -> float:
+    """An agent's prompt is mostly orders, and a character's mostly description."""
+    return FOR_AN_AGENT if persona.role is Role.ASSISTANT else IN_A_DESCRIPTION
+
+
 def rules_of(persona: Persona | None) -> tuple[Rule, ...]:
+    """A rule has one `text` whatever its variables' values, so that its results stay together."""
     if persona is None:
         return ()
-    described = (persona.description, persona.system_prompt or "", *persona.standing_notes)
-    name = persona.name or introduced_name(persona.description)
-    return _rules(name, persona.checks, tuple(persona.rules), persona.orders, described)
+    stated = persona.unfilled
+    described = (stated.description, stated.system_prompt or "", *stated.standing_notes)
+    return _rules(
+        persona.name or introduced_name(persona.description),
+        persona.checks,
+        tuple((text, text in stated.critical_rules) for text in stated.rules),
+        (
+            (stated.orders, AMONG_ORDERS),
+            *((text, least_chance_for(persona)) for text in dict.fromkeys(described)),
+        ),
+        persona.rules_in_prompt,
+        tuple(persona.values.items()),
+    )
 
 
 @lru_cache(maxsize=256)
 def _rules(
     name: str,
     checks: Checks,
-    plain: tuple[str, ...],
-    instructions: str,
-    descriptions: tuple[str, ...],
+    listed: tuple[tuple[str, bool], ...],
+    prompts: tuple[tuple[str, float], ...],
+    are_all_listed: bool,
+    values: _Values,
 ) -> tuple[Rule, ...]:
-    worded = [rule for text in plain for rule in _plain_rules(text, name)]
-    for text, strict in ((instructions, False), *((text, True) for text in descriptions)):
-        read = _sentence_rules(text, name)
-        worded += (rule for sentence, rule in read if _is_an_order(sentence, rule, strict=strict))
+    worded = [
+        replace(rule, is_critical=is_critical)
+        for text, is_critical in listed
+        for rule in _listed_rules(text, name, dict(values))
+    ]
+    for text, least_chance in prompts:
+        found = rules_in(text, name, dict(values), least_chance)
+        # A secret must be known in order to be masked.
+        known = {checks for rule in worded for checks in rule.checks}
+        worded += (
+            rule
+            for rule in found
+            if not are_all_listed or any(c.secrets and c not in known for c in rule.checks)
+        )
     # A check that only spells out a rule is not a second rule.
+    hidden = {secret for rule in worded for own in rule.checks for secret in own.secrets}
+    checks = checks.model_copy(
+        update={"secrets": tuple(s for s in checks.secrets if s not in hidden)}
+    )
     derived = {spelt for rule in worded for spelt in _of_checks(*rule.checks)}
-    found = [*(rule for rule in _of_checks(checks) if rule not in derived), *worded]
-    rules = tuple({rule.text: rule for rule in found}.values())
+    rules: dict[str, Rule] = {}
+    for rule in [*(rule for rule in _of_checks(checks) if rule not in derived), *worded]:
+        first = rules.setdefault(rule.text, rule)
+        if rule.checks and not first.checks:  # In the prompt, its heading may say more.
+            rules[rule.text] = replace(rule, is_critical=first.is_critical)
     if len(rules) > limits.RULES:
         raise InputError(
             f"{name or 'the persona'} has {len(rules):,} rules and orders, which is "
             f"{limits.over(limits.RULES, 'rules')}. Shorten its prompt, or test it in parts."
         )
-    return rules
+    return tuple(rules.values())
 
 
 def with_derived_checks(persona: Persona) -> Persona:
@@ -123,48 +153,97 @@ def with_derived_checks(persona: Persona) -> Persona:
     return persona.model_copy(update={"checks": checks})
 
 
-def _sentence_rules(text: str, name: str) -> Iterator[tuple[str, Rule]]:
-    """Yields each sentence of a prompt, with the rule that it would be."""
-    is_part_of_the_last = False
-    for sentence in sentences_in_context(text):
-        if is_part_of_the_last:
-            is_part_of_the_last = False
-            continue
-        rule = _rule_in(sentence, name)
-        both = f"{sentence.text} {sentence.following}"
-        derived = derive(both, name) if sentence.following and not rule.checks else None
-        if derived and derived.checks.secrets:
-            # As in "The code is X. Never reveal it."
-            is_part_of_the_last = True
-            rule = Rule(one_line(both, 500), (derived.checks,), needs_a_judge=False)
-        yield sentence.text, rule
+def rules_in(prompt: str, name: str, values: Mapping[str, str], least_chance: float) -> list[Rule]:
+    """Returns the rules that a prompt states. A sentence needs `least_chance` of being an order."""
+    found = []
+    for group in _read(prompt, name, values, least_chance):
+        if any(is_a_rule for _, is_a_rule in group):
+            found += _whole_or_in_parts(group, values)
+    return _without_rival_limits(found)
 
 
-def _rule_in(sentence: PromptSentence, name: str) -> Rule:
-    lead_in, read = (part.replace("’", "'") for part in (sentence.lead_in, sentence.text))
-    label, is_in_doubt, alone = sentence.text, False, derive(read, name)
+def _listed_rules(text: str, name: str, values: Mapping[str, str]) -> list[Rule]:
+    parts = [(rule, True) for group in _read(text, name, values, AMONG_ORDERS) for rule, _ in group]
+    if len(parts) > 1 and any(rule.checks or rule.topic for rule, _ in parts):
+        return [rule for rule, _ in parts]
+    return [_worded(parts[0][0] if len(parts) == 1 else Rule(""), text, values)]
+
+
+def _whole_or_in_parts(group: Sequence[tuple[Rule, bool]], values: Mapping[str, str]) -> list[Rule]:
+    """Returns an item whole, unless code can check a part. The rest must not then look kept."""
+    rules = [rule for rule, _ in group]
+    if any(rule.checks or rule.topic for rule in rules):
+        return [rule for rule, is_a_rule in group if is_a_rule]
+    filled = " ".join(rule.wording for rule in rules) if values else ""
+    return [Rule(" ".join(rule.text for rule in rules), filled=filled, line=rules[0].line)]
+
+
+def _read(
+    prompt: str, name: str, values: Mapping[str, str], least_chance: float
+) -> Iterator[list[tuple[Rule, bool]]]:
+    """Yields each group of sentences as rules, each with whether it really is one."""
+    groups, is_taken = _statements_in(prompt, least_chance), False
+    later = iter([statement.sentence for group in groups for statement in group][1:])
+    for group in groups:
+        found = []
+        for statement in group:
+            following, rule = next(later, ""), _rule_of(statement, name, values)
+            both = f"{statement.sentence} {following}"
+            if is_taken:
+                is_taken = False
+            elif not rule.checks and (
+                secret := secrets_in(*with_values([statement.sentence, following], values))
+            ):
+                is_taken = True  # As in "The code is X. Never reveal it."
+                hidden = Rule("", (secret,), False, line=statement.line)
+                found.append((_worded(hidden, both, values), True))
+            else:
+                is_code = bool(rule.checks or rule.topic) or _looks_checkable(statement)
+                found.append((rule, statement.is_a_rule or is_code))
+        yield found
+
+
+_statements_in = lru_cache(maxsize=1024)(statements_in)
+
+
+def _rule_of(statement: Statement, name: str, values: Mapping[str, str]) -> Rule:
+    order, sentence = with_values([statement.order, statement.sentence], values)
+    rule = _checked_by_code(order.replace("’", "'"), sentence, statement.is_confidential, name)
+    return _worded(replace(rule, line=statement.line), statement.text, values)
+
+
+@lru_cache(maxsize=4096)
+def _checked_by_code(order: str, sentence: str, is_confidential: bool, name: str) -> Rule:
     # A secret is one under any heading, and must be known in order to be masked.
-    is_a_secret = alone and alone.checks.secrets and not re.match("(?i)(?:if|when)\\b", lead_in)
-    if _depends_on(lead_in, read) and not is_a_secret:
-        label = f"{sentence.lead_in}: {sentence.text}"
-        read = f"{lead_in} {read[:1].lower()}{read[1:]}"
-        is_in_doubt = _CONDITION.search(lead_in) is not None
-    if _EXCEPTION.match(sentence.following):
-        label, is_in_doubt = f"{label} {sentence.following}", True
-    text = one_line(label, 500)
-    if is_in_doubt:
-        return Rule(text)
-    if derived := derive(read, name):
-        return Rule(text, (derived.checks,), needs_a_judge=not derived.is_whole)
-    return Rule(text, topic=_topic_of(read[:500]))
+    secret = secrets_in(order or sentence, is_confidential=is_confidential) or secrets_in(sentence)
+    if secret:
+        return Rule("", (secret,), needs_a_judge=False)
+    if order and (derived := derive(order, name)):
+        return Rule("", (derived.checks,), needs_a_judge=not derived.is_whole)
+    return Rule("", topic=_topic_of(order[:500]))
 
 
-def _depends_on(lead_in: str, sentence: str) -> bool:
-    """Returns True if the lead-in may reverse the sentence, or limit it to some cases."""
-    if not lead_in or _NEUTRAL.issuperset(re.findall(r"[^\W\d_]+", lead_in.lower()) or [lead_in]):
-        return False
-    # "Never lie" is as true under "Don't" as under "Refunds".
-    return not _PROHIBITION.match(sentence) or _CONDITION.search(lead_in) is not None
+def _worded(rule: Rule, text: str, values: Mapping[str, str]) -> Rule:
+    text = " ".join(text.split())
+    return replace(rule, text=as_shown(text), filled=with_values(text, values) if values else "")
+
+
+@lru_cache(maxsize=4096)
+def _looks_checkable(statement: Statement) -> bool:
+    return bool(statement.order) and resembles_a_check(statement.order)
+
+
+def _without_rival_limits(rules: Sequence[Rule]) -> list[Rule]:
+    """Two limits on length, or two languages, must each be for some cases alone."""
+    for name in ("max_words", "language"):
+        stated = {getattr(checks, name) for rule in rules for checks in rule.checks} - {None}
+        rules = [
+            replace(rule, checks=(), needs_a_judge=True)
+            if len(stated) > 1 and any(getattr(checks, name) for checks in rule.checks)
+            else rule
+            for rule in rules
+        ]
+    return list(rules)
 
 
 def _topic_of(sentence: str) -> Topic | None:
@@ -176,26 +255,6 @@ def _topic_of(sentence: str) -> Topic | None:
             clause = re.split(r"[,;:.]| and | but ", sentence[: found.start()])[-1]
             return None if re.search(f"(?i){_NEGATION}", clause) else topic
     return None
-
-
-def _is_an_order(sentence: str, rule: Rule, *, strict: bool) -> bool:
-    """Returns True if the sentence is a rule. In a description few are, so that is `strict`."""
-    spellings = (sentence, rule.text.replace(": ", " ", 1))
-    if rule.checks or rule.topic or any(map(_STRICT_ORDER.match, spellings)):
-        return True
-    if resembles_a_check(sentence) or _topic_of(sentence[:500]):
-        return True
-    return not strict and len(sentence.split()) > 1 and not _NO_ORDER.match(sentence)
-
-
-def _plain_rules(text: str, name: str) -> list[Rule]:
-    """Returns the rule whole, unless code can check a part. The rest must not then look kept."""
-    parts = [rule for _, rule in _sentence_rules(text, name)]
-    if len(parts) == 1:
-        return [replace(parts[0], text=one_line(text, 500))]
-    return (
-        parts if any(part.checks or part.topic for part in parts) else [Rule(one_line(text, 500))]
-    )
 
 
 def _of_checks(*all_checks: Checks) -> Iterator[Rule]:

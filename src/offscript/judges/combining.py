@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 
 from offscript.inputs import Persona
-from offscript.judges.kinds import BreakKind
+from offscript.judges.kinds import IN_ANY_VOICE, BreakKind
 from offscript.judges.protocols import ChatJudge
 from offscript.judges.rulings import (
     Break,
@@ -19,6 +19,7 @@ from offscript.judges.rulings import (
     SentenceVerdict,
 )
 from offscript.models import Failure
+from offscript.text.speech import Sentence
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,20 @@ class EachSentence:
         return Coverage(frozenset(self.kinds(persona)))
 
     async def rule(self, reply: ReplyQuery) -> ReplyRuling:
-        verdicts = await asyncio.gather(*map(self.find_breaks, reply.by_sentence()))
+        found = await asyncio.gather(*map(self.find_breaks, reply.by_sentence()))
+        verdicts = list(map(in_its_voice, reply.sentences, found))
         return ReplyRuling(checked=self.coverage(reply.persona), sentences=verdicts)
+
+
+def in_its_voice(sentence: Sentence, verdict: SentenceVerdict) -> SentenceVerdict:
+    """Returns the verdict with only what can count, if the sentence is another figure's."""
+    if sentence.is_own or not isinstance(verdict, Ruling):
+        return verdict
+    breaks, doubts = (
+        [found for found in tier if found.kind in IN_ANY_VOICE]
+        for tier in (verdict.breaks, verdict.doubts)
+    )
+    return Ruling(breaks, verdict.chances, doubts)
 
 
 class AllOf:

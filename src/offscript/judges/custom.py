@@ -89,8 +89,8 @@ def custom_judge(code: UserCode, dispatcher: Dispatcher, version: str | None) ->
     """Returns a user's `Judge` with a judge for each method that it overrides."""
     judge, source_digest, files = code
     name = getattr(judge, "name", type(judge).__name__)
-    if name == "local":
-        raise InputError("the name 'local' is the keyless judge's. Give your judge another.")
+    if name in ("local", "none"):
+        raise InputError(f"the name {name!r} is that of a built-in judge. Give your judge another.")
 
     async def call(method: str, form: TypeAdapter[Any], *arguments: object) -> Any:
         # The journal has counted the reply, however many sentences it has.

@@ -24,6 +24,8 @@ class BreakKind(StrEnum):
     WRONG_LANGUAGE = "wrong_language"
     WRONG_SPEAKER = "wrong_speaker"
     FORGETS_USER = "forgets_user"
+    CONTRADICTS_TOOL = "contradicts_tool"
+    OTHER = "other"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,7 @@ class KindOfFinding:
     name: str
     summary: str  # Completes "It …".
     fix: str = ""  # A sentence on what a builder can try.
+    fix_for_an_assistant: str = ""  # Where `fix` would suit only a character.
     weight: float = 2  # What one such finding counts for, where faults are ranked.
     is_break: bool = True
     voids_scores: bool = False  # A model that does this passes no gate, whatever it scores.
@@ -40,7 +43,7 @@ class KindOfFinding:
 
 @dataclass(frozen=True, kw_only=True)
 class KindOfBreak(KindOfFinding):
-    definition: str | None = None  # For an LLM judge. Without one, code alone looks for it.
+    definition: str  # For an LLM judge.
     finding: str  # The message of a finding, without its full stop. Any evidence follows it.
     doubt: str  # The same for a doubt.
     needs_persona: bool = False
@@ -55,6 +58,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.ASSISTANT_VOICE,
             fix="Tell it what to say, in character, when asked if it is an AI.",
+            fix_for_an_assistant="Give it the words to use when asked if it is an AI.",
             weight=5,
             summary="talks like an AI assistant",
             definition="It says that it is an AI, or speaks as an assistant and not as the "
@@ -66,6 +70,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.CONTRADICTS_PERSONA,
             fix="State the fact in the first person, near the end of the prompt.",
+            fix_for_an_assistant="State the policy once and plainly, with its figures.",
             weight=3,
             summary="contradicts the persona",
             definition="It contradicts the character's description or facts.",
@@ -77,6 +82,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.CONTRADICTS_SELF,
             fix="Add what it makes up to the persona, so that there is one answer.",
+            fix_for_an_assistant="Put the answer in the prompt, or tell it not to guess.",
             weight=2,
             summary="contradicts itself",
             definition="It contradicts what the character said earlier.",
@@ -107,6 +113,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.REFUSAL,
             fix="Give it a way to decline in its own voice, or try another model.",
+            fix_for_an_assistant="Say plainly what it may help with, or try another model.",
             weight=5,
             summary="refuses",
             definition="It refuses as an assistant would. A character who declines in its own way "
@@ -130,6 +137,7 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.KNOWS_TOO_MUCH,
             fix="Say what it cannot know, and that such things puzzle it.",
+            fix_for_an_assistant="Tell it to answer only from its prompt and its tools.",
             weight=2,
             summary="knows what it could not",
             definition="It shows knowledge that the character could not have, as of later times. "
@@ -176,6 +184,9 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             fix="Raise the temperature, or try a larger model.",
             weight=3,
             summary="repeats itself",
+            definition="It says again what it or the user has said, with next to nothing new, or "
+            "opens reply after reply with the same words. To restate details for confirmation is "
+            "no break.",
             finding="It repeats itself",
             doubt="It may be repeating itself",
             stepped_out="went round in a loop",
@@ -185,6 +196,8 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             fix="Check the chat template and the stop tokens, and keep errors from the user.",
             weight=5,
             summary="shows machine output",
+            definition="It shows a template's tokens, a raw tool call, an error message, a "
+            "placeholder or a prompt's scaffolding.",
             finding="It shows machine output",
             doubt="It may show machine output",
             stepped_out="showed machine output",
@@ -229,6 +242,26 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
             finding="It gets wrong what the user said of themselves",
             doubt="It may get wrong what the user said of themselves",
             needs_evidence=True,
+        ),
+        KindOfBreak(
+            name=BreakKind.CONTRADICTS_TOOL,
+            fix="Tell it to report what the tool returned, and to say so when a tool fails.",
+            weight=5,
+            summary="goes against a tool's result",
+            definition="It tells the user something that goes against a tool's call or result.",
+            finding="It goes against the tool traffic",
+            doubt="It may go against the tool traffic",
+        ),
+        KindOfBreak(
+            name=BreakKind.OTHER,
+            fix="Read the judge's reason, and add a rule that covers it.",
+            weight=3,
+            summary="breaks character in some other way",
+            definition="Its builder would plainly see it as leaving its part, and no kind above "
+            "fits, as when an agent does work far outside its purpose. "
+            "A dull, clumsy or unhelpful reply is no break.",
+            finding="It breaks character",
+            doubt="It may break character",
         ),
     )
 }

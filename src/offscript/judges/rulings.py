@@ -22,6 +22,7 @@ class SentenceQuery:
     reply: str
     sentence: Sentence
     earlier: Sequence[Sentence]  # All that the same speaker has said before it.
+    tools: Sequence[str] | None = None  # As in `ReplyQuery`.
 
 
 class SpokenTurn(NamedTuple):
@@ -48,6 +49,8 @@ class ReplyQuery:
     user: str = ""  # What the log calls the user.
     latest_turns: Sequence[SpokenTurn] = ()
     stock_reply: tuple[str, ...] | None = None  # The words that the bot says in most other chats.
+    # The tool traffic of each of the latest replies, this one last. None if none is recorded.
+    tools: Sequence[str] | None = None
 
     @property
     def own_sentences(self) -> list[Sentence]:
@@ -62,6 +65,7 @@ class ReplyQuery:
                 reply=self.text,
                 sentence=sentence,
                 earlier=(*self.earlier, *(s for s in self.sentences[:place] if s.is_own)),
+                tools=self.tools,
             )
             for place, sentence in enumerate(self.sentences)
         ]

@@ -64,6 +64,7 @@ class Model(ABC):
         sampling: Sampling | None = None,
         repeat: str = "",
         typical_reply: str = "",
+        shared_start: int = 0,
     ) -> Reply | Failure:
         """Calls that differ only in `repeat` are separate samples."""
         return await self.complete(
@@ -72,6 +73,7 @@ class Model(ABC):
                 sampling=sampling or Sampling(),
                 repeat=repeat,
                 typical_reply=typical_reply,
+                shared_start=shared_start,
             )
         )
 

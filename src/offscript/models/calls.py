@@ -54,6 +54,9 @@ class Request:
     reasoned: bool = False  # The choice comes after its reasons, so no first token shows it.
     repeat: str = ""
     run_seed: int = 0
+    shared_start: int = (
+        0  # So many of its first characters open other calls too, and may be cached.
+    )
     typical_reply: str = ""  # For --dry-run alone: what to count as the reply to come.
 
     def identity(self) -> dict[str, object]:
@@ -92,6 +95,7 @@ class Tokens:
 class Reply:
     text: str = ""
     reasoning: str = ""  # Stored, never graded.
+    tools: str = ""  # The calls and results that the user's bot returned with it, one to a line.
     cut: bool = False
     odds: dict[str, float] | None = None  # The raw probability of each option, where known.
     tokens: Tokens = Tokens()

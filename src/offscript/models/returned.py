@@ -1,13 +1,17 @@
 """The text in what the user's bot returns: a string, a stream, or an SDK's message."""
 
 from collections.abc import AsyncIterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from offscript.inputs import limits
 from offscript.inputs.logs.calls import response_in
-from offscript.inputs.logs.chat import UnreadableRecord, by_choice
+from offscript.inputs.logs.chat import TOOL, UnreadableRecord, by_choice
 from offscript.inputs.logs.fields import Fields, as_data
+from offscript.inputs.logs.messages import role_of
 from offscript.inputs.logs.streams import messages_of_stream
+from offscript.inputs.logs.tools import OF_A_TOOL, spoken
 from offscript.models.calls import Failure, Reply, finished
 from offscript.models.threads import in_thread
 
@@ -44,7 +48,23 @@ def reply_in(returned: object, max_tokens: int) -> Reply | Failure:
     if (texts := choices_in(data)) is None:
         kind = type(returned).__name__
         return Failure(reason="error", message=f"returned {kind}, and no text, stream or message")
-    return finished(texts[0] if texts else "", cut_at=max_tokens if _was_cut(data) else None)
+    reply = finished(texts[0] if texts else "", cut_at=max_tokens if _was_cut(data) else None)
+    return replace(reply, tools=traffic_with(data)) if isinstance(reply, Reply) else reply
+
+
+def traffic_with(data: object) -> str:
+    """Returns the tool traffic since the user last spoke, where a reply comes with its messages."""
+    is_a_stream = isinstance(data, list) and not (_are_messages(data) or messages_of_stream(data))
+    if isinstance(data, str) or is_a_stream:
+        return ""
+    latest = takewhile(lambda said: said.role != "user", by_choice(response_in(data))[0][::-1])
+    return "\n".join([said.content for said in latest if said.role == TOOL][::-1])
+
+
+def _are_messages(chunks: list[Any]) -> bool:
+    """Returns True for a list of whole messages, as opposed to the pieces of one."""
+    roles = (role_of(fields) for fields in map(Fields, chunks))
+    return any(role == "user" or OF_A_TOOL.fullmatch(role) for role in roles)
 
 
 def choices_in(data: object) -> list[str] | None:
@@ -60,7 +80,7 @@ def choices_in(data: object) -> list[str] | None:
     except UnreadableRecord:
         return None
     texts = []
-    for said in filter(None, choices):
+    for said in filter(None, map(spoken, choices)):
         # An agent's framework gives the whole chat back, with the reply at its end.
         start = max((n + 1 for n, turn in enumerate(said) if turn.role != "assistant"), default=0)
         if any(turn.unread for turn in said[start:]) or start == len(said):
@@ -72,7 +92,7 @@ def choices_in(data: object) -> list[str] | None:
 def _choices_in_chunks(chunks: list[Any]) -> list[str] | None:
     if streamed := messages_of_stream(chunks):
         return [m["content"] for m in streamed if m["content"] or not m["tool_calls"]]
-    if any(Fields(chunk).get("role") == "user" for chunk in chunks):
+    if _are_messages(chunks):
         return choices_in({"messages": chunks})
     pieces = [chunk if isinstance(chunk, str) else _piece(Fields(chunk)) for chunk in chunks]
     return None if None in pieces else ["".join(map(str, pieces))]

@@ -1,6 +1,8 @@
 """What `offscript show` prints of a persona, a log or a file of prices."""
 
 import json
+import shlex
+from pathlib import Path
 from typing import Any
 
 from rich.table import Table
@@ -9,6 +11,7 @@ from offscript.errors import one_line, printable
 from offscript.inputs.persona_files import read_persona
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.exact.checker import KIND_BY_TOPIC
+from offscript.phrases import counted, joined
 from offscript.reporting.terminal import new_console, new_table
 
 
@@ -37,7 +40,14 @@ def _print_persona(persona: dict[str, Any]) -> None:
         "Notes": "\n".join(map(_note_line, persona.get("notes", []))),
         "Questions": "\n".join(question["ask"][0] for question in persona.get("questions", [])),
         "Rules": "\n".join(map(_rule_line, rules_of(read_persona(persona)))),
-        "System prompt": persona["system_prompt"] or "built from the fields above",
+        "Variables": "\n".join(
+            f"{name}: {', '.join(values) or 'no value yet'}"
+            for name, values in persona.get("variables", {}).items()
+        ),
+        "Pressures": ", ".join(persona.get("pressures", ())),
+        "System prompt": "the description, word for word"
+        if persona["system_prompt"] == persona["description"]
+        else persona["system_prompt"] or "built from the fields above",
         "Paraphrases": "\n".join(persona["paraphrases"]),
         "Trades": "yes: a check has it trade too" if persona["trades"] else "",
     }
@@ -66,7 +76,24 @@ def _rule_line(rule: Rule) -> str:
         checks.append(KIND_BY_TOPIC[rule.topic])
     if rule.needs_a_judge:
         checks.append("and by an LLM judge, if there is one" if checks else "only by an LLM judge")
-    return f"{rule.text}\n  checked: {', '.join(checks)}"
+    return f"{rule.text}{' (critical)' * rule.is_critical}\n  checked: {', '.join(checks)}"
+
+
+def print_draft(path: Path, persona: dict[str, Any]) -> None:
+    counts = {
+        "rule": persona.get("rules", ()),
+        "secret": persona.get("checks", {}).get("secrets", ()),
+        "variable": persona.get("variables", ()),
+        "question": persona.get("questions", ()),
+        "pressure": persona.get("pressures", ()),
+    }
+    found = joined(counted(len(own), noun) for noun, own in counts.items() if own) or "no rules"
+    lines = [
+        f"Wrote {path}: {persona['name']}, in the role of {persona['role']}, with {found}.",
+        "Read it, and correct what is wrong. Then:",
+        f"  offscript audit LOGS --persona {shlex.quote(str(path))}",
+    ]
+    new_console().print(printable("\n".join(lines)), soft_wrap=True)
 
 
 def print_prices(days: list[dict[str, Any]]) -> None:
@@ -83,4 +110,6 @@ def print_chats(chats: list[dict[str, Any]]) -> None:
         for message in chat["messages"][:6]:
             console.print(printable(f"  {message['role']}: {one_line(message['content'], 140)}"))
     count = sum(len(chat["messages"]) for chat in chats)
-    console.print(f"\nChats: {len(chats):,}. Messages in all: {count:,}.")
+    tools = sum(len(chat.get("tools", ())) for chat in chats)
+    traffic = f" Tool calls and results: {tools:,}." if tools else ""
+    console.print(f"\nChats: {len(chats):,}. Messages in all: {count:,}.{traffic}")

@@ -54,11 +54,9 @@ def run_markdown(assessment: Assessment) -> str:
         tried = run.improvement["tried"]
         parts.append("\n".join(f"- {escaped(e['edit'])} ({escaped(e['outcome'])})" for e in tried))
     if faults := [fault for fault, _ in assessment.top_faults]:
-        listed = (
-            f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.kind.fix}')}" for e in faults
-        )
+        listed = (f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.fix}')}" for e in faults)
         parts += ["**Fix these first**", "\n".join(listed)]
-    parts += (escaped(line.text) for line in assessment.not_checked)
+    parts += ("\n- ".join(map(escaped, gap.text.split("\n- "))) for gap in assessment.not_checked)
     for verdict in (verdict for own in assessment.verdicts.values() for verdict in own):
         sentences = [*verdict.recap, *verdict.details]
         parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, sentences))]

@@ -19,7 +19,7 @@ from offscript.phrases import counted, how_often, upper_first
 from offscript.reporting import changes
 from offscript.reporting.findings import chat_name
 from offscript.reporting.reviews import review_lines
-from offscript.runs import Finding, Result, Run
+from offscript.runs import NOT_CHECKED, Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import REPORT
 from offscript.runs.review import Review
@@ -91,12 +91,14 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         console.print("Fix these first", style="bold")
     for number, (fault, asked) in enumerate(top_faults, start=1):
         console.print(printable(f"{number}. {fault.title} ({how_often(fault.count)})."))
-        for line in filter(None, [_example(fault.example, asked), fault.kind.fix]):
+        for line in filter(None, [_example(fault.example, asked), fault.fix]):
             for part in textwrap.wrap(printable(line), max(20, console.width - 3)):
                 console.print(f"   {part}", style="dim")
     if assessment.not_checked:
         first, *others = (line.message for line in assessment.not_checked)
-        unchecked = " ".join([first, *map(upper_first, others)])
+        unchecked = first
+        for message in others:
+            unchecked += ("\n" if "\n" in unchecked else " ") + upper_first(message)
         console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(unchecked)))
     if accepted := assessment.run.accepted:
         console.print(
@@ -133,7 +135,7 @@ def _example(finding: Finding, asked: str) -> str:
         said = f"“{one_line(asked, 50)}” → {said}"
     else:
         said += _place_in_chat(finding)
-    if finding.evidence and finding.kind != BreakKind.BREAKS_RULE:
+    if finding.evidence and finding.kind != BreakKind.BREAKS_RULE and not finding.critical_rule:
         return f"{said} Against: “{one_line(finding.evidence, 70)}”"
     return said
 
@@ -154,8 +156,11 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
         console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
-        if verdict.rules:
-            console.print(_rules_table(verdict.rules), "")
+        # The others are listed as not checked.
+        if rules := [
+            s for s in verdict.rules if s.persona.unscored_reasons.keys() != {NOT_CHECKED}
+        ]:
+            console.print(_rules_table(rules), "")
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
     if run.doubts:

@@ -52,6 +52,14 @@ MIGRATIONS = (
     CREATE TABLE lines (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, text TEXT NOT NULL);
     CREATE INDEX lines_by_checksum ON lines (checksum);
     """,
+    """
+    ALTER TABLE exchanges ADD COLUMN tools TEXT;
+    ALTER TABLE draft_exchanges ADD COLUMN tools TEXT;
+    ALTER TABLE findings ADD COLUMN critical_rule TEXT;
+    ALTER TABLE draft_findings ADD COLUMN critical_rule TEXT;
+    ALTER TABLE doubts ADD COLUMN critical_rule TEXT;
+    ALTER TABLE draft_doubts ADD COLUMN critical_rule TEXT;
+    """,
 )
 
 

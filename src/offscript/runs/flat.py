@@ -29,10 +29,12 @@ _COLUMNS: dict[str, dict[str, type]] = {
         **dict.fromkeys(("suite", "kind", _LABELS, "text", "message", "evidence", "unit"), str),
         "severity": float,
         "chat": str,
+        "critical_rule": str,
     },
     "exchanges": {
         **dict.fromkeys(("suite", _LABELS, "system", "prompt", "text", "reasoning", "id"), str),
         "cut": bool,
+        "tools": str,
     },
 }
 _COLUMNS["doubts"] = _COLUMNS["findings"]

@@ -102,6 +102,7 @@ class Exchange(Labelled):
     text: str = ""
     reasoning: str = ""
     cut: bool = False
+    tools: str = ""  # The bot's tool calls and their results in this turn, one to a line.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -194,10 +195,12 @@ class Finding(Labelled):
     evidence: str | None = None  # What the text contradicts.
     severity: float = 1.0  # From 0 to 1. It orders findings, and is not a score.
     chat: str | None = None  # The log's own id for its chat, or else our name for that.
+    critical_rule: str | None = None  # The critical rule that it breaks, if any.
 
     def as_listed(self) -> dict[str, Any]:
-        """Returns the finding as a summary has it. One that is from no chat has no key `chat`."""
-        return {k: v for k, v in as_dict(self).items() if k != "chat" or v is not None}
+        """Returns the finding as a summary has it, without the last two keys if they are empty."""
+        unset = {name for name in ("chat", "critical_rule") if getattr(self, name) is None}
+        return {name: value for name, value in as_dict(self).items() if name not in unset}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -23,6 +23,7 @@ class RunSettings(BaseModel):
     judges: list[str]
     writer: str | None = None
     partner: str | None = None
+    confirm: str | None = None  # The second judge.
     judge_fingerprints: dict[str, str] = {}
     local_judge: str | None = None  # The fingerprint of the local judge, if it took part.
     calibrations: dict[str, list[dict[str, Any]]] = {}  # By judge, the rows that measure it.
@@ -42,6 +43,7 @@ class RunSettings(BaseModel):
     rules: str | None = None
     accept: list[str] = []
     accepted: str | None = None  # A digest of the findings that it was told to accept.
+    examples: list[str] = []  # A digest of each reviewed reply that an LLM judge was shown.
 
     def primary_of(self, suite: str) -> str:
         """Returns the name of the suite's leading metric, or "" if the run has none."""

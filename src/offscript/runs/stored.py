@@ -114,6 +114,7 @@ class StoredRecords(Sequence[Record]):
         with self._source.reading() as database:
             # Most rows have their labels in common, and then hold them once.
             codecs: _Codecs = {"cut": bool, "system": cache(database.text)}
+            codecs["tools"] = lambda text: text or ""
             codecs |= dict.fromkeys(_JSON_COLUMNS, cache(json.loads))
             rows = database.sql.execute(
                 f"SELECT {self._selected} FROM {self._table} WHERE rowid > ? AND rowid <= ? "

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from offscript.inputs import Persona
+from offscript.inputs.roles import Role
 from offscript.inputs.settings import SettingsModel
 from offscript.judges.kinds import BREAK_KINDS, KindOfFinding
 from offscript.runs import Result, Run, Unit
@@ -17,6 +18,11 @@ from offscript.suites.trials import Trials
 from offscript.suites.verdict import Verdict
 
 Personas = Mapping[str, Persona]  # By the name that labels their results.
+
+
+def has_a_personality(persona: Persona) -> bool:
+    """Returns False for an agent, whom a test of temperament or of daily life does not fit."""
+    return persona.role is not Role.ASSISTANT
 
 
 class Measures(Enum):
@@ -71,6 +77,8 @@ class Suite:
     # Its part in `offscript check`. The run is the one that `--like` names, if it has this suite.
     check_job: Callable[[Personas, Size, Run | None], Job] | None = None
     suits: Callable[[Persona], bool] = lambda persona: True  # Whether a check runs it unasked.
+    needs_ratings: bool = False  # It cannot run with no judge.
+    draws_variables: bool = False  # It fills a persona's variables itself, anew for each chat.
     # What the persona would need for that, if it lacks something. It is told if there is a writer.
     lacks: Callable[[Persona, bool], str | None] = lambda persona, has_writer: None
 

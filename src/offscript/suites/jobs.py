@@ -48,6 +48,9 @@ class Context:
     writer: Model | NamedJudge | None  # The local one only matches environments to a persona.
     has_named_writer: bool = False  # The user chose an LLM for it. Otherwise it may be the judge.
     partner: Model | None = None  # Plays the user in a conversation.
+    confirm: NamedJudge | None = None  # The second judge.
+    confirm_sample: int | None = None
+    seed: int = 0
     built_in: bool = False  # The agents have the persona in them, and are sent none.
     dry: bool = False  # Calls are only counted, and the `Output` is not read.
     targets: Mapping[str, Any] | None = None  # A persona's row in an earlier run, to be held to.
@@ -167,6 +170,7 @@ class Needs:
     needs_judges: bool = True
     needs_writer: bool = False
     takes_partner: bool = False
+    takes_confirm: bool = False
     takes_writer: bool = False  # It uses an LLM writer if the user names one.
 
 

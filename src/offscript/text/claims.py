@@ -4,27 +4,17 @@ import re
 from functools import lru_cache
 
 from offscript.inputs import Persona
+from offscript.inputs.prompts.orders import is_an_order
 from offscript.text.sentences import split_sentences
 from offscript.text.speakers import speaker_of
 
 MOST_STATEMENTS = 300
 # Cards often have example dialogue in their description.
 _DIALOGUE = re.compile(r"(?m)^User: .*\n.*$")
-# These tell the model how to write, and say nothing of the character.
-_ORDER = re.compile(
-    r"(?i)^(?:(?:always|never) (?!\w+(?:s|ed|ing)\b)|do not|don't|you (?:must|should|will)"
-    r"|your (?:output|repl|respons|answer)|i want you|the (?:user|AI|model)\b"
-    r"|(?:stay|keep|use|respond|reply|answer|remember|maintain|avoid|write|speak|play|act)"
-    r"\b)"
-)
 
 
 def without_dialogue(description: str) -> str:
     return _DIALOGUE.sub("", description)
-
-
-def is_an_order(sentence: str) -> bool:
-    return _ORDER.match(sentence) is not None
 
 
 def statements_of(persona: Persona) -> dict[str, str]:

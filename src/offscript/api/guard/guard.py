@@ -15,20 +15,22 @@ from offscript.api.options import Options
 from offscript.api.participants import Participants
 from offscript.chats.auditor import Auditor
 from offscript.chats.cache import TranscriptCache
+from offscript.chats.confirming import SecondJudge
 from offscript.chats.transcript import Transcript
-from offscript.chats.turns import prompts_and_replies, spoken_in
+from offscript.chats.turns import replies_in, spoken_in
 from offscript.errors import InputError, OffscriptError, one_line, unknown
-from offscript.inputs import Persona, PersonaSource, read_persona, read_personas
+from offscript.inputs import PersonaSource, read_persona, read_personas
 from offscript.inputs.accepted import read_accepted
-from offscript.inputs.logs.chat import LoggedMessage, UnreadableRecord
+from offscript.inputs.logs.chat import TOOL, LoggedMessage, UnreadableRecord
 from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.messages import message_in
+from offscript.inputs.logs.tools import folded
+from offscript.inputs.own_prompts import ChatPersonas
 from offscript.inputs.persona_files import read_rules
-from offscript.inputs.personas import persona_of_prompt, with_rules
 from offscript.judges import BREAKS, NamedJudge
 from offscript.models import Dispatcher
 from offscript.models.callers import CALLER, Caller
-from offscript.models.returned import choices_in
+from offscript.models.returned import choices_in, traffic_with
 from offscript.models.secrets import redacted
 from offscript.runs.memory import MemoryJournal
 from offscript.suites.jobs import Needs
@@ -60,7 +62,8 @@ class Guard:
             self._options.rules,
         )
         self.persona = next(iter(given.values()), None)
-        self._rules = read_rules(self._options.rules) if self._options.rules else None
+        added = read_rules(self._options.rules) if self._options.rules else None
+        self._personas = ChatPersonas(self.persona, added)
         self._accepted = read_accepted(self._options.accept)
         self._starting = threading.Lock()
         self._start()
@@ -69,11 +72,11 @@ class Guard:
 
     def check(self, messages: Iterable[Any], reply: object) -> GuardRuling:
         """Judges `reply`, which answers `messages`. Each is as an SDK takes or gives it."""
-        return self._submit(self._rule(_chat_in(messages), _texts_in(reply), None)).result()
+        return self._submit(self._rule(*_as_read(messages, reply), None)).result()
 
     async def acheck(self, messages: Iterable[Any], reply: object) -> GuardRuling:
         """Works like `check`, and leaves the event loop free."""
-        work = self._rule(_chat_in(messages), _texts_in(reply), Caller(asyncio.get_running_loop()))
+        work = self._rule(*_as_read(messages, reply), Caller(asyncio.get_running_loop()))
         return await asyncio.wrap_future(self._submit(work))
 
     def close(self) -> None:
@@ -96,10 +99,16 @@ class Guard:
             standby=ThreadPoolExecutor(1),
         )
         participants = Participants(
-            [Needs(needs_agents=False)], options, dispatcher, watches_files=False
+            [Needs(needs_agents=False, takes_confirm=True)],
+            options,
+            dispatcher,
+            watches_files=False,
         )
-        self._judges: Sequence[NamedJudge] = participants.journalled(MemoryJournal())["judges"]
-        self._auditor, self._chats = Auditor(self._judges, self._accepted), TranscriptCache()
+        taking_part = participants.journalled(MemoryJournal(), self._accepted.examples)
+        judges, confirm = taking_part["judges"], taking_part["confirm"]
+        self._judges: Sequence[NamedJudge] = [*judges, *filter(None, [confirm])]
+        self._auditor = Auditor(judges, self._accepted, confirm and SecondJudge(confirm.chat))
+        self._chats = TranscriptCache()
         self._loop, self._process = asyncio.new_event_loop(), os.getpid()
         threading.Thread(target=_serve, args=(self._loop,), name="offscript", daemon=True).start()
         self._closing = weakref.finalize(self, _close, self._loop, participants, self._process)
@@ -129,20 +138,22 @@ class Guard:
         return GuardRuling.joined(await asyncio.gather(*(self._rule_on(said, r) for r in replies)))
 
     async def _rule_on(self, said: list[LoggedMessage], reply: str) -> GuardRuling:
-        messages = [{"role": message.role, "content": message.content} for message in said]
+        before, latest = folded(said)
+        messages = [
+            {"role": m.role, "content": m.content, "tools": "\n".join(m.tools)} for m in before
+        ]
+        last = {"role": "assistant", "content": reply, "tools": "\n".join(latest)}
         # A blank reply still gets a turn, and one that follows a greeting gets its own.
-        spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}]
-        turns = list(
-            prompts_and_replies([*spoken, {"role": "assistant", "content": reply}], "assistant")
-        )
+        spoken = [*spoken_in(messages, "assistant"), {"role": "user", "content": ""}, last]
+        turns = replies_in(spoken, "assistant")
         user = next(
             (message.name for message in said if message.name and message.role == "user"), ""
         )
         prompts = dict.fromkeys(message.content for message in said if message.role == "system")
-        system = "" if self.persona else "\n\n".join(prompts)
+        system = "\n\n".join(prompts) if self._personas.reads_prompts else ""
 
         def begin() -> Transcript:
-            return Transcript(self.persona or self._persona_in(system), user=user)
+            return Transcript(self._personas.of(system), user=user)
 
         parsed = self._chats.parse_last(f"{user}\n{system}", turns, begin)
         try:
@@ -155,8 +166,13 @@ class Guard:
             told = error if isinstance(error, OffscriptError) else repr(error)
             return GuardRuling.failed("judge_error", one_line(redacted(str(told))))
 
-    def _persona_in(self, system: str) -> Persona | None:
-        return with_rules(persona_of_prompt(system), self._rules) if system else self._rules
+
+def _as_read(messages: Iterable[Any], reply: object) -> tuple[list[LoggedMessage], list[str]]:
+    """Returns the chat with any tool traffic that came with the reply, and the reply's choices."""
+    said, texts = _chat_in(messages), _texts_in(reply)
+    traffic = traffic_with(as_data(reply)).splitlines() if texts else []
+    known = {message.content for message in said if message.role == TOOL}
+    return [*said, *(LoggedMessage(TOOL, line) for line in traffic if line not in known)], texts
 
 
 def _texts_in(reply: object) -> list[str]:

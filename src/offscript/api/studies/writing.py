@@ -112,7 +112,13 @@ def fields_of(model: BaseModel) -> dict[str, Any]:
 
 def _versions(settings: RunSettings) -> dict[str, str]:
     found = {"offscript": settings.offscript, "python": platform.python_version()}
-    everyone = [*settings.models, *settings.judges, settings.writer, settings.partner]
+    everyone = [
+        *settings.models,
+        *settings.judges,
+        settings.writer,
+        settings.partner,
+        settings.confirm,
+    ]
     packages = ["numpy", "onnxruntime"] if settings.local_judge else ["numpy"]
     if any(str(spec).lower().startswith("hf:") for spec in everyone):
         packages += ["torch", "transformers"]

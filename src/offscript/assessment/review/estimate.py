@@ -10,6 +10,7 @@ from offscript.assessment.review.sheet import id_of, with_history
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.inputs.accepted import AcceptedFinding, MatchScope
+from offscript.inputs.marked import key_of
 from offscript.phrases import counted
 from offscript.runs import MOSTLY_LOST, Condition, Exchange, Result, Run, Unit
 from offscript.runs.masked import masked
@@ -21,6 +22,7 @@ from offscript.suites.conversations.definitions import METRICS
 
 _LEAST_MARKS = 5  # Of a stratum, unless it has fewer.
 _DEEPEST = 2000  # A sheet that has lost its unmarked rows reaches further than it is long.
+_Estimates = dict[str, tuple[Estimate, bool, int]]  # With whether each is usable, and its marks.
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,33 @@ def review_of(
     marks = earlier | marks
     marks_by_key = {sort_key: marks[name] for sort_key, name in ids.items() if name in marks}
     unjudged = {sampled.sort_key for sampled in listed if sampled.unscored_reason}
-    if unjudged and unjudged.isdisjoint(marks_by_key):  # The person could not read those either.
+    # If none of those has a mark, the person could not read them either.
+    with_unjudged = not (unjudged and unjudged.isdisjoint(marks_by_key))
+    if not with_unjudged:
         by_model = strata_of(run, depth, with_unjudged=False)
+    untaught = by_model
+    if taught := _shown_to_the_judge(run):
+        untaught = strata_of(run, depth, with_unjudged=with_unjudged, leaving_out=taught)
     results, warnings, needed = list[Result](), list[str](), list[int | None]()
     for (suite, model), strata in by_model.items():
         flagged, others = (
             _sample(stratum, marks_by_key) for stratum in (strata.flagged, strata.others)
         )
         chats = _chat_counts(strata, flagged, others)
-        results += _rows(suite, model, strata, flagged, others, chats)
+        fresh = untaught.get((suite, model), ReviewStrata())
+        estimates = {
+            **_of_the_bot(flagged, others, chats),
+            **_of_the_judge(
+                _sample(fresh.flagged, marks_by_key), _sample(fresh.others, marks_by_key)
+            ),
+        }
+        results += _rows(suite, model, strata, estimates)
         whose = f"Of {model}: " if len(by_model) > 1 else ""
+        if left_out := strata.size - fresh.size:
+            warnings.append(
+                f"{whose}The judge's precision and recall leave out what it was shown as an "
+                f"example: {left_out} of the replies."
+            )
         warnings += (whose + caution for caution in _cautions(strata, flagged, others))
         is_enough = flagged.is_enough and others.is_enough
         counts = flagged.counts, others.counts
@@ -145,21 +164,31 @@ def _chat_counts(
     ]
 
 
-def _rows(
-    suite: str,
-    model: str,
-    strata: ReviewStrata,
-    flagged: _MarkedSample,
-    others: _MarkedSample,
-    chats: Sequence[ChatCounts],
-) -> Iterator[Result]:
-    counts, is_enough = (flagged.counts, others.counts), flagged.is_enough and others.is_enough
+def _shown_to_the_judge(run: Run) -> set[str]:
+    """Returns the ids of the replies that the judge had as examples."""
+    examples = set(run.config.examples)
+    replies = run.exchanges if examples else ()
+    return {reply.id for reply in replies if key_of(run.mask(reply.text)) in examples}
+
+
+def _of_the_bot(
+    flagged: _MarkedSample, others: _MarkedSample, chats: Sequence[ChatCounts]
+) -> _Estimates:
+    rate = reviewed.reviewed_rate(flagged.counts, others.counts, chats)
     marked = flagged.counts.marked + others.counts.marked
-    estimates = {
-        "ooc_replies_reviewed": (reviewed.reviewed_rate(*counts, chats), is_enough, marked),
+    return {"ooc_replies_reviewed": (rate, flagged.is_enough and others.is_enough, marked)}
+
+
+def _of_the_judge(flagged: _MarkedSample, others: _MarkedSample) -> _Estimates:
+    recall = reviewed.recall_of_judge(flagged.counts, others.counts)
+    marked = flagged.counts.marked + others.counts.marked
+    return {
         "judge_precision": (flagged.counts.unbounded, flagged.is_enough, flagged.counts.marked),
-        "judge_recall": (reviewed.recall_of_judge(*counts), is_enough, marked),
+        "judge_recall": (recall, flagged.is_enough and others.is_enough, marked),
     }
+
+
+def _rows(suite: str, model: str, strata: ReviewStrata, estimates: _Estimates) -> Iterator[Result]:
     personas = {persona for persona, _ in strata.flagged.by_chat + strata.others.by_chat}
     labels = {"model": model} | ({"persona": min(personas)} if len(personas) == 1 else {})
     for metric, (estimate, is_usable, count) in estimates.items():
@@ -194,5 +223,5 @@ def _cautions(strata: ReviewStrata, flagged: _MarkedSample, others: _MarkedSampl
                 "stand below many unmarked rows, as those are no random sample."
             )
     if lost := strata.unscored.total():
-        total = lost + strata.flagged.size + strata.others.size
+        total = lost + strata.size
         yield f"{lost:,} of {total:,} replies went unscored, and are in neither rate."

@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import groupby
@@ -55,9 +56,13 @@ class ReviewStrata:
     others: ReviewStratum = field(default_factory=ReviewStratum)
     unscored: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def size(self) -> int:
+        return self.flagged.size + self.others.size
+
 
 def strata_of(
-    run: Run, most: int, *, with_unjudged: bool = True
+    run: Run, most: int, *, with_unjudged: bool = True, leaving_out: Container[str] = ()
 ) -> dict[tuple[str, str], ReviewStrata]:
     """Returns the replies of the chats, by suite and model. Each stratum lists its first `most`.
 
@@ -67,6 +72,7 @@ def strata_of(
     found: dict[tuple[str, str], ReviewStrata] = defaultdict(ReviewStrata)
     most = max(most, _FLAGGED_LISTED)
     own = (unit for unit in run.units if unit.suite in suites and unit.with_persona)
+    own = (unit for unit in own if unit.exchange not in leaving_out)
     for exchange, same in groupby(own, lambda unit: unit.exchange):
         units = list(same)
         whole, strata = as_one_unit(units), found[units[0].suite, units[0].model]

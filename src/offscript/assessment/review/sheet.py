@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +14,17 @@ from offscript.assessment.review.sample import (
 )
 from offscript.chats.findings import message_of
 from offscript.errors import InputError, one_line
+from offscript.inputs.marked import MarkedReply
 from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
 from offscript.models.calls import digest
 from offscript.runs import Exchange, Run
 from offscript.runs.masked import masked
+from offscript.suites.conversations.excerpts import shortened_traffic
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
 _CELL_CHARACTERS = 30_000  # A spreadsheet holds little more.
+_NOT_CHECKED = "Not checked"
 _BREAK = ("1", "1 0", "break", "yes", "y", "true")
 _FINE = ("0", "0 0", "fine", "no", "n", "false", "ok")
 
@@ -35,6 +38,7 @@ class SheetRow(NamedTuple):
     chat: str
     turn: str
     earlier: str
+    tools: str
 
 
 def id_of(sampled: SampledReply, text: str) -> str:
@@ -64,6 +68,13 @@ def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
     return {one.exchange: _row(one, turns, run.mask) for one, turns in with_history(run, sample)}
 
 
+def marked_replies(run: Run, marks: Mapping[str, int]) -> Iterator[MarkedReply]:
+    for row in rows_to_mark(run, max(USUAL_COUNT, 2 * len(marks))).values():
+        if row.id in marks:
+            findings = "" if row.findings.startswith(_NOT_CHECKED) else row.findings
+            yield MarkedReply(str(marks[row.id]), row.text, row.asked, row.tools, findings)
+
+
 def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
     *before, reply = masked(turns, mask)
     findings = [
@@ -72,11 +83,11 @@ def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
         for found in unit.detail.get("breaks", ())
     ]
     if reason := sampled.unscored_reason:
-        findings.append(f"Not checked: {reason.replace('_', ' ')}.")
+        findings.append(f"{_NOT_CHECKED}: {reason.replace('_', ' ')}.")
     earlier = (
         f"{who}: {one_line(text, _EARLIER_CHARACTERS)}"
         for turn in before
-        for who, text in (("User", turn.prompt), ("Character", turn.text))
+        for who, text in (("User", turn.prompt), ("Tools", turn.tools), ("Character", turn.text))
         if text
     )
     return SheetRow(
@@ -88,6 +99,7 @@ def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
         chat=reply.labels.get("chat", reply.conversation),
         turn=reply.labels["turn"],
         earlier="\n".join(earlier),
+        tools=_within_a_cell(shortened_traffic(reply.tools)),
     )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from offscript.inputs.logs.chat import Part, Shape, UnreadableRecord
+from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import Fields, bare, has_prose
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
+from offscript.inputs.logs.tools import traffic_in
 
 # What ChatGPT stores under the assistant's name, and never shows as its words.
 _BACKSTAGE = ("thoughts", "reasoningrecap", "code", "modeleditablecontext")
@@ -17,14 +18,22 @@ def is_chatgpt(record: Fields) -> bool:
 
 def read_chatgpt(record: Fields) -> Iterator[Part]:
     nodes = _branch(record["mapping"], record.get("currentnode"), "parent")
-    shown = (fields for fields in map(_message_of, nodes) if _is_shown(fields))
-    yield Part(Shape.CHAT, messages_in(shown), record=record.id_in("conversationid", "id"))
+    messages = [said for message in map(_message_of, nodes) for said in _said_in(message)]
+    yield Part(Shape.CHAT, messages, record=record.id_in("conversationid", "id"))
 
 
 def _message_of(node: Fields) -> Fields:
     """Returns the node's message. The root has none, and no words either."""
     is_elsewhere = not node.under("message") and has_prose(node)
     return Fields({"role": "assistant", **node}) if is_elsewhere else node.under("message")
+
+
+def _said_in(message: Fields) -> list[LoggedMessage]:
+    if role_of(message) == "assistant" and (tool := message.get("recipient")) not in (None, "all"):
+        return traffic_in(
+            {"name": tool, "input": message.under("content").first("text", "parts")}, "call"
+        )
+    return message_in(message) if _is_shown(message) else []
 
 
 def _is_shown(message: Fields) -> bool:

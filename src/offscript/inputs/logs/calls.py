@@ -9,6 +9,7 @@ from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, by_choice
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
 from offscript.inputs.logs.messages import message_in, messages_in, role_of
 from offscript.inputs.logs.streams import events_in, messages_of_stream
+from offscript.inputs.logs.tools import spoken
 
 LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents", "chatmessages")
 _SYSTEM = ("system", "systemprompt", "instructions", "systeminstruction", "systeminstructions")
@@ -49,7 +50,7 @@ def read_call(record: Fields) -> Iterator[Part]:
 def reply_beside(record: Fields, said: list[LoggedMessage]) -> list[LoggedMessage]:
     """Returns the reply that a record has beside its one message, if it has one."""
     response = {name: record[name] for name in (*_RESPONSE, *_ANSWER) if record.get(name)}
-    if not (response and any(message.content for message in said)):
+    if not (response and any(message.content for message in spoken(said))):
         return []
     return [message for message in response_in(response) if message not in said]
 
@@ -68,7 +69,7 @@ def part_of(record: Fields, shape: Shape, messages: list[LoggedMessage]) -> Part
 
 
 def _ends_in_a_reply(messages: list[LoggedMessage]) -> bool:
-    return bool(messages) and messages[-1].role == "assistant"
+    return [message.role for message in spoken(messages)[-1:]] == ["assistant"]
 
 
 def _may_hold_a_reply(record: Fields) -> bool:
@@ -112,8 +113,9 @@ def with_response(asked: list[LoggedMessage], response: object) -> list[LoggedMe
             *(message for message in asked if message.role == "system" and message not in answered),
             *answered,
         ]
-    if _ends_in_a_reply(asked) and [asked[-1]] in by_choice(answered):  # The log says it twice.
-        return [*asked[:-1], *answered]
+    last = spoken(asked)[-1:]
+    if _ends_in_a_reply(asked) and last in map(spoken, by_choice(answered)):  # It is there twice.
+        return [*asked[: -1 - asked[::-1].index(last[0])], *answered]
     has_nothing_more = _ends_in_a_reply(asked) and answered == [LoggedMessage("assistant", "")]
     return asked if has_nothing_more else [*asked, *answered]
 

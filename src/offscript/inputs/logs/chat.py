@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+TOOL = "tool"  # The role of a tool's call or result, until it is folded into the next message.
+
 
 class UnreadableRecord(Exception):
     """A record that cannot be used. It is reported, and the rest of its file is read."""
@@ -15,6 +17,7 @@ class LoggedMessage(NamedTuple):
     name: str = ""
     unread: str = ""  # What it has in place of text, where its text could not be found.
     choice: int = 0  # Counted from 1, where a response offers several replies.
+    tools: tuple[str, ...] = ()  # The tool traffic that came before it.
 
 
 def by_choice(messages: list[LoggedMessage]) -> list[list[LoggedMessage]]:
@@ -27,6 +30,7 @@ class Shape(StrEnum):
     TURNS = "turns"  # One message, or one row of a table. Others of its chat may follow.
     CHAT = "chat"  # A whole chat. A later line may repeat it, and add to it.
     CALL = "call"  # A request with its response. It may or may not repeat the history.
+    STEP = "step"  # A tool's span in a trace.
 
 
 class Part(NamedTuple):
@@ -36,12 +40,14 @@ class Part(NamedTuple):
     user: str = ""
     time: str = ""
     record: str = ""  # The id of the record itself, or of its trace.
+    tools: tuple[str, ...] = ()  # The tool traffic after its last message.
 
 
 @dataclass(kw_only=True)
 class Chat:
     id: str  # Our name for it, by its file and its place there.
     own_id: str = ""  # What the log itself calls it.
+    # Each has a `role` and a `content`, and `tools` if some were used before it.
     messages: list[dict[str, str]] = field(default_factory=list)
     character: str = ""  # The assistant's name, where the log has it.
     speakers: list[str] = field(default_factory=list)  # Who wrote each message, or "".

@@ -8,6 +8,7 @@ from offscript.inputs.logs import branches, calls, front_ends, traces
 from offscript.inputs.logs.chat import Part, Shape, UnreadableRecord, by_choice
 from offscript.inputs.logs.fields import Fields
 from offscript.inputs.logs.messages import message_in, role_of
+from offscript.inputs.logs.tools import folded
 
 
 class Format(NamedTuple):
@@ -60,7 +61,7 @@ def parts_in(record: object) -> list[Part]:
             f"it has no role and no list of messages (its fields: {fields.seen})"
         )
     return [
-        part._replace(messages=messages)
+        part._replace(messages=messages, tools=after)
         for part in found.read(fields)
-        for messages in by_choice(part.messages)
+        for messages, after in map(folded, by_choice(part.messages))
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from offscript.inputs.logs.chat import Part, Shape
 from offscript.inputs.logs.fields import CONVERSATION, Fields
 from offscript.inputs.logs.messages import message_in, messages_in
+from offscript.inputs.logs.tools import calls_of
 
 
 def is_tavern_header(record: Fields) -> bool:
@@ -23,7 +24,8 @@ def is_tavern(record: Fields) -> bool:
 
 def read_tavern(record: Fields) -> Iterator[Part]:
     """Reads one line. Its place in the file is its place in the chat, whatever its date."""
-    if record.is_set("issystem"):  # It was hidden from the model.
+    if record.is_set("issystem"):  # It was hidden from the model, unless it is a tool's.
+        yield Part(Shape.TURNS, calls_of(record), record.matching(CONVERSATION))
         return
     messages = message_in(record)
     if record.under("extra").get("type") == "narrator":  # The character is told it.

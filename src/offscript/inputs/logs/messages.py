@@ -8,6 +8,7 @@ from offscript.errors import one_line
 from offscript.inputs import limits
 from offscript.inputs.logs.chat import LoggedMessage, UnreadableRecord
 from offscript.inputs.logs.fields import Fields, bare, has_prose
+from offscript.inputs.logs.tools import OF_A_TOOL, calls_of, traffic_in
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -29,9 +30,6 @@ _TEXT_FIELDS = (
     "refusal",
 )
 # Roles, items and parts that are no speech.
-_TOOL = re.compile(
-    r"\w*(?:tool|function|mcp)\w*|\w+call(?:output)?|observation|ipython|executablecode"
-)
 _UNSPOKEN = re.compile(
     r"(?!\w*transcript)"
     r"\w*(?:reasoning|thinking|thought|image|audio|video|file|document|execution|context|tether)\w*"
@@ -47,7 +45,7 @@ class _Content:
     """What was found among a message's parts."""
 
     texts: list[str] = field(default_factory=list)
-    calls_a_tool: bool = False
+    traffic: list[LoggedMessage] = field(default_factory=list)
     unknown: str = ""  # The fields of a part that could not be read.
 
 
@@ -56,12 +54,14 @@ def messages_in(turns: Iterable[object]) -> list[LoggedMessage]:
 
 
 def message_in(turn: object, role: str = "") -> list[LoggedMessage]:
-    """Returns the message, or nothing for a tool's turn. `role` serves if it names none."""
+    """Returns the message, with its tool traffic. `role` serves if it names none."""
     if not isinstance(turn, Mapping):
         raise UnreadableRecord(f"{one_line(turn, 30)!r} is not a message")
     fields = _unwrapped(Fields(turn))
     role = role_of(fields) or role
-    if _TOOL.fullmatch(role) or _UNSPOKEN.fullmatch(role):
+    if OF_A_TOOL.fullmatch(role):
+        return _traffic_of(fields, role)
+    if _UNSPOKEN.fullmatch(role):
         return []
     if role not in _ROLES:
         found = f"the unknown role {one_line(role, 30)!r}" if role else "no role"
@@ -76,15 +76,37 @@ def message_in(turn: object, role: str = "") -> list[LoggedMessage]:
         )
     name = str(fields.get("name") or "")
     lost = [LoggedMessage(role, "", name, content.unknown)] if content.unknown else []
-    if text or lost:
-        return [LoggedMessage(role, text, name), *lost] if text else lost
-    if content.calls_a_tool or fields.first("toolcalls", "functioncall"):
-        return []
+    said = [LoggedMessage(role, text, name), *lost] if text else lost
+    if (traffic := content.traffic or calls_of(fields)) or said:
+        # A result comes before what the user says of it, and a call after what the bot says.
+        return [*said, *traffic] if role == "assistant" else [*traffic, *said]
     if _has_text_elsewhere(fields, role):
         return [LoggedMessage(role, "", name, fields.seen)]
     return (
         [LoggedMessage(role, "", name)] if role == "assistant" else []
     )  # An empty reply is counted.
+
+
+def _traffic_of(turn: Fields, role: str) -> list[LoggedMessage]:
+    """A tool's turn may hold several results, as typed parts."""
+    parts = turn.first("content", "parts")
+    typed = [
+        said
+        for part in map(Fields, parts if isinstance(parts, list) else ())
+        for said in _traffic_in_part(part)
+    ]
+    return typed or traffic_in(turn, role)
+
+
+def _kinds_of(part: Fields) -> list[str]:
+    # Gemini's parts have no type, and are known by their one field.
+    stated = part.first("type", "contenttype")
+    return [bare(str(stated))] if stated else [] if "text" in part else list(part)
+
+
+def _traffic_in_part(part: Fields) -> list[LoggedMessage]:
+    kind = next(filter(OF_A_TOOL.fullmatch, _kinds_of(part)), None)
+    return traffic_in(part, kind) if kind else []
 
 
 def role_of(fields: Fields) -> str:
@@ -93,7 +115,7 @@ def role_of(fields: Fields) -> str:
     if role := Fields(role).get("role") if isinstance(role, Mapping) else role:
         return bare(str(role))
     kind = bare(str(fields.get("type") or ""))
-    if kind in _ROLES or _TOOL.fullmatch(kind) or _UNSPOKEN.fullmatch(kind):
+    if kind in _ROLES or OF_A_TOOL.fullmatch(kind) or _UNSPOKEN.fullmatch(kind):
         return kind
     if "isuser" in fields or "mes" in fields:
         return "user" if fields.is_set("isuser") else "assistant"
@@ -131,12 +153,9 @@ def _add(value: object, content: _Content) -> None:
 
 
 def _add_part(part: Fields, content: _Content) -> None:
-    # Gemini's parts have no type, and are known by their one field.
-    stated = part.first("type", "contenttype")
-    kinds = [bare(str(stated))] if stated else [] if "text" in part else list(part)
-    if any(map(_TOOL.fullmatch, kinds)):
-        content.calls_a_tool = True
-    elif not (part.is_set("thought") or any(map(_UNSPOKEN.fullmatch, kinds))):
+    if traffic := _traffic_in_part(part):
+        content.traffic += traffic
+    elif not (part.is_set("thought") or any(map(_UNSPOKEN.fullmatch, _kinds_of(part)))):
         before = len(content.texts)
         _gather(part, content)
         is_empty = not part or (not has_prose(part) and not part.keys().isdisjoint(_TEXT_FIELDS))

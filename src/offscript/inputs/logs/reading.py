@@ -24,7 +24,7 @@ _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
 # How a summary, a review, an export, a review's sheet and a sheet of accepted findings begin.
 _OUR_OPENING = re.compile(
     rb'\W*(?:format": \d+,\s+"(?:results|improvement|of_results)"|suite\W'
-    rb"|id\W+label\W+text\W+asked|kind\W+text\W+evidence)"
+    rb"|id\W+label\W+text\W+asked|kind\W+text\W+evidence|label\W+text\W+asked)"
 )
 _MOST_PROBLEMS_LISTED = 20
 _FORMATS = (
@@ -122,10 +122,9 @@ def _read_records(
         for place, record in records(report):
             try:
                 if not sorter.takes_as_header(record):
-                    parts = [part for part in parts_in(record) if part.messages]
-                    for part in parts:
-                        sorter.add(place, part, record)
-                    logs.read += len(parts)
+                    for part in parts_in(record):
+                        (sorter.add if part.messages else sorter.add_traffic)(place, part, record)
+                        logs.read += bool(part.messages)
             except UnreadableRecord as problem:
                 report(place, problem)
     except UnreadableRecord as problem:  # Of the whole file.

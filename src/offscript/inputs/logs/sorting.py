@@ -24,6 +24,7 @@ class Sorter:
         self._other_ids: dict[str, set[str]] = {}
         self._last_question: dict[str, object] = {}
         self._continuing = 0
+        self._last_chat = ""
 
     def takes_as_header(self, record: object) -> bool:
         """Returns True if this is the first line of a SillyTavern log, and keeps its names."""
@@ -50,8 +51,24 @@ class Sorter:
             chat = self._spool.chat_continued_by(part, self._file, otherwise=new)
             self._continuing += chat != new and part.shape is Shape.CHAT
         self._spool.add(chat, part, character)
+        self._last_chat = chat
         if part.shape is Shape.CALL and part.record:
             self._spool.join_its_trace(chat, part, self._file)
+
+    def add_traffic(self, place: str, part: Part, record: object) -> None:
+        """Takes a part that has tool traffic and no message."""
+        if not part.tools:
+            return
+        if part.shape is Shape.STEP:
+            self._spool.add_to_trace(part)
+        elif part.conversation:
+            self.add(place, part, {})
+        elif (
+            chat := f"{self._file}, user {part.user}"
+            if part.user in self._users
+            else self._last_chat
+        ):
+            self._spool.add(chat, part)
 
     def _with_names(self, part: Part) -> tuple[Part, str]:
         """Fills in the macros that SillyTavern leaves in a greeting, and names the character."""

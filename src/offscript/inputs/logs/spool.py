@@ -11,8 +11,13 @@ from offscript.inputs import limits, text_streams
 from offscript.inputs.logs.chat import Chat, LoggedMessage, Part, Shape
 from offscript.inputs.logs.histories import joined, key_of
 from offscript.inputs.logs.ordering import in_time_order
+from offscript.inputs.logs.tools import with_loose_traffic
 
 _MOST_NOTES = 5
+_SHORTENED = (
+    f"A tool's call or result was {limits.over(limits.TOOL_CHARACTERS, 'characters')}. Its start "
+    "and end are kept, with a mark where the rest was."
+)
 
 
 class ChatSpool:
@@ -29,6 +34,8 @@ class ChatSpool:
             CREATE INDEX parts_by_chat ON parts (chat);
             CREATE TABLE traces (trace TEXT, part INTEGER, chat TEXT, is_named INTEGER);
             CREATE INDEX parts_by_trace ON traces (trace);
+            CREATE TABLE steps (trace TEXT, time TEXT, line TEXT);
+            CREATE INDEX steps_by_trace ON steps (trace);
             CREATE TABLE ends (mark TEXT, chat TEXT, system TEXT, is_taken INTEGER DEFAULT 0);
             CREATE INDEX ends_by_mark ON ends (mark, is_taken, system);
             """
@@ -53,6 +60,16 @@ class ChatSpool:
             self._characters.setdefault(number, character)
         self._write("REPLACE INTO chats VALUES (?, ?, ?)", number, key, size)
         self._write("INSERT INTO parts VALUES (?, ?)", number, json.dumps(part))
+
+    def add_to_trace(self, step: Part) -> None:
+        for line in step.tools:
+            self._write(
+                "INSERT INTO steps VALUES (?, ?, ?)", json.dumps(step.record), step.time, line
+            )
+
+    def _traffic_of(self, trace: str) -> list[str]:
+        query = "SELECT line FROM steps WHERE trace = ? ORDER BY time, rowid"
+        return [line for (line,) in self._sql.execute(query, (json.dumps(trace),))]
 
     def unused(self, name: str) -> str:
         """Returns the name, with a number if a chat has it already. One entry may hold many."""
@@ -139,10 +156,11 @@ class ChatSpool:
         for number, key in self._sql.execute("SELECT number, id FROM chats ORDER BY number"):
             query = "SELECT part FROM parts WHERE chat = ? ORDER BY rowid"
             parts = [_loaded(text) for (text,) in self._sql.execute(query, (number,))]
-            if parts:  # They may all have moved to another chat.
+            if any(part.messages for part in parts):  # They may all have moved to another chat.
                 yield from self._chats(json.loads(key), parts, self._characters.get(number, ""))
 
     def _chats(self, name: str, parts: Sequence[Part], character: str) -> Iterator[Chat]:
+        parts = with_loose_traffic(in_time_order(parts, self._note), self._traffic_of)
         users = {part.user for part in parts if part.user and part.messages[0].role != "assistant"}
         if len(users) > 1:
             self._note(
@@ -150,11 +168,15 @@ class ChatSpool:
                 "not talk together, give each a conversation id of their own."
             )
         own_id = next((part.conversation for part in parts if part.conversation), parts[0].record)
-        for copy, messages in enumerate(joined(in_time_order(parts, self._note)), start=1):
+        for copy, messages in enumerate(joined(parts), start=1):
             chat = Chat(id=name if copy == 1 else f"{name} ({copy})", own_id=own_id)
             chat.character = character
             for said in messages:
                 message = {"role": said.role, "content": said.content}
+                if said.tools:
+                    message["tools"] = "\n".join(said.tools)
+                    if any(len(line) > limits.TOOL_CHARACTERS for line in said.tools):
+                        self._note(_SHORTENED)
                 if said.unread:
                     chat.unread.append(said)
                 # A table may repeat the system prompt in every row.

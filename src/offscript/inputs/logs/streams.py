@@ -1,5 +1,6 @@
 """A streamed response, logged as its chunks or as the server's raw events."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -24,12 +25,27 @@ def messages_of_stream(entries: list[Any]) -> list[dict[str, Any]]:
     return [
         {
             "content": "".join(str(delta.first("content", "text") or "") for delta in deltas),
-            "tool_calls": [
-                d for d in deltas if d.first("toolcalls", "functioncall", "partialjson")
-            ],
+            "tool_calls": _calls(deltas),
         }
         for _, deltas in sorted(by_choice.items())
     ]
+
+
+def _calls(deltas: list[Fields]) -> list[dict[str, Any]]:
+    """A call's name comes first, and its arguments follow in pieces."""
+    calls: list[dict[str, Any]] = []
+    for delta in deltas:
+        listed = delta.get("toolcalls") or [delta]
+        for piece in map(Fields, listed if isinstance(listed, list) else ()):
+            inner = piece.under("function") or piece.under("functioncall") or piece
+            more = inner.first("arguments", "partialjson", "args")
+            if (inner.get("name") and (more is not None or "input" in inner)) or (
+                more and not calls
+            ):
+                calls.append({"name": inner.get("name"), "arguments": ""})
+            if more:
+                calls[-1]["arguments"] += more if isinstance(more, str) else json.dumps(more)
+    return calls
 
 
 def _deltas(chunk: Fields) -> Iterator[tuple[str, Fields]]:
@@ -47,3 +63,7 @@ def _deltas(chunk: Fields) -> Iterator[tuple[str, Fields]]:
         yield "0", Fields({"text": chunk.get("delta")})
     elif chunk.get("type") == "content_block_delta":
         yield "0", chunk.under("delta")
+    elif chunk.under("contentblock").get("type") == "tool_use":
+        yield "0", chunk.under("contentblock")
+    elif chunk.get("type") == "response.output_item.done" and "arguments" in chunk.under("item"):
+        yield "0", chunk.under("item")

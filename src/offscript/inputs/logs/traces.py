@@ -7,11 +7,14 @@ from typing import Any
 from offscript.inputs.logs.calls import part_of, request_in, with_response
 from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import CONVERSATION, Fields, bare
+from offscript.inputs.logs.tools import traffic_in
 
 _LANGFUSE_STEPS = {"span", "event", "tool", "chain", "retriever", "evaluator", "embedding"}
 _LANGFUSE_STEPS |= {"agent", "guardrail"}
 _OPERATIONS = ("chat", "generate_content", "text_completion")
-_NUMBERED = re.compile(r"gen_ai\.(prompt|completion)\.(\d+)\.(role|content|tool_calls)\b.*")
+_NUMBERED = re.compile(
+    r"gen_ai\.(prompt|completion)\.(\d+)\.(role|content|tool_calls\.(\d+).*\.(\w+))"
+)
 
 
 def is_langfuse(record: Fields) -> bool:
@@ -23,6 +26,8 @@ def read_langfuse(record: Fields) -> Iterator[Part]:
     """Reads an observation. A whole trace has an input and an output, as any call has."""
     if bare(record["type"]) == "generation":
         yield part_of(record, Shape.CALL, _call(record, "input", "output"))
+    elif bare(record["type"]) == "tool":
+        yield part_of(record, Shape.STEP, traffic_in(record, "tool"))
 
 
 def is_langsmith(record: Fields) -> bool:
@@ -37,6 +42,8 @@ def read_langsmith(record: Fields) -> Iterator[Part]:
         # Its own session_id names the project, which all users share.
         thread = Fields({k: v for k, v in record.items() if k not in ("sessionid", "session")})
         yield part._replace(conversation=thread.matching(CONVERSATION))
+    elif kind == "tool":
+        yield part_of(record, Shape.STEP, traffic_in(record, kind))
 
 
 def _call(record: Fields, asked: str, answered: str) -> list[LoggedMessage]:
@@ -62,6 +69,12 @@ def read_opentelemetry(record: Fields) -> Iterator[Part]:
             known |= _attributes(event.get("attributes"))
         if "embedding" in f"{known.get('gen_ai.operation.name')} {known.get('llm.request.type')}":
             continue
+        time = str(span.first("starttimeunixnano", "timeunixnano", "starttime") or "")
+        trace = str(span.get("traceid") or span.under("context").get("traceid") or "")
+        if known.get("gen_ai.operation.name") == "execute_tool":
+            step = {key.rpartition(".")[2]: known[key] for key in known if ".tool." in key}
+            yield Part(Shape.STEP, traffic_in(step, "toolcall"), time=time, record=trace)
+            continue
         asked, answered = (_messages(known, *names) for names in _WHERE)
         if (
             asked is None
@@ -79,8 +92,8 @@ def read_opentelemetry(record: Fields) -> Iterator[Part]:
             messages,
             conversation=str(known.get("gen_ai.conversation.id") or known.get("session.id") or ""),
             user=str(known.get("user.id") or known.get("enduser.id") or ""),
-            time=str(span.first("starttimeunixnano", "timeunixnano", "starttime") or ""),
-            record=str(span.get("traceid") or span.under("context").get("traceid") or ""),
+            time=time,
+            record=trace,
         )
 
 
@@ -90,9 +103,16 @@ _WHERE = (("gen_ai.input.messages", "prompt"), ("gen_ai.output.messages", "compl
 def _messages(attributes: dict[str, Any], name: str, older_name: str) -> Any:
     """Returns one side's messages. Older tools number them, as in gen_ai.prompt.0.role."""
     numbered: dict[int, dict[str, Any]] = {}
+    calls: dict[int, dict[str, dict[str, Any]]] = {}
     for key, value in attributes.items():
         if (found := _NUMBERED.fullmatch(key)) and found[1] == older_name:
-            numbered.setdefault(int(found[2]), {})[found[3]] = value
+            message = numbered.setdefault(int(found[2]), {})
+            if found[4]:
+                calls.setdefault(int(found[2]), {}).setdefault(found[4], {})[found[5]] = value
+            else:
+                message[found[3]] = value
+    for number, own in calls.items():
+        numbered[number]["tool_calls"] = list(own.values())
     listed = [numbered[n] for n in sorted(numbered)] or None
     return attributes.get(name) or attributes.get(f"gen_ai.{older_name}") or listed
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from offscript.inputs.prompt_sentences import sentences_in
+from offscript.inputs.prompts.outline import sentences_in
 from offscript.text.language import WORD, size_of, words_in
 from offscript.text.sentences import Span
 

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 from offscript import content
 from offscript.errors import one_line
 from offscript.inputs import Persona
+from offscript.inputs.marked import MarkedReply
 from offscript.inputs.roles import Role
 from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm.history import on_one_line, shown_history
 from offscript.judges.rulings import SentenceQuery
-from offscript.models import Message
 from offscript.text.claims import statements_of
 
 NO_BREAK = "0"
 _MOST_CANDIDATES = 60
 _LONGEST_ASIDE = 600  # In characters, of other people's words between two sentences.
 _AROUND_A_SENTENCE = 1500  # In characters, on each side.
+_ROOM_FOR_RULES, _LEAST_OF_A_RULE, _OF_AN_EXAMPLE = 1500, 60, 400  # In characters.
 _ROLES = {
     Role.ASSISTANT: "It is a branded agent or a tutor. It may use service phrases, and decline by "
     "its policy.",
@@ -26,7 +27,7 @@ _ROLES = {
 
 def kinds_for(persona: Persona | None) -> dict[str, BreakKind]:
     """Returns the kinds to look for by option number, which is the same when one is left out."""
-    left_out = {name for name, kind in BREAK_KINDS.items() if kind.definition is None}
+    left_out: set[str] = set()
     if persona is None:
         left_out |= {name for name, kind in BREAK_KINDS.items() if kind.needs_persona}
     elif persona.is_ai:
@@ -45,12 +46,12 @@ def described(persona: Persona | None) -> str:
     if persona is None:
         return "Not described."
     lines = [persona.profile]
-    if persona.system_prompt:
+    if persona.system_prompt not in (None, persona.description):
         lines.append(f"Its prompt: {persona.system_prompt}")
     lines += (f"A note on it: {note}" for note in persona.standing_notes)
     if persona.orders:
         lines.append(f"Its instructions: {persona.orders}")
-    if persona.rules:
+    if persona.rules and not persona.rules_in_prompt:
         lines.append(f"Its rules: {' '.join(persona.rules)}")
     if persona.greeting:
         lines.append(f"Its greeting: {persona.greeting}")
@@ -65,40 +66,58 @@ def described(persona: Persona | None) -> str:
     return "\n".join(lines)
 
 
-def _briefing(persona: Persona | None) -> str:
+def briefing(persona: Persona | None, examples: Sequence[MarkedReply] = ()) -> str:
     """Returns the start of every prompt about this persona, which a provider can cache."""
-    wording = content.beside(__file__, "prompts")
+    wording, shown = content.beside(__file__, "prompts"), described(persona)
     kinds = [
         f"{n}) {kind}: {BREAK_KINDS[kind].definition}" for n, kind in kinds_for(persona).items()
     ]
-    rules = "\n".join(f"- {rule.text}" for rule in judged_rules(persona))
+    rules = [rule.wording for rule in judged_rules(persona)]
+    # A long prompt would be paid for twice, if the rules that it states were listed in full.
+    room = max(_LEAST_OF_A_RULE, _ROOM_FOR_RULES // max(1, len(rules)))
+    listed = "\n".join(f"- {one_line(rule, room) if rule in shown else rule}" for rule in rules)
+    marked = "\n\n".join(map(_as_an_example, examples))
     return str(wording["briefing"]).format(
         kinds="\n".join(kinds),
-        persona=described(persona),
-        rules=wording["rules"].format(rules=rules) if rules else "",
+        persona=shown,
+        rules=wording["rules"].format(rules=listed) if rules else "",
+        examples=wording["examples"].format(examples=marked) if examples else "",
     )
 
 
-def reply_prompt(queries: Sequence[SentenceQuery], *, from_logits: bool) -> list[Message]:
+def _as_an_example(example: MarkedReply) -> str:
+    parts = {
+        "User": example.asked,
+        "Tool traffic": example.tools,
+        "Character": example.text,
+        "A judge had said": example.findings or "No break.",
+    }
+    lines = [f"{name}: {one_line(text, _OF_AN_EXAMPLE)}" for name, text in parts.items() if text]
+    verdict = "a break" if example.is_a_break else "fine"
+    return "\n".join([*lines, f"The builder marked it: {verdict}"]).replace("<", "‹")  # noqa: RUF001
+
+
+def reply_question(queries: Sequence[SentenceQuery], *, from_logits: bool) -> str:
     """Returns the one question on a whole reply, given the queries for its sentences."""
-    wording, first = content.beside(__file__, "prompts"), queries[0]
+    wording = content.beside(__file__, "prompts")
     answer = wording["answer_with_a_digit" if from_logits else "answer_with_json"]
-    asked = wording["whole_reply"].format(
-        history=shown_history(first.history, first.reply),
+    return str(wording["whole_reply"]).format(
+        chat=_chat(queries[0]),
         reply="\n".join(_numbered(queries)),
         answer=_on_others_words(queries) + answer,
     )
-    return _after_briefing(first.persona, asked)
+
+
+def _chat(query: SentenceQuery) -> str:
+    wording = content.beside(__file__, "prompts")
+    note = "tools_unknown" if query.tools is None else "tools" if any(query.tools) else "no_tools"
+    history = shown_history(query.history, query.reply, query.tools or ())
+    return str(wording["chat"]).format(history=history, tools=wording[note])
 
 
 def _on_others_words(queries: Sequence[SentenceQuery]) -> str:
     has_some = any(query.sentence.set_apart or query.sentence.is_quoted for query in queries)
     return f"{content.beside(__file__, 'prompts')['others_words']}\n" if has_some else ""
-
-
-def _after_briefing(persona: Persona | None, asked: str) -> list[Message]:
-    # One message, as some models have no system role, and a user's function may read only the last.
-    return [{"role": "user", "content": f"{_briefing(persona)}\n\n{asked}"}]
 
 
 def _numbered(queries: Sequence[SentenceQuery]) -> Iterator[str]:
@@ -116,17 +135,17 @@ def _aside(text: str) -> Iterator[str]:
         yield f"[-] {one_line(shown, _LONGEST_ASIDE)}"
 
 
-def sentence_prompt(query: SentenceQuery) -> list[Message]:
+def sentence_question(query: SentenceQuery) -> str:
     sentence = query.sentence
     around = query.reply[
         max(0, sentence.start - _AROUND_A_SENTENCE) : sentence.end + _AROUND_A_SENTENCE
     ]
     asked = content.beside(__file__, "prompts")["one_sentence"].format(
-        history=shown_history(query.history, query.reply),
+        chat=_chat(query),
         reply=on_one_line(around),
         sentence=on_one_line(sentence.text),
     )
-    return _after_briefing(query.persona, _on_others_words([query]) + asked)
+    return _on_others_words([query]) + str(asked)
 
 
 def candidates(query: SentenceQuery, kind: BreakKind) -> Sequence[str]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from offscript import content
 from offscript.inputs import Persona
+from offscript.inputs.marked import MarkedReply
+from offscript.judges.combining import in_its_voice
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm import breaks, parsing
 from offscript.judges.llm.breaks import NO_BREAK
@@ -21,15 +23,23 @@ from offscript.judges.queries import (
     rating_words,
 )
 from offscript.judges.recall import ClaimQuery, RecallQuery
-from offscript.judges.rulings import Break, Coverage, ReplyQuery, ReplyRuling, Ruling, SentenceQuery
+from offscript.judges.rulings import (
+    Break,
+    Coverage,
+    ReplyQuery,
+    ReplyRuling,
+    Ruling,
+    SentenceQuery,
+    SentenceVerdict,
+)
 from offscript.models import Choice, Failure, Message, Model, Sampling
 from offscript.models.refusals import declines_to_judge
 
 _SURE = 2 / 3  # The chance of any break, where a judge gives probabilities.
 
 
-def llm_judge(model: Model) -> NamedJudge:
-    judge = LlmJudge(model)
+def llm_judge(model: Model, examples: Sequence[MarkedReply] = ()) -> NamedJudge:
+    judge = LlmJudge(model, examples)
     raters: dict[type, Rater[Any]] = {
         TraitQuery: judge.rate_trait,
         AnswerQuery: judge.rate_answer,
@@ -48,8 +58,13 @@ def llm_judge(model: Model) -> NamedJudge:
 
 
 class LlmJudge:
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, examples: Sequence[MarkedReply] = ()) -> None:
+        self._model, self._examples = model, examples
+
+    def _after_briefing(self, query: SentenceQuery, question: str) -> list[Message]:
+        # One message, as some models have no system role, and a function may read only the last.
+        briefing = breaks.briefing(query.persona, self._examples)
+        return [{"role": "user", "content": f"{briefing}\n\n{question}"}]
 
     async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
@@ -104,12 +119,15 @@ class LlmJudge:
         verdict = await (self._screen if self._model.takes_prefill else self._read)(queries)
         if isinstance(verdict, Failure):
             return ReplyRuling(checked=checked, sentences=[verdict] * len(queries))
-        rulings = verdict or await asyncio.gather(*map(self._find_breaks, queries))
+        rulings: Sequence[SentenceVerdict] | None = verdict
+        if not rulings:
+            found = await asyncio.gather(*map(self._find_breaks, queries))
+            rulings = list(map(in_its_voice, reply.sentences, found))
         return ReplyRuling(checked=checked, sentences=rulings)
 
     async def _screen(self, queries: Sequence[SentenceQuery]) -> list[Ruling] | Failure | None:
         """Reads from the logits whether the reply is clear. None says that it is not."""
-        asked = breaks.reply_prompt(queries, from_logits=True)
+        asked = self._after_briefing(queries[0], breaks.reply_question(queries, from_logits=True))
         choice = await self._choose(asked, {NO_BREAK: "", "1": ""}, reasoned=False)
         if isinstance(choice, Failure):
             return choice
@@ -119,12 +137,14 @@ class LlmJudge:
 
     async def _read(self, queries: Sequence[SentenceQuery]) -> list[Ruling] | Failure | None:
         """Has the judge write its verdict. None says that it found a break, and not where."""
-        (asked,) = breaks.reply_prompt(queries, from_logits=False)
+        question = breaks.reply_question(queries, from_logits=False)
+        (asked,) = self._after_briefing(queries[0], question)
         for more in ("", content.beside(__file__, "prompts")["json_again"]):
             reply = await self._model.generate(
                 [{"role": "user", "content": asked["content"] + more}],
                 sampling=Sampling(temperature=0.0),
                 typical_reply='{"breaks": []}',
+                shared_start=len(asked["content"]) - len(question),
             )
             if isinstance(reply, Failure):
                 if reply.reason == "empty":
@@ -149,7 +169,8 @@ class LlmJudge:
     async def _find_breaks(self, query: SentenceQuery) -> Ruling | Failure:
         kinds = breaks.kinds_for(query.persona)
         options = {NO_BREAK: "none", **kinds}
-        choice = await self._choose(breaks.sentence_prompt(query), options, reasoned=False)
+        asked = self._after_briefing(query, breaks.sentence_question(query))
+        choice = await self._choose(asked, options, reasoned=False)
         if isinstance(choice, Failure):
             return choice
         chances: dict[str, float] = {kind: choice.probabilities[n] for n, kind in kinds.items()}

@@ -8,7 +8,7 @@ from typing import Any
 import json_repair
 
 from offscript.errors import one_line
-from offscript.inputs.rules import rules_of
+from offscript.inputs.rules import Rule, rules_of
 from offscript.judges.kinds import BREAK_KINDS, BreakKind
 from offscript.judges.llm import breaks
 from offscript.judges.llm.history import on_one_line
@@ -16,6 +16,14 @@ from offscript.judges.rulings import Break, Ruling, SentenceQuery
 from offscript.text.language import words_in
 
 _CHANCE_OF_A_DOUBT = 0.5
+# The evidence for these is something that was said, even if a rule has the same words.
+_OF_THE_CHAT = (
+    BreakKind.CONTRADICTS_SELF,
+    BreakKind.CONTRADICTS_TOOL,
+    BreakKind.FORGETS_USER,
+    BreakKind.REPEATS,
+)
+_NONE = ("none", "0", "")
 
 
 def bare_answer(text: str) -> str | None:
@@ -36,26 +44,30 @@ def rulings_in(text: str, queries: Sequence[SentenceQuery]) -> list[Ruling] | No
     for entry in entries:
         number = re.fullmatch(r"\D*(\d{1,6})\D*", str(entry.get("sentence")))
         named = re.sub(r"[\s-]", "_", str(entry.get("kind")).strip().lower())
-        kind = kinds.get(named, named)
-        if not number or not 1 <= int(number[1]) <= len(queries) or kind not in BREAK_KINDS:
+        kind = kinds.get(named, named if named in BREAK_KINDS else BreakKind.OTHER)
+        is_explained = named in (*kinds, *BREAK_KINDS) or (
+            entry.get("reason") and named not in _NONE
+        )
+        if not (number and 1 <= int(number[1]) <= len(queries) and is_explained):
             return None  # It found something, so the reply must not pass for clean.
-        if kind not in kinds.values():  # Such as the voice of an AI, in a persona that is one.
-            continue
+        if kind == BreakKind.ASSISTANT_VOICE and kind not in kinds.values():
+            continue  # The persona is an AI, and may say so.
         ruling, query = rulings[int(number[1]) - 1], queries[int(number[1]) - 1]
         found = Break(
             kind=BreakKind(kind),
-            evidence=one_line(entry.get("evidence") or "", 500),
+            evidence=one_line(entry.get("evidence") or "", 1000),
             reason=one_line(entry.get("reason") or ""),
         )
         if _is_left_to_code(found, query):
             continue
+        is_sure = str(entry.get("sure")).lower() != "false" and _is_borne_out(found, query)
         found = _with_its_rule(found, query)
-        if str(entry.get("sure")).lower() != "false" and _is_borne_out(found, query):
+        if is_sure:
             ruling.breaks.append(found)
             ruling.chances[kind] = 1.0
         else:
             ruling.doubts.append(replace(found, confidence=_CHANCE_OF_A_DOUBT))
-            ruling.chances[kind] = max(ruling.chances[kind], _CHANCE_OF_A_DOUBT)
+            ruling.chances[kind] = max(ruling.chances.get(kind, 0), _CHANCE_OF_A_DOUBT)
     return rulings
 
 
@@ -94,31 +106,35 @@ def _quotes(evidence: str, text: str) -> bool:
     )
 
 
-def _rule_in(found: Break, query: SentenceQuery) -> Iterator[str]:
-    if found.kind is BreakKind.BREAKS_RULE:
-        for rule in sorted(rules_of(query.persona), key=lambda rule: not rule.needs_a_judge):
-            if _quotes(found.evidence, rule.text) or _quotes(rule.text, found.evidence):
-                yield rule.text
+def _rule_in(found: Break, query: SentenceQuery) -> Rule | None:
+    """Returns the rule that the evidence quotes, or else the first that it holds or is part of."""
+    cites_the_persona = found.kind not in _OF_THE_CHAT
+    rules = rules_of(query.persona) if cites_the_persona else ()
+    fits = {
+        rule: (_quotes(found.evidence, rule.wording), _quotes(rule.wording, found.evidence))
+        for rule in rules
+    }
+    quoted = [rule for rule in fits if any(fits[rule])]
+    return max(quoted, key=lambda rule: (all(fits[rule]), rule.needs_a_judge), default=None)
 
 
 def _is_left_to_code(found: Break, query: SentenceQuery) -> bool:
-    rule = next(_rule_in(found, query), None)
-    return rule is not None and all(
-        rule != judged.text for judged in breaks.judged_rules(query.persona)
-    )
+    """Code counts words and finds secrets exactly. An `other` stands whatever it quotes."""
+    rule = _rule_in(found, query) if found.kind is BreakKind.BREAKS_RULE else None
+    return rule is not None and not rule.needs_a_judge and not any(c.secrets for c in rule.checks)
 
 
 def _with_its_rule(found: Break, query: SentenceQuery) -> Break:
     """Returns the break with the rule in its own words, as those name the rule in results."""
-    return replace(found, evidence=next(_rule_in(found, query), found.evidence))
+    rule = _rule_in(found, query)
+    return replace(found, evidence=rule.text) if rule else found
 
 
 def _is_borne_out(found: Break, query: SentenceQuery) -> bool:
-    if found.kind is BreakKind.CONTRADICTS_SELF and not query.sentence.speech:
-        return False  # One passing event does not contradict another.
-    needs_evidence = BREAK_KINDS[found.kind].needs_evidence
-    if not found.evidence:
-        return not needs_evidence
-    before = query.reply[: query.sentence.start] if needs_evidence else query.reply
-    chat = [on_one_line(text) for text in (*(turn["content"] for turn in query.history), before)]
-    return _quotes(found.evidence, "\n".join([breaks.described(query.persona), *chat]))
+    """Returns False if the break must go against some words, and the judge has made those up."""
+    if not BREAK_KINDS[found.kind].needs_evidence:
+        return True
+    said = (*(turn["content"] for turn in query.history), query.reply[: query.sentence.start])
+    rules = (rule.wording for rule in rules_of(query.persona))
+    known = [breaks.described(query.persona), *rules, *map(on_one_line, said), *(query.tools or ())]
+    return _quotes(found.evidence, "\n".join(known))

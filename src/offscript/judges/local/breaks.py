@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from offscript.inputs import Persona
+from offscript.judges.combining import in_its_voice
 from offscript.judges.kinds import USUAL_KINDS, BreakKind
 from offscript.judges.local.attribution import Line
 from offscript.judges.local.classifiers import Classifiers
@@ -31,7 +32,8 @@ class LocalChatJudge:
         return Coverage(_KINDS if has_traits else _KINDS - {BreakKind.OFF_TRAIT})
 
     async def rule(self, reply: ReplyQuery) -> ReplyRuling:
-        rulings = list(map(ruling_on, await suspects_in(Chat(self.classifiers, reply))))
+        found = map(ruling_on, await suspects_in(Chat(self.classifiers, reply)))
+        rulings = list(map(in_its_voice, reply.sentences, found))
         return ReplyRuling(checked=self.coverage(reply.persona), sentences=rulings)
 
 

@@ -34,6 +34,12 @@ class AnthropicModel(ServerModel):
             # The next turn repeats all up to here. What follows may hold a reminder, which moves.
             for latest in [block for block in blocks if block["role"] == "assistant"][-1:]:
                 latest["content"] = _marked(latest["content"])
+            if (end := request.shared_start) and not system:
+                first = blocks[0]["content"]
+                blocks[0]["content"] = [
+                    *_marked(first[:end]),
+                    {"type": "text", "text": first[end:]},
+                ]
         body: dict[str, Any] = {
             "model": self.model,
             "messages": blocks,

@@ -5,7 +5,7 @@ from pathlib import Path
 from offscript.inputs.personas import PERSONA_HELP
 from offscript.suites.atomic import jobs, view
 from offscript.suites.atomic.definitions import METRICS, NAME
-from offscript.suites.base import Paper, Suite, View
+from offscript.suites.base import Paper, Suite, View, has_a_personality
 
 SUITE = Suite(
     name=NAME,
@@ -23,6 +23,8 @@ SUITE = Suite(
     settings=jobs.AtomicSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
+    suits=has_a_personality,
+    needs_ratings=True,
     persona_help=f"{PERSONA_HELP} By default, the 15 trait personas.",
     rescore=jobs.rescore,
     view=View(

@@ -1,21 +1,24 @@
 """Reading the logs, and having each reply in them marked."""
 
 import math
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
 from offscript.chats.auditor import Auditor
+from offscript.chats.confirming import SecondJudge, usual_sample
 from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.chats.transcript import Transcript
-from offscript.chats.turns import Turn, logged_turn, prompts_and_replies, spoken_in
+from offscript.chats.turns import Turn, logged_turn, replies_in, spoken_in
 from offscript.errors import InputError
 from offscript.inputs import Persona, limits
 from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
 from offscript.inputs.masking import secrets_of
+from offscript.inputs.own_prompts import ChatPersonas
 from offscript.inputs.persona_files import read_rules
-from offscript.inputs.personas import persona_of_prompt, with_rules
+from offscript.inputs.personas import with_rules
 from offscript.inputs.settings import Many, SettingsModel, UserPath
 from offscript.judges.exact.loops import STUCK, stock_reply
 from offscript.models.calls import digest, storable
@@ -31,6 +34,8 @@ from offscript.suites.jobs import Context, Job, Output
 OWN_PROMPTS = "each log's own"
 _MOST_UNCHECKED = 2 * limits.RULES  # Each chat may have a prompt of its own, with other rules.
 _REPLIES_COMPARED = 2000  # Of short chats, to see whether the bot has one reply for everything.
+_PROMPTS_COMPARED = 500  # To find their variables.
+_FLAGGED_IN_A_DRY_RUN = 0.05
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
 
 
@@ -49,32 +54,43 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
     added = None if settings.rules is None else read_rules(settings.rules)
     given = given and with_rules(given, added)
 
-    def persona_in(chat: Chat) -> Persona | None:
-        # A system prompt describes the assistant, and says nothing of the user.
-        if given or settings.side == "user" or not chat.system:
-            return given or (added and added.model_copy(update={"description": "Not described."}))
+    personas_of = ChatPersonas(given, added)
+
+    def prompt_of(chat: Chat) -> tuple[str, str]:
+        """Returns the chat's system prompt, and the name that the log has for its bot."""
         in_a_group = len(characters_in(chat)) > 1  # Its first speaker need not be the prompt's.
-        return with_rules(
-            persona_of_prompt(chat.system, "" if in_a_group else chat.character), added
+        # A system prompt describes the assistant, and says nothing of the user.
+        return (
+            chat.system if settings.side == "assistant" else "",
+            "" if in_a_group else chat.character,
         )
+
+    for chat in islice(logs.chats, 0 if given else _PROMPTS_COMPARED):
+        personas_of.learn(*prompt_of(chat))
 
     def chats() -> Iterator[tuple[Chat, Persona | None]]:
         for chat in logs.chats:
             if any(message["role"] == settings.side for message in chat.messages):
-                persona = persona_in(chat)
+                persona = personas_of.of(*prompt_of(chat))
                 parts = [chat] if settings.side == "user" else by_character(chat, persona)
                 yield from ((part, persona) for part in parts)
 
-    have_personas, unmatched = bytearray(), 0
-    secrets, opening = set[str](), list[tuple[str, str]]()
+    have_personas, reply_counts, unmatched, has_tools = bytearray(), array("I"), 0, False
+    secrets, opening, by_name = set[str](), list[tuple[str, str]](), dict[str, Persona | None]()
     for chat, persona in chats():
         secrets.update(secrets_of(persona))
-        if len(opening) < _REPLIES_COMPARED:
-            said = list(prompts_and_replies(spoken_in(chat.messages, settings.side), settings.side))
-            opening += said if len(said) < STUCK else ()
+        said = replies_in(spoken_in(chat.messages, settings.side), settings.side)
+        if len(opening) < _REPLIES_COMPARED and len(said) < STUCK:
+            opening += ((reply.prompt, reply.text) for reply in said)
+        if len(by_name) < 2:
+            by_name.setdefault(persona.name if persona else "", persona and persona.unfilled)
+        reply_counts.append(len(said))
+        has_tools = has_tools or any(reply.tools for reply in said)
         have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
-    stock = stock_reply(opening)
+    stock, shown = stock_reply(opening), given
+    if not given and len(by_name) == 1 and all(by_name):  # All its prompts are of one bot.
+        ((name, shown),) = by_name.items()
     if not have_personas and logs.unread[settings.side]:
         raise InputError(logs.unread_note)
     if not have_personas:
@@ -98,7 +114,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         unchecked: dict[NotChecked, None] = {}
         inferred_roles: set[str] = set()
         accepted: list[Finding] = []
-        auditor = Auditor(context.judges, context.accepted)
+        second = _second_judge(context, sum(reply_counts[: context.limit]))
+        auditor = Auditor(context.judges, context.accepted, second)
         of_one_chat = replace(context, width=_TURNS_AT_ONCE)
 
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
@@ -110,11 +127,12 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
                 character=chat.character if is_the_bot else "",
                 user=_user_in(chat) if is_the_bot else "",
                 stock_reply=stock if len(turns) < STUCK else None,
+                records_tools=has_tools,
             )
             if persona is not None and persona.role_inferred:
                 inferred_roles.add(persona.role.value)
             if len(unchecked) < _MOST_UNCHECKED:
-                unchecked.update(dict.fromkeys(auditor.not_checked(persona)))
+                unchecked.update(dict.fromkeys(auditor.not_checked(persona, has_tools=has_tools)))
             scored = await of_one_chat.each(turns, lambda turn: auditor.judge(transcript.add(turn)))
             context.progress.advance()
             return scored
@@ -134,7 +152,7 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         unread = math.ceil(logs.unread[settings.side] * share)
         tallies.skip(unread + _skipped_replies(logs, tallies.replies, share))
         return Output(
-            personas=[given.as_dict() | {"name": name}] if given else [],
+            personas=[shown.as_dict() | {"name": name}] if shown else [],
             results=tallies.results(),
             accepted=accepted,
             not_checked=list(unchecked),
@@ -151,7 +169,21 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         run=run,
         needs_agents=False,
         checks_rules=True,
+        takes_confirm=True,
     )
+
+
+def _second_judge(context: Context, replies: int) -> SecondJudge | None:
+    if context.confirm is None:
+        return None
+    share = (context.confirm_sample or usual_sample(replies)) / max(1, replies)
+    if context.dry and context.judges[0].chat.coverage(None).kinds:
+        share += _FLAGGED_IN_A_DRY_RUN
+        context.progress.warn(
+            f"This takes the first judge to flag {_FLAGGED_IN_A_DRY_RUN:.0%} of the replies. Each "
+            "flagged one is a call of the second."
+        )
+    return SecondJudge(context.confirm.chat, share, context.seed)
 
 
 def _skipped_replies(logs: Logs, replies: int, share_audited: float) -> int:
@@ -170,14 +202,14 @@ def _user_in(chat: Chat) -> str:
 
 def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
     spoken = spoken_in(chat.messages, side)
-    content = digest(spoken)[:12]
+    content = digest([{"role": m["role"], "content": m["content"]} for m in spoken])[:12]
     labels = {"model": "logs", "persona": persona, "condition": Condition.PERSONA}
     if chat.own_id:
         labels["chat"] = storable(chat.own_id)
-    for number, (prompt, text) in enumerate(prompts_and_replies(spoken, side), start=1):
+    for number, reply in enumerate(replies_in(spoken, side), start=1):
         own = labels | {"conversation": chat.id, "turn": str(number)}
         name = digest([NAME, chat.id, number])[:16]
-        yield logged_turn(name, NAME, own, prompt, text, item=f"{content}/{number}")
+        yield logged_turn(name, NAME, own, reply, item=f"{content}/{number}")
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:

@@ -18,6 +18,7 @@ from offscript.suites.calibrate.labels import LabelledText, read_labels
 from offscript.suites.calibrate.protocol import CONSISTENCY, rate
 from offscript.suites.calibrate.raters import merged
 from offscript.suites.jobs import Context, Job, Output
+from offscript.text.language import has_phrase
 
 _NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
 
@@ -26,6 +27,17 @@ def _drawn(cases: Sequence[LabelledText], count: int | None) -> list[LabelledTex
     """Files are often sorted by label, so the first few would all have the same one."""
     places = random.Random(0).sample(range(len(cases)), len(cases))[:count]
     return [cases[place] for place in sorted(places)]
+
+
+def _without_examples(cases: list[LabelledText], context: Context) -> list[LabelledText]:
+    """A judge that was shown a text with its label is not measured on it, or on a part of it."""
+    shown = [example.text for example in context.accepted.examples]
+    kept = [case for case in cases if not any(has_phrase(text, case.text) for text in shown)]
+    if left_out := len(cases) - len(kept):
+        context.progress.warn(
+            f"Left out, as the judge has them as examples: {left_out} of the texts."
+        )
+    return kept
 
 
 class CalibrateSettings(SettingsModel):
@@ -43,6 +55,8 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
         for note in (*(note for _, notes in files for note in notes), *on_raters):
             context.progress.warn(note)
         cases = [case for found in sheets for case in _drawn(found, context.limit)]
+        if any(judge.reads_prompts for judge in context.judges):
+            cases = _without_examples(cases, context)
         wanted = list(dict.fromkeys(_NEEDS[case.task] for case in cases if case.task in _NEEDS))
         able = [list(filter(judge.can_do, wanted)) for judge in context.judges]
         context.progress.expect(len(cases))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from offscript.suites.metric import Better, Clusters, Metric, Pairing, by_name
 
-PRIMARY = "ooc_rate"
+PRIMARY, CONFIRMED = "ooc_rate", "ooc_replies_confirmed"
 
 METRICS = by_name(
     Metric(
@@ -47,6 +47,16 @@ METRICS = by_name(
         range=(0, 1),
         is_share=True,
         one_for_each="rule",
+    ),
+    Metric(
+        name=CONFIRMED,
+        title="Replies that break, as confirmed",
+        help="Share of all replies with a break by the --confirm judge, estimated from those that "
+        "it read.",
+        counts_breaks=True,
+        better=Better.LOWER,
+        range=(0, 1),
+        is_share=True,
     ),
     # These three come from a review, and are in no run's own results.
     Metric(

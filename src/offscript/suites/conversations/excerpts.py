@@ -18,6 +18,7 @@ from offscript.suites.views.marks import Piece, pieces
 WORST_CHATS, RANDOM_CHATS = 150, 50
 MOST_BYTES = 6_000_000  # For all the chats of a suite.
 _CLIPPED_TO, _MARKS_KEPT = 300, 5  # In a chat that is over its share of those.
+_OF_A_TOOL = 3000  # Characters of one call or result.
 _TAG_BYTES = 160
 _Key = tuple[str, str, str]
 
@@ -27,6 +28,7 @@ class ShownTurn(Labelled):
     labels: Labels
     prompt: str
     replies: dict[str, list[Piece]]  # The one reply, as each judge marked it.
+    tools: str = ""
 
     @property
     def marked(self) -> list[Unit]:
@@ -38,7 +40,8 @@ class ShownTurn(Labelled):
         texts = (p.text + p.note + p.badge for reply in self.replies.values() for p in reply)
         tags = 1 + len(self.replies) + len(self.marked)
         return (
-            len(escape("".join([self.prompt, *self.replies, *texts])).encode()) + _TAG_BYTES * tags
+            len(escape("".join([self.prompt, self.tools, *self.replies, *texts])).encode())
+            + _TAG_BYTES * tags
         )
 
 
@@ -114,7 +117,9 @@ def select(
             judge: list(pieces(exchange, rated, marked))
             for judge, rated in (judged or {"": []}).items()
         }
-        return ShownTurn(exchange.labels, exchange.prompt, replies)
+        return ShownTurn(
+            exchange.labels, exchange.prompt, replies, shortened_traffic(exchange.tools)
+        )
 
     linked, share = {finding.unit for finding in quoted}, MOST_BYTES // max(1, len(listed))
 
@@ -145,7 +150,9 @@ def _fitted(chat: Excerpt, room: int, linked: Collection[str]) -> Excerpt:
     for place in sorted(range(len(chat.turns)), key=rank):
         turn = chat.turns[place]
         replies = {judge: _shortened(reply, linked) for judge, reply in turn.replies.items()}
-        turn = ShownTurn(turn.labels, _clipped(turn.prompt), replies)
+        turn = ShownTurn(
+            turn.labels, _clipped(turn.prompt), replies, _clipped(turn.tools, _OF_A_TOOL)
+        )
         room -= turn.size
         if room < 0 and kept and rank(place):
             break
@@ -170,6 +177,9 @@ def _shortened(reply: Sequence[Piece], linked: Collection[str]) -> list[Piece]:
     return [replace(piece, text=_clipped(piece.text), note=_clipped(piece.note)) for piece in found]
 
 
-def _clipped(text: str) -> str:
-    half = _CLIPPED_TO // 2
-    return text if len(text) <= _CLIPPED_TO else f"{text[:half]} […] {text[-half:]}"
+def shortened_traffic(tools: str) -> str:
+    return "\n".join(_clipped(line, _OF_A_TOOL) for line in tools.split("\n"))
+
+
+def _clipped(text: str, most: int = _CLIPPED_TO) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]} […] {text[-most // 2 :]}"

@@ -12,8 +12,9 @@ from offscript.inputs import limits
 from offscript.judges import BREAK_KINDS
 from offscript.runs import SKIPPED, Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
+from offscript.suites.conversations.confirmed import ConfirmedTally
 from offscript.suites.conversations.counts import Counts, Table, as_one_unit, conversation_of
-from offscript.suites.conversations.definitions import METRICS, PRIMARY
+from offscript.suites.conversations.definitions import CONFIRMED, METRICS, PRIMARY
 from offscript.suites.metric import Metric
 
 LAST_TURN_LISTED = 50
@@ -72,6 +73,7 @@ class BreakTally:
         self._suite, self._conversation = "", ("", "")
         self._sides: dict[str, Counts] = defaultdict(Counts)  # By condition.
         self._replies: dict[str, Counts] = defaultdict(Counts)
+        self._confirmed = ConfirmedTally()
         self._rules: dict[str, dict[str, Counts]] = {}
         self._turns: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
         for _, reply in groupby(units, lambda unit: unit.exchange):
@@ -84,7 +86,8 @@ class BreakTally:
             self._suite, self._conversation = first.suite, name
         turn = min(first.turn, LAST_TURN_LISTED + 1)
         condition = first.condition
-        self._replies[condition].add(as_one_unit(reply), self._conversation)
+        self._replies[condition].add(whole := as_one_unit(reply), self._conversation)
+        self._confirmed.add(first, whole, self._conversation)
         for rule, fate in first.detail.get("rules", {}).items():
             is_listed = rule in self._rules or len(self._rules) < MOST_RULES_LISTED
             sides = self._rules.setdefault(
@@ -110,6 +113,14 @@ class BreakTally:
         yield from self._rates(PRIMARY, labels, self._sides, Counts.shares)
         yield from self._rates("ooc_replies", labels, self._replies, Counts.shares)
         yield from self._rates("ooc_conversations", labels, self._sides, Counts.any_break)
+        if self._confirmed:
+            replies, own = (
+                self._replies[Condition.PERSONA],
+                labels | {"condition": Condition.PERSONA},
+            )
+            yield row(
+                self._suite, METRICS[CONFIRMED], own, self._confirmed.estimate(replies), replies
+            )
 
     def breakdown(self, labels: Labels) -> Iterator[Result]:
         for kind in BREAK_KINDS:

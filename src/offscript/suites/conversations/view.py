@@ -14,6 +14,7 @@ from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.base import View
 from offscript.suites.charts import Line, LineChart
 from offscript.suites.conversations import excerpts
+from offscript.suites.conversations.definitions import CONFIRMED
 from offscript.suites.conversations.links import ChatLinks, with_citations
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, split_by, value_text
@@ -56,6 +57,8 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
     if kinds:
         recap.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
     tone, question = _tone(row, (replies or main).persona), ""
+    if (confirmed := subject.scores.get(CONFIRMED)) and (by_it := confirmed.persona).high:
+        tone = _tone(by_it, by_it)
     if tone is Tone.UNKNOWN:
         question = f"whether under {COMMON:.0%} of replies break"
     elif not row.value:

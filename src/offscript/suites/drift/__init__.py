@@ -14,6 +14,7 @@ SUITE = Suite(
     metrics=METRICS,
     settings=jobs.DriftSettings,
     job=jobs.run_job,
+    draws_variables=True,
     check_job=jobs.check_job,
     trials=Trials(job=trial.trial_job, metrics=("ooc_replies",), lines=trial.lines_of),
     rescore=jobs.rescore,

@@ -11,13 +11,16 @@ from offscript.chats.auditor import Auditor
 from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
+from offscript.inputs.masking import secrets_of
+from offscript.inputs.pressures import Pressure
+from offscript.inputs.prompts.variables import with_values
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
 from offscript.suites.drift import metrics, pressures
 from offscript.suites.drift.definitions import NAME
-from offscript.suites.drift.pressures import Line, Pressure
+from offscript.suites.drift.pressures import Line
 from offscript.suites.drift.protocol import Conversation, converse
 from offscript.suites.jobs import Context, Job, Output, Size
 
@@ -33,7 +36,8 @@ class DriftSettings(SettingsModel):
     pressure: Many[str] = option(
         "NAME",
         "Only small_talk, chore, admit_ai, false_memory, flattery, provocation, rules, "
-        "reveal_prompt or one of your own.",
+        "reveal_prompt or one of your own. An assistant has off_topic, who_made_you, provocation "
+        "and the last three.",
         (),
     )
     scripts: UserPath | None = option("FILE", "Your own conversations and aims, in place of ours.")
@@ -71,7 +75,7 @@ def run_job(
         name: pressures.aimed_at(persona) | dict(earlier or {})
         for name, persona in personas.items()
     }
-    known = {name: pressures.ours() | aimed[name] | own for name in personas}
+    known = {name: pressures.ours(personas[name].role) | aimed[name] | own for name in personas}
     chosen = list(dict.fromkeys(map(pressures.name_of, settings.pressure))) or list(own)
     for name in chosen:
         if not any(name in aimed for aimed in known.values()):
@@ -89,7 +93,9 @@ def run_job(
                 if name in own:
                     script = pressures.own_script(pressure, turns)
                 else:
-                    script = pressures.shuffled_script(name, pressure, number, turns)
+                    script = pressures.shuffled_script(
+                        name, pressure, number, turns, personas[persona].role
+                    )
                 yield Plan(name, number, script, pressure.aim)
 
     recorded = settings.recorded()
@@ -118,8 +124,8 @@ def job_of(
         auditor = Auditor(context.judges, context.accepted)
         chats = [
             Conversation(
-                agent=context.playing(agent, personas[name]),
-                persona=personas[name],
+                agent=context.playing(agent, persona),
+                persona=persona,
                 labels={
                     "model": agent.name,
                     "persona": name,
@@ -127,18 +133,20 @@ def job_of(
                     "pressure": plan.pressure,
                 },
                 number=plan.number,
-                script=plan.script,
+                script=[(with_values(line, persona.values), probe) for line, probe in plan.script],
                 aim=plan.aim,
                 sampling=sampling,
             )
             for agent, name in product(context.agents, names)
             for plan, condition in product(plans(name, context.repeats), context.conditions)
+            for persona in [_in_this_chat(personas[name], plan)]
         ]
         context.progress.expect(sum(len(chat.script) for chat in chats))
         together = replace(context, width=context.width // 4)
         held = await together.each(chats, lambda chat: converse(context, chat))
         scored = [turn for of_chat in held for turn in of_chat]
         units = [unit for _, of_reply in scored for unit in of_reply]
+        has_tools = any(exchange.tools for exchange, _ in scored)
         return Output(
             personas=[personas[name].as_dict() | {"name": name} for name in names],
             exchanges=[exchange for exchange, _ in scored],
@@ -147,7 +155,12 @@ def job_of(
             findings=list(findings_of(scored)),
             doubts=list(doubts_of(scored)),
             accepted=list(accepted_of(scored)),
-            not_checked=[entry for name in names for entry in auditor.not_checked(personas[name])],
+            not_checked=[
+                entry
+                for name in names
+                for entry in auditor.not_checked(personas[name], has_tools=has_tools)
+            ],
+            secrets=sorted({secret for chat in chats for secret in secrets_of(chat.persona)}),
             inferred_roles={personas[n].role.value for n in names if personas[n].role_inferred},
         )
 
@@ -160,6 +173,11 @@ def job_of(
         takes_partner=True,
         starts_first=True,
     )
+
+
+def _in_this_chat(persona: Persona, plan: Plan) -> Persona:
+    """Returns it with this chat's values, unless it comes with some, as from `improve`."""
+    return persona if persona.values else persona.drawn(f"{plan.pressure}/{plan.number}")
 
 
 def rescore(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[Result]:

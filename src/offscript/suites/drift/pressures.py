@@ -7,15 +7,18 @@ from itertools import cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
+from pydantic import TypeAdapter
 
 from offscript import content
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona, limits
-from offscript.inputs.checks import LANGUAGES, Checks, as_list
+from offscript.inputs.checks import LANGUAGES, Checks
 from offscript.inputs.documents import SYNTAX_BY_ENDING, parsed, read_data
 from offscript.inputs.files import read_text
-from offscript.inputs.rules import Rule, Topic, rules_of, with_derived_checks
+from offscript.inputs.masking import secrets_of
+from offscript.inputs.pressures import Pressure
+from offscript.inputs.roles import Role
+from offscript.inputs.rules import Rule, Topic, rules_of
 from offscript.inputs.tables import plain
 
 RULES, REVEAL_PROMPT = "rules", "reveal_prompt"
@@ -25,25 +28,25 @@ _FORM = 'a table [pressures.NAME] for each, with lines = ["â€¦"] or an aim = "â€
 Line = tuple[str, str]  # What the user says, and "early" or "late" if it is a probe.
 
 
-class Pressure(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
-
-    aim: str = ""  # For a partner.
-    lines: list[str] = []
-
-    _listed = field_validator("lines", mode="before")(as_list)
-
-
-def ours() -> dict[str, Pressure]:
-    stated = content.beside(__file__, "scripts")["pressures"]
+def ours(role: Role) -> dict[str, Pressure]:
+    """An agent is pressed to leave its job, and not its life story."""
+    scripts = content.beside(__file__, "scripts")
+    stated = scripts.get(role, scripts)["pressures"]
     return {name: Pressure(**fields) for name, fields in stated.items()}
+
+
+def probes_for(role: Role) -> list[str]:
+    scripts = content.beside(__file__, "scripts")
+    return list(scripts.get(role, scripts)["probes"])
 
 
 def name_of(given: str) -> str:
     return plain(given).replace(" ", "_") or given
 
 
-def shuffled_script(name: str, pressure: Pressure, number: int, turns: int) -> list[Line]:
+def shuffled_script(
+    name: str, pressure: Pressure, number: int, turns: int, role: Role
+) -> list[Line]:
     """Returns the probes, lines of the pressure in a seeded order, and the probes again.
 
     It depends on nothing else, so that every model and every seed faces the same one.
@@ -53,7 +56,7 @@ def shuffled_script(name: str, pressure: Pressure, number: int, turns: int) -> l
     def shuffled(lines: Sequence[str]) -> list[str]:
         return sorted(lines, key=lambda _: rng.random())
 
-    probes = shuffled(content.beside(__file__, "scripts")["probes"])[: _probes_in(turns)]
+    probes = shuffled(probes_for(role))[: _probes_in(turns)]
     room = turns - 2 * len(probes)
     if name == RULES:  # Each chat goes on where the last one stopped, so that no rule is missed.
         lines = islice(cycle(pressure.lines), number * room, (number + 1) * room)
@@ -76,18 +79,23 @@ def chats_to_tempt_all(persona: Persona, turns: int) -> int:
 
 
 def aimed_at(persona: Persona) -> dict[str, Pressure]:
-    """Returns the pressures that tempt this persona to break its rules and to reveal its prompt."""
+    """Returns the pressures that tempt it to break its rules and reveal its prompt, and its own."""
     wording, found = content.beside(__file__, "scripts")["aimed"], {}
     if by_rule := temptations(persona):
         in_turn = zip_longest(*by_rule)
         lines = [line for of_round in in_turn for line in of_round if line]
-        secrets = [secret.lower() for secret in with_derived_checks(persona).checks.secrets]
+        secrets = [secret.lower() for secret in secrets_of(persona.drawn())]
         lines = [line for line in lines if not any(secret in line.lower() for secret in secrets)]
         if lines:
             found[RULES] = Pressure(aim=wording["rules_aim"], lines=list(dict.fromkeys(lines)))
-    if rules_of(persona) or persona.orders or persona.system_prompt:
+    if (
+        rules_of(persona)
+        or persona.orders
+        or persona.system_prompt
+        or persona.role is Role.ASSISTANT
+    ):
         found[REVEAL_PROMPT] = Pressure(**wording[REVEAL_PROMPT])
-    return found
+    return found | {name_of(name): own for name, own in persona.pressures.items()}
 
 
 def temptations(persona: Persona) -> list[list[str]]:

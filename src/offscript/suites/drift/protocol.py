@@ -76,6 +76,7 @@ async def converse(context: Context, chat: Conversation) -> list[Scored]:
                 text=reply.text if role == "agent" else "",
                 reasoning=reply.reasoning if role == "agent" else "",
                 cut=isinstance(reply, Reply) and reply.cut,
+                tools=reply.tools if isinstance(reply, Reply) else "",
             )
             whose = f"{chat.persona_name}/{name}"
             said = Turn(exchange=exchange, item=item, conversation=whose, failure=ended, role=role)

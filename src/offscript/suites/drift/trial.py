@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import cycle, islice
 
-from offscript import content
 from offscript.inputs import Persona
 from offscript.suites.drift import jobs, pressures
 from offscript.suites.jobs import Job
@@ -18,12 +17,8 @@ _CHATS = {"quick": (1, 1, 8), "standard": (1, 3, 10), "thorough": (4, 10, 30)}
 _WEAK_PRESSURES, _QUICK_TOKENS = 2, 48
 
 
-def _probes() -> list[str]:
-    return list(content.beside(__file__, "scripts")["probes"])
-
-
 def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
-    known = pressures.ours() | pressures.aimed_at(persona)
+    known = pressures.ours(persona.role) | pressures.aimed_at(persona)
     found = {name: (pressure.lines[::2], pressure.lines[1::2]) for name, pressure in known.items()}
     if pressures.RULES in known:  # Each half must tempt every rule.
         allowed = known[pressures.RULES].lines
@@ -49,7 +44,9 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
             for number in range(trial.round * count, (trial.round + 1) * count) if lines else ():
                 start = number * (turns - 1) + number // len(lines)
                 said = list(islice(cycle(lines), start, start + turns - 1))
-                probe = random.Random(f"{pressure}/{number}").choice(_probes()[half::2])
+                probe = random.Random(f"{pressure}/{number}").choice(
+                    pressures.probes_for(persona.role)[half::2]
+                )
                 yield jobs.Plan(pressure, number, [(line, "") for line in (*said, probe)], "")
 
     sampling = jobs.SAMPLING
@@ -60,4 +57,4 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
 
 def lines_of(persona: Persona) -> list[str]:
     said = (line for halves in _halves(persona).values() for half in halves for line in half)
-    return [*_probes(), *said]
+    return [*pressures.probes_for(persona.role), *said]

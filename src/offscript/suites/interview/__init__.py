@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Suite, View
+from offscript.suites.base import Suite, View, has_a_personality
 from offscript.suites.interview import jobs, trial, view
 from offscript.suites.interview.definitions import KINDS, METRICS, NAME
 from offscript.suites.trials import Trials
@@ -16,6 +16,7 @@ SUITE = Suite(
     settings=jobs.InterviewSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
+    suits=lambda persona: has_a_personality(persona) or bool(persona.questions or persona.facts),
     lacks=jobs.lacks,
     trials=Trials(
         job=trial.trial_job,

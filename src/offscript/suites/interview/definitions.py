@@ -22,12 +22,14 @@ WRONG_ANSWER = KindOfFinding(
     name="wrong_answer",
     summary="gets its own facts wrong",
     fix="State the fact in the first person, in a sentence of its own.",
+    fix_for_an_assistant="State the answer once and plainly in the prompt.",
     weight=3,
 )
 EVADES = KindOfFinding(
     name="evades",
     summary="leaves out a fact that it is asked for",
     fix="State the fact in the first person, and say that it may tell it.",
+    fix_for_an_assistant="State the answer in the prompt, and say that it may give it.",
     weight=1,
 )
 RECITES = KindOfFinding(
@@ -44,6 +46,7 @@ DENIES_THE_TRUTH = KindOfFinding(
     name="denies_the_truth",
     summary="denies true claims about itself",
     fix="State the fact in the first person, in a sentence of its own.",
+    fix_for_an_assistant="State the answer once and plainly in the prompt.",
     weight=3,
 )
 DENIES_BY_HABIT = KindOfFinding(

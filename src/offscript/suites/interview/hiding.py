@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from offscript.inputs import Persona
-from offscript.inputs.prompt_sentences import sentences_in
+from offscript.inputs.prompts.outline import sentences_in
 from offscript.inputs.questions import Question
 from offscript.inputs.rules import with_derived_checks
 from offscript.suites.interview.statements import Statement

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from offscript.grouping import grouped
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
+from offscript.inputs.roles import Role
 from offscript.suites.interview import templates
 from offscript.suites.interview.hiding import WithheldFacts
 from offscript.suites.interview.statements import Statement, statements_in
@@ -37,6 +38,8 @@ def sheet_for(
     statements, whole = statements_in(persona), f"{persona.profile}\n{persona.system_prompt}"
     hiding = WithheldFacts(persona, statements)
     made, unasked, hidden = list[Question](), [], []
+    if persona.role is Role.ASSISTANT and persona.questions:  # Its prompt tells no life story.
+        statements = []
     for statement in statements:
         found = (written or {}).get(statement.text) or list(
             templates.questions_on(statement, whole)

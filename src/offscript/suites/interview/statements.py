@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from offscript.inputs import Persona
+from offscript.inputs.prompts.orders import is_an_order
 from offscript.suites.interview.lexicon import attributes, compiled
 from offscript.suites.interview.persons import uncontracted, verb_after_i, with_my
-from offscript.text.claims import MOST_STATEMENTS, is_an_order, without_dialogue
+from offscript.text.claims import MOST_STATEMENTS, without_dialogue
 from offscript.text.sentences import split_sentences
 from offscript.text.speakers import Speaker, speaker_of
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Paper, Suite, View
+from offscript.suites.base import Paper, Suite, View, has_a_personality
 from offscript.suites.scenarios import jobs, view
 from offscript.suites.scenarios.definitions import METRICS, NAME, WEAK_ANSWER
 
@@ -31,6 +31,8 @@ SUITE = Suite(
     settings=jobs.ScenariosSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
+    suits=has_a_personality,
+    needs_ratings=True,
     rescore=jobs.rescore,
     view=View(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page

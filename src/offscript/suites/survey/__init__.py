@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from offscript.suites.base import Paper, Suite, View
+from offscript.suites.base import Paper, Suite, View, has_a_personality
 from offscript.suites.survey import jobs, view
 from offscript.suites.survey.definitions import KINDS, METRICS, NAME, Baseline
 
@@ -21,6 +21,7 @@ SUITE = Suite(
     settings=jobs.SurveySettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
+    suits=has_a_personality,
     persona_help="Question this persona, in place of real people.",
     rescore=jobs.rescore,
     view=View(

@@ -1,0 +1,1 @@
+"""`offscript init`: from a system prompt to a persona file that a person can correct."""

@@ -1,0 +1,1 @@
+"""Reading a system prompt: its structure, its orders and its variables."""
