@@ -1,6 +1,6 @@
 """Teach the entailment model what a contradiction in a chat is.
 
-python -m training.train_pairs STAGE   # 1 to 7 in turn, after train_encoder 1
+python -m training.train_pairs STAGE   # 1 to 7 in turn, after train_encoder
 
 Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
 speaker has only moved on.
@@ -35,10 +35,10 @@ def first_stage():
     ]
 
 
-def hard_negatives(count):
+def hard_negatives(count, encoder_stage=1):
     """What the judge will show it of chats with no break: each line, with the nearest before it."""
     encoder, found = train_encoder.Encoder(), []
-    adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, 1))
+    adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, encoder_stage))
     for facts, said in sentence_data.clean_chats():
         texts = [*facts, *(text for text, _ in said)]
         with torch.no_grad():
@@ -127,7 +127,7 @@ def hard_stage():
         *balanced_stage(6, 0.6),
         *written_pairs("subjects"),
         *decode_pairs()[-3000:-800],
-        *hard_negatives(700),
+        *hard_negatives(700, encoder_stage=4),
     ]
 
 

@@ -13,10 +13,10 @@ from offscript.judges.opening import NO_JUDGE
 from offscript.phrases import counted, how_often, joined, upper_first
 from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
+from offscript.suites.conversations.definitions import CONFIRMED
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
-from offscript.suites.conversations.definitions import CONFIRMED
 
 _CRITICAL_SHOWN = 3
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}

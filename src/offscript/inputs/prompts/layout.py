@@ -16,6 +16,7 @@ _BULLET = regex.compile(
 _NUMBER = re.compile(
     r"(\s*)(?:\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]{2,4})[.)]|\d+(?:\.\d+)+|\d{1,2} [-–]) +"
 )
+_ITEM = re.compile(r"\s*(?:[-*+]|1\.) ")
 _OF_MARKDOWN = re.compile(r"\s*(?:[-*+] |\d+\. |[#>|])|.*\|.*\|")
 _ENDED = re.compile(r"[.!?:。\uff01\uff1a\]][\"'”’)*_]*$|\*\*$|^\s*#")
 _WRAPPED_AT, _SHORT = 60, 30  # Characters.
@@ -66,7 +67,8 @@ def as_markdown(text: str, first_line: int) -> list[SourceLine]:
         line = "" if line.lstrip().startswith(("```", "~~~")) else line.rstrip()
         if marker := _BULLET.match(line) or _NUMBER.match(line):
             line = f"{marker[1]}{'1.' if marker.re is _NUMBER else '-'} {line[marker.end() :]}"
-        if line and before and not _OF_MARKDOWN.match(line) and not _carries_on(before, line):
+        is_new = _ITEM.match(line) or not (_OF_MARKDOWN.match(line) or _carries_on(before, line))
+        if line and before and is_new:
             found.append(SourceLine("", number))
         found.append(SourceLine(line, number, follows_a_gap=not before))
         before = line
@@ -81,7 +83,7 @@ def _carries_on(before: str, line: str) -> bool:
         return False
     if before.endswith(","):
         return True
-    if line.lstrip()[0].islower():
+    if line.lstrip()[:1].islower():
         return is_an_item or len(before) >= _SHORT
     return len(before) >= _WRAPPED_AT and not line.endswith(":") and not line.isupper()
 

@@ -117,7 +117,7 @@ class _Reader:
             yield self._heading(node, _TITLE_LEVEL, next(filter(None, title.groups())))
         elif _BARE_TITLE.fullmatch(text) and (heads_a_list or text.isupper()):
             yield self._heading(node, _TITLE_LEVEL, text)
-        elif (run_in := _RUN_IN.fullmatch(text)) and not is_an_order(run_in[1] or run_in[2], 0.9):
+        elif (run_in := _RUN_IN.fullmatch(text)) and self._is_a_heading(run_in[1] or run_in[2]):
             if self.since:
                 self._lead_in_with("")
             heading, rest = run_in[1] or run_in[2], run_in[3]
@@ -125,7 +125,7 @@ class _Reader:
             is_a_list = sense_of(_bare(heading)) is Sense.DONT
             for part in Passage(rest, 0).sentences if is_a_list else [rest]:
                 yield self._passage(node, part, heading, is_item=is_a_list)
-        elif _plain(text).endswith(_COLONS):
+        elif _plain(text).endswith(_COLONS) or (heads_a_list and _leads_in(text)):
             self._lead_in_with("")
             *before, last = Passage(text, 0).sentences
             yield self._passage(node, " ".join(before), follows_a_list=self.follows_a_list)
@@ -139,6 +139,11 @@ class _Reader:
             self.since.append("")
             is_item, is_after = bool(self.lead_in), self.follows_a_list
             yield self._passage(node, text, is_item=is_item, follows_a_list=is_after)
+
+    def _is_a_heading(self, label: str) -> bool:
+        """In an example, a label in bold is a speaker's."""
+        above = (*self.outer, *self.headings.values(), *self.lead_in)
+        return not is_an_order(label, 0.9) and Sense.EXAMPLE not in map(sense_of, map(_bare, above))
 
     def _top_item(self, item: SyntaxTreeNode) -> Iterator[Passage]:
         """An item such as "1. Never:" leads the items after it, where none is indented under it."""
@@ -176,6 +181,11 @@ class _Reader:
         for row in rows:
             cells = zip(map(_text_of, header.children), map(_text_of, row.children), strict=True)
             yield self._passage(row, "; ".join(f"{name}: {cell}" for name, cell in cells if cell))
+
+
+def _leads_in(paragraph: str) -> bool:
+    last = Passage(paragraph, 0).sentences[-1]
+    return last[-1].isalpha() or (sense_of(last) is Sense.DONT and not is_an_order(last))
 
 
 def _text_of(node: SyntaxTreeNode) -> str:
