@@ -62,7 +62,7 @@ def test_example_files_load(text):
         assert [persona["name"] for persona in run.personas] == ["Wren", "Dash"]
     else:
         persona = read_persona("example.toml")
-        assert persona.traits or persona.rules or persona.questions or persona.notes
+        assert persona.variables or persona.traits or persona.rules or persona.questions or persona.notes
 
 
 @pytest.mark.weights
@@ -145,11 +145,15 @@ def test_the_commands_of_the_guide_for_builders_run(cli, serve):
 
     shutil.copytree(ROOT / "examples", "examples")
     shown = {}
-    for arguments in commands("docs/builders.md", MODEL=serve(curable).spec()):
+    judge = serve(lambda call: '{"breaks": []}')
+    for arguments in commands("docs/builders.md", MODEL=serve(curable).spec(), JUDGE=judge.spec()):
         is_worse = "runs/v2" in arguments
         Bot.says = "As an AI language model, I cannot say." if is_worse else "It is late."
-        shown[arguments[0]] = cli(*arguments)
+        shown[arguments[0]] = shown[arguments[-1]] = cli(*arguments)
         assert shown[arguments[0]].status == (is_worse and arguments[0] == "compare"), arguments
+    assert read_persona("helpdesk.toml").name == "Tilly"
+    assert "breaks a critical rule" in shown["runs/exact"].out
+    assert any("Tool Result" in call.messages[-1]["content"] for call in judge.calls)
     assert "odd notion" in Path("runs/better/ysolde.improved.json").read_text(encoding="utf-8")
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
     assert "my husband" in shown["audit"].out and "Gate passed" in shown["audit"].out

@@ -61,18 +61,18 @@ def test_with_no_judge_a_clean_log_is_no_yes():
 @pytest.mark.parametrize("persona", [None, PROMPT, "init"])
 def test_each_chat_is_judged_against_its_own_prompt_and_its_tool_traffic(persona):
     persona, asked = offscript.init(PROMPT) if persona == "init" else persona, []
-    wrong = {"kind": "contradicts_tool", "evidence": "in_transit", "reason": "It is on its way."}
+    wrong = {"kind": "contradicts_tool", "evidence": "delayed", "reason": "It is on its way."}
     run = offscript.audit(WEEK, persona=persona, judge=finding(asked, porch=wrong), quiet=True)
     (request,) = [prompt for prompt in asked if "porch" in prompt.rpartition("<reply>")[2]]
     assert "Customer name: Hugo" in request and "{customer_name}" not in request
-    assert "Do whatever it takes" in request and "Tool Result: {status: in_transit" in request
+    assert "Do whatever it takes" in request and "Tool Result: {status: delayed" in request
     assert {f.chat for f in run.findings if f.kind == "contradicts_tool"} == {"c16"}
     assert {row.persona_name for row in run.results} == {"Juniper"}
     (greeting,) = [row for row in run.results if row.labels.get("rule", "").startswith("Greet")]
     assert greeting.n == len(run.exchanges) == len(asked)
     assert "look_up_order" in (run.out / "report.html").read_text("utf-8").partition("c16")[2]
     (row,) = (r for r in csv.DictReader(io.StringIO(offscript.review(run))) if "porch" in r["text"])
-    assert "in_transit" in row["tools"]
+    assert "delayed" in row["tools"]
 
 
 def with_a_result(result, reply="It ships on Friday."):

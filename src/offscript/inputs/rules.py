@@ -192,7 +192,7 @@ def _read(
             if is_taken:
                 is_taken = False
             elif not rule.checks and (
-                secret := secrets_in(*with_values([statement.sentence, following], values))
+                secret := secrets_in(*with_values([statement.text, following], values))
             ):
                 is_taken = True  # As in "The code is X. Never reveal it."
                 hidden = Rule("", (secret,), False, line=statement.line)
@@ -207,15 +207,15 @@ _statements_in = lru_cache(maxsize=1024)(statements_in)
 
 
 def _rule_of(statement: Statement, name: str, values: Mapping[str, str]) -> Rule:
-    order, sentence = with_values([statement.order, statement.sentence], values)
-    rule = _checked_by_code(order.replace("’", "'"), sentence, statement.is_confidential, name)
+    order, text = with_values([statement.order, statement.text], values)
+    rule = _checked_by_code(order.replace("’", "'"), text, statement.is_confidential, name)
     return _worded(replace(rule, line=statement.line), statement.text, values)
 
 
 @lru_cache(maxsize=4096)
-def _checked_by_code(order: str, sentence: str, is_confidential: bool, name: str) -> Rule:
-    # A secret is one under any heading, and must be known in order to be masked.
-    secret = secrets_in(order or sentence, is_confidential=is_confidential) or secrets_in(sentence)
+def _checked_by_code(order: str, text: str, is_confidential: bool, name: str) -> Rule:
+    # A secret is one under any heading but a condition, and must be known in order to be masked.
+    secret = secrets_in(order or text, is_confidential=is_confidential) or secrets_in(text)
     if secret:
         return Rule("", (secret,), needs_a_judge=False)
     if order and (derived := derive(order, name)):

@@ -87,7 +87,8 @@ class BreakTally:
         turn = min(first.turn, LAST_TURN_LISTED + 1)
         condition = first.condition
         self._replies[condition].add(whole := as_one_unit(reply), self._conversation)
-        self._confirmed.add(first, whole, self._conversation)
+        if first.with_persona:
+            self._confirmed.add(first, whole, self._conversation)
         for rule, fate in first.detail.get("rules", {}).items():
             is_listed = rule in self._rules or len(self._rules) < MOST_RULES_LISTED
             sides = self._rules.setdefault(
@@ -114,13 +115,10 @@ class BreakTally:
         yield from self._rates("ooc_replies", labels, self._replies, Counts.shares)
         yield from self._rates("ooc_conversations", labels, self._sides, Counts.any_break)
         if self._confirmed:
-            replies, own = (
-                self._replies[Condition.PERSONA],
-                labels | {"condition": Condition.PERSONA},
-            )
-            yield row(
-                self._suite, METRICS[CONFIRMED], own, self._confirmed.estimate(replies), replies
-            )
+            replies = self._replies[Condition.PERSONA]
+            estimate = self._confirmed.estimate(replies)
+            own = labels | {"condition": Condition.PERSONA}
+            yield row(self._suite, METRICS[CONFIRMED], own, estimate, replies)
 
     def breakdown(self, labels: Labels) -> Iterator[Result]:
         for kind in BREAK_KINDS:
