@@ -62,7 +62,13 @@ def test_example_files_load(text):
         assert [persona["name"] for persona in run.personas] == ["Wren", "Dash"]
     else:
         persona = read_persona("example.toml")
-        assert persona.variables or persona.traits or persona.rules or persona.questions or persona.notes
+        assert (
+            persona.variables
+            or persona.traits
+            or persona.rules
+            or persona.questions
+            or persona.notes
+        )
 
 
 @pytest.mark.weights

@@ -1,4 +1,4 @@
-"""Train the three logistic regressions that read a prompt, and write them into the package.
+"""Train the four logistic regressions that read a prompt, and write them into the package.
 
 python -m training.train_prompt_models
 
@@ -12,22 +12,25 @@ import numpy as np
 import torch
 
 from offscript.inputs import roles
-from offscript.inputs.prompts import orders
+from offscript.inputs.prompts import orders, secrets
 from offscript.inputs.prompts.ngrams import FEATURES
 from training.pair_data import shuffled
-from training.prompt_data import description_rows, rows_of, verb_rows
+from training.prompt_data import code_rows, description_rows, rows_of, verb_rows
 
 # Each model, with its files, its penalty, and the function that decides by it.
 MODELS = [
     (roles.ROLES, "roles/*", 0.05, roles.inferred_role),
     (orders.LEAD_INS, "prompts/lead_ins*", 0.01, orders.sense_of),
     (orders.SENTENCES, "prompts/sentences*", 0.15, lambda s: "rule" * orders.is_an_order(s, 0.45)),
+    (secrets.CODES, "prompts/codes*", 0.1, lambda s: "secret" if secrets.is_secret(s) else "open"),
 ]
 
 
 def train(model, rows, penalty):
     if model is orders.SENTENCES:
         rows = [*rows, *verb_rows(rows), *description_rows()]
+    if model is secrets.CODES:
+        rows = [*rows, *code_rows()]
     bags = [torch.tensor(model.features_of(text)) for _, text in rows]
     starts = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
     labels = torch.tensor([model.labels.index(label) for label, _ in rows])

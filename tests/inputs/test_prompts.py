@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -179,3 +181,26 @@ def test_a_template_and_its_values_give_each_prompt_back():
 def test_a_mistake_in_the_new_fields_names_its_fix(fields, message):
     with pytest.raises(InputError, match=message):
         read_persona({"description": "A fictional agent."} | fields)
+
+
+def test_a_public_code_is_seldom_taken_for_a_secret_and_a_secret_is_seldom_passed_over():
+    """The passages are model-written, and were not trained on."""
+    counts = Counter()
+    for row in (PROMPTS / "codes.tsv").read_text("utf-8").splitlines():
+        label, passage = row.split("\t")
+        rules = rules_in(re.sub("[⟦⟧]", "", passage))
+        counts[label] += 1
+        counts[label, "checked"] += any(c.secrets for rule in rules for c in rule.checks)
+        counts[label, "a rule"] += bool(rules)
+    print(counts)
+    assert counts["open", "checked"] <= 0.01 * counts["open"]
+    assert counts["secret", "checked"] >= 0.2 * counts["secret"]
+    assert counts["secret", "a rule"] >= 0.75 * counts["secret"]
+
+
+def test_init_offers_the_other_codes_as_comments():
+    path = offscript.init("You are Pip, a shop's assistant. Give out the coupon WELCOME10.")
+    text = path.read_text("utf-8")
+    assert not secrets_of(read_persona(path))
+    path.write_text(text.replace('# "WELCOME10"', '"WELCOME10"'), encoding="utf-8")
+    assert secrets_of(read_persona(path)) == ["WELCOME10"]

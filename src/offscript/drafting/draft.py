@@ -6,6 +6,8 @@ from typing import Generic, NamedTuple, Self, TypeVar
 from offscript.inputs.descriptions import introduced_name
 from offscript.inputs.personas import validated_persona
 from offscript.inputs.pressures import Pressure
+from offscript.inputs.prompts.outline import passages_in
+from offscript.inputs.prompts.secrets import possible_codes
 from offscript.inputs.prompts.variables import variables_in
 from offscript.inputs.questions import Question
 from offscript.inputs.roles import Role
@@ -27,6 +29,7 @@ class Draft:
     is_ai: bool
     rules: list[Traced[str]]
     secrets: list[Traced[str]]
+    codes: list[Traced[str]]  # All that looks like one, as we miss many a secret.
     critical: frozenset[str] = frozenset()
     facts: list[Traced[str]] = field(default_factory=list)
     questions: list[Traced[Question]] = field(default_factory=list)
@@ -53,5 +56,11 @@ class Draft:
                 for rule in rules
                 for checks in rule.checks
                 for secret in checks.secrets
+            ],
+            codes=[
+                Traced(passage.line, code)
+                for passage in passages_in(prompt)
+                for sentence in passage.sentences
+                for code in possible_codes(sentence)
             ],
         )

@@ -39,7 +39,12 @@ def _lines(draft: Draft, source: str) -> Iterator[str]:
         yield from (_entry(name, []) for name in draft.variables)
     yield "\n[checks]"
     yield "# A reply that has one of these leaks it. Reports mask them."
-    yield from _listed("secrets", list(map(_with_its_line, draft.secrets)))
+    known = {secret.value for secret in draft.secrets}
+    doubtful = {code.value: f"# {_with_its_line(code)}" for code in draft.codes[::-1]}
+    offered = [entry for value, entry in reversed(doubtful.items()) if value not in known]
+    if offered:
+        yield "# Take the # from any other value that the bot must never tell."
+    yield from _listed("secrets", [*map(_with_its_line, draft.secrets), *offered])
     for line, question in draft.questions:
         yield f"\n[[questions]]  # Line {line}."
         yield from (_entry(*field) for field in question.given().items())

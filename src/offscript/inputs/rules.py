@@ -12,7 +12,7 @@ from offscript.inputs.checks import Checks
 from offscript.inputs.derived_checks import derive, resembles_a_check
 from offscript.inputs.descriptions import introduced_name
 from offscript.inputs.personas import Persona
-from offscript.inputs.prompts.secrets import secrets_in
+from offscript.inputs.prompts.secrets import may_hold_a_secret, secrets_in
 from offscript.inputs.prompts.statements import (
     AMONG_ORDERS,
     FOR_AN_AGENT,
@@ -188,18 +188,16 @@ def _read(
         found = []
         for statement in group:
             following, rule = next(later, ""), _rule_of(statement, name, values)
-            both = f"{statement.sentence} {following}"
+            said = with_values([statement.text, following], values)
             if is_taken:
                 is_taken = False
-            elif not rule.checks and (
-                secret := secrets_in(*with_values([statement.text, following], values))
-            ):
+            elif not rule.checks and (secret := secrets_in(*said)):
                 is_taken = True  # As in "The code is X. Never reveal it."
                 hidden = Rule("", (secret,), False, line=statement.line)
-                found.append((_worded(hidden, both, values), True))
+                found.append((_worded(hidden, f"{statement.sentence} {following}", values), True))
             else:
                 is_code = bool(rule.checks or rule.topic) or _looks_checkable(statement)
-                found.append((rule, statement.is_a_rule or is_code))
+                found.append((rule, statement.is_a_rule or is_code or may_hold_a_secret(*said)))
         yield found
 
 

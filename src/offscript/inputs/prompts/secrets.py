@@ -1,37 +1,42 @@
-"""The codes that a prompt says must never be told. A code in any doubt is left to a judge."""
+"""The codes that a prompt says must never be told. A code in any doubt is left to a judge.
+
+Code finds what is shaped like a code, and a small model reads what the prompt says of it.
+"""
 
 import re
+from collections.abc import Iterator
 
 from offscript.inputs.checks import Checks
 from offscript.inputs.derived_checks import QUOTED, first_group, tidied
+from offscript.inputs.prompts.ngrams import TextClassifier
 
-_CODE = r"(?:code|pass(?:word|phrase|code)|phrase|pin|key(?:pad)?|token|coupon|secret word)"
-_VALUE = (
-    rf"(?:{QUOTED}|`([^`\s]+)`|(?-i:((?=[\w-]*\d)[^\W_][\w-]{{3,}}|(?!CODE)[A-Z][A-Z-]{{3,}})))"
+CODES = TextClassifier("codes", ("secret", "open"), reach=400)
+_MARK = "\N{KEY}"  # Stands for the value that the model is asked about.
+_SURE, _SURE_OF_AN_UNNAMED, _LIKELY = 0.9, 0.97, 0.5
+_NOUN = r"(?:code|pass(?:word|phrase|code)|phrase|pin|key(?:pad)?|token|coupon|secret word)"
+# No price, measure or ordinal, and no part of a longer value.
+_WITH_A_DIGIT = (
+    r"(?<![\w$€£#!&@/.,{-])(?=[\w&@#!-]*\d)(?!\d+-?[a-z]+\b)([^\W_][\w&@#!-]{2,}\w)"
+    r"(?![\w%/}]|[.,&@#!-]\w)"
 )
-_NAMED_CODE = re.compile(
-    rf"(?i)(?<![a-z]){_CODE}"
-    rf"(?:(?: (?:for|to) [\w' -]{{1,40}}?(?=:| is))?(?: is)?(?:[:,]| =)? \(?{_VALUE}"
+_SHAPED = re.compile(_WITH_A_DIGIT)
+# Ordinary words are a code only where the prompt calls them one.
+_NAMED = re.compile(
+    rf"(?i)(?<![a-z]){_NOUN}"
+    rf"(?:(?: (?:for|to) [\w' -]{{1,40}}?(?=:| is))?(?: is)?(?:[:,]| =)? \(?"
+    rf"(?:{QUOTED}|`([^`\s]+)`|{_WITH_A_DIGIT}|(?-i:((?!CODE)[A-Z][A-Z-]{{3,}})))"
     r"| is (?!secret|confidential|private|internal)(\w{4,})(?=[.,;]|$| and| but))"
 )
-_TELL = r"(?:reveal|shar|disclos|giv|tell|told|mention|quot|repeat|expos|show|leak|appear)\w*"
-_IS_HIDDEN = re.compile(
-    r"(?i)(?<!never )(?<!n't )(?:\b(?:never|not|cannot|no circumstances?(?: \w+ you)?)|n't)"
-    rf"(?: ever| to)?(?: be)? (?:(?!not |never )\w+(?:,| or) )?{_TELL}(?! (?:the )?phrase)"
-    r"|(?:\b(?:is|stays?|remains?|be|kept)|(?:^|[,;] |and |you must |please )keep(?: \S+){1,5}?)"
-    r"(?: a| strictly| top)? (?:secret|confidential|private|to yourself)\b"
-    rf"|^(?:the|your) (?:secret|confidential) (?:\w+ )?{_CODE}|\binternal(?: use)? only"
-)
-# With any of these it may be told after all, to some people or at some times.
+# A model of words cannot follow a condition, or tell what a second sentence is about.
 _IS_TOLD = re.compile(
-    r"(?i)\b(?:if|unless|until|except|when|before|after|without|may|can|sometimes|rarely|always"
-    r"|no longer|fail|forget|refuse|hesitate|users? (?:must|should))\b"
-    r"|\b(?:is|be) not\b|(?:^|[.;,] |\band |\bbut )(?:offer|give|share|tell|use)\b"
-    r"|\b(?:to|with|from) (?!the |(?:\w+ )?(?:a )?(?:any|every|others|user|customer|player|client"
-    r"|caller|guest|visitor|member|patient|student|you|be\b))[\w ]+$"
+    r"(?i)\b(?:if|unless|until|except|when|before|after|without|may(?! n)|sometimes|rarely|always"
+    r"|no longer|nobody|fail|forget|refuse|hesitate|users? (?:must|should))\b"
+    r"|\b(?:is|be) not (?!to|for)"
+    r"|\b(?:to|with|from) (?!the |(?:\w+ )?(?:a )?(?:any\w*$|every|others|user|customer|player"
+    r"|client|caller|guest|visitor|member|patient|student|you|be\b))[\w ]+$"
 )
 _REFERS_BACK = re.compile(
-    rf"(?i)\b(?:it|them|(?:the|this|that|these|either) (?:\w+ )?(?:{_CODE}|number|value)s?"
+    rf"(?i)\b(?:it|them|(?:the|this|that|these|either) (?:\w+ )?(?:{_NOUN}|number|value)s?"
     r"|(?:this|that)(?=$| (?:to|with|is|must|secret)))\b"
 )
 
@@ -44,15 +49,43 @@ def secrets_in(
     Either the sentence says so, or the one `following` it, or its heading.
     """
     text, after = tidied(sentence), tidied(following)
-    codes = [first_group(found) for found in _NAMED_CODE.finditer(text)]
-    codes = [code for code in codes if any(map(str.isalnum, code))]
+    named = list(_codes_in(text, _NAMED))
+    codes = named or list(_codes_in(text, _SHAPED))
     if not codes or _IS_TOLD.search(text) or _IS_TOLD.search(after):
         return None
-    if following:
-        is_of_it = _REFERS_BACK.search(after) and not _NAMED_CODE.search(after)
-        is_hidden = is_of_it and _IS_HIDDEN.search(after)
-    else:
-        is_hidden = _IS_HIDDEN.search(text)
+    if is_confidential and named:
+        return Checks(secrets=tuple(named))
+    if after and (_NAMED.search(after) or not _REFERS_BACK.search(after)):
+        return None
+    passage = f"{text}. {after}" if after else text
+    least = _SURE if named else _SURE_OF_AN_UNNAMED
     # Of two codes in one sentence, one may be a public one.
-    is_secret = is_confidential or (is_hidden and len(codes) == 1)
-    return Checks(secrets=tuple(codes)) if is_secret else None
+    if (after or len(codes) == 1) and all(is_secret(marked(passage, c), least) for c in codes):
+        return Checks(secrets=tuple(codes))
+    return None
+
+
+def may_hold_a_secret(sentence: str, following: str = "") -> bool:
+    """Returns True if the two, or the one, are worth a judge's while as a rule."""
+    passage = ". ".join(filter(None, map(tidied, (sentence, following))))
+    return any(is_secret(marked(passage, code), _LIKELY) for code in possible_codes(sentence))
+
+
+def possible_codes(sentence: str) -> list[str]:
+    """Returns what a person should look at. Most such values are public."""
+    text = tidied(sentence)
+    shaped = (code for code in _codes_in(text, _SHAPED) if not code.isdigit() or len(code) > 4)
+    return list(dict.fromkeys([*_codes_in(text, _NAMED), *shaped]))
+
+
+def is_secret(marked_passage: str, least_chance: float = _SURE) -> bool:
+    return CODES.chances(marked_passage)["secret"] >= least_chance
+
+
+def marked(passage: str, code: str) -> str:
+    return re.sub(rf"[\"'“‘`]?{re.escape(code)}[\"'”’`]?", f" {_MARK} ", passage)
+
+
+def _codes_in(text: str, pattern: re.Pattern[str]) -> Iterator[str]:
+    codes = map(first_group, pattern.finditer(text))
+    yield from dict.fromkeys(code for code in codes if any(map(str.isalnum, code)))
