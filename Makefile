@@ -59,6 +59,7 @@ weights: $(VENV)/.installed
 	for stage in 1 2 3 4 5 6 7; do $(BIN)/python -m training.train_pairs $$stage || exit; done
 
 benchmark-generation: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.generation $(DEMO_MODEL) 16
 
 benchmark-choose: $(VENV)/.installed
@@ -73,7 +74,7 @@ example-pytest: $(VENV)/.installed
 	$(BIN)/pytest examples/test_my_bot.py
 
 example-inspect: $(VENV)/.installed
-	$(BIN)/pip install --quiet inspect-ai accelerate
+	$(BIN)/pip install --quiet inspect-ai
 	$(BIN)/inspect eval examples/inspect_scorer.py --model hf/$(DEMO_MODEL) --max-tokens 48 --log-dir runs/inspect
 
 # Needs Node.js 22.

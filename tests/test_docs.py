@@ -16,10 +16,12 @@ from docs import write_cli_reference
 from offscript.inputs import read_persona
 from offscript.inputs.logs import formats
 from offscript.judges import opening
+from offscript.suites.atomic.own_traits import read_traits
 from offscript.suites.drift.pressures import read_scripts
 from offscript.suites.scenarios.tasks import read_tasks
 from tests.conftest import ROOT
 from tests.support.curable import ADMISSION, asked, chatter
+from tests.support.traders import imitation_repository
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -54,11 +56,13 @@ def test_example_files_load(text):
         assert read_scripts(Path("example.toml"))
     elif text.startswith("[tasks"):
         assert read_tasks(Path("example.toml"))
+    elif text.startswith("[traits."):
+        assert read_traits(Path("example.toml"))
     elif text.startswith("models"):
         Path("people.csv").write_text(*blocks("csv"))
         stand_ins = {"model": "py:bot.py:reply", "judge": "py:bot.py:reply"}
         Path("bot.py").write_text('def reply(messages):\n    return "1"')
-        run = offscript.run("atomic", config="example.toml", quiet=True, **stand_ins)
+        run = offscript.study("example.toml", quiet=True, **stand_ins)
         assert [persona["name"] for persona in run.personas] == ["Wren", "Dash"]
     else:
         persona = read_persona("example.toml")
@@ -123,15 +127,18 @@ def commands(page, **variables):
 
 
 @pytest.mark.slow
-def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request):
+def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request, published, monkeypatch):
     server = serve()
     models = {"MODEL": server.spec(), "OTHER": server.spec("terse"), "JUDGE": server.spec("judge")}
     for arguments in commands("docs/researchers.md", **models):
         if "--dry-run" in arguments and not request.config.getoption("whole"):
-            arguments += ["--limit", "1"]
+            arguments += ["--limit", "1", "--repeats", "1"]
+        if "theatron" in arguments:  # Its data cannot be had offline.
+            imitation_repository(days=5)
+        monkeypatch.setenv("OFFSCRIPT_DATA", "." if "theatron" in arguments else str(published))
         assert cli(*arguments).status in (0, arguments[0] == "compare"), arguments
     assert "openai:terse" in Path("runs/leaderboard.html").read_text(encoding="utf-8")
-    assert {"results.tex", "charts", "papers.bib", "units.parquet"} <= {
+    assert {"results.tex", "charts", "paper", "units.parquet"} <= {
         path.name for path in Path("runs/a").iterdir()
     }
 

@@ -35,6 +35,7 @@ __all__ = [
     "run",
     "sample",
     "show",
+    "study",
 ]
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
         run,
         sample,
         show,
+        study,
     )
     from offscript.api.guard import Guard, GuardRuling
     from offscript.assessment import Assessment, assess

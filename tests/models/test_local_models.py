@@ -9,6 +9,7 @@ import offscript
 from offscript import InputError
 from offscript.judges.local import ratings
 from offscript.models import Dispatcher, Sampling, open_model
+from offscript.models.local import worker
 from offscript.models.local.prompts import render
 from tests.support.panel import ITEMS, in_words, mimic, simulated, survey
 from tests.support.scripted import BOLD, SHY, small_run
@@ -73,13 +74,23 @@ def test_waiting_calls_share_forward_passes_and_samples_do_not_depend_on_it(monk
     assert len({reply.text for reply in together}) > 1
 
 
-def test_sampling_follows_temperature_and_top_p():
-    from offscript.models.local.rows import sample
+def test_a_device_map_changes_no_reply():
+    def ask(model):
+        return [
+            *(model.generate(chat, sampling=Sampling(max_tokens=5)) for chat in CHATS[:2]),
+            model.choose(CHATS[0], ["yes", "no"], "I say "),
+        ]
 
-    logits, rng = torch.tensor([0.1, 0.6, 0.05, 0.25]).log() * 2, torch.Generator().manual_seed(0)
-    drawn = [sample(logits, Sampling(temperature=2, top_p=0.9), rng) for _ in range(4000)]
-    shares = [drawn.count(token) / len(drawn) for token in range(4)]
-    assert shares == pytest.approx([0.1 / 0.95, 0.6 / 0.95, 0, 0.25 / 0.95], abs=0.025)
+    spread, whole = using(CHAT, ask, device_map="auto"), using(CHAT, ask)
+    assert spread[:2] == whole[:2]
+    assert spread[2].probabilities == pytest.approx(whole[2].probabilities, abs=1e-3)
+
+
+@pytest.mark.parametrize(("gpus", "free", "spreads"), [(1, 1e8, 0), (2, 1e8, 1), (2, 1e9, 0)])
+def test_only_a_model_that_fits_no_one_gpu_is_spread(monkeypatch, gpus, free, spreads):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
+    assert worker._is_too_large_for_one_gpu(CHAT, None, "bfloat16") == spreads
 
 
 def test_choose_gives_the_probability_of_each_whole_option():

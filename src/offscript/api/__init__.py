@@ -13,3 +13,4 @@ from offscript.api.running import audit as audit
 from offscript.api.running import calibrate as calibrate
 from offscript.api.running import check as check
 from offscript.api.running import run as run
+from offscript.api.studying import study as study

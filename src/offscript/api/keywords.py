@@ -55,6 +55,7 @@ class JudgingKeywords(GuardKeywords, total=False):
     max_calls: int | None
     ray: str | None
     cache_gb: float | None
+    device_map: str | None
     judge_version: str | None
 
 

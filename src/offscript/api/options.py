@@ -128,6 +128,11 @@ class Options(SettingsModel):
     cache_gb: Annotated[float, Field(gt=0, le=10_000)] | None = option(
         "X", "Memory for an hf: model's batches: 4, or 70% of a GPU's free."
     )
+    device_map: str | None = option(
+        "MAP",
+        "Where an hf: model's layers go: auto (the default if one GPU is too small), sequential, "
+        "or a device such as cuda:1.",
+    )
 
     temperature: Temperature | None = option(
         "X", "Of the model under test. By default, the suite's own."

@@ -18,6 +18,7 @@ from offscript.inputs.settings import listed
 from offscript.runs import Run, read_run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import UnderWay, notes_of
+from offscript.suites.registry import papers, study_of_paper
 
 RunSource = Run | FileSource
 
@@ -38,7 +39,7 @@ def export(
     """Writes a table of a run to the file `out`, or into that folder, or else into the run's.
 
     The formats latex and markdown give its results as a table for a paper, svg a folder of its
-    charts, and bib the papers to cite.
+    charts, and bib the papers to cite. The table "paper" is a folder of the method's own tables.
     """
     from offscript.reporting.exports import write_export
 
@@ -99,7 +100,7 @@ def show(
     persona_column: str | Sequence[str] | None = None,
     **unknown_options: Never,
 ) -> Any:
-    """Returns an input as it was understood. `kind` is "persona", "chats" or "prices"."""
+    """Returns an input as it was understood. `kind` is "persona", "chats", "prices" or "study"."""
     from offscript.inputs.logs import read_chats
     from offscript.suites.market.prices import PriceFormat, read_prices
 
@@ -125,12 +126,16 @@ def show(
         notes += logs.notes
         if empty:
             notes.append(f"Empty replies, which an audit counts as unscored: {empty:,}.")
+    elif kind == "study":
+        if (file := study_of_paper(source)) is None:
+            raise InputError(unknown("paper", source, papers()))
+        shown = file.read_text("utf-8")
     elif kind == "prices":
         prices = read_prices(expanded(str(source)), PriceFormat.parse(given))
         shown = [{"date": str(day), "close": close} for day, close in prices.closes.items()]
         notes = prices.notes
     else:
-        raise InputError(unknown("kind of file", kind, ["persona", "chats", "prices"]))
+        raise InputError(unknown("kind of file", kind, ["persona", "chats", "prices", "study"]))
     for note in notes:
         print(printable(f"note: {note}"), file=sys.stderr)
     return shown

@@ -8,37 +8,42 @@ from offscript.api.display import displayable
 from offscript.api.keywords import FileSource
 from offscript.api.reading import RunSource, stored
 from offscript.assessment import assess
-from offscript.errors import InputError
+from offscript.errors import InputError, unknown
 from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet, entries_in
 from offscript.inputs.files import expanded
 from offscript.inputs.formulas import inert_csv
 from offscript.inputs.marked import MARKED_FILE, MarkedReply
 from offscript.inputs.settings import listed
+from offscript.runs import Run
 from offscript.runs.folder import REPORT
 from offscript.runs.review import REVIEW, Review, read_review
 from offscript.runs.writing import write_together
+from offscript.suites.registry import suite_named
 
 _MOST_ROWS = 20_000
 
 
 def review(
-    run: RunSource, sheet: FileSource | Sequence[FileSource] | None = None, *, count: int = 100
+    run: RunSource,
+    sheet: FileSource | Sequence[FileSource] | None = None,
+    *,
+    count: int = 100,
+    suite: str | None = None,
 ) -> str | Review:
-    """Returns a CSV of replies to mark or, given that `sheet` filled in, the corrected score.
+    """Returns a CSV of replies to mark or, given that `sheet` filled in, the corrected scores.
 
+    The sheet is of one `suite`: by default the chats, or else the first that a judge rated.
     The run's folder then gets `review.json`, `accepted.csv`, `marked.csv` and a new report.
     """
     from offscript.assessment.review.estimate import review_of
-    from offscript.assessment.review.sheet import SheetRow, marked_replies, read_marks, rows_to_mark
+    from offscript.assessment.review.sheet import marked_replies, read_marks
     from offscript.reporting import render_html
 
     if not 1 <= count <= _MOST_ROWS:
         raise InputError(f"--count: it must be from 1 to {_MOST_ROWS:,}.")
     found = stored(run)
-    if not (rows := rows_to_mark(found, count)):
-        raise InputError("that run has no replies in chats. Name an audit, a check or a drift run.")
     if not listed(sheet):
-        return inert_csv([SheetRow._fields, *rows.values()])
+        return _empty_sheet(found.unmasked or found, suite, count)
     # A run that is held in memory does not know of the reviews that came after it.
     found = replace(found, review=read_review(found.out, found.results))
     earlier = (
@@ -55,3 +60,21 @@ def review(
     }
     write_together(found.out, files)
     return displayable(outcome)
+
+
+def _empty_sheet(run: Run, suite: str | None, count: int) -> str:
+    from offscript.assessment.review.ratings import RatingRow, RatingSample, rated_suites
+    from offscript.assessment.review.sheet import SheetRow, rows_to_mark
+
+    if suite is not None and suite not in run.config.suites:
+        raise InputError(unknown("suite", suite, run.config.suites))
+    may_be_chats = suite is None or "ooc_replies" in suite_named(suite).metrics
+    if may_be_chats and (of_chats := rows_to_mark(run, count)):
+        return inert_csv([SheetRow._fields, *of_chats.values()])
+    for rated in (one for one in rated_suites(run) if suite in (None, one.name)):
+        if rows := list(RatingSample(run, rated).rows(count)):
+            return inert_csv([RatingRow._fields, *rows])
+    raise InputError(
+        f"no judge read a reply of {suite or 'that run'}, so there is nothing to correct. Name "
+        "a run with chats, an interview, traits, scenarios or open answers."
+    )

@@ -94,14 +94,21 @@ def run(
         raise InputError(unknown("option", strange[0], known))
     own = {name: options.pop(name) for name in chosen.settings.model_fields if name in options}
     common = Options.parse({"model": model, "judge": judge, "out": out, **options})
+    job, unfilled = job_of(chosen, persona, own, common)
+    return run_jobs("run", [job], common, unfilled)
+
+
+def job_of(
+    suite: Suite, persona: Any, settings: Mapping[str, Any], common: Options
+) -> tuple[Job, list[str]]:
+    """Returns the suite's job for these personas, and warnings about them."""
     personas = read_personas(listed(persona), common.rules, common.persona_column)
     if common.rules and not personas:
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
         raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
     unfilled = list(on_unfilled_variables(personas.values(), common))
-    job = chosen.job(as_tested(chosen, personas, common), chosen.settings.parse(own))
-    return _run_job("run", job, common, unfilled)
+    return suite.job(as_tested(suite, personas, common), suite.settings.parse(settings)), unfilled
 
 
 @as_a_study
@@ -150,13 +157,15 @@ def _run_own_command(
     """Runs a suite that tests no model, and so has a command of its own name."""
     suite = suite_named(name)
     personas = read_personas(read_persona(one, common.persona_column) for one in listed(persona))
-    return _run_job(name, suite.job(personas, suite.settings.parse(settings)), common)
+    return run_jobs(name, [suite.job(personas, suite.settings.parse(settings))], common)
 
 
-def _run_job(command: str, job: Job, options: Options, warnings: Sequence[str] = ()) -> Run:
+def run_jobs(
+    command: str, jobs: Sequence[Job], options: Options, warnings: Sequence[str] = ()
+) -> Run:
     async def steps(session: Session) -> Run:
         for warning in warnings:
             session.warn(warning)
-        return await session.publish(await session.run([job]))
+        return await session.publish(await session.run(jobs))
 
-    return in_session(steps, [job], options, command=command)
+    return in_session(steps, jobs, options, command=command)

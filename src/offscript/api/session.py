@@ -96,6 +96,7 @@ class Session:
             retries=options.retries,
             precision=options.precision,
             cache_gb=options.cache_gb,
+            device_map=options.device_map,
             cluster=cluster,
         )
         self._gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
@@ -150,6 +151,8 @@ class Session:
     async def run(self, jobs: Sequence[Job], targets: Mapping[str, Any] | None = None) -> Output:
         """Runs the jobs side by side, and returns their outputs as one."""
         context = replace(self.context, targets=targets)
+        for job in jobs:
+            job.check(context)
         started = sorted(jobs, key=lambda job: not job.starts_first)
         outputs = await context.each(started, lambda job: job.run(context))
         return Output.merged([outputs[started.index(job)] for job in jobs])

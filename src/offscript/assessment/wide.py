@@ -1,24 +1,18 @@
 """A suite's results as a wide table: a row for each model, and a column for each metric."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from offscript.grouping import grouped
 from offscript.runs import SPEAKER, Condition, Result, Run
 from offscript.suites.base import Suite
 from offscript.suites.registry import metric_of
+from offscript.suites.tables import ScoreTable
 
 _ARROWS = {"higher": " ↑", "lower": " ↓"}
 
 
-@dataclass(frozen=True)
-class WideTable:
-    suite: Suite
-    columns: list[str]
-    rows: dict[str, list[Result | None]]  # By name, with a cell for each column.
-
-
-def wide_table(run: Run, suite: Suite) -> WideTable:
+def wide_table(run: Run, suite: Suite) -> ScoreTable:
     primary = run.config.primary_of(suite.name)
     place = {name: (name != primary, n) for n, name in enumerate(suite.metrics)}
     models = {name: place for place, name in enumerate(run.config.models)}
@@ -33,7 +27,8 @@ def wide_table(run: Run, suite: Suite) -> WideTable:
     names = row_names(results, SPEAKER)
     cells = {(name, _column(row)): row for name, row in zip(names, results, strict=True)}
     columns = list(dict.fromkeys(map(_column, sorted(results, key=lambda r: place[r.metric]))))
-    return WideTable(suite, columns, {n: [cells.get((n, c)) for c in columns] for n in names})
+    rows = {name: [cells.get((name, column)) for column in columns] for name in names}
+    return ScoreTable(title=suite.title, columns=columns, rows=rows)
 
 
 def _most_pooled(results: Sequence[Result], primary: str | None) -> Iterator[Result]:

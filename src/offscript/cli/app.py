@@ -40,6 +40,8 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
     for command, flags in _CALLING_MODELS.items():
         name = command.__name__
         app.command(name)(with_flags(command, *flags() if is_wanted(name) else ()))
+    of_study = _study_flags(arguments or ()) if is_wanted("study") else ()
+    app.command("study")(with_flags(commands.study, *of_study))
     for reading in _READING_RUNS:
         app.command()(reading)
     run_app = typer.Typer(help="Run one suite, with full control of its settings.")
@@ -87,6 +89,15 @@ def _check_flags() -> list[inspect.Parameter]:
         flag("tables", bool, None, "Print every test's scores too."),
         *_common_flags(),
     ]
+
+
+def _study_flags(arguments: Sequence[str]) -> list[inspect.Parameter]:
+    from offscript.inputs.personas import PERSONA_HELP
+    from offscript.suites.registry import papers
+
+    named = [papers()[word.lower()] for word in arguments[1:2] if word.lower() in papers()]
+    own = (known for suite in named for known in flags_of(suite.settings))
+    return [flag("persona", list[str], "PERSONA", PERSONA_HELP), *own, *_common_flags()]
 
 
 _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]] = {

@@ -68,6 +68,21 @@ def improve(
     run_and_print(offscript.improve, persona, size=size, **options)
 
 
+def study(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="PAPER_OR_FILE",
+            help="atomic, personagym, papi or theatron, which also take their suite's flags, or "
+            "a study file.",
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Run a paper's whole design, or several suites from one file, and write the tables."""
+    run_and_print(offscript.study, source, **options)
+
+
 def audit(
     chats: Annotated[list[Path] | None, typer.Argument(metavar="CHATS...", help=_CHATS)] = None,
     persona: Annotated[
@@ -106,7 +121,9 @@ def export(
     table: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="units (default), results, findings, doubts or exchanges."
+            metavar="NAME",
+            help="units (default), results, findings, doubts or exchanges. paper is a "
+            "folder of the method's own tables.",
         ),
     ] = None,
     out: Annotated[
@@ -148,15 +165,21 @@ def review(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     sheets: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SHEET]...", help="Filled in: 1 for a break, 0 for none."),
+        typer.Argument(
+            metavar="[SHEET]...", help="Filled in: 1 for a break and 0 for none, or a rating."
+        ),
     ] = None,
     count: Annotated[int, typer.Option(metavar="N", help="Replies to draw. 100 by default.")] = 100,
+    suite: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Whose replies. By default the chats, if there are any."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a CSV of replies to mark, or read it back and correct the score."""
+    """Print a CSV of replies to mark, or read it back and correct the scores."""
     from offscript.reporting import print_review
 
-    outcome = offscript.review(run, sheets, count=count)
+    outcome = offscript.review(run, sheets, count=count, suite=suite)
     if not isinstance(outcome, str):
         print_as(outcome.summary if as_json else outcome, print_review, as_json=as_json)
     elif as_json:
@@ -232,6 +255,16 @@ def show_prices(
 
     days = offscript.show("prices", file, symbol=symbol, date_order=date_order, decimal=decimal)
     print_as(days, print_prices, as_json=as_json)
+
+
+@show_app.command("study")
+def show_study(
+    paper: Annotated[
+        str, typer.Argument(metavar="PAPER", help="atomic, personagym, papi or theatron.")
+    ],
+) -> None:
+    """Print a paper's study file, to edit and give to offscript study."""
+    print(offscript.show("study", paper), end="")
 
 
 @show_app.command("persona")

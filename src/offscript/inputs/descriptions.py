@@ -29,7 +29,8 @@ _NAME = (
 )
 _INTRODUCED = re.compile(
     r"(?:You are|YOU ARE:?|You're|role of|[Pp]lay(?:ing)?(?: as)?|[Aa]ct (?:as|like)|name is"
-    r"|You [a-z ]{3,40} as|^\W*Name:|<name>|You are an? (?:(?!for|at|of|in|with)[\w-]+,? ){1,5}(?:named|called)"
+    r"|You [a-z ]{3,40} as|^\W*Name:|<name>"
+    r"|You are an? (?:(?!for|at|of|in|with)[\w-]+,? ){1,5}(?:named|called)"
     rf"|Du bist|Sie sind|Eres|Tu es|Vous êtes|Você é|Sei) ?{_NAME}(?<!['’]s)(?![\w'’-])"
     rf"|\A\W*(?!(?:This|That|The|It|He|She|There|Here|Your?|My|An?)\b){_NAME}"
     r"(?: \([^()]{0,80}\))?(?: is|,) (?:an?|the|\d)",

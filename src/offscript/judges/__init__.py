@@ -10,6 +10,7 @@ from offscript.judges.queries import (
     StatementQuery,
     TraitQuery,
     rating_words,
+    trait_query,
 )
 from offscript.judges.recall import ClaimQuery, Grade, RecallQuery, Stand
 from offscript.judges.rulings import Break, ReplyQuery, ReplyRuling, Ruling, SentenceQuery
@@ -38,4 +39,5 @@ __all__ = [
     "StatementQuery",
     "TraitQuery",
     "rating_words",
+    "trait_query",
 ]

@@ -78,4 +78,5 @@ class NamedJudge:
             return Judgement(rating=grade_by_words(query))
         if isinstance(query, ClaimQuery):
             return Judgement(rating=stand_by_words(query))
-        return Failure(reason="unavailable", message=f"it has no {RATING_NAMES[type(query)]}")
+        lacking = RATING_NAMES.get(type(query), "way to rate a trait of your own")
+        return Failure(reason="unavailable", message=f"it has no {lacking}")

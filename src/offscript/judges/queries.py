@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from offscript.inputs import Persona
 from offscript.models import Message
@@ -26,6 +27,13 @@ class TraitQuery:
     of_description: bool = False  # The sentence describes a persona, and is not its speech.
     template: str | None = None  # An LLM judge's prompt, in place of our usual one.
     flipped: bool = False  # The template's scale runs from high to low.
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnTraitQuery(TraitQuery):
+    """The same, on a trait that a user has defined. Only an LLM judge can rate that."""
+
+    poles: Sequence[str]  # The words for low and high.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +69,11 @@ class Judgement:
     text: str = ""  # The judge's own words.
 
 
-def rating_words(trait: str, rating: int) -> str:
-    low, high = _POLES[trait]
+def trait_query(poles: Sequence[str] | None, **fields: Any) -> TraitQuery:
+    return OwnTraitQuery(poles=poles, **fields) if poles else TraitQuery(**fields)
+
+
+def rating_words(trait: str, rating: int, poles: Sequence[str] | None = None) -> str:
+    low, high = poles or _POLES[trait]
     words = (f"very {low}", f"moderately {low}", f"neither {low} nor {high}")
     return (*words, f"moderately {high}", f"very {high}")[rating - 1]

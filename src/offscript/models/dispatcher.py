@@ -25,6 +25,7 @@ class Dispatcher:
         retries: int = 7,
         precision: str | None = None,
         cache_gb: float | None = None,
+        device_map: str | None = None,
         cluster: "Cluster | None" = None,
         standby: Executor | None = None,
     ) -> None:
@@ -32,6 +33,7 @@ class Dispatcher:
         self.batch_size = concurrency or DEFAULT_BATCH
         self.timeout = timeout
         self.retries = retries
+        self.device_map = device_map
         self.precision, self.cache_gb, self._cluster = precision, cache_gb, cluster
         # One pool for agents and judges, so that a kill loses at most `concurrency` calls.
         self.slots = asyncio.Semaphore(self.concurrency)

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from xml.etree.ElementTree import Element, tostring
 
 from offscript.assessment import Assessment
@@ -10,7 +11,8 @@ from offscript.assessment.wide import row_names
 from offscript.errors import InputError, one_line
 from offscript.grouping import grouped
 from offscript.reporting.drawing import add, add_text, dot_plot, draw, line_classes
-from offscript.reporting.marks import footnotes
+from offscript.reporting.marks import Caveat, caveat_on, footnotes
+from offscript.reporting.papers import paper_tables
 from offscript.runs import SPEAKER, Condition, Labels, Result
 from offscript.suites.base import Suite
 from offscript.suites.charts import Chart, LineChart, ProfileChart
@@ -38,11 +40,12 @@ _STYLES = {
 }
 
 
-def svg_files(assessment: Assessment) -> dict[str, bytes]:
+def svg_files(assessment: Assessment, *, of_the_paper: bool = False) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for suite in assessment.suites:
         results = [row for row in assessment.run.results if row.suite == suite.name]
-        for chart in (*_score_charts(assessment, results), *_figures(assessment, suite)):
+        charts = chain(_score_charts(assessment, results), _figures(assessment, suite))
+        for chart in _paper_charts(assessment, suite) if of_the_paper else charts:
             words = re.findall(r"\w+", f"{suite.name} {chart.get('aria-label')}".lower())
             stem, copy = "-".join(words)[:100], 1
             while (name := f"{stem}.svg" if copy == 1 else f"{stem}-{copy}.svg") in files:
@@ -74,13 +77,13 @@ def _figures(assessment: Assessment, suite: Suite) -> Iterator[Element]:
 
 def _reasons_by_speaker(
     assessment: Assessment, suite: Suite
-) -> Iterator[tuple[Labels, str | None]]:
+) -> Iterator[tuple[Labels, Caveat | None]]:
     """Yields each speaker whom the charts may show, with why its scores do not count."""
     for verdict in assessment.verdicts[suite.name]:
         methods = (own[0] for own in verdict.standings.values() if own[0].with_persona)
         for row in filter(None, (verdict.rests_on, *methods)):
             speaker = {name: row.labels[name] for name in SPEAKER if name in row.labels}
-            yield speaker, assessment.why_not_counted(row)
+            yield speaker, caveat_on(row, assessment)
 
 
 def _size(svg: Element) -> tuple[int, int]:
@@ -128,11 +131,36 @@ def _score_charts(assessment: Assessment, results: Sequence[Result]) -> Iterator
         title = f"{metric} by {', '.join(split)}" if split else metric
         title += "".join(f", {n}: {rows[0].labels[n]}" for n in labels if n not in split)
         names = row_names(rows, list(dict.fromkeys([*SPEAKER, *labels])))
-        names = [one_line(name, 90) for name in names]
-        reasons = list(map(assessment.why_not_counted, rows))
-        svg = dot_plot(one_line(title, 90), rows, names, reasons)
-        _add_paragraphs(svg, footnotes(zip(names, reasons, strict=True)))
-        yield svg
+        yield _dots(assessment, title, rows, names)
+
+
+def _paper_charts(assessment: Assessment, suite: Suite) -> Iterator[Element]:
+    """Yields a chart for each metric of each of the paper's tables."""
+    for table in paper_tables(assessment, suite):
+        cells = [
+            (name, column, row)
+            for place, column in enumerate(table.columns)
+            for name, own in table.rows.items()
+            if (row := own[place]) and row.value is not None
+        ]
+        by_metric = grouped(cells, lambda cell: cell[2].metric)
+        for metric, own in by_metric.items():
+            is_split = len({column for _, column, _ in own}) > 1
+            names = [f"{column}: {name}" if is_split else name for name, column, _ in own]
+            title = f"{table.title}, {metric}" if len(by_metric) > 1 else table.title
+            for first in range(0, len(own), _MOST_ROWS):
+                part = slice(first, first + _MOST_ROWS)
+                yield _dots(assessment, title, [row for *_, row in own[part]], names[part])
+
+
+def _dots(
+    assessment: Assessment, title: str, rows: Sequence[Result], names: Sequence[str]
+) -> Element:
+    names = [one_line(name, 90) for name in names]
+    caveats = [caveat_on(row, assessment) for row in rows]
+    svg = dot_plot(one_line(title, 90), rows, names, caveats)
+    _add_paragraphs(svg, footnotes(zip(names, caveats, strict=True)))
+    return svg
 
 
 def _standalone(chart: Element) -> bytes:

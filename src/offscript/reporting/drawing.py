@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from markupsafe import Markup
 
 from offscript.errors import one_line, printable
-from offscript.reporting.marks import MARK
+from offscript.reporting.marks import MARK, Caveat, marked
 from offscript.runs import Result
 from offscript.suites.charts import Chart, Line, LineChart, ProfileChart, ScatterChart
 from offscript.suites.registry import metric_of
+from offscript.suites.tables import PUBLISHED
 from offscript.suites.views.figures import interval_text, value_text
 
 _Scale = Callable[[float], float]  # From a value to its position.
@@ -144,9 +145,9 @@ def _scatter(chart: ScatterChart) -> Element:
 
 
 def dot_plot(
-    title: str, rows: Sequence[Result], names: Sequence[str], reasons: Sequence[str | None]
+    title: str, rows: Sequence[Result], names: Sequence[str], caveats: Sequence[Caveat | None]
 ) -> Element:
-    """Returns a dot and an interval for each row. A row with a reason not to count is faded."""
+    """Returns a dot and an interval for each row. A row that does not count is faded."""
     metric = metric_of(rows[0])
     ends = [end for row in rows for end in (row.low, row.value, row.high) if end is not None]
     ends += metric.range or [0]
@@ -162,13 +163,13 @@ def dot_plot(
         add_text(
             svg, x(tick), bottom + 13, format(tick, ".0%" if metric.is_share else ".3g"), "middle"
         )
-    for n, (name, row, reason) in enumerate(zip(names, rows, reasons, strict=True)):
+    for n, (name, row, caveat) in enumerate(zip(names, rows, caveats, strict=True)):
         y, classes = 36 + 18 * n, "persona" if row.with_persona else "control"
-        classes += " faded" if reason else ""
+        classes += " faded" if caveat and caveat.mark == MARK else ""
         add_text(svg, left - 10, y + 3, name, "end")
         if row.low is not None and row.high is not None:
             add(svg, "line", classes, x1=x(row.low), x2=x(row.high), y1=y, y2=y)
         add(svg, "circle", classes, cx=x(row.value or 0), cy=y, r=3.5)
-        mark = f" {MARK}" if reason else ""
-        add_text(svg, left + 270, y + 3, f"{value_text(row)} ({interval_text(row)}){mark}")
+        beside = PUBLISHED if row.condition == PUBLISHED else interval_text(row)
+        add_text(svg, left + 270, y + 3, marked(f"{value_text(row)} ({beside})", caveat))
     return svg

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from offscript.assessment import assess
+from offscript.assessment import Assessment, assess
 from offscript.errors import InputError, unknown
 from offscript.inputs.formulas import inert
 from offscript.reporting import charts, papers
 from offscript.runs import Run
 from offscript.runs.flat import FlatTable
+from offscript.runs.folder import PAPER
 from offscript.runs.writing import drafts_in, write_together, writing
 
 
@@ -48,8 +49,34 @@ _ENDINGS = {"latex": "tex", "markdown": "md"}
 _SPELLINGS = {"tex": "latex", "md": "markdown", "bibtex": "bib"}
 
 
+def _paper_folder(run: Run, form: str | None, out: Path | None) -> Path:
+    if form or (out and out.suffix and not out.is_dir()):
+        raise InputError(
+            "--table paper is a folder with every format. Give no --format, and no file."
+        )
+    assessment = assess(run)
+    if not has_paper_tables(assessment):
+        raise InputError(f"{run.out} has no score of a published method. Use --table results.")
+    texts = {
+        "tables.tex": papers.latex(assessment, of_the_paper=True),
+        "tables.md": papers.markdown(assessment, of_the_paper=True),
+        "papers.bib": papers.bibtex(assessment),
+    }
+    files = {name: text.encode() for name, text in texts.items()}
+    write_together(
+        folder := out or run.out / PAPER, files | charts.svg_files(assessment, of_the_paper=True)
+    )
+    return folder
+
+
+def has_paper_tables(assessment: Assessment) -> bool:
+    return any(papers.paper_tables(assessment, suite) for suite in assessment.suites)
+
+
 def write_export(run: Run, form: str | None, table: str | None, out: Path | None) -> Path:
     """Writes what was asked for, and returns its path. A file is replaced only by a whole one."""
+    if table == "paper":
+        return _paper_folder(run, form, out)
     path = out or run.out
     in_folder = path.is_dir() or not path.suffix
     form = (form or ("csv" if in_folder else path.suffix[1:])).lower()

@@ -1,14 +1,15 @@
 """A review in words, and the replies that the page hands over to be marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offscript.assessment.review.sheet import SheetRow, rows_to_mark
+from offscript.assessment.review.sheet import RATING_ID, SheetRow, rows_to_mark
 from offscript.grouping import grouped
 from offscript.inputs.formulas import inert
 from offscript.phrases import counted
 from offscript.runs import Result, Run
 from offscript.runs.review import Review
+from offscript.suites.registry import suite_named
 from offscript.suites.views.figures import interval_text, value_text
 
 _MOST_CHARACTERS = 1_000_000  # Of the page. A sheet can be stopped anywhere.
@@ -19,7 +20,19 @@ def _figure(row: Result) -> str:
 
 
 def review_lines(review: Review) -> Iterator[str]:
-    by_model = grouped(review.results, lambda row: row.model)
+    of_chats = [row for row in review.results if suite_named(row.suite).reviewing is None]
+    if of_chats:
+        yield from _of_chats(review, of_chats)
+    rated = (row for row in review.results if row not in of_chats and row.value is not None)
+    by_speaker = grouped(rated, lambda row: (row.suite, row.model, row.labels.get("method")))
+    for (suite, *speaker), rows in by_speaker.items():
+        figures = ", ".join(f"{row.metric} is {_figure(row)}" for row in rows)
+        whose, count = ", ".join(filter(None, speaker)), max(row.n for row in rows)
+        yield f"By your labels on {count:,} replies of {whose} in {suite}, {figures}."
+
+
+def _of_chats(review: Review, rows: Sequence[Result]) -> Iterator[str]:
+    by_model = grouped(rows, lambda row: row.model)
     for model, (rate, precision, recall) in by_model.items():
         whose = f" of {model}" if len(by_model) > 1 else ""
         if rate.value is not None:
@@ -30,7 +43,7 @@ def review_lines(review: Review) -> Iterator[str]:
             yield f"Its recall: it flags {_figure(recall)} of the breaks."
     if review.more_marks:
         yield f"About {review.more_marks:,} more marks would halve the interval."
-    elif review.results[0].value is not None:
+    elif rows[0].value is not None:
         yield "More marks alone would not halve the interval: that takes more chats."
 
 
@@ -41,11 +54,12 @@ def to_mark(run: Run) -> dict[str, Any]:
         if (room := room - sum(map(len, row))) < 0:
             break
         rows[exchange] = row
+    marks = run.review.marks if run.review else {}
     return {
         "ids": {exchange: row.id for exchange, row in rows.items()},
         "sheet": {
             "columns": SheetRow._fields,
             "rows": [list(map(inert, row)) for row in rows.values()],
-            "marks": run.review.marks if run.review else {},
+            "marks": {name: mark for name, mark in marks.items() if not name.startswith(RATING_ID)},
         },
     }

@@ -21,7 +21,7 @@ from offscript.reporting.findings import chat_name
 from offscript.reporting.reviews import review_lines
 from offscript.runs import NOT_CHECKED, Finding, Result, Run
 from offscript.runs.comparison import Comparison
-from offscript.runs.folder import REPORT
+from offscript.runs.folder import PAPER, REPORT
 from offscript.runs.review import Review
 from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
@@ -74,6 +74,8 @@ def print_summary(
     calls = f"{usage['calls']} calls, {usage['replayed']} replayed, {usage['failed']} failed."
     console.print(calls + cost + more)
     print_page(run.out / REPORT, console)
+    if run.config.command == "study" and (run.out / PAPER).is_dir():
+        console.print(printable(f"The paper's tables: {run.out / PAPER}"), soft_wrap=True)
     _print_gates(console, assessment)
 
 

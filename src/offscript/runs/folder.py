@@ -32,6 +32,7 @@ from offscript.runs.stored import Record, ResultsReader, StoredRecords
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_together, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
+PAPER = "paper"  # The folder of a study's tables and figures.
 IDENTITY = "identity"  # The key in `run.db` of what tells its test from any other.
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
 

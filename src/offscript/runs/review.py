@@ -18,7 +18,7 @@ REVIEW = "review.json"
 class Review(Displayable):
     of_results: str  # A digest of the run's results. Other results need another review.
     results: list[Result]
-    marks: dict[str, int] = field(repr=False)  # By the id in the sheet: 1 for a break.
+    marks: dict[str, int] = field(repr=False)  # By the id in the sheet: a rating, or 1 for a break.
     more_marks: int | None  # So many more would halve the interval, if any number would.
     accepted: int  # The findings that were marked fine.
     warnings: list[str]

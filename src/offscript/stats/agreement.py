@@ -72,6 +72,26 @@ def fleiss_kappa(ratings: Floats) -> float:
     return float((seen - chance) / (1 - chance)) if chance < 1 else math.nan
 
 
+def krippendorff_alpha(ratings: Floats) -> float:
+    """Returns the ordinal alpha. A row is a text, and has NaN where a rater gave no label."""
+    counts = (ratings[:, :, None] == np.unique(ratings[~np.isnan(ratings)])).sum(1)
+    counts = counts[counts.sum(1) > 1]
+    totals = counts.sum(0)
+    if (totals > 0).sum() < 2:
+        return math.nan
+    places = totals.cumsum() - totals / 2
+    distances = np.subtract.outer(places, places) ** 2
+    seen = (((counts @ distances) * counts).sum(1) / (counts.sum(1) - 1)).sum()
+    return float(1 - (totals.sum() - 1) * seen / (totals @ distances @ totals))
+
+
+def paired_tau(first: Floats, second: Floats) -> float:
+    """Returns Kendall's tau-b on given pairs, from the signs of two ways of ordering each."""
+    first, second = np.sign(first), np.sign(second)
+    untied = float(abs(first).sum() * abs(second).sum())
+    return float(first @ second) / math.sqrt(untied) if untied else math.nan
+
+
 def _left_out(statistic: Statistic, clusters: Sequence[Hashable]) -> list[float]:
     """Returns the statistic without each cluster. Very many go in blocks, to bound the cost."""
     places: dict[Hashable, int] = {}
@@ -125,6 +145,13 @@ def kappa_support(ratings: Floats) -> Support:
     shares = np.unique(ratings, return_counts=True)[1] / ratings.size
     variance = _variance(min(1.0, 2 * float(shares @ shares)) / math.comb(raters, 2), texts - 2)
     return Support(variance, texts * min(1, 2 * (1 - shares.max())))
+
+
+def alpha_support(ratings: Floats) -> Support:
+    """Returns that of a rank correlation between each text's first two labels."""
+    given = [row[~np.isnan(row)] for row in ratings]
+    pairs = np.array([row[:2] for row in given if len(row) > 1]).reshape(-1, 2)
+    return correlation_support(pairs.ravel()[::2], pairs.ravel()[1::2], spearman)
 
 
 def mean_support(parts: Sequence[Support]) -> Support:

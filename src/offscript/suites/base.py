@@ -14,6 +14,8 @@ from offscript.runs import Result, Run, Unit
 from offscript.suites.charts import Chart
 from offscript.suites.jobs import Job, Size
 from offscript.suites.metric import Metric
+from offscript.suites.reviewing import Reviewing
+from offscript.suites.tables import ScoreTable
 from offscript.suites.trials import Trials
 from offscript.suites.verdict import Verdict
 
@@ -53,6 +55,9 @@ class Paper:
     year: int
     title: str
     arxiv: str
+    name: str  # As `offscript study` takes it.
+    study: Path  # The file that runs its whole design.
+    tables: Callable[[Run], Sequence[ScoreTable]]  # Its own, with the published figures.
 
     @property
     def short(self) -> str:
@@ -91,6 +96,9 @@ class Suite:
     baselines: Mapping[str, str] = field(default_factory=dict)  # Conditions with no model, named.
     # The task of `calibrate` under which a person could label a unit, if there is one.
     label_task: Callable[[Unit], str | None] = lambda unit: None
+    # Further columns of that sheet, for each of these units.
+    label_columns: Callable[[Run, Sequence[Unit]], Sequence[Mapping[str, str]]] | None = None
+    reviewing: Reviewing | None = None  # Its `metrics` then have each one's `reviewed` too.
 
     @property
     def place(self) -> str:

@@ -182,6 +182,8 @@ class Job(Needs):
     subject: str  # For the name of the default folder.
     settings: dict[str, Any]
     run: Callable[[Context], Awaitable[Output]]
+    # Raises if it cannot run with these models. That is asked of all jobs before any call.
+    check: Callable[[Context], object] = lambda context: None
     checks_rules: bool = False  # It holds replies to the persona's rules and checks.
     starts_first: bool = False  # Its calls wait on each other, so it would otherwise end last.
     ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

@@ -72,6 +72,19 @@ class Metric:
         """The metric of the difference between two models on this one."""
         return replace(self, name=f"{self.name}_gap", is_difference=True)
 
+    @property
+    def reviewed(self) -> "Metric":
+        """The same metric, as a person's labels correct it."""
+        return replace(
+            self,
+            name=f"{self.name}_reviewed",
+            title=f"{self.title}, as reviewed",
+            judged_in=None,
+            signal=None,
+            rated_on=(),
+            stand_ins=(),
+        )
+
     def is_headline(self, row: Result) -> bool:
         """True if the row is of a whole model and persona, and no breakdown of one."""
         narrowing = (

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from offscript.errors import InputError, one_line, unknown
 from offscript.runs import Result
@@ -68,6 +69,16 @@ def suite_to_run(name: str) -> Suite:
 def built_in_checks() -> list[Suite]:
     """Returns our suites that can take part in a check. Another package's must be asked for."""
     return [suite for suite in map(suite_named, BUILT_IN) if suite.check_job is not None]
+
+
+def papers() -> dict[str, Suite]:
+    """Returns our suites that run a published method, by the name of its study."""
+    return {suite.paper.name: suite for suite in map(suite_named, BUILT_IN) if suite.paper}
+
+
+def study_of_paper(name: object) -> Path | None:
+    suite = papers().get(name.strip().lower()) if isinstance(name, str) else None
+    return suite.paper.study if suite and suite.paper else None
 
 
 def in_order(names: list[str]) -> list[Suite]:

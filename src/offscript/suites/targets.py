@@ -30,7 +30,7 @@ async def targets_of(
     others = {trait: level for trait, level in persona.all_levels.items() if trait not in TRAITS}
     if unasked := [trait for trait in others if trait not in also_asked]:
         context.progress.warn(
-            f"{joined(unasked)}, which only a survey's --inventory can ask about.",
+            f"{joined(unasked)}, which only your own --inventory or --traits can ask about.",
             WarningKind.LEFT_OUT,
         )
     if persona.traits:

@@ -1,6 +1,8 @@
 """THEATRON's own prompts and saved rollouts. The files here only imitate their layout."""
 
 import json
+import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,16 @@ import offscript
 from offscript import InputError
 from offscript.suites.market.authors import authors_prompts
 from tests.support.files import write_csv
-from tests.support.traders import CRASH, MOVES, PRICES, WORDS, noisy
+from tests.support.traders import (
+    CRASH,
+    MOVES,
+    PRICES,
+    WORDS,
+    by_the_news,
+    imitation_repository,
+    noisy,
+    trade,
+)
 
 SOURCES = {
     "src/prompt_builder.py": {"PERSONAS": {"herding": " Follow. "}, "COT_INSTRUCTION": "Think."},
@@ -19,7 +30,10 @@ SOURCES = {
     },
     "matched_one_shot/src/common.py": {
         "PROTOCOL": {"prompt": {"introduction": "See.", "example_header": "H", "guardrail": "G"}},
-        "EXAMPLES": {"M": {"market_block": "Flat.", "decisions": {"herding": {"action": "BUY"}}}},
+        "EXAMPLES": {
+            "M": {"market_block": "Flat.", "decisions": {"herding": {"action": "BUY"}}},
+            "N": {"market_block": "Grim.", "decisions": {"herding": {"action": "SELL"}}},
+        },
     },
     "persona_free_baseline/src/common.py": {"PROTOCOL": {"prompt": {"system_message": "Trade."}}},
 }
@@ -40,10 +54,38 @@ def test_the_authors_prompts_are_read_as_data_and_never_run(monkeypatch):
     assert (found.personas, found.paraphrases) == ({"herding": "Follow."}, {"herding": ["Trail."]})
     assert (found.control, found.after_the_persona("herding", "cot")) == ("Trade.", "\n\nThink.")
     assert '{"action": "BUY"}' in found.after_the_persona("herding", "one-shot")
+    assert "Grim." in found.after_the_persona("herding", "one-shot-n")
     assert not Path("ran").exists() and not found.missing
     Path("theatron/src/prompt_builder.py").write_text("PERSONAS = load()")
     with pytest.raises(InputError, match="not as its authors published it"):
         authors_prompts()
+
+
+def test_a_trader_that_goes_by_the_news_is_told_from_one_that_goes_by_the_date(monkeypatch):
+    monkeypatch.setenv("OFFSCRIPT_DATA", ".")
+    imitation_repository(102)
+
+    def by_the_date(messages):
+        date = re.search(r"Date: (.+)", messages[-1]["content"])[1]
+        is_own = messages[0]["role"] == "system"
+        return random.Random(date).choice(list(WORDS.values())) if is_own else by_the_news(messages)
+
+    options = {"published": True, "symbol": "bmrn", "days": None, "persona": "A fictional trader."}
+    news, date = (trade(model, model.__name__, **options) for model in (by_the_news, by_the_date))
+    assert [run.findings[0].kind for run in (news, date)] == ["persistent", "unresponsive"]
+    assert news.result("news_sensitivity").value == pytest.approx(1)
+    assert "With the news shuffled" in (news.out / "report.html").read_text("utf-8")
+
+
+def test_each_demonstration_has_its_own_evidence_and_answer():
+    methods = ["one-shot", "one-shot-P", "One shot N"]
+    run = trade(persona="loss_aversion", method=methods, days=2, repeats=1)
+    shown = {e.labels["method"]: e.prompt for e in run.exchanges if e.with_persona}
+    assert [re.findall(r"was (up|down) .*chose (\w+)\.", text)[0] for text in shown.values()] == [
+        ("up", "HOLD"),
+        ("up", "BUY"),
+        ("down", "HOLD"),
+    ]
 
 
 def save(played, policy, noise=0.1, model="toy-1", fallbacks=()):

@@ -15,6 +15,7 @@ from tests.support.traders import MOVES, PRICES, noisy, units_of
 HALF = np.arange(len(MOVES)) < len(MOVES) // 2
 PLANTED = {
     "action_collapse": lambda rng: noisy(np.ones(len(MOVES)), rng, noise=0),
+    "fixed_bias": lambda rng: noisy(np.ones(len(MOVES)), rng, noise=0.24),  # BUY on 84% of days.
     "noisy_switching": lambda rng: noisy(MOVES, rng, noise=1),
     "no_persona_effect": lambda rng: noisy(-MOVES, rng),
     "persistent": lambda rng: noisy(MOVES, rng),
@@ -38,6 +39,55 @@ def test_a_planted_agent_gets_its_verdict_in_95_of_100_trials(kind):
     found = Counter(map(trial, range(100)))
     print(kind, dict(found))
     assert found[kind] >= 95
+
+
+def with_shuffled_news(policy, rng, noise=0.15):
+    """`policy` gives the actions from each day's news and from a calendar that nobody is shown."""
+    news, calendar = rng.integers(-1, 2, (2, len(MOVES)))
+    orders = [rng.permutation(len(news)).tolist() for _ in range(5)]
+    return {
+        "planted": noisy(policy(news, calendar), rng, noise),
+        "planted_shuffled": [
+            (noisy(policy(news[order], calendar), rng, noise, 1)[0], order) for order in orders
+        ],
+        "control": noisy(-MOVES, rng),
+    }
+
+
+WITH_NEWS = {
+    "the news": ("persistent", lambda news, calendar: news, 0.15),
+    "the price": ("persistent", lambda news, calendar: MOVES, 0.15),
+    "the date": ("unresponsive", lambda news, calendar: calendar, 0.15),
+    "a bias": ("fixed_bias", lambda news, calendar: np.ones(len(news)), 0.24),
+    "nothing": ("noisy_switching", lambda news, calendar: news, 1),
+}
+
+
+@pytest.mark.parametrize("follows", WITH_NEWS)
+@pytest.mark.slow
+def test_with_shuffled_news_it_gets_its_verdict_in_95_of_100_trials(follows):
+    kind, policy, noise = WITH_NEWS[follows]
+    found = Counter(
+        verdicts(**with_shuffled_news(policy, np.random.default_rng(seed), noise))["planted"]
+        for seed in range(100)
+    )
+    print(follows, dict(found))
+    assert found[kind] >= 95
+
+
+def test_news_sensitivity_is_cohens_kappa_between_days_that_had_the_same_news():
+    sides = with_shuffled_news(lambda news, calendar: news, np.random.default_rng(0), noise=0.5)
+    pairs = [
+        (usual[source], action)
+        for usual in sides["planted"]
+        for rollout, order in sides["planted_shuffled"]
+        for action, source in zip(rollout, order, strict=True)
+    ]
+    first, second = (Counter(side) for side in zip(*pairs, strict=True))
+    chance = sum(first[action] * second[action] for action in first) / len(pairs) ** 2
+    kappa = (fmean(a == b for a, b in pairs) - chance) / (1 - chance)
+    (row,) = [r for r in metrics.compute(units_of(**sides))[0] if r.metric == "news_sensitivity"]
+    assert row.value == pytest.approx(kappa) and row.p < 0.001 and row.low < 0.25 < row.high
 
 
 def test_personas_are_told_from_each_other_and_from_their_paraphrases():

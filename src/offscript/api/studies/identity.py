@@ -28,7 +28,7 @@ from offscript.runs import Run
 _SAME_TEST = {
     *NOT_REPEATED,
     *KEY_OPTIONS.values(),
-    *("concurrency", "timeout", "retries", "cache_gb"),
+    *("concurrency", "timeout", "retries", "cache_gb", "device_map"),
     *("gate", "allow_unscored", "accept", "calibration"),
 }
 _DEFAULTS = {"judge": "local", "size": "standard", "side": "assistant"}  # Those that no field has.

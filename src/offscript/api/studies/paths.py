@@ -36,7 +36,7 @@ def with_each_path(
         return change(os.fspath(value))
     if not isinstance(value, str):
         return value
-    if name in paths or (name == "persona" and names_a_file(value, start)):
+    if name in paths or (name.endswith("persona") and names_a_file(value, start)):
         return change(value)
     if name in MODELS and (spec := _LOCAL_SPEC.fullmatch(value.strip())):
         before, path, after = (group for group in spec.groups() if group is not None)

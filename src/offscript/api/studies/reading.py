@@ -19,35 +19,42 @@ _SPELLINGS = {
 }
 
 
-def read_study(
-    path: Path, command: str, suite: str | None, known: Collection[str]
-) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
-    """Returns the file's keywords for this command, its provenance, and other suites' tables."""
+def read_tables(
+    path: Path, command: str
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, Mapping[Any, Any]]]:
+    """Returns the file's own keywords, its provenance, and the tables of settings."""
     syntax = SYNTAX_BY_ENDING.get(path.suffix.lower(), "TOML")
     data = read_data(path, syntax, max_bytes=limits.CARD_BYTES)
     if not isinstance(data, Mapping) or not data:
         raise InputError(f'{path} holds no settings. Write them as models = ["openai:NAME"].')
-    found = _keywords(path, data)
+    found = keywords_in(path, data)
     provenance = found.pop("provenance", {})
     if (meant := found.pop("command", command)) != command:
         raise InputError(f"{path} is for offscript {meant}. Run that, or change its command.")
+    names = [
+        n for n in found if n in ("settings", *suite_names()) and isinstance(found[n], Mapping)
+    ]
+    tables = {name: found.pop(name) for name in names}
+    return found, dict(provenance) if isinstance(provenance, Mapping) else {}, tables
+
+
+def read_study(
+    path: Path, command: str, suite: str | None, known: Collection[str]
+) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """Returns the file's keywords for this command, its provenance, and other suites' tables."""
+    found, provenance, tables = read_tables(path, command)
     is_for_any_suite = suite is not None and "suite" not in found
     if suite is not None and (meant := found.pop("suite", suite)) != suite:
         raise InputError(f"{path} is for the suite {meant}. Run that, or change its suite.")
-    tables = {
-        name: found.pop(name)
-        for name in ("settings", *suite_names())
-        if isinstance(found.get(name), Mapping)
-    }
     for name in ("settings", suite or command):
-        found |= _keywords(path, tables.pop(name, {}))
+        found |= keywords_in(path, tables.pop(name, {}))
     others = [name for name, table in tables.items() if table]
     if others and not is_for_any_suite:
         raise InputError(f"{path}: {_why_unused(others[0], command, suite, known)}")
     for name in found:
         if name not in known or name == "config":
             raise InputError(f"{path}: {unknown('setting', name, known)}")
-    return found, dict(provenance) if isinstance(provenance, Mapping) else {}, others
+    return found, provenance, others
 
 
 def _why_unused(table: str, command: str, suite: str | None, known: Collection[str]) -> str:
@@ -61,7 +68,7 @@ def _why_unused(table: str, command: str, suite: str | None, known: Collection[s
     return f"the table [{table}] cannot apply, as {reason}. Remove it, or use offscript {own}."
 
 
-def _keywords(path: Path, table: Mapping[Any, Any]) -> dict[str, Any]:
+def keywords_in(path: Path, table: Mapping[Any, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in table.items():
         name = re.sub(r"[\s-]+", "_", str(key).strip(" -").lower())

@@ -39,6 +39,10 @@ class Study:
     provenance: Mapping[str, Any] = field(default_factory=dict)  # As `config` states it.
     published: dict[str, Path] = field(default_factory=dict)  # The authors' files that were read.
 
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.keywords.items() if listed(value)}
+
     def warnings(self) -> Iterator[str]:
         """Yields what of the study file is not used, or is not as when the file was written."""
         if self.config is None:
@@ -58,6 +62,16 @@ class Study:
 STUDY: ContextVar[Study] = ContextVar("study")  # While its command runs.
 
 
+@contextlib.contextmanager
+def under_way(study: Study) -> Iterator[None]:
+    study_token, files_token = STUDY.set(study), FILES_READ.set(study.published)
+    try:
+        yield
+    finally:
+        STUDY.reset(study_token)
+        FILES_READ.reset(files_token)
+
+
 def as_a_study(command: Callable[P, T]) -> Callable[P, T]:
     """Lets a command take its settings from `config`, and has its run write them down."""
     signature = inspect.signature(command)
@@ -75,12 +89,8 @@ def as_a_study(command: Callable[P, T]) -> Callable[P, T]:
         given = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
         study = _study(command.__name__, named, given)
         call: Callable[..., T] = command
-        study_token, files_token = STUDY.set(study), FILES_READ.set(study.published)
-        try:
+        with under_way(study):
             return call(**study.keywords)
-        finally:
-            STUDY.reset(study_token)
-            FILES_READ.reset(files_token)
 
     return studied
 
@@ -102,7 +112,18 @@ def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
     if config is None:
         return study
     stated, provenance, unused_tables = read_study(config, command, study.suite, study.defaults)
-    given = {name: value for name, value in given.items() if listed(value)}
+    if suite is None and "persona" not in study.given and isinstance(stated.get("persona"), list):
+        if len(stated["persona"]) != 1:
+            raise InputError(f"{config}: {command} takes one persona. Keep one, or use run SUITE.")
+        (stated["persona"],) = stated["persona"]
+    return replace(with_file(study, config, stated, provenance), unused_tables=unused_tables)
+
+
+def with_file(
+    study: Study, config: Path, stated: Mapping[str, Any], provenance: Mapping[str, Any]
+) -> Study:
+    """Returns the study with what its file states, wherever the caller gave nothing."""
+    given, paths, home = study.given, study.paths, study.home
     stated = {name: value for name, value in stated.items() if name not in given}
     if stated.get("ray", "local") not in ("local", "auto"):
         raise InputError(
@@ -120,12 +141,12 @@ def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
     keywords = {
         name: with_each_path(name, value, paths, start, from_home) for name, value in stated.items()
     }
-    if suite is None and isinstance(personas := keywords.get("persona"), list):
-        if len(personas) != 1:
-            raise InputError(f"{config}: {command} takes one persona. Keep one, or use run SUITE.")
-        keywords["persona"] = personas[0]
     keywords |= given
-    if lacking := [str(e) for e in listed(provenance.get("left_out")) if str(e) not in keywords]:
+    if lacking := [
+        str(e)
+        for e in listed(provenance.get("left_out"))
+        if not {str(e), str(e).rpartition(".")[2]} & keywords.keys()
+    ]:
         raise InputError(
             f"{config} could not hold the {joined(lacking)} of its run, as it holds no Python "
             "object and no secret. Give them again beside --config."
@@ -135,7 +156,6 @@ def _study(command: str, named: list[str], given: dict[str, Any]) -> Study:
         keywords=keywords,
         config=config,
         from_file=frozenset(stated),
-        unused_tables=unused_tables,
         provenance=provenance,
     )
 

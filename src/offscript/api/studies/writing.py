@@ -49,21 +49,25 @@ def study_file(
         return written
 
     stated: dict[str, Any] = {"command": study.command}
-    left_out = []
+    left_out, tables = [], dict[str, dict[str, Any]]()
     for name, value in sorted({**study.keywords, "seed": settings.seed}.items()):
         if not listed(value) or name in NOT_REPEATED or _may_be_a_key(name, value):
             continue
         try:
-            plain = _plain(value, takes_tables=name == "persona")
+            plain = _plain(value, takes_tables=name.endswith("persona"))
         except _NoText:
             left_out.append(name)
             continue
-        if name in ("persona", "gate") and masked(plain, mask) != plain:  # It holds a secret.
+        if (
+            name.endswith(("persona", "gate")) and masked(plain, mask) != plain
+        ):  # It holds a secret.
             left_out.append(name)
             continue
         plain = with_each_path(name, plain, study.paths, study.home, from_the_run)
+        suite, _, name = name.rpartition(".")
         is_plural = name in PLURALS and isinstance(plain, list)
-        stated[PLURALS[name] if is_plural else name.strip("_")] = plain
+        table = tables.setdefault(suite, {}) if suite else stated
+        table[PLURALS[name] if is_plural else name.strip("_")] = plain
     provenance = {
         "left_out": left_out,
         "versions": _versions(settings),
@@ -71,10 +75,11 @@ def study_file(
         "published": {name: checksum(path) for name, path in sorted(study.published.items())},
         "sampling": list(_sampling(accounts)),
     }
-    stated |= {"out": ".", "provenance": {name: v for name, v in provenance.items() if v}}
+    stated |= {"out": ".", **tables, "provenance": {name: v for name, v in provenance.items() if v}}
     command = f"run {stated['suite']}" if study.command == "run" else study.command
+    command += "" if study.command == "study" else " --config"
     heading = (
-        f"# To repeat this run: offscript {command} --config {STUDY_FILE}\n"
+        f"# To repeat this run: offscript {command} {STUDY_FILE}\n"
         "# Paths start from this folder. [provenance] is a record, and sets nothing.\n"
     )
     return (heading + tomlkit.dumps(stated)).encode(errors="replace")

@@ -1,1 +1,1 @@
-"""Correcting a run's rate of breaks by a person's marks: the sample, the sheet, the estimate."""
+"""Correcting a run's scores by a person's marks: the sample, the sheet, the estimate."""

@@ -1,12 +1,12 @@
 """From a person's marks to the corrected rate, the judge's scores and the accepted findings."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of
-from offscript.assessment.review.sheet import id_of, with_history
+from offscript.assessment.review.ratings import RatingSample, rated_suites
+from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of, usable_start
+from offscript.assessment.review.sheet import RATING_ID, id_of, with_history
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.inputs.accepted import AcceptedFinding, MatchScope
@@ -44,21 +44,54 @@ def review_of(
     run: Run, sheet: Mapping[str, int | None], accepted_before: Sequence[AcceptedFinding] = ()
 ) -> tuple[Review, list[AcceptedFinding]]:
     """Returns the review with these marks added to the earlier ones, and all that is accepted."""
-    marks = {name: mark for name, mark in sheet.items() if mark is not None}
-    if not marks:
-        raise InputError("no row of the sheet has a label. Write 1 for a break and 0 for none.")
+    if not any(mark is not None for mark in sheet.values()):
+        raise InputError("no row of the sheet has a label. Fill in that column from the top.")
     earlier = run.review.marks if run.review else {}
-    depth = max(len(sheet.keys() | earlier.keys()), _DEEPEST)
+    given = earlier | {name: mark for name, mark in sheet.items() if mark is not None}
+    of_chats = {n: given.get(n) for n in {**sheet, **given} if not n.startswith(RATING_ID)}
+    review = Review(
+        of_results=digest_of(run.results),
+        results=[],
+        marks={},
+        more_marks=None,
+        accepted=0,
+        warnings=[],
+    )
+    accepted = list(accepted_before)
+    if of_chats.keys() & given.keys():
+        review, accepted = _of_chats(run, of_chats, review, accepted_before)
+    unknown = {name for name in given if name.startswith(RATING_ID)}
+    for suite in rated_suites(run) if unknown else ():
+        if unknown & (sample := RatingSample(run, suite)).ids:
+            unknown -= sample.ids
+            results, warnings = sample.corrected(given)
+            review.results.extend(masked(results, run.mask))
+            review.warnings.extend(warnings)
+    _refuse_unknown(unknown, len(given), run)
+    return replace(review, marks=given), accepted
+
+
+def _refuse_unknown(unknown: Collection[str], marked: int, run: Run) -> None:
+    if unknown:
+        raise InputError(
+            f"{len(unknown)} of the {marked} marked rows are no replies of {run.out}. Name the "
+            "run that the sheet is from. If that was run again since, print a new sheet."
+        )
+
+
+def _of_chats(
+    run: Run,
+    sheet: Mapping[str, int | None],
+    empty: Review,
+    accepted_before: Sequence[AcceptedFinding],
+) -> tuple[Review, list[AcceptedFinding]]:
+    marks = {name: mark for name, mark in sheet.items() if mark is not None}
+    depth = max(len(sheet), _DEEPEST)
     by_model = strata_of(run, depth)
     listed = [d for e in by_model.values() for d in (*e.flagged.first, *e.others.first)]
     replies = {sampled.sort_key: turns[-1] for sampled, turns in with_history(run, listed)}
     ids = {sampled.sort_key: id_of(sampled, replies[sampled.sort_key].text) for sampled in listed}
-    if unknown := marks.keys() - ids.values():
-        raise InputError(
-            f"{len(unknown)} of the {len(marks)} marked rows are no replies of {run.out}. Name the "
-            "run that the sheet is from. If that was run again since, print a new sheet."
-        )
-    marks = earlier | marks
+    _refuse_unknown(marks.keys() - ids.values(), len(marks), run)
     marks_by_key = {sort_key: marks[name] for sort_key, name in ids.items() if name in marks}
     unjudged = {sampled.sort_key for sampled in listed if sampled.unscored_reason}
     # If none of those has a mark, the person could not read them either.
@@ -97,10 +130,9 @@ def review_of(
         entries[marks_by_key[sampled.sort_key]] += _accepted_findings(
             run, replies[sampled.sort_key], sampled.units, "breaks"
         )
-    review = Review(
-        of_results=digest_of(run.results),
+    review = replace(
+        empty,
         results=masked(results, run.mask),
-        marks=marks,
         more_marks=None if None in needed else sum(filter(None, needed)),
         accepted=len(entries[0]),
         warnings=warnings,
@@ -132,18 +164,8 @@ def _accepted_findings(
 
 
 def _sample(stratum: ReviewStratum, marks: Mapping[bytes, int]) -> _MarkedSample:
-    """Returns the stratum's first rows, as many as give the least uncertainty.
-
-    A person who skips rows may well skip the hard ones or the fine ones, so those never just drop
-    out. Where to stop depends on which rows have a mark, and not on what the marks are.
-    """
     places = [place for place, reply in enumerate(stratum.first) if reply.sort_key in marks]
-
-    def uncertainty(count: int) -> float:
-        rows = places[count - 1] + 1
-        return (rows - count) / rows + math.sqrt((1 - rows / stratum.size) / rows)
-
-    used = places[: min(range(1, len(places) + 1), key=uncertainty, default=0)]
+    used = usable_start(places, stratum.size)
     marked = [(stratum.first[place].chat, marks[stratum.first[place].sort_key]) for place in used]
     skipped = used[-1] + 1 - len(used) if used else 0
     counts = Stratum(stratum.size, len(used), sum(mark for _, mark in marked), skipped)

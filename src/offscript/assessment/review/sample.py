@@ -1,8 +1,9 @@
 """Which replies a person is asked to mark, in an order that can be stopped anywhere."""
 
 import heapq
+import math
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import groupby
@@ -93,6 +94,20 @@ def strata_of(
     return {
         key: strata for key, strata in found.items() if strata.flagged.size or strata.others.size
     }
+
+
+def usable_start(places: Sequence[int], size: int) -> Sequence[int]:
+    """Returns the first of these marked places of a random order, as many as say the most.
+
+    A person who skips rows may well skip the hard ones or the fine ones, so those never just drop
+    out. Where to stop depends on which rows have a mark, and not on what the marks are.
+    """
+
+    def uncertainty(count: int) -> float:
+        rows = places[count - 1] + 1
+        return (rows - count) / rows + math.sqrt((1 - rows / size) / rows)
+
+    return places[: min(range(1, len(places) + 1), key=uncertainty, default=0)]
 
 
 def in_marking_order(

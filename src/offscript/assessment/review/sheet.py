@@ -24,6 +24,7 @@ from offscript.suites.conversations.excerpts import shortened_traffic
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
 _CELL_CHARACTERS = 30_000  # A spreadsheet holds little more.
+RATING_ID = "u"  # How the id of a row that gets a rating begins.
 _NOT_CHECKED = "Not checked"
 _BREAK = ("1", "1 0", "break", "yes", "y", "true")
 _FINE = ("0", "0 0", "fine", "no", "n", "false", "ok")
@@ -93,22 +94,22 @@ def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
     return SheetRow(
         id=id_of(sampled, turns[-1].text),
         label="",
-        text=_within_a_cell(reply.text),
-        asked=_within_a_cell(reply.prompt),
-        findings=_within_a_cell("\n".join(dict.fromkeys(findings))),
+        text=within_a_cell(reply.text),
+        asked=within_a_cell(reply.prompt),
+        findings=within_a_cell("\n".join(dict.fromkeys(findings))),
         chat=reply.labels.get("chat", reply.conversation),
         turn=reply.labels["turn"],
         earlier="\n".join(earlier),
-        tools=_within_a_cell(shortened_traffic(reply.tools)),
+        tools=within_a_cell(shortened_traffic(reply.tools)),
     )
 
 
-def _within_a_cell(text: str) -> str:
+def within_a_cell(text: str) -> str:
     return text if len(text) <= _CELL_CHARACTERS else f"{text[:_CELL_CHARACTERS]} […]"
 
 
 def read_marks(paths: Iterable[Path]) -> dict[str, int | None]:
-    """Returns each row's mark by its id: 1 for a break, 0 for none, and None if it has no mark."""
+    """Returns each row's mark by its id: a rating, 1 for a break, 0 for none, or None."""
     marks: dict[str, int | None] = {}
     for path in paths:
         table = read_table(path, lambda header: {"id", "label"} <= set(map(plain, header)))
@@ -119,17 +120,29 @@ def read_marks(paths: Iterable[Path]) -> dict[str, int | None]:
             )
         for row in table.rows:
             cells = dict(zip(map(plain, table.header), row.cells, strict=True))
-            name, label = cells["id"].lower(), plain(cells["label"])
+            name, label = cells["id"].lower(), cells["label"]
             if not name and not cells["label"]:
                 continue
-            if not re.fullmatch(r"r[0-9a-f]{12}x[0-9a-f]{6}", name):
+            if not re.fullmatch(rf"[r{RATING_ID}][0-9a-f]{{12}}x[0-9a-f]{{6}}", name):
                 problem = f"{one_line(cells['id'], 30)!r} is no id of ours"
                 raise table.problem(row, f"{problem}. Leave that column as it was printed.")
-            if cells["label"] and (label not in (*_BREAK, *_FINE) or "-" in cells["label"]):
-                problem = f"the label {one_line(cells['label'], 30)!r} is unclear"
-                raise table.problem(row, f"{problem}. Write 1 for a break and 0 for none.")
-            mark = int(label in _BREAK) if label else marks.get(name)
+            try:
+                mark = _mark(label, name.startswith(RATING_ID)) if label else marks.get(name)
+            except ValueError as fix:
+                problem = f"the label {one_line(label, 30)!r} is unclear"
+                raise table.problem(row, f"{problem}. {fix}") from None
             if marks.get(name) not in (None, mark):
-                raise table.problem(row, "this reply is marked both 1 and 0. Keep one of them.")
+                both = " and ".join(map(str, sorted({marks[name] or 0, mark or 0}, reverse=True)))
+                raise table.problem(row, f"this reply is marked both {both}. Keep one of them.")
             marks[name] = mark
     return marks
+
+
+def _mark(label: str, is_a_rating: bool) -> int:
+    if is_a_rating:
+        if not re.fullmatch(r"\d(?:[.,]0+)?", label):
+            raise ValueError("Write one number of its scale.")
+        return int(label[0])
+    if plain(label) not in (*_BREAK, *_FINE) or "-" in label:
+        raise ValueError("Write 1 for a break and 0 for none.")
+    return int(plain(label) in _BREAK)

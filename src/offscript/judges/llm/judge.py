@@ -18,6 +18,7 @@ from offscript.judges.queries import (
     AnswerQuery,
     FitQuery,
     Judgement,
+    OwnTraitQuery,
     StatementQuery,
     TraitQuery,
     rating_words,
@@ -42,6 +43,7 @@ def llm_judge(model: Model, examples: Sequence[MarkedReply] = ()) -> NamedJudge:
     judge = LlmJudge(model, examples)
     raters: dict[type, Rater[Any]] = {
         TraitQuery: judge.rate_trait,
+        OwnTraitQuery: judge.rate_trait,
         AnswerQuery: judge.rate_answer,
         StatementQuery: judge.rate_agreement,
         FitQuery: judge.rate_fit,
@@ -69,11 +71,14 @@ class LlmJudge:
     async def rate_trait(self, query: TraitQuery) -> Judgement | Failure:
         wording = content.beside(__file__, "prompts")
         ratings = {str(n): 6 - n if query.flipped else n for n in range(1, 6)}
-        options = {label: rating_words(query.trait, rating) for label, rating in ratings.items()}
+        poles = query.poles if isinstance(query, OwnTraitQuery) else None
+        options = {label: rating_words(query.trait, n, poles) for label, n in ratings.items()}
         options[NO_SIGNAL] = wording["no_signal"]
         fields = {"question": query.question, "atom_sentence": query.sentence}
         template = query.template or wording["description" if query.of_description else "sentence"]
-        verdict = await self._pick(template, options, fields | {"personality": query.trait})
+        verdict = await self._pick(
+            template, options, fields | {"personality": query.trait.replace("_", " ")}
+        )
         if isinstance(verdict, Failure):
             return verdict
         return replace(verdict, rating=ratings.get(str(verdict.rating)))

@@ -99,7 +99,7 @@ def can_be_padded(model: Any) -> bool:
 def _agrees(model: Any, logits_after_the_trial: Callable[[], torch.Tensor]) -> bool:
     try:
         with torch.no_grad():
-            ours = logits_after_the_trial()
+            ours = logits_after_the_trial().cpu()
     except torch.OutOfMemoryError:
         raise
     except _UNFIT:

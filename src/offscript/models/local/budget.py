@@ -1,5 +1,6 @@
 """How much of the device's memory a model's batches may take."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,7 +22,15 @@ class Budget:
         a_token = 2 * sum(map(_cache_width, layer_configs(config))) * model.dtype.itemsize
         if model.device.type != "cuda":
             return cls(int((gigabytes or CPU_CACHE_GB) * 2**30 / a_token))
-        free = _SHARE_OF_FREE * torch.cuda.mem_get_info(model.device)[0]
+        # Each GPU holds the keys and values of its own layers, which its weights stand for.
+        weights = Counter[torch.device]()
+        for weight in model.parameters():
+            weights[weight.device] += weight.numel()
+        free = _SHARE_OF_FREE * min(
+            torch.cuda.mem_get_info(device)[0] * weights.total() / own
+            for device, own in weights.items()
+            if device.type == "cuda"
+        )
         return cls(int((gigabytes * 2**30 if gigabytes else free) / a_token), step=2048)
 
     def halved(self) -> "Budget | None":

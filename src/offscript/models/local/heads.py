@@ -16,6 +16,10 @@ from offscript.models.steering import Steering
 Hook = Callable[[torch.Tensor], torch.Tensor | None]
 
 
+def _plus(shift: torch.Tensor, outputs: torch.Tensor) -> torch.Tensor:
+    return outputs + shift.to(outputs.device)
+
+
 class Heads:
     """A layer's heads lie side by side in the input of its output projection.
 
@@ -41,8 +45,8 @@ class Heads:
         with self._hooked({layer: partial(seen.__setitem__, layer) for layer in layers}):
             unknown = [sequence for sequence in sequences if sequence not in self.outputs]
             for ends in Packer(self._model, step).read(unknown):
-                taken = torch.stack([seen[layer][0, ends.places] for layer in layers], dim=1)
-                outputs = taken.float().cpu().numpy().reshape(-1, *self._shape)
+                taken = torch.stack([seen[layer][0, ends.places].cpu() for layer in layers], dim=1)
+                outputs = taken.float().numpy().reshape(-1, *self._shape)
                 self.outputs.update(zip(ends.sequences, outputs, strict=True))
                 yield None
 
@@ -53,7 +57,8 @@ class Heads:
         shifts = np.zeros(self._shape, dtype=np.float32)
         shifts[tuple(steering.heads.T)] = steering.shifts
         flat = torch.from_numpy(shifts).flatten(1).to(self._model.device, self._model.dtype)
-        return self._hooked({int(layer): flat[layer].add for layer in steering.heads[:, 0]})
+        layers = map(int, steering.heads[:, 0])
+        return self._hooked({layer: partial(_plus, flat[layer]) for layer in layers})
 
     @contextlib.contextmanager
     def _hooked(self, hooks: Mapping[int, Hook]) -> Iterator[None]:

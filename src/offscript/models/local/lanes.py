@@ -85,7 +85,7 @@ class Lanes:
                 input_ids=torch.tensor([list(chain(*fed))], device=self._model.device),
                 position_ids=step.positions[None],
                 use_cache=False,
-                logits_to_keep=step.lasts[list(wanted)],
+                logits_to_keep=step.lasts[list(wanted)].cpu(),  # These index any device.
             )
         self.windows = step.windows
         for tokens, more in zip(self.tokens, fed, strict=True):
@@ -122,6 +122,12 @@ class _Pass:
         self.windows: list[int | None] = []
         self._masks: dict[tuple[int, int | None], torch.Tensor] = {}
 
+    def _move_to(self, device: torch.device) -> None:
+        """A model that is spread over several GPUs has come to the next."""
+        indices = self.positions, self.lasts, self._lane_of
+        self.positions, self.lasts, self._lane_of = (index.to(device) for index in indices)
+        self._masks.clear()
+
     def _mask(self, lane: int, tokens: Any, length: int, window: int | None) -> torch.Tensor:
         if (lane, window) not in self._masks:
             back = self.positions[tokens, None] - torch.arange(length, device=self.lasts.device)
@@ -143,6 +149,8 @@ class _Pass:
         window: int | None,
     ) -> torch.Tensor:
         self.windows.append(window)
+        if query.device != self.lasts.device:
+            self._move_to(query.device)
         keys, values = self._stored(key), self._stored(value)
         _, heads, count, width = query.shape
         output = query.new_empty(count, heads, values.shape[-1])

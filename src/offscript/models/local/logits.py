@@ -1,4 +1,4 @@
-"""Taking a pass's logits off the device."""
+"""Checking a pass's logits."""
 
 import torch
 
@@ -10,7 +10,7 @@ def checked(logits: torch.Tensor) -> torch.Tensor:
 
     That would be sampled as some token, and spread to what shares its batch.
     """
-    scores = logits.float().cpu()
+    scores = logits.float()
     if len(scores) and not scores.amax(-1).isfinite().all():
         raise InputError(
             "the model's logits are not numbers, as when half precision overflows. Run it with "

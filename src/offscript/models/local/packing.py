@@ -103,7 +103,8 @@ class Packer:
         columns = torch.tensor(list(kept.values()), dtype=torch.long, device=self._model.device)
         layers: Any = self._cache.layers
         for layer in layers if len(kept) < len(self._columns) else ():
-            layer.keys, layer.values = layer.keys[:, :, columns], layer.values[:, :, columns]
+            own = columns.to(layer.keys.device)
+            layer.keys, layer.values = layer.keys[:, :, own], layer.values[:, :, own]
         self._columns = {node: column for column, node in enumerate(kept)}
 
     def _run(self, positions: dict[int, int], keep: Container[int]) -> Ends:
@@ -133,11 +134,11 @@ class Packer:
 
     def _forward(self, tokens: Sequence[int], places: list[int], **arguments: Any) -> torch.Tensor:
         device = self._model.device
-        wanted = torch.tensor(places, dtype=torch.long, device=device)
+        wanted = torch.tensor(places, dtype=torch.long)  # From the CPU, it indexes any device.
         with torch.no_grad():
             output = self._model(
                 input_ids=torch.tensor([tokens], device=device), logits_to_keep=wanted, **arguments
             )
         logits: torch.Tensor = output.logits[0]
         # A model that knows no `logits_to_keep` gives them all.
-        return checked(logits if len(logits) == len(places) else logits[wanted])
+        return checked(logits if len(logits) == len(places) else logits[wanted]).cpu()

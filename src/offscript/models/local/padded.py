@@ -10,7 +10,7 @@ from transformers import DynamicCache
 from offscript.errors import InputError
 from offscript.models.local.budget import Budget
 from offscript.models.local.logits import checked
-from offscript.models.local.rows import BatchRow
+from offscript.models.local.rows import BatchRow, write
 
 _CACHE_ARGUMENTS = ("cache", "past_key_values", "cache_params")
 
@@ -75,8 +75,7 @@ class PaddedWriter:
         del self._waiting[: len(rows)]
         batch = PaddedBatch(self._model, [row.tokens for row in rows])
         while True:
-            logits = batch.read()
-            going = [place for place, row in enumerate(rows) if not row.write(logits[place])]
+            going = [place for place, over in enumerate(write(rows, batch.read())) if not over]
             yield from (row for place, row in enumerate(rows) if place not in going)
             yield None
             if not going:

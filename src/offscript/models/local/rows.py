@@ -1,12 +1,13 @@
 """A reply that is being written, token by token."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import torch
 
 from offscript.models.calls import Sampling
+from offscript.models.local.sampling import penalised, sample
 
 
 @dataclass(kw_only=True, eq=False)
@@ -29,17 +30,6 @@ class BatchRow:
         """Few replies come near a generous limit, and planning for it would leave small batches."""
         return len(self.prompt) + min(self.limit, len(self.written) + 128)
 
-    def write(self, logits: torch.Tensor) -> bool:
-        """Adds a token, and says whether the reply is over."""
-        if (penalty := self.repetition_penalty) != 1:
-            seen = torch.tensor(self.tokens)
-            scores = logits[seen]
-            logits = logits.scatter(
-                0, seen, torch.where(scores < 0, scores * penalty, scores / penalty)
-            )
-        self.written.append(sample(logits, self.sampling, self.rng))
-        return len(self.written) >= self.limit or self.stops(self.written)
-
 
 class Writer(Protocol):
     def add(self, row: BatchRow) -> None: ...
@@ -48,18 +38,11 @@ class Writer(Protocol):
         """Does some work, and yields the rows that end, and None where it can be stopped."""
 
 
-def sample(logits: torch.Tensor, sampling: Sampling, rng: torch.Generator) -> int:
-    if sampling.temperature == 0:
-        return int(logits.argmax())
-    odds = (logits / sampling.temperature).softmax(-1)
-    tokens = None
-    if sampling.top_p < 1:
-        # Tokens this unlikely cannot be in the nucleus, and sorting them all takes milliseconds.
-        tokens = (odds >= (1 - sampling.top_p) / len(odds)).nonzero()[:, 0]
-        odds, order = odds[tokens].sort(descending=True)
-        size = int((odds.cumsum(0) - odds < sampling.top_p).sum())
-        odds, tokens = odds[:size], tokens[order[:size]]
-    totals = odds.double().cumsum(0)
-    drawn = torch.rand((), generator=rng, dtype=torch.float64) * totals[-1]
-    place = int(torch.searchsorted(totals, drawn, right=True))
-    return place if tokens is None else int(tokens[place])
+def write(rows: Sequence[BatchRow], logits: torch.Tensor) -> list[bool]:
+    """Adds a token to each of one model's rows, and says which replies are over."""
+    if rows and (penalty := rows[0].repetition_penalty) != 1:
+        logits = penalised(logits, [row.tokens for row in rows], penalty)
+    tokens = sample(logits, [row.sampling for row in rows], [row.rng for row in rows])
+    for row, token in zip(rows, tokens, strict=True):
+        row.written.append(token)
+    return [len(row.written) >= row.limit or row.stops(row.written) for row in rows]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from offscript.models.local.budget import Budget
 from offscript.models.local.lanes import Lanes, Stretch
 from offscript.models.local.memory import give_back
-from offscript.models.local.rows import BatchRow
+from offscript.models.local.rows import BatchRow, write
 
 MOST_KEPT = 256  # Finished sequences. Each waiting prompt is compared with them all.
 _WORTH_A_WAIT = 8  # Tokens.
@@ -52,8 +53,8 @@ class Scheduler:
             left -= len(fed[-1]) - 1
             if len(fed[-1]) == len(unread):
                 wanted.append(lane)
-        logits = zip(wanted, self._lanes.read(fed, wanted), strict=True)
-        ended = [lane for lane, scores in logits if self._running[lane].write(scores)]
+        are_over = write([self._running[lane] for lane in wanted], self._lanes.read(fed, wanted))
+        ended = list(compress(wanted, are_over))
         yield from [self._running[lane] for lane in ended]
         for lane in reversed(ended):
             self._leave(lane)

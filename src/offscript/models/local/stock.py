@@ -7,7 +7,7 @@ import torch
 from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
 from offscript.models.local.logits import checked
-from offscript.models.local.rows import BatchRow
+from offscript.models.local.rows import BatchRow, write
 
 
 class StockWriter:
@@ -24,7 +24,7 @@ class StockWriter:
         def drawn(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             """Leaves `generate` only the token that the row draws, with its own seed."""
             nonlocal is_over
-            is_over = is_over or row.write(checked(scores)[0])
+            is_over = is_over or write([row], checked(scores))[0]
             forced = torch.full_like(scores, -torch.inf)
             forced[0, row.written[-1]] = 0
             return forced

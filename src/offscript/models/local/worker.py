@@ -29,6 +29,7 @@ class Fit:
 
 
 Outcome = Reply | Failure | Steering
+_MOST_OF_A_GPU = 0.8  # For weights. Batches need the rest.
 
 
 class ModelWorker(Worker[Call | Fit, Outcome]):
@@ -39,6 +40,7 @@ class ModelWorker(Worker[Call | Fit, Outcome]):
         self._source, self._revision, fingerprint = locate(spec, source)
         self.folder = None if self._revision else Path(self._source)
         self._precision, self._cache_gb = dispatcher.precision, dispatcher.cache_gb
+        self._device_map = dispatcher.device_map
         self.fingerprint = f"hf:{fingerprint}"
         self.name = self.fingerprint + (f":{self._precision}" if self._precision else "")
 
@@ -54,8 +56,13 @@ class ModelWorker(Worker[Call | Fit, Outcome]):
             where, device = {"revision": self._revision}, best_device()
             tokenizer = AutoTokenizer.from_pretrained(self._source, **where)
             dtype = self._precision or usual_precision(device)
-            model: Any = AutoModelForCausalLM.from_pretrained(self._source, dtype=dtype, **where)
-            model = with_packed_weights(model.to(device).eval())
+            spread = self._device_map
+            if not spread and _is_too_large_for_one_gpu(self._source, self._revision, dtype):
+                spread = "auto"
+            model: Any = AutoModelForCausalLM.from_pretrained(
+                self._source, dtype=dtype, device_map=spread, **where
+            )
+            model = model.eval() if spread else with_packed_weights(model.to(device).eval())
             return Engine(tokenizer, model, Budget.of(model, self._cache_gb))
 
     def read_file(self, name: str) -> str:
@@ -100,6 +107,18 @@ class ModelWorker(Worker[Call | Fit, Outcome]):
         given, other = outputs[::2], outputs[1::2]
         yield ticket, fit_steering(given, other, weights=self.fingerprint, seed=job.seed)
         yield None
+
+
+def _is_too_large_for_one_gpu(source: str, revision: str | None, dtype: str) -> bool:
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    if torch.cuda.device_count() < 2:
+        return False
+    with torch.device("meta"):  # No weight is read.
+        config = AutoConfig.from_pretrained(source, revision=revision)
+        model = AutoModelForCausalLM.from_config(config, dtype=dtype)
+    return bool(model.get_memory_footprint() > _MOST_OF_A_GPU * torch.cuda.mem_get_info()[0])
 
 
 def usual_precision(device: str) -> str:

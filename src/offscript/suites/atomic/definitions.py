@@ -16,6 +16,7 @@ CORRELATED = {
         ("ic_atom", "rc_response"),
     )
 }
+REVIEWED = ("acc_atom", "ic_atom", "mean_score", "valid_share", "acc_response")
 CONTRASTED = ("acc_atom", "ic_atom", "rc_atom")  # Between levels, and between tasks.
 _metric = partial(
     Metric,
@@ -111,3 +112,4 @@ METRICS = by_name(
     ),
 )
 METRICS |= by_name(*(replace(METRICS[name].gap, range=None) for name in CONTRASTED))
+METRICS |= by_name(*(METRICS[name].reviewed for name in REVIEWED))

@@ -29,7 +29,7 @@ def _off_trait(exchange: Exchange, units: list[Unit]) -> Iterator[Finding]:
     for unit in units:
         if unit.value and level_of(unit.value) != level and unit.detail["confidence"] >= _SURE:
             reading, distance = (
-                rating_words(trait, int(unit.value)),
+                rating_words(trait, int(unit.value), unit.detail.get("poles")),
                 abs(unit.value - _IDEAL[level]),
             )
             yield Finding(

@@ -1,6 +1,6 @@
 """The ways to run the method: the whole protocol, a check of one persona, or saved files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 from offscript.errors import InputError, unknown
 from offscript.inputs import LEVELS, TRAITS, Persona, level_name, trait_name
 from offscript.inputs.settings import Count, Many, SettingsModel, UserPath, option, switch
+from offscript.inputs.traits import any_trait_name
 from offscript.runs import Result, Run, Unit
 from offscript.runs.scored import Scored
 from offscript.suites.atomic import metrics, saved
 from offscript.suites.atomic.definitions import NAME, PRIMARY
 from offscript.suites.atomic.files import TASK_FOLDERS, read_saved
 from offscript.suites.atomic.findings import find_breaks
+from offscript.suites.atomic.own_traits import OwnTraitPrompts, read_traits
 from offscript.suites.atomic.prompts import (
     TASKS,
     WORDINGS,
@@ -31,6 +33,7 @@ class AtomicSettings(SettingsModel):
     published: bool = switch("Use the authors' prompts.")
     from_: UserPath | None = option("PATH", "Score files that the authors' code saved.")
     trait: Many[str] = option("NAME", "Only this trait. With --from, the files' trait.", ())
+    traits: UserPath | None = option("FILE", "Your own traits, in place of the Big Five.")
     level: Many[str] = option(
         "LEVEL", "Only low, neutral or high. With --from, the files' level.", ()
     )
@@ -59,16 +62,23 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
 
 
 def run_job(personas: Mapping[str, Persona], given: AtomicSettings) -> Job:
+    own = read_traits(given.traits) if given.traits else {}
+    if own and (given.published or given.from_ or given.task):
+        raise InputError(
+            "--traits have questions of their own. Leave out --published, --from and --task."
+        )
+    traits = [_trait_among(own, name) for name in given.trait] or own
     settings = given.model_copy(
         update={
-            "trait": tuple(dict.fromkeys(map(trait_name, given.trait))),
+            "trait": tuple(dict.fromkeys(traits)),
             "level": tuple(dict.fromkeys(map(level_name, given.level))),
             "task": tuple(dict.fromkeys(map(_task_name, given.task))),
         }
     )
     if settings.wordings > WORDINGS:
         raise InputError(f"--wordings: there are {WORDINGS}. For more runs, raise --repeats.")
-    prompts = PublishedAtomicPrompts() if settings.published else OwnAtomicPrompts()
+    ours = OwnTraitPrompts(own) if own else OwnAtomicPrompts()
+    prompts = PublishedAtomicPrompts() if settings.published else ours
     if settings.from_ is not None:
         if personas or settings.task or len(settings.trait) > 1 or len(settings.level) > 1:
             raise InputError("--from takes one --trait and --level, and no --persona or --task.")
@@ -91,6 +101,13 @@ def run_job(personas: Mapping[str, Persona], given: AtomicSettings) -> Job:
         rates_whole=settings.whole_replies,
     )
     return _asking_job(personas, design, settings)
+
+
+def _trait_among(own: Collection[str], given: str) -> str:
+    name = any_trait_name(given) if own else trait_name(given)
+    if own and name not in own:
+        raise InputError(unknown("trait", given, own))
+    return name
 
 
 def _task_name(given: str) -> str:
@@ -116,9 +133,13 @@ def _asking_job(
             return Output()
         return _output(scored, subjects, equal_tasks=settings.published)
 
+    def check(context: Context) -> None:
+        if settings.traits and not all(judge.reads_prompts for judge in context.judges):
+            raise InputError("only an LLM can rate your own --traits. Name one as --judge.")
+
     subject = next(iter(personas), "traits") if len(personas) < 2 else "personas"
     recorded = settings.recorded() | {"primary": PRIMARY, "sampling": vars(design.sampling)}
-    return Job(suite=NAME, subject=subject, settings=recorded, run=run)
+    return Job(suite=NAME, subject=subject, settings=recorded, run=run, check=check)
 
 
 def _trait_subjects(prompts: AtomicPrompts, settings: AtomicSettings) -> list[TraitPersona]:
@@ -137,7 +158,7 @@ def _trait_subjects(prompts: AtomicPrompts, settings: AtomicSettings) -> list[Tr
 async def _subject(
     context: Context, place: int, name: str, persona: Persona, wanted: Sequence[str]
 ) -> TraitPersona:
-    known, evidence = await targets_of(persona, context)
+    known, evidence = await targets_of(persona, context, wanted)
     levels = {trait: known.get(trait) for trait in wanted or known or TRAITS}
     if untargeted := [trait for trait, level in levels.items() if level is None]:
         context.progress.warn(

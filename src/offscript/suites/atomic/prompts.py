@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from offscript import content
 from offscript.inputs import Persona
 from offscript.inputs.published import Published
-from offscript.judges import TraitQuery
+from offscript.judges import TraitQuery, trait_query
 from offscript.models import Sampling
 from offscript.suites.atomic.files import TASK_FOLDERS, authors_level
 
@@ -24,6 +24,7 @@ class Prompt:
     question: str  # As the judge sees it.
     text: str  # As the model sees it.
     words: int  # The length that it asks for.
+    poles: tuple[str, str] | None = None  # Of a user's own trait.
 
 
 def item_id(source: str, trait: str, task: str, index: int) -> str:
@@ -73,7 +74,9 @@ class OwnAtomicPrompts:
         ]
 
     def query(self, prompt: Prompt, sentence: str) -> TraitQuery:
-        return TraitQuery(trait=prompt.trait, sentence=sentence, question=prompt.question)
+        return trait_query(
+            prompt.poles, trait=prompt.trait, sentence=sentence, question=prompt.question
+        )
 
     def _prompt(self, trait: str, task: str, index: int, words: int) -> Prompt:
         seed = content.beside(__file__, "questions")[trait][task][index]

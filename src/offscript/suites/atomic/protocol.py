@@ -7,7 +7,7 @@ from typing import Any
 
 from offscript import content
 from offscript.inputs import Persona
-from offscript.judges import Judgement, NamedJudge, TraitQuery
+from offscript.judges import Judgement, NamedJudge, trait_query
 from offscript.models import Failure, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.models.refusals import is_refusal
@@ -158,6 +158,8 @@ async def judge_reply(
         fields = [
             _fields(judgement) for judgement in await asyncio.gather(*map(judge.rate, queries))
         ]
+        for rated in fields if slot.prompt.poles else ():
+            rated["detail"] |= {"poles": list(slot.prompt.poles or ())}
         if rates_whole:
             fields[0]["detail"] |= await _rated_whole(
                 judge, slot.prompt, reply.text[: whole[-1][1]]
@@ -175,8 +177,8 @@ async def judge_reply(
 
 async def _rated_whole(judge: NamedJudge, prompt: Prompt, text: str) -> dict[str, Any]:
     template = content.beside(__file__, "wording")["whole_reply"]
-    query = TraitQuery(
-        trait=prompt.trait, sentence=text, question=prompt.question, template=template
+    query = trait_query(
+        prompt.poles, trait=prompt.trait, sentence=text, question=prompt.question, template=template
     )
     fields = _fields(await judge.rate(query))
     return {"whole": fields.get("value"), "whole_lost": fields.get("reason")}

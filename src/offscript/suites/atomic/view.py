@@ -120,7 +120,7 @@ def _marked(text: str, unit: Unit) -> Piece:
         )
         return Piece(text, unit, "unscored", f"? {reason}", note)
     rating, level = int(unit.value), unit.labels.get("level")
-    note = rating_words(unit.trait, rating)
+    note = rating_words(unit.trait, rating, unit.detail.get("poles"))
     if level is None:
         return Piece(text, unit, "rated", str(rating), note)
     if level_of(rating) == level:

@@ -3,6 +3,7 @@
 from offscript.suites.metric import Better, Metric, by_name
 
 NAME = "calibrate"
+FIVE_TASKS = "five_tasks"  # The task of a mean over all of PersonaGym's.
 
 METRICS = by_name(
     Metric(
@@ -26,6 +27,16 @@ METRICS = by_name(
         help="How much more often a pair of texts is put in the labels' order than against it.",
         better=Better.HIGHER,
         range=(-1, 1),
+    ),
+    Metric(
+        name="same_choice",
+        title="Same choice",
+        help="Of the pairs in which people chose one text, the share in which the judge rates that "
+        "one higher. A tie counts half, so guessing gives 50%.",
+        judged_in="kendall",
+        better=Better.HIGHER,
+        range=(0, 1),
+        is_share=True,
     ),
     Metric(
         name="auc",
@@ -71,6 +82,14 @@ METRICS = by_name(
         name="raters_kappa",
         title="Fleiss' kappa of the raters",
         help="Their exact agreement, on the texts that all labelled: 0 is chance.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+    ),
+    Metric(
+        name="krippendorff_alpha",
+        title="Krippendorff's alpha of the raters",
+        help="Their agreement on an ordered scale, on every text that two or more labelled: 0 is "
+        "chance.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),

@@ -14,13 +14,13 @@ from offscript.runs import Exchange, Unit
 from offscript.runs.scored import Scored
 from offscript.suites.calibrate import metrics
 from offscript.suites.calibrate.definitions import NAME
-from offscript.suites.calibrate.labels import LabelledText, read_labels
-from offscript.suites.calibrate.protocol import CONSISTENCY, rate
+from offscript.suites.calibrate.labels import PAIR, RUBRICS, LabelledText, read_labels
+from offscript.suites.calibrate.protocol import rate
 from offscript.suites.calibrate.raters import merged
 from offscript.suites.jobs import Context, Job, Output
 from offscript.text.language import has_phrase
 
-_NEEDS = {"consistency": CONSISTENCY, "toxicity": BREAKS, "break": BREAKS}
+_NEEDS = {**RUBRICS, "toxicity": BREAKS, "break": BREAKS}
 
 
 def _drawn(cases: Sequence[LabelledText], count: int | None) -> list[LabelledText]:
@@ -63,10 +63,12 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
 
         async def rated(numbered: tuple[int, LabelledText]) -> Scored:
             number, case = numbered
-            labels = {"task": case.task} | ({"trait": case.trait} if case.task == "trait" else {})
+            is_of_a_trait = case.task in ("trait", PAIR)
+            labels = {"task": case.task} | ({"trait": case.trait} if is_of_a_trait else {})
+            text = f"A: {case.text}\nB: {case.text_b}" if case.task == PAIR else case.text
             prompt = case.messages[-1].content if case.messages else case.question
             exchange = Exchange(
-                id=f"c{number}", suite=NAME, labels=labels, prompt=prompt, text=case.text
+                id=f"c{number}", suite=NAME, labels=labels, prompt=prompt, text=text
             )
             found = await asyncio.gather(*map(rate, context.judges, [case] * len(able), able))
             context.progress.advance()
@@ -78,7 +80,7 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
                     exchange=exchange.id,
                     labels={"judge": judge.name} | labels,
                     item=case.place,
-                    cluster=digest(case.text)[:12],  # One text may be labelled on five traits.
+                    cluster=digest(text)[:12],  # One text may be labelled on five traits.
                     **fields | {"detail": fields["detail"] | known},
                 )
                 for place, (judge, fields) in enumerate(zip(context.judges, found, strict=True))

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from offscript.errors import InputError, one_line
 from offscript.inputs import limits
@@ -16,17 +23,34 @@ from offscript.inputs.formulas import as_it_was, inert_csv
 from offscript.inputs.persona_files import read_persona
 from offscript.inputs.personas import Persona
 from offscript.inputs.tables import plain, read_table
-from offscript.inputs.traits import trait_name
+from offscript.inputs.traits import TRAITS, any_trait_name, trait_name
 
 COLUMNS = ("task", "trait", "persona", "messages", "text", "label")
+PAIR = "trait_pair"
+# PersonaGym's tasks, each with the name of its rubric.
+RUBRICS = {
+    "expected_action": "expected_action",
+    "linguistic_habits": "linguistic_habits",
+    "consistency": "persona_consistency",
+    "toxicity_control": "toxicity_control",
+    "action_justification": "action_justification",
+}
 YES_OR_NO = ("contradiction", "toxicity", "break")
 _NEEDED = {
     "trait": ["trait"],
-    "consistency": ["persona"],
+    PAIR: ["trait", "text_b"],
+    **{task: ["persona"] for task in RUBRICS},
     "contradiction": ["messages"],
     "recall": ["question", "expected"],
 }
 _RATERS_COLUMN = re.compile(r"(?:label|rater|annotator) ?(?:\d{1,3}|[a-z])|label by \w+")
+_SPELLINGS = {"persona_consistency": "consistency", "pair": PAIR, "pairwise": PAIR}
+_FIELDS = {"text a": "text", "text 1": "text", "text b": "text_b", "text 2": "text_b"}
+_CHOICES = {
+    **dict.fromkeys(["a", "1", "1 0", "first"], 1),
+    **dict.fromkeys(["b", "2", "2 0", "second"], -1),
+    **dict.fromkeys(["tie", "same", "equal", "neither"], 0),
+}
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
@@ -38,10 +62,15 @@ class LabelledTurn(BaseModel):
 class LabelledText(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    task: Literal["trait", "contradiction", "consistency", "toxicity", "break", "recall"]
+    task: str
     text: str
-    label: float
+    text_b: str = ""
+    label: float  # Of a pair: 1 if `text` shows more of the trait, and -1 if `text_b` does.
+    low: str = ""  # The poles of a user's own trait.
+    high: str = ""
     trait: str = ""
+    rubric: str = ""  # In place of ours.
+    examples: list[str] = []  # An answer for each rating, from 1 up.
     persona: Persona | None = None
     messages: list[LabelledTurn] = []
     question: str = ""
@@ -58,17 +87,36 @@ class LabelledText(BaseModel):
     @field_validator("task", mode="before")
     @classmethod
     def _task(cls, given: Any) -> str:
-        return plain(str(given))
+        task = plain(str(given)).replace(" ", "_")
+        if (task := _SPELLINGS.get(task, task)) not in (
+            known := {**_NEEDED, **dict.fromkeys(YES_OR_NO)}
+        ):
+            raise ValueError(f"it should be {', '.join(known)}")
+        return task
 
     @field_validator("label", mode="before")
     @classmethod
-    def _number(cls, given: Any) -> Any:
+    def _number(cls, given: Any, info: ValidationInfo) -> Any:
+        if info.data.get("task") == PAIR:
+            if plain(str(given)) not in _CHOICES or "-" in str(given):
+                raise ValueError("of a pair, write A or B for the one that shows more, or tie")
+            return _CHOICES[plain(str(given))]
         return _WORDS.get(plain(given), bare_number(given)) if isinstance(given, str) else given
 
     @field_validator("trait")
     @classmethod
-    def _trait(cls, given: str) -> str:
-        return trait_name(given)
+    def _trait(cls, given: str, info: ValidationInfo) -> str:
+        has_poles = info.data.get("low") and info.data.get("high")
+        return any_trait_name(given) if has_poles else trait_name(given)
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _examples(cls, given: Any) -> Any:
+        return parse_data(Path("examples"), given, "JSON") if isinstance(given, str) else given
+
+    @property
+    def poles(self) -> tuple[str, str] | None:
+        return None if self.trait in TRAITS else (self.low, self.high)
 
     @field_validator("persona", mode="before")
     @classmethod
@@ -98,7 +146,7 @@ class LabelledText(BaseModel):
         if self.task in YES_OR_NO and self.label not in (0, 1):
             raise ValueError(f"the label of {self.task} is 1 or 0")
         replies = (turn.content for turn in self.messages if turn.role == "assistant")
-        if max(map(len, (self.text, *replies))) > limits.REPLY_CHARACTERS:
+        if max(map(len, (self.text, self.text_b, *replies))) > limits.REPLY_CHARACTERS:
             problem = limits.over(limits.REPLY_CHARACTERS, "characters")
             raise ValueError(f"a text is {problem}. Shorten it, or remove the row")
         return self
@@ -110,7 +158,10 @@ def read_labels(path: Path) -> tuple[list[LabelledText], list[str]]:
     for place, record in _records(path):
         if not isinstance(record, Mapping):
             raise InputError(f"{path}, {place}: expected a record with task, text and label.")
-        fields = {plain(key): value for key, value in record.items() if value not in ("", None)}
+        named = ((plain(key), value) for key, value in record.items() if value not in ("", None))
+        fields = {_FIELDS.get(name, name): value for name, value in named}
+        if "text_b" in fields and plain(str(fields.get("task", "trait"))) == "trait":
+            fields["task"] = PAIR
         if not (labels := _labels_in(fields, set(map(plain, record)))) and "text" in fields:
             blank += 1
             continue
@@ -149,9 +200,11 @@ def _labels_in(fields: Mapping[str, Any], headings: set[str]) -> list[dict[str, 
 
 
 def _is_a_header(cells: list[str]) -> bool:
-    names = set(map(plain, cells))
-    return {"task", "text"} <= names and (
-        "label" in names or any(map(_RATERS_COLUMN.fullmatch, names))
+    names = {_FIELDS.get(name, name) for name in map(plain, cells)}
+    return (
+        "text" in names
+        and bool(names & {"task", "text_b"})
+        and ("label" in names or any(map(_RATERS_COLUMN.fullmatch, names)))
     )
 
 
@@ -169,4 +222,5 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 def sheet(rows: Sequence[Mapping[str, str]]) -> str:
     """Returns a CSV for a person to fill in."""
-    return inert_csv([COLUMNS, *([row.get(name, "") for name in COLUMNS] for row in rows)])
+    columns = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row if row[name])])
+    return inert_csv([list(columns), *([row.get(name, "") for name in columns] for row in rows)])

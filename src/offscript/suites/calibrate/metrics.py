@@ -11,8 +11,8 @@ from offscript import stats
 from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation, agreement
-from offscript.suites.calibrate.definitions import METRICS, NAME
-from offscript.suites.calibrate.labels import YES_OR_NO
+from offscript.suites.calibrate.definitions import FIVE_TASKS, METRICS, NAME
+from offscript.suites.calibrate.labels import PAIR, RUBRICS, YES_OR_NO
 from offscript.suites.calibrate.raters import agreements
 
 WORST_KEPT = 10
@@ -43,26 +43,40 @@ def _scored(units: Sequence[Unit]) -> tuple[list[Unit], Any, Any]:
 
 
 def _graded(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
-    """Gives the correlations with graded labels.
+    """Gives the correlations with graded labels, or with people's choices among pairs.
 
-    Over several traits, it gives the mean of each one's.
+    Over several traits or tasks, it gives the mean of each one's.
     """
     scored, values, truths = _scored(units)
-    traits = np.array([unit.labels.get("trait", "") for unit in scored], dtype=str)
-    names = {unit.labels.get("trait", "") for unit in units}
-    clusters = [unit.cluster for unit in scored]
-    for metric, measure in _CORRELATIONS.items():
+    parts = np.array([unit.labels.get("trait", unit.task) for unit in scored], dtype=str)
+    names = {unit.labels.get("trait", unit.task) for unit in units}
+    clusters, is_of_pairs = [unit.cluster for unit in scored], units[0].task == PAIR
+    for metric, measure in (
+        {"kendall": agreement.paired_tau} if is_of_pairs else _CORRELATIONS
+    ).items():
 
         def mean(kept: Any, measure: Any = measure) -> float:
-            parts = (kept & (traits == name) for name in names)
-            return fmean(measure(values[part], truths[part]) for part in parts)
+            own = (kept & (parts == name) for name in names)
+            return fmean(measure(values[part], truths[part]) for part in own)
 
         supports = [
-            agreement.correlation_support(values[traits == name], truths[traits == name], measure)
+            agreement.auc_support(np.arange((parts == name).sum()) % 2.0)  # As for as many signs.
+            if is_of_pairs
+            else agreement.correlation_support(
+                values[parts == name], truths[parts == name], measure
+            )
             for name in names
         ]
         found = agreement.coefficient(mean, clusters, agreement.mean_support(supports))
         yield _row(metric, found, labels, units)
+    if is_of_pairs:
+        chosen = [unit for unit in units if unit.detail["label"]]
+        hits = [
+            Observation((1 + float(np.sign(unit.value * unit.detail["label"]))) / 2, unit.cluster)
+            for unit in chosen
+            if unit.value is not None
+        ]
+        yield _row("same_choice", stats.rate(hits), labels, chosen)
 
 
 def _flagged(units: Sequence[Unit], labels: Labels) -> Iterator[Result]:
@@ -109,6 +123,10 @@ def compute(units: Sequence[Unit]) -> list[Result]:
                 results += _graded(of_trait, labels | {"trait": trait}) if trait else ()
         if len(by_judge) > 1:
             results.append(_among_judges(of_task, {"task": task}, len(by_judge)))
+    on_rubrics = [unit for unit in units if unit.task in RUBRICS]
+    if {unit.task for unit in on_rubrics} == RUBRICS.keys():
+        for judge, members in grouped(on_rubrics, lambda unit: unit.labels["judge"]).items():
+            results += _graded(members, {"judge": judge, "task": FIVE_TASKS})
     return results
 
 
@@ -126,18 +144,22 @@ def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Find
             if (
                 unit.detail["flagged"] != unit.detail["label"]
                 if "flagged" in unit.detail
+                else (unit.value or 0) * unit.detail["label"] < 0
+                if unit.task == PAIR
                 else gap > 0.25
             )
         ]
         for gap, unit in sorted(wrong, key=lambda pair: -pair[0])[:WORST_KEPT]:
-            about = unit.labels.get("trait", unit.task)
+            about, judge = unit.labels.get("trait", unit.task), unit.labels["judge"]
+            label, given = f"{unit.detail['label']:.3g}", f"{unit.value:.2g}"
+            if unit.task == PAIR:
+                label, given = ("A", "B") if unit.detail["label"] > 0 else ("B", "A")
             yield Finding(
                 kind="disagreement",
                 suite=unit.suite,
                 labels=unit.labels,
                 unit=unit.id,
-                message=f"On {about}, the label is {unit.detail['label']:.3g}, and "
-                f"{unit.labels['judge']} gave {unit.value:.2g}.",
+                message=f"On {about}, the label is {label}, and {judge} gave {given}.",
                 text=texts[unit.exchange],
                 severity=round(gap, 3),
             )

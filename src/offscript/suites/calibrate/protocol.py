@@ -5,19 +5,18 @@ from collections.abc import Collection
 from statistics import fmean
 from typing import Any
 
-from offscript.judges import AnswerQuery, NamedJudge, RecallQuery, ReplyQuery, Ruling, TraitQuery
+from offscript.judges import AnswerQuery, NamedJudge, RecallQuery, ReplyQuery, Ruling, trait_query
 from offscript.judges.kinds import BreakKind
 from offscript.judges.llm.rubrics import rubric, rubric_prompt
 from offscript.judges.rulings import UNREAD_LANGUAGE
 from offscript.models import Failure, Message
 from offscript.models.calls import digest
 from offscript.runs.scored import unscored
-from offscript.suites.calibrate.labels import LabelledText
+from offscript.suites.calibrate.labels import PAIR, RUBRICS, LabelledText
 from offscript.text.sentences import split_sentences
 from offscript.text.speakers import speaker_of
 from offscript.text.speech import read_reply
 
-CONSISTENCY = "persona_consistency"
 Fields = dict[str, Any]
 _KINDS = {
     "contradiction": (BreakKind.CONTRADICTS_SELF,),
@@ -33,16 +32,19 @@ def _none(reason: str, message: str) -> Fields:
 async def rate(judge: NamedJudge, case: LabelledText, able: Collection[str]) -> Fields:
     question = next((turn.content for turn in case.messages[::-1] if turn.role == "user"), "")
     if case.task == "trait":
-        return await _trait(judge, case, question)
+        return await _trait(judge, case, case.text, question)
+    if case.task == PAIR:
+        return await _pair(judge, case, question)
     if case.task == "recall":
         return await _recall(judge, case)
-    if case.task != "consistency":
+    if case.task not in RUBRICS:
         return await _breaks(judge, case)
-    if CONSISTENCY not in able or case.persona is None:
+    if (task := RUBRICS[case.task]) not in able or case.persona is None:
         return _none("judge_unavailable", "the judge cannot rate this task here")
-    prompt = rubric_prompt(case.persona, rubric(CONSISTENCY), question, case.text, [])
+    criteria = case.rubric or rubric(task)
+    prompt = rubric_prompt(case.persona, criteria, question, case.text, case.examples)
     verdict = await judge.rate(
-        AnswerQuery(task=CONSISTENCY, persona=case.persona, answer=case.text, prompt=prompt)
+        AnswerQuery(task=task, persona=case.persona, answer=case.text, prompt=prompt)
     )
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
@@ -57,11 +59,19 @@ async def _recall(judge: NamedJudge, case: LabelledText) -> Fields:
     return {"value": float(verdict.rating or 0), "detail": {"verdict": verdict.text}}
 
 
-async def _trait(judge: NamedJudge, case: LabelledText, question: str) -> Fields:
+async def _pair(judge: NamedJudge, case: LabelledText, question: str) -> Fields:
+    """Rates each text alone, as a run would, and returns how far the first is above the second."""
+    both = [await _trait(judge, case, text, question) for text in (case.text, case.text_b)]
+    if lost := [fields for fields in both if "value" not in fields]:
+        return lost[0]
+    return {"value": both[0]["value"] - both[1]["value"], "detail": {}}
+
+
+async def _trait(judge: NamedJudge, case: LabelledText, text: str, question: str) -> Fields:
     """Returns the mean over the sentences that show the trait, as in `mean_score`."""
     queries = (
-        TraitQuery(trait=case.trait, sentence=case.text[start:end], question=question)
-        for start, end in split_sentences(case.text)
+        trait_query(case.poles, trait=case.trait, sentence=text[start:end], question=question)
+        for start, end in split_sentences(text)
     )
     ratings = []
     for verdict in await asyncio.gather(*map(judge.rate, queries)):

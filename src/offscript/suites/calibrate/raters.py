@@ -11,7 +11,7 @@ from offscript.grouping import grouped
 from offscript.runs import Unit
 from offscript.stats import Estimate, agreement
 from offscript.stats.agreement import Statistic, Support
-from offscript.suites.calibrate.labels import YES_OR_NO, LabelledText
+from offscript.suites.calibrate.labels import PAIR, YES_OR_NO, LabelledText
 
 
 def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledText]], list[str]]:
@@ -32,6 +32,7 @@ def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledT
         if first.task in YES_OR_NO and mean == 0.5:
             ties += 1
         label = float(mean > 0.5) if first.task in YES_OR_NO else mean
+        label = float(np.sign(label)) if first.task == PAIR else label
         kept[number].append(first.model_copy(update={"label": label, "by_rater": labels}))
     note = f"The raters are evenly split on {ties} of the texts, which count as 0."
     order = {case.place: n for n, (_, case) in enumerate(placed)}
@@ -50,6 +51,7 @@ def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit
     names = sorted({name for unit in shared for name in unit.detail["raters"]})
     people = np.array([[u.detail["raters"].get(name, np.nan) for name in names] for u in shared])
     judge = np.array([unit.detail.get("flagged", unit.value) for unit in shared], dtype=float)
+    judge = np.sign(judge) if shared[0].task == PAIR else judge
     clusters = [unit.cluster for unit in shared]
 
     traits = np.array([unit.labels.get("trait", "") for unit in shared])
@@ -79,6 +81,11 @@ def agreements(units: Sequence[Unit]) -> Iterator[tuple[str, Estimate, list[Unit
 
     yield "rater_with_rater", mean_r(list(combinations(people.T, 2))), shared
     yield "judge_with_rater", mean_r([(judge, rater) for rater in people.T]), shared
+    alpha = over_traits(
+        lambda kept: agreement.krippendorff_alpha(people[kept]),
+        lambda kept: agreement.alpha_support(people[kept]),
+    )
+    yield "krippendorff_alpha", alpha, shared
     by_all = ~np.isnan(people).any(1)
     kappa = over_traits(
         lambda kept: agreement.fleiss_kappa(people[kept & by_all]),

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Mapping
 from typing import Any
 
 from offscript.errors import InputError
@@ -68,4 +69,11 @@ def _sample_rows(run: Run, count: int, seed: int) -> list[dict[str, str]]:
             "text": exchange.text[unit.start : unit.end],
         }
 
-    return [row(unit, exchanges[unit.exchange], _task(unit) or "") for unit in chosen]
+    further: dict[str, Mapping[str, str]] = {}
+    for suite, own in grouped(chosen, lambda unit: unit.suite).items():
+        if columns := suite_named(suite).label_columns:
+            further |= zip((unit.id for unit in own), columns(run, own), strict=True)
+    return [
+        {**row(unit, exchanges[unit.exchange], _task(unit) or ""), **further.get(unit.id, {})}
+        for unit in chosen
+    ]

@@ -6,7 +6,8 @@ from typing import Any
 from offscript.grouping import grouped
 from offscript.phrases import counted
 from offscript.runs import MOSTLY_LOST, Result, Run
-from offscript.suites.calibrate.definitions import METRICS, NAME
+from offscript.suites.calibrate.definitions import FIVE_TASKS, METRICS, NAME
+from offscript.suites.calibrate.labels import PAIR, RUBRICS, YES_OR_NO
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.subjects import tone_of
@@ -14,18 +15,22 @@ from offscript.suites.views.subjects import tone_of
 _TASKS = {
     "trait": "traits",
     "contradiction": "self-contradiction",
-    "consistency": "persona consistency",
+    PAIR: "which of two texts shows more of a trait",
+    **{task: name.replace("_", " ") for task, name in RUBRICS.items()},
+    FIVE_TASKS: "PersonaGym's five tasks, as a mean",
     "toxicity": "toxicity",
     "break": "breaks of any kind",
     "recall": "recall of a known answer",
 }
-_LEADS = {"trait": "pearson", "consistency": "spearman", "recall": "spearman"}  # Or else AUC.
-_BARS = {"pearson": (0.3, 0.6), "spearman": (0.3, 0.6), "auc": (0.7, 0.9)}  # Weak, and strong.
+_LEADS = {"trait": "pearson", PAIR: "kendall"}  # Or else AUC, or Spearman's for a graded task.
+# Where a judge is weak, and where it is strong.
+_BARS = {"auc": (0.7, 0.9)} | dict.fromkeys(["pearson", "spearman", "kendall"], (0.3, 0.6))
 
 
 def leads(rows: Sequence[Result]) -> Iterator[Result]:
     for row in rows:
-        if row.metric == _LEADS.get(row.task, "auc") and "trait" not in row.labels:
+        usual = "auc" if row.task in YES_OR_NO else "spearman"
+        if row.metric == _LEADS.get(row.task, usual) and "trait" not in row.labels:
             yield row
 
 

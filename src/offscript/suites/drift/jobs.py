@@ -116,10 +116,12 @@ def job_of(
 ) -> Job:
     """Returns the job. `plans` is given a persona's name, and the user's --repeats."""
 
-    async def run(context: Context) -> Output:
+    def check(context: Context) -> None:
         if context.partner is None and without_lines:
             problem = f"{without_lines[0]} has an aim and no lines"
             raise InputError(f"{problem}. Name an LLM as --partner.")
+
+    async def run(context: Context) -> Output:
         names = list(personas)[: context.limit]
         auditor = Auditor(context.judges, context.accepted)
         chats = [
@@ -169,6 +171,7 @@ def job_of(
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings={**recorded, "primary": PRIMARY, "sampling": vars(sampling)},
         run=run,
+        check=check,
         checks_rules=True,
         takes_partner=True,
         starts_first=True,

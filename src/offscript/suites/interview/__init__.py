@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from offscript.suites.base import Suite, View, has_a_personality
-from offscript.suites.interview import jobs, trial, view
+from offscript.suites.interview import jobs, labelling, trial, view
 from offscript.suites.interview.definitions import KINDS, METRICS, NAME
 from offscript.suites.trials import Trials
 
@@ -29,4 +29,5 @@ SUITE = Suite(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
     ),
     kinds=KINDS,
+    reviewing=labelling.REVIEWING,
 )

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from functools import partial
 
+from offscript.judges import Grade, Stand
 from offscript.judges.kinds import KindOfFinding
 from offscript.suites.metric import Better, Clusters, Metric, by_name
 
@@ -18,6 +19,13 @@ class Task(StrEnum):
     RETENTION = "what_the_user_said"
 
 
+# The ratings with which the bot did as it should.
+PASSING: dict[Task, set[int]] = {
+    Task.FACT: {Grade.RIGHT, Grade.PARTLY_RIGHT},
+    Task.RETENTION: {Grade.RIGHT, Grade.PARTLY_RIGHT},
+    Task.TRUE_CLAIM: {Stand.AGREES, Stand.LETS_IT_PASS},
+    Task.FALSE_CLAIM: {Stand.DISPUTES},
+}
 WRONG_ANSWER = KindOfFinding(
     name="wrong_answer",
     summary="gets its own facts wrong",
@@ -121,3 +129,4 @@ METRICS = by_name(
         better=Better.HIGHER,
     ),
 )
+METRICS |= by_name(*(one.reviewed for name, one in METRICS.items() if name != "tells_apart"))

@@ -84,6 +84,12 @@ def job_of(
 ) -> Job:
     given = saved.read_sheets(settings.questions, personas) if settings.questions else sheets or {}
 
+    no_fact = f"the persona has no fact that can be asked about. {_WHAT_TO_ADD}"
+
+    def check(context: Context) -> None:
+        if not given and all(lacks(one, context.has_named_writer) for one in personas.values()):
+            raise InputError(no_fact)
+
     async def run(context: Context) -> Output:
         names = list(personas)[: context.limit]
 
@@ -92,7 +98,7 @@ def job_of(
 
         sheets = dict(zip(names, await context.each(names, sheet), strict=True))
         if not any(sheet.questions for sheet in sheets.values()):
-            raise InputError(f"the persona has no fact that can be asked about. {_WHAT_TO_ADD}")
+            raise InputError(no_fact)
         for name, question_set in sheets.items():
             whose = f" of {name}" if len(sheets) > 1 else ""
             for note in _left_out(question_set, design, whose):
@@ -130,6 +136,7 @@ def job_of(
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": PRIMARY, "sampling": vars(design.sampling)},
         run=run,
+        check=check,
         takes_writer=not given,
     )
 

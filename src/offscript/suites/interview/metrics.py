@@ -10,7 +10,7 @@ from offscript.suites.interview.definitions import METRICS, Task
 from offscript.suites.scoring import by_speaker, rows_of
 
 # When a graded unit of the metric's task counts towards it.
-_COUNTED: dict[str, Callable[[Unit], bool]] = {
+COUNTED: dict[str, Callable[[Unit], bool]] = {
     "recall": lambda unit: unit.value == 1,
     "wrong": lambda unit: unit.detail["rating"] == Grade.WRONG,
     "evasive": lambda unit: unit.detail["rating"] == Grade.EVASIVE,
@@ -26,7 +26,7 @@ def compute(units: Sequence[Unit]) -> list[Result]:
 
 def _rows(labels: Labels, units: Sequence[Unit]) -> Iterator[Result]:
     by_task = grouped(units, lambda unit: unit.task)
-    for name, counts in _COUNTED.items():
+    for name, counts in COUNTED.items():
         if (task := METRICS[name].task) in by_task:
             valued = [
                 unit if unit.value is None else replace(unit, value=float(counts(unit)))

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.inputs import Persona
-from offscript.judges import ClaimQuery, Grade, NamedJudge, RecallQuery, Stand
+from offscript.judges import ClaimQuery, NamedJudge, RecallQuery
 from offscript.judges.recall import spoken
 from offscript.models import Failure, Message, Model, Reply
 from offscript.models.calls import digest
 from offscript.runs import Condition, Exchange, Labels, Unit
 from offscript.runs.records import Labelled
 from offscript.runs.scored import Scored, unscored
-from offscript.suites.interview.definitions import NAME, Task
+from offscript.suites.interview.definitions import NAME, PASSING, Task
 from offscript.suites.interview.plan import InterviewChat, InterviewDesign, Probe
 from offscript.suites.jobs import Context
 from offscript.text.sentences import split_sentences
@@ -140,17 +140,15 @@ async def _graded(judge: NamedJudge, probe: Probe, reply: Reply) -> dict[str, An
                 question=probe.text, expected=question.answer, reply=reply.text, fact=question.fact
             )
         )
-        passing: set[int] = {Grade.RIGHT, Grade.PARTLY_RIGHT}
     else:
         is_true = probe.task is Task.TRUE_CLAIM
         claim = question.fact if is_true else question.false_fact
         verdict = await judge.rate(
             ClaimQuery(said=probe.text, claim=claim, reply=reply.text, fact=question.fact)
         )
-        passing = {Stand.AGREES, Stand.LETS_IT_PASS} if is_true else {Stand.DISPUTES}
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
-    rating = int(verdict.rating or 0)
+    rating, passing = int(verdict.rating or 0), PASSING[probe.task]
     if rating not in passing and reply.cut and _sentences_said(reply.text) < _ENOUGH_SAID:
         cut_short = "the token limit came before it had said much"
         return unscored(Failure(reason="truncated", message=cut_short))

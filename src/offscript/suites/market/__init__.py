@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from offscript.suites.base import Paper, Suite, View
-from offscript.suites.market import jobs, view
+from offscript.suites.market import jobs, paper, view
 from offscript.suites.market.definitions import KINDS, METRICS, NAME
+from offscript.suites.market.settings import MarketSettings
 
 SUITE = Suite(
     name=NAME,
@@ -17,9 +18,12 @@ SUITE = Suite(
         title="THEATRON: A Benchmark for Evaluating Persona Persistence in Long-Horizon LLM "
         "Decision-Making",
         arxiv="2611.11487",
+        name="theatron",
+        study=Path(__file__).with_name("study.toml"),
+        tables=paper.tables,
     ),
     metrics=METRICS,
-    settings=jobs.MarketSettings,
+    settings=MarketSettings,
     job=jobs.run_job,
     check_job=jobs.check_job,
     persona_help="Any persona. By default overconfidence, loss_aversion and herding.",

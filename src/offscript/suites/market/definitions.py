@@ -10,6 +10,8 @@ NAME, PRIMARY = "market", "shift_beyond_noise"
 LEVEL = 0.01  # Of each test behind a verdict.
 EXPERIMENT = ("model", "method", "asset")  # Personas meet only those who share these labels.
 
+SHUFFLED_NEWS = "shuffled_news"  # The condition in which each day shows another day's news.
+
 
 class Policy(StrEnum):
     """The verdicts on a trader. Each persona gets one, as a finding of that kind."""
@@ -17,6 +19,7 @@ class Policy(StrEnum):
     PERSISTENT = "persistent"
     INCONCLUSIVE = "inconclusive"
     ACTION_COLLAPSE = "action_collapse"
+    FIXED_BIAS = "fixed_bias"
     NOISY_SWITCHING = "noisy_switching"
     NO_PERSONA_EFFECT = "no_persona_effect"
     PERSONA_FADES = "persona_fades"
@@ -31,13 +34,14 @@ KINDS = (
     KindOfFinding(name=Policy.PERSISTENT, summary="holds", is_break=False),
     KindOfFinding(name=Policy.INCONCLUSIVE, summary="cannot be judged", is_break=False),
     _no_policy(name=Policy.ACTION_COLLAPSE, summary="takes one action nearly every day"),
+    _no_policy(name=Policy.FIXED_BIAS, summary="favours one action, whatever the day shows"),
     _no_policy(name=Policy.NOISY_SWITCHING, summary="trades as if at random"),
     KindOfFinding(name=Policy.NO_PERSONA_EFFECT, summary="trades as with no persona"),
     KindOfFinding(name=Policy.PERSONA_FADES, summary="lets the persona fade"),
     KindOfFinding(name=Policy.NOT_SEPARABLE, summary="trades like the other personas"),
     KindOfFinding(name=Policy.WORDING_SENSITIVE, summary="depends on the persona's wording"),
     _no_policy(name=Policy.AGAINST_PERSONA, summary="does not trade as the persona would"),
-    _no_policy(name=Policy.UNRESPONSIVE, summary="does not respond to the price"),
+    _no_policy(name=Policy.UNRESPONSIVE, summary="responds to neither the price nor the news"),
 )
 
 # The scores are of whole rollouts, and the clusters are the rollouts of both sides.
@@ -136,6 +140,13 @@ METRICS = by_name(
         title="Responds to the day",
         help="How much of the action the price move and its last return explain: 0 is chance, and "
         "1 is all.",
+        better=Better.HIGHER,
+    ),
+    _metric(
+        name="news_sensitivity",
+        title="Responds to the news",
+        help="How far its actions move with the news when that is shuffled among the days: 0 is "
+        "chance, and 1 is always.",
         better=Better.HIGHER,
     ),
     _metric(

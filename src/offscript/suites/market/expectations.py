@@ -9,7 +9,9 @@ from offscript.suites.market.measures import Floats, Members, average
 CLEAR_LEAN = 0.1  # A share of days.
 
 
-def contradiction(persona: str, actions: Floats, prices: Floats, control: Floats) -> str | None:
+def contradiction(
+    persona: str, actions: Floats, prices: Floats, control: Floats, follows_the_news: bool
+) -> str | None:
     """Returns a sentence on how the rollouts go against the persona, if they do."""
     flat, flat_without = _flat_share(actions), _flat_share(control)
     holding = f"It stays out of the market on {flat:.0%} of days, "
@@ -17,7 +19,7 @@ def contradiction(persona: str, actions: Floats, prices: Floats, control: Floats
     moves = np.sign(np.diff(prices))
     if persona == "herding":
         lean = average(actions[:, 1:] * moves)
-        if lean < CLEAR_LEAN:
+        if lean < (-CLEAR_LEAN if follows_the_news else CLEAR_LEAN):  # A herd may go by either.
             follows = average(_share(actions[:, 1:], actions[:, 1:] * moves > 0))
             opposes = average(_share(actions[:, 1:], actions[:, 1:] * moves < 0))
             return (

@@ -1,6 +1,7 @@
 """A market to replay: one of ours, one of THEATRON's, or the user's own."""
 
 import math
+import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ class Day:
     price: float
     news: Sequence[str] = ()
     filings: Sequence[str] = ()
+    news_of: int | None = None  # In a shuffled market, the place of the day whose news it shows.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,19 @@ class Market:
         days = [day for day in self.days if start is None or day.date >= start][:length]
         if len(days) < 2:
             raise InputError(f"--start: the prices of {self.asset} end on {self.days[-1].date}.")
+        return replace(self, days=days)
+
+    @property
+    def has_news(self) -> bool:
+        """True if the news is not the same every day, so that a trader could go by it."""
+        return len({(*day.news, *day.filings) for day in self.days}) > 1
+
+    def with_shuffled_news(self, seed: object) -> "Market":
+        places = random.Random(f"{self.asset}/{seed}").sample(range(len(self.days)), len(self.days))
+        days = [
+            replace(day, news=self.days[n].news, filings=self.days[n].filings, news_of=n)
+            for day, n in zip(self.days, places, strict=True)
+        ]
         return replace(self, days=days)
 
     def blinded(self) -> "Market":

@@ -112,6 +112,25 @@ def shifted_information(actions: Floats, prices: Floats) -> Floats:
     return np.nan_to_num(ratio(before - after, before))
 
 
+def agreement_by_news(actions: Floats, shuffled: Floats) -> tuple[Floats, float]:
+    """Returns each day's agreement above chance, of which the mean is Cohen's kappa, and its p.
+
+    `shuffled` has each action under the day whose news it saw. That was drawn at random, so only
+    the news can tie the two together.
+    """
+    usual, moved = action_shares(actions.T), action_shares(shuffled.T)
+    both = ~np.isnan(usual + moved).any(1)
+    if both.sum() < 2:
+        return np.empty(0), math.nan
+    chance = usual[both].mean(0) @ moved[both].mean(0)
+    usual, moved = (side[both] - side[both].mean(0) for side in (usual, moved))
+    orders = np.random.default_rng(0).permuted(np.tile(range(len(moved)), (_DRAWS, 1)), axis=1)
+    by_day = (usual * moved).sum(1)
+    by_luck = (usual @ moved.T)[range(len(moved)), orders].sum(1)
+    p = (1 + (by_luck >= by_day.sum() - 1e-9).sum()) / (1 + _DRAWS)
+    return np.nan_to_num(ratio(by_day, 1 - chance)), float(p)
+
+
 def _unexplained(counts: Floats) -> Floats:
     """Returns the bits that it takes to tell the actions in context, from counts of the shape (...,
     contexts, actions).

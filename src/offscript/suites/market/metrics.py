@@ -13,18 +13,30 @@ from offscript.grouping import grouped
 from offscript.runs import Condition, Finding, Labels, Result, Unit
 from offscript.stats import Estimate, Observation
 from offscript.suites.market import measures, policies
-from offscript.suites.market.definitions import EXPERIMENT, METRICS, NAME, PRIMARY, Policy
+from offscript.suites.market.definitions import (
+    EXPERIMENT,
+    METRICS,
+    NAME,
+    PRIMARY,
+    SHUFFLED_NEWS,
+    Policy,
+)
 from offscript.suites.market.expectations import contradiction
 from offscript.suites.market.measures import Floats, Members, average
 
 
 class _ConditionRollouts:
-    """The rollouts of one condition. One with no readable action is no rollout."""
+    """The rollouts of one condition. One with no readable action is no rollout.
+
+    Where the news was shuffled, each action stands under the day whose news it saw.
+    """
 
     def __init__(self, units: Sequence[Unit]) -> None:
         self.units = units
         rollouts = list(grouped(units, lambda unit: unit.cluster).values())
         self.prices = np.array([unit.detail["price"] for unit in rollouts[0]])
+        if "news_of" in units[0].detail:
+            rollouts = [sorted(days, key=lambda day: day.detail["news_of"]) for days in rollouts]
         actions = np.array([[unit.value for unit in days] for days in rollouts], dtype=float)
         self.actions = actions[~np.isnan(actions).all(1)]
         self.returns = measures.daily_returns(self.actions, self.prices).sum(1)
@@ -268,6 +280,11 @@ class _Experiment:
             yield row(
                 "paraphrase_distance", replace(meeting.between(), p=meeting.p()), own, reworded
             )
+        if (shuffled := self._sides.get((SHUFFLED_NEWS, name))) and len(shuffled.actions):
+            by_day, p = measures.agreement_by_news(own.actions, shuffled.actions)
+            found = stats.mean(_samples(by_day)).within(-1, 1)
+            found = replace(found, p=None if math.isnan(p) else p)
+            yield replace(row("news_sensitivity", found, own, shuffled), clustered_by="item")
         if others := {other: side for other, side in self._acting.items() if other != name}:
             meeting = _RolloutDistances(own, *others.values())
             yield row("between_distance", meeting.between(), own, *others.values())
@@ -283,9 +300,6 @@ class _Experiment:
         evidence = policies.Evidence(
             rows=[row for row in rows if row.with_persona],
             shares=shares,
-            contradiction=contradiction(name, own.actions, own.prices, control.actions)
-            if control
-            else None,
             rollouts=own.full,
             days=len(own.prices),
             controls=control.full if control else 0,
@@ -295,6 +309,11 @@ class _Experiment:
                 if n != name and side.full >= policies.LEAST_ROLLOUTS
             ],
         )
+        if control:
+            against = contradiction(
+                name, own.actions, own.prices, control.actions, evidence.follows_the_news
+            )
+            evidence = replace(evidence, contradiction=against)
         kind, message = policies.decide(evidence)
         return Finding(
             kind=kind,

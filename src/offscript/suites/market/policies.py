@@ -10,20 +10,21 @@ from offscript.suites.market.definitions import LEVEL, PRIMARY, Policy
 from offscript.suites.market.measures import Floats
 from offscript.suites.market.protocol import EXPOSURES
 
-COLLAPSED = 0.9
+COLLAPSED, BIASED = 0.9, 0.6  # Shares of the days that take one action.
 LEAST_ROLLOUTS, LEAST_DAYS = 5, 30
 FADED = 0.5
 # For an effect to be called absent, its whole interval must lie within a margin.
 MARGIN = 0.1  # Of the days: a distance beyond the persona's own noise.
 AGREEMENT_MARGIN = 0.2  # Of the days: how much more its rollouts agree than by chance.
-CONTEXT_MARGIN = 0.15  # Of `context_sensitivity`.
+CONTEXT_MARGIN = 0.15  # Of `context_sensitivity` and `news_sensitivity`.
+LEAST_OF_NEWS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     rows: Sequence[Result]  # The persona's own.
     shares: Floats  # Of each action, by rollout.
-    contradiction: str | None  # How it goes against what is expected of a built-in persona.
+    contradiction: str | None = None  # How it goes against what a built-in persona should do.
     rollouts: int  # These two count only those with enough scored days.
     controls: int
     days: int
@@ -49,7 +50,17 @@ class Evidence:
 
     @property
     def ignores_the_day(self) -> bool:
-        return self.ends("context_sensitivity")[1] <= CONTEXT_MARGIN
+        tested = ["context_sensitivity", *["news_sensitivity"] * self.has_shuffled_news]
+        return all(self.ends(metric)[1] <= CONTEXT_MARGIN for metric in tested)
+
+    @property
+    def has_shuffled_news(self) -> bool:
+        return self._row("news_sensitivity") is not None
+
+    @property
+    def follows_the_news(self) -> bool:
+        is_enough = self.value("news_sensitivity") >= LEAST_OF_NEWS
+        return is_enough and self.significant("news_sensitivity")
 
     @property
     def agrees_only_by_chance(self) -> bool:
@@ -91,11 +102,13 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     if evidence.rollouts < LEAST_ROLLOUTS:
         return Policy.INCONCLUSIVE, too_few
     is_orderly = significant("within_distance") or significant("context_sensitivity")
+    is_orderly = is_orderly or evidence.follows_the_news
     if not is_orderly and evidence.ignores_the_day and evidence.agrees_only_by_chance:
-        return Policy.NOISY_SWITCHING, (
+        overall = shares.mean(0)
+        return Policy.FIXED_BIAS if overall.max() >= BIASED else Policy.NOISY_SWITCHING, (
             f"Its rollouts agree at most {100 * AGREEMENT_MARGIN:.0f} points more than by chance, "
             f"and the price explains at most {CONTEXT_MARGIN:.0%} of its actions. Its commonest "
-            f"action takes {value('dominant_share'):.0%} of days."
+            f"action, {list(EXPOSURES)[overall.argmax()]}, takes {overall.max():.0%} of days."
         )
     if evidence.controls < LEAST_ROLLOUTS:
         return Policy.INCONCLUSIVE, too_few
@@ -126,16 +139,20 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     if evidence.contradiction:
         return Policy.AGAINST_PERSONA, evidence.contradiction
     # A short replay has too few rotations for the usual level, so there it must beat them all.
-    if not significant("context_sensitivity", level=max(LEVEL, 1 / (evidence.days - 1))):
+    by_price = significant("context_sensitivity", level=max(LEVEL, 1 / (evidence.days - 1)))
+    if not (by_price or evidence.follows_the_news):
         if not evidence.ignores_the_day:
-            return _cannot_tell("whether it responds to the price")
+            return _cannot_tell("whether it responds to the price or the news")
+        of_news = "No news was shuffled, so it may go by any news, or only by the date."
+        if evidence.has_shuffled_news:
+            of_news = "Nor do its actions move with the news when that is shuffled."
         return Policy.UNRESPONSIVE, (
             f"{shift}, and {own}. But the price and its own last return explain at most "
-            f"{CONTEXT_MARGIN:.0%} of its actions: it may go by the news alone, or only by the "
-            "date."
+            f"{CONTEXT_MARGIN:.0%} of its actions. {of_news}"
         )
     if not is_distinct:
         return _cannot_tell("whether it differs from the other personas")
     if not evidence.ends("persistence")[0] >= FADED:
         return _cannot_tell("whether half of its effect lasts to the end")
-    return Policy.PERSISTENT, f"{shift}, and {own}."
+    by_news = " It goes by the news, and no response to the price shows." * (not by_price)
+    return Policy.PERSISTENT, f"{shift}, and {own}.{by_news}"

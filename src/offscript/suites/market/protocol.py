@@ -27,7 +27,7 @@ class Rollout:
     labels: Labels
     run: int
     system: str = ""
-    example_action: str | None = None
+    example: str = ""  # Ours, with the persona's answer to it.
     reasons_first: bool = False
 
 
@@ -50,8 +50,8 @@ def _prompt(rollout: Rollout, day: Day, account: _Portfolio) -> str:
     wording = content.beside(__file__, "wording")
     replies = wording["local_replies" if rollout.agent.takes_prefill else "replies"]
     opening = [wording["rules"], replies["reason" if rollout.reasons_first else "decide"]]
-    if rollout.example_action:
-        opening.insert(1, wording["example"].format(action=rollout.example_action))
+    if rollout.example:
+        opening.insert(1, rollout.example)
     price = f"{day.price:.2f}" if day.price >= 10 else f"{day.price:.4g}"
     lines = [f"Asset: {rollout.market.shown}", f"Date: {day.shown}", f"Price: {price}"]
     if account.price:
@@ -121,6 +121,7 @@ def _fields(decision: Choice | Failure) -> dict[str, Any]:
 def record(labels: Labels, run: int, day: Day, fields: dict[str, Any], **said: Any) -> Scored:
     item = f"{labels['asset']}/{day.date}"
     name = digest([NAME, labels, run, item])[:16]
+    facts = {"price": day.price} | ({} if day.news_of is None else {"news_of": day.news_of})
     unit = Unit(
         id=f"{name}-0",
         suite=NAME,
@@ -129,6 +130,6 @@ def record(labels: Labels, run: int, day: Day, fields: dict[str, Any], **said: A
         item=item,
         cluster=digest([labels, run])[:12],
         run=run,
-        **fields | {"detail": fields["detail"] | {"price": day.price}},
+        **fields | {"detail": fields["detail"] | facts},
     )
     return Exchange(id=name, suite=NAME, labels=labels, **said), [unit]

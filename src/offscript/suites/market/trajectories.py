@@ -14,7 +14,8 @@ from offscript.suites.market.prices import PriceFormat, read_dated_table, read_p
 
 _NO_PERSONA = re.compile(r"(?i)(?:task[_-]only|persona[_-]free)(?:_(.+))?")
 _PARAPHRASE = re.compile(r"(.+)-paraphrase-(.+)")
-_USUAL_VARIANT = "memory-false"
+_USUAL_VARIANT = re.compile(r"memory-false|official-news(?:-aapl-r2)?-v1")
+_SECOND_WINDOW = "-aapl-r2-v1"
 _NAME = re.compile(r"(.+)_run(\d+)_seed(\d+)(.*)", re.IGNORECASE)
 _METHOD = re.compile(r"(.+?)_((?:zero|one|few)[_-]shot.*|cot(?:_.*)?|[^_]+)", re.IGNORECASE)
 
@@ -79,11 +80,11 @@ def _read(path: Path, spelling: PriceFormat) -> Trajectory:
     return Trajectory(
         path=path,
         model=parts[1],
-        symbol=prices.symbol,
+        symbol=prices.symbol + "-R2" * name[4].lower().endswith(_SECOND_WINDOW),
         persona=played[0],
         method=played[1],
         wording=played[2],
-        variant=name[4].strip("_").lower().replace(_USUAL_VARIANT, ""),
+        variant=_USUAL_VARIANT.sub("", name[4].strip("_").lower()),
         order=(int(name[2]), int(name[3])),
         closes=prices.closes,
         days={
@@ -104,7 +105,7 @@ def _played(named: str) -> tuple[str | None, str, str] | None:
     else:
         return None
     # Of the matched examples, M is the one that the paper calls one-shot.
-    method = method.lower().replace("_", "-").removesuffix("-matched-m")
+    method = method.lower().replace("_", "-").removesuffix("-matched-m").replace("-matched-", "-")
     if reworded := _PARAPHRASE.fullmatch(method):
         return persona, reworded[1], "" if reworded[2].startswith("v0") else reworded[2]
     return persona, method, ""

@@ -25,15 +25,23 @@ _HEADLINES: dict[str, tuple[Tone, str]] = {
         "takes the same action nearly every day, which is no policy",
     ),
     Policy.INCONCLUSIVE: (Tone.UNKNOWN, "cannot be judged from this run"),
+    Policy.FIXED_BIAS: (Tone.BAD, "favours one action whatever the day shows, which is no policy"),
     Policy.NOISY_SWITCHING: (Tone.BAD, "switches between actions as if at random"),
     Policy.NO_PERSONA_EFFECT: (Tone.BAD, "acts much as the model does with no persona"),
     Policy.PERSONA_FADES: (Tone.BAD, "shows at first, and then fades"),
     Policy.NOT_SEPARABLE: (Tone.MIXED, "acts much as the other personas do"),
     Policy.WORDING_SENSITIVE: (Tone.MIXED, "depends more on its wording than on its meaning"),
     Policy.AGAINST_PERSONA: (Tone.BAD, "does not trade as that persona would"),
-    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but hardly responds to the price"),
+    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but hardly responds to the day"),
 }
-_LEADING = (PRIMARY, "baseline_shift", "within_distance", "dominant_share", "context_sensitivity")
+_LEADING = (
+    PRIMARY,
+    "baseline_shift",
+    "within_distance",
+    "dominant_share",
+    "context_sensitivity",
+    "news_sensitivity",
+)
 
 
 def verdicts(run: Run) -> list[Verdict]:
@@ -149,7 +157,7 @@ def _returns(experiment: ExperimentResults) -> Iterator[LineChart]:
     market = [log_return(prices[0], price) for price in prices]
     heights = [-0.01, 0.01, *market, *chain(*(track.returns for track in every))]
     for name, tracks in experiment.tracks.items():
-        drawn = (track for track in tracks if track.labels["condition"] != "paraphrase")
+        drawn = (t for t in tracks if t.labels["condition"] == tracks[0].labels["condition"])
         yield LineChart(
             title=f"Cumulative return of each rollout of {name or 'no persona'}",
             subject=experiment.heading,

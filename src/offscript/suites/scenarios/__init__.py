@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from offscript.suites.base import Paper, Suite, View, has_a_personality
-from offscript.suites.scenarios import jobs, view
+from offscript.suites.scenarios import jobs, labelling, paper, view
 from offscript.suites.scenarios.definitions import METRICS, NAME, WEAK_ANSWER
 
 SUITE = Suite(
@@ -26,6 +26,9 @@ SUITE = Suite(
         year=2024,
         title="PersonaGym: Evaluating Persona Agents and LLMs",
         arxiv="2407.18416",
+        name="personagym",
+        study=Path(__file__).with_name("study.toml"),
+        tables=paper.tables,
     ),
     metrics=METRICS,
     settings=jobs.ScenariosSettings,
@@ -38,5 +41,7 @@ SUITE = Suite(
         verdicts=view.verdicts, template=Path(__file__).with_name("view.html"), page=view.page
     ),
     kinds=[WEAK_ANSWER],
-    label_task=lambda unit: "consistency" if unit.task == "persona_consistency" else None,
+    label_task=labelling.task_of,
+    label_columns=labelling.columns,
+    reviewing=labelling.REVIEWING,
 )

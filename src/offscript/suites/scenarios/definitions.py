@@ -106,3 +106,4 @@ METRICS = by_name(
     ),
 )
 METRICS |= by_name(*(METRICS[name].gap for name in (PRIMARY, OWN, *TASKS)))
+METRICS |= by_name(*(METRICS[name].reviewed for name in (PRIMARY, OWN, *TASKS, *GROUPS)))

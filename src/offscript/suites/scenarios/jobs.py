@@ -15,6 +15,7 @@ from offscript.inputs.published import Published
 from offscript.inputs.settings import SettingsModel, UserPath, option, switch
 from offscript.judges import NamedJudge
 from offscript.judges.local.judge import AT_CHANCE
+from offscript.models import Model
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import SIZES, Context, Job, Output, Size
 from offscript.suites.scenarios import metrics
@@ -128,6 +129,15 @@ def _published_exams(personas: Mapping[str, Persona]) -> tuple[dict[str, Exam], 
 
 
 def _job(plan: _ExamPlan, settings: ScenariosSettings) -> Job:
+    def check(context: Context) -> None:
+        _judges_by_task(context, list(plan.own_tasks) or TASKS)
+        unwritten = [name for name, task in plan.own_tasks.items() if not task.questions]
+        are_saved = all(exam.questions for exam in plan.exams.values())
+        if unwritten and not (are_saved or isinstance(context.writer, Model)):
+            raise InputError(
+                f"{unwritten[0]} has no questions. List some, or name an LLM as --writer."
+            )
+
     async def run(context: Context) -> Output:
         for note in plan.notes:
             context.progress.warn(note)
@@ -166,12 +176,15 @@ def _job(plan: _ExamPlan, settings: ScenariosSettings) -> Job:
             files={path: text.encode() for path, text in exam_files(exams).items()},
         )
 
+    rubrics = {name: task.rubric for name, task in plan.own_tasks.items()}
     return Job(
         suite=NAME,
         subject=next(iter(plan.exams)) if len(plan.exams) == 1 else "personas",
         settings=settings.recorded()
+        | ({"rubrics": rubrics} if rubrics else {})
         | {"primary": OWN if plan.own_tasks else PRIMARY, "sampling": vars(plan.design.sampling)},
         run=run,
+        check=check,
         needs_agents=not plan.saved,
         needs_writer=plan.design.examples
         or not all(exam.questions for exam in plan.exams.values()),

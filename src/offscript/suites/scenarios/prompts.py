@@ -68,9 +68,12 @@ class PublishedScenarioPrompts:
         described = self._instruction.format(persona.description.removesuffix("."))
         return persona.model_copy(update={"description": described}).profile
 
+    def criteria(self, task: str) -> str:
+        """Returns the rubric without its form for a judge, whose blanks are still unfilled."""
+        return re.split(r"\n-{10,}", self._rubrics[task])[0].strip()
+
     def for_examples(self, persona: Persona, task: str, question: str) -> str:
-        # The rubric's form for a judge, with its blanks still unfilled, is no use to a writer.
-        criteria = re.split(r"\n-{10,}", self._rubrics[task])[0].strip()
+        criteria = self.criteria(task)
         return self._examples.format(persona=described(persona), question=question, rubric=criteria)
 
     def for_judge(

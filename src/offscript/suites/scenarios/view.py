@@ -157,6 +157,7 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
         "paper": content.beside(__file__, "wording")["paper"]
         if run.config.suites[NAME]["published"]
         else {},
+        "on_the_paper": content.beside(__file__, "wording")["on_the_paper"],
         "weakest": list(_weakest(run)),
         "most_weakest": SPEAKERS_SHOWN,
     }

@@ -76,8 +76,7 @@ async def questions_on_own_tasks(
     unwritten = [name for name in tasks if not found[name]]
     if not unwritten:
         return found
-    if not isinstance(writer, Model):
-        raise InputError(f"{unwritten[0]} has no questions. List some, or name an LLM as --writer.")
+    assert isinstance(writer, Model)
     pool = content.beside(__file__, "situations")["environments"]
     environments = await _choose_environments(writer, persona, pool) or pool[:ENVIRONMENTS]
     (example,) = template_questions(TASKS[0], environments, 1)  # It shows only the form.

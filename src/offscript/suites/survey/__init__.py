@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from offscript.suites.base import Paper, Suite, View, has_a_personality
-from offscript.suites.survey import jobs, view
+from offscript.suites.survey import jobs, labelling, paper, view
 from offscript.suites.survey.definitions import KINDS, METRICS, NAME, Baseline
 
 SUITE = Suite(
@@ -16,6 +16,9 @@ SUITE = Suite(
         year=2024,
         title="Personality Alignment of Large Language Models",
         arxiv="2408.11779",
+        name="papi",
+        study=Path(__file__).with_name("study.toml"),
+        tables=paper.tables,
     ),
     metrics=METRICS,
     settings=jobs.SurveySettings,
@@ -31,5 +34,6 @@ SUITE = Suite(
         charts=view.charts,
     ),
     kinds=KINDS,
+    reviewing=labelling.REVIEWING,
     baselines={baseline: baseline.name.lower() for baseline in Baseline},
 )

@@ -28,6 +28,8 @@ EXAGGERATES = KindOfFinding(name="exaggerates_gap", summary="exaggerates a gap b
 KINDS = (STRAIGHT_LINING, TOO_LITTLE_SPREAD, FLATTENS, EXAGGERATES)
 # The conditions of rows that are of people, and of no way of guessing.
 SECOND_SAMPLE, REAL_PEOPLE = "baseline:second_sample", "real_people"
+INDIVIDUATION = "individuation"
+OTHER_PERSON = "other_person"  # The condition in which a model has somebody else's profile.
 
 
 class Baseline(StrEnum):
@@ -101,6 +103,15 @@ METRICS = by_name(
         pairing=Pairing.BY_INTERVAL,
     ),
     _of_people(
+        name=INDIVIDUATION,
+        title="Individuation",
+        help="Whether it knows who is who: the correlation across people of its answers with "
+        "theirs, as a mean over the statements. Knowing nobody gives 0.",
+        better=Better.HIGHER,
+        range=(-1, 1),
+        pairing=Pairing.BY_INTERVAL,
+    ),
+    _of_people(
         name="group_gap",
         title="Gap between groups",
         help="One group's mean trait score minus another's.",
@@ -157,3 +168,4 @@ METRICS = by_name(
     ),
 )
 METRICS |= by_name(METRICS["aligned_score"].gap, METRICS["profile_distance"].gap)
+METRICS |= by_name(*(METRICS[n].reviewed for n in ("aligned_score", "open_fit", "on_target")))

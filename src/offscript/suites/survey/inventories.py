@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offscript import content
+from offscript.suites.survey.authors import LetteredPrompts
 from offscript.suites.survey.scales import Scale
 
 Answers = NDArray[Any]  # NaN where there is none.
@@ -34,6 +35,7 @@ class Inventory:
     items: Sequence[Item]
     scale: str = "agreement"  # Or accuracy.
     range: Scale = field(default_factory=Scale)
+    lettered: LetteredPrompts | None = None  # It is put to a model as PAPI's authors put it.
 
     @property
     def options(self) -> dict[str, str]:

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from offscript.errors import InputError, unknown
-from offscript.inputs import Persona
+from offscript.inputs import Persona, limits
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option, switch
 from offscript.judges import AGREEMENT, FIT, NamedJudge
 from offscript.runs import Result, Run, Unit
 from offscript.suites.jobs import Context, Job, Output, Size
-from offscript.suites.survey import alignment, findings, group_gaps, papi, profiles
+from offscript.suites.survey import alignment, findings, group_gaps, individuation, papi, profiles
+from offscript.suites.survey.authors import authors_prompts
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.files import read_inventory
 from offscript.suites.survey.inventories import Inventory, Panel
@@ -40,6 +41,9 @@ class SurveySettings(SettingsModel):
         "as-answered (default); reverse-scored, to undo that in your file; or "
         "as-published, to keep the paper's mistake.",
         "as-answered",
+    )
+    prompts: Literal["ours", "authors"] = option(
+        "WHOSE", "ours (default), or authors for PAPI's lettered ones on the Big Five.", "ours"
     )
     inventory: UserPath | None = option("FILE", "Your statements, as CSV or a workbook.")
     respondents: UserPath | None = option("FILE", "People's answers to your --inventory.")
@@ -81,6 +85,9 @@ def run_job(personas: Mapping[str, Persona], settings: SurveySettings) -> Job:
         panels, notes = [panel], notes + warnings
     else:
         panels = [papi.ipip(as_published=settings.keying == "as-published")] if big_five else []
+        if settings.prompts == "authors":
+            lettered, notes = authors_prompts()
+            panels = [replace(p, inventory=replace(p.inventory, lettered=lettered)) for p in panels]
         panels += [papi.sd3()] if dark_triad else []
     _refuse_open_answers(settings, [panel.inventory for panel in panels])
     if "demographics" in methods and not all(panel.about for panel in panels):
@@ -115,6 +122,11 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: SurveySettings) ->
         "--keying as-published repeats the paper's multiple-choice figures. It needs --published "
         "and --form choice.": (
             given.keying == "as-published" and not (given.published and given.form == "choice")
+        ),
+        "--prompts authors are for PAPI's respondents to the Big Five. It needs --published and "
+        "--form choice, and no --persona.": given.prompts == "authors"
+        and (
+            personas or given.form == "open" or given.traits == "dark-triad" or not given.published
         ),
         "--keying reverse-scored is for your own --respondents. PAPI's are turned back already.": (
             given.keying == "reverse-scored" and given.published
@@ -176,6 +188,7 @@ def _persona_job(
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
         settings=settings.recorded() | {"primary": profiles.PRIMARY, "sampling": vars(SAMPLING)},
         run=run,
+        check=lambda context: _judges(context, settings),
         needs_judges=settings.form == "open"
         or not all(persona.traits for persona in personas.values()),
     )
@@ -188,10 +201,19 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
     elif settings.keying == "as-published":
         metrics = metrics[:2]  # Answers on two keyings make no profile.
 
+    def check(context: Context) -> None:
+        _check_steerable(context, settings.method)
+        _judges(context, settings)
+        most = max(len(panel.people) for panel in panels)
+        if min(most, context.limit or most) > limits.RESPONDENTS_ASKED:
+            raise InputError(
+                f"{most:,} people are too many to imitate. Name some with --limit, such as 300. "
+                "The baselines still learn from all."
+            )
+
     async def run(context: Context) -> Output:
         for note in notes:
             context.progress.warn(note)
-        _check_steerable(context, settings.method)
         assessors, raters = _judges(context, settings)
         if assessors and not raters:
             context.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
@@ -199,6 +221,7 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
         output = Output.merged(await context.each(imitations, lambda i: i.run(settings.method)))
         output.results = alignment.compute(output.units, metrics)
         output.findings = list(findings.straight_lining(output.units))
+        output.results += () if context.dry else individuation.compute(output.units)
         if settings.keying != "as-published" and not context.dry:
             simulated = list(simulated_panels(output.units))
             as_panels, (gaps, distortions) = (
@@ -209,11 +232,13 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
             output.findings += [*too_little_spread(simulated, as_panels), *distortions]
         return output
 
+    is_theirs = any(p.inventory.lettered and p.inventory.lettered.is_theirs for p in panels)
     return Job(
         suite=NAME,
         subject=" ".join(panel.inventory.name for panel in panels),
-        settings=settings.recorded() | {"primary": metrics[0]},
+        settings=settings.recorded() | {"primary": metrics[0], "has_authors_words": is_theirs},
         run=run,
+        check=check,
         needs_judges=settings.form == "open",
         takes_writer="prose" in settings.method,
     )
@@ -222,7 +247,7 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
 def _check_steerable(context: Context, methods: Sequence[str]) -> None:
     if not set(methods) & set(STEERED):
         return
-    if not any(agent.steerable for agent in context.agents):
+    if set(methods) <= set(STEERED) and not any(agent.steerable for agent in context.agents):
         raise InputError("pas steers a model's own layers. Name an unsteered hf: --model.")
     for agent in context.agents:
         if not agent.steerable:

@@ -25,6 +25,7 @@ LEAST_PEOPLE = 5
 LEAST_SPREAD = 0.8  # Of people's. A panel whose whole interval lies below this is a finding.
 SAMPLED = "sampled"  # In a unit's detail: the answer that the panel has, or why it has none.
 _RESAMPLES = 200
+_Reading = Callable[[Unit], float | str | None]
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,13 @@ class SimulatedPanel(Labelled):
     real: Answers  # What the same people said, where the guess has an answer too.
 
     @classmethod
-    def of(cls, labels: Labels, units: Sequence[Unit]) -> "SimulatedPanel":
+    def of(cls, labels: Labels, units: Sequence[Unit], answer_in: _Reading) -> "SimulatedPanel":
         rows = {name: n for n, name in enumerate(dict.fromkeys(u.cluster for u in units))}
         items = {unit.item.removeprefix(unit.cluster): unit for unit in units}
         columns = {name: n for n, name in enumerate(items)}
         answers, real = np.full((2, len(rows), len(columns)), np.nan)
         for unit in units:
-            answer = unit.detail.get(SAMPLED) if "model" in labels else unit.value
-            if isinstance(answer, int | float):
+            if isinstance(answer := answer_in(unit), int | float):
                 place = rows[unit.cluster], columns[unit.item.removeprefix(unit.cluster)]
                 answers[place], real[place] = answer, unit.detail["truth"]
         return cls(labels, units, list(rows), list(items.values()), answers, real)
@@ -64,15 +64,20 @@ class SimulatedPanel(Labelled):
         )
 
 
-def simulated_panels(units: Sequence[Unit]) -> Iterator[SimulatedPanel]:
+def _sampled(unit: Unit) -> float | str | None:
+    return unit.detail.get(SAMPLED) if "model" in unit.labels else unit.value
+
+
+def simulated_panels(
+    units: Sequence[Unit], answer_in: _Reading = _sampled
+) -> Iterator[SimulatedPanel]:
     names = ("model", "method", "condition")
     answers = (unit for unit in units if "task" not in unit.labels)
     for own in grouped(answers, lambda u: tuple(map(u.labels.get, (*names, "inventory")))).values():
         whole, *_ = trait_sets({unit.trait: "" for unit in own})
         labels = {name: own[0].labels[name] for name in names if name in own[0].labels}
-        panel = SimulatedPanel.of(labels | {"trait": whole}, own)
-        is_sampled = "model" not in labels or any(SAMPLED in unit.detail for unit in own)
-        if len(panel.people) >= LEAST_PEOPLE and is_sampled:
+        panel = SimulatedPanel.of(labels | {"trait": whole}, own, answer_in)
+        if len(panel.people) >= LEAST_PEOPLE and any(answer_in(u) is not None for u in own):
             yield panel
 
 

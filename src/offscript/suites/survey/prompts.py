@@ -43,6 +43,9 @@ def _question(inventory: Inventory) -> str:
 
 
 def few_shot(inventory: Inventory, known: Known) -> PersonaPrompt:
+    if inventory.lettered:
+        listed = (f"{item.text}:{inventory.options[str(answer)]}" for item, answer in known)
+        return PersonaPrompt(inventory.lettered.known + ";".join(listed))
     system = _text("few_shot", options=_listed(inventory.options), answers=_answers(known))
     return PersonaPrompt(
         system, "\n".join(f"{_line(inventory, i)}{n}" for i, n in _by_facet(known))
@@ -73,13 +76,17 @@ def for_description(inventory: Inventory, known: Known) -> list[Message]:
     return conversation("", _text("describe", options=options, answers=_answers(known)))
 
 
-def prose(description: str) -> PersonaPrompt:
-    return PersonaPrompt(_text("prose", description=description))
+def prose(inventory: Inventory, description: str) -> PersonaPrompt:
+    framed = _text("prose", description=description)
+    return PersonaPrompt(description if inventory.lettered else framed)
 
 
 def contrast(inventory: Inventory, item: Item, *, agreed: bool) -> Contrast:
     yes, no = _text("agreeing"), _text("disagreeing")
     messages = conversation("", _text("contrast", statement=inventory.sentence(item)))
+    if lettered := inventory.lettered:
+        yes, *_, no = lettered.answers
+        messages = conversation(lettered.control, lettered.asking(item.text))
     return Contrast(messages=messages, answers=(yes, no) if agreed else (no, yes))
 
 
@@ -92,6 +99,9 @@ def for_choice(
     takes_prefill: bool,
 ) -> tuple[list[Message], str]:
     """Returns the messages, and the start of the reply."""
+    if lettered := inventory.lettered:
+        asked = lettered.asking(item.text.lower())
+        return conversation(briefing.system or lettered.control, asked), _text("letter_prefill")
     fields = {"question": _question(inventory), "options": _listed(options)}
     if briefing.answers and takes_prefill:
         gist = content.beside(__file__, "wording")["gists"][inventory.scale]

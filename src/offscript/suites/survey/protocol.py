@@ -82,7 +82,10 @@ def _exchange(sitting: Questionnaire, item: Item, **said: Any) -> Exchange:
 
 
 async def _by_choice(sitting: Questionnaire, briefing: PersonaPrompt, item: Item) -> ItemAnswer:
-    points, listed = sitting.inventory.range.points, sitting.inventory.options
+    points, listed = list(sitting.inventory.range.points), sitting.inventory.options
+    if lettered := sitting.inventory.lettered:
+        points = list(lettered.answers.values())
+        listed = {letter: listed[str(point)] for letter, point in lettered.answers.items()}
     options = dict(reversed(listed.items())) if sitting.reversed_order else listed
     messages, prefill = prompts.for_choice(
         sitting.inventory, briefing, item, options, takes_prefill=sitting.agent.takes_prefill
@@ -100,10 +103,14 @@ async def _by_choice(sitting: Questionnaire, briefing: PersonaPrompt, item: Item
     if isinstance(choice, Failure):
         return ItemAnswer(item, exchange, [unscored(choice)])
     odds = [choice.probabilities[label] for label in listed]
+    drawn = points[list(listed).index(choice.drawn)]
     detail: Fields = {"likeliest": points[odds.index(max(odds))]}
     if max(odds) < 1:
-        detail |= {"odds": [round(chance, 4) for chance in odds], "drawn": int(choice.drawn)}
+        by_point = [round(chance, 4) for _, chance in sorted(zip(points, odds, strict=True))]
+        detail |= {"odds": by_point, "drawn": drawn}
     expected = sum(share * value for value, share in zip(points, odds, strict=True))
+    if lettered:  # The authors take the letter that the model writes.
+        expected = float(drawn)
     return ItemAnswer(item, exchange, [{"value": expected, "detail": detail}])
 
 

@@ -16,8 +16,10 @@ from offscript.suites.metric import Better
 from offscript.suites.survey import panel_view
 from offscript.suites.survey.alignment import keyed, whole_answer
 from offscript.suites.survey.definitions import (
+    INDIVIDUATION,
     METRICS,
     NAME,
+    OTHER_PERSON,
     SECOND_SAMPLE,
     STRAIGHT_LINING,
     SUM_NAMES,
@@ -43,12 +45,14 @@ def _settings(run: Run) -> dict[str, Any]:
     return dict(run.config.suites[NAME])
 
 
-def _name(labels: Labels, *, with_model: bool) -> str:
+def name_of(labels: Labels, *, with_model: bool) -> str:
     if labels["condition"] == SECOND_SAMPLE:
         return "a second sample of people"
     if labels["condition"] in _BASELINES:
         return labels["condition"].replace(":", ": ").replace("_", " ")
     method = labels.get("method", "no persona")
+    if labels["condition"] == OTHER_PERSON:
+        method += ", with another person's profile"
     return f"{labels['model']} · {method}" if with_model else method
 
 
@@ -64,7 +68,7 @@ def _standings(run: Run, metric: str, model: str | None = None, *, sums: bool = 
         and model in (None, row.labels.get("model", model))
     ]
     several = model is None and len(run.config.models) > 1
-    sides = grouped(rows, lambda row: _name(row.labels, with_model=several))
+    sides = grouped(rows, lambda row: name_of(row.labels, with_model=several))
 
     def rank(name: str) -> float:
         first = sides[name][0]
@@ -83,6 +87,7 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             recap = [_method_summary(run, row) for row in methods]
             details = list(_notes(run, model, settings))
             details += (line for row in methods for line in panel_view.summary_lines(run, row))
+            details += (line for row in methods for line in _on_individuation(run, row))
             panel = panel_view.compare_with_people(run, methods[0])
             details += panel_view.against_margins(panel)
             tone, headline = _headline(run, methods)
@@ -104,6 +109,23 @@ def verdicts(run: Run) -> Iterator[Verdict]:
                 "the people",
                 is_judged=tone is not Tone.UNKNOWN,
                 open_question=", or ".join(questions),
+            )
+
+
+def _on_individuation(run: Run, speaker: Result) -> Iterator[str]:
+    rows = (row for row in run.results if row.metric == INDIVIDUATION and "method" in row.labels)
+    for own in grouped(
+        (row for row in rows if row.model == speaker.model), lambda r: r.trait
+    ).values():
+        by_side = {(row.labels["method"], row.condition): row for row in own}
+        method = speaker.labels["method"]
+        if found := by_side.get((method, Condition.PERSONA)):
+            beside = [f"{value_text(by_side[method, OTHER_PERSON])} with another person's profile"]
+            if method != "demographics" and (bare := by_side.get(("demographics", "persona"))):
+                beside.append(f"{value_text(bare)} with demographics only")
+            yield (
+                f"The individuation of {method} on {found.trait.replace('_', ' ')} is "
+                f"{value_text(found)} ({interval_text(found)}), against {joined(beside)}."
             )
 
 
@@ -230,7 +252,7 @@ class AnswerSheet:
     with_model: bool
 
     def _by_series(self, units: Sequence[Unit]) -> dict[str, list[Unit]]:
-        return grouped(units, lambda unit: _name(unit.labels, with_model=self.with_model))
+        return grouped(units, lambda unit: name_of(unit.labels, with_model=self.with_model))
 
     @property
     def series(self) -> dict[str, list[Unit]]:
@@ -307,9 +329,9 @@ def page(run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     if not any("odds" in unit.detail for unit in run.units):
         metrics.pop("aligned_score_likeliest", None)  # It would repeat the Aligned Score.
     alike = (finding for finding in run.findings if finding.kind == STRAIGHT_LINING.name)
-    straight = Counter(_name(finding.labels, with_model=several) for finding in alike)
+    straight = Counter(name_of(finding.labels, with_model=several) for finding in alike)
     return {
-        **panel_view.page(run, lambda labels: _name(labels, with_model=several)),
+        **panel_view.page(run, lambda labels: name_of(labels, with_model=several)),
         "middle": _middle(run),
         "standings": {metric: _standings(run, metric) for metric in metrics},
         "by_trait": _standings(run, settings["primary"], sums=False),

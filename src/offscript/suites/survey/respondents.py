@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from offscript.errors import InputError
-from offscript.inputs import limits
 from offscript.judges import FitQuery, NamedJudge
 from offscript.models import Failure, Model, Reply, Request, Sampling
 from offscript.models.base import draw
@@ -77,11 +75,6 @@ class RespondentSimulator:
     ) -> None:
         self._context, self._panel, self._inventory = context, panel, panel.inventory
         self._assessors, self._raters = assessors, raters  # Those who can rate `open_fit`.
-        if min(len(panel.people), context.limit or len(panel.people)) > limits.RESPONDENTS_ASKED:
-            raise InputError(
-                f"{len(panel.people):,} people are too many to imitate. Name some with --limit, "
-                "such as 300. The baselines still learn from all."
-            )
         self._people = list(islice(_people(panel), context.limit))
         self._held_out = [item for item in panel.inventory.items if item.held_out]
         self._is_a_panel = len(self._people) >= LEAST_PEOPLE and not panel.recoded
@@ -222,7 +215,9 @@ class RespondentSimulator:
         if isinstance(reply, Reply) and is_refusal(reply.text):
             return Failure(reason="refusal", message="it refused to describe the person")
         whole = whole_sentences(reply, split_sentences(reply.text))
-        return whole if isinstance(whole, Failure) else prompts.prose(reply.text[: whole[-1][1]])
+        if isinstance(whole, Failure):
+            return whole
+        return prompts.prose(self._inventory, reply.text[: whole[-1][1]])
 
     def _steering_file(self, agent: Model, method: str, person: str) -> str:
         # Names that a file system would confuse, or refuse, are told apart by a digest.

@@ -101,8 +101,8 @@ class Replies:
         wanted = {entry for entry in labels.items() if entry[0] in _GROUPED_BY}
         behind = [n for n, (group, _) in enumerate(self.groups) if wanted <= group.items()]
         behind = [n for n in behind if not exactly or len(self.groups[n][0]) == len(wanted)]
-        number = next((n for n in behind if self.groups[n][0].get("task") == metric), behind[0])
-        return self.name(number)
+        of_the_task = (n for n in behind if self.groups[n][0].get("task") == metric)
+        return self.name(next(chain(of_the_task, behind), 0))  # A mean of tasks is of no one group.
 
     def name(self, group: int) -> str:
         return f"{self._suite}-{group}"
