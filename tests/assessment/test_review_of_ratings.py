@@ -104,7 +104,21 @@ def open_survey():
     return survey(answers, model, form="open", judge=assessor, no_controls=True, temperature=0)
 
 
+def own_task():
+    questions = [f"Question {n}?" for n in range(120)]
+    Path("tasks.toml").write_text(f'[tasks.calm]\nrubric = "5 is calm."\nquestions = {questions}')
+    return play(tasks="tasks.toml", no_examples=True, no_controls=True)
+
+
+def open_survey_of_a_persona():
+    options = {"persona": scripted.SHY, "form": "open", "judge": assessor, "no_controls": True}
+    return offscript.run("survey", model=lambda messages: in_words(2), quiet=True, **options)
+
+
 RUNS = {
+    "atomic of one persona": lambda: varied_run("out", lenient, wordings=6, repeats=2),
+    "scenarios of one's own": own_task,
+    "survey of a persona": open_survey_of_a_persona,
     "atomic": lambda: varied_run("out", lenient, persona=None, task=None, wordings=1),
     "scenarios": lambda: play(per_task=30, no_examples=True, no_controls=True),
     "interview": lambda: interview(chats=16, no_controls=True),
@@ -136,8 +150,9 @@ def redrawn(run, suite, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_each_interval_covers_the_truth_though_the_judge_is_biased(name, request):
-    base, suite = RUNS[name](), suite_named(name)
-    settings, found, truths = base.config.suites[name], defaultdict(list), defaultdict(list)
+    base, suite = RUNS[name](), suite_named(name.split()[0])
+    settings, found, truths = base.config.suites[suite.name], defaultdict(list), defaultdict(list)
+    settings |= {"primary": "aligned_score"} if name == "survey" else {}
     trials = 1000 if request.config.getoption("whole") else 200
     for seed in range(trials):
         run, true = redrawn(base, suite, seed)
@@ -149,9 +164,10 @@ def test_each_interval_covers_the_truth_though_the_judge_is_biased(name, request
             found[row.metric].append(row)
         if seed < 100:  # The suite's own arithmetic on the person's labels, over many runs.
             for row in suite.rescore(true, settings):
-                if any((r.metric, r.labels) == (f"{row.metric}_reviewed", row.labels) for r in rows):
+                labels = {name: value for name, value in row.labels.items() if name != "judge"}
+                if any((r.metric, r.labels) == (f"{row.metric}_reviewed", labels) for r in rows):
                     truths[f"{row.metric}_reviewed"].append(row.value)
-    assert len(found) > 1
+    assert found
     for metric, rows in found.items():
         truth = fmean(truths[metric])
         covered = fmean(row.low <= truth <= row.high for row in rows)

@@ -154,7 +154,7 @@ class RatingSample:
             for place, own in by_person.items():
                 labelled[place] = _mean_score([own], name)
             times = np.array([scale, 1])
-            found = corrected_mean(points, judged * times, labelled * times, chances, high - low)
+            found = corrected_mean(points, judged * times, labelled * times, chances, (low, high))
             yield Result.of(
                 _with_gaps(found, skipped, low, high),
                 suite=row.suite,

@@ -222,5 +222,6 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 def sheet(rows: Sequence[Mapping[str, str]]) -> str:
     """Returns a CSV for a person to fill in."""
-    columns = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row if row[name])])
-    return inert_csv([list(columns), *([row.get(name, "") for name in columns] for row in rows)])
+    further = {name for row in rows for name in row if row[name]} - set(COLUMNS)
+    columns = [*COLUMNS[:-2], *sorted(further, reverse=True), *COLUMNS[-2:]]
+    return inert_csv([columns, *([row.get(name, "") for name in columns] for row in rows)])

@@ -87,7 +87,8 @@ def job_of(
     no_fact = f"the persona has no fact that can be asked about. {_WHAT_TO_ADD}"
 
     def check(context: Context) -> None:
-        if not given and all(lacks(one, context.has_named_writer) for one in personas.values()):
+        may_be_written = context.has_named_writer and any(map(open_statements, personas.values()))
+        if not (given or may_be_written or any(sheet_for(p).questions for p in personas.values())):
             raise InputError(no_fact)
 
     async def run(context: Context) -> Output:
