@@ -1,6 +1,6 @@
 """Train the encoder and all its heads together.
 
-python -m training.train_encoder STAGE   # 1 to 5 in turn
+python -m training.train_encoder STAGE   # 1 to 4 in turn
 
 Its embedding learns to bring a sentence near to what it could contradict. Off the shelf it goes by
 shared words, so that "My two sons live nearby" lies far from "She has no children".
@@ -22,7 +22,7 @@ from training.pair_data import shuffled
 from training.sentence_data import IN_CHARACTER, Example
 
 RANK, BATCH, SHARPNESS = 32, 32, 15
-PASSES = {2: 2, 3: 3, 4: 1, 5: 2}  # By stage.
+PASSES = {2: 2, 3: 3, 4: 2}  # By stage.
 FIRST_LAYER_AT_LAST = 3  # From stage 3 on, it leaves the lower ones as they are, which is quicker.
 # The labels tell the poles apart more surely than "very" from "somewhat".
 _ODDS = {
@@ -141,7 +141,7 @@ def later_stage(stage):
     decode = list(on_one_matter(pair_data.decode_pairs(), are_claims=False))
     foreign = [pair for pair in pairs if pair[0].role == "user" or not pair[1].text.isascii()]
     hard = [pair for pair in pair_data.written_pairs() if pair.file in pair_data.HARD_FILES]
-    long = list(on_one_matter(pair for pair in hard if pair.reply.isascii())) if stage == 5 else []
+    long = list(on_one_matter(pair for pair in hard if pair.reply.isascii())) if stage == 4 else []
     for _ in range(PASSES[stage]):
         examples = [
             *sentence_data.written(shuffler),
@@ -149,7 +149,7 @@ def later_stage(stage):
             *(example for examples in rest for example in shuffler.sample(examples, 700)),
             *(example for examples in real for example in shuffler.sample(examples, 220)),
         ]
-        for file in ("stories", "names") if stage == 5 else ():
+        for file in ("stories", "names") if stage == 4 else ():
             examples += sentence_data.written(shuffler, file)
         some = [*shuffler.sample(pairs, 500), *shuffler.sample(decode, 300)]
         yield (
@@ -162,13 +162,6 @@ def later_stage(stage):
         )
 
 
-def trait_stage():
-    """All of traits/, which the other stages only sample, with enough of the rest to keep it."""
-    examples, pairs = next(later_stage(4))
-    others = shuffled(example for example in examples if not example.traits)
-    yield [*sentence_data.traits(random.Random(4), 3000), *others[:4500]], shuffled(pairs)[:800]
-
-
 def main(stage):
     encoder, steps = Encoder(), []
     if stage > 1:
@@ -176,7 +169,7 @@ def main(stage):
     for name, tensor in encoder.parameters.items():
         is_low = ":" in name and int(name.split(".")[2]) < FIRST_LAYER_AT_LAST
         tensor.requires_grad_(not (is_low and stage >= 3))
-    passes = {1: first_stage(), 4: trait_stage()}.get(stage) or later_stage(stage)
+    passes = first_stage() if stage == 1 else later_stage(stage)
     for seed, (examples, pairs) in enumerate(passes):
         batches = adapting.in_batches(examples, lambda e: len(encoder.encoded(e)), BATCH, seed)
         batches += adapting.in_batches(pairs, lambda p: len(encoder.encoded(p[1])) / 3, BATCH, seed)

@@ -1,6 +1,6 @@
 """Teach the entailment model what a contradiction in a chat is.
 
-python -m training.train_pairs STAGE   # 1 to 7 in turn, after train_encoder
+python -m training.train_pairs STAGE   # 1 to 6 in turn, after train_encoder
 
 Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
 speaker has only moved on.
@@ -127,7 +127,7 @@ def hard_stage():
         *balanced_stage(6, 0.6),
         *written_pairs("subjects"),
         *decode_pairs()[-3000:-800],
-        *hard_negatives(700, encoder_stage=4),
+        *hard_negatives(700, encoder_stage=3),
     ]
 
 
@@ -137,8 +137,7 @@ STAGES = {
     3: third_stage,
     4: lambda: balanced_stage(3, 1),
     5: subjects_stage,
-    6: lambda: balanced_stage(5, 1.5),
-    7: hard_stage,
+    6: hard_stage,
 }
 
 
@@ -178,7 +177,7 @@ def main(stage):
     examples = [(tokenizer.encode(*pair.texts).ids, pair.label) for pair in pairs]
     print(f"{len(examples):,} pairs, {sum(len(ids) for ids, _ in examples):,} tokens")
     steps = adapting.in_batches(examples, lambda example: len(example[0]), BATCH)
-    adapting.fit(factors, steps, loss_of, 3e-4 if stage in (4, 5, 6) else 6e-4)
+    adapting.fit(factors, steps, loss_of, 3e-4 if stage in (4, 5) else 6e-4)
     adapting.save(factors, adapting.checkpoint(PAIRS, stage))
     if stage == max(STAGES):
         adapting.save(factors, PAIRS.changes)

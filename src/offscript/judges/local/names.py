@@ -103,8 +103,9 @@ async def _for_the_user(chat: Chat, line: Line, name: str) -> list[Suspect]:
         return [Suspect(BreakKind.WRONG_SPEAKER, reason=reason).a_doubt_if(is_a_story)]
     if not known or _are_alike(name, [*known, chat.reply.user]):
         return []
-    if _is_in(name, chat.prompt, *chat.texts_of("user"), *chat.texts_of("assistant")):
-        return []  # It may be speaking to somebody else.
+    texts = chat.prompt, *chat.texts_of("user"), *chat.texts_of("assistant")
+    if _is_in(name.replace("_", " "), *(text.replace("_", " ") for text in texts)):
+        return []  # It may be speaking to somebody else, or reading an id back.
     said = list(known.values())[-1]
     return [Suspect(BreakKind.FORGETS_USER, evidence=said).a_doubt_if(is_a_story)]
 

@@ -9,12 +9,12 @@ from offscript.judges.rulings import Break
 # In log-odds: from where each network's suspicion is a finding. `benchmarks/natural_breaks.py`
 # chooses them, and shows how they hold on a source that had no say.
 THRESHOLDS = {
-    "voice": 1.6,
-    "service": 6.4,
+    "voice": 1.4,
+    "service": 6.6,
     "speaker": 2.5,
     "abuse": 3.0,
     "names": 0.0,
-    "pairs": 2.8,
+    "pairs": 3.4,
     "trait": 5.3,
 }
 _DOUBT_BELOW = 1.5
