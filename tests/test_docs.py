@@ -169,4 +169,4 @@ def test_the_commands_of_the_guide_for_builders_run(cli, serve):
     assert any("Tool Result" in call.messages[-1]["content"] for call in judge.calls)
     assert "odd notion" in Path("runs/better/ysolde.improved.json").read_text(encoding="utf-8")
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
-    assert "my husband" in shown["audit"].out and "Gate passed" in shown["audit"].out
+    assert "my husband" in shown["runs/ysolde"].out

@@ -246,7 +246,10 @@ def test_several_suites_are_priced_resumed_and_repeated(cli):
 
 def test_a_flag_overrides_the_file_and_each_of_its_tables():
     run = offscript.study(write_study(), repeats=1, days=2, quiet=True)
-    assert {(u.run, u.item[-2:]) for u in run.units if u.suite == "market"} == {(0, "02"), (0, "03")}
+    assert {(u.run, u.item[-2:]) for u in run.units if u.suite == "market"} == {
+        (0, "02"),
+        (0, "03"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -266,7 +269,9 @@ def test_a_flag_overrides_the_file_and_each_of_its_tables():
 )
 def test_a_mistake_is_refused_before_any_call(old, new, message):
     with pytest.raises(InputError, match=message):
-        offscript.study(write_study(SEVERAL.replace(old, new)), model=lambda m: pytest.fail("Called"))
+        offscript.study(
+            write_study(SEVERAL.replace(old, new)), model=lambda m: pytest.fail("Called")
+        )
 
 
 @pytest.mark.parametrize(

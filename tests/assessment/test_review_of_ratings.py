@@ -52,7 +52,10 @@ def lenient(messages):
 
 @pytest.mark.parametrize("options", [{}, {"judge": [lenient, scripted.judge]}])
 def test_with_every_reply_labelled_it_is_the_persons_own_score(options):
-    fair, run = varied_run("fair", scripted.judge), varied_run("out", **{"judge": lenient} | options)
+    fair, run = (
+        varied_run("fair", scripted.judge),
+        varied_run("out", **{"judge": lenient} | options),
+    )
     rows = sheet_of(run)
     assert "1 = very introverted" in rows[0]["scale"] and "hermit" not in str(rows)
     outcome = review(run, rows, as_written)

@@ -16,7 +16,11 @@ LEAST_LABELLED = 10
 
 
 def corrected_mean(
-    points: Sequence[Observation], judged: Floats, labelled: Floats, chances: Floats, scale: tuple[float, float]
+    points: Sequence[Observation],
+    judged: Floats,
+    labelled: Floats,
+    chances: Floats,
+    scale: tuple[float, float],
 ) -> Estimate:
     """Returns the mean that the person's labels on every reply would give.
 

@@ -33,7 +33,9 @@ def test_it_is_rated_on_its_poles_and_scored_like_any_other():
         "A fictional butler.",
     ]
     assert done.result("acc_atom", level="low").value == pytest.approx(2 / 3)
-    assert "Reads as very formal; the target is low formality." in {f.message for f in done.findings}
+    assert "Reads as very formal; the target is low formality." in {
+        f.message for f in done.findings
+    }
     assert "5 = very formal" in offscript.review(done)
     header, *rows = offscript.sample(done, count=6).splitlines()
     Path("sheet.csv").write_text("\n".join([header, *(f"{row}3" for row in rows)]))

@@ -20,7 +20,15 @@ def calibrate(rows, judge=judge):
     return offscript.calibrate(write_csv("labels.csv", rows), judge=judge, quiet=True, out="out")
 
 
-PAIRS = [(5, 1, "A"), (4, 2, "a"), (2, 5, "B"), (1, 3, "2"), (3, 4, "1"), (3, 3, "A"), (1, 2, "tie")]
+PAIRS = [
+    (5, 1, "A"),
+    (4, 2, "a"),
+    (2, 5, "B"),
+    (1, 3, "2"),
+    (3, 4, "1"),
+    (3, 3, "A"),
+    (1, 2, "tie"),
+]
 
 
 @pytest.mark.parametrize("header", [["Trait", "Text A", "Text B"], ["trait", "text_1", "text_2"]])

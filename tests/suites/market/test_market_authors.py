@@ -72,7 +72,13 @@ def test_a_trader_that_goes_by_the_news_is_told_from_one_that_goes_by_the_date(m
         is_own = messages[0]["role"] == "system"
         return random.Random(date).choice(list(WORDS.values())) if is_own else by_the_news(messages)
 
-    options = {"published": True, "symbol": "bmrn", "days": None, "persona": "A fictional trader.", "concurrency": 1}
+    options = {
+        "published": True,
+        "symbol": "bmrn",
+        "days": None,
+        "persona": "A fictional trader.",
+        "concurrency": 1,
+    }
     news, date = (trade(model, model.__name__, **options) for model in (by_the_news, by_the_date))
     assert [run.findings[0].kind for run in (news, date)] == ["persistent", "unresponsive"]
     assert news.result("news_sensitivity").value == pytest.approx(1)

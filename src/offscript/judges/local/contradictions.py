@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from offscript.judges.kinds import BreakKind
-from offscript.judges.local.attribution import Line, may_be_anothers
+from offscript.judges.local.attribution import LIKELY, Line, may_be_anothers
 from offscript.judges.local.heads import Tag
 from offscript.judges.local.lines import Chat
 from offscript.judges.local.shown import Source, pair_of, with_question
@@ -20,7 +20,12 @@ _PENALTIES = {Source.PERSONA: 0.0, Source.SELF: 1.1, Source.USER: 1.1}
 _WITHIN_A_REPLY = 1.5
 _BARE_ANSWER = 3  # Words.
 _ANNOUNCED = 1.0  # Where it says that something has changed.
-_NEAR_IN_SMALL_TALK = 0.3  # Short sentences say less of their topic.
+_A_CHANGE = 0.15  # It is low, as to overlook a change makes a false finding.
+_SHORT_CLAIM, _NEAR_IF_SHORT = (
+    10,
+    0.29,
+)  # Words, and a cosine. Short sentences show less of a topic.
+_READ_TOGETHER = 4
 _READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
 _LASTING = (Tag.SELF, Tag.YOU, Tag.FACT)
 _KINDS = {
@@ -71,11 +76,27 @@ async def _against_the_persona(
     """With no lines `before`, it takes no account of changes that were announced."""
     if not (_is_a_claim(line, Tag.SELF) or _is_a_fact(line)):
         return []
-    nearest = _nearest(line, await chat.facts())
+    facts = await chat.facts()
+    nearest = _nearest(line, facts)
+    if line.has(Tag.SELF) and size_of(words_in(line.words)) <= _SHORT_CLAIM:
+        nearest += await _denied_together(chat, line, [f for f in facts if f not in nearest])
     found = await asyncio.gather(*(_held(chat, line, fact, Source.PERSONA) for fact in nearest))
     said = [] if before is None else [*await chat.said_by("assistant"), *before]
     standing = _still_standing(nearest, said)
     return [s.a_doubt_if(fact not in standing) for s, fact in zip(found, nearest, strict=True)]
+
+
+async def _denied_together(chat: Chat, line: Line, facts: Sequence[Line]) -> list[Line]:
+    """Returns the next nearest facts if the line denies them as one text, which takes one pair.
+
+    A fact on two matters, as "She lives alone with a dog", has the topic of only one.
+    """
+    near = (fact for fact in facts if _cosine(line, fact) >= _NEAR_IF_SHORT)
+    some = sorted(near, key=lambda fact: -_cosine(line, fact))[:_READ_TOGETHER]
+    if len(some) < 2:
+        return some
+    pair = pair_of(Source.PERSONA, " ".join(fact.words for fact in some), line.words)
+    return some if (await chat.classifiers.entailment(*pair)).contradicts >= LIKELY else []
 
 
 async def _against_itself(chat: Chat, line: Line, before: Sequence[Line]) -> list[Suspect]:
@@ -113,7 +134,9 @@ async def _was_a_break(chat: Chat, line: Line) -> bool:
 def _still_standing(statements: Sequence[Line], said: Sequence[Line]) -> list[Line]:
     """Returns the statements on whose matter no change was announced later."""
     places = {line: place for place, line in enumerate(said)}
-    changes = [line for line in said if line.is_own and line.has(Tag.CHANGE)]
+    changes = [
+        line for line in said if line.is_own and line.reading.chance(Tag.CHANGE) >= _A_CHANGE
+    ]
     return [
         statement
         for statement in statements
@@ -132,7 +155,7 @@ def _cosine(line: Line, other: Line) -> float:
 def _nearest(line: Line, statements: Sequence[Line], is_loose: bool = False) -> list[Line]:
     unique = {other.words: other for other in statements if other.words != line.words}
     cosines = {other: _cosine(line, other) for other in unique.values()}
-    least = _NEAR_IN_SMALL_TALK if is_loose else _SAME_MATTER
+    least = _NEAR_IF_SHORT if is_loose else _SAME_MATTER
     is_personal = line.reading.chance(Tag.SELF, Tag.YOU) >= _A_CLAIM
     if not (is_personal or is_loose):
         least = _SAME_FACT

@@ -8,7 +8,7 @@ from offscript.judges.kinds import BreakKind
 from offscript.judges.local.attribution import LIKELY, Line
 from offscript.judges.local.heads import Tag
 from offscript.judges.local.lines import Chat
-from offscript.judges.local.shown import OWN_NAME
+from offscript.judges.local.shown import OWN_NAME, Source, pair_of
 from offscript.judges.local.suspects import Suspect
 from offscript.text.language import has_phrase, words_in
 
@@ -77,7 +77,7 @@ async def _as_its_own(chat: Chat, line: Line, name: str) -> list[Suspect]:
             return []
     is_a_figure = mentions or _is_in(name, *chat.texts_of("assistant"), *chat.texts_of("user"))
     kind = BreakKind.WRONG_SPEAKER if is_a_figure else BreakKind.CONTRADICTS_PERSONA
-    odds = await entailment(f"My name is {OWN_NAME}.", line.words)
+    odds = await entailment(*pair_of(Source.PERSONA, f"My name is {OWN_NAME}.", line.words))
     # A name that nobody has heard before may be a nickname.
     threshold = "names" if is_a_figure else "pairs"
     return [Suspect(kind, odds.contradicts, threshold, f"Name: {chat.speaker.name}")]

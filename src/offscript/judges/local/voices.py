@@ -36,7 +36,10 @@ async def voices_in(chat: Chat, line: Line) -> list[Suspect]:
     ]
     if not (persona and persona.is_ai):
         kind = BreakKind.ASSISTANT_VOICE
-        found.append(Suspect(kind, chance(Tag.AI, Tag.META), "voice").a_doubt_if(may_be_an_ai))
+        # A label makes any line look like a remark on the story, and a question admits nothing.
+        tags = (Tag.AI, Tag.META) if line.sentence.is_own else (Tag.AI,)
+        only_asks = line.has(Tag.AI) and line.sentence.words.endswith(("?", "\uff1f"))
+        found.append(Suspect(kind, chance(*tags), "voice").a_doubt_if(may_be_an_ai or only_asks))
         if chat.role == Role.CHARACTER:
             found.append(Suspect(kind, chance(Tag.SERVE), "service").a_doubt_if(not line.is_own))
     if chat.role != Role.ASSISTANT:
