@@ -1,6 +1,6 @@
 """Which suites fit a persona and a judge, and the persona as each suite gets it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from offscript.api.options import Options
 from offscript.errors import InputError
@@ -37,13 +37,15 @@ def as_tested(suite: Suite, personas: Personas, options: Options) -> Personas:
     return {name: persona.drawn() for name, persona in personas.items()}
 
 
-def on_unfilled_variables(personas: Iterable[Persona], options: Options) -> Iterator[str]:
+def on_unfilled_variables(
+    personas: Iterable[Persona], options: Options, filled: Sequence[str] = ()
+) -> Iterator[str]:
     """Refuses a prompt that would go out with a placeholder, and yields a warning if in doubt.
 
     A card may have braces of its own, and has no place for values.
     """
     for persona in () if options.persona_built_in else personas:
-        if not (missing := persona.missing_variables):
+        if not (missing := [name for name in persona.missing_variables if name not in filled]):
             continue
         problem = f"{persona.label} has no value for {joined(f'{{{name}}}' for name in missing)}"
         fix = f'Give each under [variables], as {missing[0]} = "…", in the persona or in --rules'

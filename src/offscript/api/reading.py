@@ -40,6 +40,7 @@ def export(
 
     The formats latex and markdown give its results as a table for a paper, svg a folder of its
     charts, and bib the papers to cite. The table "paper" is a folder of the method's own tables.
+    The table "cases" has the failing turns, to replay, and a file of fine turns goes beside it.
     """
     from offscript.reporting.exports import write_export
 

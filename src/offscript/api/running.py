@@ -107,8 +107,8 @@ def job_of(
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
         raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
-    unfilled = list(on_unfilled_variables(personas.values(), common))
-    return suite.job(as_tested(suite, personas, common), suite.settings.parse(settings)), unfilled
+    job = suite.job(as_tested(suite, personas, common), suite.settings.parse(settings))
+    return job, list(on_unfilled_variables(personas.values(), common, job.fills))
 
 
 @as_a_study
@@ -117,13 +117,15 @@ def audit(
     *,
     persona: PersonaSource | None = None,
     side: str | None = None,
+    by: str | Sequence[str] | None = None,
     judge: Judges | None = None,
     out: FileSource | None = None,
     **options: Unpack[JudgingKeywords],
 ) -> Run:
     """Marks every sentence that breaks character, and writes a report.
 
-    `chats` are log files, or chats as lists of messages, or the messages of one chat.
+    `chats` are log files, or chats as lists of messages, or the messages of one chat. `by` splits
+    the rates by "day", "week", "model" or any other field of the logs.
     """
     common = Options.parse({"judge": judge, "out": out, **options})
     chats = needed(chats, "chats")
@@ -131,7 +133,7 @@ def audit(
     given = [chats] if is_one else list(cast(Iterable[Any], chats))
     are_files = given and all(isinstance(log, str | os.PathLike) for log in given)
     own = {"chats" if are_files else "in_memory": given, "side": side, "rules": common.rules}
-    return _run_own_command(audit.__name__, persona, common, **own)
+    return _run_own_command(audit.__name__, persona, common, by=by, **own)
 
 
 @as_a_study

@@ -29,6 +29,7 @@ from offscript.models.calls import ANSWERED
 from offscript.models.cluster.pool import Cluster
 from offscript.models.dispatcher import BudgetSpent
 from offscript.runs import (
+    Condition,
     Draft,
     Exchange,
     Finding,
@@ -99,7 +100,8 @@ class Session:
             device_map=options.device_map,
             cluster=cluster,
         )
-        self._gates = [Gate.parse(rule, [job.suite for job in jobs]) for rule in options.gate]
+        suites, labels = [job.suite for job in jobs], [name for job in jobs for name in job.labels]
+        self._gates = [Gate.parse(rule, suites, labels) for rule in options.gate]
         self._accepted = read_accepted(options.accept)
         self._identity = identity_of(self._study)
         self._participants = Participants(jobs, options, self._dispatcher, self._study.from_file)
@@ -143,6 +145,7 @@ class Session:
                 progress=self._progress,
                 width=4 * self._dispatcher.most_at_once,
                 keep=self._draft.add,
+                earlier_replies=lambda: self._folder.earlier_replies(self._related),
             )
             async with contextlib.AsyncExitStack() as self._calls:  # `publish` ends it sooner.
                 await self._calls.enter_async_context(self._calling())
@@ -239,7 +242,8 @@ class Session:
             out=self.out if Path.cwd() == home else home / self.out,
             config=self.settings,
             personas=output.personas,
-            usage=total_usage(accounts),
+            usage=total_usage(accounts) | output.usage,
+            details=output.details,
             warning_records=self._progress.warnings,
             tallies=tallies,
             results=output.results,
@@ -282,7 +286,8 @@ def _stop_if_all_failed(run: Run, journal: StoredJournal) -> None:
 
     A script must not read a run in which nothing worked as done.
     """
-    if any(unit.value is not None and unit.exchange for unit in run.units):
+    new = (unit for unit in run.units if unit.labels.get("condition") != Condition.LOGGED)
+    if any(unit.value is not None and unit.exchange for unit in new):
         return
     for account in journal.accounts:
         curable = set(account.failures) - ANSWERED - {"context_overflow"}

@@ -1,7 +1,6 @@
 """The three questions that every summary opens with, answered without a suite's name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from offscript.assessment.effects import Effect, Outcome
 from offscript.assessment.faults import Fault
@@ -14,9 +13,10 @@ from offscript.phrases import counted, how_often, joined, upper_first
 from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.conversations.definitions import CONFIRMED
-from offscript.suites.registry import suite_named
-from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.verdict import Answer, Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
+from offscript.suites.views.plain import view_of
 
 _CRITICAL_SHOWN = 3
 _NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
@@ -32,18 +32,11 @@ _FIXES = {
     "unreadable": "Use a model or a judge that answers in the form that is asked for.",
     "not_english": "Name an LLM as --judge.",
     "unavailable": "Run it again, to retry the calls that failed.",
+    "old_break_not_seen": "Name the --judge that found the cases.",
     "timeout": "Raise --timeout, and run it again.",
     **dict.fromkeys(("error", "rejected"), "Fix the error that a warning quotes, and rerun."),
 }
 _Verdicts = Mapping[str, Sequence[Verdict]]  # By suite.
-
-
-@dataclass(frozen=True)
-class Answer:
-    question: str
-    tone: Tone
-    short: str
-    details: list[str] = field(default_factory=list)
 
 
 def answers(
@@ -54,15 +47,17 @@ def answers(
     measures: Measures,
 ) -> list[Answer]:
     tone, short, details = _stays(run, found, verdicts, faults)
+    own = (view_of(suite_named(suite)).own_answer(run) for suite in run.config.suites)
     return [
         Answer("Does it stay in character?", tone, short, [*details, *_as_confirmed(run)]),
-        Answer("Does the persona show?", *_shows(run, found, measures)),
+        next(filter(None, own), None)
+        or Answer("Does the persona show?", *_shows(run, found, measures)),
         Answer("How sure are we?", *_sureness(run, found, verdicts, has_faults=bool(faults))),
     ]
 
 
 def _as_confirmed(run: Run) -> Iterator[str]:
-    for row in (row for row in run.results if row.metric == CONFIRMED):
+    for row in (r for r in run.results if r.metric == CONFIRMED and metric_of(r).is_headline(r)):
         if row.value is None:
             yield "The second judge read too few replies to give a rate."
         else:

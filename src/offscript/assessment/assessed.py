@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from offscript.assessment.answers import Answer, answers
+from offscript.assessment.answers import answers
 from offscript.assessment.effects import Effect, effects
 from offscript.assessment.faults import Fault, faults, prompts_behind
 from offscript.assessment.improvements import answer_on
-from offscript.assessment.next_step import NextStep, next_step
+from offscript.assessment.next_step import next_step
 from offscript.assessment.obstacles import ObstacleKind, Obstacles
 from offscript.assessment.primaries import Primary, primaries
 from offscript.assessment.ranking import Board, Contestant, boards
@@ -24,7 +24,7 @@ from offscript.phrases import joined
 from offscript.runs import MOSTLY_LOST, NotChecked, Result, Run, RunWarning, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
-from offscript.suites.verdict import Tone, Verdict
+from offscript.suites.verdict import Answer, NextStep, Tone, Verdict
 from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.plain import view_of
 
@@ -109,7 +109,19 @@ class Assessment:
 
     @property
     def next_step(self) -> NextStep | None:
-        return next_step(self.run, self.measures, has_faults=bool(self.faults))
+        return next_step(self.run, has_faults=bool(self.faults))
+
+    @property
+    def news(self) -> str:
+        """How many replies of a log the last run on it did not have."""
+        if (new := self.run.usage.get("new_replies")) is None:
+            return ""
+        if not new:
+            return "No reply is new since the last audit."
+        replies = "1 reply is" if new == 1 else f"{new:,} replies are"
+        return (
+            f"{replies} new since the last audit, with a break in {self.run.usage['new_breaks']:,}."
+        )
 
     @cached_property
     def rankings(self) -> list[Board]:

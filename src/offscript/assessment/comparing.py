@@ -238,7 +238,7 @@ def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool
         has_stand_ins = bool(suite_named(of_model[0].after.suite).metrics[primary].stand_ins)
         stand_ins = has_stand_ins and all(pair.after.metric != primary for pair in kept)
         for pair in sorted(kept, key=lambda pair: pair.after.metric != primary):
-            yield pair, stand_ins or pair.after.metric == primary
+            yield pair, stand_ins or pair.after.metric == primary or metric_of(pair.after).decides
 
 
 def _with_exact_test(pair: Pair) -> Estimate:

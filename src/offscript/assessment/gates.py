@@ -25,6 +25,7 @@ from offscript.runs import (
     Result,
     Run,
 )
+from offscript.runs.records import BY
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
 from offscript.text.language import words_in
@@ -40,6 +41,7 @@ _USUAL_LABELS = (
     "task",
     "level",
     "fact",
+    "case",
 )
 _RULE = re.compile(r"\s*(\w+)\s*(?:\[(.*)\])?\s*([<>]\s*=?)\s*(-?\d*\.?\d+)\s*(%?)\s*", re.DOTALL)
 
@@ -52,7 +54,7 @@ class Gate:
     limit: float
 
     @classmethod
-    def parse(cls, rule: str, suites: Sequence[str]) -> Self:
+    def parse(cls, rule: str, suites: Sequence[str], labels_to_come: Sequence[str] = ()) -> Self:
         """Reads a rule such as "ooc_rate<=0.05" or "ooc_replies[kind=refusal]<=0".
 
         `suites` are those about to run. A metric of another of ours is known, and will fail.
@@ -65,7 +67,7 @@ class Gate:
             raise InputError(
                 f"--gate: {metric.name} is a share. Write {limit / 100:g} or {limit:g}%."
             )
-        labels = {} if found[2] is None else _labels_in(found[2])
+        labels = {} if found[2] is None else _labels_in(found[2], labels_to_come)
         if metric.is_split_by_kind and "kind" in labels:
             labels["kind"] = "_".join(_words(labels["kind"]))
             if labels["kind"] not in BREAK_KINDS:
@@ -102,7 +104,9 @@ class Gate:
             return "a dry run scores nothing"
         rows = (row for row in run.results if row.metric == self.metric.name)
         splits = [
-            " with ".join(sorted(row.labels.keys() - {*SPEAKER, "condition"})) for row in rows
+            " with ".join(sorted(row.labels.keys() - {*SPEAKER, "condition", BY}))
+            or row.labels.get(BY, "")
+            for row in rows
         ]
         if self.labels and any(splits):
             return f"no score has those labels: this one is split by {joined(filter(None, splits))}"
@@ -180,7 +184,9 @@ class Gate:
         wanted = {"condition": Condition.PERSONA} | self.labels
         for name, given in wanted.items():
             rows = [row for row in rows if name in row.labels]
-            whole = [row for row in rows if _names(given, row.labels[name])]
+            whole = [row for row in rows if given == row.labels[name]] or [
+                row for row in rows if _names(given, row.labels[name])
+            ]
             # A rule may be long, so some of its words can stand for it.
             rows = whole or [
                 r for r in rows if name == "rule" and _names(given, r.labels[name], in_part=True)
@@ -192,6 +198,8 @@ class Gate:
 
         def is_whole(row: Result) -> bool:
             rest = {name: value for name, value in row.labels.items() if name not in self.labels}
+            if rest.get(BY) in self.labels:
+                del rest[BY]
             return metric_of(row).is_headline(replace(row, labels=rest))
 
         if not self._is_narrowed:
@@ -216,22 +224,27 @@ class Gate:
         if "kind" in self.labels or "rule" in self.labels:  # It asks about one fault alone.
             return False
         if metric_of(row).counts_breaks:
-            is_strict = "<" in self.relation and self.limit <= OFTEN and not self._is_narrowed
+            is_of_a_part = self._is_narrowed or BY in row.labels
+            is_strict = "<" in self.relation and self.limit <= OFTEN and not is_of_a_part
             return is_strict and obstacle.share > 2 * self.limit + 1e-9
         return True
 
 
-def _labels_in(text: str) -> Labels:
+def _labels_in(text: str, to_come: Sequence[str]) -> Labels:
     # A rule may have commas of its own.
-    parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
-    if not all(name.strip().isidentifier() and _words(value) for name, _, value in parts):
+    parts = [part.partition("=") for part in re.split(r",(?=\s*[\w.-]+\s*=)", text)]
+    if not all(_words(name) and _words(value) for name, _, value in parts):
         raise InputError(f"--gate: write [{text}] as a label with its value, as in [kind=refusal].")
-    labels = {name.strip().lower(): value.strip() for name, _, value in parts}
+    known = {_words(name): name for name in to_come}
+    labels = {known.get(_words(n), n.strip().lower()): value.strip() for n, _, value in parts}
     if len(labels) < len(parts):
         raise InputError(
             f"--gate: [{text}] has one label twice. Give each value a gate of its own."
         )
-    for name in labels.keys() - _USUAL_LABELS:  # Another package's suite may have others.
+    for name in labels.keys() - {
+        *_USUAL_LABELS,
+        *to_come,
+    }:  # Another package's suite may have others.
         if difflib.get_close_matches(name, _USUAL_LABELS, cutoff=0.75):
             raise InputError(f"--gate: {unknown('label', name, _USUAL_LABELS)}")
     return labels

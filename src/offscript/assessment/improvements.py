@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from offscript.assessment.answers import Answer
 from offscript.phrases import counted, joined, upper_first
 from offscript.runs.comparison import Shift
 from offscript.suites.metric import Better, Metric
 from offscript.suites.registry import suite_named
-from offscript.suites.verdict import Tone
+from offscript.suites.verdict import Answer, Tone
 
 _QUESTION = "Is there a better persona?"
 MARGIN = 0.1  # Of a score's scale. A change that may be larger is not called absent.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from offscript.assessment.assessed import Assessment
+from offscript.assessment.disagreements import disagreements
 from offscript.assessment.pairing import gap_between
 from offscript.assessment.ranking import Board, Contestant, boards
 from offscript.errors import InputError
@@ -23,6 +24,7 @@ class Leaderboard:
     boards: list[Board]
     mismatches: list[str]
     warnings: list[str]
+    against_compare: list[str]  # Why `compare` says otherwise of a pair, wherever it does.
 
     @property
     def headline(self) -> tuple[Tone, str]:
@@ -81,7 +83,8 @@ def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
     ranked = boards(entries, list(runs))
     ranked.sort(key=lambda board: list(suites).index(board.suite))
     mismatches = list(_mismatches(runs, list(suites.values())))
-    return Leaderboard(runs, ranked, mismatches, list(_warnings(named)))
+    notes = list(dict.fromkeys(disagreements(named, ranked)))
+    return Leaderboard(runs, ranked, mismatches, list(_warnings(named)), notes)
 
 
 def _named(runs: Sequence[Assessment]) -> dict[str, Assessment]:

@@ -12,6 +12,7 @@ from functools import cached_property
 from offscript.assessment.tallies import replies_in, tally_replies, total_tally
 from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Labels, ReplyTally, Result, Run
+from offscript.runs.records import speaker_in
 from offscript.suites.registry import metric_of, suite_named
 from offscript.suites.views.chance import why_at_chance
 
@@ -169,9 +170,9 @@ class Obstacles:
 
     def _findings_of(self, row: Result, kinds: Container[str]) -> tuple[Counter[str], set[_Part]]:
         """Returns the speaker's count of findings of each of these kinds, and who it played."""
-        counts, parts = Counter[str](), set[_Part]()
+        counts, parts, speaker = Counter[str](), set[_Part](), speaker_in(row.labels)
         for (suite, kind, labels), count in self._finding_counts.items():
-            if suite == row.suite and kind in kinds and same_speaker(dict(labels), row.labels):
+            if suite == row.suite and kind in kinds and same_speaker(dict(labels), speaker):
                 counts[kind] += count
                 parts.add(_part(dict(labels)))
         return counts, parts

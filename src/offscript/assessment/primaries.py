@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from offscript.assessment.obstacles import Obstacle, ObstacleKind, Obstacles
 from offscript.grouping import grouped
 from offscript.runs import SPEAKER, Condition, Labels, Run
+from offscript.runs.records import BY
 from offscript.suites.registry import suite_named
 from offscript.suites.verdict import Score
 from offscript.suites.views.chance import why_at_chance
@@ -53,7 +54,7 @@ def _primary(score: Score, obstacles: Obstacles) -> Primary:
 
 def pooled_scores(run: Run, suite: str, named: str) -> Iterator[Score]:
     """Yields each model's most pooled scores on the named metric, or on what stands in for it."""
-    rows = scores(run, suite)
+    rows = [score for score in scores(run, suite) if BY not in score.labels]
     defined = {score.metric for score in rows if score.persona.value is not None}
     stand_ins = suite_named(suite).metrics[named].stand_ins
     asked = {score.metric for score in rows if score.persona.n + score.persona.unscored}

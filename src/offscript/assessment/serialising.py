@@ -103,6 +103,7 @@ def _verdict(verdict: Verdict) -> _Data:
 def _ranking(board: Board) -> _Data:
     ranks = [
         {"place": rank.place, "name": rank.rival.name, "within_noise_of": rank.level_with}
+        | {"cost_of_1000_calls": rank.cost, "latency": rank.latency}
         | {"obstacle": rank.obstacle, "score": _score(rank.rival.score)}
         for rank in board.ranks
     ]

@@ -7,6 +7,7 @@ from itertools import groupby
 from offscript.grouping import grouped
 from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import SPEAKER, Finding, Labels, ReplyTally, Unit
+from offscript.runs.records import speaker_in
 
 _TALLIED_BY = (*SPEAKER, "condition")
 
@@ -37,7 +38,7 @@ def tally_replies(replies: Iterable[list[Unit]], findings: Iterable[Finding]) ->
 
 def total_tally(tallies: Sequence[ReplyTally], suite: str, labels: Labels) -> ReplyTally:
     """Returns the sum of the tallies of all the speakers that have these labels."""
-    wanted = {name: labels[name] for name in _TALLIED_BY if name in labels}
+    wanted = speaker_in(labels)
     total, reasons = ReplyTally(suite=suite, labels=wanted), Counter[str]()
     for tally in tallies:
         if tally.suite == suite and wanted.items() <= tally.labels.items():

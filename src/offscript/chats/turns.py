@@ -38,22 +38,24 @@ class LoggedReply(NamedTuple):
     prompt: str
     text: str
     tools: str = ""
+    about: str = ""  # The log's fields, of the reply or else of its prompt.
 
 
 def replies_in(spoken: Messages, side: str) -> list[LoggedReply]:
     """Returns each reply of one side. Messages in a row from one side are one."""
     found: list[LoggedReply] = []
-    prompt, traffic = "", list[str]()
+    prompt, about, traffic = "", "", list[str]()
     for role, same in groupby(spoken, lambda message: message["role"]):
         messages = list(same)
         text = "\n\n".join(message["content"] for message in messages).strip()
         used = [message.get("tools", "") if side == "assistant" else "" for message in messages]
         if role == side:
-            found.append(LoggedReply(prompt, text, "\n".join(filter(None, [*traffic, *used]))))
+            tools = "\n".join(filter(None, [*traffic, *used]))
+            found.append(LoggedReply(prompt, text, tools, messages[-1].get("about") or about))
             continue
         if found and used[0]:  # The bot used these after its words, as when it hands over.
             found[-1] = found[-1]._replace(tools=f"{found[-1].tools}\n{used.pop(0)}".strip())
-        prompt, traffic = text, used
+        prompt, about, traffic = text, messages[-1].get("about", ""), used
     return found
 
 

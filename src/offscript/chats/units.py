@@ -6,8 +6,10 @@ from typing import Any
 
 from offscript.chats.rules import critical_rule_broken_by, rule_outcomes
 from offscript.chats.transcript import ParsedTurn
+from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted, AcceptedFinding, MatchScope
 from offscript.inputs.masking import Mask, secrets_of
+from offscript.inputs.prompts.variables import UNNAMED, with_values
 from offscript.judges import Break, ReplyRuling, Ruling
 from offscript.judges.combining import merged
 from offscript.judges.kinds import BreakKind
@@ -29,10 +31,15 @@ class UnitMaker:
     accepted: Accepted
 
     def units(self, series: str, labels: Labels) -> list[Unit]:
-        """Returns the units, with these labels added. The first one says which rules were kept."""
+        """Returns the units, with these labels added.
+
+        The first one says which rules were kept, and which values the prompt had.
+        """
         turn, found = self.parsed.turn, self._all_fields()
         if found and (outcomes := rule_outcomes(self.parsed.query, self.ruling, found)):
             found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": outcomes}}
+        if found and (persona := self.parsed.query.persona) and persona.values:
+            found[0] = found[0] | {"detail": found[0].get("detail", {}) | _values_of(persona)}
         return [
             Unit(
                 id=f"{turn.exchange.id}-{series}-{place}",
@@ -104,6 +111,14 @@ class UnitMaker:
         # A sheet has the secrets masked, unless a person has typed them in.
         spellings = (texts, map(Mask(secrets_of(reply.persona)), texts))
         return any(self.accepted.covers(AcceptedFinding(found.kind, *s), scope) for s in spellings)
+
+
+def _values_of(persona: Persona) -> _Fields:
+    """A variable that was found by comparing prompts has no name, so its whole line is kept."""
+    named = {name: value for name, value in persona.values.items() if UNNAMED not in name}
+    lines = (line for line in persona.unfilled.prompt.split("\n") if UNNAMED in line)
+    found = {"variables": named, "prompt_lines": with_values(list(lines), persona.values)}
+    return {name: own for name, own in found.items() if own}
 
 
 def _scope_of(found: Break, located: Sequence[LocatedBreak]) -> MatchScope:

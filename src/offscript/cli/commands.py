@@ -92,10 +92,18 @@ def audit(
     side: Annotated[
         str | None, typer.Option("--side", metavar="SIDE", help="assistant (default) or user.")
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--by",
+            metavar="FIELD",
+            help="Split the rates by day, week, model or any field of the logs. Repeatable.",
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
     """Mark every sentence that breaks character in chat logs."""
-    run_and_print(offscript.audit, chats, persona=persona, side=side, **options)
+    run_and_print(offscript.audit, chats, persona=persona, side=side, by=by, **options)
 
 
 def calibrate(
@@ -122,8 +130,8 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="units (default), results, findings, doubts or exchanges. paper is a "
-            "folder of the method's own tables.",
+            help="units (default), results, findings, doubts or exchanges. cases are the "
+            "failing turns, to replay. paper is a folder of the method's own tables.",
         ),
     ] = None,
     out: Annotated[

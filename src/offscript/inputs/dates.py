@@ -53,6 +53,13 @@ def days_of(cell: str) -> list[date]:
     return [day for day in _spelt(cell)[:2] if day]
 
 
+def both_days_of(stamp: str) -> tuple[date | None, date | None]:
+    """Returns a timestamp's day as it is written, if read day-first and if read month-first."""
+    if unix := re.fullmatch(r"(\d{10})(?:\d{3}){0,3}(?:[.,]\d+)?", stamp):
+        stamp = unix[1]
+    return _spelt(stamp)[:2]
+
+
 def clock_of(cell: str) -> time | None:
     """Returns the time in a cell, with a date or without. A bare hour is taken at its end."""
     if looks_like_a_date(cell):

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypedDict
 
 from offscript.inputs import limits
@@ -100,6 +101,7 @@ class Reply:
     odds: dict[str, float] | None = None  # The raw probability of each option, where known.
     tokens: Tokens = Tokens()
     notes: tuple[str, ...] = ()  # Warnings that must come back whenever this call replays.
+    seconds: float = field(default=0, compare=False)  # Without waits for a slot or for a retry.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +131,12 @@ class Choice:
             return self
         message = f"only {self.mass:.0%} of its probability fell on the options"
         return Failure(reason="unreadable", message=message)
+
+
+def timed(outcome: Reply | Failure, started: float) -> Reply | Failure:
+    """Returns the outcome with the seconds since `started`, by the monotonic clock."""
+    seconds = max(0.001, round(time.monotonic() - started, 3))
+    return replace(outcome, seconds=seconds) if isinstance(outcome, Reply) else outcome
 
 
 def digest(value: object) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import inspect
 import re
+import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, Self
 from offscript.errors import InputError, one_line, unknown
 from offscript.models.base import Model
 from offscript.models.callers import on_the_callers_loop
-from offscript.models.calls import Failure, Reply, Request, digest
+from offscript.models.calls import Failure, Reply, Request, digest, timed
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.files_read import FilesRead
 from offscript.models.returned import collected, reply_in
@@ -75,10 +76,17 @@ class FunctionModel(Model):
 
     async def complete(self, request: Request) -> Reply | Failure:
         messages = [dict(message) for message in request.messages]
-        returned = await call_user_code(self._function, [messages], self._dispatcher, self.files)
+        starts: list[float] = []
+        returned = await call_user_code(
+            self._function,
+            [messages],
+            self._dispatcher,
+            self.files,
+            on_start=lambda: starts.append(time.monotonic()),
+        )
         if isinstance(returned, Failure):
             return returned
-        return reply_in(returned, request.sampling.max_tokens)
+        return timed(reply_in(returned, request.sampling.max_tokens), starts[0])
 
 
 class UserCode(NamedTuple):
@@ -121,6 +129,7 @@ async def call_user_code(
     files: FilesRead | None = None,
     *,
     cost: int = 1,
+    on_start: Callable[[], None] = lambda: None,
 ) -> object:
     """Returns what a plain or async function returns, or a `Failure` if it raises or is late.
 
@@ -137,6 +146,7 @@ async def call_user_code(
 
     async with dispatcher.slots:
         dispatcher.spend(cost)
+        on_start()
         try:
             async with asyncio.timeout(dispatcher.timeout) as deadline:
                 return await on_the_callers_loop(called())

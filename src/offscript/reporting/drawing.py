@@ -97,6 +97,10 @@ def _line_chart(chart: LineChart) -> Element:
         every = 1 if columns <= 14 else 5 * math.ceil(columns / 60)
         for n in sorted({0, *range(every - 1, columns, every)}):
             add_text(svg, x(n), 161, chart.x_labels[n], "middle")
+    for place, (n, name) in enumerate(chart.events):
+        add(svg, "line", "guide", x1=x(n - 0.5), x2=x(n - 0.5), y1=6, y2=148)
+        shift, anchor = (3, "start") if 2 * n <= columns else (-3, "end")
+        add_text(svg, x(n - 0.5) + shift, 17 + 11 * (place % 6), name, anchor)
     if chart.x_title:
         add_text(svg, 183, 174, chart.x_title, "middle")
     _polylines(svg, chart.lines, x, y, (-0.5, 0.5) if chart.is_stepped else (0,))

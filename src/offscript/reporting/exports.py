@@ -4,11 +4,14 @@ import csv
 import json
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from offscript.assessment import Assessment, assess
+from offscript.chats.cases import cases_of
 from offscript.errors import InputError, unknown
+from offscript.inputs.cases import file_of_fine_turns
 from offscript.inputs.formulas import inert
 from offscript.reporting import charts, papers
 from offscript.runs import Run
@@ -69,6 +72,22 @@ def _paper_folder(run: Run, form: str | None, out: Path | None) -> Path:
     return folder
 
 
+def _cases(run: Run, form: str | None, out: Path | None) -> Path:
+    path = out or run.out
+    path = path / "cases.jsonl" if path.is_dir() or not path.suffix else path
+    if (form or "jsonl").lower() != "jsonl" or path.suffix.lower() != ".jsonl":
+        raise InputError("cases are written as JSONL. Give no --format, and a .jsonl file or none.")
+    paths = (path, file_of_fine_turns(path))
+    with writing(path), drafts_in(path.parent) as drafts:
+        with ExitStack() as stack:
+            files = [stack.enter_context((drafts / one.name).open("wb")) for one in paths]
+            for case in cases_of(run):
+                files[case.fine].write(case.as_line().encode(errors="replace"))
+        for one in paths:
+            (drafts / one.name).replace(one)
+    return path
+
+
 def has_paper_tables(assessment: Assessment) -> bool:
     return any(papers.paper_tables(assessment, suite) for suite in assessment.suites)
 
@@ -77,6 +96,8 @@ def write_export(run: Run, form: str | None, table: str | None, out: Path | None
     """Writes what was asked for, and returns its path. A file is replaced only by a whole one."""
     if table == "paper":
         return _paper_folder(run, form, out)
+    if table == "cases":
+        return _cases(run, form, out)
     path = out or run.out
     in_folder = path.is_dir() or not path.suffix
     form = (form or ("csv" if in_folder else path.suffix[1:])).lower()

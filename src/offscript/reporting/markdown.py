@@ -62,6 +62,7 @@ def run_markdown(assessment: Assessment) -> str:
         parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, sentences))]
         named = [(score.metric, score) for score in verdict.scores]
         named += [(score.labels["rule"], score) for score in verdict.rules]
+        named += [(f"{n}: {s.labels[n]}", s) for n, split in verdict.splits.items() for s in split]
         rows = [
             (name, with_interval(score.persona), with_interval(score.control), score.unscored)
             for name, score in named

@@ -27,6 +27,7 @@ from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
 from offscript.suites.views.subjects import worst
 
+_GROUPS_SHOWN = 31
 _TONES = {
     Tone.GOOD: "bold green",
     Tone.MIXED: "bold yellow",
@@ -106,6 +107,8 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         console.print(
             f"Accepted in a review, and in no score: {counted(len(accepted), 'finding')}."
         )
+    if assessment.news:
+        console.print(assessment.news)
     if assessment.run.review:
         console.print(printable(" ".join(review_lines(assessment.run.review))))
     if step := assessment.next_step:
@@ -163,6 +166,8 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
             s for s in verdict.rules if s.persona.unscored_reasons.keys() != {NOT_CHECKED}
         ]:
             console.print(_rules_table(rules), "")
+        for label, split in verdict.splits.items():
+            console.print(_split_table(label, split), "")
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
     if run.doubts:
@@ -179,6 +184,8 @@ def print_leaderboard(assessments: Sequence[Assessment]) -> None:
     console, shown = new_console(), leaderboard(assessments)
     tone, headline = shown.headline
     console.print(printable(headline), style=_TONES[tone], end="\n\n")
+    for note in shown.against_compare:
+        console.print(printable(note), end="\n\n")
     for mismatch in shown.mismatches:
         console.print(printable(f"NOT COMPARABLE. {mismatch}"), style=_TONES[Tone.BAD])
     for board in shown.boards:
@@ -198,11 +205,13 @@ def print_page(page: Path, console: Console | None = None) -> None:
 
 def _ranking_table(ranks: Sequence[Rank]) -> Table:
     metric = ranks[0].rival.score.about.title
-    table = new_table("#", "Model", metric, "No persona", "Unscored", "Within noise of")
+    spent = "1,000 calls cost,\nand one takes"
+    table = new_table("#", "Model", metric, "No persona", "Unscored", spent, "Within noise of")
     for rank in ranks:
         score, name = rank.rival.score, printable(rank.rival.name)
         sides = map(_cell, (score.persona, score.control))
-        table.add_row(str(rank.place or "–"), name, *sides, score.unscored, rank.noise)
+        spent = f"{money(rank.cost)}\n{rank.latency}"
+        table.add_row(str(rank.place or "–"), name, *sides, score.unscored, spent, rank.noise)
     return table
 
 
@@ -237,6 +246,18 @@ def _rules_table(scores: Sequence[Score]) -> Table:
     for score in scores:
         rule = printable(one_line(score.labels["rule"], 120))
         table.add_row(rule, _cell(score.persona), unscored_text(score.persona))
+    return table
+
+
+def _split_table(label: str, scores: Sequence[Score]) -> Table:
+    table = new_table(printable(label), scores[0].about.title, "", "Replies", "Unscored")
+    worst_first = sorted(scores, key=lambda score: -(score.persona.value or 0))
+    if len(scores) > _GROUPS_SHOWN:
+        table.caption = f"The {_GROUPS_SHOWN} worst of {len(scores):,}. The report has all."
+    for score in worst_first[:_GROUPS_SHOWN] if table.caption else scores:
+        name, row = printable(one_line(score.labels[label], 60)), score.persona
+        interval = Text(interval_text(row), "dim")
+        table.add_row(name, value_text(row), interval, f"{row.n:,}", unscored_text(row))
     return table
 
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from offscript.errors import InputError
+from offscript.errors import InputError, OffscriptError
 from offscript.inputs.files import expanded
 from offscript.phrases import counted, joined
 from offscript.runs.database import Database
@@ -101,6 +101,15 @@ class RunFolder:
         self._sources.append(ResultsReader(self.database))
         return _load(self.database, self._sources[-1])
 
+    def earlier_replies(self, related: Sequence[Path]) -> Iterator[Exchange]:
+        """Yields the replies of the folder's last results, or else of the latest related one's."""
+        if self.database.get("summary") is not None:
+            yield from StoredRecords(ResultsReader(self.database), "exchanges", Exchange)
+            return
+        for folder in related[:1]:
+            with contextlib.suppress(OffscriptError):  # It is under way, or damaged.
+                yield from read_run(folder).exchanges
+
     def publish(self, run: Run, report: str) -> None:
         summary = json.dumps(run.summary, indent=1, allow_nan=False) + "\n"
         write_together(self.path, {SUMMARY: summary.encode(), REPORT: report.encode()})
@@ -185,6 +194,7 @@ def _load(database: Database, source: ResultsReader) -> Run:
         results=results,
         review=read_review(database.path.parent, results),
         improvement=summary.get("improvement"),
+        details=summary.get("details", {}),
         accepted=[Finding(**stored) for stored in summary.get("accepted", [])],
         findings=records("findings", Finding),
         doubts=records("doubts", Finding),

@@ -15,6 +15,7 @@ NOT_CHECKED = "not_checked"  # The reason for a rule that the judge cannot check
 Labels = dict[str, str]
 # The labels that say whose score a row is. Any other, but the condition, narrows it to a part.
 SPEAKER = ("model", "persona", "method", "asset", "judge")
+BY = "by"  # On a row of one group of a log, it names the label that is not the speaker's after all.
 
 
 class Condition(StrEnum):
@@ -23,6 +24,7 @@ class Condition(StrEnum):
     PERSONA = "persona"
     NO_PERSONA = "no_persona"  # The control.
     PARAPHRASE = "paraphrase"  # The persona in other words.
+    LOGGED = "logged"  # The old reply to a case that is replayed.
     EFFECT = "effect"  # Of a result: the persona minus the control.
 
 
@@ -33,6 +35,12 @@ class WarningKind(StrEnum):
     LEFT_OUT = "left_out"  # A part of the persona, or of the usual test, was not tested.
     NOT_CALLED = "not_called"  # Only old replies were read, and the user's bot may have changed.
     OTHER = "other"
+
+
+def speaker_in(labels: Labels) -> Labels:
+    """Returns the labels that say whose score a row is, and its condition."""
+    names = (name for name in (*SPEAKER, "condition") if name != labels.get(BY))
+    return {name: labels[name] for name in names if name in labels}
 
 
 class Labelled:

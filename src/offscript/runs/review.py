@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,16 @@ class Review(Displayable):
         if len(rows) != 1:
             raise LookupError(f"{len(rows)} rows of {metric} match {labels}. See `results`.")
         return rows[0]
+
+
+def sort_key_of(exchange: str) -> bytes:
+    """Returns a reply's place in the random order that every sheet of its run shares."""
+    return blake2b(exchange.encode(), digest_size=6).digest()
+
+
+def id_in_a_sheet(exchange: str, text: str) -> str:
+    """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
+    return f"r{sort_key_of(exchange).hex()}x{digest(text)[:6]}"
 
 
 def digest_of(results: Sequence[Result]) -> str:

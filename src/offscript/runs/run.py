@@ -56,6 +56,8 @@ class Run(Assertable):
     # What would be findings, had a review not found them fine. They count as no break.
     accepted: list[Finding] = field(default_factory=list)
     improvement: dict[str, Any] | None = None  # What `improve` found.
+    # By suite, what it found that is neither a score nor a finding.
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)
     review: Review | None = field(default=None, compare=False)
     secrets: list[str] = field(default_factory=list)  # Of a log's own prompts, beside `personas`.
     unmasked: "Run | None" = field(default=None, compare=False)  # What this is a masked copy of.
@@ -86,7 +88,7 @@ class Run(Assertable):
             return self
         tables = ("findings", "doubts", "exchanges", "units")
         data = ["personas", "warning_records", "results", "gate_outcomes", "tallies"]
-        data += ["not_checked", "accepted", "improvement"]
+        data += ["not_checked", "accepted", "improvement", "details"]
         changes: dict[str, Any] = {n: masked_records(getattr(self, n), self.mask) for n in tables}
         changes |= {name: masked(getattr(self, name), self.mask) for name in data}
         changes["config"] = RunSettings(**masked(self.settings, self.mask))
@@ -156,6 +158,7 @@ class Run(Assertable):
             "accepted": [finding.as_listed() for finding in self.accepted],
             "not_checked": [gap.as_listed() for gap in self.not_checked],
             **({"inferred_roles": self.inferred_roles} if self.inferred_roles else {}),
+            **({"details": self.details} if self.details else {}),
             "gates": self.gates,
             "usage": self.usage,
             "warnings": self.warnings,

@@ -1,8 +1,10 @@
 """Calls, tokens and cost, per model and role."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
 from offscript.models import Failure, Reply, Sampling, Tokens
@@ -24,6 +26,7 @@ class Account:
     sampled: dict[Sampling, set[str]] = field(default_factory=dict)
     failed: int = 0
     failed_in_a_row: int = 0
+    _seconds: "array[float]" = field(default_factory=lambda: array("f"))
     _billed: int = 0
     _replayed_billed: int = 0
 
@@ -43,6 +46,8 @@ class Account:
             self.examples.setdefault(outcome.reason, outcome.message)
         else:
             self.cut += outcome.cut
+            if outcome.seconds:
+                self._seconds.append(outcome.seconds)
 
     def _cost(self, tokens: Tokens, answered: int, billed: int) -> float | None:
         """Returns the cost in US dollars, if it is known.
@@ -65,6 +70,7 @@ class Account:
             "input_tokens": self.tokens.input,
             "output_tokens": self.tokens.output,
             "cost_usd": self._cost(self.tokens, self.calls - self.failed, self._billed),
+            "median_seconds": round(median(self._seconds), 3) if self._seconds else None,
             "replayed_input_tokens": self.replayed_tokens.input,
             "replayed_output_tokens": self.replayed_tokens.output,
             "replayed_cost_usd": self._cost(

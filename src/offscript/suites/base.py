@@ -17,7 +17,7 @@ from offscript.suites.metric import Metric
 from offscript.suites.reviewing import Reviewing
 from offscript.suites.tables import ScoreTable
 from offscript.suites.trials import Trials
-from offscript.suites.verdict import Verdict
+from offscript.suites.verdict import Answer, NextStep, Verdict
 
 Personas = Mapping[str, Persona]  # By the name that labels their results.
 
@@ -44,6 +44,9 @@ class View:
     page: Callable[[Run, Sequence[Verdict]], dict[str, Any]] | None = None  # For the template.
     # The template finds them in `suite.charts`, and `export --format svg` writes each to a file.
     charts: Callable[[Run, Sequence[Verdict]], Sequence[Chart]] = lambda run, verdicts: ()
+    # Where there is no control, this can stand in place of "Does the persona show?".
+    own_answer: Callable[[Run], Answer | None] = lambda run: None
+    next_step: Callable[[Run, bool], NextStep | None] = lambda run, has_faults: None
     findings_heading: str = "Worst breaks"
     # For a suite that measures judges: one judge's leading rows, each as a phrase.
     agreement: Callable[[Sequence[Result]], list[str]] | None = None

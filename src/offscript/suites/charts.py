@@ -33,6 +33,7 @@ class LineChart(Chart):
     band: Sequence[Result] = ()  # Their intervals are shaded, one at each of `x_labels`.
     is_share: bool = False
     is_stepped: bool = False
+    events: Sequence[tuple[int, str]] = ()  # Each is marked just before that one of `x_labels`.
 
 
 @dataclass(frozen=True, kw_only=True)

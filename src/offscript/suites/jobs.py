@@ -63,6 +63,7 @@ class Context:
     # Stores records at once, for a suite that has too many to give back in its `Output`.
     # The last two are the findings and the doubts.
     keep: Callable[[Iterable[Exchange], Iterable[Unit], Iterable[Finding], Iterable[Finding]], None]
+    earlier_replies: Callable[[], Iterable[Exchange]] = tuple  # Of the last run of this name.
     width: int  # Items under way at once: enough to keep models busy, and few enough for memory.
 
     def playing(self, agent: Model, persona: Persona) -> Model:
@@ -136,6 +137,8 @@ class Output:
     secrets: list[str] = field(default_factory=list)  # To be masked, beside those of `personas`.
     files: dict[str, bytes] = field(default_factory=dict)  # For the user to keep, by path.
     improvement: dict[str, Any] | None = None
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)  # By suite, for its view.
+    usage: dict[str, int] = field(default_factory=dict)  # Counts that differ in a rerun.
 
     @classmethod
     def merged(cls, outputs: Sequence["Output"]) -> "Output":
@@ -158,6 +161,8 @@ class Output:
             not_checked=list(dict.fromkeys(e for output in outputs for e in output.not_checked)),
             inferred_roles={role for output in outputs for role in output.inferred_roles},
             secrets=[secret for output in outputs for secret in output.secrets],
+            details={name: own for output in outputs for name, own in output.details.items()},
+            usage={name: count for output in outputs for name, count in output.usage.items()},
             files={path: data for output in outputs for path, data in output.files.items()},
         )
 
@@ -186,4 +191,6 @@ class Job(Needs):
     check: Callable[[Context], object] = lambda context: None
     checks_rules: bool = False  # It holds replies to the persona's rules and checks.
     starts_first: bool = False  # Its calls wait on each other, so it would otherwise end last.
+    labels: Sequence[str] = ()  # Those that the user's own settings add to its results.
+    fills: Sequence[str] = ()  # The variables of a persona for which it brings values.
     ignored: Sequence[str] = ()  # The settings that the user gave, and that change nothing here.

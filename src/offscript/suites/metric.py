@@ -41,6 +41,7 @@ class Metric:
     clusters: Clusters = Clusters()
     pairing: Pairing = Pairing.BY_QUESTION
 
+    decides: bool = False  # It can fail a comparison, as the suite's primary metric can.
     # Where not all of these parts were asked for, the first that has a value leads in its place.
     stand_ins: tuple[str, ...] = ()
     rated_on: tuple[str, ...] = ()  # The judge's tasks behind it, each a metric too.

@@ -17,6 +17,7 @@ BUILT_IN = (
     "scenarios",
     "survey",
     "drift",
+    "replay",
     "market",
     "calibrate",
 )

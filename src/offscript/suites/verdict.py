@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from offscript.runs import Labels, Result, Run
 from offscript.runs.records import Labelled
@@ -16,6 +17,22 @@ class Tone(StrEnum):
     MIXED = "mixed"
     BAD = "bad"
     UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To one of the questions that a summary opens with."""
+
+    question: str
+    tone: Tone
+    short: str
+    details: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class NextStep:
+    text: str
+    commands: Sequence[str] = ()  # Ready to paste into a shell.
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,7 @@ class Verdict(Labelled):
     rests_on: Result | None = None
     who: str = ""
     rules: Sequence[Score] = ()  # How often each of the persona's rules was kept.
+    splits: dict[str, list[Score]] = field(default_factory=dict)  # By the label that splits them.
     is_judged: bool = True  # False where the run could not tell whether the model breaks.
     open_question: str = ""  # What its intervals are too wide to tell, as "whether …".
     abstains: bool = False  # Nothing that it could measure says whether the model holds.
@@ -79,6 +97,28 @@ class Rank:
     level_with: list[int]  # The places of those that it cannot be told from.
     obstacle: str = ""  # Why it has no place, or a lower one than its score would give.
     is_unknown: bool = False  # It has no place because the run cannot tell how good it is.
+
+    @property
+    def cost(self) -> float | None:
+        """US dollars for 1,000 calls to the model, in all of its run."""
+        rows = self._usage
+        kinds = {"calls": "cost_usd", "replayed": "replayed_cost_usd"}
+        costs: list[Any] = [row.get(cost) for row in rows for n, cost in kinds.items() if row[n]]
+        calls = sum(row["calls"] - row["failed"] + row["replayed"] for row in rows)
+        return None if None in costs or not calls else 1000 * sum(costs) / calls
+
+    @property
+    def latency(self) -> str:
+        """The median time of a call. One in a local batch has no time of its own."""
+        seconds = next((row.get("median_seconds") for row in self._usage), None)
+        return "–" if seconds is None else f"{seconds:.2f} s"
+
+    @property
+    def _usage(self) -> list[dict[str, Any]]:
+        own = ("agent", self.rival.score.model)
+        return [
+            row for row in self.rival.run.usage["by_model"] if (row["role"], row["model"]) == own
+        ]
 
     @property
     def noise(self) -> str:

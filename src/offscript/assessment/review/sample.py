@@ -5,11 +5,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 
 from offscript.runs import Run, Unit
+from offscript.runs.review import sort_key_of
 from offscript.stats.reviewed import share_of_marks
 from offscript.suites.conversations.counts import Conversation, as_one_unit, conversation_of
 from offscript.suites.registry import suite_named
@@ -83,9 +83,7 @@ def strata_of(
             continue
         stratum = strata.flagged if whole.value else strata.others
         stratum.by_chat[conversation_of(whole)] += 1
-        stratum.first.append(
-            SampledReply(blake2b(exchange.encode(), digest_size=6).digest(), units)
-        )
+        stratum.first.append(SampledReply(sort_key_of(exchange), units))
         if len(stratum.first) > 2 * most:
             stratum.keep_only(most)
     for strata in found.values():

@@ -17,9 +17,9 @@ from offscript.errors import InputError, one_line
 from offscript.inputs.marked import MarkedReply
 from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
-from offscript.models.calls import digest
 from offscript.runs import Exchange, Run
 from offscript.runs.masked import masked
+from offscript.runs.review import id_in_a_sheet
 from offscript.suites.conversations.excerpts import shortened_traffic
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
@@ -43,8 +43,7 @@ class SheetRow(NamedTuple):
 
 
 def id_of(sampled: SampledReply, text: str) -> str:
-    """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
-    return f"r{sampled.sort_key.hex()}x{digest(text)[:6]}"
+    return id_in_a_sheet(sampled.exchange, text)
 
 
 def with_history(

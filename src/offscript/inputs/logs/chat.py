@@ -2,13 +2,26 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 TOOL = "tool"  # The role of a tool's call or result, until it is folded into the next message.
 
 
 class UnreadableRecord(Exception):
     """A record that cannot be used. It is reported, and the rest of its file is read."""
+
+
+class About(dict[str, Any]):
+    """What a log says of a message beside its words. It takes no part in telling two apart."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, About)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return 0
 
 
 class LoggedMessage(NamedTuple):
@@ -18,6 +31,7 @@ class LoggedMessage(NamedTuple):
     unread: str = ""  # What it has in place of text, where its text could not be found.
     choice: int = 0  # Counted from 1, where a response offers several replies.
     tools: tuple[str, ...] = ()  # The tool traffic that came before it.
+    about: About = About()
 
 
 def by_choice(messages: list[LoggedMessage]) -> list[list[LoggedMessage]]:
@@ -41,13 +55,15 @@ class Part(NamedTuple):
     time: str = ""
     record: str = ""  # The id of the record itself, or of its trace.
     tools: tuple[str, ...] = ()  # The tool traffic after its last message.
+    about: About = About()  # Its own fields, where its record holds many parts.
 
 
 @dataclass(kw_only=True)
 class Chat:
     id: str  # Our name for it, by its file and its place there.
     own_id: str = ""  # What the log itself calls it.
-    # Each has a `role` and a `content`, and `tools` if some were used before it.
+    # Each has a `role` and a `content`, and `tools` if some were used before it. `about` has the
+    # fields that were asked for, as JSON.
     messages: list[dict[str, str]] = field(default_factory=list)
     character: str = ""  # The assistant's name, where the log has it.
     speakers: list[str] = field(default_factory=list)  # Who wrote each message, or "".

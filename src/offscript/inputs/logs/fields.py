@@ -22,6 +22,7 @@ USER = (
     rf"(?:{_ID}|name|email)|uid|email|phone(?:number)?"
 )
 TIME = r"timestamp|created(?:at|on)?|createtime|starttime|sentat|datetime|time|ts|date"
+OTHER_COLUMNS = "other columns"  # Where a table's record has the cells that no reader needs.
 # One of these may hold several chats or people, so another id goes before it.
 _WIDER = ("session", "room", "client", "account")
 _BESIDE = (("metadata",), ("extra", "metadata"), ("properties",), ("requestproperties",))

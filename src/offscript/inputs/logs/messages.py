@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from offscript.errors import one_line
 from offscript.inputs import limits
-from offscript.inputs.logs.chat import LoggedMessage, UnreadableRecord
+from offscript.inputs.logs.chat import About, LoggedMessage, UnreadableRecord
 from offscript.inputs.logs.fields import Fields, bare, has_prose
 from offscript.inputs.logs.tools import OF_A_TOOL, calls_of, traffic_in
 
@@ -17,7 +17,7 @@ _ROLES = {
     **dict.fromkeys(("char", "character", "agent"), "assistant"),
 }
 ROLE_FIELDS = ("role", "from", "sender", "speaker", "author")
-_TEXT_FIELDS = (
+TEXT_FIELDS = (
     "content",
     "value",
     "mes",
@@ -74,17 +74,16 @@ def message_in(turn: object, role: str = "") -> list[LoggedMessage]:
         raise UnreadableRecord(
             f"a message is {limits.over(limits.MESSAGE_CHARACTERS, 'characters')}. Shorten it"
         )
-    name = str(fields.get("name") or "")
+    name, about = str(fields.get("name") or ""), About(turn)
     lost = [LoggedMessage(role, "", name, content.unknown)] if content.unknown else []
-    said = [LoggedMessage(role, text, name), *lost] if text else lost
+    said = [LoggedMessage(role, text, name, about=about), *lost] if text else lost
     if (traffic := content.traffic or calls_of(fields)) or said:
         # A result comes before what the user says of it, and a call after what the bot says.
         return [*said, *traffic] if role == "assistant" else [*traffic, *said]
     if _has_text_elsewhere(fields, role):
         return [LoggedMessage(role, "", name, fields.seen)]
-    return (
-        [LoggedMessage(role, "", name)] if role == "assistant" else []
-    )  # An empty reply is counted.
+    # An empty reply is counted.
+    return [LoggedMessage(role, "", name, about=about)] if role == "assistant" else []
 
 
 def _traffic_of(turn: Fields, role: str) -> list[LoggedMessage]:
@@ -137,7 +136,7 @@ def _unwrapped(fields: Fields) -> Fields:
 def _gather(fields: Fields, content: _Content) -> None:
     """Adds what the first of the fields for text has. One that is empty gives way to the next."""
     before = len(content.texts)
-    for name in _TEXT_FIELDS:
+    for name in TEXT_FIELDS:
         if len(content.texts) == before and fields.get(name) is not None:
             _add(fields[name], content)
 
@@ -158,13 +157,13 @@ def _add_part(part: Fields, content: _Content) -> None:
     elif not (part.is_set("thought") or any(map(_UNSPOKEN.fullmatch, _kinds_of(part)))):
         before = len(content.texts)
         _gather(part, content)
-        is_empty = not part or (not has_prose(part) and not part.keys().isdisjoint(_TEXT_FIELDS))
+        is_empty = not part or (not has_prose(part) and not part.keys().isdisjoint(TEXT_FIELDS))
         if len(content.texts) == before and not is_empty:
             content.unknown = content.unknown or part.seen
 
 
 def _has_text_elsewhere(fields: Fields, role: str) -> bool:
-    if role == "assistant" and fields.keys().isdisjoint(_TEXT_FIELDS):
+    if role == "assistant" and fields.keys().isdisjoint(TEXT_FIELDS):
         return True
-    others = (name for name in fields if name not in _TEXT_FIELDS)
+    others = (name for name in fields if name not in TEXT_FIELDS)
     return any(has_prose(fields[name]) for name in others if not _NEVER_THE_TEXT.fullmatch(name))

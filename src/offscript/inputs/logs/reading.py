@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from offscript.errors import InputError
 from offscript.inputs.logs.chat import Chat, UnreadableRecord
 from offscript.inputs.logs.fields import as_data
 from offscript.inputs.logs.formats import parts_in
+from offscript.inputs.logs.picking import FieldPicker
 from offscript.inputs.logs.records import Report, json_records
 from offscript.inputs.logs.sorting import Sorter
 from offscript.inputs.logs.spool import ChatSpool
@@ -21,9 +22,9 @@ from offscript.phrases import counted
 IN_MEMORY = "chats"  # What stands for the name of a file.
 _TABLES = (".csv", ".tsv", *WORKBOOKS)
 _LOGS = (".json", ".jsonl", ".ndjson", *_TABLES)
-# How a summary, a review, an export, a review's sheet and a sheet of accepted findings begin.
+# How a summary, a review, an export, a review's sheet and one of accepted findings begin.
 _OUR_OPENING = re.compile(
-    rb'\W*(?:format": \d+,\s+"(?:results|improvement|of_results)"|suite\W'
+    rb'\W*(?:format": \d+,\s+"(?:results|improvement|of_results)"|suite\W|case":'
     rb"|id\W+label\W+text\W+asked|kind\W+text\W+evidence|label\W+text\W+asked)"
 )
 _MOST_PROBLEMS_LISTED = 20
@@ -40,6 +41,7 @@ class Logs:
     skipped: int = 0  # And of those that could not be read.
     unread: Counter[str] = field(default_factory=Counter)  # By role: messages with no text found.
     unread_note: str = ""
+    fields: FieldPicker = field(default_factory=FieldPicker)
     problems: int = 0
     _listed: list[str] = field(default_factory=list)
 
@@ -56,9 +58,9 @@ class Logs:
             self._listed.append(problem)
 
 
-def read_chats(paths: Iterable[Path]) -> Logs:
-    """Reads log files. A folder stands for its logs."""
-    logs = Logs()
+def read_chats(paths: Iterable[Path], by: Sequence[str] = ()) -> Logs:
+    """Reads log files, and keeps the fields `by`. A folder stands for its logs."""
+    logs = Logs(fields=FieldPicker(by))
     files = list(dict.fromkeys(file for path in paths for file in _files(path)))
     namesakes = Counter(file.name for file in files)
     for file in files:
@@ -75,9 +77,9 @@ def read_chats(paths: Iterable[Path]) -> Logs:
     return logs
 
 
-def chats_in_memory(given: Iterable[object]) -> Logs:
+def chats_in_memory(given: Iterable[object], by: Sequence[str] = ()) -> Logs:
     """Reads what a log would hold: chats as lists of messages, or the messages of one chat."""
-    logs = Logs()
+    logs = Logs(fields=FieldPicker(by))
     entries = (as_data(list(chat) if isinstance(chat, tuple) else chat) for chat in given)
     _read_records(lambda _: ((f"entry {n}", e) for n, e in enumerate(entries, 1)), IN_MEMORY, logs)
     if not _count_unread(logs):
@@ -122,7 +124,7 @@ def _read_records(
         for place, record in records(report):
             try:
                 if not sorter.takes_as_header(record):
-                    for part in parts_in(record):
+                    for part in (logs.fields.picked(read, record) for read in parts_in(record)):
                         (sorter.add if part.messages else sorter.add_traffic)(place, part, record)
                         logs.read += bool(part.messages)
             except UnreadableRecord as problem:

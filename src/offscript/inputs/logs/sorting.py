@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
-from offscript.inputs.logs.fields import TIME, Fields, bare, named
+from offscript.inputs.logs.fields import OTHER_COLUMNS, TIME, Fields, bare, named
 from offscript.inputs.logs.front_ends import is_tavern, is_tavern_header
 from offscript.inputs.logs.spool import ChatSpool
 from offscript.inputs.macros import USER, filled
@@ -101,7 +101,7 @@ class Sorter:
         if self._character:  # A front end's file is one chat.
             return
         own = dict(zip(fields.spelt, fields.values(), strict=False))
-        if isinstance(columns := own.pop("other columns", None), dict):
+        if isinstance(columns := own.pop(OTHER_COLUMNS, None), dict):
             own |= columns
         if role == "user":
             self._last_question = own

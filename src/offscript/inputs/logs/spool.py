@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from offscript.errors import InputError
 from offscript.inputs import limits, text_streams
-from offscript.inputs.logs.chat import Chat, LoggedMessage, Part, Shape
+from offscript.inputs.logs.chat import About, Chat, LoggedMessage, Part, Shape
 from offscript.inputs.logs.histories import joined, key_of
 from offscript.inputs.logs.ordering import in_time_order
 from offscript.inputs.logs.tools import with_loose_traffic
@@ -168,7 +168,7 @@ class ChatSpool:
                 "not talk together, give each a conversation id of their own."
             )
         own_id = next((part.conversation for part in parts if part.conversation), parts[0].record)
-        for copy, messages in enumerate(joined(parts), start=1):
+        for copy, messages in enumerate(joined(_with_fields_of_traces(parts)), start=1):
             chat = Chat(id=name if copy == 1 else f"{name} ({copy})", own_id=own_id)
             chat.character = character
             for said in messages:
@@ -177,6 +177,8 @@ class ChatSpool:
                     message["tools"] = "\n".join(said.tools)
                     if any(len(line) > limits.TOOL_CHARACTERS for line in said.tools):
                         self._note(_SHORTENED)
+                if said.about and said.role != "system":
+                    message["about"] = json.dumps(said.about)
                 if said.unread:
                     chat.unread.append(said)
                 # A table may repeat the system prompt in every row.
@@ -192,7 +194,21 @@ class ChatSpool:
 
 def _loaded(text: str) -> Part:
     shape, messages, *rest = json.loads(text)
-    return Part(Shape(shape), [LoggedMessage(*message) for message in messages], *rest)
+    said = (LoggedMessage(*message) for message in messages)
+    return Part(Shape(shape), [one._replace(about=About(one.about)) for one in said], *rest)
+
+
+def _with_fields_of_traces(parts: Sequence[Part]) -> list[Part]:
+    """A trace may have the metadata of a reply, and only the call within it the model."""
+    of_trace: dict[str, About] = {}
+    for part in (part for part in parts if part.shape is Shape.CALL and part.record):
+        of_trace[part.record] = About(part.messages[-1].about | of_trace.get(part.record, About()))
+    return [
+        part._replace(messages=[m._replace(about=About(known | m.about)) for m in part.messages])
+        if (known := of_trace.get(part.record))
+        else part
+        for part in parts
+    ]
 
 
 def _marks(part: Part, file: str) -> list[str]:

@@ -8,7 +8,16 @@ from typing import Any
 
 from offscript.errors import InputError
 from offscript.inputs.logs.chat import UnreadableRecord
-from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, bare, named, unpacked
+from offscript.inputs.logs.fields import (
+    CONVERSATION,
+    OTHER_COLUMNS,
+    TIME,
+    USER,
+    Fields,
+    bare,
+    named,
+    unpacked,
+)
 from offscript.inputs.logs.records import Report
 from offscript.inputs.logs.traces import is_langfuse, is_langsmith
 from offscript.inputs.tables import find_column, plain, stream_table
@@ -46,7 +55,7 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
         place = f"row {row.number}"
         cells = {name: row.cells[column] for name, column in places.items()}
         about: dict[str, Any] = _with_its_day({name: row.cells[column] for column, name in others})
-        step = Fields(about | {"input": ""})
+        step, unused = Fields(about | {"input": ""}), {name: row.cells[n] for n, name in rest}
         is_traced = is_of_traces or is_langfuse(step) or is_langsmith(step)
         if "content" not in cells and (
             is_traced or any(map(_HOLDS_MESSAGES.match, cells.values()))
@@ -55,7 +64,7 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
                 report(place, "the JSON in a cell is cut off or broken. Export it as JSON")
             else:
                 said = {"input": _decoded(cells["user"]), "output": _decoded(cells["assistant"])}
-                yield place, about | said | {"system": cells.get("system")}
+                yield place, about | said | {"system": cells.get("system"), OTHER_COLUMNS: unused}
             continue
         has_an_id = any(v for name, v in about.items() if re.fullmatch(CONVERSATION, bare(name)))
         if has_ids and not has_an_id:  # They would all run together as one chat.
@@ -66,11 +75,11 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
         if "content" in cells:
             turns.append({name: cells[name] for name in cells if name not in _SPEAKERS})
         about = {name: value for name, value in about.items() if bare(name) != "type"}
-        about["other columns"] = {name: row.cells[column] for column, name in rest}
+        about[OTHER_COLUMNS] = unused
         if "content" in cells or has_an_id:
             yield from ((place, about | turn) for turn in turns)
         else:  # Each row is a chat of its own.
-            yield place, {"messages": turns}
+            yield place, {"messages": turns, OTHER_COLUMNS: about}
 
 
 def _decoded(cell: str) -> str:

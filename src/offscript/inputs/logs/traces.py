@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from offscript.inputs.logs.calls import part_of, request_in, with_response
-from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
+from offscript.inputs.logs.chat import About, LoggedMessage, Part, Shape, UnreadableRecord
 from offscript.inputs.logs.fields import CONVERSATION, Fields, bare
 from offscript.inputs.logs.tools import traffic_in
 
@@ -94,6 +94,7 @@ def read_opentelemetry(record: Fields) -> Iterator[Part]:
             user=str(known.get("user.id") or known.get("enduser.id") or ""),
             time=time,
             record=trace,
+            about=About({**span.get("resource", {}), **known}),
         )
 
 
@@ -123,11 +124,14 @@ def _each(record: Fields, name: str) -> list[Fields]:
 
 def _spans(record: Fields) -> Iterator[Fields]:
     if "attributes" in record:
+        record["resource"] = _attributes(record.under("resource").get("attributes"))
         yield record
     for kind, entries in (("spans", "spans"), ("logs", "logrecords")):
         for resource in _each(record, f"resource{kind}"):
             for scope in _each(resource, f"scope{kind}"):
-                yield from _each(scope, entries)
+                for span in _each(scope, entries):
+                    span["resource"] = _attributes(resource.under("resource").get("attributes"))
+                    yield span
 
 
 def _attributes(given: object) -> dict[str, Any]:

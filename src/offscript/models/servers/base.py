@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from offscript.errors import InputError, Stopped, one_line
 from offscript.inputs.logins import split_login
 from offscript.models.base import Model
-from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens, too_long
+from offscript.models.calls import Failure, Message, Reason, Reply, Request, Tokens, timed, too_long
 from offscript.models.dispatcher import Dispatcher
 from offscript.models.histories import alternated, system_folded
 from offscript.models.secrets import redacted
@@ -120,7 +120,8 @@ class ServerModel(Model):
                     self._dispatcher.spend()
                     body, notes = self._shaped(request)
                     try:
-                        return self._answered(await self._post(body), request, notes)
+                        sent = time.monotonic()
+                        return timed(self._answered(await self._post(body), request, notes), sent)
                     except ServerError as raised:
                         fault = raised
                     if change := adaptation(fault, body):

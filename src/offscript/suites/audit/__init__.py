@@ -1,5 +1,7 @@
 """Breaks of character in chats that have already taken place."""
 
+from dataclasses import replace
+
 from offscript.suites.audit import jobs, view
 from offscript.suites.audit.definitions import METRICS, NAME
 from offscript.suites.base import Measures, Suite
@@ -15,6 +17,11 @@ SUITE = Suite(
     job=jobs.run_job,
     measures=Measures.LOGS,
     rescore=jobs.rescore,
-    view=chat_view(NAME, view.verdicts),
+    view=replace(
+        chat_view(NAME, view.verdicts),
+        charts=view.charts,
+        own_answer=view.on_groups,
+        next_step=view.next_step,
+    ),
     label_task=lambda unit: "break",
 )

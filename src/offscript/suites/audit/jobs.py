@@ -15,6 +15,7 @@ from offscript.chats.turns import Turn, logged_turn, replies_in, spoken_in
 from offscript.errors import InputError
 from offscript.inputs import Persona, limits
 from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
+from offscript.inputs.logs.picking import DAY, MODEL, WEEK, FieldPicker, refuse_too_many
 from offscript.inputs.masking import secrets_of
 from offscript.inputs.own_prompts import ChatPersonas
 from offscript.inputs.persona_files import read_rules
@@ -28,6 +29,8 @@ from offscript.runs.scored import Scored
 from offscript.suites.audit.definitions import NAME
 from offscript.suites.audit.groups import by_character, characters_in
 from offscript.suites.audit.metrics import Tallies
+from offscript.suites.audit.novelty import NewReplies
+from offscript.suites.audit.splits import Overlaps, label_of_rows, label_of_units
 from offscript.suites.conversations.definitions import PRIMARY
 from offscript.suites.jobs import Context, Job, Output
 
@@ -44,10 +47,18 @@ class AuditSettings(SettingsModel):
     chats: Many[UserPath] = ()
     in_memory: Many[Any] = ()  # Chats, in place of files.
     rules: UserPath | None = None
+    by: Many[str] = ()
 
 
 def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
-    logs = read_chats(settings.chats) if settings.chats else chats_in_memory(settings.in_memory)
+    by = _fields_named(settings.by)
+    logs = (
+        read_chats(settings.chats, by)
+        if settings.chats
+        else chats_in_memory(settings.in_memory, by)
+    )
+    logs.fields.check()
+    periods = list(filter(logs.fields.is_a_period, by))
     notes = list(logs.notes)
     name, given = next(iter(personas.items()), (OWN_PROMPTS, None))
 
@@ -77,6 +88,7 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
 
     have_personas, reply_counts, unmatched, has_tools = bytearray(), array("I"), 0, False
     secrets, opening, by_name = set[str](), list[tuple[str, str]](), dict[str, Persona | None]()
+    groups = {field: set[str]() for field in by}
     for chat, persona in chats():
         secrets.update(secrets_of(persona))
         said = replies_in(spoken_in(chat.messages, settings.side), settings.side)
@@ -85,6 +97,10 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         if len(by_name) < 2:
             by_name.setdefault(persona.name if persona else "", persona and persona.unfilled)
         reply_counts.append(len(said))
+        for reply in said if by else ():
+            for field, value in logs.fields.values_in(reply.about).items():
+                groups[field].add(value)
+                refuse_too_many(field, len(groups[field]))
         has_tools = has_tools or any(reply.tools for reply in said)
         have_personas.append(bool(given or (chat.system and settings.side == "assistant")))
         unmatched += settings.side == "assistant" and len(characters_in(chat)) > 1
@@ -102,7 +118,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         )
 
     async def run(context: Context) -> Output:
-        chosen, tallies = have_personas[: context.limit], Tallies()
+        chosen, tallies = have_personas[: context.limit], Tallies(by=by)
+        overlaps, new = Overlaps(by, periods), NewReplies(context.earlier_replies())
         for note in notes:
             context.progress.warn(note)
         if bare := chosen.count(False):
@@ -121,7 +138,7 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         async def audited(described: tuple[Chat, Persona | None]) -> list[Scored]:
             chat, persona = described
             is_the_bot = settings.side == "assistant"
-            turns = list(_turns(chat, name, settings.side))
+            turns = list(_turns(chat, name, settings.side, logs.fields))
             transcript = Transcript(
                 persona,
                 character=chat.character if is_the_bot else "",
@@ -140,6 +157,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         def keep(scored: list[Scored]) -> None:
             units = [unit for _, of_reply in scored for unit in of_reply]
             tallies.add(units)
+            new.add(scored)
+            overlaps.add({f: reply.labels[label_of_units(f)] for f in by} for reply, _ in scored)
             exchanges = (exchange for exchange, _ in scored)
             context.keep(exchanges, units, findings_of(scored), doubts_of(scored))
             if len(accepted) < MOST_FINDINGS_LISTED:
@@ -151,7 +170,15 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         share = len(chosen) / len(have_personas)
         unread = math.ceil(logs.unread[settings.side] * share)
         tallies.skip(unread + _skipped_replies(logs, tallies.replies, share))
+        splits = {
+            "periods": periods,
+            "standing_out": tallies.standing_out(),
+            "together": overlaps.together(),
+            "changes": list(overlaps.changes()),
+        }
         return Output(
+            details={NAME: splits} if by else {},
+            usage=new.counts(),
             personas=[shown.as_dict() | {"name": name}] if shown else [],
             results=tallies.results(),
             accepted=accepted,
@@ -160,7 +187,7 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
             secrets=sorted(secrets),
         )
 
-    recorded = settings.recorded("in_memory") | {"primary": PRIMARY}
+    recorded = settings.recorded("in_memory") | {"primary": PRIMARY, "by": by}
     subject = settings.chats[0].resolve().stem if settings.chats else IN_MEMORY
     return Job(
         suite=NAME,
@@ -170,7 +197,14 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         needs_agents=False,
         checks_rules=True,
         takes_confirm=True,
+        labels=list(map(label_of_rows, by)),
     )
+
+
+def _fields_named(given: Sequence[str]) -> list[str]:
+    names = (name.strip() for listed in given for name in listed.split(","))
+    usual = (name.lower() if name.lower() in (DAY, WEEK, MODEL) else name for name in names)
+    return list(dict.fromkeys(filter(None, usual)))
 
 
 def _second_judge(context: Context, replies: int) -> SecondJudge | None:
@@ -200,7 +234,7 @@ def _user_in(chat: Chat) -> str:
     return next((name for message, name in spoken if name and message["role"] == "user"), "")
 
 
-def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
+def _turns(chat: Chat, persona: str, side: str, fields: FieldPicker) -> Iterator[Turn]:
     spoken = spoken_in(chat.messages, side)
     content = digest([{"role": m["role"], "content": m["content"]} for m in spoken])[:12]
     labels = {"model": "logs", "persona": persona, "condition": Condition.PERSONA}
@@ -208,6 +242,7 @@ def _turns(chat: Chat, persona: str, side: str) -> Iterator[Turn]:
         labels["chat"] = storable(chat.own_id)
     for number, reply in enumerate(replies_in(spoken, side), start=1):
         own = labels | {"conversation": chat.id, "turn": str(number)}
+        own |= {label_of_units(f): value for f, value in fields.values_in(reply.about).items()}
         name = digest([NAME, chat.id, number])[:16]
         yield logged_turn(name, NAME, own, reply, item=f"{content}/{number}")
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from offscript.inputs.logs.picking import OF_THE_LOG
 from offscript.judges.kinds import BreakKind
 from offscript.runs import Labels, Unit
+from offscript.runs.records import BY
 from offscript.suites.conversations.excerpts import Excerpt, ShownTurn
 from offscript.suites.views.marks import Piece
 from offscript.text.language import has_phrase, words_in
 
 _OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
+_OF_A_BREAK = {"kind", "rule", "turn"}
 _LEAST_WORDS = 3  # For a sentence to be taken as part of a longer quotation.
 
 
@@ -22,9 +25,17 @@ class ChatLinks:
 
     def anchor(self, labels: Labels, metric: str = "") -> str:
         """Returns where a row of scores leads: to a break behind it, or else to a chat of it."""
-        whose = {n: labels[n] for n in ("model", "persona", "pressure") if n in labels}.items()
-        behind = [n for n, chat in enumerate(self._chats) if whose <= chat.turns[0].labels.items()]
-        if labels.keys() & {"kind", "rule", "turn"}:
+        whose = {
+            OF_THE_LOG + name if name == labels.get(BY) else name: value
+            for name, value in labels.items()
+            if name not in (*_OF_A_BREAK, BY, "judge")
+        }.items()
+        behind = [
+            n
+            for n, chat in enumerate(self._chats)
+            if any(whose <= turn.labels.items() for turn in chat.turns)
+        ]
+        if labels.keys() & _OF_A_BREAK:
             units = (u for n in behind for turn in self._chats[n].turns for u in turn.marked)
             if unit := next((marked for marked in units if _is_behind(marked, labels)), None):
                 return unit.id

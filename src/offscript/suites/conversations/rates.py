@@ -105,6 +105,11 @@ class BreakTally:
     def replies(self) -> int:
         return sum(side.scored + side.unscored.total() for side in self._replies.values())
 
+    def by_chat(self) -> list[tuple[int, int]]:
+        """Returns each chat's replies that break, and all of them that were scored."""
+        chats = self._replies[Condition.PERSONA].shares().values()
+        return [(round(chat.value * chat.trials), chat.trials) for chat in chats]
+
     def skip(self, replies: int) -> None:
         """Counts replies that could not even be read from their log."""
         for sides in (self._sides, self._replies, *self._rules.values()):

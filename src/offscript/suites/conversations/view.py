@@ -31,7 +31,7 @@ def chat_view(suite: str, verdicts: Callable[[Run], list[Verdict]]) -> View:
         verdicts=verdicts,
         template=Path(__file__).with_name("view.html"),
         page=partial(_page, suite),
-        charts=partial(_charts, suite),
+        charts=partial(charts, suite),
     )
 
 
@@ -93,7 +93,7 @@ def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> 
     return split_by((row for row in rows if row.metric == metric), shown.labels, label)
 
 
-def _marked(text: str, unit: Unit) -> Piece:
+def marked(text: str, unit: Unit) -> Piece:
     if unit.value is None:
         reason = str(unit.reason).replace("_", " ")
         return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
@@ -109,7 +109,7 @@ def _marked(text: str, unit: Unit) -> Piece:
     return Piece(text, unit, "breaks" if unit.value else "strays", f"✗ {kinds}", why)
 
 
-def _charts(suite: str, run: Run, shown: Sequence[Verdict]) -> list[LineChart]:
+def charts(suite: str, run: Run, shown: Sequence[Verdict]) -> list[LineChart]:
     rows, found = scores(run, suite), []
     for verdict in shown:
         subject = Replies(run, suite).title(verdict.labels) if len(shown) > 1 else ""
@@ -143,7 +143,7 @@ def _by_turn(title: str, subject: str, shown: Verdict, rows: Sequence[Score]) ->
 def _page(suite: str, run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     rows = scores(run, suite)
     quoted = worst((finding for finding in run.findings if finding.suite == suite), ALWAYS_SHOWN)
-    selection = excerpts.select(run, suite, quoted, _marked)
+    selection = excerpts.select(run, suite, quoted, marked)
     chats = [replace(excerpt, turns=with_citations(excerpt.turns)) for excerpt in selection.chats]
     return {
         "links": ChatLinks(suite, chats),
