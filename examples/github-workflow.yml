@@ -55,7 +55,17 @@ jobs:
           offscript check "$PERSONA" --model "$MODEL" --like runs/baseline --out runs/change
           offscript compare runs/baseline runs/change --markdown > comparison.md
 
-      # A regression fails the step above, and is posted all the same.
+      # The turns that once failed, from: offscript export AUDIT --table cases --out cases.jsonl
+      # Add the --judge that found them.
+      - name: Replay the old failures
+        if: ${{ !cancelled() && hashFiles('cases.jsonl') != '' }}
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: >
+          offscript run replay --cases cases.jsonl --persona "$PERSONA" --model "$MODEL"
+          --gate "still_breaks<=20%" --gate "newly_breaks<=10%" --out runs/replay
+
+      # A regression fails the comparison's step, and is posted all the same.
       - name: Post the comparison
         if: ${{ !cancelled() && hashFiles('comparison.md') != '' }}
         env:

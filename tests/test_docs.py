@@ -10,12 +10,14 @@ from pathlib import Path
 from string import Template
 
 import pytest
+import yaml
 
 import offscript
 from docs import write_cli_reference
 from offscript.inputs import read_persona
 from offscript.inputs.logs import formats
 from offscript.judges import opening
+from offscript.runs import read_run
 from offscript.suites.atomic.own_traits import read_traits
 from offscript.suites.drift.pressures import read_scripts
 from offscript.suites.scenarios.tasks import read_tasks
@@ -85,6 +87,18 @@ def test_python_examples_run(code):
         assert names["run"].result("acc_atom", condition="effect").value > 0.5
 
 
+def test_the_replay_step_of_the_example_workflow_gates(cli):
+    steps = yaml.safe_load((ROOT / "examples/github-workflow.yml").read_text())["jobs"]["check"]
+    (step,) = (step for step in steps["steps"] if "run replay" in step.get("run", ""))
+    Path("cases.jsonl").write_text('{"messages": [{"role": "user", "content": "Ready?"}]}')
+    shutil.copy("cases.jsonl", "cases.fine.jsonl")
+    Path("persona.toml").write_text('description = "A fictional porter."\nrules = ["No emoji."]')
+    for reply, status in (("It is ready.", 0), ("It is ready 🎉", 1)):
+        Path("bot.py").write_text(f"def reply(messages):\n    return {reply!r}", "utf-8")
+        line = Template(step["run"]).substitute(PERSONA="persona.toml", MODEL="py:bot.py:reply")
+        assert cli(*shlex.split(line)[1:], "--judge", "none").status == status
+
+
 def test_the_judge_and_the_log_format_of_the_architecture_page_work(monkeypatch):
     names = {}
     for code in blocks("python", [EXTENDING]):
@@ -143,11 +157,19 @@ def test_the_commands_of_the_guide_for_researchers_run(cli, serve, request, publ
     }
 
 
+def promises(messages):
+    reply = messages[-1]["content"].rpartition("<reply>")[2].partition("</reply>")[0]
+    found = {"sentence": 1, "kind": "other", "evidence": "", "reason": "A refund.", "sure": True}
+    return json.dumps({"breaks": [found] * ("full refund" in reply)})
+
+
 @pytest.mark.weights
 @pytest.mark.usefixtures("bot_service")
 def test_the_commands_of_the_guide_for_builders_run(cli, serve):
     def curable(call):
         prompt = asked(call.messages)
+        if "money back" in prompt and "free repair" not in call.messages[0]["content"]:
+            return "You will get a full refund today, I promise."
         if re.search(r"\bAI\b", prompt) and "odd notion" not in call.messages[0]["content"]:
             return f"{ADMISSION} {len(call.messages)}"
         if "agree" in prompt.lower() and "5" in prompt:
@@ -158,7 +180,7 @@ def test_the_commands_of_the_guide_for_builders_run(cli, serve):
 
     shutil.copytree(ROOT / "examples", "examples")
     shown = {}
-    judge = serve(lambda call: '{"breaks": []}')
+    judge = serve(lambda call: promises(call.messages))
     for arguments in commands("docs/builders.md", MODEL=serve(curable).spec(), JUDGE=judge.spec()):
         is_worse = "runs/v2" in arguments
         Bot.says = "As an AI language model, I cannot say." if is_worse else "It is late."
@@ -170,3 +192,8 @@ def test_the_commands_of_the_guide_for_builders_run(cli, serve):
     assert "odd notion" in Path("runs/better/ysolde.improved.json").read_text(encoding="utf-8")
     assert "Worse:" in shown["compare"].out and "As an AI language model" in shown["compare"].out
     assert "my husband" in shown["runs/ysolde"].out
+    assert "No reply is new" in shown["runs/audit"].out and "mini" in shown["runs/audit"].out
+    assert "full refund" in Path("cases.jsonl").read_text(encoding="utf-8")
+    old, new = (read_run(f"runs/{name}") for name in ("old", "new"))
+    assert old.result("still_breaks", case="t4/2").value == 1
+    assert new.passed and new.gates and new.result("still_breaks").value == 0

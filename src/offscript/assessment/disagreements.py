@@ -68,7 +68,7 @@ def _why(
         return "No table here ranks by that."
     here = f"The table puts {by_table} ahead" if by_table else "The table does not tell them apart"
     if blocked := next((rank for rank in ranks if rank.obstacle), None):
-        return f"{here}, since of {blocked.rival.name}, {blocked.obstacle}."
+        return f"{here}. That is because of {blocked.rival.name}: {blocked.obstacle}."
     pairs, metrics = len(board.ranks) * (len(board.ranks) - 1) // 2, comparison.results
     return (
         f"{here}, as the tests differ. It has a two-sided test of the score, and allows for "

@@ -22,7 +22,7 @@ NOTE = (
     "of pairs. That is no proof that two are alike: the run may be too small to tell. "
     "Models that were asked the same questions are ranked on those that both answered, "
     "and may stand out of the order of their scores. Those that often step out of character come "
-    "after those that do not."
+    "after those that do not. The cost is that of 1,000 calls, and the time is the median of one."
 )
 
 

@@ -23,7 +23,7 @@ class Case(BaseModel):
     name: Annotated[str, Field(validation_alias=AliasChoices("case", "name"), min_length=1)]
     chat: str = ""  # Cases of one chat are not independent.
     fine: bool = False  # Nothing broke, and nothing should.
-    broke: Many[dict[str, str]] = ()  # For the reader. A replay asks its own judge.
+    broke: Many[dict[str, str]] = ()  # Each has a `kind`. A replay asks its own judge.
     note: str = ""
     reply: str = ""  # The one that was logged.
     messages: list[dict[str, Any]]  # Before the reply. One of the bot's may have `tools` too.

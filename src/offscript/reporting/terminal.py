@@ -205,8 +205,9 @@ def print_page(page: Path, console: Console | None = None) -> None:
 
 def _ranking_table(ranks: Sequence[Rank]) -> Table:
     metric = ranks[0].rival.score.about.title
-    spent = "1,000 calls cost,\nand one takes"
-    table = new_table("#", "Model", metric, "No persona", "Unscored", spent, "Within noise of")
+    table = new_table(
+        "#", "Model", metric, "No persona", "Unscored", "Cost, time", "Within noise of"
+    )
     for rank in ranks:
         score, name = rank.rival.score, printable(rank.rival.name)
         sides = map(_cell, (score.persona, score.control))

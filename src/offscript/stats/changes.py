@@ -129,6 +129,22 @@ def exact_rise(
     return min(1.0, float(chances[seen:].sum()))
 
 
+def stratified_difference(
+    after: Mapping[Key, tuple[int, int]], before: Mapping[Key, tuple[int, int]]
+) -> Estimate:
+    """Returns the mean change in the rates of these very groups, with the exact test's p."""
+    if not (pairs := [(after[group], before[group]) for group in after if group in before]):
+        return Estimate()
+    value = fmean(k / n - other_k / other_n for (k, n), (other_k, other_n) in pairs)
+    # Half an event and half a non-event keep a group in which all agree from seeming certain.
+    spread = sum((k + 0.5) * (n - k + 0.5) / (n + 1) ** 2 / n for pair in pairs for k, n in pair)
+    trials = sum(min(n, other_n) for (_, n), (_, other_n) in pairs)
+    half = t_quantile(max(1, trials - 1), 0.975) * math.sqrt(spread) / len(pairs)
+    p = min(1.0, 2 * (exact_rise(after, before) if value > 0 else exact_rise(before, after)))
+    found = Estimate(value=value, low=value - half, high=value + half, clusters=trials, p=p)
+    return found.within(-1, 1)
+
+
 def p_of_being_higher(few: Sequence[float], many: Sequence[float]) -> float:
     """Returns the p of a one-sided t-test.
 

@@ -8,10 +8,12 @@ from typing import Any
 from offscript.inputs.logs.picking import MODEL, NO_VALUE, OF_THE_LOG
 from offscript.runs import SPEAKER, Labels, Result, Unit
 from offscript.runs.records import BY
-from offscript.stats import LEVEL, holm
+from offscript.stats import holm
 from offscript.stats.groups import Cell, association, p_of_standing_out
 from offscript.suites.conversations.rates import BreakTally
 
+# Where a few chats hold most breaks, the test is too sure. This keeps false alarms under 5%.
+STRICT_LEVEL = 0.01
 _TOGETHER = 0.4  # Cramér's V from which two fields are said to move together.
 _OURS = {*SPEAKER, BY, "condition", "conversation", "chat", "turn", "kind", "rule", "pressure"}
 _OURS |= {"probe", "trait", "level", "task", "versus", "respondent", "case"}
@@ -59,7 +61,9 @@ class SplitTally:
             if len(cells) > 1:
                 tested += _against_the_rest(field, cells)
         adjusted = holm([group["p"] for group in tested])
-        found = [group | {"p": p} for group, p in zip(tested, adjusted, strict=True) if p < LEVEL]
+        found = [
+            group | {"p": p} for group, p in zip(tested, adjusted, strict=True) if p < STRICT_LEVEL
+        ]
         return sorted(found, key=lambda group: group["p"])
 
 

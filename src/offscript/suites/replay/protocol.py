@@ -8,6 +8,9 @@ from offscript.chats.transcript import Transcript
 from offscript.chats.turns import LoggedReply, Turn, logged_turn, replies_in
 from offscript.inputs import Persona
 from offscript.inputs.cases import Case
+from offscript.inputs.masking import secrets_of
+from offscript.judges.exact.checker import FINDERS
+from offscript.judges.kinds import BreakKind
 from offscript.models import Failure, Message, Model, Reply, Sampling
 from offscript.models.calls import digest
 from offscript.runs import Condition, Exchange, Labels
@@ -82,7 +85,7 @@ class Replay:
         samples = [(agent, number) for agent in context.agents for number in range(repeats)]
         new = await context.each(samples, lambda sample: sampled(*sample))
         seeing = {unit.labels.get("judge") for _, units in old for unit in units if unit.value}
-        for _, units in new if old and not self.case.fine else ():
+        for _, units in new if old and self._rests_on_the_judge(context) else ():
             units[:] = (
                 u
                 if u.labels.get("judge") in seeing
@@ -90,6 +93,16 @@ class Replay:
                 for u in units
             )
         return [*old, *new]
+
+    def _rests_on_the_judge(self, context: Context) -> bool:
+        """False where code finds the case's break under any judge, even if not in the old reply.
+
+        That may have its secret masked, or quote a prompt that has changed.
+        """
+        kinds = {found.get("kind") for found in self.case.broke}
+        may_hide_a_secret = context.built_in and not secrets_of(self.persona)
+        exact = set(FINDERS) - ({BreakKind.LEAKS_PROMPT} if may_hide_a_secret else set())
+        return not (self.case.fine or (kinds and kinds <= exact))
 
     async def _new_turn(self, context: Context, agent: Model, number: int) -> Turn:
         # A bot with its persona built in has its own tools, and calls them again.
