@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import offscript
+from offscript.inputs.cases import read_cases
 from offscript.runs import RunFolder, read_run
 from offscript.runs.database import MIGRATIONS
 from tests.conftest import ROOT
@@ -67,6 +68,20 @@ def test_a_format_3_run_opens_whole_and_replays():
     # A judge's prompt may change between releases. A model's replies always replay.
     paid_for = {row["role"] for row in again.usage["by_model"] if row["calls"]}
     assert again.usage["replayed"] == 48 and paid_for <= {"judge"}
+
+
+def test_a_format_4_run_opens_whole_and_gives_its_cases():
+    shutil.unpack_archive(ROOT / "tests/stored/format-4.zip", "format-4")
+    run = read_run("format-4/audit")
+    stored = json.loads(Path("format-4/audit/summary.json").read_text())
+    assert stored.items() <= run.summary.items() and run.result("ooc_replies", model="large").n
+    assert run.findings[0].critical_rule and "find_repair" in run.exchanges[0].tools
+    assert "Replies that break, by day" in offscript.report(run).read_text(encoding="utf-8")
+    assert (
+        offscript.export(run, table="cases").read_bytes()
+        == Path("format-4/cases.jsonl").read_bytes()
+    )
+    assert [case.fine for case in read_cases(Path("format-4/cases.jsonl"))] == [False] + [True] * 7
 
 
 def test_a_comparison_warns_of_another_version_of_the_local_judge():

@@ -27,7 +27,7 @@ from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
 from offscript.suites.views.subjects import worst
 
-_GROUPS_SHOWN = 31
+_GROUPS_SHOWN, _VERDICTS_IN_FULL = 31, 6
 _TONES = {
     Tone.GOOD: "bold green",
     Tone.MIXED: "bold yellow",
@@ -153,10 +153,14 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
         + (f", judged by {verdict.labels['judge']}" if "judge" in verdict.labels else "")
         for verdict in verdicts
     ]
+    # A whole paper has dozens, whose scores are in its own tables.
+    is_brief = run.config.command == "study" and len(verdicts) > _VERDICTS_IN_FULL
     for verdict, speaker in zip(verdicts, speakers, strict=True):
         console.print(printable(verdict.headline), style=_TONES[verdict.tone])
         if len(set(speakers)) > 1:
             console.print(printable(speaker), style="dim")
+        if is_brief:
+            continue
         if verdict.details:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
