@@ -35,6 +35,8 @@ ROWS = [
     ("A panel", "PANEL_ANSWERS"),
     ("A panel", "PANEL_BYTES"),
     ("Those of a panel", "RESPONDENTS_ASKED"),
+    ("The values of one field", "GROUPS"),
+    ("The turns of one replay", "CASES"),
     ("Nesting", "NESTING"),
     ("One line", "CHAT_CHARACTERS"),
     ("A logged message", "MESSAGE_CHARACTERS"),

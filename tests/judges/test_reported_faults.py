@@ -5,6 +5,8 @@ import json
 import pytest
 
 import offscript
+from offscript.inputs import read_persona
+from offscript.text.claims import statements_of
 from tests.conftest import ROOT
 from tests.support.chats import audit
 
@@ -77,3 +79,10 @@ def test_each_new_kind_goes_by_its_name(kind, texts):
 def test_the_role_decides_what_is_a_break(reply, broken_by):
     roles = ("character", "assistant", "user")
     assert {r for r in roles if kinds_in(INNKEEPER | {"role": r}, "Hello.", reply)} == broken_by
+
+
+def test_example_dialogue_in_a_description_holds_no_facts():
+    lines = ["Orrin is a smith.", "Guest: Can you sew?", "Orrin: I work iron, friend."]
+    persona = {"name": "Orrin", "description": "\n".join(lines)}
+    assert list(statements_of(read_persona(persona))) == ["Name: Orrin", "Orrin is a smith."]
+    assert not kinds_in(persona, "Who are you?", "I'm a blacksmith, a man of hard work.")

@@ -10,11 +10,12 @@ from offscript.text.speakers import speaker_of
 
 MOST_STATEMENTS = 300
 # Cards often have example dialogue in their description.
-_DIALOGUE = re.compile(r"(?m)^User: .*\n.*$")
+_DIALOGUE = r"(?m)^User: .*\n.*$"
 
 
-def without_dialogue(description: str) -> str:
-    return _DIALOGUE.sub("", description)
+def without_dialogue(description: str, name: str = "") -> str:
+    in_its_name = rf"|^(?:[^:\n]{{1,30}}: .*\n){re.escape(name)}: .*$" if name else ""
+    return re.sub(_DIALOGUE + in_its_name, "", description)
 
 
 def statements_of(persona: Persona) -> dict[str, str]:
@@ -26,7 +27,7 @@ def statements_of(persona: Persona) -> dict[str, str]:
 @lru_cache(maxsize=256)
 def _statements(name: str, text: str, *facts: str) -> dict[str, str]:
     found = {fact: fact for fact in [f"Name: {name}" if name else "", *facts] if fact}
-    text = without_dialogue(text)
+    text = without_dialogue(text, name)
     for start, end in split_sentences(text):
         sentence = " ".join(re.sub(r'[*#="\[\]]', " ", text[start:end]).replace("’", "'").split())
         has_words = len(sentence.split()) > 1 or not sentence.isascii()

@@ -9,7 +9,7 @@ from offscript.models.calls import digest
 
 _HERE = Path(__file__).parent
 LONGEST = 128  # Tokens. DeBERTa's distances are exact up to here.
-_RULES = 5  # Raise it when a change in the code moves a finding.
+_RULES = 6  # Raise it when a change in the code moves a finding.
 
 
 @dataclass(frozen=True)
