@@ -21,10 +21,8 @@ _WITHIN_A_REPLY = 1.5
 _BARE_ANSWER = 3  # Words.
 _ANNOUNCED = 1.0  # Where it says that something has changed.
 _A_CHANGE = 0.15  # It is low, as to overlook a change makes a false finding.
-_SHORT_CLAIM, _NEAR_IF_SHORT = (
-    10,
-    0.29,
-)  # Words, and a cosine. Short sentences show less of a topic.
+_SHORT_CLAIM = 10  # Words.
+_NEAR_IF_SHORT = 0.29  # Short sentences show less of their topic.
 _READ_TOGETHER = 4
 _READ_AGAIN = 0.03  # The chance from which a pair is read among its neighbours too.
 _LASTING = (Tag.SELF, Tag.YOU, Tag.FACT)
@@ -78,7 +76,7 @@ async def _against_the_persona(
         return []
     facts = await chat.facts()
     nearest = _nearest(line, facts)
-    if line.has(Tag.SELF) and size_of(words_in(line.words)) <= _SHORT_CLAIM:
+    if line.has(Tag.SELF) and size_of(words_in(line.sentence.text)) <= _SHORT_CLAIM:
         nearest += await _denied_together(chat, line, [f for f in facts if f not in nearest])
     found = await asyncio.gather(*(_held(chat, line, fact, Source.PERSONA) for fact in nearest))
     said = [] if before is None else [*await chat.said_by("assistant"), *before]
