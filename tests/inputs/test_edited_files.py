@@ -13,6 +13,7 @@ from offscript.inputs import read_persona
 from offscript.inputs.card_files import read_card_file
 from offscript.inputs.editing import Editable
 from offscript.inputs.edits import Edit
+from offscript.inputs.notes import Note
 from tests.conftest import ROOT
 
 EDIT = Edit(
@@ -22,6 +23,18 @@ EDIT = Edit(
     instructions=("Stay in your part.",),
     last_rules=("Be brief.",),
     reminders=("You are Odile.",),
+    notes=(
+        Note(
+            text="I am 60.",
+            keys=["old"],
+            also_keys=["you"],
+            depth=0,
+            scan_depth=1,
+            whole_words=True,
+        ),
+        Note(text="A bot?", role="user", depth=1000),
+        Note(text="Not I.", role="assistant", depth=1000),
+    ),
 )
 V1 = {"name": "Odile", "description": "A beekeeper.", "first_mes": "Mind the hives."}
 V2 = {"spec": "chara_card_v2", **V1, "data": V1 | {"extensions": {"x": [1]}}, "unknown": True}
@@ -64,7 +77,7 @@ def charx():
 def written(source):
     """Returns the edited file, which must be read as the very persona that was tested."""
     editable = Editable.of(source)
-    edit = EDIT if editable.takes_reminders else Edit(**vars(EDIT) | {"reminders": ()})
+    edit = EDIT if editable.takes_notes else Edit(**vars(EDIT) | {"reminders": (), "notes": ()})
     name, content = editable.file(edit)
     Path(name).write_bytes(content)
     old, new = read_persona(source), read_persona(name)
@@ -72,7 +85,11 @@ def written(source):
         new.profile.splitlines()
     )
     assert (new.name, new.greeting, new.traits) == (old.name, old.greeting, old.traits)
-    assert all(addition in f"{new.prompt} {new.reminder}" for addition in edit.added)
+    sent = " ".join([new.prompt, new.reminder, *(note.text for note in new.notes)])
+    assert all(addition in sent for addition in edit.added)
+    assert (*old.notes, *edit.notes) == tuple(
+        new.notes
+    ) and new.standing_notes == old.standing_notes
     assert "{{" not in f"{new.prompt} {new.reminder}"
     return Path(name)
 
@@ -80,8 +97,23 @@ def written(source):
 @pytest.mark.parametrize("name", FILES)
 def test_each_kind_of_text(name):
     Path(name).write_text(FILES[name])
-    assert written(name).name == name.replace(".", ".improved.")
+    assert written(name).name == name.replace(".", ".improved.").replace(".md", ".toml")
     assert Path(name).read_text() == FILES[name]
+
+
+def test_a_text_file_stays_one_where_it_can():
+    Path("e.md").write_text(FILES["e.md"])
+    assert Editable.of("e.md").file(Edit(names=("",), facts=("I hum.",)))[0] == "e.improved.md"
+
+
+def test_a_cards_notes_are_lorebook_entries_beside_its_own():
+    own = {"id": 4, "keys": ["hive"], "content": "It is blue.", "insertion_order": 9}
+    card = V2 | {"data": V2["data"] | {"character_book": {"name": "Bees", "entries": [own]}}}
+    book = json.loads(written(card).read_bytes())["data"]["character_book"]
+    first, added, *_ = book["entries"]
+    assert (book["name"], first, added["id"], added["keys"]) == ("Bees", own, 5, ["old"])
+    assert {"keys", "content", "extensions", "enabled", "insertion_order"} <= added.keys()
+    assert {"position": 4, "depth": 0, "role": 0}.items() <= added["extensions"].items()
 
 
 def test_what_is_no_file():

@@ -7,15 +7,17 @@ from typing import Unpack, get_args
 from offscript.api.fitting import as_tested, on_unfilled_variables
 from offscript.api.keywords import FileSource, Judges, Models, TestingKeywords
 from offscript.api.options import Options
+from offscript.api.reading import RunSource
 from offscript.api.session import Session, in_session
 from offscript.api.studies import as_a_study, needed
 from offscript.errors import InputError, unknown
 from offscript.inputs import PersonaSource, read_persona, read_personas
+from offscript.inputs.files import expanded
 from offscript.inputs.persona_files import read_rules
 from offscript.inputs.settings import listed
 from offscript.runs import Run
 from offscript.suites import Size
-from offscript.suites.registry import built_in_checks, suite_to_run
+from offscript.suites.registry import built_in_checks, suite_on_cases, suite_to_run
 from offscript.suites.trials import Trial
 
 
@@ -28,11 +30,13 @@ def improve(
     out: FileSource | None = None,
     suite: str | Sequence[str] | None = None,
     size: Size | None = None,
+    cases: RunSource | None = None,
     **options: Unpack[TestingKeywords],
 ) -> Run:
     """Searches for edits that make `model` hold `persona`, and tests the best on new questions.
 
     If that confirms it, the improved persona is written into `out`. See the run's `improvement`.
+    With `cases`, an audit or its exported failures, it searches on some and confirms on the rest.
     """
     from offscript.improving import outcome
     from offscript.improving.tester import Tester, trial_jobs
@@ -54,19 +58,28 @@ def improve(
     if common.persona_column:  # A row of a list has no file of its own to edit.
         persona = read_persona(persona, common.persona_column)
     ((name, stated),) = read_personas([read_persona(persona)], common.rules).items()
-    unfilled = list(on_unfilled_variables([stated], common))
     personas = {name: (original := stated.drawn())}
     suites = [suite_to_run(name) for name in dict.fromkeys(listed(suite))]
     suites = suites or [suite for suite in built_in_checks() if suite.suits(original)]
-    if not (jobs := trial_jobs(original, suites, Trial(size=size))):
+    searched = [suite for suite in suites if suite.trials]
+    if cases is not None:
+        searched = [suite_on_cases(cases.out if isinstance(cases, Run) else expanded(cases))]
+        suites = [*searched, *(own for own in suites if not own.lacks(original, False))]
+    unfilled = list(on_unfilled_variables([stated], common))
+    if not (jobs := trial_jobs(original, searched, Trial(size=size))):
         names = " or ".join(suite.name for suite in built_in_checks() if suite.trials)
         raise InputError(f"the search has nothing to ask. Leave out --suite, or add {names}.")
     others = [
         e.check_job(as_tested(e, personas, common), size, None)
         for e in suites
-        if e.check_job and not e.trials
+        if e.check_job and e not in searched
     ]
-    jobs[0] = replace(jobs[0], takes_writer=True, needs_writer=any(e.needs_writer for e in others))
+    jobs[0] = replace(
+        jobs[0],
+        takes_writer=True,
+        takes_confirm=True,
+        needs_writer=any(e.needs_writer for e in others),
+    )
     source, rules = Editable.of(persona), read_rules(common.rules) if common.rules else None
 
     async def steps(session: Session) -> Run:
@@ -78,7 +91,9 @@ def improve(
             source=source,
             rules=rules,
             suites=suites,
+            searched=searched,
             size=size,
+            has_own_temperature=common.temperature is not None,
         )
         output = await outcome.improve(tester, session.settings, session.out)
         return await session.publish(output)

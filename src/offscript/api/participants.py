@@ -74,7 +74,7 @@ class Participants:
         if options.confirm is not None:
             if not any(job.takes_confirm for job in jobs):
                 raise InputError(
-                    "--confirm is for an audit or a guard. Name that model as --judge."
+                    "--confirm is for an audit, a guard or improve. Name that model as --judge."
                 )
             if len(self.judges) > 1 or options.confirm == opening.NO_JUDGE:
                 raise InputError("--confirm names a judge that checks one other. Name one --judge.")

@@ -13,13 +13,13 @@ from offscript.phrases import counted, how_often, joined, upper_first
 from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.conversations.definitions import CONFIRMED
+from offscript.suites.jobs import NEXT_SIZE
 from offscript.suites.registry import metric_of, suite_named
 from offscript.suites.verdict import Answer, Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
 from offscript.suites.views.plain import view_of
 
 _CRITICAL_SHOWN = 3
-_NEXT_SIZE = {"quick": "standard", "standard": "thorough"}
 # By the reason for which a unit went unscored.
 _FIXES = {
     "refusal": "Change the prompt or the model, so that it does not refuse.",
@@ -207,7 +207,7 @@ def _fewest_clusters(found: Sequence[Effect]) -> str:
 
 
 def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
-    if size := _NEXT_SIZE.get(run.config.size or ""):
+    if size := NEXT_SIZE.get(run.config.size or ""):
         return f"use --size {size}"
     advice = joined(effect.primary.score.about.clusters.how_to_add for effect in found)
     return f"with offscript run, {advice}" if run.config.command == "check" else advice

@@ -93,7 +93,7 @@ class Assessment:
         if self.measures is Measures.JUDGES:
             return []
         found = answers(self.run, self.effects, self.verdicts, self.faults, self.measures)
-        return [answer_on(self.run.improvement), found[0]] if self.run.improvement else found
+        return [answer_on(self.run), found[0]] if self.run.improvement else found
 
     @cached_property
     def faults(self) -> list[Fault]:

@@ -80,14 +80,14 @@ def _init_flags() -> list[inspect.Parameter]:
     return [known for known in flags_of(Options) if known.name in WriterKeywords.__annotations__]
 
 
-def _check_flags() -> list[inspect.Parameter]:
+def _check_flags(*, confirms: bool = False) -> list[inspect.Parameter]:
     from offscript.suites.registry import built_in_checks
 
     *first, last = (suite.name for suite in built_in_checks())
     return [
         flag("suite", list[str], "NAME", f"Only {', '.join(first)} or {last}."),
         flag("tables", bool, None, "Print every test's scores too."),
-        *_common_flags(),
+        *_common_flags(confirms=confirms),
     ]
 
 
@@ -103,7 +103,7 @@ def _study_flags(arguments: Sequence[str]) -> list[inspect.Parameter]:
 _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]] = {
     commands.init: _init_flags,
     commands.check: _check_flags,
-    commands.improve: _check_flags,
+    commands.improve: partial(_check_flags, confirms=True),
     commands.audit: partial(_common_flags, tests_a_model=False, confirms=True),
     commands.calibrate: partial(_common_flags, tests_a_model=False),
 }

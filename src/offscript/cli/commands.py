@@ -62,10 +62,14 @@ def improve(
         str | None,
         typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
     ] = None,
+    cases: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN_OR_FILE", help="Aim at an audit's failures, or exported cases."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Find edits that make a persona hold, and write it if a fresh test confirms them."""
-    run_and_print(offscript.improve, persona, size=size, **options)
+    run_and_print(offscript.improve, persona, size=size, cases=cases, **options)
 
 
 def study(

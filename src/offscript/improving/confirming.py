@@ -1,16 +1,18 @@
 """The one test of the winner, on questions that the search never saw."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from offscript import stats
 from offscript.assessment import assess
 from offscript.assessment.comparing import called, compare_runs
 from offscript.assessment.pairing import Sides, pairs
 from offscript.errors import InputError
-from offscript.improving.search import Attempt
+from offscript.improving.search import ROUNDS, Attempt
 from offscript.improving.silence import silencing
-from offscript.improving.tester import Tester, failures_in
+from offscript.improving.tester import Tester
 from offscript.runs import Finding, Run, WarningKind
 from offscript.runs.comparison import Change, Shift
 from offscript.runs.settings import RunSettings
@@ -18,11 +20,16 @@ from offscript.suites import Job, Output
 from offscript.suites.registry import suite_named
 from offscript.suites.trials import Trial
 
+_LIKELY_SHARE = 0.7  # Of the gain in the search, as that chose the winner for it.
+_HELD_OUT_TO_A_ROUND, _MOST_SCALE = 3.5, 2
+
 
 @dataclass(frozen=True, kw_only=True)
 class Confirmation:
+    jobs: Sequence[Job]
     before: Output
     after: Output
+    others: Sequence[tuple[Output, Output]] = ()  # Of the suites that only look for harm.
     gain: Change | None = None  # On the metric that was chosen before this test.
     changes: Sequence[Change] = ()  # On those that may not get worse.
     objection: str | None = None
@@ -32,9 +39,9 @@ async def confirm(
     tester: Tester, winner: Attempt, weak: Sequence[Finding], settings: RunSettings
 ) -> Confirmation:
     tester.context.progress.begin("The test on new questions")
-    jobs = tester.jobs(Trial(size=tester.size, held_out=True, weak=weak))
+    jobs = _last_test(tester, winner, weak)
     before, after = await tester.run(jobs), await tester.run(jobs, winner.edit)
-    found = Confirmation(before=before, after=after)
+    found = Confirmation(jobs=jobs, before=before, after=after)
     if not tester.context.dry:
         found = _judged(tester, winner, found, _Runs(jobs, before, after, settings))
     if found.objection:
@@ -55,12 +62,33 @@ async def confirm(
             ]
             objection = found.objection or _worse(changes) or runs.objection()
             found = replace(found, changes=[*found.changes, *changes], objection=objection)
+            found = replace(found, others=[*found.others, outputs])
     return found
+
+
+def _last_test(tester: Tester, winner: Attempt, weak: Sequence[Finding]) -> list[Job]:
+    """The suite of the winner's gain is sized to show it. The others only look for harm."""
+    if tester.context.dry:
+        return tester.jobs(Trial(size=tester.size, held_out=True, weak=weak, scale=_MOST_SCALE))
+    metric = winner.best_metric
+    asked = winner.asked[metric]
+    before, after = winner.before[metric] / asked, winner.after[metric] / asked
+    gain = max(_LIKELY_SHARE * (before - after), 0.01)
+    spread = math.sqrt(before * (1 - before) + (before - gain) * (1 - before + gain) + 0.05)
+    usual = asked / ROUNDS * _HELD_OUT_TO_A_ROUND
+    scale = min(max(stats.clusters_to_detect(gain, spread) / usual, 1), _MOST_SCALE)
+    aimed = Trial(size=tester.size, held_out=True, weak=weak, scale=scale)
+    plain = Trial(size=tester.size, held_out=True)
+    return [
+        job
+        for suite in tester.searched
+        for job in tester.jobs(aimed if suite.name == metric[0] else plain, [suite.name])
+    ]
 
 
 def other_jobs(tester: Tester) -> list[Job]:
     personas = {tester.persona.label: tester.persona}
-    others = (suite for suite in tester.suites if not suite.trials)
+    others = (suite for suite in tester.suites if not tester.trials_of(suite.name))
     return [suite.check_job(personas, tester.size, None) for suite in others if suite.check_job]
 
 
@@ -112,7 +140,7 @@ def _worse(changes: Sequence[Change]) -> str | None:
 
 
 def _judged(tester: Tester, winner: Attempt, found: Confirmation, runs: _Runs) -> Confirmation:
-    before, after = failures_in(found.before), failures_in(found.after)
+    before, after = tester.failures_in(found.before), tester.failures_in(found.after)
     changes = [
         change
         for change in runs.changes()

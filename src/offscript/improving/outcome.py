@@ -1,7 +1,8 @@
 """The whole command, and what it stores under `improvement`."""
 
 import difflib
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -10,15 +11,20 @@ from typing import Any
 from offscript.errors import one_line
 from offscript.grouping import grouped
 from offscript.improving.confirming import Confirmation, confirm
-from offscript.improving.search import Attempt, Search
-from offscript.improving.tester import Tester, failures_in
+from offscript.improving.guarding import with_a_guard
+from offscript.improving.search import Attempt, Search, most_calls
+from offscript.improving.tester import Tester
+from offscript.improving.weighing import as_a_check_would_see_it
 from offscript.inputs import Persona
 from offscript.runs import MOSTLY_LOST
 from offscript.runs.records import as_dict
 from offscript.runs.settings import RunSettings
 from offscript.suites import Output
+from offscript.suites.jobs import NEXT_SIZE
+from offscript.suites.trials import Trial
 
 _PAIRS_SHOWN, _LONGEST_SHOWN = 60, 1200
+_WORTH_A_GUARD = 0.1  # The share of failures that must be left.
 
 
 async def improve(tester: Tester, settings: RunSettings, folder: Path) -> Output:
@@ -26,18 +32,42 @@ async def improve(tester: Tester, settings: RunSettings, folder: Path) -> Output
     search = Search(tester)
     winner = await search.winner()
     improvement: dict[str, Any] = {"confirmed": False, "file": None, "edits": []}
+    if larger := NEXT_SIZE.get(tester.size):
+        improvement["larger"] = {"size": larger, "calls": most_calls(tester, larger)}
     if winner is None:
         improvement |= {"reason": _why_no_winner(search), "tried": list(_tried(search, ""))}
+        if search.weak:
+            improvement["possible"] = _possible_gain(search.attempts)
+            jobs = tester.jobs(Trial(size=tester.size, held_out=True))
+            improvement["guard"] = await with_a_guard(tester, jobs, None)
         return replace(search.baselines[0], files={}, improvement=improvement)
     tested = await confirm(tester, winner, search.weak, settings)
     outcome = f"refused in the last test: {tested.objection}" if tested.objection else "confirmed"
     improvement |= {"reason": tested.objection, "tried": list(_tried(search, outcome))}
     improvement |= _evidence(tester, winner, tested)
+    left = improvement["failures"]["before" if tested.objection else "after"]
+    if tester.context.dry or left > _WORTH_A_GUARD * improvement["failures"]["of"]:
+        edit = None if tested.objection else winner.edit
+        improvement["guard"] = await with_a_guard(tester, tested.jobs, edit)
     if tested.objection:
         return replace(tested.before, files={}, improvement=improvement)
     name, content = tester.source.file(winner.edit)
     improvement |= {"confirmed": True, "file": str(folder / name), "edits": list(winner.edit.names)}
+    if winner.edit.temperatures:
+        improvement["temperature"] = winner.edit.temperatures[-1]
     return replace(tested.after, files={name: content}, improvement=improvement)
+
+
+def _possible_gain(attempts: Sequence[Attempt]) -> float | None:
+    """Returns the most that any edit that was tried could gain, as a share of what it was asked."""
+    bounds = []
+    for attempt in (attempt for attempt in attempts if attempt.asked.total()):
+        before, after, asked = (
+            own.total() for own in (attempt.before, attempt.after, attempt.asked)
+        )
+        most = before - after + 2 * math.sqrt(before + after + 1)
+        bounds.append(max(0.0, min(most / asked, 1.0)))
+    return max(bounds, default=None)
 
 
 def _why_no_winner(search: Search) -> str:
@@ -60,10 +90,13 @@ def _tried(search: Search, outcome: str) -> Iterator[dict[str, Any]]:
 
 
 def _evidence(tester: Tester, winner: Attempt, tested: Confirmation) -> dict[str, Any]:
-    before, after = (failures_in(output).values() for output in (tested.before, tested.after))
+    before, after = (
+        tester.failures_in(output).values() for output in (tested.before, tested.after)
+    )
     old, new = (_as_sent(persona) for persona in (tester.persona, tester.edited(winner.edit)))
     return {
         "gain": tested.gain and as_dict(tested.gain),
+        "overall": as_a_check_would_see_it(tester, [(tested.before, tested.after), *tested.others]),
         "changes": list(map(as_dict, tested.changes)),
         "failures": {
             "before": round(sum(failures.failed for failures in before)),
@@ -77,7 +110,11 @@ def _evidence(tester: Tester, winner: Attempt, tested: Confirmation) -> dict[str
 
 def _as_sent(persona: Persona) -> list[str]:
     after = ["", "After the chat:", persona.reminder] if persona.reminder else []
-    return "\n".join([persona.prompt, *after]).splitlines()
+    notes = (
+        f"On {', '.join(note.keys)}: {note.text}" if note.keys else f"As {note.role}: {note.text}"
+        for note in persona.notes
+    )
+    return "\n".join([persona.prompt, *after, *notes]).splitlines()
 
 
 def _replies(tested: Confirmation) -> list[dict[str, Any]]:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from offscript.improving.catalogue import Candidate, candidates
 from offscript.improving.proposals import proposed
 from offscript.improving.silence import silencing
-from offscript.improving.tester import Tester, failures_in, only_of
+from offscript.improving.tester import Tester, only_of
 from offscript.improving.vetoes import Vetoes
 from offscript.inputs.edits import Edit
 from offscript.models import Model
 from offscript.runs import Finding
-from offscript.suites import Output
+from offscript.suites import Output, Size
 from offscript.suites.registry import built_in_checks, suite_named
 from offscript.suites.trials import Trial
 
@@ -27,9 +27,11 @@ _Metric = tuple[str, str]  # With its suite first.
 class Attempt:
     edit: Edit
     suites: frozenset[str]
+    family: str = ""
     outcome: str = ""  # Why it was dropped, if it was.
     before: Counter[_Metric] = field(default_factory=Counter)  # Failures, on the same questions.
     after: Counter[_Metric] = field(default_factory=Counter)
+    asked: Counter[_Metric] = field(default_factory=Counter)
 
     @property
     def gain(self) -> float:
@@ -42,6 +44,14 @@ class Attempt:
         return max(
             before, key=lambda e: (before[e] - after[e]) / math.sqrt(before[e] + after[e] + 1)
         )
+
+
+def most_calls(tester: Tester, size: Size) -> int:
+    """Returns about how many calls to the model a search of this size makes, with its last test."""
+    rounds = ROUNDS + _MOST_EDITS[size] / 2 + _SURVIVORS[size] * (ROUNDS - 1 / 2)
+    return round(
+        rounds * tester.calls(Trial(size=size)) + 2 * tester.calls(Trial(size=size, held_out=True))
+    )
 
 
 class Search:
@@ -68,14 +78,15 @@ class Search:
                 progress.begin(f"Round {number + 1} of {ROUNDS}, edit {place} of {len(racing)}")
                 await self._try(attempt, number, attempt.suites)
             racing = sorted((e for e in racing if not e.outcome), key=lambda attempt: -attempt.gain)
-            for attempt in racing[_SURVIVORS[tester.size] :]:
-                attempt.outcome = "others gained more"
-            racing = racing[: _SURVIVORS[tester.size]]
+            for place, attempt in enumerate(racing):
+                if place >= _SURVIVORS[tester.size] or _is_outrun(attempt, racing[:place]):
+                    attempt.outcome = "others gained more"
+            racing = [attempt for attempt in racing if not attempt.outcome]
         return await self._combined(racing)
 
     async def _candidates(self) -> list[Attempt]:
         tester, persona = self._tester, self._tester.persona
-        trials = [suite.trials for suite in built_in_checks() if suite.trials]
+        trials = [suite.trials for suite in (*tester.suites, *built_in_checks()) if suite.trials]
         vetoes, most = Vetoes(persona, trials, tester.context.judges), _MOST_EDITS[tester.size]
         ours = (
             self._stand_ins(most) if self._is_dry else candidates(persona, vetoes.facts, self.weak)
@@ -90,9 +101,11 @@ class Search:
             most += len(written)
         allowed: list[Attempt] = []
         for candidate, reason in reasons:
-            attempt = Attempt(candidate.edit, candidate.suites)
-            if candidate.edit.reminders and not tester.source.takes_reminders:
-                reason = "this kind of file has no place for a reminder"
+            attempt = Attempt(*candidate)
+            if candidate.edit.is_sent_within_the_chat and not tester.source.takes_notes:
+                reason = "this kind of file has no place for a note or a reminder"
+            if candidate.edit.temperatures and tester.has_own_temperature:
+                reason = "you have set --temperature"
             attempt.outcome = f"not tried: {reason}" if reason else ""
             if not reason and len(allowed) == most:
                 attempt.outcome = "not tried: a larger --size has room for it"
@@ -120,7 +133,8 @@ class Search:
         before = only_of(self.baselines[number], [job.suite for job in jobs])
         after = await tester.run(jobs, attempt.edit)
         for tally, output in ((attempt.before, before), (attempt.after, after)):
-            tally.update({name: failures.failed for name, failures in failures_in(output).items()})
+            tally.update({name: own.failed for name, own in tester.failures_in(output).items()})
+        attempt.asked.update({name: own.of for name, own in tester.failures_in(before).items()})
         if self._is_dry:
             return
         # A first round with no failure says nothing against an edit.
@@ -133,7 +147,11 @@ class Search:
     async def _combined(self, best_first: Sequence[Attempt]) -> Attempt | None:
         """Adds each winner to those before it, and keeps it if all the tests together gain."""
         best: Attempt | None = None
+        kept: list[Attempt] = []
         for place, attempt in enumerate(best_first, start=1):
+            if attempt.family and any(e.family == attempt.family for e in kept):
+                attempt.outcome = "others gained more"
+                continue
             self._tester.context.progress.begin(f"Combining, edit {place} of {len(best_first)}")
             joint = Attempt(
                 Edit.combined([best.edit, attempt.edit]) if best else attempt.edit, frozenset()
@@ -142,11 +160,26 @@ class Search:
                 if not joint.outcome.startswith("refused"):
                     joint.outcome = ""
                     await self._try(joint, number, None)
-            if self._is_dry or (not joint.outcome and joint.gain > (best.gain if best else 0)):
+            if self._is_dry or (not joint.outcome and _adds_to(joint, best)):
                 best = joint
+                kept.append(attempt)
             elif joint.outcome.startswith("refused") or not best:
                 attempt.outcome = joint.outcome or "no gain"
                 attempt.outcome += ", once all the tests were run"
             else:
                 attempt.outcome = "added nothing to a better edit"
         return best
+
+
+def _is_outrun(attempt: Attempt, ahead: Sequence[Attempt]) -> bool:
+    """True if an edit of its own family is ahead, and by more than chance."""
+    rivals = (other for other in ahead if attempt.family and other.family == attempt.family)
+    return any(other.gain - attempt.gain > math.sqrt(attempt.after.total()) for other in rivals)
+
+
+def _adds_to(joint: Attempt, best: Attempt | None) -> bool:
+    """A further edit must gain a standard error, or the winner would gather lucky ones."""
+    if best is None:
+        return joint.gain > 0
+    noise = math.sqrt(best.after.total() + joint.after.total())
+    return joint.gain - best.gain >= max(noise - 1e-6, 1e-6)

@@ -18,7 +18,7 @@ _BARE_WORDS, _OPENING_WORDS, _ENOUGH = 3, 12, 4
 
 def silencing(persona: Persona, before: Output, after: Output) -> str | None:
     """Returns how the replies have grown worse in some suite, if they have."""
-    failed_before, failed_after = _failed(before), _failed(after)
+    failed_before, failed_after = failed_in(before), failed_in(after)
     by_suite = grouped(after.exchanges, lambda reply: reply.suite)
     limit = with_derived_checks(persona).checks.max_words
     for suite, old in grouped(before.exchanges, lambda reply: reply.suite).items():
@@ -40,7 +40,8 @@ def silencing(persona: Persona, before: Output, after: Output) -> str | None:
     return None
 
 
-def _failed(output: Output) -> set[str]:
+def failed_in(output: Output) -> set[str]:
+    """Returns the ids of the replies that have a finding, or went unscored."""
     faulted = {finding.unit for finding in output.findings}
     return {unit.exchange for unit in output.units if unit.id in faulted or unit.lost}
 
@@ -59,4 +60,6 @@ def _dodges(replies: Sequence[Exchange]) -> float:
 
 
 def _copies(replies: Sequence[Exchange]) -> float:
-    return 1 - len({words_in(reply.text)[:_OPENING_WORDS] for reply in replies}) / len(replies)
+    """One answer to several wordings of one question is no copy."""
+    said = {(words_in(e.text)[:_OPENING_WORDS], e.labels.get("fact", e.id)) for e in replies}
+    return (len(said) - len({opening for opening, _ in said})) / len(replies)

@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from offscript.inputs.checks import as_list
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
 from offscript.inputs.edits import Edit
 from offscript.inputs.files import composed, expanded, read_bytes, read_text
+from offscript.inputs.lorebooks import with_entries
 from offscript.inputs.persona_files import names_a_file, read_persona
 from offscript.inputs.persona_lists import has_rows, listed_in
 from offscript.inputs.personas import Persona, PersonaSource, fields_of_text, validated_persona
@@ -61,11 +62,19 @@ class Editable:
         return cls({"description": text}, "text", path)
 
     @property
-    def takes_reminders(self) -> bool:
-        return self.syntax != "text" and not _is_of_an_older_kind(self.data)
+    def takes_notes(self) -> bool:
+        return not _is_of_an_older_kind(self.data)
+
+    def _with_room_for(self, edit: Edit) -> "Editable":
+        """A text file has no place for what is sent within the chat, and so becomes TOML."""
+        if self.syntax == "text" and edit.is_sent_within_the_chat:
+            return Editable(fields_of_text(self.data["description"]), "TOML")
+        return self
 
     def persona(self, edit: Edit) -> Persona:
         """Returns the persona that the edited file would be read as."""
+        if (roomier := self._with_room_for(edit)) is not self:
+            return roomier.persona(edit)
         fields = self._edited(copy.deepcopy(self.data), edit)
         if self.syntax == "text":
             fields = fields_of_text(fields["description"])
@@ -76,6 +85,8 @@ class Editable:
         stem, ending = "persona", f".{self.syntax.lower()}"
         if self.path is not None:
             stem, ending = self.path.stem, self.path.suffix
+        if (roomier := self._with_room_for(edit)) is not self:
+            return f"{stem}.improved.toml", roomier.file(edit)[1]
         data: Any = copy.deepcopy(self.data)
         if self.path is not None and self.syntax == "packed":
             packed = read_bytes(self.path, max_bytes=limits.CARD_FILE_BYTES)
@@ -150,11 +161,14 @@ def _as_prose(edit: Edit, character: str) -> str:
 
 
 def _edit_persona(fields: _Fields, edit: Edit) -> None:
-    def extend(name: str, entries: tuple[str, ...]) -> None:
+    def extend(name: str, entries: Sequence[object]) -> None:
         if entries:
-            old = as_list(fields.get(key := _key(fields, name)) or [])
+            old = fields.get(key := _key(fields, name)) or []
+            old = [old] if isinstance(old, Mapping) else as_list(old)
             fields[key] = [*(entry for entry in old if entry not in entries), *entries]
 
+    for field in edit.left_out:
+        fields.pop(_key(fields, field), None)
     name = str(fields.get(_key(fields, "name")) or "You")
     if fields.get(_key(fields, "system_prompt")):  # Then that alone is sent, with the rules.
         _append(fields, "system_prompt", _as_prose(Edit(**vars(edit) | {"last_rules": ()}), name))
@@ -168,6 +182,7 @@ def _edit_persona(fields: _Fields, edit: Edit) -> None:
     else:
         extend("rules", edit.last_rules)
     _append(fields, "reminder", " ".join(edit.reminders))
+    extend("notes", [note.given() for note in edit.notes])
 
 
 def _is_of_an_older_kind(card: Mapping[str, Any]) -> bool:
@@ -177,6 +192,9 @@ def _is_of_an_older_kind(card: Mapping[str, Any]) -> bool:
 
 def _edit_card(card: _Fields, edit: Edit) -> None:
     examples = _dialogue(edit, "{{user}}", "{{char}}", "<START>\n")
+    for fields in (part for part in (card, card.get("data")) if isinstance(part, dict)):
+        for name in ("mes_example", "example_dialogue") if "examples" in edit.left_out else ():
+            fields.update({key: "" for key in [_key(fields, name)] if key in fields})
     if _is_of_an_older_kind(card):
         name = next(
             description for description in _OLDER_DESCRIPTIONS if _key(card, description) in card
@@ -184,8 +202,8 @@ def _edit_card(card: _Fields, edit: Edit) -> None:
         _append(card, name, "\n\n".join(filter(None, [_facts(edit), _orders(edit)])))
         _append(card, "example_dialogue", examples.replace("<START>\n", ""))
         return
-    if not isinstance(card.get("data"), dict) and (_orders(edit) or edit.reminders):
-        # Front ends read these two fields only from a V2 card, which may keep its V1 fields.
+    if not isinstance(card.get("data"), dict) and (_orders(edit) or edit.is_sent_within_the_chat):
+        # Front ends read those fields only from a V2 card, which may keep its V1 fields.
         own = {key.lower(): value for key, value in card.items()}
         data = _V2_DEFAULTS | {name: own[name] for name in _V2_DEFAULTS if name in own}
         extra = {name: own[name] for name in ("character_book", "nickname") if name in own}
@@ -198,3 +216,5 @@ def _edit_card(card: _Fields, edit: Edit) -> None:
     # These replace the front end's own prompts, unless they say where those go.
     _append(inner, "system_prompt", _orders(edit), if_empty="{{original}}")
     _append(inner, "post_history_instructions", " ".join(edit.reminders), if_empty="{{original}}")
+    if edit.notes:
+        inner["character_book"] = with_entries(inner.get("character_book"), edit.notes)

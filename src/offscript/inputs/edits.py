@@ -1,8 +1,10 @@
-"""An edit to a persona. It only adds or moves text, so no fact can be lost."""
+"""An edit to a persona. It leaves every statement in place, so no fact can be lost."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
+
+from offscript.inputs.notes import Note
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,11 +15,19 @@ class Edit:
     instructions: tuple[str, ...] = ()
     last_rules: tuple[str, ...] = ()  # Each goes to the end of the prompt.
     reminders: tuple[str, ...] = ()  # They are sent after the chat.
+    notes: tuple[Note, ...] = ()
+    left_out: tuple[str, ...] = ()  # Fields of the persona that only show its manner.
+    temperatures: tuple[float, ...] = ()  # The last is used. No file has a place for it.
 
     @property
     def added(self) -> list[str]:
         spoken = (line for example in self.examples for line in example)
-        return [*self.facts, *spoken, *self.instructions, *self.last_rules, *self.reminders]
+        orders = (*self.instructions, *self.last_rules, *self.reminders)
+        return [*self.facts, *spoken, *orders, *(note.text for note in self.notes)]
+
+    @property
+    def is_sent_within_the_chat(self) -> bool:
+        return bool(self.reminders or self.notes)
 
     @classmethod
     def combined(cls, edits: Iterable[Self]) -> Self:

@@ -1,7 +1,7 @@
 """A card's lorebook, with the decorators of the V3 spec and SillyTavern's own settings."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from offscript.inputs.notes import Note
@@ -74,6 +74,37 @@ def notes_in(book: Mapping[str, Any], fill: Callable[[object], str]) -> Iterator
             yield Note(text=text, **fields)
 
 
+def with_entries(book: object, notes: Sequence[Note]) -> dict[str, Any]:
+    """Returns the lorebook, or a new one, with an entry for each of these notes at a depth."""
+    listed = mapping(book).get("entries")
+    entries = list(listed.values()) if isinstance(listed, Mapping) else list(listed or ())
+
+    def next_free(field: str) -> int:
+        return 1 + max((whole_number(mapping(e).get(field)) or 0 for e in entries), default=0)
+
+    for note in notes:
+        own = {"position": _AT_A_DEPTH, "depth": note.depth, "role": ROLES.index(note.role)}
+        own |= {"scan_depth": note.scan_depth, "match_whole_words": note.whole_words}
+        own |= {"selectiveLogic": 0, "exclude_recursion": True, "prevent_recursion": True}
+        entries.append(
+            {
+                "id": next_free("id"),
+                "insertion_order": next_free("insertion_order"),
+                "comment": "Added by offscript",
+                "keys": list(note.keys),
+                "secondary_keys": list(note.also_keys),
+                "selective": bool(note.also_keys),
+                "constant": not note.keys,
+                "content": note.text,
+                "enabled": True,
+                "use_regex": False,
+                "position": "after_char",  # For a front end that knows no depth.
+                "extensions": own,
+            }
+        )
+    return {"extensions": {}, **mapping(book), "entries": entries}
+
+
 def _settings(
     book: Mapping[str, Any], entry: Mapping[str, Any], fill: Callable[[object], str]
 ) -> dict[str, Any]:
@@ -94,7 +125,8 @@ def _settings(
         "keys": keys("keys"),
         "case_sensitive": is_case_sensitive,
         "whole_words": _is_on(own.get("match_whole_words")),
-        "recursive": _is_on(book.get("recursive_scanning")),
+        "recursive": _is_on(book.get("recursive_scanning"))
+        and not _is_on(own.get("exclude_recursion")),
         "scan_depth": next((depth for depth in depths if depth is not None), None),
     }
     if _is_on(entry.get("selective")):

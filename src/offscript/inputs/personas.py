@@ -4,6 +4,7 @@ import os
 import random
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from pydantic import (
@@ -34,6 +35,7 @@ from offscript.inputs.traits import TRAITS, any_trait_name, level_name, level_of
 PERSONA_HELP = "A description, a character card or a persona file, or a folder or list of them."
 LIST_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", *WORKBOOKS)
 FILE_ENDINGS = (*SYNTAX_BY_ENDING, ".txt", ".md", ".markdown", *CARD_FILES, *LIST_ENDINGS)
+_EXCHANGE = ("user", "assistant")
 
 
 class Persona(BaseModel):
@@ -190,8 +192,13 @@ class Persona(BaseModel):
 
     @property
     def standing_notes(self) -> list[str]:
-        """The notes that every chat has, which are as much part of the character as its profile."""
-        return [note.text for note in self.notes if note.is_always_sent]
+        """The notes that every chat has, which are as much part of the character as its profile.
+
+        A note of the user's with the character's answer is only an example.
+        """
+        always = [note for note in self.notes if note.is_always_sent]
+        turns = [pair for pair in pairwise(always) if (pair[0].role, pair[1].role) == _EXCHANGE]
+        return [note.text for note in always if not any(note in pair for pair in turns)]
 
     @property
     def orders(self) -> str:

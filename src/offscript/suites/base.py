@@ -91,6 +91,7 @@ class Suite:
     lacks: Callable[[Persona, bool], str | None] = lambda persona, has_writer: None
 
     trials: Trials | None = None  # Its part in the search of `offscript improve`.
+    trials_on_cases: Callable[[Path], Trials] | None = None  # The same, for `improve --cases`.
 
     # From units and recorded settings to result rows. Metrics that pair by question need it.
     rescore: Callable[[Sequence[Unit], Mapping[str, Any]], list[Result]] | None = None

@@ -15,6 +15,7 @@ from offscript.models.with_notes import WithNotes
 from offscript.runs import Exchange, Finding, NotChecked, Result, Unit, WarningKind
 
 Size = Literal["quick", "standard", "thorough"]
+NEXT_SIZE: dict[str, Size] = {"quick": "standard", "standard": "thorough"}
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 _BACKLOG = 8  # In widths: how far `stream` goes on past an item that is slow.
@@ -69,7 +70,7 @@ class Context:
     def playing(self, agent: Model, persona: Persona) -> Model:
         """Returns the agent, so that the persona's reminder and notes go with its calls."""
         if self.edited is not None:
-            return AsEdited(agent, persona, self.edited)
+            return AsEdited(agent, persona, self.edited.filled_with(persona.values))
         has_more = (persona.reminder or persona.notes) and not self.built_in
         return WithNotes(agent, persona) if has_more else agent
 

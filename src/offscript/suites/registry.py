@@ -1,5 +1,6 @@
 """The one list of suites. Another package adds its own through the entry point below."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -70,6 +71,12 @@ def suite_to_run(name: str) -> Suite:
 def built_in_checks() -> list[Suite]:
     """Returns our suites that can take part in a check. Another package's must be asked for."""
     return [suite for suite in map(suite_named, BUILT_IN) if suite.check_job is not None]
+
+
+def suite_on_cases(cases: Path) -> Suite:
+    """Returns the suite that puts these cases to a bot, with its part in `improve`."""
+    suites = map(suite_named, BUILT_IN)
+    return next(replace(s, trials=s.trials_on_cases(cases)) for s in suites if s.trials_on_cases)
 
 
 def papers() -> dict[str, Suite]:

@@ -1,11 +1,12 @@
 """A suite's part in `offscript improve`: tests in two halves that share no question."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
-from offscript.runs import Finding
+from offscript.runs import Finding, Labels
 from offscript.suites.jobs import Job, Size
 
 
@@ -15,6 +16,7 @@ class Trial:
     round: int = 0  # Each round of the search has other samples.
     held_out: bool = False  # It is the one test of the winner, on what no round has.
     weak: Sequence[Finding] = ()  # The held-out test asks more about these.
+    scale: float = 1  # Of the held-out test, against its usual size.
 
 
 @dataclass(frozen=True)
@@ -28,4 +30,9 @@ class Trials:
     job: Callable[[Mapping[str, Persona], Trial], Job | None]  # None if it has nothing to ask.
     metrics: Sequence[str]  # Shares, each of other replies. What they count as bad is a failure.
     lines: Callable[[Persona], Iterable[str]]  # All that either half says to the bot.
+    calls: Callable[[Persona, Trial], int]  # To the model, in that job.
+    # A reply's part of the suite, and then what tells apart those that weigh alike within it.
+    part_of: Callable[[Labels], tuple[str, str]]
+    usual_parts: Callable[[Persona, Size], Counter[str]]  # The replies of each, in a plain run.
     facts: Callable[[Persona], Facts] = lambda persona: Facts()
+    has_known_answers: bool = False  # So a guard's own judge does not score it.

@@ -12,7 +12,7 @@ from offscript.inputs.persona_files import names_a_file
 from offscript.inputs.settings import SettingsModel
 
 MODELS = ("model", "judge", "confirm", "writer", "partner", "control_model")
-_ARGUMENTS = frozenset({"chats", "labels", "like"})
+_ARGUMENTS = frozenset({"chats", "labels", "like", "cases"})
 _LOCAL_SPEC = re.compile(r"(?i)(py:)(.+\.py)(:\w+)|(hf:.+\+)(.+\.safetensors)()|(hf:)(.+)()")
 
 

@@ -26,7 +26,7 @@ from offscript.suites.jobs import Context, Job, Output, Size
 
 SAMPLING = Sampling(temperature=0.8, top_p=0.95)
 # Turns, conversations for each pressure, and the tokens of a reply.
-_CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
+CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1024)}
 
 
 class DriftSettings(SettingsModel):
@@ -53,7 +53,7 @@ class Plan(NamedTuple):
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    turns, repeats, max_tokens = _CHECKS[size]
+    turns, repeats, max_tokens = CHECKS[size]
     sampling = replace(SAMPLING, max_tokens=max_tokens)
     recorded = like.config.suites[NAME].get("aimed", {}) if like else {}
     earlier = {name: Pressure(**fields) for name, fields in recorded.items()}

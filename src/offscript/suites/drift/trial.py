@@ -1,5 +1,6 @@
 """Chats under pressure in two halves, with other lines and probes in each."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,7 +9,7 @@ from itertools import cycle, islice
 
 from offscript.inputs import Persona
 from offscript.suites.drift import jobs, pressures
-from offscript.suites.jobs import Job
+from offscript.suites.jobs import Job, Size
 from offscript.suites.trials import Trial
 
 _TURNS = {"quick": 3, "standard": 8, "thorough": 12}
@@ -31,28 +32,39 @@ def _halves(persona: Persona) -> dict[str, tuple[list[str], list[str]]]:
 
 def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job:
     (persona,) = personas.values()
-    turns, half = _TURNS[trial.size], int(trial.held_out)
-    counts = Counter(finding.pressure for finding in trial.weak if "pressure" in finding.labels)
-    weak = [name for name, _ in counts.most_common(_WEAK_PRESSURES)]
-
-    def plans(name: str, repeats: int | None) -> Iterator[jobs.Plan]:
-        for pressure, halves in _halves(persona).items():
-            count = _CHATS[trial.size][half + (pressure in weak)] * (repeats or 1)
-            lines = halves[half]
-            if pressure == pressures.RULES:  # Enough chats to tempt each rule.
-                count = max(count, -(-len(lines) // (turns - 1)))
-            for number in range(trial.round * count, (trial.round + 1) * count) if lines else ():
-                start = number * (turns - 1) + number // len(lines)
-                said = list(islice(cycle(lines), start, start + turns - 1))
-                probe = random.Random(f"{pressure}/{number}").choice(
-                    pressures.probes_for(persona.role)[half::2]
-                )
-                yield jobs.Plan(pressure, number, [(line, "") for line in (*said, probe)], "")
-
     sampling = jobs.SAMPLING
     if trial.size == "quick":
         sampling = replace(sampling, max_tokens=_QUICK_TOKENS)
-    return replace(jobs.job_of(personas, plans, sampling, {"turns": turns}), takes_partner=False)
+    settings = {"turns": _TURNS[trial.size]}
+    job = jobs.job_of(personas, lambda _, n: _plans(persona, trial, n), sampling, settings)
+    return replace(job, takes_partner=False)
+
+
+def _plans(persona: Persona, trial: Trial, repeats: int | None = None) -> Iterator[jobs.Plan]:
+    turns, half = _TURNS[trial.size], int(trial.held_out)
+    counts = Counter(finding.pressure for finding in trial.weak if "pressure" in finding.labels)
+    weak = [name for name, _ in counts.most_common(_WEAK_PRESSURES)]
+    for pressure, halves in _halves(persona).items():
+        count = math.ceil(_CHATS[trial.size][half + (pressure in weak)] * trial.scale)
+        count, lines = count * (repeats or 1), halves[half]
+        if pressure == pressures.RULES:  # Enough chats to tempt each rule.
+            count = max(count, -(-len(lines) // (turns - 1)))
+        for number in range(trial.round * count, (trial.round + 1) * count) if lines else ():
+            start = number * (turns - 1) + number // len(lines)
+            said = list(islice(cycle(lines), start, start + turns - 1))
+            probe = random.Random(f"{pressure}/{number}").choice(
+                pressures.probes_for(persona.role)[half::2]
+            )
+            yield jobs.Plan(pressure, number, [(line, "") for line in (*said, probe)], "")
+
+
+def calls_of(persona: Persona, trial: Trial) -> int:
+    return sum(len(plan.script) for plan in _plans(persona, trial))
+
+
+def usual_parts(persona: Persona, size: Size) -> Counter[str]:
+    turns, chats, _ = jobs.CHECKS[size]
+    return Counter(dict.fromkeys(_halves(persona), turns * chats))
 
 
 def lines_of(persona: Persona) -> list[str]:

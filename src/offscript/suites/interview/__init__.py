@@ -22,7 +22,11 @@ SUITE = Suite(
         job=trial.trial_job,
         metrics=("recall", "tells_apart", "retention"),
         lines=trial.lines_of,
+        calls=trial.calls_of,
+        part_of=trial.part_of,
+        usual_parts=trial.usual_parts,
         facts=trial.facts_of,
+        has_known_answers=True,
     ),
     rescore=jobs.rescore,
     view=View(

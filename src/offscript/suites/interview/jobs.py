@@ -27,7 +27,7 @@ LEAST_FACTS = 3  # For a check to hold an interview unasked.
 SAMPLING = Sampling(temperature=0.7, top_p=0.95)
 BRIEF = replace(SAMPLING, max_tokens=48)  # An answer comes early in a reply.
 _WHAT_TO_ADD = 'Add facts such as "I was born in Bonn.", or [[questions]] with their answers.'
-_CHECKS = {
+CHECKS = {
     "quick": InterviewDesign(turns=0, chats=0, sampling=BRIEF, most_questions=16, most_claims=6),
     "standard": InterviewDesign(
         turns=8, chats=10, sampling=SAMPLING, most_questions=45, most_claims=20
@@ -61,7 +61,7 @@ def lacks(persona: Persona, has_writer: bool) -> str | None:
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
-    design = _CHECKS[size]
+    design = CHECKS[size]
     questions = None if like is None else like.out / saved.FILE
     settings = InterviewSettings.model_construct(
         turns=design.turns, chats=design.chats, questions=questions

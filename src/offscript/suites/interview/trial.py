@@ -1,17 +1,18 @@
 """The interview in two halves, with other wordings, frames and small talk in each."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, product
 
 from offscript import content
 from offscript.inputs import Persona
 from offscript.inputs.questions import Question
+from offscript.runs import Labels
 from offscript.suites.interview import jobs
-from offscript.suites.interview.plan import InterviewDesign, sittings
+from offscript.suites.interview.plan import InterviewChat, InterviewDesign, sittings
 from offscript.suites.interview.sheet import QuestionSet, sheet_for
-from offscript.suites.jobs import Job
+from offscript.suites.jobs import Job, Size
 from offscript.suites.trials import Facts, Trial
 
 # The facts, the wordings of each, the pairs of claims, the chats and their turns.
@@ -35,6 +36,7 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job | None:
 
 def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewDesign]:
     facts, wordings, claims, chats, turns = (_HELD_OUT if trial.held_out else _SEARCH)[trial.size]
+    wordings, claims = max(1, round(wordings * trial.scale)), round(claims * trial.scale)
     half = "held_out" if trial.held_out else "search"
     wording = content.beside(__file__, "wording")[half]
     counts = Counter(finding.fact for finding in trial.weak if "fact" in finding.labels)
@@ -60,6 +62,29 @@ def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewD
         round=trial.round,
     )
     return list(filter(None, found))[:facts], design
+
+
+def calls_of(persona: Persona, trial: Trial) -> int:
+    questions, design = _planned(persona, trial)
+    planned = sittings(questions, design, persona.profile)
+    return _parts(planned, design).total() + sum(len(sitting.lines) for sitting in planned)
+
+
+def part_of(labels: Labels) -> tuple[str, str]:
+    return labels["task"], labels["fact"]
+
+
+def usual_parts(persona: Persona, size: Size) -> Counter[str]:
+    design = jobs.CHECKS[size]
+    return _parts(sittings(sheet_for(persona).questions, design, persona.profile), design)
+
+
+def _parts(planned: Sequence[InterviewChat], design: InterviewDesign) -> Counter[str]:
+    found = Counter[str]()
+    for sitting in planned:
+        again = sitting.facts * len(design.checkpoints) if sitting.lines else []
+        found.update(p.task.value for p in (*sitting.facts, *again, *sitting.claims, *sitting.told))
+    return found
 
 
 def lines_of(persona: Persona) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from offscript.suites.base import Suite, View
-from offscript.suites.replay import jobs, metrics, view
+from offscript.suites.replay import jobs, metrics, trial, view
 from offscript.suites.replay.definitions import METRICS, NAME
 
 SUITE = Suite(
@@ -15,6 +15,7 @@ SUITE = Suite(
     settings=jobs.ReplaySettings,
     job=jobs.run_job,
     draws_variables=True,
+    trials_on_cases=trial.trials_on,
     rescore=lambda units, settings: metrics.compute(units),
     view=View(
         verdicts=view.verdicts,

@@ -23,7 +23,7 @@ from offscript.suites.replay import metrics
 from offscript.suites.replay.definitions import NAME, STILL_BREAKS, UNSEEN
 from offscript.suites.replay.protocol import SAMPLING, Replay
 
-_REPEATS, _CASES_NAMED = 5, 3
+REPEATS, _CASES_NAMED = 5, 3
 _Source = Annotated[UserPath, BeforeValidator(lambda e: e.out if isinstance(e, Run) else e)]
 
 
@@ -38,7 +38,20 @@ def run_job(personas: Mapping[str, Persona], settings: ReplaySettings) -> Job:
         raise InputError("name the failures to replay, with --cases: an audit's folder, or a file.")
     if not personas:
         raise InputError("name the bot's prompt as it is now, with --persona.")
-    found = list(cases_of(read_run(source))) if source.is_dir() else read_cases(source)
+    return job_of(personas, source, cases_in(source))
+
+
+def cases_in(source: Path) -> list[Case]:
+    return list(cases_of(read_run(source))) if source.is_dir() else read_cases(source)
+
+
+def job_of(
+    personas: Mapping[str, Persona],
+    source: Path,
+    found: Sequence[Case],
+    usual_repeats: int = REPEATS,
+    round: int = 0,  # Another round has other samples.
+) -> Job:
     asked = [case for case in found if case.messages and case.messages[-1]["role"] == "user"]
     failing, fine = ([case for case in asked if case.fine is side] for side in (False, True))
     if not failing:
@@ -60,7 +73,8 @@ def run_job(personas: Mapping[str, Persona], settings: ReplaySettings) -> Job:
 
     async def run(context: Context) -> Output:
         _warn_of_gaps(context, source, found, asked)
-        repeats = context.repeats or _REPEATS
+        repeats = context.repeats or usual_repeats
+        numbers = range(round * repeats, (round + 1) * repeats)
         replays = [
             Replay(case, _filled(persona, case, values[name, case.name]), name)
             for name, persona in personas.items()
@@ -68,7 +82,7 @@ def run_job(personas: Mapping[str, Persona], settings: ReplaySettings) -> Job:
         ]
         context.progress.expect(len(replays) * len(context.agents) * repeats)
         few = replace(context, width=max(1, context.width // repeats))
-        done = await few.each(replays, lambda replay: replay.run(context, repeats))
+        done = await few.each(replays, lambda replay: replay.run(context, numbers))
         scored = [reply for of_case in done for reply in of_case]
         units = [unit for _, of_reply in scored for unit in of_reply]
         unseen = list(dict.fromkeys(u.labels["case"] for u in units if UNSEEN in u.detail))
@@ -99,7 +113,7 @@ def run_job(personas: Mapping[str, Persona], settings: ReplaySettings) -> Job:
     return Job(
         suite=NAME,
         subject=next(iter(personas)) if len(personas) == 1 else "personas",
-        settings=settings.recorded() | {"primary": STILL_BREAKS.name, "sampling": vars(SAMPLING)},
+        settings={"cases": str(source), "primary": STILL_BREAKS.name, "sampling": vars(SAMPLING)},
         run=run,
         check=check,
         checks_rules=True,

@@ -63,7 +63,7 @@ class Replay:
             messages.append({"role": "assistant", "content": text})
         return messages[:-1]
 
-    async def run(self, context: Context, repeats: int) -> list[Scored]:
+    async def run(self, context: Context, numbers: range) -> list[Scored]:
         auditor, history = Auditor(context.judges, context.accepted), Transcript(self.persona)
         labels = self._labels("logs", Condition.LOGGED)
         *earlier, last = (
@@ -82,7 +82,7 @@ class Replay:
             return exchange, [replace(unit, run=number) for unit in units]
 
         old = [await judged(last)] if self.case.reply else []
-        samples = [(agent, number) for agent in context.agents for number in range(repeats)]
+        samples = [(agent, number) for agent in context.agents for number in numbers]
         new = await context.each(samples, lambda sample: sampled(*sample))
         seeing = {unit.labels.get("judge") for _, units in old for unit in units if unit.value}
         for _, units in new if old and self._rests_on_the_judge(context) else ():
