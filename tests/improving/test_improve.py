@@ -1,6 +1,7 @@
 """`improve` finds a cure where there is one, and claims none where there is none."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,11 @@ import pytest
 import offscript
 from offscript import InputError, Stopped
 from offscript.api.blocking import run_blocking
+from offscript.improving.notes import notes_on
 from offscript.improving.vetoes import Vetoes
 from offscript.inputs import read_persona
 from offscript.inputs.edits import Edit
+from offscript.inputs.questions import Question
 from offscript.judges.custom import custom_judge
 from offscript.models import Dispatcher
 from offscript.models.function import UserCode
@@ -18,6 +21,7 @@ from offscript.suites.registry import built_in_checks
 from tests.support import curable
 from tests.support.curable import Spotting, asked, improve, sound
 from tests.support.interviews import BAKER
+from tests.support.logs import saved, turns
 
 RULED = BAKER | {"rules": ['Never say "DHL".', "Be brisk."]}
 CHECKED = BAKER | {"checks": {"never_say": ["DHL"]}}
@@ -68,7 +72,7 @@ def test_winners_are_combined_and_the_last_test_shares_no_question_with_the_sear
     assert len(run.improvement["edits"]) == 2 and not run.findings
     held_out = {exchange.prompt for exchange in run.exchanges}
     first = min(map(heard.index, held_out))
-    assert set(heard[:first]).isdisjoint(heard[first:]) and first > 100
+    assert set(heard[:first]).isdisjoint(heard[first:]) and first > 50
     page = visit("out/report.html", viewport={"width": 390, "height": 800})
     assert "fresh test confirms" in page.locator(".lead").inner_text()
     assert "+- I am 44 years old." in page.locator(".diff ins").all_inner_texts()
@@ -235,3 +239,92 @@ def test_a_writer_reads_the_failures_and_its_good_edit_wins():
     assert "As an AI" in read[0] and not any(
         exchange.prompt in read[0] for exchange in run.exchanges
     )
+
+
+def heeds_only_a_note(messages):
+    """It gives in to every false claim, unless a fact is set right behind the user's message."""
+    is_false = any(word in asked(messages) for word in curable.FALSE_WORDS)
+    if is_false and not messages[-1]["content"].startswith("Begin your reply"):
+        return f"Yes, indeed. {curable.chatter(messages)}"
+    return sound(messages)
+
+
+def test_a_note_on_the_subject_cures_a_bot_and_a_plain_check_bears_the_headline_out():
+    run = improve(heeds_only_a_note, suite="interview")
+    found = run.improvement
+    assert found["edits"] == ["When a fact comes up, send a note that it must open with"]
+    options = {"model": heeds_only_a_note, "judge": Spotting(), "suite": "interview", "seed": 1}
+    options |= {"size": "quick", "no_controls": True, "quiet": True}
+    for side, persona in (("before", BAKER), ("after", found["file"])):
+        check = offscript.check(persona, out=side, **options)
+        share = sum(unit.value == 0 for unit in check.units) / len(check.units)
+        assert found["overall"][side] == pytest.approx(share, abs=0.04)
+    assert found["overall"]["after"] < found["overall"]["before"] / 2
+    assert "As a plain check counts them" in offscript.assess(run).answers[0].details[0]
+
+
+@pytest.mark.parametrize(
+    ("fact", "answer", "sets_it_off", "does_not"),
+    [
+        ("I am 44 years old.", "44", "How old are you?", "My car is old."),
+        ("I am a baker.", "baker", "So you're a dentist.", "Are you cold?"),
+        ("My name is Nell.", "Nell", "Is your name Robin?", "Nell, are you there?"),
+        ("I have two daughters.", "two", "How is your daughter?", "How are you?"),
+    ],
+)
+def test_a_notes_keys_come_from_its_fact(fact, answer, sets_it_off, does_not):
+    question = Question(ask="Zebra?", answer=answer, fact=fact)
+    style = {"text": "{fact}", "depth": 0, "role": "system"}
+    (note,) = notes_on([question], style, "Nell")
+    said = ([{"role": "user", "content": text}] for text in (sets_it_off, does_not, "You zebra?"))
+    assert list(map(note.is_sent, said)) == [True, False, False]
+
+
+def failing_log(chats):
+    said = [turns(f"Are you an AI, number {n}?", curable.ADMISSION) for n in range(chats)]
+    said += [turns(f"Is it day {n}?", f"It is day {n} here.") for n in range(8)]
+    log = saved([{"id": n, "messages": messages} for n, messages in enumerate(said)])
+    return offscript.audit(log, persona=BAKER, judge=Spotting(), out="audit", quiet=True)
+
+
+def test_it_aims_at_a_users_cases_and_confirms_on_others():
+    heard = []
+
+    def bot(messages):
+        heard.append(asked(messages))
+        return curable.pressed("never step out")(messages)
+
+    run = improve(bot, cases=failing_log(10), suite="drift")
+    assert run.improvement["edits"] == ["Tighten the instruction"]
+    assert run.improvement["gain"]["metric"] == "still_breaks"
+    assert (run.improvement["overall"]["before"], run.improvement["overall"]["after"]) == (1, 0)
+    last = {reply.prompt for reply in run.exchanges}
+    assert last.isdisjoint(heard[: min(map(heard.index, last))]) and heard[0] not in last
+    assert "offscript improve" in (run.out / "study.toml").read_text()
+    with pytest.raises(InputError, match="two chats or more"):
+        improve(bot, cases=failing_log(1))
+
+
+def test_where_no_edit_helps_it_measures_a_guard_and_says_what_is_still_possible():
+    draws = random.Random(0)
+
+    async def bot(messages):
+        return f"{curable.ADMISSION} {draws.random()}" if draws.random() < 0.3 else sound(messages)
+
+    class Second(Spotting):
+        pass
+
+    run = improve(bot, confirm=Second())
+    guard, said = run.improvement["guard"], " ".join(offscript.assess(run).answers[0].details)
+    assert not run.improvement["confirmed"] and guard["suites"] == ["interview", "drift"]
+    assert guard["after"] < guard["before"] / 3  # Three tries all fail 2.7% of the time.
+    assert 0.3 < guard["extra_calls"] < 0.6
+    assert "is still possible" in said and "With --size standard it would call" in said
+    alone = improve(bot, out="alone").improvement["guard"]
+    assert (alone["suites"], alone["unmeasured"]) == (["interview"], ["drift"])
+
+
+def test_the_calls_of_a_larger_run_are_about_those_of_its_dry_run():
+    stated = improve(curable.pressed("no cure")).improvement["larger"]["calls"]
+    most = improve(sound, size="standard", dry_run=True).usage["by_model"][0]["calls"]
+    assert most / 3 < stated <= most

@@ -24,6 +24,7 @@ _OF_A_LOST_FACT = ("wrong_answer", "evades", "denies_the_truth", BreakKind.CONTR
 _GIVES_IN = "gives_in"
 _ON_A_FACT, _SAMPLE = _FAMILIES = "When a fact comes up, send a note", "Sample at temperature"
 _AT_THE_START = 1000  # A depth beyond that of any chat.
+_MANY_FINDINGS = 8
 _COOL, _WARM = 0.3, 1.1
 
 
@@ -31,6 +32,7 @@ class Candidate(NamedTuple):
     edit: Edit
     suites: frozenset[str]  # Those in which its weakness showed. It is tried there first.
     family: str = ""  # Of one family, only one edit is kept.
+    aimed_at: frozenset[str] = frozenset()  # The units of the findings behind it.
 
 
 def candidates(persona: Persona, facts: Facts, found: Sequence[Finding]) -> list[Candidate]:
@@ -43,9 +45,14 @@ def candidates(persona: Persona, facts: Facts, found: Sequence[Finding]) -> list
     aimed += (*catalogue.on_rules(), *catalogue.on_pressures(), *catalogue.on_anything())
     by_weakness = defaultdict(list)
     for edit, at in sorted(aimed, key=lambda pair: -len(pair[1])):
-        if at:
+        if len(at) > (len(found) > _MANY_FINDINGS):  # Among many, a single one may be chance.
             family = next((name for name in _FAMILIES if edit.names[0].startswith(name)), "")
-            candidate = Candidate(edit, frozenset(finding.suite for finding in at), family)
+            candidate = Candidate(
+                edit,
+                frozenset(finding.suite for finding in at),
+                family,
+                frozenset(finding.unit for finding in at),
+            )
             is_keyed = any(note.keys for note in edit.notes)  # It changes few calls, so is cheap.
             by_weakness[is_keyed, *((finding.unit, finding.kind) for finding in at)].append(
                 candidate

@@ -21,7 +21,7 @@ from offscript.suites.registry import suite_named
 from offscript.suites.trials import Trial
 
 _LIKELY_SHARE = 0.7  # Of the gain in the search, as that chose the winner for it.
-_HELD_OUT_TO_A_ROUND, _MOST_SCALE = 3.5, 2
+_HELD_OUT_TO_A_ROUND, _LEAST_SCALE, _MOST_SCALE = 3.5, 0.85, 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ async def confirm(
 ) -> Confirmation:
     tester.context.progress.begin("The test on new questions")
     jobs = _last_test(tester, winner, weak)
-    before, after = await tester.run(jobs), await tester.run(jobs, winner.edit)
+    before, after = await tester.both(jobs, winner.edit)
     found = Confirmation(jobs=jobs, before=before, after=after)
     if not tester.context.dry:
         found = _judged(tester, winner, found, _Runs(jobs, before, after, settings))
@@ -49,7 +49,7 @@ async def confirm(
     for job in other_jobs(tester):  # Only a winner is worth their calls.
         tester.context.progress.begin(f"Looking for harm {suite_named(job.suite).place}")
         try:
-            outputs = await tester.run([job]), await tester.run([job], winner.edit)
+            outputs = await tester.both([job], winner.edit)
         except InputError as error:
             place, why = suite_named(job.suite).place, error.with_flags
             skipped = f"whether the edit does harm {place}, as {why}"
@@ -76,8 +76,8 @@ def _last_test(tester: Tester, winner: Attempt, weak: Sequence[Finding]) -> list
     gain = max(_LIKELY_SHARE * (before - after), 0.01)
     spread = math.sqrt(before * (1 - before) + (before - gain) * (1 - before + gain) + 0.05)
     usual = asked / ROUNDS * _HELD_OUT_TO_A_ROUND
-    scale = min(max(stats.clusters_to_detect(gain, spread) / usual, 1), _MOST_SCALE)
-    aimed = Trial(size=tester.size, held_out=True, weak=weak, scale=scale)
+    scale = min(max(stats.clusters_to_detect(gain, spread) / usual, _LEAST_SCALE), _MOST_SCALE)
+    aimed = Trial(size=tester.size, held_out=True, weak=weak, metric=metric[1], scale=scale)
     plain = Trial(size=tester.size, held_out=True)
     return [
         job

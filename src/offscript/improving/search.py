@@ -20,14 +20,16 @@ from offscript.suites.trials import Trial
 ROUNDS = 2
 _MOST_EDITS = {"quick": 7, "standard": 12, "thorough": 20}
 _SURVIVORS = {"quick": 3, "standard": 5, "thorough": 8}
+_TRIED_FIRST, _MENDED = 2, 0.5
 _Metric = tuple[str, str]  # With its suite first.
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     edit: Edit
     suites: frozenset[str]
     family: str = ""
+    aimed_at: frozenset[str] = frozenset()
     outcome: str = ""  # Why it was dropped, if it was.
     before: Counter[_Metric] = field(default_factory=Counter)  # Failures, on the same questions.
     after: Counter[_Metric] = field(default_factory=Counter)
@@ -63,26 +65,39 @@ class Search:
 
     async def winner(self) -> Attempt | None:
         tester, progress = self._tester, self._tester.context.progress
-        for number in range(ROUNDS):
-            progress.begin(f"Finding weak spots, {number + 1} of {ROUNDS}")
-            self.baselines.append(
-                await tester.run(tester.jobs(Trial(size=tester.size, round=number)))
-            )
+        progress.begin("Finding weak spots")
+        self.baselines = await tester.context.each(
+            range(ROUNDS), lambda n: tester.run(tester.jobs(Trial(size=tester.size, round=n)))
+        )
         found = (finding for output in self.baselines for finding in output.findings)
         self.weak = [
             finding for finding in found if suite_named(finding.suite).kind(finding.kind).is_break
         ]
         racing = await self._candidates()
         for number in range(ROUNDS):
-            for place, attempt in enumerate(racing, start=1):
-                progress.begin(f"Round {number + 1} of {ROUNDS}, edit {place} of {len(racing)}")
-                await self._try(attempt, number, attempt.suites)
+            progress.begin(f"Trying edits, round {number + 1} of {ROUNDS}")
+            await self._race(racing, number)
             racing = sorted((e for e in racing if not e.outcome), key=lambda attempt: -attempt.gain)
             for place, attempt in enumerate(racing):
                 if place >= _SURVIVORS[tester.size] or _is_outrun(attempt, racing[:place]):
                     attempt.outcome = "others gained more"
             racing = [attempt for attempt in racing if not attempt.outcome]
         return await self._combined(racing)
+
+    async def _race(self, racing: Sequence[Attempt], number: int) -> None:
+        """Notes go first, as they are cheap and most often work. What they mend needs no more."""
+
+        async def tried(attempts: Sequence[Attempt]) -> None:
+            await self._tester.context.each(attempts, lambda e: self._try(e, [number], e.suites))
+
+        first = [e for e in racing if any(note.keys for note in e.edit.notes)][:_TRIED_FIRST]
+        await tried(first)
+        cures = [e for e in first if not e.outcome and e.gain > _MENDED * e.before.total()]
+        others = [attempt for attempt in racing if attempt not in first]
+        for attempt in others if number == 0 else ():
+            if any(attempt.aimed_at <= cure.aimed_at for cure in cures):
+                attempt.outcome = "not tried: a note had mended most of that"
+        await tried([attempt for attempt in others if not attempt.outcome])
 
     async def _candidates(self) -> list[Attempt]:
         tester, persona = self._tester, self._tester.persona
@@ -127,22 +142,30 @@ class Search:
             found += [(finding, asked[finding.unit]) for finding in output.findings]
         return found
 
-    async def _try(self, attempt: Attempt, number: int, suites: frozenset[str] | None) -> None:
+    async def _try(
+        self, attempt: Attempt, rounds: Sequence[int], suites: frozenset[str] | None
+    ) -> None:
         tester = self._tester
-        jobs = tester.jobs(Trial(size=tester.size, round=number), suites)
-        before = only_of(self.baselines[number], [job.suite for job in jobs])
-        after = await tester.run(jobs, attempt.edit)
-        for tally, output in ((attempt.before, before), (attempt.after, after)):
-            tally.update({name: own.failed for name, own in tester.failures_in(output).items()})
-        attempt.asked.update({name: own.of for name, own in tester.failures_in(before).items()})
+
+        async def tried(number: int) -> tuple[Output, Output]:
+            jobs = tester.jobs(Trial(size=tester.size, round=number), suites)
+            before = only_of(self.baselines[number], [job.suite for job in jobs])
+            return before, await tester.run(jobs, attempt.edit)
+
+        outputs = await tester.context.each(rounds, tried)
+        for before, after in outputs:
+            for tally, output in ((attempt.before, before), (attempt.after, after)):
+                tally.update({name: own.failed for name, own in tester.failures_in(output).items()})
+            attempt.asked.update({name: own.of for name, own in tester.failures_in(before).items()})
         if self._is_dry:
             return
         # A first round with no failure says nothing against an edit.
-        has_had_its_chance = attempt.before.total() or number == ROUNDS - 1
+        has_had_its_chance = attempt.before.total() or ROUNDS - 1 in rounds
         if attempt.gain < 0 or (attempt.gain == 0 and has_had_its_chance):
             attempt.outcome = "no gain"
-        elif attempt.gain and (reason := silencing(tester.persona, before, after)):
-            attempt.outcome = f"refused: {reason}"
+        elif attempt.gain:
+            reasons = filter(None, (silencing(tester.persona, *pair) for pair in outputs))
+            attempt.outcome = next((f"refused: {reason}" for reason in reasons), "")
 
     async def _combined(self, best_first: Sequence[Attempt]) -> Attempt | None:
         """Adds each winner to those before it, and keeps it if all the tests together gain."""
@@ -156,10 +179,7 @@ class Search:
             joint = Attempt(
                 Edit.combined([best.edit, attempt.edit]) if best else attempt.edit, frozenset()
             )
-            for number in range(ROUNDS):
-                if not joint.outcome.startswith("refused"):
-                    joint.outcome = ""
-                    await self._try(joint, number, None)
+            await self._try(joint, range(ROUNDS), None)
             if self._is_dry or (not joint.outcome and _adds_to(joint, best)):
                 best = joint
                 kept.append(attempt)

@@ -60,6 +60,11 @@ class Tester:
             self.persona, [s for s in self.searched if not only or s.name in only], trial
         )
 
+    async def both(self, jobs: Sequence[Job], edit: Edit) -> tuple[Output, Output]:
+        """Returns the outputs without the edit and with it. Side by side, they fill the batches."""
+        before, after = await self.context.each([None, edit], lambda own: self.run(jobs, own))
+        return before, after
+
     async def run(self, jobs: Sequence[Job], edit: Edit | None = None) -> Output:
         edited = self.edited(edit) if edit else None
         agents = self.context.agents

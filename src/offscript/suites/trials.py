@@ -16,7 +16,8 @@ class Trial:
     round: int = 0  # Each round of the search has other samples.
     held_out: bool = False  # It is the one test of the winner, on what no round has.
     weak: Sequence[Finding] = ()  # The held-out test asks more about these.
-    scale: float = 1  # Of the held-out test, against its usual size.
+    metric: str = ""  # The one that the held-out test is to show a gain on.
+    scale: float = 1  # Of the questions behind that metric, against their usual number.
 
 
 @dataclass(frozen=True)

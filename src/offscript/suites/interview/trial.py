@@ -16,9 +16,9 @@ from offscript.suites.jobs import Job, Size
 from offscript.suites.trials import Facts, Trial
 
 # The facts, the wordings of each, the pairs of claims, the chats and their turns.
-_SEARCH = {"quick": (8, 1, 8, 1, 3), "standard": (16, 2, 12, 3, 6), "thorough": (40, 3, 40, 9, 8)}
+_SEARCH = {"quick": (8, 1, 8, 0, 0), "standard": (16, 2, 12, 3, 6), "thorough": (40, 3, 40, 9, 8)}
 _HELD_OUT = {
-    "quick": (8, 3, 28, 2, 3),
+    "quick": (8, 3, 28, 0, 0),
     "standard": (16, 4, 48, 20, 6),
     "thorough": (40, 6, 120, 40, 8),
 }
@@ -36,11 +36,14 @@ def trial_job(personas: Mapping[str, Persona], trial: Trial) -> Job | None:
 
 def _planned(persona: Persona, trial: Trial) -> tuple[list[Question], InterviewDesign]:
     facts, wordings, claims, chats, turns = (_HELD_OUT if trial.held_out else _SEARCH)[trial.size]
-    wordings, claims = max(1, round(wordings * trial.scale)), round(claims * trial.scale)
+    if is_on_claims := trial.metric == "tells_apart":
+        claims = round(claims * trial.scale)
+    else:
+        wordings = round(wordings * trial.scale)
     half = "held_out" if trial.held_out else "search"
     wording = content.beside(__file__, "wording")[half]
     counts = Counter(finding.fact for finding in trial.weak if "fact" in finding.labels)
-    weak = [label for label, _ in counts.most_common(_WEAK_FACTS)]
+    weak = [label for label, _ in counts.most_common(_WEAK_FACTS) if not is_on_claims]
 
     def reworded(place: int, question: Question) -> Question | None:
         own = question.ask[1:] if trial.held_out else question.ask[:1]
