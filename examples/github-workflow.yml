@@ -12,7 +12,7 @@ permissions:
 
 env:
   PERSONA: persona.toml
-  MODEL: openai:gpt-4o-mini
+  MODEL: openai:gpt-6-luna
 
 jobs:
   check:

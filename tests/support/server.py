@@ -32,6 +32,7 @@ class Call:
     number: int
     at: float
     in_flight: int
+    target: str = ""  # Its path and query.
     answered: bool = False
 
     @property
@@ -141,6 +142,8 @@ class Server:
         app = web.Application()
         app.router.add_post("/v1/chat/completions", self._handle)
         app.router.add_post("/v1/messages", self._handle)
+        app.router.add_post("/openai/{way:.+}/chat/completions", self._handle)  # As Azure has it.
+        app.router.add_post("/anthropic/v1/messages", self._handle)
         self._runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True
         )
@@ -154,6 +157,7 @@ class Server:
         self.count += 1
         headers = {name.lower(): value for name, value in request.headers.items()}
         call = Call(body, headers, wire, self.count, time.monotonic(), self._in_flight)
+        call.target = request.path_qs
         if self.keep_calls:
             self.calls.append(call)
         try:
@@ -204,6 +208,8 @@ def _invalid(call):
         return Error(400, "max_tokens: Field required")
     if any(message["role"] == "system" for message in call.messages):
         return Error(400, 'messages: Unexpected role "system".')
+    if call.headers["anthropic-version"] != "2023-06-01" and "temperature" in call.body:
+        return Error(400, "This version takes no sampling settings.")
     known = {"model", "messages", "system", "max_tokens", "temperature", "top_p", "output_config"}
     if extra := set(call.body) - known:
         return Error(400, f"{extra.pop()}: Extra inputs are not permitted")

@@ -58,6 +58,7 @@ class Request:
     shared_start: int = (
         0  # So many of its first characters open other calls too, and may be cached.
     )
+    limit_is_ours: bool = False  # It only keeps the reply short, so thinking may come on top.
     typical_reply: str = ""  # For --dry-run alone: what to count as the reply to come.
 
     def identity(self) -> dict[str, object]:
@@ -82,14 +83,11 @@ class Tokens:
     output: int = 0
     cached: int = 0  # The part of `input` that the server read from its cache.
     cache_written: int = 0  # And the part that it stored there, which may cost more.
+    priced: int = 0  # The calls whose price the server stated.
+    nanodollars: int = 0  # Those prices.
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(
-            input=self.input + other.input,
-            output=self.output + other.output,
-            cached=self.cached + other.cached,
-            cache_written=self.cache_written + other.cache_written,
-        )
+        return Tokens(**{name: count + getattr(other, name) for name, count in vars(self).items()})
 
 
 @dataclass(frozen=True, kw_only=True)

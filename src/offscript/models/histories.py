@@ -24,6 +24,25 @@ def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
     return [{"role": "system", "content": system}, *turns] if opening else turns
 
 
+def with_late_notes_in_user_turns(messages: Sequence[Message]) -> list[Message]:
+    """Returns the messages, with a system message within the chat joined to a turn of the user's.
+
+    Some templates drop such a message, and others move it to the top, with no error.
+    """
+    opening = list(takewhile(lambda message: message["role"] == "system", messages))
+    turns: list[Message] = []
+    was_a_note = False
+    for message in messages[len(opening) :]:
+        is_a_note = message["role"] == "system"
+        role = "user" if is_a_note else message["role"]
+        if role == "user" and turns and turns[-1]["role"] == role and (is_a_note or was_a_note):
+            turns[-1]["content"] += "\n\n" + message["content"]
+        else:
+            turns.append({"role": role, "content": message["content"]})
+        was_a_note = is_a_note
+    return [*opening, *turns]
+
+
 def alternated(messages: Sequence[Message]) -> list[Message]:
     """Returns the messages as one system message at most, and then user and assistant in turn."""
     messages = with_one_system_message(messages)

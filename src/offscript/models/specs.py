@@ -12,6 +12,7 @@ from offscript.models.function import FunctionModel, UserCode, load_named
 
 ModelSource = str | Callable[..., Any]
 _FORMS = "openai:NAME[@URL], anthropic:NAME[@URL], ollama:NAME[@URL], hf:REPO or py:FILE:FUNCTION"
+_API_VERSION = re.compile(r"\?api-version=[\w.-]{1,30}$")  # Azure needs it, and it is no secret.
 _LOGIN_OR_QUERY = re.compile(r"://.*[@?#]|@[^@/]*:[^@/]+@(?!https?://)", re.IGNORECASE | re.DOTALL)
 
 
@@ -71,10 +72,10 @@ def _from_spec(
 
 def refuse_secrets(spec: str) -> None:
     """Raises if a spec holds a login or a query, as specs are shown and stored."""
-    if _LOGIN_OR_QUERY.search(spec):
+    if _LOGIN_OR_QUERY.search(_API_VERSION.sub("", spec)):
         raise InputError(
-            "a model's URL holds a login or a query. Leave it out, put the key in an environment "
-            "variable and name that with --api-key-env."
+            "a model's URL holds a login or a query other than api-version. Leave it out, put the "
+            "key in an environment variable and name that with --api-key-env."
         )
 
 

@@ -14,6 +14,7 @@ from offscript.runs.journal import Journal
 from offscript.runs.replay import ReplayRule
 
 CHARACTERS_A_TOKEN = 4  # For --dry-run, which loads no tokenizer.
+_BRIEF = 256  # Tokens.
 
 
 class JournalledModel(Model):
@@ -43,7 +44,8 @@ class JournalledModel(Model):
 
     def as_sent(self, request: Request) -> Request:
         sampling = replace(request.sampling, **self._sampling)
-        return replace(request, sampling=sampling, run_seed=self._seed)
+        is_ours = "max_tokens" not in self._sampling and sampling.max_tokens <= _BRIEF
+        return replace(request, sampling=sampling, run_seed=self._seed, limit_is_ours=is_ours)
 
     async def complete(self, request: Request) -> Reply | Failure:
         request = self.as_sent(request)

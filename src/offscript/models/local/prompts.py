@@ -50,9 +50,20 @@ def render(tokenizer: Any, messages: Sequence[Message], effort: str | None) -> t
             problem = error
             continue
         # Some templates drop a system message without a word.
-        if all(part.strip() in prompt for line in system for part in _SWITCHES.split(line)):
+        is_whole = all(part.strip() in prompt for line in system for part in _SWITCHES.split(line))
+        if is_whole and (reshape is not list or _keeps_notes_in_place(prompt, messages)):
             return _past_its_reasoning(prompt) if effort == OFF else prompt, note
     raise problem
+
+
+def _keeps_notes_in_place(prompt: str, messages: Sequence[Message]) -> bool:
+    """False if the template moved a system message from within the chat to the top."""
+    first_lines = [message["content"].strip().split("\n")[0] for message in messages]
+    return all(
+        prompt.rfind(first_lines[n]) >= prompt.find(first_lines[n - 1])
+        for n in range(1, len(messages))
+        if messages[n]["role"] == "system" and first_lines[n] in prompt
+    )
 
 
 def heeds(tokenizer: Any, effort: str) -> bool:

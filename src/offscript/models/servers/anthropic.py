@@ -1,5 +1,6 @@
 """The `anthropic:` back end: the messages format."""
 
+import os
 from typing import Any, ClassVar
 
 from offscript.models.calls import Failure, Message, Reply, Request, Tokens, storable
@@ -8,6 +9,8 @@ from offscript.models.servers.base import ServerModel
 from offscript.models.servers.connection import headers_in
 from offscript.models.servers.endings import Ending, ended, ending_of
 
+_TOKEN = "ANTHROPIC_AUTH_TOKEN"
+
 
 class AnthropicModel(ServerModel):
     provider = "anthropic"
@@ -15,8 +18,21 @@ class AnthropicModel(ServerModel):
     default_url = provider_url = "https://api.anthropic.com"
     url_variable = "ANTHROPIC_BASE_URL"
     usual_key_variable = "ANTHROPIC_API_KEY"
-    # The version, and a bearer token for the key, are what Anthropic's SDK 2.25 sends.
-    fixed_headers: ClassVar = {"anthropic-version": "2026-10-21"}
+    # Version 2026-10-21 takes no temperature or top_p on any model.
+    fixed_headers: ClassVar = {"anthropic-version": "2023-06-01"}
+    may_refuse = ("top_p", "temperature")
+
+    def _usual_key_variable(self) -> str:
+        has_key, has_token = (os.environ.get(name) for name in (self.usual_key_variable, _TOKEN))
+        return _TOKEN if has_token and not has_key else self.usual_key_variable
+
+    def _key_headers(self) -> dict[str, str]:
+        """Anthropic and Foundry read a key from x-api-key, and many gateways as a bearer token."""
+        bearer = super()._key_headers()
+        if not self._key or self.key_variable == _TOKEN:
+            return bearer
+        is_a_gateway = not (self._is_hosted or ".azure.com" in self.url)
+        return {"x-api-key": self._key} | (bearer if is_a_gateway else {})
 
     def _base_url(self, url: str) -> str:
         return super()._base_url(url).removesuffix("/v1")
@@ -43,7 +59,7 @@ class AnthropicModel(ServerModel):
         body: dict[str, Any] = {
             "model": self.model,
             "messages": blocks,
-            "max_tokens": request.sampling.max_tokens,
+            "max_tokens": self._token_limit(request),
             **self._sampling(request),
         }
         if system:

@@ -1,4 +1,4 @@
-"""What calls cost at list prices, from the table that ships with genai-prices."""
+"""What calls cost: as the server stated them, or from the table of genai-prices."""
 
 import re
 from itertools import pairwise
@@ -11,10 +11,15 @@ _CLOSED = re.compile(r"(?i)(?:gpt-(?!oss|2|j|neo)|chatgpt-|o\d|claude-)")
 def list_price(tokens: Tokens, calls: int, *, model: str, url: str, provider: str) -> float | None:
     from genai_prices import Usage, calc_price
 
+    if calls and tokens.priced >= calls:
+        return tokens.nanodollars / 1e9
     # Prices step up with the length of a call, so the sum is priced as that many calls: each
     # count is spread evenly, and the first calls take one more until the remainder is used up.
     calls = max(calls, 1)
-    counts = [divmod(count, calls) for count in vars(tokens).values()]
+    counts = [
+        divmod(count, calls)
+        for count in (tokens.input, tokens.output, tokens.cached, tokens.cache_written)
+    ]
     edges = sorted({0, calls, *(remainder for _, remainder in counts)})
 
     def cost(call: int) -> float:

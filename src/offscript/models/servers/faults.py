@@ -1,5 +1,7 @@
 """What a server's error means. It is read from the reply, never guessed from a model's name."""
 
+import contextlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,9 +19,11 @@ ADAPTATIONS = {
     "seed": "refused seed, so its samples do not follow --seed",
     "logprobs": "refused log-probabilities, so its choices were read from its text",
     "cache": "refused cache marks, so the persona and the history were billed in full",
+    "thinking": "thinks before it answers, so it got more tokens than this test usually allows",
     "fold_system": FOLDED,
     "alternate": ALTERNATED,
 }
+SHOULD_RETRY = "x-should-retry"  # A header, which the providers' own SDKs obey.
 
 
 class ServerErrorKind(Enum):
@@ -30,6 +34,7 @@ class ServerErrorKind(Enum):
     KEY = auto()
     PROXY = auto()  # It wants a login, or refuses the one that it was sent.
     NOT_FOUND = auto()
+    RESPONSES_ONLY = auto()
     OVERFLOW = auto()
     FILTERED = auto()
     TRUNCATED = auto()  # The token limit came before any answer.
@@ -59,6 +64,7 @@ _NO_MODEL = (
     r"model_not_found|invalid model|(?:unknown|not a valid) model"
     r"|\bmodel\b.{0,120}(?:not found|does not exist)"
 )
+_RESPONSES_ONLY = r"only supported in v1/responses|not a chat model|unsupported_api_for_model"
 _OUT_OF_ORDER = (
     r"alternate|(?:first message|start with).{0,40}user"
     r"|system.{0,40}(?:at the beginning|be (?:the )?first)|(?:unexpected|last) role"
@@ -75,6 +81,10 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Server
         error = error["error"]
     fields = error if isinstance(error, dict) else {"message": error}
     message = str(fields.get("message") or fields.get("error") or fields.get("detail") or error)
+    metadata = fields.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("raw"):  # OpenRouter has the real cause there.
+        message = f"{message}: {_cause_in(metadata['raw'])}"
+    headers = {**_wait_in(fields), **{name.lower(): value for name, value in headers.items()}}
     details = " ".join(str(fields.get(key) or "") for key in ("type", "code", "param", "metadata"))
 
     def says(pattern: str) -> bool:
@@ -84,6 +94,8 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Server
         kind = ServerErrorKind.QUOTA
     elif says("model output limit was reached"):
         kind = ServerErrorKind.TRUNCATED
+    elif says(_RESPONSES_ONLY):
+        kind = ServerErrorKind.RESPONSES_ONLY
     elif says("unexpected endpoint"):  # LM Studio's answer to a URL without /v1, under status 200.
         kind = ServerErrorKind.NOT_FOUND
     elif status == 429:
@@ -101,7 +113,23 @@ def from_status(status: int, body: object, headers: Mapping[str, str]) -> Server
         kind = ServerErrorKind.NOT_FOUND
     else:
         kind = ServerErrorKind.SETTING if says(_OUT_OF_RANGE) else ServerErrorKind.REJECTED
+    if headers.get(SHOULD_RETRY) == "true":
+        kind = ServerErrorKind.TRANSIENT
     return ServerError(kind, message, status, details, headers)
+
+
+def _cause_in(raw: object) -> str:
+    with contextlib.suppress(ValueError, TypeError, RecursionError):
+        raw = json.loads(raw)  # type: ignore[arg-type]
+    return from_status(400, raw, {}).message
+
+
+def _wait_in(error: Mapping[str, Any]) -> dict[str, str]:
+    """Returns Gemini's `RetryInfo` as the header that other servers send."""
+    details = error.get("details")
+    listed = (e for e in details if isinstance(e, dict)) if isinstance(details, list) else ()
+    delay = next((entry["retryDelay"] for entry in listed if "retryDelay" in entry), None)
+    return {"retry-after": str(delay).rstrip("s")} if delay else {}
 
 
 def adaptation(fault: ServerError, sent: Mapping[str, Any]) -> str | None:

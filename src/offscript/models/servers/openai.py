@@ -9,6 +9,7 @@ from typing import Any
 
 from offscript.models.calls import Failure, Message, Reply, Request, Tokens, storable
 from offscript.models.chosen_option import is_bare
+from offscript.models.histories import with_late_notes_in_user_turns
 from offscript.models.servers.base import ServerModel
 from offscript.models.servers.connection import headers_in
 from offscript.models.servers.endings import Ending, ended, ending_of
@@ -34,10 +35,17 @@ class OpenAIModel(ServerModel):
         }
         return account | headers_in("OPENAI_CUSTOM_HEADERS")
 
+    def _key_headers(self) -> dict[str, str]:
+        """Azure reads a key from api-key. Others have paths like its own, and want the usual."""
+        may_be_azure = self._key and re.search(r"/openai/(?:deployments/|v1$)", self.url)
+        return super()._key_headers() | ({"api-key": self._key} if may_be_azure else {})
+
     def _body(self, request: Request, messages: list[Message]) -> dict[str, Any]:
         # max_tokens comes first, because Ollama silently ignores the newer name.
         limit = "max_completion_tokens" if "max_tokens" in self._adapted else "max_tokens"
-        body = {"model": self.model, "messages": messages, limit: request.sampling.max_tokens}
+        if self.url != OpenAIModel.provider_url:
+            messages = with_late_notes_in_user_turns(messages)
+        body = {"model": self.model, "messages": messages, limit: self._token_limit(request)}
         body |= self._sampling(request)
         if "seed" not in self._adapted:
             body["seed"] = request.seed
@@ -63,6 +71,8 @@ class OpenAIModel(ServerModel):
             cached=int(details.get("cached_tokens") or 0),
             cache_written=int(details.get("cache_write_tokens") or 0),
         )
+        if isinstance(price := usage.get("cost"), int | float) and not usage.get("is_byok"):
+            tokens = replace(tokens, priced=1, nanodollars=round(price * 1e9))
         text = message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part.get("type") == "text")
