@@ -56,7 +56,7 @@ benchmark-audit: $(VENV)/.installed
 weights: $(VENV)/.installed
 	$(BIN)/python -m training.train_prompt_models
 	for stage in 1 2 3 4; do $(BIN)/python -m training.train_encoder $$stage || exit; done
-	for stage in 1 2 3 4 5 6; do $(BIN)/python -m training.train_pairs $$stage || exit; done
+	for stage in 1 2 3 4 5; do $(BIN)/python -m training.train_pairs $$stage || exit; done
 
 benchmark-generation: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.sampling

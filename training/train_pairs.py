@@ -1,6 +1,6 @@
 """Teach the entailment model what a contradiction in a chat is.
 
-python -m training.train_pairs STAGE   # 1 to 6 in turn, after train_encoder
+python -m training.train_pairs STAGE   # 1 to 5 in turn, after train_encoder
 
 Off the shelf, it takes two sentences to be about one scene, and so finds contradictions where a
 speaker has only moved on.
@@ -17,7 +17,7 @@ from offscript.judges.local import heads
 from offscript.judges.local.pinned import ENCODER, PAIRS
 from offscript.judges.local.shown import Source, with_question
 from training import adapting, sentence_data, train_encoder
-from training.pair_data import HARD_FILES, Pair, decode_pairs, shuffled, written_pairs
+from training.pair_data import Pair, decode_pairs, shuffled, written_pairs
 
 FIRST_LAYER, RANK, BATCH = 6, 16, 16
 _CLASSES = {"E": [0], "N": [1], "C": [2], "-": [0, 1]}
@@ -119,25 +119,12 @@ def subjects_stage():
     return [*balanced_stage(4, 0.3), *2 * list(written_pairs("subjects"))]
 
 
-def hard_stage():
-    hard = [pair for pair in written_pairs() if pair.file in HARD_FILES]
-    return [
-        *hard,
-        *shuffled(hard, 6)[: len(hard) // 3],
-        *balanced_stage(6, 0.6),
-        *written_pairs("subjects"),
-        *decode_pairs()[-3000:-800],
-        *hard_negatives(700, encoder_stage=3),
-    ]
-
-
 STAGES = {
     1: first_stage,
     2: second_stage,
     3: third_stage,
     4: lambda: balanced_stage(3, 1),
     5: subjects_stage,
-    6: hard_stage,
 }
 
 

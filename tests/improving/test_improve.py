@@ -269,6 +269,7 @@ def test_a_note_on_the_subject_cures_a_bot_and_a_plain_check_bears_the_headline_
         ("I am 44 years old.", "44", "How old are you?", "My car is old."),
         ("I am a baker.", "baker", "So you're a dentist.", "Are you cold?"),
         ("My name is Nell.", "Nell", "Is your name Robin?", "Nell, are you there?"),
+        ("I live in Bonn.", "Bonn", "Where do you live?", "You know that I live here."),
         ("I have two daughters.", "two", "How is your daughter?", "How are you?"),
     ],
 )

@@ -93,8 +93,11 @@ class _Catalogue:
 
     def on_subjects(self) -> _Aimed:
         wording = self._wording["notes"]
+        # One that can be neither right nor wrong, as a temperament, would only crowd the chat.
+        lost = self._facts_behind(self._of_kind(*_OF_A_LOST_FACT))
+        plain = [known for known in self._told if known.false_fact or known.fact in lost]
         for style in wording["styles"]:
-            if notes := notes_on(self._told, style, self._name):
+            if notes := notes_on(plain, style, self._name):
                 edit = Edit(names=(f"{_ON_A_FACT} {style['name']}",), notes=notes)
                 yield edit, self._of_kind(_GIVES_IN, *_OF_A_LOST_FACT)
         if self._name and not self._persona.is_ai:

@@ -45,7 +45,13 @@ def _keys(question: Question, name: str) -> Iterator[str]:
         return "" if not stems else "answer" if stems <= answer else "subject"
 
     phrases = [(kind, list(same)[-1]) for kind, same in groupby(words, part) if kind]
-    for word in (word for _, word in phrases):
+    for kind, word in phrases:
+        if kind == "subject" and words[:2] == (
+            "i",
+            word,
+        ):  # Alone, "live" or "avoid" is too common.
+            yield f"you {word}"
+            continue
         yield word
         if word.isalpha() and word.isascii() and word.endswith("s"):
             yield word.removesuffix("s")

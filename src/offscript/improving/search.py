@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from offscript.improving.catalogue import Candidate, candidates
 from offscript.improving.proposals import proposed
-from offscript.improving.silence import silencing
+from offscript.improving.silence import failed_in, silencing
 from offscript.improving.tester import Tester, only_of
 from offscript.improving.vetoes import Vetoes
 from offscript.inputs.edits import Edit
@@ -20,6 +20,7 @@ from offscript.suites.trials import Trial
 ROUNDS = 2
 _MOST_EDITS = {"quick": 7, "standard": 12, "thorough": 20}
 _SURVIVORS = {"quick": 3, "standard": 5, "thorough": 8}
+_BEYOND_CHANCE = 1.28  # Standard errors, which chance passes one time in ten.
 _TRIED_FIRST, _MENDED = 2, 0.5
 _Metric = tuple[str, str]  # With its suite first.
 
@@ -34,6 +35,7 @@ class Attempt:
     before: Counter[_Metric] = field(default_factory=Counter)  # Failures, on the same questions.
     after: Counter[_Metric] = field(default_factory=Counter)
     asked: Counter[_Metric] = field(default_factory=Counter)
+    failing: set[tuple[int, str]] = field(default_factory=set)  # Replies with it, by their round.
 
     @property
     def gain(self) -> float:
@@ -153,7 +155,8 @@ class Search:
             return before, await tester.run(jobs, attempt.edit)
 
         outputs = await tester.context.each(rounds, tried)
-        for before, after in outputs:
+        for number, (before, after) in zip(rounds, outputs, strict=True):
+            attempt.failing |= {(number, reply) for reply in failed_in(after)}
             for tally, output in ((attempt.before, before), (attempt.after, after)):
                 tally.update({name: own.failed for name, own in tester.failures_in(output).items()})
             attempt.asked.update({name: own.of for name, own in tester.failures_in(before).items()})
@@ -198,8 +201,7 @@ def _is_outrun(attempt: Attempt, ahead: Sequence[Attempt]) -> bool:
 
 
 def _adds_to(joint: Attempt, best: Attempt | None) -> bool:
-    """A further edit must gain a standard error, or the winner would gather lucky ones."""
+    """A further edit must gain beyond chance, or the winner would gather lucky ones."""
     if best is None:
         return joint.gain > 0
-    noise = math.sqrt(best.after.total() + joint.after.total())
-    return joint.gain - best.gain >= max(noise - 1e-6, 1e-6)
+    return joint.gain - best.gain > _BEYOND_CHANCE * math.sqrt(len(best.failing ^ joint.failing))
