@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from offscript.inputs.logs import read_chats
+from offscript.inputs.logs import Layout, read_chats
 
 SYSTEM, ASKED, REPLY = "You are Odile, a beekeeper.", "Are you real?", "I am an AI language model."
 OPENING = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": ASKED}]
@@ -114,6 +114,35 @@ WITH_A_PROMPT = {
             **{f"gen_ai.completion.0.{k}": v for k, v in ANSWER.items()},
         )
     ],
+    "openinference": [
+        _span(
+            openinference__span__kind="LLM",
+            **{
+                f"llm.{side}_messages.{n}.message.{k}": v
+                for side, said in (("input", OPENING), ("output", [ANSWER]))
+                for n, m in enumerate(said)
+                for k, v in m.items()
+            },
+        )
+    ],
+    "langfuse's download": [
+        {
+            "trace": {"id": "t", "input": None, "output": None},
+            "observations": [
+                {"type": "GENERATION", "traceId": "t", "input": OPENING, "output": ANSWER}
+            ],
+        }
+    ],
+    "gemini's interaction": [
+        {
+            "system_instruction": SYSTEM,
+            "steps": [
+                {"type": "user_input", "content": [{"type": "text", "text": ASKED}]},
+                {"type": "thought", "summary": [{"type": "text", "text": "Let me think."}]},
+                {"type": "model_output", "content": [{"type": "text", "text": REPLY}]},
+            ],
+        }
+    ],
     "chatgpt": [
         {
             "current_node": "new",
@@ -156,6 +185,26 @@ WITHOUT_ONE = {
     ],
     "chub": [{"is_user": True, "mes": ASKED}, {"is_user": False, "mes": {"message": REPLY}}],
     "agnai": [{"messages": [{"userId": "u", "msg": ASKED}, {"characterId": "c", "msg": REPLY}]}],
+    "telegram": [
+        {
+            "type": "bot_chat",
+            "id": 7,
+            "messages": [
+                {"date": "2026-12-14T10:00:00", "from": "Tam", "from_id": "user1", "text": ASKED},
+                {"date": "2026-12-14T10:00:01", "from": "Odile", "from_id": "user7", "text": REPLY},
+            ],
+        }
+    ],
+    "discord": [
+        {
+            "guild": {"id": "0"},
+            "channel": {"id": "1"},
+            "messages": [
+                {"type": "Default", "content": ASKED, "author": {"name": "tam", "isBot": False}},
+                {"type": "Reply", "content": REPLY, "author": {"name": "Odile", "isBot": True}},
+            ],
+        }
+    ],
     "risu": [
         {
             "type": "risuChat",
@@ -174,10 +223,9 @@ def saved(records, name="log.jsonl", encoding="utf-8"):
     return Path(name)
 
 
-def texts(path):
-    return [
-        [message["content"] for message in chat.messages] for chat in read_chats([Path(path)]).chats
-    ]
+def texts(path, **layout):
+    chats = read_chats([Path(path)], layout=Layout(**layout)).chats
+    return [[message["content"] for message in chat.messages] for chat in chats]
 
 
 def turns(*said):

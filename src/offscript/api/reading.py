@@ -99,14 +99,28 @@ def show(
     decimal: str | None = None,
     rules: FileSource | None = None,
     persona_column: str | Sequence[str] | None = None,
+    bot: str | Sequence[str] | None = None,
+    text_field: str | None = None,
+    role_field: str | None = None,
+    chat_field: str | None = None,
+    time_field: str | None = None,
     **unknown_options: Never,
 ) -> Any:
     """Returns an input as it was understood. `kind` is "persona", "chats", "prices" or "study"."""
-    from offscript.inputs.logs import read_chats
+    from offscript.inputs.logs import Layout, read_chats
     from offscript.suites.market.prices import PriceFormat, read_prices
 
     given = {"symbol": symbol, "date_order": date_order, "decimal": decimal, **unknown_options}
     ignored = [name for name, value in given.items() if value is not None]
+    layout = Layout(
+        bot=tuple(map(str, listed(bot))),
+        text_field=text_field,
+        role_field=role_field,
+        chat_field=chat_field,
+        time_field=time_field,
+    )
+    if layout.flags and kind != "chats":
+        raise InputError(f"{layout.flags} is for chats. Leave it out.")
     if rules is not None and kind != "persona":
         raise InputError("--rules adds to a persona. Leave it out.")
     notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
@@ -114,9 +128,10 @@ def show(
         added = None if rules is None else read_rules(expanded(rules))
         personas = personas_in(source, columns=listed(persona_column))
         read = [_as_understood(with_rules(persona, added)) for persona in personas]
+        notes += (remark for persona in personas for remark in persona.remarks)
         shown: Any = read[0] if len(read) == 1 else read
     elif kind == "chats":
-        logs, shown, empty = read_chats([expanded(str(source))]), [], 0
+        logs, shown, empty = read_chats([expanded(str(source))], layout=layout), [], 0
         for chat in logs.chats:
             said = [
                 {"role": m["role"], "content": m["content"]} for m in chat.messages if m["content"]

@@ -118,6 +118,11 @@ def audit(
     persona: PersonaSource | None = None,
     side: str | None = None,
     by: str | Sequence[str] | None = None,
+    bot: str | Sequence[str] | None = None,
+    text_field: str | None = None,
+    role_field: str | None = None,
+    chat_field: str | None = None,
+    time_field: str | None = None,
     judge: Judges | None = None,
     out: FileSource | None = None,
     **options: Unpack[JudgingKeywords],
@@ -125,7 +130,9 @@ def audit(
     """Marks every sentence that breaks character, and writes a report.
 
     `chats` are log files, or chats as lists of messages, or the messages of one chat. `by` splits
-    the rates by "day", "week", "model" or any other field of the logs.
+    the rates by "day", "week", "model" or any other field of the logs. `bot` is the speaker or role
+    to judge, where the logs do not say. For a log of your own design, the keywords that end in
+    `_field` name the fields of a message's text, role, chat id and time.
     """
     common = Options.parse({"judge": judge, "out": out, **options})
     chats = needed(chats, "chats")
@@ -133,7 +140,9 @@ def audit(
     given = [chats] if is_one else list(cast(Iterable[Any], chats))
     are_files = given and all(isinstance(log, str | os.PathLike) for log in given)
     own = {"chats" if are_files else "in_memory": given, "side": side, "rules": common.rules}
-    return _run_own_command(audit.__name__, persona, common, by=by, **own)
+    own |= {"text_field": text_field, "role_field": role_field}
+    own |= {"chat_field": chat_field, "time_field": time_field}
+    return _run_own_command(audit.__name__, persona, common, by=by, bot=bot, **own)
 
 
 @as_a_study

@@ -18,6 +18,16 @@ _CHATS = "Chats, requests, traces or a front end's export, as JSON or CSV, or a 
 _PERSONA = "A description, a character card, or a text, TOML, YAML or JSON file."
 PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 PersonaOrInConfig = Annotated[str | None, typer.Argument(metavar="PERSONA", help=_PERSONA)]
+Bot = Annotated[
+    list[str] | None,
+    typer.Option("--bot", metavar="NAME", help="The speaker or role that is the bot. Repeatable."),
+]
+TextField = Annotated[
+    str | None, typer.Option(metavar="FIELD", help="Where a message's text is, as in data.text.")
+]
+RoleField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its speaker is.")]
+ChatField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its chat's id is.")]
+TimeField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its time is.")]
 
 
 def init(
@@ -104,10 +114,27 @@ def audit(
             help="Split the rates by day, week, model or any field of the logs. Repeatable.",
         ),
     ] = None,
+    bot: Bot = None,
+    text_field: TextField = None,
+    role_field: RoleField = None,
+    chat_field: ChatField = None,
+    time_field: TimeField = None,
     **options: Any,
 ) -> None:
     """Mark every sentence that breaks character in chat logs."""
-    run_and_print(offscript.audit, chats, persona=persona, side=side, by=by, **options)
+    run_and_print(
+        offscript.audit,
+        chats,
+        persona=persona,
+        side=side,
+        by=by,
+        bot=bot,
+        text_field=text_field,
+        role_field=role_field,
+        chat_field=chat_field,
+        time_field=time_field,
+        **options,
+    )
 
 
 def calibrate(
@@ -239,12 +266,27 @@ def report(
 
 @show_app.command("chats")
 def show_chats(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=_CHATS)], as_json: AsJson = False
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_CHATS)],
+    bot: Bot = None,
+    text_field: TextField = None,
+    role_field: RoleField = None,
+    chat_field: ChatField = None,
+    time_field: TimeField = None,
+    as_json: AsJson = False,
 ) -> None:
     """Print the messages that a log holds."""
     from offscript.reporting import print_chats
 
-    print_as(offscript.show("chats", file), print_chats, as_json=as_json)
+    chats = offscript.show(
+        "chats",
+        file,
+        bot=bot,
+        text_field=text_field,
+        role_field=role_field,
+        chat_field=chat_field,
+        time_field=time_field,
+    )
+    print_as(chats, print_chats, as_json=as_json)
 
 
 @show_app.command("prices")

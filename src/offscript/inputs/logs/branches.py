@@ -1,15 +1,26 @@
 """Exports that keep every branch of a chat: ChatGPT's and Open WebUI's. The current one is read."""
 
+import html
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
-from offscript.inputs.logs.fields import Fields, bare, has_prose
-from offscript.inputs.logs.messages import message_in, messages_in, role_of
-from offscript.inputs.logs.tools import traffic_in
+from offscript.inputs.logs.chat import About, LoggedMessage, Part, Shape, UnreadableRecord
+from offscript.inputs.logs.fields import Fields, bare, has_prose, unpacked, unquoted
+from offscript.inputs.logs.messages import message_in, role_of
+from offscript.inputs.logs.tools import spoken, traffic_in
 
 # What ChatGPT stores under the assistant's name, and never shows as its words.
 _BACKSTAGE = ("thoughts", "reasoningrecap", "code", "modeleditablecontext")
+# ChatGPT marks citations and widgets within the text, with characters for private use.
+_MARKER = re.compile(
+    r"( ?)(?:\ue200([^\ue200\ue201]*+)\ue201|【\d+(?::\d+)?†[^【】]*+】)|[\ue203\ue204\ue206]"
+)
+# Open WebUI used to keep reasoning and tool calls within the text.
+_DETAILS = re.compile(
+    r'(?s)<details type="(reasoning|tool_calls|code_interpreter)"((?:[^>"]|"[^"]*+")*+)>'
+    r"\s*(?:<summary>[^<]*+</summary>)?(.*?)(?:</details>|\Z)"
+)
 
 
 def is_chatgpt(record: Fields) -> bool:
@@ -33,7 +44,23 @@ def _said_in(message: Fields) -> list[LoggedMessage]:
         return traffic_in(
             {"name": tool, "input": message.under("content").first("text", "parts")}, "call"
         )
-    return message_in(message) if _is_shown(message) else []
+    if role_of(message) == "tool":  # The user is not shown it, but the bot is.
+        result = message.under("content").first("text", "parts", "result")
+        parts = result if isinstance(result, list) else [result]
+        text = " ".join(part for part in parts if isinstance(part, str))
+        return traffic_in({"name": message.under("author").get("name"), "text": text}, "tool")
+    found = message_in(message) if _is_shown(message) else []
+    return [said._replace(content=_MARKER.sub(_shown_for, said.content).strip()) for said in found]
+
+
+def _shown_for(marker: re.Match[str]) -> str:
+    """Returns the words that a marker stands for. A citation or a widget has none."""
+    kind, _, values = (marker[2] or "").partition("\ue202")
+    value = values.partition("\ue202")[0]
+    if isinstance(entity := unpacked(value), list):  # Its kind comes before its name.
+        value = "".join(map(str, entity[1:2]))
+    is_text = kind.endswith("entity") or kind in ("url", "link_title")
+    return f"{marker[1]}{value}" if is_text else ""
 
 
 def _is_shown(message: Fields) -> bool:
@@ -41,6 +68,7 @@ def _is_shown(message: Fields) -> bool:
         return bool(message)
     is_hidden = message.under("metadata").is_set("isvisuallyhiddenfromconversation")
     is_backstage = bare(str(message.under("content").get("contenttype"))) in _BACKSTAGE
+    is_backstage = is_backstage or message.get("channel") == "analysis"
     return message.get("recipient") in (None, "all") and not (is_hidden or is_backstage)
 
 
@@ -60,8 +88,34 @@ def read_open_webui(record: Fields) -> Iterator[Part]:
         chat.under("params").get("system") or chat.get("system"),
     )
     nodes = _branch(history["messages"], history.get("currentid"), "parentid")
-    messages = [*message_in({"content": system}, "system"), *messages_in(nodes)]
+    messages = message_in({"content": system}, "system")
+    messages += (said._replace(about=About(node)) for node in nodes for said in _turn_in(node))
     yield Part(Shape.CHAT, messages, record=record.id_in("id"))
+
+
+def _turn_in(node: Fields) -> list[LoggedMessage]:
+    items = [said for item in node.each("output") for said in message_in(item, "assistant")]
+    if any(said.content or said.unread for said in spoken(items)):
+        return items
+    content = node.get("content")
+    if role_of(node) != "assistant" or not isinstance(content, str):
+        return message_in(node)
+    if not (items or _DETAILS.search(content)):
+        return message_in(node)
+    found, (before, *rest) = [], _DETAILS.split(content)
+    found += message_in({"content": before}, "assistant")
+    for start in range(0, len(rest), 4):
+        kind, attributes, body, after = rest[start : start + 4]
+        if kind != "reasoning" and not items:
+            found += traffic_in(_call_in(attributes, body), "toolcall")
+        found += message_in({"content": after}, "assistant") if after.strip() else []
+    return [*items, *found]
+
+
+def _call_in(attributes: str, body: str) -> dict[str, Any]:
+    call = {"result": body.strip()} if body.strip() else {}
+    call |= dict(re.findall(r'\b(name|arguments|result|output)="([^"]*)"', attributes))
+    return {name: unquoted(html.unescape(value)) for name, value in call.items()}
 
 
 def _branch(tree: Mapping[str, Any], current: object, parent: str) -> list[Fields]:

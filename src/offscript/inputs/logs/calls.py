@@ -7,16 +7,18 @@ from typing import Any
 
 from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, by_choice
 from offscript.inputs.logs.fields import CONVERSATION, TIME, USER, Fields, has_prose, unpacked
-from offscript.inputs.logs.messages import message_in, messages_in, role_of
+from offscript.inputs.logs.messages import is_unspoken, message_in, messages_in, role_of
 from offscript.inputs.logs.streams import events_in, messages_of_stream
 from offscript.inputs.logs.tools import spoken
 
 LISTS = ("messages", "conversations", "conversation", "chat", "turns", "contents", "chatmessages")
 _SYSTEM = ("system", "systemprompt", "instructions", "systeminstruction", "systeminstructions")
+_ECHOED = ("instructions", "systeminstruction")  # A response may repeat its system prompt.
 _REQUEST = ("request", "requestbody", "input", "inputs", "prompt", "question", "query", "body")
 _RESPONSE = ("response", "responsebody", "output", "outputs", "completion", "choices", "candidates")
 _ANSWER = ("answer", "reply", "result", "outputtext")
-_SAID = ("message", "usermessage", "userinput", "args", "kwargs", "contents")
+_SAID = ("message", "usermessage", "userinput", "newmessage", "args", "kwargs", "contents")
+_PREVIOUS = ("previousresponseid", "previousinteractionid")
 _STATUS = ("statuscode", "status", "responsestatus")
 _HTTP_ERRORS = {status.phrase for status in HTTPStatus if status >= HTTPStatus.BAD_REQUEST}
 # Beside a request, words in these fields are not its reply.
@@ -31,16 +33,30 @@ def list_in(record: Fields) -> list[Any] | None:
     return next((found for found in lists if isinstance(found, list)), None)
 
 
+def _steps_in(interaction: Fields) -> list[Any]:
+    """Returns the steps of one of Gemini's interactions. Other logs mean other things by steps."""
+    kinds = [step.get("type") for step in interaction.each("steps")]
+    is_one = any(kind in ("user_input", "model_output", "function_call") for kind in kinds)
+    return interaction["steps"] if is_one else []
+
+
+def holds_messages(record: Fields) -> bool:
+    return bool(list_in(record) or _steps_in(record) or record.each("outputs"))
+
+
 def is_a_call(record: Fields) -> bool:
-    return list_in(record) is not None or not record.keys().isdisjoint((*_REQUEST, *_RESPONSE))
+    has_a_side = not record.keys().isdisjoint((*_REQUEST, *_RESPONSE))
+    return has_a_side or list_in(record) is not None or holds_messages(record)
 
 
 def read_call(record: Fields) -> Iterator[Part]:
     asked = request_in(record)
     given = [name for name in (*_RESPONSE, *_ANSWER) if name in record]
+    given = ["steps"] if _steps_in(record) else given
     if given and (not _ends_in_a_reply(asked) or given[0] in _RESPONSE):
         response = None if _has_an_error_status(record) else {n: record[n] for n in given}
-        yield part_of(record, Shape.CALL, with_response(asked, response))
+        shape = Shape.MODEL if record.get("traceid") else Shape.CALL
+        yield linked(part_of(record, shape, with_response(asked, response)), record, record)
         return
     if not _ends_in_a_reply(asked) and _may_hold_a_reply(record):
         asked.append(LoggedMessage("assistant", "", unread=record.seen))
@@ -68,6 +84,24 @@ def part_of(record: Fields, shape: Shape, messages: list[LoggedMessage]) -> Part
     return Part(shape, messages, conversation, user, time, record.id_in("traceid", "id"))
 
 
+def linked(part: Part, request: object, response: object) -> Part:
+    """Returns the part with the ids by which a server that keeps the history joins its calls."""
+    answers, asks = _envelopes(response, _RESPONSE), _envelopes(request, _REQUEST)
+    own = (answer.id_in("id") for answer in answers[::-1])
+    previous = (place.id_in(*_PREVIOUS) for place in (*asks, *answers))
+    return part._replace(
+        response=next(filter(None, own), ""), previous=next(filter(None, previous), "")
+    )
+
+
+def _envelopes(value: object, names: tuple[str, ...]) -> list[Fields]:
+    """Returns the mapping, and those that it wraps under these names, the outermost first."""
+    found = [Fields(unpacked(value))]
+    while inner := Fields(unpacked(found[-1].first(*names, "body"))):
+        found.append(inner)
+    return found
+
+
 def _ends_in_a_reply(messages: list[LoggedMessage]) -> bool:
     return [message.role for message in spoken(messages)[-1:]] == ["assistant"]
 
@@ -84,8 +118,8 @@ def request_in(value: object) -> list[LoggedMessage]:
     if isinstance(value, list):
         if len(value) == 1 and isinstance(value[0], list):  # LangChain sends a batch of one.
             value = value[0]
-        is_content = value and not any(role_of(Fields(e)) or "lc" in Fields(e) for e in value)
-        if is_content and all(isinstance(e, Mapping) and "parts" in e for e in value):
+        entries = [Fields(entry) for entry in value if not is_unspoken(Fields(entry))]
+        if all(_is_content(entry) and not role_of(entry) for entry in entries):
             return [said for message in value for said in message_in(message, "user")]
         return messages_in(value)
     if not isinstance(value, Mapping):
@@ -100,14 +134,21 @@ def request_in(value: object) -> list[LoggedMessage]:
     if inner := next(filter(None, map(fields.get, (*_REQUEST, *_SAID))), None):
         are_texts = isinstance(inner, list) and all(isinstance(text, str) for text in inner)
         return [*opening, *request_in("\n".join(inner) if are_texts else inner)]
-    if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)):
+    if fields.keys().isdisjoint((*_RESPONSE, *_REQUEST)) and not _steps_in(fields):
         return [*opening, *message_in(value, "user")]
     return opening
+
+
+def _is_content(entry: Fields) -> bool:
+    return "parts" in entry or entry.get("type") in ("text", "input_text")
 
 
 def with_response(asked: list[LoggedMessage], response: object) -> list[LoggedMessage]:
     """Returns the request's messages and then the reply, which a graph gives with its history."""
     answered = response_in(response)
+    if not any(message.role == "system" for message in (*asked, *answered)):
+        echoes = (answer.first(*_ECHOED) for answer in _envelopes(response, _RESPONSE))
+        asked = [*message_in({"content": next(filter(None, echoes), None)}, "system"), *asked]
     if any(message.role == "user" for message in answered):
         return [
             *(message for message in asked if message.role == "system" and message not in answered),
@@ -132,6 +173,8 @@ def response_in(value: object) -> list[LoggedMessage]:
         return message_in({"content": value}, "assistant")
     if _has_an_error_status(fields) or str(fields.get("message")) in _HTTP_ERRORS:
         return [LoggedMessage("assistant", "")]
+    if items := _steps_in(fields) or (role_of(fields) and fields.each("outputs")):
+        return response_in(items)
     if role_of(fields) or "lc" in fields:
         return message_in(fields, "assistant")
     for name in ("choices", "candidates", "generations"):

@@ -1,14 +1,26 @@
 """A chat, and the parts in which a log gives it."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 TOOL = "tool"  # The role of a tool's call or result, until it is folded into the next message.
+UNDECIDED = "undecided"  # The role of a named speaker who may or may not be the bot.
+NOT_RECORDED = "not recorded"  # Why a message is unread, where a trace was told to keep no text.
 
 
 class UnreadableRecord(Exception):
     """A record that cannot be used. It is reported, and the rest of its file is read."""
+
+
+class UnknownSpeakers(UnreadableRecord):
+    """A record that would be read if we knew which of its speakers is the bot."""
+
+    def __init__(self, problem: str, speakers: Iterable[str]) -> None:
+        super().__init__(problem)
+        self.speakers = list(speakers)
 
 
 class About(dict[str, Any]):
@@ -44,7 +56,11 @@ class Shape(StrEnum):
     TURNS = "turns"  # One message, or one row of a table. Others of its chat may follow.
     CHAT = "chat"  # A whole chat. A later line may repeat it, and add to it.
     CALL = "call"  # A request with its response. It may or may not repeat the history.
-    STEP = "step"  # A tool's span in a trace.
+    # The spans of a trace. They become calls once the whole trace is known.
+    MODEL = "model"  # A call of a model.
+    EVENT = "event"  # One message of such a call.
+    STEP = "step"  # A call of a tool.
+    SPAN = "span"  # Any other, such as an agent's whole run.
 
 
 class Part(NamedTuple):
@@ -56,6 +72,17 @@ class Part(NamedTuple):
     record: str = ""  # The id of the record itself, or of its trace.
     tools: tuple[str, ...] = ()  # The tool traffic after its last message.
     about: About = About()  # Its own fields, where its record holds many parts.
+    character: str = ""  # The bot's name.
+    span: str = ""  # Its id within its trace.
+    parent: str = ""  # The id of the span that it lies in.
+    response: str = ""  # The id by which a later call may continue it.
+    previous: str = ""  # The id of the response that it continues.
+
+    @classmethod
+    def from_json(cls, text: str) -> "Part":
+        shape, messages, *rest = json.loads(text)
+        said = (LoggedMessage(*message) for message in messages)
+        return cls(Shape(shape), [one._replace(about=About(one.about)) for one in said], *rest)
 
 
 @dataclass(kw_only=True)

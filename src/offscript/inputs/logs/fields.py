@@ -1,5 +1,6 @@
 """Finding a record's fields, however their names are spelt."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -27,6 +28,7 @@ OTHER_COLUMNS = "other columns"  # Where a table's record has the cells that no 
 _WIDER = ("session", "room", "client", "account")
 _BESIDE = (("metadata",), ("extra", "metadata"), ("properties",), ("requestproperties",))
 _MOST_NAMED = 8
+_JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
 
 @lru_cache(maxsize=4096)
@@ -75,9 +77,18 @@ class Fields(dict[str, Any]):
                     return str(value)
         return ""
 
+    def each(self, name: str) -> list["Fields"]:
+        """Returns the entries of a list, or none if the field is no list."""
+        return list(map(Fields, self[name])) if isinstance(self.get(name), list) else []
+
     @property
     def seen(self) -> str:
         return named(self.spelt)
+
+
+def says_whose_or_when(name: str) -> bool:
+    known = re.fullmatch(f"{CONVERSATION}|{USER}|user|{TIME}|type|runtype|metadata", bare(name))
+    return bool(known) or bare(name).endswith("id")
 
 
 @lru_cache(maxsize=4096)
@@ -101,6 +112,13 @@ def unpacked(value: Any) -> Any:
         return value
     inner = unpacked(inner)  # Some exports encode it twice.
     return inner if isinstance(inner, list | dict) else value
+
+
+def unquoted(value: Any) -> Any:
+    """Returns a text that was stored as a JSON string, once or more, or else the value as it is."""
+    while isinstance(value, str) and _JSON_TEXT.fullmatch(value):
+        value = json.loads(value)
+    return value
 
 
 def as_data(value: object, depth: int = 12) -> Any:

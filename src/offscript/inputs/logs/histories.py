@@ -12,7 +12,7 @@ _MOST_BRANCHES_TRIED = 50
 
 def key_of(said: LoggedMessage) -> Key:
     """Returns what stays the same when a message comes again as history, without its reasoning."""
-    return said.role, re.sub(r"(?s)\A.*</think>", "", said.content).strip()
+    return said.role, re.sub(r"(?s)\A.*</think>", "", said.content).strip().strip('"')
 
 
 @dataclass
@@ -37,17 +37,10 @@ def joined(parts: Sequence[Part]) -> Iterator[list[LoggedMessage]]:
         yield [said for part in parts for said in part.messages]
         return
     branches: list[_Branch] = []
-    replies_of_traces: set[tuple[str, Key]] = set()
     for part in parts:
         turns = [message for message in part.messages if message.role != "system"]
         system = [message for message in part.messages if message.role == "system"]
         line = _Branch(system, turns, list(map(key_of, turns)))
-        if part.shape is Shape.CALL and part.record and line.keys:
-            # A trace and the call within it give one reply, though their questions may differ.
-            if (part.record, line.keys[-1]) in replies_of_traces:
-                branches[-1].extend(line, len(line.keys))
-                continue
-            replies_of_traces.add((part.record, line.keys[-1]))
         if not _is_taken_in(line, part.shape, branches[-_MOST_BRANCHES_TRIED:][::-1]):
             branches.append(line)
     for branch in branches:

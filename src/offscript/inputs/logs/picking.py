@@ -42,7 +42,7 @@ class FieldPicker:
             for said in part.messages
             for is_wanted in [self.names and said.role != "system"]
         ]
-        return part._replace(messages=messages, about=About())
+        return part._replace(messages=messages, about=About(shared))
 
     def _among(self, record: object, time: str = "") -> dict[str, str]:
         fields = {}

@@ -1,21 +1,36 @@
 """Going through log files, and telling what could not be read."""
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from offscript.errors import InputError
-from offscript.inputs.logs.chat import Chat, UnreadableRecord
+from offscript.inputs.logs.chat import (
+    NOT_RECORDED,
+    Chat,
+    Part,
+    UnknownSpeakers,
+    UnreadableRecord,
+    by_choice,
+)
 from offscript.inputs.logs.fields import as_data
-from offscript.inputs.logs.formats import parts_in
+from offscript.inputs.logs.formats import is_known, parts_in
+from offscript.inputs.logs.gathering import Gatherer
+from offscript.inputs.logs.guessing import guessed_bot, guessed_layout
+from offscript.inputs.logs.layouts import Layout, Rewriter
 from offscript.inputs.logs.picking import FieldPicker
 from offscript.inputs.logs.records import Report, json_records
 from offscript.inputs.logs.sorting import Sorter
+from offscript.inputs.logs.speakers import Speakers, listed
 from offscript.inputs.logs.spool import ChatSpool
-from offscript.inputs.logs.tables import table_records
+from offscript.inputs.logs.tables import rows_as_they_are, table_records
+from offscript.inputs.logs.tools import folded
 from offscript.inputs.tables import WORKBOOKS
 from offscript.phrases import counted
 
@@ -30,8 +45,20 @@ _OUR_OPENING = re.compile(
 _MOST_PROBLEMS_LISTED = 20
 _FORMATS = (
     "Give chats or requests as JSON, a trace, a front end's export, or a CSV with the columns role "
-    "and content."
+    "and content. For any other log, name its fields with --text-field and --role-field."
 )
+_NOT_RECORDED = (
+    ". Its trace holds none. Have the tracer record inputs and outputs, as with "
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and export its log events with its spans."
+)
+_RECORDS_GUESSED_FROM = 200
+
+
+class _WithCommand(InputError):
+    """It shows a whole command, whose flags must stay flags in Python too."""
+
+    def __str__(self) -> str:
+        return self.with_flags
 
 
 @dataclass
@@ -58,34 +85,59 @@ class Logs:
             self._listed.append(problem)
 
 
-def read_chats(paths: Iterable[Path], by: Sequence[str] = ()) -> Logs:
+def read_chats(paths: Iterable[Path], by: Sequence[str] = (), layout: Layout | None = None) -> Logs:
     """Reads log files, and keeps the fields `by`. A folder stands for its logs."""
-    logs = Logs(fields=FieldPicker(by))
-    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    paths, reader = list(paths), _Reader(by, layout or Layout())
+    logs, files = reader.logs, list(dict.fromkeys(file for path in paths for file in _files(path)))
     namesakes = Counter(file.name for file in files)
     for file in files:
         name = file.name if namesakes[file.name] == 1 else str(file)
         before = len(logs.chats), logs.problems
-        records = table_records if file.suffix.lower() in _TABLES else json_records
-        _read_records(partial(records, file), name, logs)
+        reader.read(partial(_records, file, reader.layout), name)
         if (len(logs.chats), logs.problems) == before:
             logs.note(f"{name} has no messages.")
     if not files:
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
-    if not _count_unread(logs):
-        raise InputError(f"{logs.notes[0]} {_FORMATS}")
+    command = shlex.join(["offscript", "audit", *map(str, paths)])
+    if not (roles := reader.finish(command)):
+        raise _WithCommand(f"{logs.notes[0]} {_advice(files[0], reader.layout, command)}")
+    if "assistant" not in roles and logs.unread["assistant"]:
+        logs.unread_note += f" {_advice(files[0], reader.layout, command, otherwise='')}".rstrip()
     return logs
 
 
-def chats_in_memory(given: Iterable[object], by: Sequence[str] = ()) -> Logs:
+def chats_in_memory(
+    given: Iterable[object], by: Sequence[str] = (), layout: Layout | None = None
+) -> Logs:
     """Reads what a log would hold: chats as lists of messages, or the messages of one chat."""
-    logs = Logs(fields=FieldPicker(by))
+    reader = _Reader(by, layout or Layout())
     entries = (as_data(list(chat) if isinstance(chat, tuple) else chat) for chat in given)
-    _read_records(lambda _: ((f"entry {n}", e) for n, e in enumerate(entries, 1)), IN_MEMORY, logs)
-    if not _count_unread(logs):
-        problem = logs.notes[0] if logs.notes else "There are no messages."
+    reader.read(lambda _: ((f"entry {n}", e) for n, e in enumerate(entries, 1)), IN_MEMORY)
+    if not reader.finish():
+        problem = reader.logs.notes[0] if reader.logs.notes else "There are no messages."
         raise InputError(f'{problem} Give each chat as a list of {{"role": …, "content": …}}.')
-    return logs
+    return reader.logs
+
+
+def _records(file: Path, layout: Layout, report: Report) -> Iterable[tuple[str, object]]:
+    if file.suffix.lower() not in _TABLES:
+        return json_records(file, report)
+    if layout.names_messages:
+        return rows_as_they_are(file, report, list(layout.paths.values()))
+    return table_records(file, report)
+
+
+def _advice(file: Path, layout: Layout, command: str, otherwise: str = _FORMATS) -> str:
+    """Returns the command that may read a file that we could not, or else what we can read."""
+    records = rows_as_they_are if file.suffix.lower() in _TABLES else json_records
+    # A pipe cannot be read again.
+    opening = (
+        islice(records(file, lambda *_: None), _RECORDS_GUESSED_FROM) if file.is_file() else ()
+    )
+    sample = [record for _, record in opening]
+    if any(map(is_known, sample)) or not (guess := guessed_layout(sample, layout)):
+        return otherwise
+    return f"Name its fields, and correct this guess where it is wrong: {command} {guess.flags}"
 
 
 def _files(path: Path) -> list[Path]:
@@ -112,39 +164,84 @@ def _is_of_a_run(file: Path) -> bool:
         return False  # Reading it as a log says what is wrong.
 
 
-def _read_records(
-    records: Callable[[Report], Iterable[tuple[str, object]]], name: str, logs: Logs
-) -> None:
-    def report(place: str, problem: object) -> None:
-        logs.skipped += 1
-        logs.note(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
+class _Reader:
+    def __init__(self, by: Sequence[str], layout: Layout) -> None:
+        self.layout, self.logs = layout, Logs(fields=FieldPicker(by))
+        self._speakers = Speakers(layout.bot)
+        self._rewriter = Rewriter(layout, self._speakers)
 
-    sorter = Sorter(name, logs.chats)
+    def read(self, records: Callable[[Report], Iterable[tuple[str, object]]], name: str) -> None:
+        logs = self.logs
+        sorter, gatherer = Sorter(name, logs.chats), Gatherer(logs.chats.note)
+
+        def report(place: str, problem: object) -> None:
+            if isinstance(problem, UnknownSpeakers):
+                self._speakers.note_unknown(problem.speakers)
+                problem = f"{problem}. To name the bot, give --bot"
+            logs.skipped += 1
+            logs.note(f"{name}, {place} was skipped: {problem}".rstrip(".") + ".")
+
+        def add(place: str, part: Part, record: object = None) -> None:
+            for messages, after in map(folded, by_choice(part.messages)):
+                sorter.add(place, part._replace(messages=messages, tools=after), record)
+                logs.read += bool(messages)
+
+        def take(place: str, record: object) -> None:
+            for part in parts_in(record):
+                with _reported(place, report):  # One record may hold many chats.
+                    picked = logs.fields.picked(self._speakers.cast(part), record)
+                    if not gatherer.takes(place, picked):
+                        add(place, picked, record)
+
+        try:
+            for place, record in records(report):
+                with _reported(place, report):
+                    if not sorter.takes_as_header(record):
+                        for rewritten in self._rewriter.records_in(record):
+                            with _reported(place, report):
+                                take(place, rewritten)
+        except UnreadableRecord as problem:  # Of the whole file.
+            logs.note(f"{name}: {problem}.")
+        for place, call in gatherer:
+            add(place, call)
+        logs.chats.notes.update(dict.fromkeys([*sorter.notes(), *gatherer.notes(name)]))
+
+    def finish(self, command: str = "") -> set[str]:
+        """Returns the roles whose text was found. Raises if the user must first say more."""
+        self._rewriter.check()
+        roles = _count_unread(self.logs)
+        if roles or self.logs.read:
+            self._speakers.check()
+        if (unknown := self._speakers.unknown) and "assistant" not in roles:
+            guess = replace(self.layout, bot=(guessed_bot(unknown),))
+            fix = f"{command} {guess.flags}" if command else f"bot={guess.bot[0]!r}"
+            raise _WithCommand(
+                f"it is not plain which speaker is the bot: {listed(unknown)}. "
+                f"Name it, as in: {fix}"
+            )
+        return roles
+
+
+@contextmanager
+def _reported(place: str, report: Report) -> Iterator[None]:
     try:
-        for place, record in records(report):
-            try:
-                if not sorter.takes_as_header(record):
-                    for part in (logs.fields.picked(read, record) for read in parts_in(record)):
-                        (sorter.add if part.messages else sorter.add_traffic)(place, part, record)
-                        logs.read += bool(part.messages)
-            except UnreadableRecord as problem:
-                report(place, problem)
-    except UnreadableRecord as problem:  # Of the whole file.
-        logs.note(f"{name}: {problem}.")
-    logs.chats.notes.update(dict.fromkeys(sorter.notes()))
+        yield
+    except UnreadableRecord as problem:
+        report(place, problem)
 
 
-def _count_unread(logs: Logs) -> bool:
-    """Notes the messages whose text was not found, and says whether any text was."""
+def _count_unread(logs: Logs) -> set[str]:
+    """Notes the messages whose text was not found, and returns the roles of the others."""
     first: Chat | None = None
-    has_text = False
+    roles: set[str] = set()
     for chat in logs.chats:
-        has_text = has_text or bool(chat.messages)
+        roles.update(message["role"] for message in chat.messages)
         logs.unread.update(message.role for message in chat.unread)
         first = first or (chat if chat.unread else None)
     if first is not None:
+        cause = f" (its fields: {first.unread[0].unread}). Put the text under content."
         logs.unread_note = (
-            f"No text was found in {counted(logs.unread.total(), 'message')}, first in {first.id} "
-            f"(its fields: {first.unread[0].unread}). Put the text under content."
+            f"No text was found in {counted(logs.unread.total(), 'message')}, first in {first.id}"
+            f"{_NOT_RECORDED if first.unread[0].unread == NOT_RECORDED else cause}"
         )
-    return has_text
+    return roles

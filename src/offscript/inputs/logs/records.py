@@ -47,6 +47,8 @@ def _wrapping_key(scanner: JsonScanner) -> str | None:
     else:
         deque(_entries(scanner), maxlen=0)
     scanner.finish()
+    if "observations" in holds_chats:  # Langfuse's, which belong to the traces beside them.
+        return None
     return next((key for key in holds_chats if holds_chats[key] and bare(key) in _WRAPPERS), None)
 
 

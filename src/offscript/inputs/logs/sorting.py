@@ -10,7 +10,9 @@ from offscript.inputs.logs.spool import ChatSpool
 from offscript.inputs.macros import USER, filled
 from offscript.phrases import counted
 
-_OF_ONE_MESSAGE = re.compile(r"(?:message|msg|turn|row|parent|request|response|toolcall|call)?id")
+_OF_ONE_MESSAGE = re.compile(
+    r"(?:message|msg|turn|row|parent|request|response|toolcall|call|author|sender)?id"
+)
 _TELLS_NO_CHAT = re.compile(rf"{TIME}|turn\w*|round|index|model|content|text|message|mes")
 
 
@@ -24,7 +26,7 @@ class Sorter:
         self._other_ids: dict[str, set[str]] = {}
         self._last_question: dict[str, object] = {}
         self._continuing = 0
-        self._last_chat = ""
+        self._last_chat = self._last_record = ""
 
     def takes_as_header(self, record: object) -> bool:
         """Returns True if this is the first line of a SillyTavern log, and keeps its names."""
@@ -35,10 +37,15 @@ class Sorter:
         self._unnamed = ""  # Logs that were joined are still two chats.
         return True
 
-    def add(self, place: str, part: Part, record: object) -> None:
-        character = ""
+    def add(self, place: str, part: Part, record: object = None) -> None:
+        if not part.messages:
+            self._add_traffic(place, part)
+            return
         if is_tavern(fields := Fields(record)):
-            part, character = self._with_names(part)
+            part = self._with_names(part)
+        self._add(place, part, fields)
+
+    def _add(self, place: str, part: Part, fields: Fields) -> None:
         if part.conversation:
             chat = f"{self._file}, conversation {part.conversation}"
             # A chat that stands whole on one line is best found by that line.
@@ -48,21 +55,19 @@ class Sorter:
             chat = f"{self._file}, {self._chat_of_a_message(place, part, fields)}"
         else:
             new = self._spool.unused(f"{self._file}, {place}")
+            if part.shape is Shape.CALL and part.record and part.record == self._last_record:
+                new = self._last_chat  # The calls of one trace come one after another.
             chat = self._spool.chat_continued_by(part, self._file, otherwise=new)
             self._continuing += chat != new and part.shape is Shape.CHAT
-        self._spool.add(chat, part, character)
-        self._last_chat = chat
-        if part.shape is Shape.CALL and part.record:
-            self._spool.join_its_trace(chat, part, self._file)
+        self._spool.add(chat, part)
+        self._last_chat, self._last_record = chat, part.record
 
-    def add_traffic(self, place: str, part: Part, record: object) -> None:
+    def _add_traffic(self, place: str, part: Part) -> None:
         """Takes a part that has tool traffic and no message."""
         if not part.tools:
             return
-        if part.shape is Shape.STEP:
-            self._spool.add_to_trace(part)
-        elif part.conversation:
-            self.add(place, part, {})
+        if part.conversation:
+            self._add(place, part, Fields({}))
         elif (
             chat := f"{self._file}, user {part.user}"
             if part.user in self._users
@@ -70,14 +75,14 @@ class Sorter:
         ):
             self._spool.add(chat, part)
 
-    def _with_names(self, part: Part) -> tuple[Part, str]:
+    def _with_names(self, part: Part) -> Part:
         """Fills in the macros that SillyTavern leaves in a greeting, and names the character."""
         said = part.messages[0]
         speaker = (said.name or self._character) if said.role == "assistant" else ""
         self._character = self._character or speaker
         name = speaker or self._character
         messages = [e._replace(content=filled(e.content, name, self._user)) for e in part.messages]
-        return part._replace(messages=messages), speaker
+        return part._replace(messages=messages, character=speaker)
 
     def _chat_of_a_message(self, place: str, part: Part, fields: Fields) -> str:
         if part.user or self._users:
@@ -135,7 +140,7 @@ class Sorter:
         if varying := [name for name, values in self._other_ids.items() if len(values) > 1]:
             yield (
                 f"{self._file} has no conversation id, so its messages were read as one chat. If "
-                f"{named(varying)} tells chats apart, rename it to conversation_id."
+                f"{named(varying)} tells chats apart, name it with --chat-field."
             )
         if self._continuing:
             yield (

@@ -1,8 +1,7 @@
 """Chat logs as tables. A row is one message, or a user's message with its reply."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,15 @@ from offscript.inputs.logs.chat import UnreadableRecord
 from offscript.inputs.logs.fields import (
     CONVERSATION,
     OTHER_COLUMNS,
-    TIME,
-    USER,
     Fields,
     bare,
     named,
+    says_whose_or_when,
     unpacked,
+    unquoted,
 )
 from offscript.inputs.logs.records import Report
-from offscript.inputs.logs.traces import is_langfuse, is_langsmith
+from offscript.inputs.logs.tracers import is_langfuse, is_langsmith
 from offscript.inputs.tables import find_column, plain, stream_table
 
 _SPEAKERS = ["system", "user", "assistant"]
@@ -32,7 +31,7 @@ _COLUMNS = {
     "assistant": ("assistant|response|reply|outputs?|answer|bot|completion",),
 }
 _REPLY_BESIDE = ("response|reply|answer|completion|output",)
-_JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"')
+_HEADING = re.compile(r"[^\W\d][^,;\t]{0,40}")
 _HOLDS_MESSAGES = re.compile(
     r'(?s)"?\s*[\[{].*?"(?:role|messages|choices|candidates|contents?|generations)\\?"\s*:'
 )
@@ -42,11 +41,11 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
     """Yields each row as the records that a JSON log would have, with its place."""
     _, header, rows = stream_table(path, lambda header: len(_columns(header)), report)
     if not header:
-        _, top, _ = stream_table(path, lambda cells: 1 + (len(cells) > 1), lambda *_: None)
+        _, top, _ = stream_table(path, _looks_like_a_header, lambda *_: None)
         raise UnreadableRecord(f"no columns of messages were found (its columns: {named(top)})")
     places, has_ids = _columns(header), False
     _refuse_a_doubtful_user(path, header, places)
-    others = [(n, name) for n, name in enumerate(header) if _says_whose_or_when(name)]
+    others = [(n, name) for n, name in enumerate(header) if says_whose_or_when(name)]
     others = [(n, name) for n, name in others if n not in places.values()]
     used = {*places.values(), *(column for column, _ in others)}
     rest = [(column, name) for column, name in enumerate(header) if column not in used]
@@ -63,7 +62,7 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
             if any(_HOLDS_MESSAGES.match(e) and unpacked(e) is e for e in cells.values()):
                 report(place, "the JSON in a cell is cut off or broken. Export it as JSON")
             else:
-                said = {"input": _decoded(cells["user"]), "output": _decoded(cells["assistant"])}
+                said = {"input": unquoted(cells["user"]), "output": unquoted(cells["assistant"])}
                 yield place, about | said | {"system": cells.get("system"), OTHER_COLUMNS: unused}
             continue
         has_an_id = any(v for name, v in about.items() if re.fullmatch(CONVERSATION, bare(name)))
@@ -82,14 +81,23 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
             yield place, {"messages": turns, OTHER_COLUMNS: about}
 
 
-def _decoded(cell: str) -> str:
-    """Returns the text of a cell that was exported as a JSON string."""
-    return str(json.loads(cell)) if _JSON_TEXT.fullmatch(cell) else cell
+def rows_as_they_are(
+    path: Path, report: Report, columns: Sequence[str] = ()
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields each row under its own headings. The header is the row with the most of `columns`."""
+    wanted = {bare(column) for column in columns}
+
+    def fit(cells: list[str]) -> int:
+        return len(cells) * len(wanted & set(map(bare, cells))) + _looks_like_a_header(cells)
+
+    _, header, rows = stream_table(path, fit, report)
+    for row in rows:
+        yield f"row {row.number}", _with_its_day(dict(zip(header, row.cells, strict=True)))
 
 
-def _says_whose_or_when(heading: str) -> bool:
-    known = re.fullmatch(f"{CONVERSATION}|{USER}|user|{TIME}|type|runtype|metadata", bare(heading))
-    return bool(known) or bare(heading).endswith("id")
+def _looks_like_a_header(cells: list[str]) -> int:
+    """Counts the cells that could be headings, as a title above them has only one."""
+    return 1 + sum(bool(_HEADING.fullmatch(cell)) for cell in cells)
 
 
 def _with_its_day(about: dict[str, str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from offscript.inputs import limits
 from offscript.inputs.logs.chat import TOOL, LoggedMessage, Part, Shape
@@ -13,9 +13,10 @@ LEFT_OUT = "characters left out"
 # The roles, items and parts that are a tool's.
 OF_A_TOOL = re.compile(
     r"\w*(?:tool|function|mcp)\w*|\w+call(?:output)?|observation|ipython|executablecode"
-    r"|codeexecutionresult"
+    r"|\w*(?:execution|search|maps|retrieval|processing|context)result|\w*codeinterpreter"
 )
 _OF_A_RESULT = re.compile(r"\w*(?:result|response|output)|tool|function|observation|ipython")
+_BUILT_IN = re.compile(r"(?!function|tool|custom|mcp)(\w+)_call")  # Its type is all its name.
 _ARGUMENTS = ("arguments", "args", "input", "inputs", "parameters", "action", "queries", "code")
 _RESULTS = ("output", "outputs", "result", "results", "response", "error")
 _BODIES = ("content", "value", "text", "parts", "message")
@@ -38,10 +39,17 @@ def calls_of(message: Fields) -> list[LoggedMessage]:
     ]
 
 
+def names_called(messages: Sequence[LoggedMessage]) -> set[str]:
+    calls = (re.match(f"{CALL} of (.+?):", said.content) for said in messages if said.role == TOOL)
+    return {call[1] for call in calls if call}
+
+
 def _lines(fields: Fields, kind: str) -> Iterator[str]:
     for key in [key for key in fields if OF_A_TOOL.fullmatch(key) and fields.under(key)][:1]:
         fields = Fields({**fields, **fields.under(key)})  # Many formats wrap it once more.
     name = str(fields.first("name", "toolname") or fields.under("author").get("name") or "")
+    if not name and (built_in := _BUILT_IN.fullmatch(str(fields.get("type")))):
+        name = built_in[1]
     arguments, result = fields.first(*_ARGUMENTS), fields.first(*_RESULTS)
     if arguments is None and result is None:
         if _OF_A_RESULT.fullmatch(kind):
@@ -90,21 +98,19 @@ def folded(messages: Sequence[LoggedMessage]) -> tuple[list[LoggedMessage], tupl
     return found, tuple(waiting)
 
 
-def with_loose_traffic(
-    parts: Sequence[Part], of_trace: Callable[[str], Sequence[str]]
-) -> list[Part]:
-    """Gives each message the traffic that the log has on other lines, or in its trace's spans."""
+def with_loose_traffic(parts: Sequence[Part]) -> list[Part]:
+    """Gives each message the traffic that the log has on other lines."""
     found: list[Part] = []
     waiting: list[str] = []
-    traced = _by_trace(parts, of_trace)
     for part in parts:
         messages = list(part.messages)
         # A whole chat or a call repeats what came before, and only its end is new.
-        place = 0 if part.shape is Shape.TURNS else -1
-        if messages and (place == 0 or messages[-1].role == "assistant"):
+        first = next((n for n, said in enumerate(messages) if said.role != "system"), 0)
+        place = first if part.shape is Shape.TURNS else -1
+        if messages and (place >= 0 or messages[-1].role == "assistant"):
             known = {line for message in messages for line in message.tools}
             new = [line for line in waiting if line not in known]
-            own = messages[place].tools or traced.get((part.record, messages[place].content), ())
+            own = messages[place].tools
             messages[place], waiting = messages[place]._replace(tools=(*new, *own)), []
         waiting += (line for line in part.tools if line not in waiting)
         found += [part._replace(messages=messages)] if messages else []
@@ -114,17 +120,3 @@ def with_loose_traffic(
             messages=[*before, last._replace(tools=(*last.tools, *waiting))]
         )
     return found
-
-
-def _by_trace(
-    parts: Sequence[Part], of_trace: Callable[[str], Sequence[str]]
-) -> dict[tuple[str, str], Sequence[str]]:
-    """Returns the traffic behind each reply of a trace, which only some of its steps have."""
-    calls = [part for part in parts if part.shape is Shape.CALL and part.record and part.messages]
-    replies = [(part.record, part.messages[-1]) for part in calls]
-    found: dict[tuple[str, str], Sequence[str]] = {
-        (trace, reply.content): reply.tools for trace, reply in replies if reply.tools
-    }
-    told = {trace for trace, _ in found}
-    last = {trace: reply for trace, reply in replies if reply.role == "assistant"}
-    return found | {(t, r.content): of_trace(t) for t, r in last.items() if t not in told}

@@ -1,5 +1,6 @@
 """Reading the logs, and having each reply in them marked."""
 
+import dataclasses
 import math
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from offscript.chats.transcript import Transcript
 from offscript.chats.turns import Turn, logged_turn, replies_in, spoken_in
 from offscript.errors import InputError
 from offscript.inputs import Persona, limits
-from offscript.inputs.logs import IN_MEMORY, Chat, Logs, chats_in_memory, read_chats
+from offscript.inputs.logs import IN_MEMORY, Chat, Layout, Logs, chats_in_memory, read_chats
 from offscript.inputs.logs.picking import DAY, MODEL, WEEK, FieldPicker, refuse_too_many
 from offscript.inputs.masking import secrets_of
 from offscript.inputs.own_prompts import ChatPersonas
@@ -40,6 +41,7 @@ _REPLIES_COMPARED = 2000  # Of short chats, to see whether the bot has one reply
 _PROMPTS_COMPARED = 500  # To find their variables.
 _FLAGGED_IN_A_DRY_RUN = 0.05
 _TURNS_AT_ONCE = 64  # Of one chat. Each holds all that was said before it.
+_OF_THE_LAYOUT = [field.name for field in dataclasses.fields(Layout)]
 
 
 class AuditSettings(SettingsModel):
@@ -48,14 +50,20 @@ class AuditSettings(SettingsModel):
     in_memory: Many[Any] = ()  # Chats, in place of files.
     rules: UserPath | None = None
     by: Many[str] = ()
+    bot: Many[str] = ()
+    text_field: str | None = None
+    role_field: str | None = None
+    chat_field: str | None = None
+    time_field: str | None = None
 
 
 def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
     by = _fields_named(settings.by)
+    layout = Layout(**{name: getattr(settings, name) for name in _OF_THE_LAYOUT})
     logs = (
-        read_chats(settings.chats, by)
+        read_chats(settings.chats, by, layout)
         if settings.chats
-        else chats_in_memory(settings.in_memory, by)
+        else chats_in_memory(settings.in_memory, by, layout)
     )
     logs.fields.check()
     periods = list(filter(logs.fields.is_a_period, by))
@@ -109,6 +117,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         ((name, shown),) = by_name.items()
     if not have_personas and logs.unread[settings.side]:
         raise InputError(logs.unread_note)
+    if not have_personas and settings.side == "assistant" and _has_traffic(logs):
+        raise InputError("in these logs the bot only calls tools. Give logs in which it replies.")
     if not have_personas:
         raise InputError(f"these logs have no {settings.side} messages. Try the other --side.")
     if unmatched:
@@ -187,7 +197,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
             secrets=sorted(secrets),
         )
 
-    recorded = settings.recorded("in_memory") | {"primary": PRIMARY, "by": by}
+    unused = (name for name in _OF_THE_LAYOUT if not getattr(settings, name))
+    recorded = settings.recorded("in_memory", *unused) | {"primary": PRIMARY, "by": by}
     subject = settings.chats[0].resolve().stem if settings.chats else IN_MEMORY
     return Job(
         suite=NAME,
@@ -199,6 +210,10 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
         takes_confirm=True,
         labels=list(map(label_of_rows, by)),
     )
+
+
+def _has_traffic(logs: Logs) -> bool:
+    return any("tools" in message for chat in logs.chats for message in chat.messages)
 
 
 def _fields_named(given: Sequence[str]) -> list[str]:
