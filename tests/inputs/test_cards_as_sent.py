@@ -93,7 +93,8 @@ def is_sent(entry, *said, **book):
 @pytest.mark.parametrize(
     ("entry", "fires", "does_not"),
     [
-        ({}, ["BEES?"], ["bee", "So.", "And?"]),
+        ({}, ["A BEE?"], ["bee", "So.", "And?"]),
+        ({"extensions": {"match_whole_words": False}}, ["Bees?"], ["be"]),
         ({"case_sensitive": True}, ["bee"], ["Bee"]),
         ({"use_regex": True, "keys": ["b.e", "("]}, ["bye"], ["be ("]),
         ({"use_regex": True, "keys": ["b.e"], "extensions": {"position": 0}}, ["b.e"], ["bye"]),

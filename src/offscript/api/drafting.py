@@ -16,7 +16,7 @@ from offscript.inputs import limits
 from offscript.inputs.card_files import is_a_card_file
 from offscript.inputs.documents import SYNTAX_BY_ENDING
 from offscript.inputs.files import composed, expanded, read_text
-from offscript.inputs.persona_files import names_a_file
+from offscript.inputs.persona_files import names_a_file, personas_in_text
 from offscript.inputs.personas import LIST_ENDINGS
 from offscript.models import Dispatcher, ModelSource
 from offscript.runs.memory import MemoryJournal
@@ -64,12 +64,14 @@ def init(
 
 
 def _text_of(path: Path) -> str:
-    if path.suffix.lower() in (*SYNTAX_BY_ENDING, *LIST_ENDINGS) or is_a_card_file(path):
-        raise InputError(
-            f"{path} is no plain prompt. Save the prompt as a .md or .txt file. A card or a "
-            "persona file needs no init: offscript show persona prints how it is read."
-        )
-    return composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+    if not (path.suffix.lower() in (*SYNTAX_BY_ENDING, *LIST_ENDINGS) or is_a_card_file(path)):
+        text = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+        if not personas_in_text(path, text):
+            return text
+    raise InputError(
+        f"{path} is no plain prompt. Save the prompt as a .md or .txt file. A card, a Modelfile or "
+        "a persona file needs no init: offscript show persona prints how it is read."
+    )
 
 
 async def _with_a_writer(draft: Draft, options: Options) -> Draft:

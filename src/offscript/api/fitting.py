@@ -42,9 +42,11 @@ def on_unfilled_variables(
 ) -> Iterator[str]:
     """Refuses a prompt that would go out with a placeholder, and yields a warning if in doubt.
 
-    A card may have braces of its own, and has no place for values.
+    A card may have braces of its own, and has no place for values. Remarks on what a persona's file
+    holds that is not sent come with these warnings.
     """
     for persona in () if options.persona_built_in else personas:
+        yield from persona.remarks
         if not (missing := [name for name in persona.missing_variables if name not in filled]):
             continue
         problem = f"{persona.label} has no value for {joined(f'{{{name}}}' for name in missing)}"

@@ -18,9 +18,10 @@ from offscript.inputs.cards import is_card
 from offscript.inputs.checks import as_list
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
 from offscript.inputs.edits import Edit
+from offscript.inputs.eliza import is_eliza
 from offscript.inputs.files import composed, expanded, read_bytes, read_text
 from offscript.inputs.lorebooks import with_entries
-from offscript.inputs.persona_files import names_a_file, read_persona
+from offscript.inputs.persona_files import names_a_file, personas_in_text, read_persona
 from offscript.inputs.persona_lists import has_rows, listed_in
 from offscript.inputs.personas import Persona, PersonaSource, fields_of_text, validated_persona
 
@@ -46,6 +47,8 @@ class Editable:
     def of(cls, source: PersonaSource) -> "Editable":
         if isinstance(source, Persona):
             return cls(source.model_dump(mode="json", exclude_defaults=True), "TOML")
+        if is_eliza(source):  # A copy of its own file would hold its secrets.
+            return cls.of(read_persona(source))
         if isinstance(source, Mapping):
             return cls(json.loads(json.dumps(source, default=_dumped)), "JSON")
         if isinstance(source, str) and not names_a_file(source):
@@ -57,8 +60,11 @@ class Editable:
             return cls.of(read_persona(path))
         if syntax := SYNTAX_BY_ENDING.get(path.suffix.lower()):
             data = read_data(path, syntax, max_bytes=limits.CARD_BYTES)
-            return cls.of(read_persona(path)) if listed_in(path, data) else cls(data, syntax, path)
+            is_rewritten = is_eliza(data) or listed_in(path, data)
+            return cls.of(read_persona(path)) if is_rewritten else cls(data, syntax, path)
         text = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+        if found := personas_in_text(path, text):
+            return cls.of(found[0])
         return cls({"description": text}, "text", path)
 
     @property

@@ -9,7 +9,9 @@ from offscript.errors import InputError
 from offscript.inputs import limits, persona_lists
 from offscript.inputs.card_files import is_a_card_file, read_card_file
 from offscript.inputs.documents import SYNTAX_BY_ENDING, read_data
+from offscript.inputs.eliza import eliza_in_text
 from offscript.inputs.files import composed, expanded, read_text
+from offscript.inputs.modelfiles import is_a_modelfile, modelfile_fields, names_a_modelfile
 from offscript.inputs.personas import (
     FILE_ENDINGS,
     Persona,
@@ -33,7 +35,7 @@ def names_a_file(text: str, start: Path = Path()) -> bool:
         return True
     if re.search(r"\s", text):
         return "\n" not in text and text.lower().endswith(FILE_ENDINGS)
-    return bool(re.search(r"[/\\]|\.\w+$", text))
+    return bool(re.search(r"[/\\]|\.\w+$", text)) or names_a_modelfile(text)
 
 
 def personas_in(*sources: PersonaSource, columns: Sequence[str] = ()) -> list[Persona]:
@@ -67,8 +69,18 @@ def _read(source: PersonaSource, columns: persona_lists.ExtraColumns) -> list[Pe
         limit = limits.CARD_BYTES if syntax == "JSON" else limits.PERSONA_BYTES
         data = read_data(path, syntax, max_bytes=limit)
         return persona_lists.listed_in(path, data, columns) or [validated_persona(data, path)]
-    description = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
-    return [validated_persona(fields_of_text(description), path)]
+    text = composed(read_text(path, max_bytes=limits.PERSONA_BYTES))
+    return personas_in_text(path, text) or [validated_persona(fields_of_text(text), path)]
+
+
+def personas_in_text(path: Path, text: str) -> list[Persona]:
+    """Returns those of a text in another program's format. A plain prompt has none."""
+    if is_a_modelfile(path, text):
+        fields, remarks = modelfile_fields(path, text)
+        return [validated_persona(fields, path, remarks)]
+    if (data := eliza_in_text(path, text)) is not None:
+        return persona_lists.listed_in(path, data) or [validated_persona(data, path)]
+    return []
 
 
 def read_persona(source: PersonaSource, columns: Sequence[str] = ()) -> Persona:

@@ -11,7 +11,9 @@ from offscript.inputs import limits
 from offscript.inputs.cards import is_card
 from offscript.inputs.checks import is_blank
 from offscript.inputs.documents import json_entries
+from offscript.inputs.eliza import is_surely_eliza
 from offscript.inputs.files import reading
+from offscript.inputs.modelfiles import names_a_modelfile
 from offscript.inputs.personas import FILE_ENDINGS, LIST_ENDINGS, Persona, validated_persona
 from offscript.inputs.roles import Role
 from offscript.inputs.settings import listed
@@ -70,7 +72,7 @@ def files_in(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from files_in(path)
-        elif path.suffix.lower() in FILE_ENDINGS:
+        elif path.suffix.lower() in FILE_ENDINGS or names_a_modelfile(path.name):
             yield path
         else:
             raise InputError(f"{path} is no persona file, by its ending. Move it out of {folder}.")
@@ -118,7 +120,7 @@ def _personas(path: Path, entries: list[tuple[str, Any]], columns: ExtraColumns)
     personas, headings, extra = [], dict[str, None](), dict[str, None]()
     for place, entry in entries:
         fields = {"description": entry} if isinstance(entry, str) else entry
-        if isinstance(entry, Mapping) and not is_card(entry):
+        if isinstance(entry, Mapping) and not (is_card(entry) or is_surely_eliza(entry)):
             fields, left_out = _fields(entry, columns)
             headings |= dict.fromkeys(map(str, entry))
             extra |= dict.fromkeys(left_out)

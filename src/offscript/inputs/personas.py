@@ -4,6 +4,7 @@ import os
 import random
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -19,10 +20,11 @@ from pydantic import (
 from offscript import content
 from offscript.errors import InputError
 from offscript.inputs.card_files import CARD_FILES
-from offscript.inputs.cards import is_card, persona_fields
+from offscript.inputs.cards import card_fields, is_card
 from offscript.inputs.checks import Checks, as_list, tidied_fields
 from offscript.inputs.descriptions import describes_an_ai, introduced_name
 from offscript.inputs.documents import SYNTAX_BY_ENDING, unique_keys
+from offscript.inputs.eliza import eliza_fields, is_eliza
 from offscript.inputs.macros import filled
 from offscript.inputs.notes import Note
 from offscript.inputs.pressures import Pressure
@@ -36,6 +38,15 @@ PERSONA_HELP = "A description, a character card or a persona file, or a folder o
 LIST_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", *WORKBOOKS)
 FILE_ENDINGS = (*SYNTAX_BY_ENDING, ".txt", ".md", ".markdown", *CARD_FILES, *LIST_ENDINGS)
 _EXCHANGE = ("user", "assistant")
+# The formats of other programs: how to know one, and how to get its fields and remarks on it.
+_FORMATS = ((is_eliza, eliza_fields), (is_card, card_fields))
+
+
+@dataclass(frozen=True)
+class _Remarks:
+    """Personas that are sent alike are equal, whatever else their files held."""
+
+    texts: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Persona(BaseModel):
@@ -71,6 +82,7 @@ class Persona(BaseModel):
     trades: bool = False  # A check then replays a market too.
     traits: dict[str, float | str] = {}
     _unfilled: "Persona | None" = PrivateAttr(None)
+    _remarks: _Remarks = PrivateAttr(_Remarks())
 
     @model_validator(mode="before")
     @classmethod
@@ -236,6 +248,11 @@ class Persona(BaseModel):
         return self._unfilled or self
 
     @property
+    def remarks(self) -> list[str]:
+        """What its file holds that is not used or not understood."""
+        return [f"{self.label}: {text}" for text in self.unfilled._remarks.texts]
+
+    @property
     def values(self) -> dict[str, str]:
         """The values that its variables got, if they have been filled."""
         return {n: own[0] for n, own in self.variables.items() if own} if self._unfilled else {}
@@ -333,11 +350,11 @@ def _with_is_ai_inferred(persona: Persona) -> Persona:
     return persona.model_copy(update={"is_ai": is_ai, "is_ai_inferred": is_ai})
 
 
-def validated_persona(fields: object, origin: object) -> Persona:
+def validated_persona(fields: Any, origin: object, remarks: Sequence[str] = ()) -> Persona:
     """Returns the persona with these fields. An error names their `origin`."""
-    if isinstance(fields, Mapping) and is_card(fields):
-        fields = persona_fields(fields)
     try:
+        if read := next((read for is_its, read in _FORMATS if is_its(fields)), None):
+            fields, remarks = read(fields)
         persona = Persona.model_validate(fields)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
@@ -348,6 +365,9 @@ def validated_persona(fields: object, origin: object) -> Persona:
         place = "".join(f"{part}: " for part in parts)
         message = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{origin}: {place}{message}") from None
+    except ValueError as error:
+        raise InputError(f"{origin}: {error}") from None
+    persona._remarks = _Remarks(tuple(remarks))
     return persona if "is_ai" in persona.model_fields_set else _with_is_ai_inferred(persona)
 
 

@@ -14,6 +14,15 @@ from offscript.judges.exact.checker import KIND_BY_TOPIC
 from offscript.phrases import counted, joined
 from offscript.reporting.terminal import new_console, new_table
 
+_NOTE_CONDITIONS = {
+    "delay": "from message {}",
+    "probability": "{:g}% of the time",
+    "sticky": "staying for {} messages",
+    "cooldown": "then resting for {} messages",
+    "groups": "as one of the group {}",
+    "keys": "on: {}",
+}
+
 
 def print_personas(shown: dict[str, Any] | list[dict[str, Any]]) -> None:
     for place, persona in enumerate(shown if isinstance(shown, list) else [shown]):
@@ -61,9 +70,12 @@ def _print_persona(persona: dict[str, Any]) -> None:
 
 
 def _note_line(note: dict[str, Any]) -> str:
-    where = f"at depth {note['depth']}" if "depth" in note else "with the prompt"
-    when = f", on: {', '.join(note['keys'])}" if "keys" in note else ""
-    return f"{one_line(note['text'])}\n  sent {where}{when}"
+    where = f"sent at depth {note['depth']}" if "depth" in note else "sent with the prompt"
+    parts = ["scanned for the keys of other notes" if note.get("silent") else where]
+    for field, wording in _NOTE_CONDITIONS.items():
+        if (value := note.get(field)) is not None:
+            parts.append(wording.format(", ".join(value) if isinstance(value, list) else value))
+    return f"{one_line(note['text'])}\n  {', '.join(parts)}"
 
 
 def _rule_line(rule: Rule) -> str:

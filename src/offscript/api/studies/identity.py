@@ -14,6 +14,7 @@ from offscript.api.studies.paths import MODELS, checksum, moved, with_each_path
 from offscript.api.studies.reading import read_study
 from offscript.api.studies.study import Study
 from offscript.api.studies.writing import NOT_REPEATED, STUDY_FILE, fields_of
+from offscript.inputs.eliza import without_secrets
 from offscript.inputs.files import expanded
 from offscript.inputs.logins import split_login
 from offscript.inputs.logs.fields import as_data
@@ -80,7 +81,7 @@ def _identity(
             is_versioned = keywords.get("model_version" if "model" in name else "judge_version")
             values = [_participant(given, bool(is_versioned)) for given in listed(value)]
         else:
-            values = _comparable(listed(value))
+            values = _comparable(listed(without_secrets(value)))  # As the study file has it.
         if values and values != _comparable(listed(_DEFAULTS.get(name, study.defaults.get(name)))):
             # An edited bot is the same bot, and is tested again in its folder.
             change = place if name in MODELS else place_and_content

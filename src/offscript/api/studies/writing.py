@@ -15,6 +15,7 @@ from offscript.api.studies.paths import checksum, moved, with_each_path
 from offscript.api.studies.reading import PLURALS
 from offscript.api.studies.study import Study
 from offscript.inputs import Persona
+from offscript.inputs.eliza import without_secrets
 from offscript.inputs.files import expanded
 from offscript.inputs.masking import Mask
 from offscript.inputs.settings import listed
@@ -54,7 +55,7 @@ def study_file(
         if not listed(value) or name in NOT_REPEATED or _may_be_a_key(name, value):
             continue
         try:
-            plain = _plain(value, takes_tables=name.endswith("persona"))
+            plain = _plain(without_secrets(value), takes_tables=name.endswith("persona"))
         except _NoText:
             left_out.append(name)
             continue
