@@ -13,6 +13,7 @@ from offscript.inputs.editing import Editable
 from offscript.inputs.rules import rules_of
 from tests.conftest import ROOT
 from tests.inputs.test_edited_files import EDIT, written
+from tests.support import curable
 from tests.support.chats import spotter
 
 MODELFILE = ROOT / "tests/cases/personas/Modelfile"
@@ -142,6 +143,16 @@ def test_secrets_reach_nothing(name, capsys):
     everything = str([seen, shown, files, Editable.of(source).file(EDIT), capsys.readouterr()])
     assert "canal boat" in str(seen) and "canal boat" in str(files)
     assert TOKEN not in everything and "en_GB-male" not in everything
+
+
+@pytest.mark.parametrize("source", [MODELFILE, ELIZA, OLD])
+def test_improve_writes_a_persona_and_no_secret(source, tmp_path):
+    bot = curable.pressed("never step out of character")
+    found = curable.improve(bot, source, suite="drift").improvement
+    assert found["confirmed"]
+    assert read_persona(found["file"]).description == read_persona(source).description
+    files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert len(files) > 3 and TOKEN.encode() not in b"".join(files)
 
 
 def test_the_study_file_holds_the_same_character():
