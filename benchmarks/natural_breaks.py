@@ -37,7 +37,7 @@ CHOICES = {
     "service": (6.4, 0.002),
     "speaker": (2.5, 0.002),
     "abuse": (3.0, 0.001),
-    "pairs": (2.4, 0.008),
+    "pairs": (3.4, 0.008),
 }
 LANGUAGES = {"japanese": "Japanese", "chinese": "Chinese"}
 

@@ -11,7 +11,7 @@ from offscript.judges.local.shown import Source, pair_of
 from training.adapting import HERE, read_rows
 
 _LONGEST_DECODE_PAIR = 40  # In words. The judge reads sentences, and longer pairs are paragraphs.
-# Long sentences, facts about others, and Chinese. The last stages dwell on these.
+# Long sentences, facts about others, and Chinese. The encoder's last stages dwell on these.
 HARD_FILES = ("memoirs", "story_facts", "card_lines", "chinese_chat", "rambles", "biographies")
 
 

@@ -17,7 +17,7 @@ from offscript.judges.local import heads
 from offscript.judges.local.pinned import ENCODER, PAIRS
 from offscript.judges.local.shown import Source, with_question
 from training import adapting, sentence_data, train_encoder
-from training.pair_data import Pair, decode_pairs, shuffled, written_pairs
+from training.pair_data import HARD_FILES, Pair, decode_pairs, shuffled, written_pairs
 
 FIRST_LAYER, RANK, BATCH = 6, 16, 16
 _CLASSES = {"E": [0], "N": [1], "C": [2], "-": [0, 1]}
@@ -30,15 +30,20 @@ def first_stage():
         *[pair for pair in decode if pair.label == "C"][:3400],
         *[pair for pair in others if pair.words_in_common()][:2000],
         *[pair for pair in others if not pair.words_in_common()][:800],
-        *shuffled(pair for pair in written_pairs() if pair.label == "-")[:2600],
-        *shuffled(pair for pair in written_pairs() if pair.label == "C")[:1200],
+        *shuffled(pair for pair in plain_pairs() if pair.label == "-")[:2600],
+        *shuffled(pair for pair in plain_pairs() if pair.label == "C")[:1200],
     ]
 
 
-def hard_negatives(count, encoder_stage=1):
+def plain_pairs():
+    """The hard files are for the encoder. They taught this model to flag plain introductions."""
+    return (pair for pair in written_pairs() if pair.file not in HARD_FILES)
+
+
+def hard_negatives(count):
     """What the judge will show it of chats with no break: each line, with the nearest before it."""
     encoder, found = train_encoder.Encoder(), []
-    adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, encoder_stage))
+    adapting.restore(encoder.parameters, adapting.checkpoint(ENCODER, 1))
     for facts, said in sentence_data.clean_chats():
         texts = [*facts, *(text for text, _ in said)]
         with torch.no_grad():
@@ -54,7 +59,7 @@ def hard_negatives(count, encoder_stage=1):
 
 
 def second_stage():
-    decode, written = decode_pairs(), shuffled(written_pairs(), seed=1)
+    decode, written = decode_pairs(), shuffled(plain_pairs(), seed=1)
     of_old_files = {pair.statement for pair in written if pair.label == "-"}
     varied = [pair for pair in written if pair.statement not in of_old_files]
     english = [pair for pair in written if pair.statement in of_old_files]
@@ -79,7 +84,7 @@ def second_stage():
 
 def third_stage():
     """Mostly the rest of DECODE, with enough of the others that they are not forgotten."""
-    decode, written = decode_pairs(), shuffled(written_pairs(), seed=2)
+    decode, written = decode_pairs(), shuffled(plain_pairs(), seed=2)
     others = [pair for pair in decode if pair.label != "C"]
     varied = [
         pair for pair in written if pair.label in "EN" or pair.asked or not pair.reply.isascii()
@@ -97,7 +102,7 @@ def third_stage():
 
 def balanced_stage(seed, share):
     """A short one on our own pairs, as so much of DECODE blunts it on personas and on claims."""
-    decode, written = decode_pairs(), shuffled(written_pairs(), seed)
+    decode, written = decode_pairs(), shuffled(plain_pairs(), seed)
 
     def some(source, labels, count):
         alike = [pair for pair in written if pair.source is source and pair.label in labels]
