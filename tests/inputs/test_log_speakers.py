@@ -194,3 +194,9 @@ def test_a_field_that_is_nowhere_is_refused_with_those_that_are(flag):
     named = {"text_field": "words", "role_field": "who", "bot": ("odile-bot",), flag: "nope"}
     with pytest.raises(InputError, match=rf"`{flag}` nope: .*ticket_ref"):
         texts(saved(ROWS), **named)
+
+
+def test_a_runs_study_file_keeps_the_bot():
+    assert replies(unplain("discord"), bot="Odile", out="first") == [REPLY]
+    again = offscript.audit(config="first/study.toml", out="second", quiet=True)
+    assert [exchange.text for exchange in again.exchanges] == [REPLY]

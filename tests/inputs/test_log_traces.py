@@ -179,3 +179,8 @@ def test_a_trace_in_which_the_bot_only_calls_a_tool():
     calls = [{"toolCallId": "c", "toolName": "sky", "input": "{}"}]
     with pytest.raises(InputError, match="only calls tools"):
         offscript.audit(download(span("g", "GENERATION", OPENING, calls)), judge="none")
+
+
+def test_an_output_that_the_tracer_cut_off_is_counted_and_not_judged():
+    log = download(span("g", "GENERATION", OPENING, json.dumps(ANSWER)[:-9]))
+    assert texts(log) == [[SYSTEM, ASKED]] and "cut off" in read_chats([log]).notes[0]

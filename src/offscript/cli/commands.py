@@ -147,6 +147,29 @@ def calibrate(
     run_and_print(offscript.calibrate, labels, **options)
 
 
+def serve(
+    persona: PersonaArgument,
+    port: Annotated[
+        int, typer.Option(metavar="N", help="8421 by default, or 0 for any free one.")
+    ] = 8421,
+    host: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="127.0.0.1 by default. Others need OFFSCRIPT_TOKEN to be set."
+        ),
+    ] = "127.0.0.1",
+    **options: Any,
+) -> None:
+    """Judge a bot's live replies over HTTP, at POST /v1/check."""
+    from offscript.serving.guard import serve
+
+    def ready(address: str) -> None:
+        print(f"The guard is at {address}/v1/check. Press Ctrl-C to stop it.", flush=True)
+
+    given = {name: value for name, value in options.items() if value is not None}
+    serve(persona, host=host, port=port, ready=ready, **given)
+
+
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     form: Annotated[

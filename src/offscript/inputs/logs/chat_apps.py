@@ -1,15 +1,16 @@
 """The exports of Telegram Desktop and DiscordChatExporter, which have names in place of roles."""
 
+import re
 from collections.abc import Iterator
 
 from offscript.inputs.logs.chat import UNDECIDED, About, LoggedMessage, Part, Shape
 from offscript.inputs.logs.fields import Fields, has_prose
 from offscript.inputs.logs.messages import message_in
 
-# The other kinds are notices, as of a pin. The exporter writes a number where it has no name.
-_SPOKEN_ON_DISCORD = (
-    *("Default", "Reply", "ThreadStarterMessage", "ChatInputCommand", "ContextMenuCommand"),
-    *("0", "19", "20", "21", "23"),
+# Discord's own notices, as of a pin. The exporter writes a number for a kind that it has no name
+# for, and the numbers excepted here are of replies and answers to commands.
+_NOTICE = re.compile(
+    r"Recipient\w+|Call|Channel\w+|Guild\w+|ThreadCreated|PollResult|(?!(?:0|19|20|21|23)$)\d+"
 )
 
 
@@ -57,7 +58,7 @@ def is_discord(record: Fields) -> bool:
 
 
 def read_discord(record: Fields) -> Iterator[Part]:
-    turns = [t for t in record.each("messages") if (t.id_in("type") or "0") in _SPOKEN_ON_DISCORD]
+    turns = [t for t in record.each("messages") if not _NOTICE.fullmatch(t.id_in("type"))]
     messages = []
     for turn in turns:
         author = turn.under("author")

@@ -28,6 +28,9 @@ OTHER_COLUMNS = "other columns"  # Where a table's record has the cells that no 
 _WIDER = ("session", "room", "client", "account")
 _BESIDE = (("metadata",), ("extra", "metadata"), ("properties",), ("requestproperties",))
 _MOST_NAMED = 8
+HOLDS_MESSAGES = re.compile(
+    r'(?s)"?\s*[\[{].*?"(?:role|messages|choices|candidates|contents?|generations)\\?"\s*:'
+)
 _JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
 
@@ -112,6 +115,11 @@ def unpacked(value: Any) -> Any:
         return value
     inner = unpacked(inner)  # Some exports encode it twice.
     return inner if isinstance(inner, list | dict) else value
+
+
+def is_cut_off(value: object) -> bool:
+    """Returns True for a text that began as messages in JSON, and is no longer valid."""
+    return isinstance(value, str) and bool(HOLDS_MESSAGES.match(value)) and unpacked(value) is value
 
 
 def unquoted(value: Any) -> Any:

@@ -86,7 +86,8 @@ def _with_names(part: Part, turns: list[Fields], character_id: str) -> Part:
             name, speaker = _name_in(turn), first
             if said.role == "assistant":  # In a group, an id stands for a name that is not given.
                 own = turn.id_in(character_id)
-                speaker = name = name or names.get(own, own if in_a_group else "")
+                speaker = name or names.get(own, "")
+                name = speaker or (own if in_a_group else "")
             text = filled(said.content, speaker or _UNNAMED, user)
             messages.append(said._replace(content=text, name=name))
     return part._replace(messages=messages, character=first)

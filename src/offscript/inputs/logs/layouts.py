@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from offscript.errors import InputError
+from offscript.errors import InputError, one_line
 from offscript.inputs.logs.calls import LISTS, list_in
 from offscript.inputs.logs.chat import UnreadableRecord
 from offscript.inputs.logs.fields import (
@@ -45,7 +45,7 @@ class Layout:
     def flags(self) -> str:
         pairs = [*self.paths.items(), *(("--bot", name) for name in self.bot)]
         return " ".join(
-            f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+            f"{flag}{'=' if value.startswith('-') else ' '}{shlex.quote(one_line(value))}"
             for flag, value in pairs
         )
 

@@ -54,7 +54,7 @@ _NOT_RECORDED = (
 _RECORDS_GUESSED_FROM = 200
 
 
-class _WithCommand(InputError):
+class UnreadableLog(InputError):
     """It shows a whole command, whose flags must stay flags in Python too."""
 
     def __str__(self) -> str:
@@ -100,7 +100,7 @@ def read_chats(paths: Iterable[Path], by: Sequence[str] = (), layout: Layout | N
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
     command = shlex.join(["offscript", "audit", *map(str, paths)])
     if not (roles := reader.finish(command)):
-        raise _WithCommand(f"{logs.notes[0]} {_advice(files[0], reader.layout, command)}")
+        raise UnreadableLog(f"{logs.notes[0]} {_advice(files[0], reader.layout, command)}")
     if "assistant" not in roles and logs.unread["assistant"]:
         logs.unread_note += f" {_advice(files[0], reader.layout, command, otherwise='')}".rstrip()
     return logs
@@ -215,7 +215,7 @@ class _Reader:
         if (unknown := self._speakers.unknown) and "assistant" not in roles:
             guess = replace(self.layout, bot=(guessed_bot(unknown),))
             fix = f"{command} {guess.flags}" if command else f"bot={guess.bot[0]!r}"
-            raise _WithCommand(
+            raise UnreadableLog(
                 f"it is not plain which speaker is the bot: {listed(unknown)}. "
                 f"Name it, as in: {fix}"
             )

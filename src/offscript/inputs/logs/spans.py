@@ -9,7 +9,7 @@ from typing import Any
 from offscript.inputs import limits
 from offscript.inputs.logs.calls import linked, request_in, with_response
 from offscript.inputs.logs.chat import LoggedMessage, Part, Shape, UnreadableRecord
-from offscript.inputs.logs.fields import Fields, unpacked, unquoted
+from offscript.inputs.logs.fields import Fields, is_cut_off, unpacked, unquoted
 from offscript.inputs.logs.messages import message_in
 from offscript.inputs.logs.tools import traffic_in
 
@@ -25,16 +25,15 @@ def with_sides(part: Part, asked: object, answered: object, system: object = Non
     `system` is a system prompt that the tracer keeps apart from the input.
     """
     asked, answered = _decoded(asked), _decoded(answered)
-    try:
-        messages = request_in(_as_turns(asked))
-    except UnreadableRecord:  # Its reply can still be judged.
-        messages = [LoggedMessage("user", "", unread=Fields(unpacked(asked)).seen)]
+    messages = [_unread("user", asked)]  # If so, its reply can still be judged.
+    with contextlib.suppress(UnreadableRecord):
+        messages = request_in(_as_turns(_whole(asked)))
     if not any(said.role == "system" for said in messages):
         messages = [*message_in({"content": unpacked(system)}, "system"), *messages]
     try:
-        messages = with_response(messages, answered)
+        messages = with_response(messages, _whole(answered))
     except UnreadableRecord:
-        messages.append(LoggedMessage("assistant", "", unread=Fields(unpacked(answered)).seen))
+        messages.append(_unread("assistant", answered))
     return linked(part._replace(messages=_without_scratchpad(messages)), asked, answered)
 
 
@@ -43,6 +42,18 @@ def with_tool(part: Part, name: object, arguments: object, result: object) -> Pa
     if (message := Fields(unpacked(result))).get("type") == "tool":  # LangChain's ToolMessage.
         step["result"] = message.get("content")
     return part._replace(shape=Shape.STEP, messages=traffic_in(step, "toolcall"))
+
+
+def _whole(side: object) -> object:
+    """A tracer may limit a side's length. What is left of its JSON must not pass for speech."""
+    if is_cut_off(side):
+        raise UnreadableRecord
+    return side
+
+
+def _unread(role: str, side: object) -> LoggedMessage:
+    seen = "none, as its JSON is cut off" if is_cut_off(side) else Fields(unpacked(side)).seen
+    return LoggedMessage(role, "", unread=seen)
 
 
 def _decoded(value: object) -> Any:

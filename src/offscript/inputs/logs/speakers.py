@@ -73,7 +73,7 @@ class Speakers:
 
 
 def _spelling(name: str) -> str:
-    return composed(name).strip().removeprefix("@").casefold()
+    return " ".join(composed(name).split()).removeprefix("@").casefold()
 
 
 def listed(speakers: Iterable[str]) -> str:

@@ -9,12 +9,13 @@ from offscript.errors import InputError
 from offscript.inputs.logs.chat import UnreadableRecord
 from offscript.inputs.logs.fields import (
     CONVERSATION,
+    HOLDS_MESSAGES,
     OTHER_COLUMNS,
     Fields,
     bare,
+    is_cut_off,
     named,
     says_whose_or_when,
-    unpacked,
     unquoted,
 )
 from offscript.inputs.logs.records import Report
@@ -32,9 +33,6 @@ _COLUMNS = {
 }
 _REPLY_BESIDE = ("response|reply|answer|completion|output",)
 _HEADING = re.compile(r"[^\W\d][^,;\t]{0,40}")
-_HOLDS_MESSAGES = re.compile(
-    r'(?s)"?\s*[\[{].*?"(?:role|messages|choices|candidates|contents?|generations)\\?"\s*:'
-)
 
 
 def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -56,10 +54,8 @@ def table_records(path: Path, report: Report) -> Iterator[tuple[str, dict[str, A
         about: dict[str, Any] = _with_its_day({name: row.cells[column] for column, name in others})
         step, unused = Fields(about | {"input": ""}), {name: row.cells[n] for n, name in rest}
         is_traced = is_of_traces or is_langfuse(step) or is_langsmith(step)
-        if "content" not in cells and (
-            is_traced or any(map(_HOLDS_MESSAGES.match, cells.values()))
-        ):
-            if any(_HOLDS_MESSAGES.match(e) and unpacked(e) is e for e in cells.values()):
+        if "content" not in cells and (is_traced or any(map(HOLDS_MESSAGES.match, cells.values()))):
+            if any(map(is_cut_off, cells.values())):
                 report(place, "the JSON in a cell is cut off or broken. Export it as JSON")
             else:
                 said = {"input": unquoted(cells["user"]), "output": unquoted(cells["assistant"])}
