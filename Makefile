@@ -67,6 +67,7 @@ benchmark-choose: $(VENV)/.installed
 
 benchmark-guard: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.guard
+	$(BIN)/python -m benchmarks.guard_server
 
 examples: example-pytest example-inspect example-promptfoo example-server example-workflow
 

@@ -80,6 +80,14 @@ def _init_flags() -> list[inspect.Parameter]:
     return [known for known in flags_of(Options) if known.name in WriterKeywords.__annotations__]
 
 
+def _serve_flags() -> list[inspect.Parameter]:
+    from offscript.api.keywords import GuardKeywords
+    from offscript.api.options import Options
+
+    taken = ("judge", *GuardKeywords.__annotations__)
+    return [known for known in flags_of(Options) if known.name in taken]
+
+
 def _check_flags(*, confirms: bool = False) -> list[inspect.Parameter]:
     from offscript.suites.registry import built_in_checks
 
@@ -106,6 +114,7 @@ _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]
     commands.improve: partial(_check_flags, confirms=True),
     commands.audit: partial(_common_flags, tests_a_model=False, confirms=True),
     commands.calibrate: partial(_common_flags, tests_a_model=False),
+    commands.serve: _serve_flags,
 }
 
 

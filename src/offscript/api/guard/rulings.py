@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.runs import Finding
@@ -23,6 +23,11 @@ class GuardRuling:
     def unscored(self) -> int:
         """The number of sentences that could not be judged, or 1 for a reply that has none."""
         return sum(self.unscored_reasons.values())
+
+    @property
+    def verdict(self) -> Literal["pass", "block", "unknown"]:
+        """It is `unknown` if nothing was found, but not all of the reply could be judged."""
+        return "pass" if self.ok else "block" if self.findings else "unknown"
 
     def __bool__(self) -> bool:
         return self.ok  # Otherwise `if guard.check(…)` would let every reply through.

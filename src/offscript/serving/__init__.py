@@ -1,0 +1,1 @@
+"""HTTP fronts on the API."""
