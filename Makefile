@@ -52,7 +52,7 @@ benchmark-audit: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.audit_speed
 	$(BIN)/python -m benchmarks.natural_breaks
 
-# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/judges.md. About four hours on one core.
+# Needs OFFSCRIPT_LOGS and OFFSCRIPT_TRAINING: see docs/reference/judges.md. About four hours on one core.
 weights: $(VENV)/.installed
 	$(BIN)/python -m training.train_prompt_models
 	for stage in 1 2 3 4; do $(BIN)/python -m training.train_encoder $$stage || exit; done

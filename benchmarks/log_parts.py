@@ -23,7 +23,7 @@ CHATS_A_CHARACTER = {"prose": 3, "interviews": 14, "small_talk": 5}
 
 def folder_named_by(variable):
     if not os.environ.get(variable):
-        sys.exit(f"Set {variable} to the folder that docs/judges.md describes.")
+        sys.exit(f"Set {variable} to the folder that docs/reference/judges.md describes.")
     return Path(os.environ[variable])
 
 

@@ -25,10 +25,10 @@ from tests.conftest import ROOT
 from tests.support.curable import ADMISSION, asked, chatter
 from tests.support.traders import imitation_repository
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-EXTENDING = ROOT / "docs/architecture.md"
+EXTENDING = ROOT / "docs/reference/architecture.md"
 
 
 def blocks(language, pages=PAGES):
@@ -47,7 +47,7 @@ def test_links_lead_to_files(page):
 
 
 def test_the_python_reference_has_every_public_name():
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
     assert [name for name in offscript.__all__ if not re.search(rf"`{name}\b", page)] == []
 
 

@@ -52,7 +52,7 @@ def refused(path, limit):
 
 
 def test_the_page_gives_the_figures_of_the_code():
-    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8")
     stated = re.findall(r"(?m)^\| (.+?) \| ([\d,]+) (\w+)", page)
     assert {name for _, name in ROWS} == set(filter(str.isupper, vars(limits)))
     for (what, figure, unit), (start, name) in zip(stated, ROWS, strict=True):

@@ -169,5 +169,5 @@ def test_a_server_may_say_whether_to_retry(serve, status, says, replies):
 
 
 def test_no_example_names_a_model_that_is_being_shut_down():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.*")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.*")]
     assert [page.name for page in pages if ":gpt-4" in page.read_text("utf-8")] == []

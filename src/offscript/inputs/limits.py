@@ -1,4 +1,4 @@
-"""Every limit on what is read, each well above real use. docs/limits.md lists them."""
+"""Every limit on what is read, each well above real use. docs/reference/limits.md lists them."""
 
 PERSONA_BYTES = 1_000_000
 CARD_BYTES = 10_000_000  # A card may hold a lorebook.
