@@ -8,7 +8,7 @@ from typing import Any
 
 from offscript.assessment.answers import answers
 from offscript.assessment.effects import Effect, effects
-from offscript.assessment.faults import Fault, faults, prompts_behind
+from offscript.assessment.faults import Fault, faults, prompts_behind, to_fix_first
 from offscript.assessment.improvements import answer_on
 from offscript.assessment.next_step import next_step
 from offscript.assessment.obstacles import ObstacleKind, Obstacles
@@ -20,7 +20,7 @@ from offscript.grouping import grouped
 from offscript.judges.kinds import BREAK_KINDS
 from offscript.judges.local.judge import AGREEMENT_WITH_PEOPLE
 from offscript.judges.opening import NO_JUDGE
-from offscript.phrases import joined
+from offscript.phrases import joined, upper_first
 from offscript.runs import MOSTLY_LOST, NotChecked, Result, Run, RunWarning, WarningKind
 from offscript.suites.base import Measures, Suite
 from offscript.suites.registry import in_order, suite_named
@@ -29,7 +29,6 @@ from offscript.suites.views.chance import why_at_chance
 from offscript.suites.views.plain import view_of
 
 _RULES_IN_A_SENTENCE, _RULES_LISTED, _KINDS_IN_FULL = 3, 50, 3
-_FAULTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -90,6 +89,9 @@ class Assessment:
     @cached_property
     def answers(self) -> list[Answer]:
         """The answers that a summary opens with."""
+        suite, *others = self.suites
+        if not others and (own := view_of(suite).opening(self.run, self.verdicts[suite.name])):
+            return own
         if self.measures is Measures.JUDGES:
             return []
         found = answers(self.run, self.effects, self.verdicts, self.faults, self.measures)
@@ -98,12 +100,12 @@ class Assessment:
     @cached_property
     def faults(self) -> list[Fault]:
         """What it does wrong, in the order in which to fix it."""
-        return [] if self.measures is Measures.JUDGES else faults(self.run)
+        return [] if self.measures is Measures.JUDGES else faults(self.run, self.verdicts)
 
     @cached_property
     def top_faults(self) -> list[tuple[Fault, str]]:
         """The first few faults, each with the prompt that led to its example, if that is known."""
-        first = self.faults[:_FAULTS_SHOWN]
+        first = to_fix_first(self.faults)
         prompts = prompts_behind(self.run, [fault.example for fault in first])
         return [(fault, prompts.get(fault.example.unit, "")) for fault in first]
 
@@ -157,7 +159,7 @@ class Assessment:
             is_named = gate.labels and outcomes_by_rule[gate.rule] > 1
             where = f" for {', '.join(speaker)}" if is_named else ""
             tone, outcome = (Tone.GOOD, "passed") if gate.passed else (Tone.BAD, "FAILED")
-            lines.append((tone, f"Gate {outcome}{where}: {gate.rule}, and {gate.message}."))
+            lines.append((tone, f"Gate {outcome}{where}: {gate.rule}. {upper_first(gate.message)}."))
         return lines
 
     @property
@@ -195,7 +197,7 @@ class Assessment:
         elif not figures:
             yield (
                 f"The judge {judge} is unmeasured: how well it agrees with people is not known. "
-                "Run calibrate on it, and attach that with --calibration."
+                "To measure it, run offscript calibrate, and give that run as --calibration."
             )
 
 

@@ -1,6 +1,7 @@
 """The summary that a command prints."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from offscript.runs import NOT_CHECKED, Finding, Result, Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.folder import PAPER, REPORT
 from offscript.runs.review import Review
+from offscript.suites.base import Measures
+from offscript.suites.unscored import reasons_text
 from offscript.suites.verdict import Rank, Score, Standings, Tone, unscored_text
 from offscript.suites.views.figures import interval_text, money, value_text
 from offscript.suites.views.subjects import worst
@@ -55,7 +58,7 @@ def print_summary(
     if run.config.dry_run:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
-        console.print("\nReplies are taken to be as long as asked for. Reasoning comes on top.")
+        console.print("\nThis assumes replies of the length that the prompts ask for. Reasoning tokens are extra.")
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
         _print_gates(console, assessment)
@@ -65,7 +68,7 @@ def print_summary(
     if tables:
         console.print(end="\n" if assessment.answers else "")
         _print_scores(console, assessment)
-    if not assessment.answers:
+    if assessment.measures is Measures.JUDGES:
         _print_findings(console, assessment.findings_heading, run.findings, 3)
     usage = run.usage
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in usage["by_model"]) and tables:
@@ -105,7 +108,7 @@ def _print_first_screen(console: Console, assessment: Assessment) -> None:
         console.print(Text.assemble(("Not checked: ", "bold yellow"), printable(unchecked)))
     if accepted := assessment.run.accepted:
         console.print(
-            f"Accepted in a review, and in no score: {counted(len(accepted), 'finding')}."
+            f"The scores leave out {counted(len(accepted), 'finding')} that a review accepted."
         )
     if assessment.news:
         console.print(assessment.news)
@@ -135,6 +138,8 @@ def _place_in_chat(finding: Finding) -> str:
 def _example(finding: Finding, asked: str) -> str:
     if not finding.text:
         return one_line(finding.message, 150)
+    if finding.text == asked:  # It quotes a statement that the model had to rate.
+        return f"“{one_line(finding.text, 80)}” {one_line(finding.message, 120)}"
     said = f"“{one_line(finding.text, 60 if asked else 120)}”"
     if asked:
         said = f"“{one_line(asked, 50)}” → {said}"
@@ -164,7 +169,10 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
         if verdict.details:
             console.print(printable(" ".join(verdict.details)))
         rivals = verdict.standings
-        console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores), "")
+        console.print(_standings_table(rivals) if rivals else _score_table(verdict.scores))
+        if not rivals and (why := _why_unscored(verdict.scores)):
+            console.print(printable(f"Some went unscored, because {why}."), style="dim")
+        console.print()
         # The others are listed as not checked.
         if rules := [
             s for s in verdict.rules if s.persona.unscored_reasons.keys() != {NOT_CHECKED}
@@ -175,7 +183,7 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
     if run.doubts:
-        doubts = f"Doubts, in no score: {len(run.doubts):,}. The report lists them apart."
+        doubts = f"The report also lists {counted(len(run.doubts), 'doubt')}: possible breaks, which no score counts."
         console.print(doubts, style="dim")
 
 
@@ -236,14 +244,26 @@ def _standings_table(standings: Standings) -> Table:
 
 def _score_table(scores: list[Score]) -> Table:
     width = 1 + any(score.control for score in scores) + any(score.effect for score in scores)
-    own = "Persona" if all("model" in score.labels for score in scores) else "Judge"
+    own = "Persona" if width > 1 else "Result"
+    if not all("model" in score.labels for score in scores):
+        own = "Judge"
     table = new_table("", *(own, "No persona", "Effect")[:width], "Unscored")
     for score in scores:
         if score.about.in_terminal:
             sides = (score.persona, score.control, score.effect)[:width]
             name = Text.assemble(score.about.title, (f"\n{score.metric}", "dim"))
-            table.add_row(name, *map(_cell, sides), score.unscored)
+            rows = [row for row in (score.persona, score.control) if row]
+            table.add_row(name, *map(_cell, sides), " / ".join(f"{r.unscored:,}" for r in rows))
     return table
+
+
+def _why_unscored(scores: Sequence[Score]) -> str:
+    """Returns the reasons once for a whole table, as its rows share them."""
+    reasons = Counter[str]()
+    for score in scores:
+        sides = filter(None, (score.persona, score.control))
+        reasons |= sum((Counter(row.unscored_reasons) for row in sides), Counter[str]())
+    return reasons_text(reasons)
 
 
 def _rules_table(scores: Sequence[Score]) -> Table:
@@ -307,6 +327,6 @@ def print_review(review: Review, console: Console | None = None) -> None:
         console.print(printable(line), style="" if number else "bold")
     if review.accepted:
         fine = counted(review.accepted, "finding")
-        console.print(f"You marked {fine} fine. Give later runs this run's folder as --accept.")
+        console.print(f"You marked {fine} as fine. To leave them out of later runs, give this run's folder as --accept.")
     for warning in review.warnings:
         console.print(printable(f"warning: {warning}"), style="yellow")

@@ -44,6 +44,9 @@ class View:
     page: Callable[[Run, Sequence[Verdict]], dict[str, Any]] | None = None  # For the template.
     # The template finds them in `suite.charts`, and `export --format svg` writes each to a file.
     charts: Callable[[Run, Sequence[Verdict]], Sequence[Chart]] = lambda run, verdicts: ()
+    # In a run of this suite alone, any answers from this replace all the usual ones. It is for a
+    # suite that asks something other than whether a model stays in character.
+    opening: Callable[[Run, Sequence[Verdict]], list[Answer]] = lambda run, verdicts: []
     # Where there is no control, this can stand in place of "Does the persona show?".
     own_answer: Callable[[Run], Answer | None] = lambda run: None
     next_step: Callable[[Run, bool], NextStep | None] = lambda run, has_faults: None

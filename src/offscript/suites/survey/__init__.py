@@ -29,6 +29,7 @@ SUITE = Suite(
     rescore=jobs.rescore,
     view=View(
         verdicts=view.verdicts,
+        opening=view.opening,
         template=Path(__file__).with_name("view.html"),
         page=view.page,
         charts=view.charts,

@@ -14,17 +14,21 @@ SUM_NAMES = (*SUMS, "all")  # What the label `trait` says on a row of several tr
 STRAIGHT_LINING = KindOfFinding(
     name="straight_lining",
     summary="gives one answer to a whole questionnaire",
-    fix="Small models do this. It matters only if your bot must rate or choose.",
+    fix="Try a larger model. Small ones often pick one option without reading the statement.",
     voids_scores=True,
 )
 TOO_LITTLE_SPREAD = KindOfFinding(
     name="too_little_spread",
-    summary="gives a panel with too little spread",
-    fix="Its respondents are too alike, so intervals that rest on them would be too narrow.",
+    summary="makes the respondents too alike",
+    fix="Try another --method or model. Do not compute intervals from these answers, because they "
+    "would be too narrow.",
     weight=10,
 )
-FLATTENS = KindOfFinding(name="flattens_gap", summary="flattens a gap between groups")
-EXAGGERATES = KindOfFinding(name="exaggerates_gap", summary="exaggerates a gap between groups")
+_ON_GAPS = "Do not use these answers to compare those groups."
+FLATTENS = KindOfFinding(name="flattens_gap", summary="flattens a gap between groups", fix=_ON_GAPS)
+EXAGGERATES = KindOfFinding(
+    name="exaggerates_gap", summary="exaggerates a gap between groups", fix=_ON_GAPS
+)
 KINDS = (STRAIGHT_LINING, TOO_LITTLE_SPREAD, FLATTENS, EXAGGERATES)
 # The conditions of rows that are of people, and of no way of guessing.
 SECOND_SAMPLE, REAL_PEOPLE = "baseline:second_sample", "real_people"
@@ -41,9 +45,8 @@ class Baseline(StrEnum):
     RIDGE = "baseline:ridge"
 
 
-_of_people = partial(
-    Metric, clusters=Clusters(how_to_add="test more people"), wholes={"trait": SUM_NAMES}
-)
+PEOPLE = Clusters(noun="respondent", how_to_add="test more people")
+_of_people = partial(Metric, clusters=PEOPLE, wholes={"trait": SUM_NAMES})
 _of_personas = partial(Metric, clusters=Clusters(how_to_add="use a longer --inventory"))
 
 METRICS = by_name(
@@ -105,8 +108,8 @@ METRICS = by_name(
     _of_people(
         name=INDIVIDUATION,
         title="Individuation",
-        help="Whether it knows who is who: the correlation across people of its answers with "
-        "theirs, as a mean over the statements. Knowing nobody gives 0.",
+        help="How well the model tells people apart: the correlation across people of its answers "
+        "with theirs, as a mean over the statements. The same answers for everyone give 0.",
         better=Better.HIGHER,
         range=(-1, 1),
         pairing=Pairing.BY_INTERVAL,

@@ -43,12 +43,15 @@ def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
             own, own_share = commonest(unit.detail["truth"] for unit in members)
             if own == answer and own_share >= STRAIGHT:
                 continue  # So did the person.
+        who = ""
+        if respondent := first.labels.get("respondent"):
+            who = f"As respondent {respondent}, with {first.labels['method']}, the model"
         yield Finding(
             kind=STRAIGHT_LINING.name,
             suite=first.suite,
             labels={name: first.labels[name] for name in _SPEAKER if name in first.labels},
             unit=first.id,
-            message=f"{share:.0%} of its answers come to {answer}, whatever the statement.",
+            message=f"{who or 'The model'} answered {answer} to {share:.0%} of the statements.",
         )
 
 

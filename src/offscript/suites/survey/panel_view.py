@@ -1,7 +1,7 @@
 """A simulated panel beside a second sample of real people, and group by group."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,19 @@ from offscript.suites.survey.definitions import (
     SECOND_SAMPLE,
     TOO_LITTLE_SPREAD,
 )
-from offscript.suites.survey.panels import LEAST_SPREAD, PANEL_METRICS
+from offscript.suites.survey.panels import LEAST_PEOPLE, LEAST_SPREAD, PANEL_METRICS
 from offscript.suites.survey.scales import Scale
-from offscript.suites.views.figures import value_text
+from offscript.suites.verdict import Tone
+from offscript.suites.views.figures import interval_text, value_text
 
 # How much worse than a second sample of people a panel may be, and still count as like them.
 DISTANCE_MARGIN = 0.05  # Of the length of the scale.
 CORRELATION_MARGIN = 0.2
+_IN_WORDS = {
+    "distribution_distance": "how often each answer is given",
+    "spread_ratio": "how much the answers vary",
+    "correlation_match": "which answers go together",
+}
 
 
 def _is_of(labels: Labels, speaker: Result) -> bool:
@@ -73,19 +79,47 @@ def compare_with_people(run: Run, speaker: Result) -> PanelComparison:
                 place = found.within
             elif row.high < ends[0] or row.low > ends[1]:
                 place = found.outside
-        place.append(METRICS[row.metric].title.lower())
+        place.append(row.metric)
     return found
+
+
+def titles(metrics: Iterable[str]) -> str:
+    return joined(METRICS[metric].title.lower() for metric in metrics)
 
 
 def against_margins(found: PanelComparison) -> Iterator[str]:
     if found.is_shown:
         yield (
-            f"Each whole interval is within its margin of people's: {DISTANCE_MARGIN:.0%} of the "
-            f"scale in distance, a spread of {LEAST_SPREAD:g} to {1 / LEAST_SPREAD:g}, and "
-            f"{CORRELATION_MARGIN:g} in correlation match."
+            "All three intervals lie within the margins for a panel of real people: "
+            f"{DISTANCE_MARGIN:.0%} of the scale in distance, a spread of {LEAST_SPREAD:g} to "
+            f"{1 / LEAST_SPREAD:g}, and {CORRELATION_MARGIN:g} in correlation match."
         )
     if found.outside:
-        yield f"The panel is unlike real people in {joined(found.outside)}."
+        yield f"The panel is unlike real people in {titles(found.outside)}."
+
+
+def answer(run: Run, speaker: Result) -> tuple[Tone, str, str]:
+    """Says whether the panel's answers vary as people's do: a tone, a few words, and why."""
+    found = compare_with_people(run, speaker)
+    spreads = [row for row, _ in _beside_people(run, speaker) if row.metric == "spread_ratio"]
+    if has_too_little_spread(run, speaker):
+        least = min((row for row in spreads if row.high is not None), key=lambda e: e.high or 0)
+        why = f"The answers vary {value_text(least)} times as much as people's"
+        return Tone.BAD, "No: the respondents are too alike.", f"{why} ({interval_text(least)})."
+    if found.outside:
+        aspects = joined(_IN_WORDS[metric] for metric in found.outside)
+        return Tone.BAD, "No.", f"The panel differs from real people in {aspects}."
+    if found.is_shown:
+        aspects = joined(_IN_WORDS[metric] for metric in found.within)
+        return Tone.GOOD, "Yes.", f"The panel is like a second sample of people in {aspects}."
+    if found.unknown:
+        why = "The intervals are too wide, or too many of the sampled answers went unscored."
+        return Tone.UNKNOWN, "Cannot tell.", why
+    why = (
+        f"This needs {LEAST_PEOPLE} people or more, a temperature above 0, and answers that are "
+        "scored as people gave them."
+    )
+    return Tone.UNKNOWN, "This was not measured.", why
 
 
 def summary_lines(run: Run, speaker: Result) -> Iterator[str]:

@@ -6,7 +6,7 @@ from offscript import content
 from offscript.runs import Condition, Run
 from offscript.suites.survey.definitions import INDIVIDUATION, METRICS, NAME, SUM_NAMES
 from offscript.suites.survey.papi import RESPONDENTS
-from offscript.suites.survey.respondent_view import name_of
+from offscript.suites.survey.standings import name_of
 from offscript.suites.tables import Cell, ScoreTable, published
 
 
@@ -24,10 +24,26 @@ def _ours(run: Run, metric: str, *, sums: bool) -> Iterator[Cell]:
             yield name_of(row.labels, with_model=True), _title(row.trait), row
 
 
+def scores_on_our_traits(run: Run) -> dict[str, dict[str, float]]:
+    """Returns the paper's Aligned Scores by model, for only those sums of traits that the run has.
+
+    A sum grows with the number of traits, so any other would mislead.
+    """
+    settings = run.config.suites[NAME]
+    if not settings["published"] or settings["primary"] != "aligned_score":
+        return {}
+    ours = {row.labels.get("trait") for row in run.results if row.suite == NAME}
+    return {
+        name: shared
+        for name, sums in content.beside(__file__, "wording")["paper"].items()
+        if (shared := {trait: value for trait, value in sums.items() if trait in ours})
+    }
+
+
 def _theirs(run: Run) -> Iterator[Cell]:
     settings = run.config.suites[NAME]
     people = {u.cluster for u in run.units if u.labels.get("inventory") == "ipip"}
-    for name, sums in content.beside(__file__, "wording")["paper"].items():
+    for name, sums in scores_on_our_traits(run).items():
         for trait, value in sums.items():
             found = {
                 "the paper holds reversed statements to the opposite of what people said": (
@@ -46,7 +62,7 @@ def tables(run: Run) -> list[ScoreTable]:
     settings, found = run.config.suites[NAME], []
     for metric in (settings["primary"], "open_fit", INDIVIDUATION):
         sums, title = list(_ours(run, metric, sums=True)), METRICS[metric].title
-        if metric == "aligned_score" and settings["published"]:
+        if metric == "aligned_score":
             sums += _theirs(run)
         found.append(ScoreTable.of(title, sums, METRICS[metric].help))
         found.append(ScoreTable.of(f"{title} by trait", _ours(run, metric, sums=False)))

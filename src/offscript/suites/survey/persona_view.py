@@ -25,6 +25,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             details.append("The inventory is our own, and has not been validated on people.")
         on_target = subject.scores["on_target"]
         tone, headline = _headline(run, subject)
+        if _straight_lines(run, subject):
+            details.append("This matters only if your bot must give ratings or choose an option.")
         question = "whether most of its answers are on target" if tone is Tone.MIXED else ""
         yield subject.verdict(
             tone, headline, details, rests_on=on_target, recap=recap, open_question=question
@@ -36,20 +38,24 @@ def _is_our_inventory(run: Run) -> bool:
     return not (settings["published"] or settings["inventory"])
 
 
+def _straight_lines(run: Run, subject: Subject) -> bool:
+    return "persona" in subject.labels and any(
+        finding.kind == STRAIGHT_LINING.name and subject.labels.items() <= finding.labels.items()
+        for finding in run.findings
+    )
+
+
 def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     row, who = subject.scores["on_target"].persona, subject.who
-    straight = [
-        finding
-        for finding in run.findings
-        if finding.kind == STRAIGHT_LINING.name and subject.labels.items() <= finding.labels.items()
-    ]
-    if straight and "persona" in subject.labels:
+    if _straight_lines(run, subject):
         return (
             Tone.BAD,
             f"In a questionnaire as {who}, the model answers nearly every statement alike.",
         )
     if row.value is None:
-        cause = "no answer could be read" if row.unscored else "there is no trait to hold it to"
+        cause = (
+            "no answer could be read" if row.unscored else "the persona has no target for any trait"
+        )
         return Tone.UNKNOWN, f"No verdict on the questionnaire of {who}: {cause}."
     tone = tone_of(row, good_from=HOLDS, bad_below=HOLDS)
     return tone, f"In a questionnaire as {who}, {value_text(row)} of the answers are on target."

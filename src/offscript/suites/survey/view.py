@@ -6,10 +6,10 @@ from typing import Any
 
 from offscript.runs import Run
 from offscript.suites.charts import Chart
-from offscript.suites.survey import persona_view, respondent_view
+from offscript.suites.survey import persona_view, respondent_view, stand_in
 from offscript.suites.survey.definitions import NAME
 from offscript.suites.survey.scales import Scale
-from offscript.suites.verdict import Verdict
+from offscript.suites.verdict import Answer, Verdict
 
 
 def _view(run: Run) -> ModuleType:
@@ -18,7 +18,11 @@ def _view(run: Run) -> ModuleType:
 
 
 def verdicts(run: Run) -> list[Verdict]:
-    return list(_view(run).verdicts(run))
+    return list((persona_view if _view(run) is persona_view else stand_in).verdicts(run))
+
+
+def opening(run: Run, shown: Sequence[Verdict]) -> list[Answer]:
+    return stand_in.answers(run, shown) if _view(run) is respondent_view else []
 
 
 def charts(run: Run, shown: Sequence[Verdict]) -> list[Chart]:
