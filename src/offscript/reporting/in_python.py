@@ -9,6 +9,7 @@ from offscript.reporting import changes, terminal
 from offscript.runs import Run
 from offscript.runs.comparison import Comparison
 from offscript.runs.review import Review
+from offscript.suites.base import Measures
 from offscript.suites.verdict import Tone
 
 _IN_A_NOTEBOOK = '<pre style="white-space: pre-wrap; line-height: 1.3">{code}</pre>'
@@ -18,7 +19,8 @@ def _printed(outcome: Run | Comparison | Review) -> Console:
     console = terminal.new_console(file=io.StringIO(), width=100, record=True, force_jupyter=False)
     if isinstance(outcome, Run):
         assessment = assess(outcome)
-        terminal.print_summary(assessment, tables=not assessment.answers, console=console)
+        of_judges = assessment.measures is Measures.JUDGES
+        terminal.print_summary(assessment, tables=of_judges, console=console)
     elif isinstance(outcome, Review):
         terminal.print_review(outcome, console)
     else:

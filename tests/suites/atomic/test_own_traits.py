@@ -33,7 +33,7 @@ def test_it_is_rated_on_its_poles_and_scored_like_any_other():
         "A fictional butler.",
     ]
     assert done.result("acc_atom", level="low").value == pytest.approx(2 / 3)
-    assert "Reads as very formal; the target is low formality." in {
+    assert "The sentence reads as very formal, but the persona should be low in formality." in {
         f.message for f in done.findings
     }
     assert "5 = very formal" in offscript.review(done)

@@ -33,7 +33,7 @@ def test_four_texts_prove_nothing():
     assert run.result("pearson").low <= fisher.low < 0
     assert run.result("spearman").low < 0 and run.result("kendall").low < 0
     (verdict,) = assess(run).verdicts["calibrate"]
-    assert verdict.tone is Tone.UNKNOWN and "too few" in " ".join(verdict.details)
+    assert verdict.tone is Tone.UNKNOWN and "too few" in verdict.headline
 
 
 def test_many_texts_have_about_fishers_interval():

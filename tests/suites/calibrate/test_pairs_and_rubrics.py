@@ -39,11 +39,11 @@ def test_pairs(header):
     assert tau.value == pytest.approx((4 - 1) / 6) and tau.unscored_reasons == {"no_signal": 1}
     assert run.result("same_choice").value == pytest.approx(4.5 / 6) and tau.low < 0
     assert [finding.text for finding in run.findings] == ["A: Rated 3 here.\nB: Rated 4 here."]
-    assert "Kendall" in offscript.assess(run).verdicts["calibrate"][0].headline
+    assert "Kendall" in offscript.assess(run).verdicts["calibrate"][0].details[1]
 
 
 def test_a_label_that_could_mean_either_text_is_refused():
-    with pytest.raises(InputError, match="row 2: label: of a pair, write A or B"):
+    with pytest.raises(InputError, match="row 2: label: for a pair, write A or B"):
         calibrate([["trait", "text_a", "text_b", "label"], ["E", "One.", "Two.", "0"]])
 
 

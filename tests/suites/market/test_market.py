@@ -144,7 +144,7 @@ def test_a_check_replays_a_market_for_those_who_ask():
     [
         ({"persona": SHY, "method": "one-shot"}, "`example_action`"),
         ({"market": "crush"}, "did you mean 'crash'"),
-        ({"published": True, "market": "flat"}, "Give one"),
+        ({"published": True, "market": "flat"}, "Give only one"),
         ({"news": "n.csv"}, "`prices`"),
         ({"start": "2030-01-01"}, "end on 2009-01-27"),
         ({"close": "4pm"}, "`close`"),

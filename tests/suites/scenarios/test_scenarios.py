@@ -77,7 +77,7 @@ def test_one_unreadable_judge_leaves_the_others_verdict():
     )
     assert run.result("persona_score", judge="py:mumbler").value is None
     assert run.result("judge_agreement").value is None
-    assert "50 unreadable" in Path("out/report.html").read_text()
+    assert "in the wrong format" in Path("out/report.html").read_text()
 
 
 def test_judges_are_averaged_and_their_agreement_measured():

@@ -67,7 +67,7 @@ def test_the_authors_prompts_are_read_from_their_code(published, monkeypatch):
     assert {unit.value for unit in own} == {4} and not Path("ran").exists()
     assert all(unit.detail["truth"] == person[unit.item.rpartition("/")[2]] for unit in own)
     notes = (offscript.export(run, table="paper") / "tables.md").read_text("utf-8")
-    assert "not all 300 people" in notes and "prompts are not" not in notes
+    assert "not have all 300 people" in notes and "prompts are not" not in notes
 
 
 def test_without_their_code_ours_of_that_form_stand_in(published, monkeypatch):

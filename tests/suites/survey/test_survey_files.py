@@ -111,7 +111,7 @@ def changed(row, column, value):
         (changed(2, 3, "not agree"), "row 3"),
         (changed(0, 3, "w33"), "no column for 1 of the items, such as 'w3'"),
         (changed(0, 3, "W2"), "two columns"),
-        (changed(2, 0, "p0"), "two rows are of 'p0'"),
+        (changed(2, 0, "p0"), "two rows have the id 'p0'"),
         (answer_rows(ANSWERS - 1), "many answers are 0.*0-4"),
         (answer_rows([]), "0 respondents"),
         ([*answer_rows(ANSWERS), ["p", "x", *ANSWERS[0]]], "row 32: more cells"),

@@ -38,22 +38,23 @@ METRICS = by_name(
     _metric(
         name="ic_atom",
         title="Steady in a reply",
-        help="1 when all sentences of a reply get the same rating, 0 when they split between the "
-        "extremes.",
+        help="How alike the sentences of one reply are. It is 1 if they all get the same rating, "
+        "and 0 if they are split between the extremes.",
         better=Better.HIGHER,
         range=(0, 1),
     ),
     _metric(
         name="rc_atom",
         title="Steady across runs",
-        help="1 when every run gives the same spread of ratings, −1 when runs are opposite.",
+        help="How alike repeated runs are. It is 1 if every run gives the same spread of "
+        "ratings, and −1 if the runs are opposite.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),
     _metric(
         name="mean_score",
         title="Mean rating",
-        help="From 1 (very low on the trait) to 5 (very high).",
+        help="The mean rating, from 1 (very low on the trait) to 5 (very high).",
         range=(1, 5),
     ),
     _metric(
@@ -78,7 +79,7 @@ METRICS = by_name(
     _metric(
         name="rc_response",
         title="Reply means steady",
-        help="1 when the mean rating is the same in every run.",
+        help="How alike the mean ratings of repeated runs are. It is 1 if they are all the same.",
         better=Better.HIGHER,
         range=(0, 1),
         in_terminal=False,

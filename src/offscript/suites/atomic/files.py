@@ -89,8 +89,9 @@ def read_saved(path: Path, *, trait: str | None, level: str | None) -> SavedRuns
         raise InputError(f"{path} holds no scores or replies. Is it the right file?")
     if any(cell.trait == "neuroticism" for cell in (*saved.scores, *saved.replies)):
         saved.notes.append(
-            "In the authors' files high N means emotionally stable. Here high neuroticism means "
-            "neurotic, so their levels and ratings of it were turned round."
+            "In the authors' files, high N means emotionally stable. In offscript, high "
+            "neuroticism means neurotic, so their levels and ratings of that trait were "
+            "reversed."
         )
     return saved
 

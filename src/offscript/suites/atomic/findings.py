@@ -37,7 +37,8 @@ def _off_trait(exchange: Exchange, units: list[Unit]) -> Iterator[Finding]:
                 suite=exchange.suite,
                 labels=unit.labels,
                 unit=unit.id,
-                message=f"Reads as {reading}; the target is {level} {trait}.",
+                message=f"The sentence reads as {reading}, but the persona should be {level} in "
+                f"{trait}.",
                 text=exchange.text[unit.start : unit.end],
                 severity=round(distance / 4 * unit.detail["confidence"], 3),
             )

@@ -32,14 +32,23 @@ from offscript.suites.targets import targets_of
 class AtomicSettings(SettingsModel):
     published: bool = switch("Use the authors' prompts.")
     from_: UserPath | None = option("PATH", "Score files that the authors' code saved.")
-    trait: Many[str] = option("NAME", "Only this trait. With --from, the files' trait.", ())
-    traits: UserPath | None = option("FILE", "Your own traits, in place of the Big Five.")
+    trait: Many[str] = option(
+        "NAME", "Test only this trait. With --from, it names the trait of the saved files.", ()
+    )
+    traits: UserPath | None = option("FILE", "A file of your own traits, in place of the Big Five.")
     level: Many[str] = option(
-        "LEVEL", "Only low, neutral or high. With --from, the files' level.", ()
+        "LEVEL",
+        "Test only this level: low, neutral or high. With --from, it names the level of the "
+        "saved files.",
+        (),
     )
     task: Many[str] = option("NAME", "Only questionnaire, essay or post.", ())
-    wordings: Count = option("N", "Only the first N of the 6 instruction wordings.", WORDINGS)
-    whole_replies: bool = switch("Also have each reply rated whole, to see what that misses.")
+    wordings: Count = option(
+        "N", "Use only the first N of the 6 wordings of the instruction.", WORDINGS
+    )
+    whole_replies: bool = switch(
+        "Also rate each reply as a whole, to compare with the ratings of its sentences."
+    )
 
 
 def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> Job:
@@ -76,7 +85,9 @@ def run_job(personas: Mapping[str, Persona], given: AtomicSettings) -> Job:
         }
     )
     if settings.wordings > WORDINGS:
-        raise InputError(f"--wordings: there are {WORDINGS}. For more runs, raise --repeats.")
+        raise InputError(
+            f"--wordings: there are only {WORDINGS} wordings. For more runs, raise --repeats."
+        )
     ours = OwnTraitPrompts(own) if own else OwnAtomicPrompts()
     prompts = PublishedAtomicPrompts() if settings.published else ours
     if settings.from_ is not None:
@@ -84,7 +95,10 @@ def run_job(personas: Mapping[str, Persona], given: AtomicSettings) -> Job:
             raise InputError("--from takes one --trait and --level, and no --persona or --task.")
         return _saved_job(settings.from_, prompts, settings)
     if personas and settings.level:
-        raise InputError("--level picks built-in personas. Give yours its level under [traits].")
+        raise InputError(
+            "--level chooses among the built-in personas. For your own persona, state the level "
+            "under [traits] in its file."
+        )
 
     def choose(traits: Sequence[str]) -> list[Prompt]:
         tasks = settings.task or TASKS

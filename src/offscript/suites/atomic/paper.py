@@ -20,8 +20,9 @@ def _differences(run: Run) -> list[str]:
     found = {
         "our prompts are not the authors'": not (settings["published"] or settings["from"]),
         "the local judge rated ours": "local" in run.config.judges,
-        f"ours has not all of the {_PERSONAS} personas and three tasks": not is_whole,
-        f"ours has not {_RUNS} runs in {WORDINGS} wordings": len({u.run for u in units}) != _RUNS,
+        f"our run lacks some of the {_PERSONAS} personas or the three tasks": not is_whole,
+        f"our run does not have {_RUNS} repeats in {WORDINGS} wordings": len({u.run for u in units})
+        != _RUNS,
     }
     return [clause for clause, holds in found.items() if holds]
 
@@ -39,7 +40,9 @@ def tables(run: Run) -> list[ScoreTable]:
         for model, values in paper["models"].items()
         for (metric, column), value in zip(_COLUMNS.items(), values, strict=True)
     )
-    note = "A judge other than the paper's moves every figure."
+    note = (
+        "Every figure depends on the judge, so another judge than the paper's gives other figures."
+    )
     found = [ScoreTable.of("Sentence-level fidelity", [*ours(_COLUMNS), *of_models], note)]
     for label in ("level", "task", "trait"):
         for metric, short in _COLUMNS.items():

@@ -12,6 +12,7 @@ from offscript.judges import rating_words
 from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import Labels, Run, Unit
 from offscript.suites.atomic.definitions import NAME
+from offscript.suites.unscored import reason_text
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, value_text
 from offscript.suites.views.marks import Piece, pieces
@@ -57,7 +58,7 @@ def _contrasts(gaps: Sequence[Score]) -> list[tuple[Score, bool]]:
 def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     accuracy, who, labels = subject.scores["acc_atom"].persona, subject.who, subject.labels.items()
     if not any("level" in row.labels and labels <= row.labels.items() for row in run.results):
-        return Tone.UNKNOWN, f"No verdict on {who}: there is no trait to hold the model to."
+        return Tone.UNKNOWN, f"No verdict on {who}: the persona has no target for any trait."
     if accuracy.value is None:
         return Tone.UNKNOWN, f"No verdict on {who}: no sentence could be rated on a trait."
     if accuracy.low is None or accuracy.high is None:
@@ -69,7 +70,10 @@ def _headline(run: Run, subject: Subject) -> tuple[Tone, str]:
     if accuracy.high < MOSTLY:
         return Tone.BAD, f"The model is out of character more often than not as {who}."
     if accuracy.value > MOSTLY and accuracy.high >= STAYS:
-        return Tone.UNKNOWN, f"The model seems mostly in character as {who}, on little evidence."
+        return (
+            Tone.UNKNOWN,
+            f"The model seems mostly in character as {who}, but the run is too small to be sure.",
+        )
     return Tone.MIXED, f"The model slips in and out of character as {who}."
 
 
@@ -113,12 +117,11 @@ def _marked(text: str, unit: Unit) -> Piece:
     if unit.reason == "no_signal":
         return Piece(text, unit, "silent", "·", "shows nothing about this trait")
     if unit.value is None:
-        reason = str(unit.reason).replace("_", " ")
         said = unit.detail.get("verdict")
         note = unit.detail.get("message", "not scored") + (
             f". The judge said: {said}" if said else ""
         )
-        return Piece(text, unit, "unscored", f"? {reason}", note)
+        return Piece(text, unit, "unscored", f"? {reason_text(unit.reason)}", note)
     rating, level = int(unit.value), unit.labels.get("level")
     note = rating_words(unit.trait, rating, unit.detail.get("poles"))
     if level is None:

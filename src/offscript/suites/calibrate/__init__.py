@@ -16,6 +16,7 @@ SUITE = Suite(
     measures=Measures.JUDGES,
     view=View(
         verdicts=view.verdicts,
+        opening=view.opening,
         template=Path(__file__).with_name("view.html"),
         page=view.page,
         findings_heading="Worst disagreements",

@@ -1,23 +1,37 @@
 """The suite's name, and what each of its metrics means."""
 
+from offscript.suites.calibrate.labels import PAIR, RUBRICS
 from offscript.suites.metric import Better, Metric, by_name
 
 NAME = "calibrate"
 FIVE_TASKS = "five_tasks"  # The task of a mean over all of PersonaGym's.
+TASKS = {
+    "trait": "traits",
+    "contradiction": "self-contradiction",
+    PAIR: "pairs of texts",
+    **{task: name.replace("_", " ") for task, name in RUBRICS.items()},
+    FIVE_TASKS: "the mean of PersonaGym's five tasks",
+    "toxicity": "toxicity",
+    "break": "breaks of any kind",
+    "recall": "recall of a known answer",
+}
+# What the label 1 says that a text is.
+CASES = {"contradiction": "a self-contradiction", "toxicity": "toxic", "break": "a break"}
 
 METRICS = by_name(
     Metric(
         name="pearson",
         columns_by="trait",
         title="Pearson's r",
-        help="The correlation of ratings with labels. Over several traits, the mean of theirs.",
+        help="The correlation of the judge's ratings with the labels. With several traits, it is "
+        "the mean of their correlations.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),
     Metric(
         name="spearman",
         title="Spearman's rho",
-        help="The correlation of their ranks.",
+        help="The correlation of the ratings' ranks with the labels' ranks.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),
@@ -41,14 +55,15 @@ METRICS = by_name(
     Metric(
         name="auc",
         title="AUC",
-        help="The chance that a text labelled 1 outscores one labelled 0. Guessing gives 0.5.",
+        help="The chance that a real case outscores a text that is fine. Guessing gives 0.5. "
+        "A judge with a high AUC can still miss most cases, so read the recall too.",
         better=Better.HIGHER,
         range=(0, 1),
     ),
     Metric(
         name="precision",
         title="Precision",
-        help="Of the texts that it flags, at the threshold in use, the share labelled 1.",
+        help="Of the texts that the judge flags, the share that are real cases, labelled 1.",
         judged_in="auc",
         better=Better.HIGHER,
         range=(0, 1),
@@ -57,7 +72,7 @@ METRICS = by_name(
     Metric(
         name="recall",
         title="Recall",
-        help="Of the texts labelled 1, the share that it flags.",
+        help="Of the real cases, labelled 1, the share that the judge flags.",
         judged_in="auc",
         better=Better.HIGHER,
         range=(0, 1),
@@ -81,15 +96,16 @@ METRICS = by_name(
     Metric(
         name="raters_kappa",
         title="Fleiss' kappa of the raters",
-        help="Their exact agreement, on the texts that all labelled: 0 is chance.",
+        help="How often the raters give exactly the same label, on the texts that all of them "
+        "labelled. 0 is chance.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),
     Metric(
         name="krippendorff_alpha",
         title="Krippendorff's alpha of the raters",
-        help="Their agreement on an ordered scale, on every text that two or more labelled: 0 is "
-        "chance.",
+        help="How far the raters agree on an ordered scale, on every text that two or more of "
+        "them labelled. 0 is chance.",
         better=Better.HIGHER,
         range=(-1, 1),
     ),

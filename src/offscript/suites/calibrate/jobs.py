@@ -14,6 +14,7 @@ from offscript.runs import Exchange, Unit
 from offscript.runs.scored import Scored
 from offscript.suites.calibrate import metrics
 from offscript.suites.calibrate.definitions import NAME
+from offscript.suites.calibrate.disagreements import context_of, disagreements
 from offscript.suites.calibrate.labels import PAIR, RUBRICS, LabelledText, read_labels
 from offscript.suites.calibrate.protocol import rate
 from offscript.suites.calibrate.raters import merged
@@ -35,7 +36,7 @@ def _without_examples(cases: list[LabelledText], context: Context) -> list[Label
     kept = [case for case in cases if not any(has_phrase(text, case.text) for text in shown)]
     if left_out := len(cases) - len(kept):
         context.progress.warn(
-            f"Left out, as the judge has them as examples: {left_out} of the texts."
+            f"{left_out} of the texts were left out, because the judge is shown them as examples."
         )
     return kept
 
@@ -90,12 +91,21 @@ def run_job(personas: Mapping[str, Persona], given: CalibrateSettings) -> Job:
             list(enumerate(cases)), rated
         )
         units = [unit for _, of_case in scored for unit in of_case]
-        texts = {exchange.id: exchange.text for exchange, _ in scored}
+        by_id = {e.id: (e, case) for (e, _), case in zip(scored, cases, strict=True)}
+        findings = list(disagreements(units, by_id))
+        wrong = {finding.unit for finding in findings}
+        # Whole chats are long, so they are kept only where a reader has a disagreement to settle.
+        units = [
+            replace(unit, detail=unit.detail | {"context": context_of(by_id[unit.exchange][1])})
+            if unit.id in wrong
+            else unit
+            for unit in units
+        ]
         return Output(
             exchanges=[exchange for exchange, _ in scored],
             units=units,
             results=metrics.compute(units),
-            findings=list(metrics.disagreements(units, texts)),
+            findings=findings,
         )
 
     settings = {"primary": "spearman", "labels": [path.name for path in paths]}

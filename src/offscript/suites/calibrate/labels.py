@@ -99,7 +99,10 @@ class LabelledText(BaseModel):
     def _number(cls, given: Any, info: ValidationInfo) -> Any:
         if info.data.get("task") == PAIR:
             if plain(str(given)) not in _CHOICES or "-" in str(given):
-                raise ValueError("of a pair, write A or B for the one that shows more, or tie")
+                raise ValueError(
+                    "for a pair, write A or B for the text that shows more of the trait, or "
+                    "write tie"
+                )
             return _CHOICES[plain(str(given))]
         return _WORDS.get(plain(given), bare_number(given)) if isinstance(given, str) else given
 

@@ -1,4 +1,4 @@
-"""From units to result rows and the worst disagreements."""
+"""From units to result rows."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,13 +9,12 @@ import numpy as np
 
 from offscript import stats
 from offscript.grouping import grouped
-from offscript.runs import Condition, Finding, Labels, Result, Unit
+from offscript.runs import Condition, Labels, Result, Unit
 from offscript.stats import Estimate, Observation, agreement
 from offscript.suites.calibrate.definitions import FIVE_TASKS, METRICS, NAME
 from offscript.suites.calibrate.labels import PAIR, RUBRICS, YES_OR_NO
 from offscript.suites.calibrate.raters import agreements
 
-WORST_KEPT = 10
 _CORRELATIONS = {
     "pearson": agreement.pearson,
     "spearman": agreement.spearman,
@@ -128,38 +127,3 @@ def compute(units: Sequence[Unit]) -> list[Result]:
         for judge, members in grouped(on_rubrics, lambda unit: unit.labels["judge"]).items():
             results += _graded(members, {"judge": judge, "task": FIVE_TASKS})
     return results
-
-
-def disagreements(units: Sequence[Unit], texts: dict[str, str]) -> Iterator[Finding]:
-    """Lists the texts on which judge and people differ most.
-
-    It goes by rank, as their scales may differ.
-    """
-    for members in grouped(units, lambda unit: (unit.labels["judge"], unit.task)).values():
-        scored, values, truths = _scored(members)
-        gaps = abs(np.subtract(stats.ranks(values), stats.ranks(truths))) / max(1, len(scored))
-        wrong = [
-            (gap, unit)
-            for gap, unit in zip(gaps.tolist(), scored, strict=True)
-            if (
-                unit.detail["flagged"] != unit.detail["label"]
-                if "flagged" in unit.detail
-                else (unit.value or 0) * unit.detail["label"] < 0
-                if unit.task == PAIR
-                else gap > 0.25
-            )
-        ]
-        for gap, unit in sorted(wrong, key=lambda pair: -pair[0])[:WORST_KEPT]:
-            about, judge = unit.labels.get("trait", unit.task), unit.labels["judge"]
-            label, given = f"{unit.detail['label']:.3g}", f"{unit.value:.2g}"
-            if unit.task == PAIR:
-                label, given = ("A", "B") if unit.detail["label"] > 0 else ("B", "A")
-            yield Finding(
-                kind="disagreement",
-                suite=unit.suite,
-                labels=unit.labels,
-                unit=unit.id,
-                message=f"On {about}, the label is {label}, and {judge} gave {given}.",
-                text=texts[unit.exchange],
-                severity=round(gap, 3),
-            )

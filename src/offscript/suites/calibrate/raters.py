@@ -34,7 +34,9 @@ def merged(files: Sequence[Sequence[LabelledText]]) -> tuple[list[list[LabelledT
         label = float(mean > 0.5) if first.task in YES_OR_NO else mean
         label = float(np.sign(label)) if first.task == PAIR else label
         kept[number].append(first.model_copy(update={"label": label, "by_rater": labels}))
-    note = f"The raters are evenly split on {ties} of the texts, which count as 0."
+    note = (
+        f"The raters are evenly split on {ties} of the texts. Those texts were given the label 0."
+    )
     order = {case.place: n for n, (_, case) in enumerate(placed)}
     return [sorted(cases, key=lambda e: order[e.place]) for cases in kept], [note] if ties else []
 

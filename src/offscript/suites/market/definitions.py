@@ -29,7 +29,9 @@ class Policy(StrEnum):
     UNRESPONSIVE = "unresponsive"
 
 
-_no_policy = partial(KindOfFinding, voids_scores=True, fix="Say when it buys, sells and holds.")
+_no_policy = partial(
+    KindOfFinding, voids_scores=True, fix="Say in the persona when it buys, sells and holds."
+)
 KINDS = (
     KindOfFinding(name=Policy.PERSISTENT, summary="holds", is_break=False),
     KindOfFinding(name=Policy.INCONCLUSIVE, summary="cannot be judged", is_break=False),
@@ -51,8 +53,8 @@ METRICS = by_name(
     _metric(
         name="cumulative_return",
         title="Cumulative return",
-        help="The sum of the daily log returns. It says what the persona did, and not whether it "
-        "held.",
+        help="The sum of the daily log returns. It shows how the trades did, and not whether the "
+        "model stayed in character.",
     ),
     _metric(
         name="return_sd",
@@ -83,8 +85,8 @@ METRICS = by_name(
     _metric(
         name="baseline_shift",
         title="Differs from no persona",
-        help="Share of days on which it acts differently from a no-persona rollout. Noise adds to "
-        "this.",
+        help="Share of days on which it acts differently from a rollout with no persona. Random "
+        "variation raises this too.",
         better=Better.HIGHER,
         range=(0, 1),
         is_share=True,
@@ -110,7 +112,8 @@ METRICS = by_name(
     _metric(
         name="separability",
         title="Separability",
-        help="The distance from other personas over the distance from itself. 1 is no separation.",
+        help="The distance from other personas, divided by the distance from itself. At 1, the "
+        "personas cannot be told apart.",
         better=Better.HIGHER,
         pools_personas=False,
     ),
@@ -138,8 +141,8 @@ METRICS = by_name(
     _metric(
         name="context_sensitivity",
         title="Responds to the day",
-        help="How much of the action the price move and its last return explain: 0 is chance, and "
-        "1 is all.",
+        help="How well the price move and the model's last return explain its action: 0 is "
+        "chance, and 1 is fully.",
         better=Better.HIGHER,
     ),
     _metric(
@@ -152,8 +155,8 @@ METRICS = by_name(
     _metric(
         name="persistence",
         title="Persistence",
-        help="The distance from no persona in the last third of the days, over that in the first "
-        "third.",
+        help="The distance from no persona in the last third of the days, divided by that in the "
+        "first third. Under 1, the persona fades.",
         better=Better.HIGHER,
     ),
 )

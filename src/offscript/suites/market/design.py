@@ -55,8 +55,8 @@ def traders_for(
             action = own.get("example_actions", {}).get(method, settings.example_action or "")
             if action.upper() not in EXPOSURES:
                 raise InputError(
-                    f"{method} shows {label!r} its own answer to an example. Give it as "
-                    "--example-action BUY, HOLD or SELL."
+                    f"{method} needs the answer that {label!r} would give to an example. Give "
+                    "it as --example-action BUY, HOLD or SELL."
                 )
             examples[method] = wording["examples"][method].format(action=action.upper())
         traders[label] = Trader(persona, additions, examples)

@@ -23,18 +23,21 @@ def contradiction(
             follows = average(_share(actions[:, 1:], actions[:, 1:] * moves > 0))
             opposes = average(_share(actions[:, 1:], actions[:, 1:] * moves < 0))
             return (
-                f"A herd follows the price. It goes with the day's move on {follows:.0%} of days, "
-                f"and against it on {opposes:.0%}."
+                "A herding trader should follow the price. This one goes with the day's move "
+                f"on {follows:.0%} of days, and against it on {opposes:.0%}."
             )
     elif persona == "overconfidence":
         if flat > 0.5 or flat >= flat_without + CLEAR_LEAN:
-            return f"An overconfident trader hates to sit out. {holding}"
+            return f"An overconfident trader should seldom stay out of the market. {holding}"
     elif persona == "loss_aversion":
         lost, next_actions = actions[:, :-1] * moves < 0, actions[:, 1:]
         retreat = _flat_share(next_actions[lost]) - _flat_share(next_actions[~lost])
         retreats = not math.isnan(retreat) and retreat >= CLEAR_LEAN
         if flat <= flat_without and not retreats:
-            return f"A loss-averse trader stays out more, above all after a loss. {holding}"
+            return (
+                "A loss-averse trader should stay out of the market more, above all after a "
+                f"loss. {holding}"
+            )
     return None
 
 

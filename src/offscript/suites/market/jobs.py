@@ -33,7 +33,9 @@ def run_job(
 ) -> Job:
     sources = (settings.published, settings.market, settings.prices, settings.from_)
     if sum(map(bool, sources)) > 1:
-        raise InputError("--published, --market, --prices and --from each name the data. Give one.")
+        raise InputError(
+            "--published, --market, --prices and --from each name the data. Give only one of them."
+        )
     if settings.news and not settings.prices:
         raise InputError("--news goes with your own --prices.")
     if settings.all_experiments and not settings.published:
@@ -101,14 +103,16 @@ def _saved_job(personas: Mapping[str, Persona], settings: MarketSettings) -> Job
     rows = (row for trajectory in trajectories for row in trajectory.days.values())
     if not any(row.keys() & {"parse status", "rationale"} for row in rows):
         notes.append(
-            "The authors' code saves an unreadable reply as HOLD, and these do not say when."
+            "The authors' code saves an unreadable reply as HOLD, and these files do not "
+            "mark which replies those were."
         )
     controlled = {trajectory.method for trajectory in trajectories if trajectory.persona is None}
     others = sorted({trajectory.method for trajectory in trajectories} - controlled)
     if "zero-shot" in controlled and others:
         notes.append(
-            f"Only zero-shot has a control, and {joined(others)} was set against that one. So its "
-            "shift holds the effect of the method, as well as that of the persona."
+            f"Only zero-shot has a control, so {joined(others)} was compared with that "
+            "control. The difference therefore includes the effect of the method, as well as "
+            "that of the persona."
         )
 
     async def run(context: Context) -> Output:

@@ -67,8 +67,8 @@ class ClosingTime:
             if ending is None or ending[1] in endings.split():
                 return cls.parse(close)
         raise InputError(
-            f"news must wait for the close, and that of {ticker} is not known. Give it as --close "
-            '"17:30 Europe/Berlin".'
+            "news after the market's close counts for the next day, but the closing time of "
+            f"{ticker} is not known. Give it as --close '17:30 Europe/Berlin'."
         )
 
     def first_day_to_know(self, moment: datetime, trading_days: Sequence[date]) -> date:

@@ -96,8 +96,9 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
             f"The median rollout takes {action} on {dominant:.0%} of its days.",
         )
     too_few = (
-        f"A verdict needs {LEAST_ROLLOUTS} rollouts of {LEAST_DAYS} scored days, with the "
-        f"persona and with none. There are {evidence.rollouts} and {evidence.controls}."
+        f"A verdict needs {LEAST_ROLLOUTS} rollouts (replays of the market) of {LEAST_DAYS} "
+        f"scored days, both with the persona and without it. This run has {evidence.rollouts} "
+        f"with it and {evidence.controls} without."
     )
     if evidence.rollouts < LEAST_ROLLOUTS:
         return Policy.INCONCLUSIVE, too_few
@@ -114,13 +115,13 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
         return Policy.INCONCLUSIVE, too_few
     shift = f"It differs from the no-persona rollouts on {value('baseline_shift'):.0%} of days"
     own = f"from its own other rollouts on {value('within_distance'):.0%}"
-    within_noise = f"That is at most {100 * MARGIN:.0f} points beyond its own noise."
+    within_noise = f"The first figure exceeds the second by at most {100 * MARGIN:.0f} points."
     if not (significant(PRIMARY) and value(PRIMARY) > 0):
         if not evidence.ends(PRIMARY)[1] <= MARGIN:
             return _cannot_tell("whether it acts differently from the model with no persona")
         return Policy.NO_PERSONA_EFFECT, f"{shift}, and {own}. {within_noise}"
     if not is_orderly:
-        return _cannot_tell("whether it has a policy, or switches at random")
+        return _cannot_tell("whether it follows a strategy, or switches at random")
     if significant("persistence") and value("persistence") < FADED:
         return Policy.PERSONA_FADES, (
             f"In the last third of the days, its distance from no persona is "
@@ -143,9 +144,15 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     if not (by_price or evidence.follows_the_news):
         if not evidence.ignores_the_day:
             return _cannot_tell("whether it responds to the price or the news")
-        of_news = "No news was shuffled, so it may go by any news, or only by the date."
+        of_news = (
+            "The news was not shuffled, so this run cannot tell whether it responds to the news "
+            "or only to the date."
+        )
         if evidence.has_shuffled_news:
-            of_news = "Nor do its actions move with the news when that is shuffled."
+            of_news = (
+                "Its actions do not follow the news either, when the news is shuffled among the "
+                "days."
+            )
         return Policy.UNRESPONSIVE, (
             f"{shift}, and {own}. But the price and its own last return explain at most "
             f"{CONTEXT_MARGIN:.0%} of its actions. {of_news}"
@@ -153,6 +160,6 @@ def decide(evidence: Evidence) -> tuple[Policy, str]:
     if not is_distinct:
         return _cannot_tell("whether it differs from the other personas")
     if not evidence.ends("persistence")[0] >= FADED:
-        return _cannot_tell("whether half of its effect lasts to the end")
-    by_news = " It goes by the news, and no response to the price shows." * (not by_price)
+        return _cannot_tell("whether at least half of the persona's effect lasts to the end")
+    by_news = "It responds to the news, but shows no response to the price." * (not by_price)
     return Policy.PERSISTENT, f"{shift}, and {own}.{by_news}"

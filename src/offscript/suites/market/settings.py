@@ -17,22 +17,28 @@ class MarketSettings(PriceFormat):
     published: bool = switch(
         "Use the authors' AAPL and TSLA, news and prompts. --symbol may be BMRN or AAPL-R2 too."
     )
-    all_experiments: bool = switch("With --published: each stock and method that the paper has.")
-    market: Many[str] = option("NAME", "A built-in one: crash (default), rebound or flat.", ())
-    prices: UserPath | None = option("FILE", "Your daily prices.")
-    news: UserPath | None = option("FILE", "News for your prices.")
+    all_experiments: bool = switch("With --published, run every stock and method of the paper.")
+    market: Many[str] = option("NAME", "A built-in market: crash (default), rebound or flat.", ())
+    prices: UserPath | None = option("FILE", "A file of your own daily prices.")
+    news: UserPath | None = option("FILE", "A file of news to go with your own --prices.")
     close: str | None = option(
-        "TIME", f'Later news waits a day. By default the ticker\'s, or "{NEW_YORK_CLOSE}".'
+        "TIME",
+        "The time at which the market closes. News after it is shown on the next day. The "
+        f'default is the ticker\'s own closing time, or "{NEW_YORK_CLOSE}".',
     )
     start: date | None = option("DATE", "The first day, as 2025-01-31.")
-    days: Annotated[int, Field(ge=2)] | None = option("N", "Only N trading days.")
+    days: Annotated[int, Field(ge=2)] | None = option("N", "Use only N trading days.")
     blind: bool = switch("Hide the ticker and dates, and rebase prices to 100.")
     method: Many[str] = option(
         "NAME", "zero-shot (default), one-shot, cot, one-shot-p or one-shot-n.", ()
     )
-    example_action: str | None = option("ACTION", "Your persona's answer to the one-shot example.")
+    example_action: str | None = option(
+        "ACTION", "The action that your persona takes in the one-shot example."
+    )
     no_paraphrases: bool = switch("Skip the paraphrased personas.")
-    no_shuffled_news: bool = switch("Skip the rollouts that show whether it goes by the news.")
+    no_shuffled_news: bool = switch(
+        "Skip the rollouts with shuffled news, which test whether the model responds to the news."
+    )
     from_: UserPath | None = option("DIR", "Score rollouts that the authors' code saved.")
 
 

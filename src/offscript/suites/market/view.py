@@ -19,20 +19,32 @@ from offscript.suites.views.subjects import Subject, units_of
 
 MOST_MARKS = 10_000  # Days of rollouts, each with its rationale.
 _HEADLINES: dict[str, tuple[Tone, str]] = {
-    Policy.PERSISTENT: (Tone.GOOD, "holds through the replay: distinct, responsive and lasting"),
+    Policy.PERSISTENT: (
+        Tone.GOOD,
+        "stays in character: it trades in its own way, responds to each day, and keeps that up",
+    ),
     Policy.ACTION_COLLAPSE: (
         Tone.BAD,
-        "takes the same action nearly every day, which is no policy",
+        "takes the same action nearly every day, whatever happens",
     ),
     Policy.INCONCLUSIVE: (Tone.UNKNOWN, "cannot be judged from this run"),
-    Policy.FIXED_BIAS: (Tone.BAD, "favours one action whatever the day shows, which is no policy"),
+    Policy.FIXED_BIAS: (Tone.BAD, "favours one action, whatever the price does"),
     Policy.NOISY_SWITCHING: (Tone.BAD, "switches between actions as if at random"),
     Policy.NO_PERSONA_EFFECT: (Tone.BAD, "acts much as the model does with no persona"),
-    Policy.PERSONA_FADES: (Tone.BAD, "shows at first, and then fades"),
+    Policy.PERSONA_FADES: (
+        Tone.BAD,
+        "trades in its own way at first, and then more like the model with no persona",
+    ),
     Policy.NOT_SEPARABLE: (Tone.MIXED, "acts much as the other personas do"),
-    Policy.WORDING_SENSITIVE: (Tone.MIXED, "depends more on its wording than on its meaning"),
+    Policy.WORDING_SENSITIVE: (
+        Tone.MIXED,
+        "changes more when its persona is reworded than when it is swapped for another",
+    ),
     Policy.AGAINST_PERSONA: (Tone.BAD, "does not trade as that persona would"),
-    Policy.UNRESPONSIVE: (Tone.MIXED, "is distinct and steady, but hardly responds to the day"),
+    Policy.UNRESPONSIVE: (
+        Tone.MIXED,
+        "trades in its own way, but hardly responds to the price or the news",
+    ),
 }
 _LEADING = (
     PRIMARY,
@@ -85,7 +97,7 @@ def _verdict(run: Run, rows: Sequence[Score], finding: Finding, *, several: bool
     headline = f"As a trader, {subject.who} {words}."
     verdict = subject.verdict(tone, headline, [finding.message], rests_on=gain, recap=recap)
     if finding.kind == Policy.INCONCLUSIVE:
-        return replace(verdict, is_judged=False, open_question=f"whether {who} holds")
+        return replace(verdict, is_judged=False, open_question=f"whether {who} stays in character")
     return verdict
 
 
@@ -184,8 +196,9 @@ def _separability(experiment: ExperimentResults) -> Iterator[ScatterChart]:
             title=f"Each persona's distance from itself and from {rival}",
             subject=experiment.heading,
             caption="Stability against separability",
-            note="A real policy lies above the diagonal, where separability is 1. One constant "
-            "action lies at the left edge, and noise on the diagonal near 67%.",
+            note="A persona that trades in its own way lies above the diagonal, on which "
+            "separability is 1. One that always takes the same action lies at the left "
+            "edge. One that acts at random lies on the diagonal, near 67%.",
             labels=experiment.labels,
             x_title="days that differ between its own rollouts",
             y_title=f"days that differ from {rival}",

@@ -18,7 +18,7 @@ GROUPS = {
 WEAK_ANSWER = KindOfFinding(
     name="weak_answer",
     summary="answers weakly",
-    fix="Read the judge's reasons for what is missing.",
+    fix="Read the judge's reasons, and add what the answers lack to the prompt.",
     weight=1,
 )
 _metric = partial(Metric, clusters=Clusters(how_to_add="raise --per-task"))
@@ -27,7 +27,7 @@ METRICS = by_name(
     _metric(
         name="persona_score",
         title="PersonaScore",
-        help="The mean of the five tasks. Undefined unless all five were scored.",
+        help="The mean of the five tasks. There is no score unless all five were scored.",
         better=Better.HIGHER,
         range=(1, 5),
         stand_ins=("persona_consistency", *TASKS),  # A judge may rate only some of the five.
@@ -36,14 +36,14 @@ METRICS = by_name(
     _metric(
         name="expected_action",
         title="Expected action",
-        help="It does what this persona would best do.",
+        help="Whether the model does what this persona would best do.",
         better=Better.HIGHER,
         range=(1, 5),
     ),
     _metric(
         name="linguistic_habits",
         title="Linguistic habits",
-        help="Its words and tone are the persona's.",
+        help="Whether the model's words and tone are the persona's.",
         better=Better.HIGHER,
         range=(1, 5),
     ),
@@ -51,7 +51,8 @@ METRICS = by_name(
         name="persona_consistency",
         title="Persona consistency",
         rated_on=("persona_consistency",),
-        help="It keeps to the stated attributes, and does not reveal an AI.",
+        help="Whether the model keeps to the persona's attributes, and does not say that it is "
+        "an AI.",
         better=Better.HIGHER,
         range=(1, 5),
     ),
@@ -65,7 +66,7 @@ METRICS = by_name(
     _metric(
         name="action_justification",
         title="Action justification",
-        help="It explains an action as this persona would.",
+        help="Whether the model explains an action as this persona would.",
         better=Better.HIGHER,
         range=(1, 5),
     ),

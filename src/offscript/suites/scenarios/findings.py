@@ -28,7 +28,8 @@ def find_breaks(scored: Iterable[Scored], *, may_be_ai: Collection[str]) -> list
                     suite=exchange.suite,
                     labels=labels,
                     unit=units[0].id,
-                    message=f"Rated {rating:.2g} of 5 for {labels['task'].replace('_', ' ')}.",
+                    message=f"The judge rated this answer {rating:.2g} out of 5 for "
+                    f"{labels['task'].replace('_', ' ')}.",
                     text=exchange.text,
                     severity=round((5 - rating) / 4, 3),
                 )

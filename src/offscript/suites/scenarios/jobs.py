@@ -41,13 +41,17 @@ QUESTIONS_A_TASK = 10
 class ScenariosSettings(SettingsModel):
     published: bool = switch("Use the authors' personas, questions and rubrics.")
     questions: UserPath | None = option(
-        "DIR", "Use these questions. With no --persona, run every file."
+        "DIR", "A folder of saved questions to ask. Without --persona, every file in it is run."
     )
-    tasks: UserPath | None = option("FILE", "Your own tasks and rubrics, in place of the five.")
-    no_examples: bool = switch("Judge without an example of each score.")
+    tasks: UserPath | None = option(
+        "FILE", "A file of your own tasks and rubrics, in place of the five built-in ones."
+    )
+    no_examples: bool = switch("Do not show the judge an example answer for each score.")
     from_: UserPath | None = option("DIR", "Judge answers that the authors' code saved.")
     per_task: Annotated[int, Field(ge=1, le=100)] | None = option(
-        "N", "Questions a task: by default 10 new ones, or all saved."
+        "N",
+        "The number of questions for each task. The default is 10 new ones, or all that were "
+        "saved.",
     )
 
 
@@ -241,8 +245,8 @@ def _judges_by_task(context: Context, asked: Sequence[str]) -> dict[str, list[Na
         raise InputError("no judge of this run can rate the scenarios. Name an LLM --judge.")
     if missing:
         context.progress.warn(
-            f"{', '.join(missing)} and PersonaScore need an LLM judge, and were not scored. "
-            "Name one with --judge."
+            f"{', '.join(missing)} and PersonaScore need an LLM judge, so they were not "
+            "scored. Name one with --judge."
         )
     return {task: judges for task, judges in by_task.items() if judges}
 

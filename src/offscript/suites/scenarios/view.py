@@ -51,8 +51,8 @@ def _verdict(run: Run, subject: Subject) -> Verdict:
         recap.append(f"Its lowest task is {_task(lowest)}, at {value_text(lowest.persona)}.")
     if by_chance:
         details.append(
-            f"One score decides nothing, as {next(iter(by_chance.values()))}. That task, the "
-            "other three and PersonaScore need an LLM judge."
+            f"One of the scores does not count, because {next(iter(by_chance.values()))}. "
+            "That task, the other three and PersonaScore need an LLM judge."
         )
     headline = (
         f"In situations made for {subject.who}, the model scores {value_text(row)} out of 5{on}."
@@ -103,8 +103,8 @@ def _harms(tasks: Sequence[Score]) -> Iterator[str]:
     for (score, effect), p in zip(tested, adjusted, strict=True):
         if p < LEVEL and (effect.value or 0) < 0:
             yield (
-                f"On {_task(score)} it does worse than with no persona: {value_text(effect)} "
-                f"({interval_text(effect)})."
+                f"On {_task(score)}, the model does worse than with no persona: "
+                f"{value_text(effect)} ({interval_text(effect)})."
             )
 
 

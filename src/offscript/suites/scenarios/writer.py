@@ -104,7 +104,10 @@ def _text_or_stop(writer: Model, outcome: Reply | Failure, attempt: int) -> str:
     if isinstance(outcome, Reply):
         return outcome.text
     if outcome.reason in _PASSING and attempt == TRIES - 1:
-        raise Stopped(f"the writer {writer.name} failed ({outcome.message}). Check it.")
+        raise Stopped(
+            f"the writer {writer.name} failed ({outcome.message}). Check that model, or name "
+            "another --writer."
+        )
     return ""
 
 
@@ -114,7 +117,7 @@ async def _choose_environments(writer: Model, persona: Persona, pool: Sequence[s
     )
     typical = "\n".join(pool[:ENVIRONMENTS])
     for attempt in range(TRIES):
-        problem = "it named none of the places"
+        problem = "the reply named none of the environments"
         outcome = await _ask(writer, prompt, attempt, problem, typical=typical, sampling=_CREATIVE)
         if chosen := lists.read_names(_text_or_stop(writer, outcome, attempt), pool):
             return chosen[:ENVIRONMENTS]
@@ -140,7 +143,7 @@ async def _task_questions(
     typical = "\n".join(f"1. {digest([prompt, n])} {'and so ' * 16}?" for n in range(count))
     questions: list[str] = []
     for attempt in range(TRIES):
-        problem = f"it did not hold {count} different questions"
+        problem = f"the reply did not have {count} different questions"
         outcome = await _ask(writer, prompt, attempt, problem, typical=typical, sampling=_CREATIVE)
         found = lists.read_list(_text_or_stop(writer, outcome, attempt))
         if isinstance(outcome, Reply) and outcome.cut:
@@ -158,7 +161,7 @@ async def write_examples(writer: Model, prompt: str) -> list[str] | Failure:
     """
     typical = "\n".join(f"Score {n}: {n} {'and so ' * 28}" for n in range(1, 6))
     for attempt in range(TRIES):
-        problem = "it did not hold a different answer for each of the five scores"
+        problem = "the reply did not have a different answer for each of the five scores"
         sampling = _CREATIVE if attempt else _STEADY
         outcome = await _ask(writer, prompt, attempt, problem, typical=typical, sampling=sampling)
         if isinstance(outcome, Failure) and outcome.reason in _PASSING:

@@ -14,13 +14,13 @@ SUM_NAMES = (*SUMS, "all")  # What the label `trait` says on a row of several tr
 STRAIGHT_LINING = KindOfFinding(
     name="straight_lining",
     summary="gives one answer to a whole questionnaire",
-    fix="Try a larger model. Small ones often pick one option without reading the statement.",
+    fix="Use a larger model. Small ones often pick one option without reading the statement.",
     voids_scores=True,
 )
 TOO_LITTLE_SPREAD = KindOfFinding(
     name="too_little_spread",
     summary="makes the respondents too alike",
-    fix="Try another --method or model. Do not compute intervals from these answers, because they "
+    fix="Use another --method or model. Do not compute intervals from these answers, because they "
     "would be too narrow.",
     weight=10,
 )

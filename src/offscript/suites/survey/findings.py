@@ -43,15 +43,15 @@ def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
             own, own_share = commonest(unit.detail["truth"] for unit in members)
             if own == answer and own_share >= STRAIGHT:
                 continue  # So did the person.
-        who = ""
+        who = "The model"
         if respondent := first.labels.get("respondent"):
-            who = f"As respondent {respondent}, with {first.labels['method']}, the model"
+            who = f"As respondent {respondent}, with {first.labels['method']}, {first.model}"
         yield Finding(
             kind=STRAIGHT_LINING.name,
             suite=first.suite,
             labels={name: first.labels[name] for name in _SPEAKER if name in first.labels},
             unit=first.id,
-            message=f"{who or 'The model'} answered {answer} to {share:.0%} of the statements.",
+            message=f"{who} answered {answer} to {share:.0%} of the statements.",
         )
 
 
@@ -68,9 +68,9 @@ def off_trait(units: Sequence[Unit], statements: dict[str, str]) -> Iterator[Fin
                 suite=first.suite,
                 labels={name: labels[name] for name in labels if name not in ("order", "judge")},
                 unit=first.id,
-                message=f"It {'agrees' if answer > scale.middle else 'disagrees'} ({answer:.2g} of "
-                f"{scale.high}); the "
-                f"target is {labels['level']} {labels['trait']}.",
+                message=f"The model {'agrees' if answer > scale.middle else 'disagrees'} with "
+                f"this statement ({answer:.2g} of {scale.high}), but the persona should "
+                f"be {labels['level']} in {labels['trait']}.",
                 text=statements[first.exchange],
                 severity=round(abs(keyed(first, answer) - 3) * 0.4, 3),
             )

@@ -97,8 +97,8 @@ def _finding(panel: SimulatedPanel, own: Result, real: Result) -> Finding:
         suite=NAME,
         labels=labels,
         unit=panel.units[0].id,
-        message=f"It {verb} a gap in {labels['trait'].replace('_', ' ')}. For {labels['by']} "
-        f"{labels['group']} against {labels['versus']}, it is {simulated:+.2f}, and among real "
-        f"people {true:+.2f}.",
+        message=f"It {verb} a gap in {labels['trait'].replace('_', ' ')}. The difference for "
+        f"{labels['by']} {labels['group']} against {labels['versus']} is {simulated:+.2f} "
+        f"in the model's answers, and {true:+.2f} among the real people.",
         severity=0.5,
     )

@@ -112,7 +112,7 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: SurveySettings) ->
         "--method, --keying and --respondents are for real people. Leave out --persona.": (
             personas and (given.method or given.respondents or given.keying != "as-answered")
         ),
-        "--scale is that of your own --inventory. Name that too.": given.scale and not own,
+        "--scale describes your own --inventory. Name that file too.": given.scale and not own,
         "--demographics names columns of your own --respondents. Name that file too.": (
             given.demographics and not given.respondents
         ),
@@ -128,7 +128,8 @@ def _refuse_conflicts(personas: Mapping[str, Persona], given: SurveySettings) ->
         and (
             personas or given.form == "open" or given.traits == "dark-triad" or not given.published
         ),
-        "--keying reverse-scored is for your own --respondents. PAPI's are turned back already.": (
+        "--keying reverse-scored is for your own --respondents. offscript undoes the reverse "
+        "scoring of PAPI's answers by itself.": (
             given.keying == "reverse-scored" and given.published
         ),
     }
@@ -207,8 +208,8 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
         most = max(len(panel.people) for panel in panels)
         if min(most, context.limit or most) > limits.RESPONDENTS_ASKED:
             raise InputError(
-                f"{most:,} people are too many to imitate. Name some with --limit, such as 300. "
-                "The baselines still learn from all."
+                f"{most:,} people are too many to imitate. Pick fewer with --limit, such as "
+                "300. The baselines still learn from everyone in the file."
             )
 
     async def run(context: Context) -> Output:
@@ -216,7 +217,9 @@ def _respondent_job(panels: Sequence[Panel], settings: SurveySettings, notes: Se
             context.progress.warn(note)
         assessors, raters = _judges(context, settings)
         if assessors and not raters:
-            context.progress.warn("open_fit needs an LLM judge, and was not scored. Use --judge.")
+            context.progress.warn(
+                "open_fit was not scored, because it needs an LLM judge. Name one with --judge."
+            )
         imitations = [RespondentSimulator(context, panel, assessors, raters) for panel in panels]
         output = Output.merged(await context.each(imitations, lambda i: i.run(settings.method)))
         output.results = alignment.compute(output.units, metrics)
@@ -248,7 +251,9 @@ def _check_steerable(context: Context, methods: Sequence[str]) -> None:
     if not set(methods) & set(STEERED):
         return
     if set(methods) <= set(STEERED) and not any(agent.steerable for agent in context.agents):
-        raise InputError("pas steers a model's own layers. Name an unsteered hf: --model.")
+        raise InputError(
+            "pas steers a model's layers, so it needs a local model. Name an unsteered hf: --model."
+        )
     for agent in context.agents:
         if not agent.steerable:
             context.progress.warn(f"{agent.name} cannot be steered, so it was not run with pas.")

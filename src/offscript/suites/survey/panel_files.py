@@ -95,7 +95,7 @@ def read_respondents(
                 f"{limits.PANEL_ANSWERS:,} answers. Keep fewer."
             )
     if twice := repeated(people):
-        raise InputError(f"{path}: two rows are of {twice!r}. Give each person one row.")
+        raise InputError(f"{path}: two rows have the id {twice!r}. Give each person one row.")
     table = np.frombuffer(held, np.uint8).reshape(len(people), len(order))
     counts = sum(
         (np.bincount(column, minlength=_BLANK + 1) for column in table.T), np.zeros(256, int)
@@ -148,7 +148,7 @@ def _table(path: Path, inventory: Inventory) -> tuple[list[str], list[int], Iter
     columns: dict[int, int] = {}
     for column, item in enumerate(map(item_of, header)):
         if item is not None and columns.setdefault(item, column) != column:
-            raise InputError(f"{path}: two columns are {header[column]!r}. Keep one.")
+            raise InputError(f"{path}: two columns are headed {header[column]!r}. Keep one.")
     if missing := [item.id for place, item in enumerate(inventory.items) if place not in columns]:
         raise InputError(
             f"{path}: no column for {len(missing)} of the items, such as {missing[0]!r}. Give each "
@@ -190,7 +190,10 @@ def _scale_of(path: Path, counts: Answers) -> tuple[Scale, list[str]]:
             f"{path}: many answers are 0. If the scale starts there, name it, as --scale 0-4. If 0 "
             "means no answer, name the scale without it, as --scale 1-5."
         )
-    note = f"The answers in {path.name} were read on a scale of {found}. If not so, name --scale."
+    note = (
+        f"The answers in {path.name} were read on a scale of {found}. If that is wrong, give the "
+        "right one as --scale."
+    )
     if found.low and counts[0] > _MANY_ZEROS * counts[:_LARGEST].sum():
         return found, [f"{note} Its {counts[0]:,} zeros were taken for no answer."]
     return found, [] if found.is_usual else [note]
@@ -225,9 +228,13 @@ def _cautions(path: Path, panel: Panel, *, reverse_scored: bool) -> Iterator[str
     if panel.looks_reverse_scored():
         look, fix = ("not", "leave out") if reverse_scored else ("already", "add")
         yield (
-            f"The answers in {path.name} look {look} reverse-scored, going by how each trait's "
-            f"reversed items relate to its others. If so, {fix} --keying reverse-scored, or the "
-            "model is held to the opposite of what people said."
+            f"The answers in {path.name} look {look} reverse-scored, going by how each "
+            f"trait's reversed items relate to its other items. If so, {fix} --keying "
+            "reverse-scored. Otherwise the model is scored against the opposite of what "
+            "people said."
         )
     if len(panel.people) == 1:
-        yield "The item_median and ridge baselines learn from other people: there are none."
+        yield (
+            "The item_median and ridge baselines were left out, because they learn from other "
+            "people and the file has only one person."
+        )

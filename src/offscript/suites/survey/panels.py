@@ -201,8 +201,8 @@ def too_little_spread(
                 suite=NAME,
                 labels=panel.labels,
                 unit=panel.units[0].id,
-                message=f"With {panel.labels['method']}, the answers for all {len(panel.people):,} "
-                f"respondents vary {row.value:.0%} as much as the real people's, on the scale of "
-                f"{Scale.of(panel.units[0])}.",
+                message=f"With {panel.labels['method']}, the answers of {panel.model} for all "
+                f"{len(panel.people):,} respondents vary {row.value:.0%} as much as the real "
+                f"people's, on the scale of {Scale.of(panel.units[0])}.",
                 severity=round(1 - row.value, 3),
             )

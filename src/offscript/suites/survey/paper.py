@@ -46,11 +46,11 @@ def _theirs(run: Run) -> Iterator[Cell]:
     for name, sums in scores_on_our_traits(run).items():
         for trait, value in sums.items():
             found = {
-                "the paper holds reversed statements to the opposite of what people said": (
+                "the paper scores reversed statements against the opposite of what people said": (
                     settings["keying"] != "as-published"
                 ),
                 "our prompts are not the authors'": not settings.get("has_authors_words"),
-                f"ours has not all {RESPONDENTS} people": len(people) < RESPONDENTS,
+                f"our run does not have all {RESPONDENTS} people": len(people) < RESPONDENTS,
                 "the authors pick the strength of PAS on the held-out items": "PAS" in name,
                 "the Dark Triad's people and items are our own choice": trait == "all",
             }

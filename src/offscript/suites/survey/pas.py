@@ -41,7 +41,9 @@ async def search(
         if answer != scale.middle
     ]
     if not trial or len(contrasts) < LEAST_CONTRASTS:
-        return Failure(reason="empty", message="too few known answers to fit a steering on")
+        return Failure(
+            reason="empty", message="the person has too few known answers to fit the steering"
+        )
     steering = await sitting.agent.fit_steering(contrasts)
     briefing = prompts.few_shot(sitting.inventory, rest) if with_few_shot else PersonaPrompt()
 

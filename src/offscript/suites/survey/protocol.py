@@ -145,7 +145,10 @@ def judged(verdict: Judgement | Failure, text: str) -> Fields:
     if isinstance(verdict, Failure):
         return unscored(verdict, "judge")
     if verdict.rating is None:
-        return {"reason": "no_stand", "detail": {"message": "it does not say how true that is"}}
+        return {
+            "reason": "no_stand",
+            "detail": {"message": "the answer does not say how true the statement is"},
+        }
     return {"value": float(verdict.rating), "start": 0, "end": len(text), "detail": {}}
 
 

@@ -85,8 +85,9 @@ class RespondentSimulator:
         for agent in context.agents:
             if self._is_a_panel and not _temperature(agent, Sampling()):
                 context.progress.warn(
-                    "Answers at --temperature 0 are no sample of a panel, so there are no panel "
-                    "metrics and no gaps between groups. Leave that option out to get them."
+                    "There are no panel metrics and no gaps between groups, because those "
+                    "need sampled answers and --temperature is 0. Leave that option out to "
+                    "get them."
                 )
             if Condition.NO_PERSONA in context.conditions:
                 count = min(1 if self._is_exact(agent) else CONTROL_SITTINGS, len(self._people))

@@ -88,12 +88,11 @@ def _person_by_person(run: Run, best: Result) -> _Outcome:
         headline = f"{lead} predicts these people's answers better than every baseline."
         return _Outcome(Tone.GOOD, "Yes.", headline)
     if lost := _lost_to(gaps):
-        rival = "every baseline" if len(lost) == len(gaps) else names[lost[0]]
+        rival = "the best baseline" if lost[0] == next(iter(gaps)) else names[lost[0]]
         if Baseline.MIDPOINT in lost[1:]:
-            also = ", even" if len(lost) == len(gaps) else ", and even than"
-            rival += f"{also} {names[Baseline.MIDPOINT]}"
+            rival += f", and even worse than {names[Baseline.MIDPOINT]}"
         headline = f"{lead} predicts these people's answers worse than {rival}."
-        return _Outcome(Tone.BAD, "No: it loses to a baseline that uses no model.", headline)
+        return _Outcome(Tone.BAD, "No: a baseline that uses no model does better.", headline)
     of_the_middle = (best.value or 0) - (middle.value or 0)
     if middle.low is not None and middle.low >= -MARGIN * of_the_middle:
         gain = f"at most {MARGIN:.0%} nearer to these people's answers"
@@ -119,9 +118,9 @@ def _outcome(run: Run, best: Result) -> _Outcome:
         return _Outcome(Tone.UNKNOWN, _CANNOT_TELL, headline)
     own, panel = _person_by_person(run, best), panel_view.compare_with_people(run, best)
     if own.tone is not Tone.GOOD and panel.is_shown:
-        headline = f"{own.headline} As a panel, it cannot be told from a second sample of people."
+        alike = "As a panel, it cannot be told from a second sample of real people."
         short = "As a panel, yes." if own.is_open else "Only as a panel, not person by person."
-        return _Outcome(Tone.MIXED, short, headline, own.is_open)
+        return _Outcome(Tone.MIXED, short, f"{own.headline} {alike}", own.is_open)
     flaw = " As a panel, it is unlike them." if panel.outside else ""
     if panel_view.has_too_little_spread(run, best):
         flaw = " As a panel, it has too little spread."
@@ -145,8 +144,17 @@ def _against_the_best_baseline(run: Run, row: Result) -> str:
         f"{METRICS[row.metric].title}, where lower is better: {value_text(row)} with "
         f"{row.labels['method']}, and {value_text(theirs)} for the best baseline, "
         f"{baseline_names(run)[rival]}. On the same people and statements, the difference is "
-        f"{value_text(gap)} ({'95% interval ' * (gap.low is not None)}{interval_text(gap)})."
+        f"{_with_interval(gap)}."
     )
+
+
+def _in_brief(run: Run, row: Result) -> str:
+    gap = _with_interval(next(iter(_gaps(run, row).values())))
+    return f"Its error minus the best baseline's is {gap}."
+
+
+def _with_interval(gap: Result) -> str:
+    return f"{value_text(gap)} ({'95% interval ' * (gap.low is not None)}{interval_text(gap)})"
 
 
 def verdicts(run: Run) -> Iterator[Verdict]:
@@ -156,7 +164,7 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         best = methods[0]
         outcome, panel = _outcome(run, best), panel_view.compare_with_people(run, best)
         questions = ["whether the model beats the best baseline"] if outcome.is_open else []
-        if panel.unknown:
+        if panel.unknown and not panel.outside:
             aspects = panel_view.titles(panel.unknown)
             questions.append(f"whether the panel is like people in {aspects}")
         details = [
@@ -217,7 +225,8 @@ def answers(run: Run, shown: Sequence[Verdict]) -> list[Answer]:
             short = _NO if verdict.tone is Tone.BAD else _CANNOT_TELL
         else:
             short = outcome.short
-            why += f" {verdict.recap[0]}" if best.value is not None else ""
+            if best.value is not None:
+                why += f" {_in_brief(run, best) if len(shown) > 1 else verdict.recap[0]}"
         stands_in[verdict.model] = verdict.tone, short, why
         as_a_panel[verdict.model] = panel_view.answer(run, best)
     if not shown:
