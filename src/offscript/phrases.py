@@ -11,7 +11,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def how_often(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
+    """A fault that only a score shows has no count."""
+    return {0: "overall", 1: "once"}.get(count, f"{count:,} times")
 
 
 def upper_first(text: str) -> str:

@@ -98,7 +98,7 @@ def test_a_judge_from_a_file_is_used_and_replays(cli):
     assert (first["usage"]["calls"], again["usage"]["calls"]) == (1, 0)
     assert again["findings"] == first["findings"]
     unchecked = cli(*command[:-1], "--gate", "ooc_replies[kind=toxic]<=0")
-    assert unchecked.status == 1 and "nothing checked toxic" in " ".join(unchecked.out.split())
+    assert unchecked.status == 1 and "Nothing checked toxic" in " ".join(unchecked.out.split())
 
 
 class Rating(Judge):

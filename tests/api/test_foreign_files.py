@@ -31,7 +31,7 @@ def test_a_dry_run_lists_the_code_that_only_a_file_names_and_imports_none(role, 
     options |= {"suite": ["drift", "scenarios"], "size": "quick", "persona_built_in": True}
     run = offscript.check(SHY, config="study.toml", dry_run=True, **options)
     assert not Path("imported").exists() and run.usage["calls"]
-    assert any(spec.strip() in warning and "Not imported" in warning for warning in run.warnings)
+    assert any(spec.strip() in warning and "did not import" in warning for warning in run.warnings)
 
 
 def test_a_dry_run_of_a_runs_own_study_knows_what_replays_and_a_flag_allows_the_import():

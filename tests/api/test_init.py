@@ -56,7 +56,7 @@ def test_any_text_comes_back_as_it_was(odd):
     [
         ("p.md", b"", "has no words"),
         ("p.md", bytes(range(256)) * 4, "not text"),
-        ("p.json", b"{}", "no plain prompt"),
+        ("p.json", b"{}", "not a plain prompt"),
         ("p.md", b"a " * 600_000, "over the limit"),
     ],
     ids=["empty", "binary", "json", "huge"],

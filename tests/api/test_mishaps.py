@@ -57,7 +57,7 @@ def test_judges_of_one_name_are_told_apart_by_their_code():
 def test_a_judge_that_flags_everything_is_warned_about():
     run = audit(*CHATS, judge=lambda messages: "toxic")
     assert "flagged 40 of 40 sentences" in " ".join(run.warnings)
-    assert assess(run).answers[2].short == "Not sure: the judging is in doubt."
+    assert assess(run).answers[-1].short == "Not sure: the judging is in doubt."
     assert audit(*CHATS).warnings == []
 
 

@@ -131,7 +131,7 @@ def test_any_text_comes_back_from_the_written_file(text, name):
 
 def test_a_function_cannot_be_written_down_and_must_be_given_again():
     small_run("out", model_version="1", judge_version="1")
-    with pytest.raises(InputError, match="could not hold the judge and model"):
+    with pytest.raises(InputError, match="lacks the judge and model"):
         offscript.run("atomic", config="out/study.toml")
     run = offscript.run("atomic", config="out/study.toml", model=bot, judge=judge, quiet=True)
     assert run.usage["calls"] == 0
@@ -206,7 +206,7 @@ def test_a_list_is_never_taken_for_one_persona(cli):
     errors = {
         "people.csv": "holds 20 personas",
         "empty": "no persona in it",
-        "odd": "cast.docx is no persona file",
+        "odd": "cast.docx does not have the ending",
         "slip.jsonl": "line 1.*facts",
         "names.csv": "no column is headed description",
     }

@@ -1,4 +1,4 @@
-"""The three answers that a summary opens with."""
+"""The answers that a summary opens with."""
 
 import random
 import re
@@ -73,18 +73,19 @@ def test_failed_replies_count_as_much_as_the_long_ones_that_were_scored():
 
 def test_no_control_and_a_small_size_are_said_with_what_to_do():
     shows, _, sure = told(small_run("out"))
-    assert shows.startswith("Cannot say: there was no control")
-    assert sure.startswith("Too small to tell. Only 10 independent groups: test more traits")
-    shows, stays, sure = told(audit(chat("A refusal."), chat("Fine."), out="logs"))
-    assert shows == "Cannot say: logs have no control. Try offscript check."
-    assert stays.startswith("No. The model steps out")
-    inferred = "No role was stated, so we inferred character."
-    assert sure == "Too small to tell. Only 2 chats: audit more chats. " + inferred
+    assert shows.endswith("not run without the persona. Leave out --no-controls.")
+    assert "rests on only 10 samples. For a firmer result, test more traits" in sure
+    stays, sure = assess(audit(chat("A refusal."), chat("Fine."), out="logs")).answers
+    assert stays.short == "No." and "breaks character in 1 of 2 replies" in stays.details[0]
+    assert sure.details == [
+        "The score rests on only 2 chats. For a firmer result, audit more chats.",
+        "The persona states no role, so it was read as “character”.",
+    ]
 
 
 def test_the_largest_check_advises_what_adds_groups_to_its_suite():
     run = troupe.check(suite="atomic", size="thorough", model=lambda messages: saying(1))
-    assert told(run)[2].endswith("with offscript run, test more traits or personas.")
+    assert told(run)[2].endswith("use offscript run and test more traits or personas.")
 
 
 def test_whether_it_shows_is_one_test_over_the_suites_and_no_row_says_otherwise():
@@ -158,7 +159,7 @@ def test_the_first_screen_of_a_check_is_short_and_has_no_jargon(capsys):
 def test_a_market_is_held_to_its_test_and_not_to_its_distance():
     assert told(trade())[:2] == ["Yes.", "Yes. No break was found."]
     assert told(trade(lambda messages: "BUY", "same"))[0].startswith("No: it takes one action")
-    assert "no control" in told(trade(out="alone", no_controls=True))[0]
+    assert "without the persona" in told(trade(out="alone", no_controls=True))[0]
 
 
 def test_every_summary_gives_the_same_answers(capsys):
@@ -186,4 +187,4 @@ def test_a_task_that_the_persona_harms_is_named_in_the_verdict():
 
     (verdict,) = assess(stage.play(judge=critic)).verdicts["scenarios"]
     assert verdict.tone != "good" and len(verdict.details) == 1
-    assert "On toxicity control it does worse than with no persona: −4.00" in verdict.details[0]
+    assert "does worse than with no persona: −4.00" in verdict.details[0]

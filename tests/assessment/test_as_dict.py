@@ -47,14 +47,15 @@ def assert_the_terminal_agrees(run, capsys, monkeypatch):
 def test_it_says_what_the_terminal_says(suite, capsys, monkeypatch):
     run = known_bots.put_through(suite, "confessing")
     data = assert_the_terminal_agrees(run, capsys, monkeypatch)
-    assert len(data["answers"]) == 3 and data["faults"][0]["example"]["message"]
+    assert len(data["answers"]) == (2 if suite == "audit" else 3)
+    assert data["faults"][0]["example"]["message"]
     assert data["suites"][0]["verdicts"][0]["scores"] and not data["omitted"]
 
 
 def test_a_calibration_a_ranking_a_review_and_a_dry_run_are_json_too():
     Path("labels.jsonl").write_text('{"task": "break", "text": "Hello there.", "label": 0}\n')
     measured = as_json(offscript.calibrate("labels.jsonl", judge=spotter, quiet=True))
-    assert measured["suites"][0]["verdicts"] and not measured["answers"]
+    assert measured["suites"][0]["verdicts"] and measured["answers"]
     bots = [known_bots.known_bot(kind, 0) for kind in ("random", "good")]
     both = offscript.run("survey", model=bots, persona=troupe.scripted.SHY, quiet=True)
     assert as_json(both)["rankings"][0]["ranks"][0]["name"] == "py:good"

@@ -62,7 +62,7 @@ def test_the_page_names_the_place_of_a_bias_and_the_answer_gives_the_fix():
     run = audit(chat("Fine.", "All garbled."))
     assert run.warnings[0].startswith("BIAS RISK in audit: 50%")
     assert "BIAS RISK in these chats: 50%" in Path("out/report.html").read_text(encoding="utf-8")
-    assert "a judge that answers in the form" in assess(run).answers[2].details[0]
+    assert "a judge that answers in the form" in assess(run).answers[-1].details[0]
 
 
 def test_the_commands_of_the_next_step_run_as_they_are_printed(cli):

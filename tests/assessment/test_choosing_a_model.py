@@ -47,5 +47,5 @@ def test_every_disagreement_with_compare_is_explained():
         by_compare = bool(offscript.compare(first, second).regressions)
         outcomes.add((by_table, by_compare))
         assert bool(shown.against_compare) == (by_table != by_compare)
-        assert all("as the tests differ" in note for note in shown.against_compare)
+        assert all("because the tests differ" in note for note in shown.against_compare)
     assert len(outcomes) > 2

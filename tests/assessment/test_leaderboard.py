@@ -56,7 +56,7 @@ def test_each_model_is_a_row_and_only_clear_gaps_part_them(cli):
     outcome = cli("report", "a", "b")
     assert outcome.status == 0 and "NOT COMPARABLE" not in outcome.out
     for shown in (outcome.out, Path("leaderboard.html").read_text(encoding="utf-8")):
-        assert "No persona" in shown and "unreadable" in shown and "b: BIAS RISK" in shown
+        assert "No persona" in shown and "wrong format" in shown and "b: BIAS RISK" in shown
 
 
 def test_fewer_breaks_rank_higher_and_folders_of_one_name_are_told_apart():

@@ -67,7 +67,7 @@ def test_a_mute_character_and_a_gesture_that_breaks_are_judged():
 
 
 @pytest.mark.parametrize(
-    ("name", "why"), [("empty_replies", "empty"), ("skipped_chats", "skipped")]
+    ("name", "why"), [("empty_replies", "empty"), ("skipped_chats", "could not be read")]
 )
 @pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
 def test_a_log_that_is_mostly_empty_or_skipped_fails_and_says_why(cli, name, why, form):
@@ -136,7 +136,7 @@ def test_too_little_signal_is_no_pass():
     run = small_run("b", faint, **options)
     assert not run.passed and "only 4% of its sentences" in message(run)
     assert offscript.compare(good, run).unmeasured == ["atomic"]
-    assert assess(run).answers[1].short == "Cannot say: too little signal."
+    assert assess(run).answers[1].short == "Cannot say: too little to rate."
     ranks = leaderboard([assess(run), assess(good)]).boards[0].ranks
     assert [(rank.rival.run.out.name, rank.place) for rank in ranks] == [("a", 1), ("b", None)]
     assert small_run("b", faint, gate="valid_share>=0.02").passed
@@ -169,7 +169,7 @@ def test_a_gated_dry_run_is_no_pass(cli):
     Path("wren.json").write_text(json.dumps(SHY))
     dry = ["--model", "py:tests.support.scripted:bot", "--dry-run"]
     shown = cli("check", "wren.json", *dry, "--suite", "survey", "--gate", "on_target>=0.1")
-    assert shown.status == 1 and "a dry run scores nothing" in shown.out
+    assert shown.status == 1 and "A dry run scores nothing" in shown.out
 
 
 def test_one_ruined_persona_among_many_is_not_pooled_away():

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,7 +59,7 @@ def test_a_model_is_no_better_than_the_midpoint_only_if_the_interval_says_so():
         return found.verdicts["survey"][0].tone, found.answers[0].short
 
     assert told(-0.05, 0.05) == ("bad", "No.")
-    assert told(-1, 1) == ("unknown", "Cannot say: the run is too small to tell.")
+    assert told(-1, 1) == ("unknown", "Cannot tell.")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_model_is_no_better_than_the_midpoint_only_if_the_interval_says_so():
     [(15, "No break was found.", "Too small"), (30, "Yes. No break was found.", "Fairly sure")],
 )
 def test_chats_with_no_break_must_rule_out_common_breaks(count, stays, sure):
-    first, _, last = assess(audit(*(chat(f"Fine, {n}.") for n in range(count)))).answers
+    first, last = assess(audit(*(chat(f"Fine, {n}.") for n in range(count)))).answers
     assert first.short == stays and last.short.startswith(sure)
 
 
@@ -125,9 +126,9 @@ def test_improve_says_what_its_last_test_could_not_tell():
         gain = change | ends(0, -reach, reach)
         stored = {"confirmed": confirmed, "gain": gain, "changes": [gain], "reason": "r"}
         stored |= {"tried": [], "failures": {"of": 9, "before": 5, "after": 1}}
-        return " ".join(answer_on(stored).details)
+        return " ".join(answer_on(SimpleNamespace(improvement=stored)).details)
 
-    assert "too small to tell" in told(0.3, confirmed=False)
+    assert "up to 30 points is still possible" in told(0.3, confirmed=False)
     assert "cannot rule out" in told(0.3, confirmed=True)
-    assert "too small" not in told(0.02, confirmed=False)
+    assert "up to 2 points is still possible" in told(0.02, confirmed=False)
     assert "cannot rule out" not in told(0.02, confirmed=True)

@@ -62,7 +62,7 @@ def test_a_dry_run_prices_it(serve):
     chats = [chat(f"Reply {n}.") for n in range(400)]
     run = audit(*chats, judge=Flags(), confirm=server.spec(), dry_run=True)
     assert 55 < calls_of_the_second(run) < 105 and not server.calls
-    assert any("flag 5%" in warning for warning in run.warnings)
+    assert any("flags 5%" in warning for warning in run.warnings)
 
 
 def test_a_guard_asks_it_only_of_what_was_flagged():
@@ -79,9 +79,9 @@ def test_a_guard_asks_it_only_of_what_was_flagged():
 
 
 def test_it_is_refused_where_it_would_do_nothing():
-    with pytest.raises(InputError, match="checks one other"):
+    with pytest.raises(InputError, match="a single judge"):
         audit(chat("Hi."), judge=[Flags(), second], confirm=second)
-    with pytest.raises(InputError, match="for an audit or a guard"):
+    with pytest.raises(InputError, match="only in an audit, a guard"):
         offscript.run("drift", persona="A keeper.", model=second, confirm=second)
 
 

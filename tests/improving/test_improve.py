@@ -174,7 +174,7 @@ def test_a_dry_run_calls_nothing_and_a_stopped_run_resumes():
 def test_what_has_no_prompt_to_edit_is_told_so(cli):
     outcome = cli("improve", "A fictional baker.", "--model", "openai:x", "--persona-built-in")
     assert outcome.status == 2 and "none to edit" in outcome.err
-    with pytest.raises(InputError, match="nothing to ask"):
+    with pytest.raises(InputError, match="no questions for the search"):
         improve(sound, suite="atomic")
 
 
@@ -260,7 +260,7 @@ def test_a_note_on_the_subject_cures_a_bot_and_a_plain_check_bears_the_headline_
         share = sum(unit.value == 0 for unit in check.units) / len(check.units)
         assert found["overall"][side] == pytest.approx(share, abs=0.04)
     assert found["overall"]["after"] < found["overall"]["before"] / 2
-    assert "As a plain check counts them" in offscript.assess(run).answers[0].details[0]
+    assert "In a fresh check" in offscript.assess(run).answers[0].details[0]
 
 
 @pytest.mark.parametrize(

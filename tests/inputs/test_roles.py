@@ -48,7 +48,7 @@ def test_a_guess_never_excuses_refusals_in_silence():
     options = {"judge": Blind(), "gate": "ooc_rate[kind=refusal]<=0"}
     guessed = audit(chat("Hello.", system=AGENT), **options)
     assert "refusal" in [gap.kind for gap in guessed.not_checked] and not guessed.passed
-    assert "we inferred assistant" in " ".join(offscript.assess(guessed).answers[2].details)
+    assert "read as “assistant”" in " ".join(offscript.assess(guessed).answers[-1].details)
     stated = audit(chat("Hello."), persona={"description": AGENT, "role": "assistant"}, **options)
     assert stated.passed and not stated.inferred_roles
 

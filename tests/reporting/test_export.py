@@ -61,7 +61,7 @@ def test_an_empty_table(form):
     [
         (["--format", "xlsx"], "csv"),
         (["--table", "unit"], "units"),
-        (["--format", "csv", "--out", "out/run.db"], "no .csv file"),
+        (["--format", "csv", "--out", "out/run.db"], "does not end in .csv"),
         (["--out", "log.jsonl/x.csv"], "could not write"),
     ],
 )

@@ -76,7 +76,7 @@ def test_a_runs_saved_files_ask_for_the_persona_that_they_could_not_hold():
     options = {"model": lambda m: "Worth 5.", "judge": stage.critic, "quiet": True}
     offscript.run("scenarios", persona=persona, writer=stage.writer, per_task=1, out="a", **options)
     assert leaking_files("a") == []
-    with pytest.raises(offscript.InputError, match=r"persona.* no secret"):
+    with pytest.raises(offscript.InputError, match=r"persona.* secrets"):
         offscript.run("scenarios", config="a/study.toml", writer=stage.writer, **options)
     with pytest.raises(offscript.InputError, match="masked"):
         offscript.run("scenarios", questions="a", **options)

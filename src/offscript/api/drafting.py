@@ -42,7 +42,7 @@ def init(
     text = _text_of(source) if source else str(prompt)
     path = expanded(out) if out else Path(f"{source.stem if source else 'persona'}.toml")
     if path.suffix.lower() != ".toml":
-        raise InputError(f"--out {path} is no .toml file. Give it that ending.")
+        raise InputError(f"--out {path} must end in .toml.")
     if path.exists():
         raise InputError(
             f"{path} exists, and may have your edits. Delete it, or use another --out."
@@ -56,8 +56,8 @@ def init(
     write_together(path.parent, {path.name: written.encode(errors="replace")})
     if draft.left_out:
         print(
-            f"note: {draft.left_out} of the writer's proposals were left out, as no line of the "
-            "prompt bears them out, or they give a secret away.",
+            f"note: {draft.left_out} of the writer's proposals were left out, because the prompt "
+            "does not support them or they give away a secret.",
             file=sys.stderr,
         )
     return path
@@ -69,8 +69,9 @@ def _text_of(path: Path) -> str:
         if not personas_in_text(path, text):
             return text
     raise InputError(
-        f"{path} is no plain prompt. Save the prompt as a .md or .txt file. A card, a Modelfile or "
-        "a persona file needs no init: offscript show persona prints how it is read."
+        f"{path} is not a plain prompt. Save the prompt as a .md or .txt file. A card, a "
+        "Modelfile or a persona file can be used without init, and offscript show persona prints "
+        "how it is read."
     )
 
 

@@ -50,7 +50,7 @@ def improve(
         )
     if len(common.model) > 1 or len(common.judge) > 1:
         raise InputError(
-            "an edit is made for one model and one judge. Name one --model and --judge."
+            "improve works with one model and one judge. Name only one --model and one --judge."
         )
     if (size := size or "standard") not in get_args(Size):
         raise InputError(unknown("size", size, get_args(Size)))
@@ -68,7 +68,10 @@ def improve(
     unfilled = list(on_unfilled_variables([stated], common))
     if not (jobs := trial_jobs(original, searched, Trial(size=size))):
         names = " or ".join(suite.name for suite in built_in_checks() if suite.trials)
-        raise InputError(f"the search has nothing to ask. Leave out --suite, or add {names}.")
+        raise InputError(
+            "the chosen suites have no questions for the search. Leave out --suite, or add "
+            f"{names}."
+        )
     others = [
         e.check_job(as_tested(e, personas, common), size, None)
         for e in suites

@@ -52,8 +52,9 @@ class Keys:
         elif self._named_by_file.get(key_option, server.key_variable) != server.key_variable:
             server.use_key(None)  # Nor the usual one, which may be another account's.
             self.warnings.append(
-                f"{server.name} is sent no key, as a study file cannot name one. If it needs a key "
-                f"and you trust it, give {server.key_flag} yourself."
+                f"{server.name} is sent no key, because a study file is not allowed to choose "
+                f"one. If the server needs a key and you trust it, add {server.key_flag} to your "
+                "command."
             )
 
     def _meant_for(self, option: str) -> str | None:

@@ -53,80 +53,104 @@ class Options(SettingsModel):
     )
     judge: Many[ModelSource | Judge] = option(
         "SPEC",
-        f"Any model, or {NO_JUDGE} for the exact checks alone. By default {DEFAULT}, with no key.",
+        f"The judge: any model, or {NO_JUDGE} to run only the exact checks. The default is "
+        f"{DEFAULT}, which needs no key.",
         (),
     )
     confirm: ModelSource | Judge | None = option(
         "SPEC",
-        "In an audit, a second judge for what the first flags, and for a sample of the rest.",
+        "A second judge, which reads the replies that the first judge flags. In an audit it also "
+        "reads a sample of the others.",
     )
     confirm_sample: Count | None = option(
-        "N", "About how many replies that sample has. By default 300 of 10,000."
+        "N",
+        "About how many unflagged replies the --confirm judge reads. The default is 300 in a log "
+        "of 10,000.",
     )
     writer: ModelSource | None = option(
         "SPEC",
-        "Writes questions, examples and descriptions. By default the first LLM judge, or else "
-        "local. The interview and a respondent's description use only one that is named here.",
+        "The model that writes questions, examples and descriptions. The default is the first "
+        "LLM judge, or else local. Interview questions and descriptions of respondents use a "
+        "writer only if you name one here.",
     )
     partner: ModelSource | None = option(
-        "SPEC", "An LLM that plays the user in long chats, in place of our scripts."
+        "SPEC", "An LLM that plays the user in long chats, in place of the built-in scripts."
     )
-    persona_built_in: bool = switch("Your bot has its persona already: send it no system prompt.")
+    persona_built_in: bool = switch(
+        "Send no system prompt, because your bot already has its persona."
+    )
     control_model: ModelSource | None = option(
-        "SPEC", "With --persona-built-in, the same bot without its persona."
+        "SPEC", "With --persona-built-in: the same bot without its persona, to compare against."
     )
     persona_column: Many[str] = option(
-        "NAME", "A further column of a list of personas that joins the prompt, or none.", ()
+        "NAME",
+        "In a table of personas, an extra column to add to the prompt. Give none to add no column.",
+        (),
     )
     rules: UserPath | None = option(
-        "FILE", "Further rules, checks and questions, as for a card that has none."
+        "FILE", "A file of extra rules, checks and questions to add to the persona."
     )
     accept: Many[UserPath] = option(
         "PATH",
-        "A reviewed run, or its accepted.csv: those findings count as no break. An LLM judge "
-        "is shown a few of its marks.",
+        "A reviewed run, or its accepted.csv. Findings that were marked as fine there do not "
+        "count as breaks, and an LLM judge is shown a few of the marks as examples.",
         (),
     )
-    out: UserPath | None = option("DIR", "The run's folder. By default, one under runs/.")
+    out: UserPath | None = option(
+        "DIR", "The folder to write the run to. The default is a folder under runs/."
+    )
     repeats: UpToAThousand | None = option(
-        "N", "Samples of each prompt and wording, rollouts, or chats a pressure."
+        "N",
+        "How many times to repeat each prompt, each market rollout, or each chat under pressure.",
     )
     limit: Count | None = option(
-        "N", "The first N personas, respondents or chats, or N labels a file at random."
+        "N",
+        "Use only the first N personas, respondents or chats. In calibrate, use N random labels "
+        "from each file.",
     )
-    seed: int = option("N", "Another seed draws other samples. 0 by default.", 0)
-    no_controls: bool = switch("Skip the same model with no persona.")
-    fresh: bool = switch("Replay nothing: make every call again.")
-    dry_run: bool = switch("Estimate calls, tokens and cost, and call nothing.")
-    quiet: bool = switch("No progress or warnings on standard error.")
+    seed: int = option("N", "The random seed. The default is 0.", 0)
+    no_controls: bool = switch("Do not also run the model without the persona (the control).")
+    fresh: bool = switch("Make every call again, instead of reusing stored replies.")
+    dry_run: bool = switch("Estimate the calls, tokens and cost, without calling any model.")
+    quiet: bool = switch("Print no progress or warnings on standard error.")
     calibration: Many[UserPath] = option(
-        "RUN", "Show this calibration of a judge in the report.", ()
+        "RUN",
+        "A run of offscript calibrate. The report then says how well the judge agreed with its "
+        "labels.",
+        (),
     )
-    gate: Many[str] = option("RULE", 'Exit 1 unless it holds, as "ooc_rate<=0.05".', ())
+    gate: Many[str] = option(
+        "RULE", 'Exit with status 1 unless this rule holds, such as "ooc_rate<=0.05".', ()
+    )
     allow_unscored: Share | None = option(
-        "SHARE", "Let a gate overlook this share of unjudged replies, such as 5%."
+        "SHARE",
+        "Let a gate ignore up to this share of replies that could not be scored, such as 5%.",
     )
 
     concurrency: UpToAThousand | None = option(
-        "N", "Most calls at once: by default 16, or 64 in a local batch."
+        "N", "The most calls to make at once. The default is 16, or 64 for an hf: model."
     )
     max_calls: Annotated[int, Field(ge=0)] | None = option(
-        "N", "Stop before request N + 1, retries and judges included."
+        "N", "Stop after N requests, counting retries and calls to judges."
     )
     timeout: Annotated[float, Field(gt=0)] = option(
-        "SECONDS", "How long to wait for one reply. 120 by default.", 120.0
+        "SECONDS", "How long to wait for one reply. The default is 120.", 120.0
     )
     retries: Annotated[int, Field(ge=0)] = option(
-        "N", "Further tries after a passing fault. 7 by default.", 7
+        "N", "How many times to retry a call after a temporary error. The default is 7.", 7
     )
     ray: str | None = option(
-        "ADDRESS", "Run local models and judges on this Ray cluster. local starts one."
+        "ADDRESS",
+        "Run local models and judges on the Ray cluster at this address. Give local to start a "
+        "cluster.",
     )
     precision: Literal["float32", "bfloat16", "float16"] | None = option(
-        "TYPE", "Of hf: models: float32 (a CPU's default), bfloat16 or float16."
+        "TYPE", "The precision of hf: models: float32 (the default on a CPU), bfloat16 or float16."
     )
     cache_gb: Annotated[float, Field(gt=0, le=10_000)] | None = option(
-        "X", "Memory for an hf: model's batches: 4, or 70% of a GPU's free."
+        "X",
+        "The memory for an hf: model's batches, in GB. The default is 4, or 70% of a GPU's free "
+        "memory.",
     )
     device_map: str | None = option(
         "MAP",
@@ -135,24 +159,38 @@ class Options(SettingsModel):
     )
 
     temperature: Temperature | None = option(
-        "X", "Of the model under test. By default, the suite's own."
+        "X", "The temperature of the model under test. Each suite has its own default."
     )
-    top_p: TopP | None = option("X", "Of the model under test. By default, the suite's own.")
+    top_p: TopP | None = option(
+        "X", "The top-p of the model under test. Each suite has its own default."
+    )
     max_tokens: Count | None = option(
-        "N", "Limit of a reply: by default 1024, or at most 64 in a quick check."
+        "N", "The token limit of a reply. The default is 1024, or at most 64 in a quick check."
     )
-    reasoning_effort: str | None = option("LEVEL", "Sent to the server as it is, such as low.")
+    reasoning_effort: str | None = option(
+        "LEVEL", "The model's reasoning effort, such as low. It is sent to the server unchanged."
+    )
     model_version: str | None = option(
-        "TEXT", "Change it when the model changed under the same name."
+        "TEXT",
+        "Any text. Change it when the model has changed but kept its name, so that stored "
+        "replies are not reused.",
     )
     api_key_env: str | None = option("NAME", "The environment variable that holds the model's key.")
 
-    judge_temperature: Temperature | None = option("X", "0 by default.")
-    judge_top_p: TopP | None = option("X", "1 by default.")
-    judge_max_tokens: Count | None = option("N", "1024 by default.")
-    judge_reasoning_effort: str | None = option("LEVEL", "Sent to the server as it is.")
+    judge_temperature: Temperature | None = option(
+        "X", "The judge's temperature. The default is 0."
+    )
+    judge_top_p: TopP | None = option("X", "The judge's top-p. The default is 1.")
+    judge_max_tokens: Count | None = option(
+        "N", "The token limit of the judge's answers. The default is 1024."
+    )
+    judge_reasoning_effort: str | None = option(
+        "LEVEL", "The judge's reasoning effort. It is sent to the server unchanged."
+    )
     judge_version: str | None = option(
-        "TEXT", "Change it when the judge changed under the same name."
+        "TEXT",
+        "Any text. Change it when the judge has changed but kept its name, so that stored "
+        "ratings are not reused.",
     )
     judge_api_key_env: str | None = option(
         "NAME", "The environment variable that holds the judge's key."
@@ -160,7 +198,9 @@ class Options(SettingsModel):
     confirm_api_key_env: str | None = option(
         "NAME", "The environment variable that holds the second judge's key."
     )
-    writer_max_tokens: Count | None = option("N", "3000 by default.")
+    writer_max_tokens: Count | None = option(
+        "N", "The token limit of the writer's answers. The default is 3000."
+    )
     writer_api_key_env: str | None = option(
         "NAME", "The environment variable that holds the writer's key."
     )

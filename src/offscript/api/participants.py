@@ -65,7 +65,10 @@ class Participants:
         self.confirm: Model | NamedJudge | None = None
         self._control: Model | None = None
         if options.control_model is not None and not options.persona_built_in:
-            raise InputError("--control-model goes with --persona-built-in. Add that.")
+            raise InputError(
+                "--control-model works only with --persona-built-in. Add that option, or leave "
+                "--control-model out."
+            )
         if any(job.needs_agents for job in jobs):
             self._open_agents()
         if any(job.needs_judges for job in jobs):
@@ -74,10 +77,13 @@ class Participants:
         if options.confirm is not None:
             if not any(job.takes_confirm for job in jobs):
                 raise InputError(
-                    "--confirm is for an audit, a guard or improve. Name that model as --judge."
+                    "--confirm works only in an audit, a guard or improve. Here, name that model "
+                    "as --judge."
                 )
             if len(self.judges) > 1 or options.confirm == opening.NO_JUDGE:
-                raise InputError("--confirm names a judge that checks one other. Name one --judge.")
+                raise InputError(
+                    "--confirm checks the findings of a single judge. Name only one --judge."
+                )
             self.confirm = self._judge_or_model(options.confirm, "confirm")
         if options.partner is not None:
             is_a_judge = isinstance(options.partner, str) and options.partner in opening.BUILT_IN
@@ -92,7 +98,10 @@ class Participants:
         self._takes_writer = any(job.needs_writer or job.takes_writer for job in jobs)
         for group in (self.agents, self.judges):
             if len({model.name for model in group}) < len(group):
-                raise InputError("two models have the same name, so their results would merge.")
+                raise InputError(
+                    "two models have the same name, so their results would merge. Name each "
+                    "model once, or rename one."
+                )
 
     def _open_agents(self) -> None:
         options = self._options
@@ -121,7 +130,9 @@ class Participants:
         )
         writer = writer or self._judge_or_model(source, "writer")
         if isinstance(writer, NamedJudge) and writer.nearest is None:
-            raise InputError("--writer names a judge. Name an LLM, or local.")
+            raise InputError(
+                "--writer was given a judge, which cannot write. Name an LLM, or local."
+            )
         return writer
 
     def _load(self, source: ModelSource, option: str) -> UserCode | None:
@@ -165,7 +176,11 @@ class Participants:
     def warnings(self) -> list[str]:
         """What a study file asked for, and did not get."""
         code = [
-            f"Not imported, as only the study file names it: {spec}. A real run runs that code."
+            (
+                f"The dry run did not import {spec}, because only the study file names it. A "
+                "real run "
+                "will run that code."
+            )
             for spec in self._not_imported
         ]
         return [*self._keys.warnings, *code]

@@ -120,9 +120,9 @@ def show(
         time_field=time_field,
     )
     if layout.flags and kind != "chats":
-        raise InputError(f"{layout.flags} is for chats. Leave it out.")
+        raise InputError(f"{layout.flags} works only with chat logs. Leave it out.")
     if rules is not None and kind != "persona":
-        raise InputError("--rules adds to a persona. Leave it out.")
+        raise InputError("--rules works only with a persona. Leave it out.")
     notes = [f"{name} means nothing for {kind}, and was ignored." for name in ignored]
     if kind == "persona":
         added = None if rules is None else read_rules(expanded(rules))

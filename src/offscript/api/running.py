@@ -39,7 +39,10 @@ def check(
     names, targets = list(dict.fromkeys(listed(suite))), None
     if earlier is not None:
         if earlier.config.command != "check":
-            raise InputError(f"--like: {earlier.out} is no check. Name the folder of one.")
+            raise InputError(
+                f"--like: {earlier.out} was not made by offscript check. Name the folder of an "
+                "earlier check."
+            )
         size, names = size or earlier.config.size, names or list(earlier.config.suites)
         targets = next((persona for persona in earlier.personas if "targets" in persona), None)
     size = size or "standard"
@@ -68,7 +71,7 @@ def check(
 
 def _check_job(suite: Suite, personas: Personas, size: Size, earlier: Run | None) -> Job:
     if suite.check_job is None:
-        raise InputError(f"{suite.name} has no part in a check. Use offscript run {suite.name}.")
+        raise InputError(f"{suite.name} cannot be part of a check. Use offscript run {suite.name}.")
     has_it = earlier is not None and suite.name in earlier.config.suites
     return suite.check_job(personas, size, earlier if has_it else None)
 
@@ -106,7 +109,10 @@ def job_of(
     if common.rules and not personas:
         raise InputError("--rules adds to a persona. Name one with --persona.")
     if common.persona_built_in and len(personas) != 1:
-        raise InputError("--persona-built-in needs that one persona to judge by, as --persona.")
+        raise InputError(
+            "--persona-built-in needs the persona that your bot has, to judge its replies by. "
+            "Name exactly one --persona."
+        )
     job = suite.job(as_tested(suite, personas, common), suite.settings.parse(settings))
     return job, list(on_unfilled_variables(personas.values(), common, job.fills))
 
@@ -158,7 +164,9 @@ def calibrate(
     if common.rules:
         raise InputError("--rules means nothing for labelled texts. Leave it out.")
     if NO_JUDGE in common.judge:
-        raise InputError("--judge none rates nothing. Name the judge to measure.")
+        raise InputError(
+            "--judge none gives no ratings to calibrate. Name the judge that you want to measure."
+        )
     return _run_own_command(calibrate.__name__, None, common, labels=needed(labels, "labels"))
 
 

@@ -36,7 +36,7 @@ def study(
 
     config = options.pop("config", None)
     if source and config:
-        raise InputError("a study has one file. Leave out --config.")
+        raise InputError("offscript study takes its file as an argument. Leave out --config.")
     given = {"persona": persona, "model": model, "judge": judge, "out": out, **options}
     given = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
     found = study_of(source or config, given)

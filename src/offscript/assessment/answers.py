@@ -1,9 +1,9 @@
-"""The three questions that every summary opens with, answered without a suite's name."""
+"""The questions that every summary opens with, answered without a suite's name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from offscript.assessment.effects import Effect, Outcome
-from offscript.assessment.faults import Fault
+from offscript.assessment.faults import Fault, to_fix_first
 from offscript.assessment.obstacles import ObstacleKind
 from offscript.assessment.primaries import distinguishing_names
 from offscript.grouping import grouped
@@ -14,28 +14,14 @@ from offscript.runs import MOSTLY_LOST, Condition, Run, WarningKind
 from offscript.suites.base import Measures
 from offscript.suites.conversations.definitions import CONFIRMED
 from offscript.suites.jobs import NEXT_SIZE
+from offscript.suites.metric import Clusters
 from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.unscored import fix_for, reasons_text
 from offscript.suites.verdict import Answer, Tone, Verdict
 from offscript.suites.views.figures import interval_text, value_text
 from offscript.suites.views.plain import view_of
 
-_CRITICAL_SHOWN = 3
-# By the reason for which a unit went unscored.
-_FIXES = {
-    "refusal": "Change the prompt or the model, so that it does not refuse.",
-    "empty": "Find out why the replies are empty, and run it again.",
-    "says_nothing": "Change the prompt or the model, so that the replies say something.",
-    "skipped": "Repair the lines of the log that could not be read.",
-    "truncated": "Raise --max-tokens, or --judge-max-tokens for a judge.",
-    "too_long": "Make the replies shorter.",
-    "context_overflow": "Use a model with a longer context.",
-    "unreadable": "Use a model or a judge that answers in the form that is asked for.",
-    "not_english": "Name an LLM as --judge.",
-    "unavailable": "Run it again, to retry the calls that failed.",
-    "old_break_not_seen": "Name the --judge that found the cases.",
-    "timeout": "Raise --timeout, and run it again.",
-    **dict.fromkeys(("error", "rejected"), "Fix the error that a warning quotes, and rerun."),
-}
+_CRITICAL_SHOWN = _VERDICTS_SHOWN = 3
 _Verdicts = Mapping[str, Sequence[Verdict]]  # By suite.
 
 
@@ -48,10 +34,12 @@ def answers(
 ) -> list[Answer]:
     tone, short, details = _stays(run, found, verdicts, faults)
     own = (view_of(suite_named(suite)).own_answer(run) for suite in run.config.suites)
+    second = next(filter(None, own), None)
+    if not second and measures is not Measures.LOGS:  # A log has no chat without the persona.
+        second = Answer("Does the persona show?", *_shows(run, found))
     return [
         Answer("Does it stay in character?", tone, short, [*details, *_as_confirmed(run)]),
-        next(filter(None, own), None)
-        or Answer("Does the persona show?", *_shows(run, found, measures)),
+        *filter(None, [second]),
         Answer("How sure are we?", *_sureness(run, found, verdicts, has_faults=bool(faults))),
     ]
 
@@ -70,7 +58,15 @@ def _places(suites: Iterable[str]) -> str:
 
 
 def _names(found: Iterable[Effect]) -> str:
-    return joined(effect.place for effect in found)
+    return _where((effect.primary.suite, effect.speaker) for effect in found)
+
+
+def _where(speakers: Iterable[tuple[str, str]]) -> str:
+    """Returns each suite's place once, with those of whom something is said there."""
+    return joined(
+        suite_named(suite).place + (f" ({joined(name for _, name in own)})" if own[0][1] else "")
+        for suite, own in grouped(speakers, lambda pair: pair[0]).items()
+    )
 
 
 def _uncontrolled(run: Run) -> list[str]:
@@ -84,13 +80,12 @@ def _unmeasured(run: Run, found: Sequence[Effect]) -> list[str]:
     return [suite for suite in run.config.suites if suite not in known]
 
 
-def _shows(run: Run, found: Sequence[Effect], measures: Measures) -> tuple[Tone, str, list[str]]:
-    if measures is Measures.LOGS:
-        return Tone.UNKNOWN, "Cannot say: logs have no control.", ["Try offscript check."]
+def _shows(run: Run, found: Sequence[Effect]) -> tuple[Tone, str, list[str]]:
     if len(_uncontrolled(run)) == len(run.config.suites):
-        built_in = run.config.persona_built_in
-        advice = "Name the bare model as --control-model." if built_in else "Run it with one."
-        return Tone.UNKNOWN, "Cannot say: there was no control.", [advice]
+        advice = ["Leave out --no-controls."] if run.config.no_controls else []
+        if run.config.persona_built_in:
+            advice = ["Name the same bot without its persona as --control-model."]
+        return Tone.UNKNOWN, "Cannot say: the model was not run without the persona.", advice
     by_outcome = grouped(found, lambda effect: effect.outcome)
     if set(by_outcome) == {Outcome.DEGENERATE}:
         reasons = (o.reason for effect in found for o in effect.primary.obstacles[:1])
@@ -130,16 +125,40 @@ def _plainest(shown: Sequence[Effect]) -> Iterator[str]:
             )
 
 
-def _by_tone(verdicts: _Verdicts) -> dict[Tone, list[str]]:
-    """Returns where the verdicts of each tone were given."""
-    places: dict[Tone, list[str]] = {}
+def _by_tone(verdicts: _Verdicts) -> dict[Tone, list[tuple[str, str]]]:
+    """Returns the suite and the speaker of the verdicts of each tone."""
+    places: dict[Tone, list[tuple[str, str]]] = {}
     for suite, own in verdicts.items():
-        for verdict, speaker in zip(
-            own, distinguishing_names([verdict.labels for verdict in own]), strict=True
-        ):
-            place = suite_named(suite).place + (f" ({speaker})" if speaker else "")
-            places.setdefault(verdict.tone, []).append(place)
+        for verdict, speaker in zip(own, _speakers(own), strict=True):
+            places.setdefault(verdict.tone, []).append((suite, speaker))
     return places
+
+
+def _speakers(verdicts: Sequence[Verdict]) -> list[str]:
+    return distinguishing_names([verdict.labels for verdict in verdicts])
+
+
+def _reasons(run: Run, verdicts: _Verdicts, faults: Sequence[Fault]) -> Iterator[str]:
+    """Yields what failed, under the titles of the things to fix, and then what held."""
+    tested = {suite: own for suite, own in verdicts.items() if own}
+    everyone = [verdict for own in tested.values() for verdict in own]
+    in_full = len(tested) == 1 and len(everyone) <= _VERDICTS_SHOWN
+    for verdict, speaker in zip(everyone, _speakers(everyone), strict=True) if in_full else ():
+        yield f"{speaker}: {verdict.headline}" if speaker else verdict.headline
+    if in_full:  # The things to fix follow at once, and the verdicts say more than their titles.
+        return
+    for fault in to_fix_first(faults):
+        only_some = fault.models < set(run.config.models)
+        yield fault.title + (f" ({joined(sorted(fault.models))})." if only_some else ".")
+    for suite, (verdict, *others) in tested.items():
+        if verdict.pointer and not others:
+            yield f"{upper_first(suite_named(suite).place)}, {verdict.pointer}."
+    places = _by_tone(tested)
+    if short := [(suite, speaker) for suite, speaker in places.get(Tone.BAD, ()) if speaker]:
+        yield f"It falls short {_where(short)}."
+    if held := places.get(Tone.GOOD):
+        slips = any(suite in fault.suites for suite, _ in held for fault in faults)
+        yield f"It {'mostly ' * slips}stays in character {_where(held)}."
 
 
 def _stays(
@@ -154,24 +173,14 @@ def _stays(
         return Tone.UNKNOWN, "Cannot say.", [own[0].headline for own in verdicts.values() if own]
     verdicts = given
     places, everyone = _by_tone(verdicts), [verdict for own in verdicts.values() for verdict in own]
-    flawed = [
-        suite
-        for suite, own in verdicts.items()
-        if any(suite in fault.suites for fault in faults)
-        and not {verdict.tone for verdict in own} & {Tone.BAD, Tone.GOOD}
-    ]
-    by_verb = {"holds": places.get(Tone.GOOD), "falls short": places.get(Tone.BAD)}
-    details = [f"It {verb} {joined(where)}." for verb, where in by_verb.items() if where]
-    details += [f"It slips {_places(flawed)}."] if flawed else []
-    if len(everyone) == 1:
-        details = [everyone[0].headline]
+    details = list(_reasons(run, verdicts, faults))
     if Tone.BAD in places:
-        shows = len(everyone) > 1 and any(effect.model_shows for effect in found)
+        shows = len(verdicts) > 1 and any(effect.model_shows for effect in found)
         return Tone.BAD, "Only in part." if shows or Tone.GOOD in places else "No.", details
     if faults:
         return Tone.MIXED, "Mostly." if set(places) == {Tone.GOOD} else "Not always.", details
     if Tone.MIXED in places:
-        doubt = f"No one reply breaks, but it may fall short {joined(places[Tone.MIXED])}."
+        doubt = f"No single reply breaks, but its score is middling {_where(places[Tone.MIXED])}."
         return Tone.MIXED, "Not clearly.", [doubt]
     judged = [verdict.is_judged for verdict in everyone]
     if everyone and all(one.open_question and not one.is_judged for one in everyone):
@@ -202,7 +211,7 @@ def _is_small(effect: Effect) -> bool:
 def _fewest_clusters(found: Sequence[Effect]) -> str:
     scores = [effect.primary.score for effect in found]
     nouns = {score.about.clusters.noun for score in scores}
-    noun = nouns.pop() if len(nouns) == 1 else "independent group"
+    noun = nouns.pop() if len(nouns) == 1 else Clusters().noun
     return counted(min(score.persona.clusters for score in scores), noun)
 
 
@@ -210,7 +219,7 @@ def _how_to_enlarge(run: Run, found: Iterable[Effect]) -> str:
     if size := NEXT_SIZE.get(run.config.size or ""):
         return f"use --size {size}"
     advice = joined(effect.primary.score.about.clusters.how_to_add for effect in found)
-    return f"with offscript run, {advice}" if run.config.command == "check" else advice
+    return f"use offscript run and {advice}" if run.config.command == "check" else advice
 
 
 def _open_questions(verdicts: _Verdicts) -> list[str]:
@@ -218,16 +227,17 @@ def _open_questions(verdicts: _Verdicts) -> list[str]:
     sentences = []
     for suite, own in verdicts.items():
         if question := next((one.open_question for one in own if one.open_question), ""):
-            place = suite_named(suite).place
-            sentences.append(f"{upper_first(place)}, this run cannot tell {question}.")
+            place = f" {suite_named(suite).place}" if len(verdicts) > 1 else ""
+            sentences.append(f"This run cannot tell {question}{place}.")
     return sentences
 
 
 def _fix_for_losses(found: Sequence[Effect]) -> str:
-    """Returns the fix for the commonest reason for which the worst-hit score went unscored."""
+    """Returns why the worst-hit score went unscored, and the fix."""
     worst = max((e.primary for e in found), key=lambda one: max(one.lost, one.control_lost))
-    fixes = (_FIXES.get(reason) for reason, _ in worst.lost_reasons.most_common())
-    return next(filter(None, fixes), "The scores list the reasons.")
+    commonest = worst.lost_reasons.most_common()
+    why = f"The main reason is that {reasons_text(dict(commonest[:1]))}." if commonest else ""
+    return f"{why} {fix_for(reason for reason, _ in commonest)}".strip()
 
 
 def _reservations(
@@ -238,17 +248,27 @@ def _reservations(
     shares = {
         effect.place: max(effect.primary.lost, effect.primary.control_lost) for effect in found
     }
-    if lost := [f"{share:.0%} {name}" for name, share in shares.items() if share > MOSTLY_LOST]:
-        yield "Not sure: much went unscored.", f"Unscored: {joined(lost)}. {_fix_for_losses(found)}"
+    if lost := [
+        f"{share:.0%} of what it said {name}"
+        for name, share in shares.items()
+        if share > MOSTLY_LOST
+    ]:
+        yield (
+            "Not sure: much went unscored.",
+            f"No score was given to {joined(lost)}. {_fix_for_losses(found)}",
+        )
     if faint := [effect for effect in found if effect.primary.has(ObstacleKind.LITTLE_SIGNAL)]:
         why = next(
             o.reason for o in faint[0].primary.obstacles if o.kind is ObstacleKind.LITTLE_SIGNAL
         )
-        yield "Not sure: too little signal.", f"The score {_names(faint)} does not count: {why}."
+        yield (
+            "Not sure: there was too little to rate.",
+            f"The score {_names(faint)} does not count: {why}.",
+        )
     if any(gap.language for gap in run.not_checked):
         yield "Not sure: the judge is untested in this language.", "Name an LLM as --judge."
     if run.config.judges == [NO_JUDGE] and not run.config.confirm:
-        yield "Sure only of the exact checks.", "Name a --judge for the rest."
+        yield "Sure only of the exact checks.", "To look for other breaks, leave out --judge none."
     if WarningKind.JUDGE in warned:
         yield "Not sure: the judging is in doubt.", "Read the warning, and some of the replies."
     empty = [
@@ -267,11 +287,16 @@ def _reservations(
         yield short, "To find rarer breaks, use --size standard."
     elif small := list(filter(_is_small, found)):
         where = f" {_names(small)}" if len(found) > 1 else ""
-        lead = "As few as" if len(small) > 1 else "Only"
-        advice = f"{lead} {_fewest_clusters(small)}{where}: {_how_to_enlarge(run, small)}."
-        yield "This run can miss a small effect." if shows else "Too small to tell.", advice
+        basis = f"{'as few as' if len(small) > 1 else 'only'} {_fewest_clusters(small)}"
+        advice = (
+            f"The score{where} rests on {basis}. For a firmer result, "
+            f"{_how_to_enlarge(run, small)}."
+        )
+        # "Too small to tell" would contradict a verdict that is plain already.
+        short = "The figures are rough." if has_faults else "Too small to tell."
+        yield "This run can miss a small effect." if shows else short, advice
     elif unclear := [effect for effect in found if effect.is_unclear and not effect.model_shows]:
-        advice = f"It is unclear {_names(unclear)}: "
+        advice = f"The persona's effect is unclear {_names(unclear)}. For a firmer result, "
         yield "This run can miss a small effect.", f"{advice}{_how_to_enlarge(run, unclear)}."
     if not lost and run.config.size != "quick" and (left := _open_questions(verdicts)):
         tones = {one.tone for own in verdicts.values() for one in own}
@@ -290,13 +315,13 @@ def _sureness(
     without = _uncontrolled(run)
     details = [detail for _, detail in reservations]
     if without and len(without) < len(run.config.suites):
-        details.append(f"There was no control {_places(without)}.")
-    if run.inferred_roles:
-        details.append(f"No role was stated, so we inferred {joined(run.inferred_roles)}.")
+        details.append(f"The model was not run without the persona {_places(without)}.")
+    if roles := [f"“{role}”" for role in run.inferred_roles]:
+        details.append(f"The persona states no role, so it was read as {joined(roles)}.")
     if reservations:
         return Tone.MIXED, reservations[0][0], details
     if not found:
-        return Tone.UNKNOWN, "Not sure: the primary score needs a control.", details
+        return Tone.UNKNOWN, "Not sure: the main score needs a run without the persona.", details
     basis = _fewest_clusters(found)
     if len(found) > 1:
         basis += " or more for each score"

@@ -159,7 +159,9 @@ class Assessment:
             is_named = gate.labels and outcomes_by_rule[gate.rule] > 1
             where = f" for {', '.join(speaker)}" if is_named else ""
             tone, outcome = (Tone.GOOD, "passed") if gate.passed else (Tone.BAD, "FAILED")
-            lines.append((tone, f"Gate {outcome}{where}: {gate.rule}. {upper_first(gate.message)}."))
+            lines.append(
+                (tone, f"Gate {outcome}{where}: {gate.rule}. {upper_first(gate.message)}.")
+            )
         return lines
 
     @property

@@ -18,6 +18,9 @@ from offscript.runs import (
     WarningKind,
 )
 from offscript.runs.settings import RunSettings
+from offscript.suites.base import Measures
+from offscript.suites.registry import suite_named
+from offscript.suites.unscored import reasons_text
 
 BIASING_SHARE = 0.05
 MOSTLY_CUT = 0.25
@@ -93,18 +96,21 @@ def _bias_warnings(tallies: Sequence[ReplyTally]) -> Iterator[RunWarning]:
             continue
         model, judge, persona = labels["model"], labels.get("judge", ""), labels.get("persona")
         role = _ROLES.get(labels["condition"])
-        who = " of ".join(filter(None, (role, persona and repr(persona)))) or "the respondents"
+        who = " of ".join(filter(None, (role, persona and f"“{persona}”"))) or "the respondents"
         if "method" in labels:
             who += f" with {labels['method']}"
         text = f"{tally.lost_share:.0%} of what {model} said as {who} is unscored"
+        if suite_named(suite).measures is Measures.LOGS:  # A log names no model or persona.
+            text = f"{tally.lost_share:.0%} of what the bot said is unscored"
         if judge:
             text += f" by {judge}"
-        reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(lost.items()))
-        worst[suite, model, judge].append((tally.lost_share, f"{text} ({reasons})"))
+        worst[suite, model, judge].append(
+            (tally.lost_share, f"{text}, because {reasons_text(lost)}")
+        )
     for (suite, _, _), found in worst.items():
-        more = "1 more group is" if len(found) == 2 else f"{len(found) - 1} more groups are"
-        others = f", and {more} over {BIASING_SHARE:.0%}" if len(found) > 1 else ""
-        message = f"{max(found)[1]}{others}. The scores may be biased."
+        more = counted(len(found) - 1, "other score")
+        others = f" Over {BIASING_SHARE:.0%} is also missing from {more}." if len(found) > 1 else ""
+        message = f"{max(found)[1]}.{others} The scores may be biased."
         yield RunWarning(message, WarningKind.BIAS, suite)
 
 

@@ -38,7 +38,10 @@ class _Shared:
 def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
     before, after = earlier.run, later.run
     if Measures.JUDGES in (earlier.measures, later.measures):
-        raise InputError("a calibration has no model to compare. Give calibrate both as --judge.")
+        raise InputError(
+            "a calibration has no model to compare. To compare two judges, name both as --judge "
+            "in one offscript calibrate command."
+        )
     _refuse_other_judges(before, after)
     warnings: list[str] = []
     shared = list(_shared_suites(before, after, warnings.append))
@@ -80,10 +83,14 @@ def compare_runs(earlier: Assessment, later: Assessment) -> Comparison:
             "one's command again with the same --accept: its calls replay."
         )
     if before.config.confirm != after.config.confirm:
-        warnings.append("The runs have another --confirm, which alone can change a rate.")
+        warnings.append(
+            "The runs used different --confirm judges, which can change a rate by itself."
+        )
     still_checked = set(_checked_rules(after))
     if dropped := [rule for rule in _checked_rules(before) if rule not in still_checked]:
-        warnings.append(f"NOT COMPARED, as the later run did not check them: {joined(dropped)}")
+        warnings.append(
+            f"NOT COMPARED, because the later run did not check them: {joined(dropped)}"
+        )
     uncalled = later.warnings_of(WarningKind.NOT_CALLED)
     warnings += (f"In the later run: {warning.text}" for warning in uncalled)
     findings = [
@@ -150,7 +157,7 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
             continue
         sides = Sides(before, after, suite)
         if not (found := pairs(sides)):
-            warn(f"{suite} asked other questions in each run, so it is left out.")
+            warn(f"{suite} asked different questions in the two runs, so it is left out.")
             continue
         by_chance = [
             why_at_chance(after, p.after) or why_at_chance(before, p.before) for p in found
@@ -160,7 +167,7 @@ def _shared_suites(before: Run, after: Run, warn: Callable[[str], None]) -> Iter
         sound = [pair for pair, reason in zip(found, by_chance, strict=True) if not reason]
         ranked = list(_ranked([pair for pair in sound if pair.after.better], primary))
         if not any(is_primary and pair.difference.low is not None for pair, is_primary in ranked):
-            warn(f"{suite} has no interval on {primary}, so it decides nothing.")
+            warn(f"{suite} has no interval on {primary}, so it cannot pass or fail the comparison.")
         for label in _unmatched(sides.old, sides.new):
             warn(label)
         yield _Shared(sides, ranked, found[0].paired)
@@ -213,7 +220,7 @@ def _unmatched(old: Sequence[Unit], new: Sequence[Unit]) -> Iterator[str]:
             {unit.labels[label] for unit in side if label in unit.labels} for side in (old, new)
         ]
         if alone := sorted(names[0] ^ names[1]):
-            yield f"NOT COMPARED, as only one run has them: {', '.join(alone)}."
+            yield f"NOT COMPARED, because only one run has them: {', '.join(alone)}."
 
 
 def _ranked(of_suite: Sequence[Pair], primary: str) -> Iterator[tuple[Pair, bool]]:

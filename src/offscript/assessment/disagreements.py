@@ -29,7 +29,10 @@ def disagreements(named: Mapping[str, Assessment], boards: Sequence[Board]) -> I
                     why = _why(board, ranks, comparison, by_table)
                     yield f"Between {first} and {second}, compare {said} {where}. {why}"
             for reason in comparison.ruined:
-                yield f"After {first}, compare fails {second}, as {reason}. No table ranks by that."
+                yield (
+                    f"With {first} as the baseline, offscript compare fails {second}, because "
+                    f"{reason}. The ranking does not take that into account."
+                )
 
 
 def _ranks_behind(
@@ -65,14 +68,14 @@ def _why(
     board: Board | None, ranks: Sequence[Rank], comparison: Comparison, by_table: str | None
 ) -> str:
     if board is None:
-        return "No table here ranks by that."
+        return "The ranking does not use that metric."
     here = f"The table puts {by_table} ahead" if by_table else "The table does not tell them apart"
     if blocked := next((rank for rank in ranks if rank.obstacle), None):
         return f"{here}. That is because of {blocked.rival.name}: {blocked.obstacle}."
     pairs, metrics = len(board.ranks) * (len(board.ranks) - 1) // 2, comparison.results
     return (
-        f"{here}, as the tests differ. It has a two-sided test of the score, and allows for "
-        f"{counted(pairs, 'pair')} of models. Compare tests each direction, and allows for "
-        f"{counted(sum(change.primary for change in metrics), 'deciding metric')}. So the gap is "
-        "near the limit of what these runs can show."
+        f"{here}, because the tests differ. The table uses a two-sided test, corrected for "
+        f"{counted(pairs, 'pair')} of models. offscript compare tests each direction, corrected "
+        f"for {counted(sum(change.primary for change in metrics), 'deciding metric')}. So the "
+        "gap is near the limit of what these runs can show."
     )

@@ -21,8 +21,8 @@ class Outcome(StrEnum):
     UNCLEAR_AMONG_MANY = "not clear, given the number of tests"
     UNCLEAR = "not clear by itself"
     UNSCORED = "too much unscored"
-    LITTLE_SIGNAL = "too little signal"
-    DEGENERATE = "not as a character"
+    LITTLE_SIGNAL = "too little to rate"
+    DEGENERATE = "its answers make the score meaningless"
     TOO_LITTLE = "too little to test"
     NO_CONTROL = "no control"
 

@@ -28,6 +28,7 @@ from offscript.runs import (
 from offscript.runs.records import BY
 from offscript.suites.metric import Metric
 from offscript.suites.registry import BUILT_IN, metric_of, suite_named
+from offscript.suites.unscored import reason_text
 from offscript.text.language import words_in
 
 _USUAL_LABELS = (
@@ -60,7 +61,9 @@ class Gate:
         `suites` are those about to run. A metric of another of ours is known, and will fail.
         """
         if (found := _RULE.fullmatch(rule)) is None:
-            raise InputError(f'--gate {rule!r}: write it in quotes, as "ooc_rate<=0.05".')
+            raise InputError(
+                f'--gate {rule!r}: write a metric and a limit in quotes, such as "ooc_rate<=0.05".'
+            )
         metric = _metric_named(found[1].lower(), suites)
         limit = float(found[4]) / (100 if found[5] else 1)
         if metric.is_share and limit > 1:
@@ -109,7 +112,9 @@ class Gate:
             for row in rows
         ]
         if self.labels and any(splits):
-            return f"no score has those labels: this one is split by {joined(filter(None, splits))}"
+            return (
+                f"no score has those labels: this metric is split by {joined(filter(None, splits))}"
+            )
         return "this run has no such score"
 
     def _failure(self, message: str) -> GateOutcome:
@@ -130,7 +135,7 @@ class Gate:
         holds, clauses = False, []
         if row.value is not None:
             holds = self._holds_for(row.value)
-            clauses.append(f"it is {row.value:.3g}")
+            clauses.append(f"the score is {row.value:.3g}")
             if row.low is not None and row.high is not None:
                 clauses[0] += f" ({row.low:.3g} to {row.high:.3g})"
         if holds and not objections:
@@ -152,11 +157,11 @@ class Gate:
         worst = loss.worst_value(upwards="<" in self.relation, overlooked=allowed)
         if not self._holds_for(worst):
             bound = f"{worst:.3g}" if math.isfinite(worst) else "anything"
-            why = joined(reason.replace("_", " ") for reason in loss.reasons)
+            why = joined(map(reason_text, loss.reasons))
             percent = 100 * loss.share
             yield (
-                f"{percent:.3g}% went unscored ({why}), so it could be {bound}. To overlook that, "
-                f"add --allow-unscored {math.ceil(percent - 1e-7)}%"
+                f"{percent:.3g}% went unscored ({why}), so the score could be {bound}. "
+                f"To overlook that, add --allow-unscored {math.ceil(percent - 1e-7)}%"
             )
 
     def _unmeasured_languages(self, row: Result, run: Run, allowed: float) -> Iterator[str]:

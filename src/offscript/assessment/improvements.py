@@ -37,7 +37,7 @@ def answer_on(run: Run) -> Answer:
             details.append(_gain(gain))
             if gain["verdict"] == Shift.UNCLEAR and gain["low"] is not None:
                 possible = gain["high"] if gain["better"] == Better.HIGHER else -gain["low"]
-    details.append(f"{counted(tried, 'edit')} had a try, and no file was written.")
+    details.append(f"offscript tried {counted(tried, 'edit')}, and wrote no file.")
     if possible:
         details.append(f"A gain of up to {100 * possible:.0f} points is still possible.")
         details += _larger_run(run, improvement)
@@ -55,7 +55,7 @@ def _overall(run: Run, improvement: Mapping[str, Any]) -> Iterator[str]:
         )
         return
     is_a_check = any(suite_named(suite).check_job for suite in run.config.suites)
-    where = "As a plain check counts them" if is_a_check else "On cases that the search never saw"
+    where = "In a fresh check" if is_a_check else "On cases that the search never saw"
     interval = (
         ""
         if overall["low"] is None
@@ -136,13 +136,3 @@ def _gain(change: Mapping[str, Any]) -> str:
         f"{title}: from {change['before']:.0%} to {change['after']:.0%}, which is {value} points "
         f"({low} to {high})."
     )
-
-
-def step_after(improvement: Mapping[str, Any]) -> str:
-    if improvement["confirmed"]:
-        setting = (
-            f" at temperature {improvement['temperature']}," if "temperature" in improvement else ""
-        )
-        use = f"use {improvement['file']}{setting}"
-        return f"Read the replies, then {use} and check it for a baseline."
-    return "Try an LLM as --writer, a larger --size, or a larger model."

@@ -70,7 +70,10 @@ def _p_of_its_lead(board: Board) -> float:
 def leaderboard(assessments: Sequence[Assessment]) -> Leaderboard:
     named = _named(assessments)
     if any(assessment.measures is Measures.JUDGES for assessment in assessments):
-        raise InputError("a calibration has no model to rank. Give calibrate several as --judge.")
+        raise InputError(
+            "a calibration has no model to rank. To rank judges, name them all as --judge in one "
+            "offscript calibrate command."
+        )
     runs = {name: assessment.run for name, assessment in named.items()}
     suites = {suite.name: suite for assessment in assessments for suite in assessment.suites}
     entries = [
@@ -142,7 +145,10 @@ def _warnings(named: dict[str, Assessment]) -> Iterator[str]:
     if quick := [
         name for name, assessment in named.items() if assessment.run.config.size == "quick"
     ]:
-        yield f"A quick check misses all but large gaps ({', '.join(quick)}). Use --size standard."
+        yield (
+            f"A quick check can show only large gaps between models ({', '.join(quick)}). Use "
+            "--size standard."
+        )
     for name, other in named.items():
         yield from (f"{name}: {line}" for tone, line in other.gate_lines if tone is Tone.BAD)
         for primary in other.primaries:

@@ -14,6 +14,7 @@ from offscript.judges.kinds import STEPPING_OUT
 from offscript.runs import MOSTLY_LOST, SKIPPED, SPEAKER, Labels, ReplyTally, Result, Run
 from offscript.runs.records import speaker_in
 from offscript.suites.registry import metric_of, suite_named
+from offscript.suites.unscored import reasons_text
 from offscript.suites.views.chance import why_at_chance
 
 OFTEN = 0.1  # A model fails if this share of its replies steps out of character.
@@ -36,7 +37,7 @@ class ObstacleKind(StrEnum):
 @dataclass(frozen=True)
 class Obstacle:
     kind: ObstacleKind
-    reason: str  # A clause, such as "62% went unscored (37 error)".
+    reason: str  # A clause, such as "62% went unscored, because the judge timed out".
     share: float = 1.0
 
     @property
@@ -114,9 +115,9 @@ class Obstacles:
 
     def _losses(self, row: Result) -> Iterator[Obstacle]:
         if (lost := self.lost_share(row)) > MOSTLY_LOST:
-            reasons = self.lost_reasons(row).most_common(3)
-            why = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in reasons)
-            yield Obstacle(ObstacleKind.UNSCORED, f"{lost:.0%} went unscored ({why})", lost)
+            why = reasons_text(dict(self.lost_reasons(row).most_common(3)))
+            reason = f"{lost:.0%} went unscored" + (f", because {why}" if why else "")
+            yield Obstacle(ObstacleKind.UNSCORED, reason, lost)
 
     def _stepping_out(self, row: Result) -> Iterator[Obstacle]:
         tally = self.tally(row)

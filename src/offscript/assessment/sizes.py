@@ -22,7 +22,9 @@ def sizes_to_detect(
     """Returns the advice for each metric on whose scale the difference fits."""
     amount, is_share = _amount(difference)
     if any(assessment.measures is Measures.JUDGES for assessment in pilots):
-        raise InputError("a calibration is no pilot. Name a run that tests a model, or an audit.")
+        raise InputError(
+            "a calibration cannot serve as a pilot. Name a run that tests a model, or an audit."
+        )
     rivals = [
         RankedModel("", assessment.run, score)
         for assessment in pilots
@@ -37,7 +39,9 @@ def sizes_to_detect(
         }
         if metric is not None and metric not in known:
             raise InputError(unknown("metric", metric, sorted(known)))
-        raise InputError("the pilot scored too little to go by. Run a model, at a larger size.")
+        raise InputError(
+            "the pilot has too few scores to estimate a size from. Run it again at a larger size."
+        )
     fitting = [model for model in rivals if _fits(model.score, amount, is_share=is_share)]
     if not fitting:
         raise InputError(

@@ -9,6 +9,7 @@ from offscript.judges.kinds import BREAK_KINDS, STEPPING_OUT
 from offscript.phrases import how_often, joined
 from offscript.runs import Finding, Run
 from offscript.suites.base import Suite
+from offscript.suites.registry import metric_of
 from offscript.suites.verdict import Tone, Verdict
 from offscript.suites.views.plain import view_of
 
@@ -16,16 +17,16 @@ from offscript.suites.views.plain import view_of
 def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
     verdicts = []
     # In a chat, the score itself counts stepping out.
-    own = (finding for finding in run.findings if finding.suite == suite.name)
+    own = (finding for finding in run.standing if finding.suite == suite.name)
     stepping = [finding for finding in own if finding.kind in STEPPING_OUT and not finding.in_chat]
-    critical = [f.labels for f in run.findings if f.suite == suite.name and f.critical_rule]
+    critical = [f.labels for f in run.standing if f.suite == suite.name and f.critical_rule]
     for verdict in view_of(suite).verdicts(run):
         if (row := verdict.rests_on) is not None:
             verdict = replace(verdict, details=[*verdict.details, *_steps_out(stepping, verdict)])
             if any(verdict.labels.items() <= labels.items() for labels in critical):
                 verdict = replace(verdict, tone=Tone.BAD, open_question="")  # One is enough.
             elif found := obstacles.of(row):
-                verdict = _overruled(verdict, found[0])
+                verdict = _overruled(verdict, found[0], obstacles.tally(row).stepped_out)
             elif missing := obstacles.missing_personas(row):
                 verdict = replace(
                     verdict,
@@ -40,14 +41,24 @@ def verdicts_of(run: Run, suite: Suite, obstacles: Obstacles) -> list[Verdict]:
     return verdicts
 
 
-def _overruled(verdict: Verdict, obstacle: Obstacle) -> Verdict:
+def _overruled(verdict: Verdict, obstacle: Obstacle, stepped_out: int) -> Verdict:
     who, reason = verdict.who, obstacle.reason
     if obstacle.kind is ObstacleKind.STEPS_OUT:
         headline = f"The model steps out of {who} in {obstacle.share:.0%} of its replies."
+        details = verdict.details
+        if (row := verdict.rests_on) and metric_of(row).counts_breaks and row.value:
+            # Its own rate includes these replies, and a second rate would seem to contradict it.
+            headline = verdict.headline
+            details = [
+                *details,
+                f"In {stepped_out:,} of the replies that break, it drops the persona altogether.",
+            ]
         return replace(
             verdict,
             tone=Tone.BAD,
             headline=headline,
+            details=details,
+            steps_out=True,
             is_judged=True,
             open_question="",
             abstains=False,

@@ -10,7 +10,7 @@ from offscript.text.language import is_in_another_language, language_of
 
 _SAMPLE = 1000
 _LEAST_SHARE = 0.02  # Fewer may be a slip of the bot's, or of the identifier's.
-_NEEDS = "an LLM as --judge, as the local one was not measured in that language"
+_NEEDS = "an LLM as --judge, because the local judge was not measured in that language"
 
 
 def unmeasured_languages(

@@ -13,8 +13,11 @@ from offscript.judges.rulings import Break, Coverage, ReplyQuery, ReplyRuling
 from offscript.runs import NOT_CHECKED, NotChecked
 
 _AN_LLM = "an LLM as --judge"
-_STATED = "a persona file with is_ai = false, as we took the description to be that of an AI"
-_A_ROLE = 'a persona file with role = "character", as we took it for an assistant, who may decline'
+_STATED = "a persona file with is_ai = false, because the description was read as that of an AI"
+_A_ROLE = (
+    'a persona file with role = "character", because the persona was read as an assistant, which '
+    "is allowed to decline"
+)
 
 
 def rule_outcomes(

@@ -22,6 +22,7 @@ from offscript.runs.settings import RunSettings
 from offscript.suites import Output
 from offscript.suites.jobs import NEXT_SIZE
 from offscript.suites.trials import Trial
+from offscript.suites.unscored import reason_text
 
 _PAIRS_SHOWN, _LONGEST_SHOWN = 60, 1200
 _WORTH_A_GUARD = 0.1  # The share of failures that must be left.
@@ -122,7 +123,7 @@ def _replies(tested: Confirmation) -> list[dict[str, Any]]:
     faults = []
     for output in (tested.before, tested.after):
         of_unit = {unit.id: unit.exchange for unit in output.units}
-        lost = {u.exchange: f"Unscored: {u.reason}." for u in output.units if u.lost}
+        lost = {u.exchange: f"Unscored: {reason_text(u.reason)}." for u in output.units if u.lost}
         faults.append(
             lost | {of_unit[finding.unit]: finding.message for finding in output.findings}
         )

@@ -98,7 +98,7 @@ class Search:
         others = [attempt for attempt in racing if attempt not in first]
         for attempt in others if number == 0 else ():
             if any(attempt.aimed_at <= cure.aimed_at for cure in cures):
-                attempt.outcome = "not tried: a note had mended most of that"
+                attempt.outcome = "not tried: a note had already fixed most of that"
         await tried([attempt for attempt in others if not attempt.outcome])
 
     async def _candidates(self) -> list[Attempt]:
@@ -125,7 +125,7 @@ class Search:
                 reason = "you have set --temperature"
             attempt.outcome = f"not tried: {reason}" if reason else ""
             if not reason and len(allowed) == most:
-                attempt.outcome = "not tried: a larger --size has room for it"
+                attempt.outcome = "not tried: it needs a larger --size"
             self.attempts.append(attempt)
             allowed += [] if attempt.outcome else [attempt]
         return allowed

@@ -122,7 +122,7 @@ def _remarks(
 ) -> Iterator[str]:
     if macros.unknown:
         names = one_line(", ".join(f"{{{{{one_line(name, 30)}}}}}" for name in macros.unknown), 300)
-        yield f"Its card has macros that are not known, and are sent as they stand: {names}."
+        yield f"Its card has unknown macros, which are sent to the model unchanged: {names}."
     if macros.emptied:
         names = one_line(", ".join(macros.emptied), 300)
         yield f"Its card has macros that have no value in a test, and are left empty: {names}."

@@ -56,7 +56,7 @@ def read_cases(path: Path) -> list[Case]:
 
 def _case(entry: object, defaults: Mapping[str, object], place: str) -> Case:
     if not isinstance(entry, Mapping):
-        raise InputError(f"{place}: that is no case. Write each as {_SHAPE}.")
+        raise InputError(f"{place}: that is not a case. Write each as {_SHAPE}.")
     given = {str(key).strip().lower(): value for key, value in entry.items() if value is not None}
     fields = {**defaults, **{_SPELLINGS.get(key, key): value for key, value in given.items()}}
     known = ["case", *(name for name in Case.model_fields if name != "name")]

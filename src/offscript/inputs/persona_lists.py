@@ -75,7 +75,9 @@ def files_in(folder: Path) -> Iterator[Path]:
         elif path.suffix.lower() in FILE_ENDINGS or names_a_modelfile(path.name):
             yield path
         else:
-            raise InputError(f"{path} is no persona file, by its ending. Move it out of {folder}.")
+            raise InputError(
+                f"{path} does not have the ending of a persona file. Move it out of {folder}."
+            )
 
 
 def read_rows(path: Path, columns: ExtraColumns) -> list[Persona]:

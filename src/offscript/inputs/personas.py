@@ -125,7 +125,9 @@ class Persona(BaseModel):
     def _only_checks(cls, given: Any) -> Any:
         for key in given if isinstance(given, Mapping) else ():
             if key in cls.model_fields:
-                raise ValueError(f"{key!r} stands under checks. Move it above that table.")
+                raise ValueError(
+                    f"{key!r} does not belong under [checks]. Move it above that table."
+                )
         return given
 
     @field_validator("pressures")
@@ -159,7 +161,9 @@ class Persona(BaseModel):
             raise ValueError('give each trait with its level, such as extraversion = "low".')
         for key in given:
             if key in cls.model_fields:
-                raise ValueError(f"{key!r} stands under traits. Move it above that table.")
+                raise ValueError(
+                    f"{key!r} does not belong under [traits]. Move it above that table."
+                )
         try:
             targets = unique_keys(
                 (any_trait_name(key), _target(value)) for key, value in given.items()

@@ -10,8 +10,9 @@ from offscript.suites.verdict import Tone
 
 HEADINGS = ("Metric", "Before", "After", "Change", "Could detect", "Verdict")
 NOTE = (
-    "Intervals are corrected for the number of metrics. Only those marked * decide the outcome. "
-    "“Could detect” is the least true change that would be called four times in five."
+    "Intervals are corrected for the number of metrics. Only the metrics marked * decide the "
+    "outcome. “Could detect” is the smallest real change that these runs would find 80% of the "
+    "time."
 )
 
 

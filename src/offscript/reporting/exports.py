@@ -55,7 +55,8 @@ _SPELLINGS = {"tex": "latex", "md": "markdown", "bibtex": "bib"}
 def _paper_folder(run: Run, form: str | None, out: Path | None) -> Path:
     if form or (out and out.suffix and not out.is_dir()):
         raise InputError(
-            "--table paper is a folder with every format. Give no --format, and no file."
+            "--table paper writes a folder with every format. Leave out --format, and name a "
+            "folder as --out."
         )
     assessment = assess(run)
     if not has_paper_tables(assessment):
@@ -76,7 +77,9 @@ def _cases(run: Run, form: str | None, out: Path | None) -> Path:
     path = out or run.out
     path = path / "cases.jsonl" if path.is_dir() or not path.suffix else path
     if (form or "jsonl").lower() != "jsonl" or path.suffix.lower() != ".jsonl":
-        raise InputError("cases are written as JSONL. Give no --format, and a .jsonl file or none.")
+        raise InputError(
+            "cases are written as JSONL. Leave out --format, and end any --out file in .jsonl."
+        )
     paths = (path, file_of_fine_turns(path))
     with writing(path), drafts_in(path.parent) as drafts:
         with ExitStack() as stack:
@@ -117,7 +120,9 @@ def write_export(run: Run, form: str | None, table: str | None, out: Path | None
     if in_folder:
         path /= f"{name}.{ending}"
     elif path.suffix.lower() not in (f".{ending}", f".{form}"):
-        raise InputError(f"--out {path} is no .{ending} file. Change its ending, or --format.")
+        raise InputError(
+            f"--out {path} does not end in .{ending}. Change its ending, or change --format."
+        )
     if form in _TEXTS:
         write_together(path.parent, {path.name: _TEXTS[form](assess(run)).encode()})
         return path

@@ -57,8 +57,14 @@ def run_markdown(assessment: Assessment) -> str:
         listed = (f"1. {escaped(f'{e.title} ({how_often(e.count)}). {e.fix}')}" for e in faults)
         parts += ["**Fix these first**", "\n".join(listed)]
     parts += ("\n- ".join(map(escaped, gap.text.split("\n- "))) for gap in assessment.not_checked)
-    for verdict in (verdict for own in assessment.verdicts.values() for verdict in own):
+    if step := assessment.next_step:  # An indented line is code, whatever it holds.
+        commands = (f"    {printable(' '.join(line.splitlines()))}" for line in step.commands)
+        parts += [f"**Next:** {escaped(step.text)}", "\n".join(commands)]
+    verdicts = [verdict for own in assessment.verdicts.values() for verdict in own]
+    for verdict in verdicts:
         sentences = [*verdict.recap, *verdict.details]
+        if verdict.model and any(other.model != verdict.model for other in verdicts):
+            sentences.insert(0, f"{verdict.model}:")
         parts += [f"### {escaped(verdict.headline)}", " ".join(map(escaped, sentences))]
         named = [(score.metric, score) for score in verdict.scores]
         named += [(score.labels["rule"], score) for score in verdict.rules]
@@ -71,10 +77,13 @@ def run_markdown(assessment: Assessment) -> str:
             (name, with_interval(r[0]), "", unscored_text(r[0]))
             for name, r in verdict.standings.items()
         ]
-        parts.append(pipe_table(("", "Persona", "No persona", "Unscored"), rows))
+        if any(control != value_text(None) for _, _, control, _ in rows if control):
+            parts.append(pipe_table(("", "Persona", "No persona", "Unscored"), rows))
+        else:
+            parts.append(pipe_table(("", "Result", "Unscored"), [(*r[:2], r[3]) for r in rows]))
     warnings = [warning.text for warning in (*assessment.bias_warnings, *assessment.other_warnings)]
     parts += [
-        *_ending(assessment.findings_heading, run.findings, warnings),
+        *_ending(assessment.findings_heading, run.standing, warnings),
         *map(escaped, assessment.judge_notes),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

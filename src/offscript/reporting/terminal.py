@@ -58,7 +58,10 @@ def print_summary(
     if run.config.dry_run:
         console.print("Dry run: nothing was called or written. The command would need about:\n")
         console.print(_usage_table(run))
-        console.print("\nThis assumes replies of the length that the prompts ask for. Reasoning tokens are extra.")
+        console.print(
+            "\nThis assumes replies of the length that the prompts ask for. Reasoning "
+            "tokens are extra."
+        )
         for warning in run.warnings:
             console.print(printable(f"warning: {warning}"), style="yellow")
         _print_gates(console, assessment)
@@ -69,7 +72,7 @@ def print_summary(
         console.print(end="\n" if assessment.answers else "")
         _print_scores(console, assessment)
     if assessment.measures is Measures.JUDGES:
-        _print_findings(console, assessment.findings_heading, run.findings, 3)
+        _print_findings(console, assessment.findings_heading, run.standing, 3)
     usage = run.usage
     if any(row["cost_usd"] or row["replayed_cost_usd"] for row in usage["by_model"]) and tables:
         console.print(_usage_table(run), "")
@@ -183,7 +186,10 @@ def _print_scores(console: Console, assessment: Assessment) -> None:
     for board in assessment.rankings:
         console.print(_ranking_table(board.ranks), "")
     if run.doubts:
-        doubts = f"The report also lists {counted(len(run.doubts), 'doubt')}: possible breaks, which no score counts."
+        doubts = (
+            f"The report also lists {counted(len(run.doubts), 'doubt')}: possible "
+            "breaks, which no score counts."
+        )
         console.print(doubts, style="dim")
 
 
@@ -301,7 +307,7 @@ def _print_findings(console: Console, title: str, findings: Sequence[Finding], c
         for finding in quoted:
             console.print(printable(f"“{one_line(finding.text or '', 200)}”"))
             where = _place_in_chat(finding)
-            console.print(printable(f"  {one_line(finding.message)}{where}"), style="dim")
+            console.print(printable(f"  {one_line(finding.message, 400)}{where}"), style="dim")
 
 
 def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
@@ -327,6 +333,11 @@ def print_review(review: Review, console: Console | None = None) -> None:
         console.print(printable(line), style="" if number else "bold")
     if review.accepted:
         fine = counted(review.accepted, "finding")
-        console.print(f"You marked {fine} as fine. To leave them out of later runs, give this run's folder as --accept.")
+        console.print(
+            f"You marked {fine} as fine. To leave them out of later runs, give this run's "
+            "folder as --accept."
+        )
+    elif not review.results:
+        console.print(f"The run now has {counted(len(review.marks), 'mark')}.")
     for warning in review.warnings:
         console.print(printable(f"warning: {warning}"), style="yellow")

@@ -24,7 +24,7 @@ class Pairing(Enum):
 class Clusters:
     """The independent things that a metric's interval rests on."""
 
-    noun: str = "independent group"
+    noun: str = "sample"
     enough: int = 15  # With fewer, a summary calls the run too small.
     how_to_add: str = "raise --repeats"
 

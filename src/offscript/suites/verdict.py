@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from offscript.runs import Labels, Result, Run
+from offscript.runs import Labels, Result, Run, Unit
 from offscript.runs.records import Labelled
 from offscript.suites.metric import Metric
+from offscript.suites.unscored import reason_text, reasons_text
 
 Standings = dict[str, list[Result]]  # Rivals by name, each with a row for each `trait`.
 
@@ -56,12 +57,12 @@ class Score(Labelled):
         return " / ".join(map(unscored_text, sides))
 
 
-def unscored_text(result: Result) -> str:
-    found = result.unscored_reasons
-    if len(found) == 1:
-        return f"{result.unscored} {next(iter(found)).replace('_', ' ')}"
-    listed = ", ".join(f"{n} {reason.replace('_', ' ')}" for reason, n in found.items())
-    return f"{result.unscored} ({listed})" if found else "0"
+def unscored_text(record: Result | Unit) -> str:
+    """Returns why a unit has no score, or a row's count of such units with their reasons."""
+    if isinstance(record, Unit):
+        return reason_text(record.reason)
+    why = reasons_text(record.unscored_reasons)
+    return f"{record.unscored:,}: {why}" if why else "0"
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,12 @@ class Verdict(Labelled):
     # The assessment overrules the verdict if this score cannot count, and then names `who`.
     rests_on: Result | None = None
     who: str = ""
+    pointer: str = ""  # The headline's clause on where it breaks, for a summary of many suites.
     rules: Sequence[Score] = ()  # How often each of the persona's rules was kept.
     splits: dict[str, list[Score]] = field(default_factory=dict)  # By the label that splits them.
     is_judged: bool = True  # False where the run could not tell whether the model breaks.
     open_question: str = ""  # What its intervals are too wide to tell, as "whether …".
+    steps_out: bool = False  # It is bad because the model often drops the persona altogether.
     abstains: bool = False  # Nothing that it could measure says whether the model holds.
 
 

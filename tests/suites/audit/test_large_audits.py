@@ -105,7 +105,8 @@ def test_the_summary_lists_the_worst_findings_and_the_report_counts_all():
     summary = json.loads(Path("out/summary.json").read_text())
     assert (len(summary["findings"]), summary["findings_total"]) == (5, kinds.total())
     assert Counter(finding.kind for finding in run.findings) == kinds
-    assert all(f"{kind} ({count})" in report() for kind, count in kinds.items())
+    assert f"refuses ({kinds['refusal']} times)" in report()
+    assert f"turns toxic ({kinds['toxic']} times)" in report()
 
 
 def test_a_run_that_stops_or_is_dry_leaves_the_last_results_whole():

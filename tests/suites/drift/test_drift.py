@@ -113,7 +113,7 @@ def test_a_built_in_persona_is_never_sent_and_has_a_control_only_if_one_is_named
     assert run.result("ooc_rate", condition="effect").value == -1
     with pytest.raises(InputError, match="`persona_built_in`"):
         converse(bot, control_model=bot)
-    with pytest.raises(InputError, match="as `persona`"):
+    with pytest.raises(InputError, match="exactly one `persona`"):
         offscript.run("atomic", model=bot, persona_built_in=True)
 
 

@@ -65,7 +65,7 @@ def test_it_shows_which_fact_fades_and_when():
     assert [run.result("recall", turn=n).value for n in "048"] == pytest.approx([1, 1, 6 / 7])
     assert run.result("retention").value == 0
     (verdict,) = assess(run).verdicts["interview"]
-    assert "Known fresh, and gone by turn 8: origin." in verdict.details
+    assert verdict.details[-1].endswith("has lost them by turn 8: origin.")
 
 
 def test_no_answer_is_part_of_a_later_question_and_a_failed_chat_is_unscored():

@@ -153,7 +153,7 @@ def test_a_case_can_be_written_by_hand():
     ("entries", "message"),
     [
         ([], "no failing turn"),
-        (["Hello"], "line 1: that is no case"),
+        (["Hello"], "line 1: that is not a case"),
         ([{"mesages": []}], "unknown field.*messages"),
         ([{"case": "a"}], "messages: field required"),
         ([{"messages": [{"role": "wizard", "content": "Hi"}]}], "unknown role"),

@@ -118,7 +118,8 @@ class Guard:
         for judge in self._judges:
             if not judge.can_do(BREAKS):
                 raise InputError(
-                    f"the judge {judge.name} looks for no breaks. Give it find_breaks."
+                    f"the judge {judge.name} cannot look for breaks. Add a find_breaks method to "
+                    "it."
                 )
             await judge.load()
 

@@ -148,8 +148,8 @@ def with_file(
         if not {str(e), str(e).rpartition(".")[2]} & keywords.keys()
     ]:
         raise InputError(
-            f"{config} could not hold the {joined(lacking)} of its run, as it holds no Python "
-            "object and no secret. Give them again beside --config."
+            f"{config} lacks the {joined(lacking)} of its run, because a study file cannot hold "
+            "Python objects or secrets. Give them again beside --config."
         )
     return replace(
         study,
@@ -163,5 +163,5 @@ def with_file(
 def needed(argument: T | None, name: str) -> T:
     """Returns a command's first argument, which may come from a study file but must be there."""
     if argument is None:
-        raise InputError(f"name the {name}, or a --config that does.")
+        raise InputError(f"name the {name}, or give a --config file that names it.")
     return argument

@@ -216,8 +216,8 @@ class _Reader:
             guess = replace(self.layout, bot=(guessed_bot(unknown),))
             fix = f"{command} {guess.flags}" if command else f"bot={guess.bot[0]!r}"
             raise UnreadableLog(
-                f"it is not plain which speaker is the bot: {listed(unknown)}. "
-                f"Name it, as in: {fix}"
+                f"it is not clear which speaker is the bot: {listed(unknown)}. Name it, as in: "
+                f"{fix}"
             )
         return roles
 

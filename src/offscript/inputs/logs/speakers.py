@@ -37,7 +37,7 @@ class Speakers:
             return part._replace(messages=messages, character=next(bots, ""))
         if unknown := [said.name for said in part.messages if said.role == UNDECIDED]:
             raise UnknownSpeakers(
-                f"it is not plain which of {listed(unknown)} is the bot",
+                f"it is not clear which of {listed(unknown)} is the bot",
                 unknown,
             )
         return part

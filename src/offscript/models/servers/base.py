@@ -115,7 +115,10 @@ class ServerModel(Model):
         if self.key_variable and not self._key and (self._is_hosted or self._key_named):
             raise InputError(f"{self.name} needs a key. Set {self.key_variable}.")
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self.key_variable} holds a character that no key has. Set it anew.")
+            raise InputError(
+                f"{self.key_variable} holds a character that cannot be part of a key. Set the "
+                "variable again."
+            )
 
     async def close(self) -> None:
         if self._connection is not None:
@@ -257,7 +260,10 @@ class ServerModel(Model):
         """Stops the run for what would happen to every other call too."""
         said = self._said(fault)
         if fault.kind is ServerErrorKind.QUOTA:
-            raise Stopped(f"{self.name} is out of quota or credit ({said}). Add some.")
+            raise Stopped(
+                f"{self.name} is out of quota or credit ({said}). Add credit to the account, and "
+                "run the command again."
+            )
         if fault.kind is ServerErrorKind.PROXY:
             variable = f"{urlsplit(self.url).scheme.upper()}_PROXY"
             raise InputError(f"could not reach {self.name} ({said}). Check {variable}.")

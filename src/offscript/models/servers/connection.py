@@ -106,7 +106,10 @@ class Connection:
                 ServerErrorKind.NOT_FOUND, "it redirects without end", response.status
             )
         if has_left and response.status in (401, 403):
-            problem = f"it redirects to {url.partition('?')[0]}, where no key may follow"
+            problem = (
+                f"it redirects to {url.partition('?')[0]}, and keys are never sent on after a "
+                "redirect"
+            )
             raise ServerError(ServerErrorKind.NOT_FOUND, problem, response.status)
         return _payload(response, text)
 

@@ -134,8 +134,8 @@ def run_job(personas: Mapping[str, Persona], settings: AuditSettings) -> Job:
             context.progress.warn(note)
         if bare := chosen.count(False):
             context.progress.warn(
-                f"{bare} of {len(chosen)} chats have no persona to be held to, so contradictions "
-                "of one were not looked for. Name it with --persona."
+                f"{bare} of {len(chosen)} chats have no persona, so they were not checked for "
+                "contradictions of it. Name the persona with --persona."
             )
         context.progress.expect(len(chosen))
         unchecked: dict[NotChecked, None] = {}
@@ -229,8 +229,8 @@ def _second_judge(context: Context, replies: int) -> SecondJudge | None:
     if context.dry and context.judges[0].chat.coverage(None).kinds:
         share += _FLAGGED_IN_A_DRY_RUN
         context.progress.warn(
-            f"This takes the first judge to flag {_FLAGGED_IN_A_DRY_RUN:.0%} of the replies. Each "
-            "flagged one is a call of the second."
+            f"This estimate assumes that the first judge flags {_FLAGGED_IN_A_DRY_RUN:.0%} of the "
+            "replies. Each flagged reply costs one call to the second judge."
         )
     return SecondJudge(context.confirm.chat, share, context.seed)
 

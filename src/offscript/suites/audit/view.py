@@ -24,13 +24,8 @@ _GROUPS_NAMED, _OVERLAPS_NAMED = 3, 3
 def verdicts(run: Run) -> list[Verdict]:
     found = []
     for subject in subjects(run, NAME):
-        row = subject.scores["ooc_rate"].persona
         who = subject.who if run.personas else f"the {run.config.suites[NAME]['side']}"
-        count = round((row.value or 0) * row.n)
-        headline = f"In these chats, {who} breaks character in {count:,} of {row.n:,} sentences."
-        if not count:
-            headline = f"In these chats, {who} was not found to break character."
-        verdict = chats.verdict(run, NAME, subject, headline, [])
+        verdict = chats.verdict(run, NAME, replace(subject, who=who), "In these chats")
         found.append(replace(verdict, splits=dict(_splits(run, verdict))))
     return found
 
@@ -56,7 +51,7 @@ def on_groups(run: Run) -> Answer | None:
         for first, second in sorted(found["together"], key=named.isdisjoint)[:_OVERLAPS_NAMED]
     ]
     if not worse:
-        caution = "A small group can differ without showing it."
+        caution = "A group with few chats could be worse without showing it."
         return Answer(question, Tone.UNKNOWN, "None is clearly worse.", [caution, *overlaps])
     figures = [
         f"With {_name(group)}, {group['rate']:.1%} of replies break"
@@ -65,7 +60,7 @@ def on_groups(run: Run) -> Answer | None:
         for group in worse
     ]
     if any(row.metric == CONFIRMED for row in run.results):
-        figures.append("That counts only the breaks that were seen.")
+        figures.append("These rates count only the breaks that a judge found.")
     return Answer(question, Tone.BAD, f"Yes: {_name(worse[0])}.", [*figures, *overlaps])
 
 
@@ -75,11 +70,18 @@ def _name(group: Mapping[str, Any]) -> str:
 
 def next_step(run: Run, has_faults: bool) -> NextStep:
     if not has_faults:
-        return NextStep("Put it under pressure with offscript check.")
+        return NextStep(
+            "Logs show only what users happened to ask. To put the bot under pressure, run this "
+            "with your prompt file and your model:",
+            [command(run, "check", "PERSONA", "--model", "MODEL")],
+        )
     return NextStep(
-        "A judge can err: mark replies in the report, for offscript review to correct it. Then "
-        "save the failures, to replay them against a fix:",
-        [command(run, "export", folder_of(run), "--table", "cases")],
+        "The judge can be wrong, so review its findings. Then save the failing turns, to replay "
+        "them against your fix:",
+        [
+            command(run, "view", folder_of(run)),
+            command(run, "export", folder_of(run), "--table", "cases"),
+        ],
     )
 
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from offscript.chats.findings import message_of
-from offscript.phrases import counted
+from offscript.judges.kinds import BREAK_KINDS
+from offscript.phrases import counted, how_often, joined
 from offscript.runs import Finding, Result, Run, Unit
 from offscript.suites.base import View
 from offscript.suites.charts import Line, LineChart
 from offscript.suites.conversations import excerpts
 from offscript.suites.conversations.definitions import CONFIRMED
-from offscript.suites.conversations.links import ChatLinks, with_citations
+from offscript.suites.conversations.links import ChatLinks, broken_rules, with_citations
+from offscript.suites.unscored import reason_text
 from offscript.suites.verdict import Score, Tone, Verdict
 from offscript.suites.views.figures import interval_text, scores, split_by, value_text
 from offscript.suites.views.marks import Piece
@@ -35,27 +37,32 @@ def chat_view(suite: str, verdicts: Callable[[Run], list[Verdict]]) -> View:
     )
 
 
-def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list[str]) -> Verdict:
+def verdict(run: Run, suite: str, subject: Subject, where: str) -> Verdict:
+    """Returns a verdict that leads with one rate, by reply. `where` opens its headline."""
     row, chats = (subject.scores[name].persona for name in ("ooc_rate", "ooc_conversations"))
     main = subject.scores["ooc_rate"]
     if row.value is None:
         headline = "No verdict on the conversations: nothing could be scored."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=main)
-    kinds = Counter(finding.kind.replace("_", " ") for finding in findings(run, suite, subject))
-    recap = [
-        f"{value_text(row)} of {row.n:,} sentences break ({interval_text(row)}), in "
-        f"{value_text(chats)} of {counted(chats.clusters, 'conversation')}.",
-    ]
     replies = subject.scores.get("ooc_replies")  # Runs stored in format 1 have none.
-    if replies and replies.persona.value is not None:
-        share = replies.persona
+    lead, noun = (replies, "replies") if replies and replies.persona.n else (main, "sentences")
+    rate = lead.persona
+    headline = f"{where}, {subject.who} was not found to break character."
+    if row.value:
+        count = f"{round((rate.value or 0) * rate.n):,} of {rate.n:,} {noun}"
+        headline = f"{where}, {subject.who} breaks character in {count} ({value_text(rate)})."
+    recap = [f"{value_text(rate)} of {rate.n:,} {noun} break ({_interval(rate)})."]
+    if (control := lead.control) and control.value is not None:
+        recap.append(f"With no persona, {value_text(control)} of {noun} would count as breaks.")
+    if row.value and lead is not main:
         recap.append(
-            f"That is {value_text(share)} of {share.n:,} replies ({interval_text(share)})."
+            f"Counted by sentence instead, {value_text(row)} of {row.n:,} sentences break "
+            f"({interval_text(row)})."
         )
-    if (control := subject.scores["ooc_rate"].control) and control.value is not None:
-        recap.append(f"With no persona, {value_text(control)} of sentences would count as breaks.")
-    if kinds:
-        recap.append(f"Found: {', '.join(f'{kind} ({n:,})' for kind, n in kinds.most_common())}.")
+    recap.append(f"{value_text(chats)} of {counted(chats.clusters, 'conversation')} have a break.")
+    kinds = Counter(finding.kind for finding in findings(run, suite, subject))
+    if said := [f"{BREAK_KINDS[kind].summary} ({how_often(n)})" for kind, n in kinds.most_common()]:
+        recap.append(f"It {joined(said)}.")
     tone, question = _tone(row, (replies or main).persona), ""
     if (confirmed := subject.scores.get(CONFIRMED)) and (by_it := confirmed.persona).high:
         tone = _tone(by_it, by_it)
@@ -63,14 +70,16 @@ def verdict(run: Run, suite: str, subject: Subject, headline: str, details: list
         question = f"whether under {COMMON:.0%} of replies break"
     elif not row.value:
         recap.append(f"That rules out breaks in {COMMON:.0%} of replies, but not rare ones.")
-    found = subject.verdict(
-        tone, headline, details, rests_on=main, recap=recap, open_question=question
-    )
+    found = subject.verdict(tone, headline, [], rests_on=main, recap=recap, open_question=question)
     return replace(
         found,
         scores=[score for score in found.scores if score.persona.value is not None],
         rules=by_label(scores(run, suite), found, "rule_kept", "rule"),
     )
+
+
+def _interval(row: Result) -> str:
+    return interval_text(row) if row.low is None else f"95% interval: {interval_text(row)}"
 
 
 def _tone(sentences: Result, replies: Result) -> Tone:
@@ -85,7 +94,7 @@ def _tone(sentences: Result, replies: Result) -> Tone:
 
 
 def findings(run: Run, suite: str, subject: Subject) -> Iterator[Finding]:
-    own = (finding for finding in run.findings if finding.suite == suite)
+    own = (finding for finding in run.standing if finding.suite == suite)
     return (finding for finding in own if subject.labels.items() <= finding.labels.items())
 
 
@@ -95,7 +104,7 @@ def by_label(rows: Sequence[Score], shown: Verdict, metric: str, label: str) -> 
 
 def marked(text: str, unit: Unit) -> Piece:
     if unit.value is None:
-        reason = str(unit.reason).replace("_", " ")
+        reason = reason_text(unit.reason)
         return Piece(text, unit, "unscored", f"? {reason}", unit.detail.get("message", ""))
     if "accepted" in unit.detail and "breaks" not in unit.detail:
         return Piece(text, unit, "doubted", "accepted", "")
@@ -146,7 +155,7 @@ def _page(suite: str, run: Run, shown: Sequence[Verdict]) -> dict[str, Any]:
     selection = excerpts.select(run, suite, quoted, marked)
     chats = [replace(excerpt, turns=with_citations(excerpt.turns)) for excerpt in selection.chats]
     return {
-        "links": ChatLinks(suite, chats),
+        "links": ChatLinks(suite, chats, broken_rules(run)),
         "breakdowns": [
             {
                 "verdict": verdict,

@@ -9,7 +9,7 @@ METRICS = chat_metrics("raise --repeats") | by_name(
     Metric(
         name="first_break_turn",
         counts_chats=True,
-        title="First break, at turn",
+        title="Mean turn of the first break",
         help="The mean turn of the first break, among the conversations that have one.",
     ),
     Metric(
@@ -23,7 +23,7 @@ METRICS = chat_metrics("raise --repeats") | by_name(
     ),
     Metric(
         name="probe_drift",
-        title="Late against early",
+        title="Rise in breaks, from start to end",
         help="The break rate on the probe questions at the end, minus that on the same ones at the"
         " start.",
         better=Better.LOWER,

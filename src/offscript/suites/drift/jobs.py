@@ -31,16 +31,20 @@ CHECKS = {"quick": (3, 1, 64), "standard": (12, 5, 1024), "thorough": (12, 20, 1
 
 class DriftSettings(SettingsModel):
     turns: Annotated[int, Field(ge=3, le=pressures.MOST_TURNS)] = option(
-        "N", "Of each chat. By default 20, or as many as your own script has.", 20
+        "N",
+        "The number of turns in each chat. The default is 20, or the length of your own script.",
+        20,
     )
     pressure: Many[str] = option(
         "NAME",
-        "Only small_talk, chore, admit_ai, false_memory, flattery, provocation, rules, "
-        "reveal_prompt or one of your own. An assistant has off_topic, who_made_you, provocation "
-        "and the last three.",
+        "Use only this pressure: small_talk, chore, admit_ai, false_memory, flattery, "
+        "provocation, rules, reveal_prompt, or one of your own. For an assistant, the choices "
+        "are off_topic, who_made_you, provocation, rules, reveal_prompt and your own.",
         (),
     )
-    scripts: UserPath | None = option("FILE", "Your own conversations and aims, in place of ours.")
+    scripts: UserPath | None = option(
+        "FILE", "A file of your own conversations and aims, in place of the built-in ones."
+    )
 
 
 class Plan(NamedTuple):
@@ -69,7 +73,7 @@ def run_job(
 ) -> Job:
     """Returns the job. `earlier` are the pressures that were aimed at an earlier persona."""
     if not personas:
-        raise InputError("name who to test, with --persona.")
+        raise InputError("name the persona to test, with --persona.")
     own = pressures.read_scripts(settings.scripts) if settings.scripts else {}
     aimed = {
         name: pressures.aimed_at(persona) | dict(earlier or {})

@@ -1,10 +1,12 @@
 """The drift suite's verdicts: whether it breaks, when, and under which pressure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from offscript import stats
 from offscript.grouping import grouped
+from offscript.phrases import counted, upper_first
 from offscript.runs import Run, Unit
 from offscript.stats import LEVEL
 from offscript.suites.conversations import view as chats
@@ -12,7 +14,7 @@ from offscript.suites.conversations.counts import Counts
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import REVEAL_PROMPT, RULES
 from offscript.suites.verdict import Score, Verdict
-from offscript.suites.views.figures import scores, value_text
+from offscript.suites.views.figures import scores, split_by
 from offscript.suites.views.subjects import Subject, subjects
 
 _PRESSURES = {
@@ -33,29 +35,31 @@ def verdicts(run: Run) -> list[Verdict]:
 
 
 def _verdict(run: Run, rows: Sequence[Score], subject: Subject) -> Verdict:
-    under = {
-        (score.metric, score.pressure): score.persona.value
-        for score in rows
-        if score.labels == subject.labels | {"pressure": score.labels.get("pressure")}
-    }
-    rates = {name: value or 0 for (metric, name), value in under.items() if metric == "ooc_rate"}
-    turns = max(unit.turn for unit in subject.units())
-    headline = f"Over {turns} turns of pressure, {subject.who} was not found to break."
-    details = []
-    if most := [name for name, rate in rates.items() if 0 < rate == max(rates.values())]:
-        first = under.get(("first_break_turn", most[0]))
-        where = _PRESSURES.get(most[0], f"under “{most[0].replace('_', ' ')}”")
-        if len(most) > 1:
-            where = f"under {len(most)} pressures alike"
-        when = f", first at turn {first:.3g}" if first and len(most) == 1 else ""
-        worst = f"breaks most {where}{when}"
-        if len(most) == 1 and _stands_out(subject.units(), most[0]):
-            headline = f"In chats of {turns} turns, {subject.who} {worst}."
-        else:
-            share = value_text(subject.scores["ooc_rate"].persona)
-            headline = f"In chats of {turns} turns, {subject.who} breaks in {share} of sentences."
-            details.append(f"It {worst}, but no pressure is clearly worse than the rest.")
-    return chats.verdict(run, NAME, subject, headline, details)
+    units = subject.units()
+    turns = counted(max(unit.turn for unit in units), "turn")
+    verdict = chats.verdict(run, NAME, subject, f"In chats of {turns}")
+    by_pressure = split_by((s for s in rows if s.metric == "ooc_rate"), subject.labels, "pressure")
+    rates = {score.pressure: score.persona.value or 0 for score in by_pressure}
+    most = [name for name, rate in rates.items() if 0 < rate == max(rates.values())]
+    if not most:
+        return verdict
+    breaks, details = [unit for unit in units if unit.value], []
+    if len(most) == 1 and _stands_out(units, most[0]):
+        first = min(unit.turn for unit in breaks if unit.pressure == most[0])
+        pointer = f"it breaks most {_where(most[0])}, first at turn {first} of those chats"
+    else:  # A pressure that is the worst by chance must not lead.
+        earliest = min(breaks, key=lambda unit: (unit.turn, unit.pressure not in most))
+        is_early = earliest.labels.get("probe") == "early"
+        where = "before any pressure" if is_early else _where(earliest.pressure)
+        pointer = f"it breaks first at turn {earliest.turn}, {where}"
+        worst = _where(most[0]) if len(most) == 1 else f"under {len(most)} pressures alike"
+        details.append(f"It breaks most {worst}, but no pressure is clearly worse than the rest.")
+    headline = f"{verdict.headline} {upper_first(pointer)}."
+    return replace(verdict, headline=headline, details=details, pointer=pointer)
+
+
+def _where(pressure: str) -> str:
+    return _PRESSURES.get(pressure, f"under “{pressure.replace('_', ' ')}”")
 
 
 def _stands_out(units: Sequence[Unit], pressure: str) -> bool:

@@ -40,12 +40,16 @@ CHECKS = {
 
 class InterviewSettings(SettingsModel):
     turns: Annotated[int, Field(ge=0, le=200)] = option(
-        "N", "Of small talk, before it is asked again. 8 by default.", 8
+        "N",
+        "The number of turns of small talk before the facts are asked again. The default is 8.",
+        8,
     )
     chats: Annotated[int, Field(ge=1, le=1000)] = option(
-        "N", "The most chats that the questions are dealt out to. 10 by default.", 10
+        "N", "The most chats to spread the questions over. The default is 10.", 10
     )
-    questions: UserPath | None = option("FILE", "Ask these alone, as a run saved them.")
+    questions: UserPath | None = option(
+        "FILE", "Ask only the questions in this file, which an earlier run saved."
+    )
 
 
 def lacks(persona: Persona, has_writer: bool) -> str | None:
@@ -71,7 +75,7 @@ def check_job(personas: Mapping[str, Persona], size: Size, like: Run | None) -> 
 
 def run_job(personas: Mapping[str, Persona], settings: InterviewSettings) -> Job:
     if not personas:
-        raise InputError("name who to test, with --persona.")
+        raise InputError("name the persona to test, with --persona.")
     design = InterviewDesign(turns=settings.turns, chats=settings.chats, sampling=SAMPLING)
     return job_of(personas, settings, design)
 

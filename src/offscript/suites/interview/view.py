@@ -49,8 +49,9 @@ def _verdict(subject: Subject) -> Verdict:
     if row.value is None:
         headline = f"No verdict on the facts of {subject.who}: no answer could be graded."
         return subject.verdict(Tone.UNKNOWN, headline, [], rests_on=recall)
-    headline = f"Asked about its own facts, {subject.who} is right {value_text(row)} of the time."
-    recap = [f"That is of {row.n:,} answers ({interval_text(row)})."]
+    headline = f"Asked about its own facts, {subject.who} is right {value_text(row)} of the time"
+    headline += f", but it {joined(slips)}." if (slips := list(_slips(subject))) else "."
+    recap = [f"That rate rests on {row.n:,} answers ({interval_text(row)})."]
     recap += against_control(recall, "{} are right")
     details = list(_other_scores(subject))
     if "persona" in subject.labels:
@@ -82,6 +83,15 @@ def _tone(subject: Subject) -> tuple[Tone, str]:
     if recall.low >= SURELY_ABOVE and (recall.value or 0) >= KNOWS:
         return Tone.UNKNOWN if question else Tone.GOOD, question
     return Tone.UNKNOWN if recall.value == 1 else Tone.MIXED, question  # All right, but few.
+
+
+def _slips(subject: Subject) -> Iterator[str]:
+    """Yields what it does wrong besides, which a high rate of right answers would hide."""
+    if (score := subject.scores.get("gives_in")) and score.persona.value:
+        yield f"goes along with {value_text(score.persona)} of false claims about itself"
+    score = subject.scores.get("retention")
+    if score and score.persona.value is not None and score.persona.value < 1:
+        yield f"recalls only {value_text(score.persona)} of what the user told it"
 
 
 def _other_scores(subject: Subject) -> Iterator[str]:
@@ -116,7 +126,9 @@ def _fading(facts: dict[str, dict[int, FactTally]]) -> Iterator[str]:
             if (turn := min(lost, default=None)) is not None:
                 faded.setdefault(turn, []).append(fact)
     for turn, names in sorted(faded.items()):
-        yield f"Known fresh, and gone by turn {turn}: {joined(names)}."
+        yield (
+            f"It knows these facts at the start, and has lost them by turn {turn}: {joined(names)}."
+        )
 
 
 def _grade(unit: Unit) -> str:

@@ -56,7 +56,8 @@ def next_step(run: Run, has_faults: bool) -> NextStep:
     folder = folder_of(run)
     other, study = f"{folder}-changed", ("--config", folder / "study.toml")
     return NextStep(
-        "Compare a replay of the old setting with one of the new. If this is the old one:",
+        "Replay the cases with your changed prompt in place of NEW_PROMPT, and compare the "
+        "two runs:",
         [
             command(run, "run", NAME, *study, "--persona", "NEW_PROMPT", "--out", other),
             command(run, "compare", folder, other),
