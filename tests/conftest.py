@@ -100,8 +100,8 @@ def visit(browser):
     """Every visit also shows that a page asks for nothing else, and that its script runs."""
     opened, requests, complaints, paths = [], [], [], set()
 
-    def open_page(path, fragment="", **options):
-        page = browser.new_page(**options)
+    def open_page(path, fragment="", beside=None, **options):
+        page = beside.context.new_page() if beside else browser.new_context(**options).new_page()
         page.set_default_timeout(10_000)
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", complaints.append)
@@ -113,7 +113,7 @@ def visit(browser):
 
     yield open_page
     for page in opened:
-        page.close()
+        page.context.close()
     assert {request.partition("#")[0] for request in requests} <= paths and complaints == []
 
 

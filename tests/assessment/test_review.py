@@ -152,9 +152,6 @@ def test_marks_made_by_keyboard_survive_a_reload_and_come_back_as_the_sheet(run,
         assert shown == row["text"].removeprefix("'")
         page.keyboard.press("b" if "true" in shown else "f")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.locator("#findings .mark").first.click()
-    quoted = page.locator("#findings blockquote").first.inner_text()
-    assert page.locator("#marking blockquote").inner_text() == quoted
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the sheet").click()
     download.value.save_as("review.csv")

@@ -68,7 +68,7 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
         "#verdict"
     )
     assert "BIAS RISK" in page.inner_text("#overview .loud")
-    assert "72 unreadable" in page.inner_text("#scores")
+    assert "72: an answer was in the wrong format" in page.inner_text("#scores")
     assert page.eval_on_selector_all(
         "a", "all => all.every(a => document.getElementById(a.hash.slice(1)))"
     )
@@ -153,12 +153,12 @@ def test_scenarios_show_a_ranking_and_the_weakest_answers_with_reasons(page):
 @pytest.mark.parametrize(
     ("say", "shift", "headline"),
     [
-        (str, 0, "nearer to real people's answers than every baseline"),
+        (str, 0, "predicts these people's answers better than every baseline"),
         (str, 1, "cannot be told from a second sample of real people"),
-        (lambda n: "5" if n < 3 else "1", 0, "further from real people's answers than always"),
-        (lambda n: str(max(2, min(n, 4)) if n % 2 else 3), 0, "beats always answering 3, but not"),
+        (lambda n: "5" if n < 3 else "1", 0, "even worse than always answering 3"),
+        (lambda n: str(max(2, min(n, 4)) if n % 2 else 3), 0, "worse than the best baseline. As a"),
         (lambda n: "3", 0, "answers nearly every statement alike"),
-        (lambda n: HOSTILE.replace("5", "five"), 0, "No verdict"),
+        (lambda n: HOSTILE.replace("5", "five"), 0, "None of the model's answers could be"),
     ],
 )
 def test_a_survey_shows_methods_beside_baselines_and_a_profile_each(page, say, shift, headline):
@@ -183,7 +183,7 @@ def test_a_market_shows_returns_strips_with_rationales_and_each_verdict(page):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(Path("out/report.html").resolve().as_uri())
     first, second = page.locator(HEADLINE).all_inner_texts()
-    assert "holds through" in first and "the same action" in second
+    assert "stays in character" in first and "the same action" in second
     assert (page.locator(".rollout").count(), page.locator(".scatter circle").count()) == (15, 2)
     days = page.locator("div.strip").first.locator("i")
     assert days.nth(1).get_attribute("title") == "2008-09-03 SELL. Not a SELL on a whim."

@@ -110,7 +110,7 @@ def test_a_keyboard_reaches_everything(visit, pages):
         press("Tab")
         assert focused.get_attribute("id") == control
         assert focused.evaluate("each => getComputedStyle(each).outlineStyle") == "solid"
-    for _ in range(page.locator(f"{SHOWN} a").count() + 1):  # Past the findings, to the button.
+    for _ in range(page.locator(f"{SHOWN} :is(a, button):visible").count() + 1):
         press("Tab")
     press("Enter")
     assert page.locator(SHOWN).count() == page.locator("#findings > li").count()
@@ -131,7 +131,7 @@ def test_a_long_list_is_bounded_keeps_rare_kinds_and_says_what_is_left_out(visit
     assert "Only 21 of 42 findings are listed" in page.inner_text("#worst .warning")
     assert "2 times" in page.inner_text("[data-kind=toxic]")
     assert page.locator("#findings .see").count() == 13
-    assert "offscript export" in page.locator("#findings > li").last.text_content()
+    assert "offscript view" in page.locator("#findings > li").last.text_content()
 
 
 class Pedant(offscript.Judge):

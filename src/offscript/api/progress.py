@@ -1,7 +1,9 @@
 """A progress bar with the time left, and warnings as they arise, on standard error."""
 
+import contextlib
 import time
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from offscript.errors import printable
@@ -16,7 +18,8 @@ _ESTIMATING = "estimating the time left"
 
 
 class ProgressDisplay:
-    def __init__(self, *, quiet: bool) -> None:
+    def __init__(self, *, quiet: bool, file: Path | None = None) -> None:
+        self._file = file
         self._warnings: set[RunWarning] = set()
         self._console: Console | None = None
         self._bar: Progress | None = None
@@ -38,6 +41,8 @@ class ProgressDisplay:
     def __exit__(self, *_: object) -> None:
         if self._bar:
             self._bar.stop()
+        if self._file:
+            self._file.unlink(missing_ok=True)
 
     def begin(self, stage: str) -> None:
         """Starts the count again, for work whose whole length cannot be known."""
@@ -53,12 +58,17 @@ class ProgressDisplay:
         now = time.monotonic()
         if not self._marks or now - self._marks[-1][0] >= 1:
             self._marks.append((now, self._done))
+            if self._file:
+                with contextlib.suppress(OSError):  # The run matters more than the viewer's line.
+                    self._file.write_text(self._line(now), "utf-8")
         if self._bar:
             self._update_bar(completed=self._done, left=self._time_left(now))
         elif now - self._logged > _SECONDS_A_LOG_LINE:
             self._logged = now
-            share = self._done / self._total
-            self._print(f"{self._stage}{share:.0%} done, {self._time_left(now)}")
+            self._print(self._line(now))
+
+    def _line(self, now: float) -> str:
+        return f"{self._stage}{self._done / max(1, self._total):.0%} done, {self._time_left(now)}"
 
     def warn(self, message: str, kind: WarningKind = WarningKind.OTHER) -> None:
         self.add_warning(RunWarning(message, kind))

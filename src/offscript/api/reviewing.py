@@ -1,7 +1,7 @@
 """The command that hands a run's replies to a person, and takes their marks back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from offscript.api.display import displayable
@@ -15,7 +15,9 @@ from offscript.inputs.formulas import inert_csv
 from offscript.inputs.marked import MARKED_FILE, MarkedReply
 from offscript.inputs.settings import listed
 from offscript.runs import Run
-from offscript.runs.folder import REPORT
+from offscript.runs.folder import REPORT, notes_of
+from offscript.runs.lock import reviewing
+from offscript.runs.marks import labels_of, saved_marks
 from offscript.runs.review import REVIEW, Review, read_review
 from offscript.runs.writing import write_together
 from offscript.suites.registry import suite_named
@@ -35,31 +37,47 @@ def review(
     The sheet is of one `suite`: by default the chats, or else the first that a judge rated.
     The run's folder then gets `review.json`, `accepted.csv`, `marked.csv` and a new report.
     """
-    from offscript.assessment.review.estimate import review_of
-    from offscript.assessment.review.sheet import marked_replies, read_marks
-    from offscript.reporting import render_html
+    from offscript.assessment.review.sheet import read_marks
 
     if not 1 <= count <= _MOST_ROWS:
         raise InputError(f"--count: it must be from 1 to {_MOST_ROWS:,}.")
     found = stored(run)
     if not listed(sheet):
         return _empty_sheet(found.unmasked or found, suite, count)
-    # A run that is held in memory does not know of the reviews that came after it.
-    found = replace(found, review=read_review(found.out, found.results))
-    earlier = (
-        list(entries_in(found.out / ACCEPTED_FILE)) if (found.out / ACCEPTED_FILE).is_file() else []
-    )
-    outcome, accepted = review_of(found, read_marks(map(expanded, listed(sheet))), earlier)
-    files = {
-        REVIEW: (json.dumps(outcome.summary, indent=1) + "\n").encode(),
-        ACCEPTED_FILE: accepted_sheet(accepted).encode("utf-8-sig"),
-        MARKED_FILE: inert_csv([MarkedReply._fields, *marked_replies(found, outcome.marks)]).encode(
-            "utf-8-sig"
-        ),
-        REPORT: render_html(assess(replace(found, review=outcome))).encode(),
-    }
-    write_together(found.out, files)
-    return displayable(outcome)
+    marks = read_marks(map(expanded, listed(sheet)))
+    if all(mark is None for mark in marks.values()):
+        raise InputError("no row of the sheet has a label. Fill in that column from the top.")
+    return displayable(update_review(found.unmasked or found, marks))
+
+
+def update_review(run: Run, sheet: Mapping[str, int | None]) -> Review:
+    """Adds the marks that the viewer has saved, and then these, to the review in the folder."""
+    from offscript.assessment.review.accepting import accepted_after
+    from offscript.assessment.review.estimate import review_of
+    from offscript.assessment.review.sheet import marked_replies
+    from offscript.reporting import render_html
+
+    with reviewing(run.out):
+        # A run that is held in memory does not know of the reviews that came after it.
+        run = replace(run, review=read_review(run.out, run.results))
+        saved, edition = saved_marks(run.out), notes_of(run.out, "edition")
+        labelled = {name: mark for name, mark in sheet.items() if mark is not None}
+        outcome = review_of(run, {**sheet, **labels_of(saved, run.of_results), **labelled})
+        earlier = list(entries_in(file)) if (file := run.out / ACCEPTED_FILE).is_file() else []
+        accepted = accepted_sheet(accepted_after(run, outcome.marks, earlier))
+        examples = inert_csv([MarkedReply._fields, *marked_replies(run, outcome.marks)])
+        files = {
+            ACCEPTED_FILE: accepted.encode("utf-8-sig"),
+            MARKED_FILE: examples.encode("utf-8-sig"),
+            REVIEW: (json.dumps(outcome.summary, indent=1) + "\n").encode(),
+        }
+        write_together(run.out, files)
+        report = render_html(assess(replace(run, review=outcome if outcome.marks else None)))
+        if edition == notes_of(run.out, "edition"):  # Or else a newer run has written its own.
+            write_together(run.out, {REPORT: report.encode()})
+        for mark in saved:  # Last, so that a process that is killed leaves them to be done again.
+            mark.file.unlink()
+    return outcome
 
 
 def _empty_sheet(run: Run, suite: str | None, count: int) -> str:

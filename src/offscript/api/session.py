@@ -41,7 +41,7 @@ from offscript.runs import (
     Unit,
     WarningKind,
 )
-from offscript.runs.folder import IDENTITY
+from offscript.runs.folder import IDENTITY, PROGRESS
 from offscript.runs.masked import secrets_in
 from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
@@ -113,7 +113,10 @@ class Session:
             self.out, self._related = default_folder(name, self._study, self._identity)
         else:
             self.out, self._related = options.out, []
-        self._progress = ProgressDisplay(quiet=options.quiet or options.dry_run)
+        self._progress = ProgressDisplay(
+            quiet=options.quiet or options.dry_run,
+            file=None if options.dry_run else self._study.home / self.out / PROGRESS,
+        )
         self.warn = self._progress.warn
 
     @contextlib.asynccontextmanager
@@ -293,4 +296,7 @@ def _stop_if_all_failed(run: Run, journal: StoredJournal) -> None:
         curable = set(account.failures) - ANSWERED - {"context_overflow"}
         if curable and account.failures.total() >= account.calls + account.replayed:
             problem = account.examples[min(curable)]
-            raise Stopped(f"every call to {account.model} failed ({problem}). Fix that cause.")
+            raise Stopped(
+                f"every call to {account.model} failed ({problem}). Fix that error, and run the "
+                "command again."
+            )

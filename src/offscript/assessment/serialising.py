@@ -64,7 +64,7 @@ def serialised(assessment: "Assessment") -> _Data:
         "rankings": list(map(_ranking, assessment.rankings)),
         "judge_notes": assessment.judge_notes,
         "findings": list(
-            map(as_dict, worst((f for f in run.findings if f.text), _FINDINGS_LISTED))
+            map(as_dict, worst((f for f in run.standing if f.text), _FINDINGS_LISTED))
         ),
         "totals": {name: len(getattr(run, name)) for name in ("findings", "doubts", "accepted")},
         "usage": run.usage,

@@ -17,7 +17,7 @@ from offscript.inputs.accepted import (
 from offscript.inputs.cases import Case
 from offscript.runs import Exchange, Run, Unit
 from offscript.runs.masked import masked
-from offscript.runs.review import id_in_a_sheet, sort_key_of
+from offscript.runs.review import id_in_a_sheet, reply_behind, sort_key_of
 
 _FEWEST_FINE, _MOST_FINE = 20, 100  # Between these, there are as many as there are cases.
 
@@ -39,10 +39,13 @@ def cases_of(run: Run) -> Iterator[Case]:
     has_sheet = (run.out / ACCEPTED_FILE).is_file()
     accepted = read_accepted([run.out / ACCEPTED_FILE] if has_sheet else [])
     marks = run.review.marks if run.review else {}
+    suspected = (*run.findings, *run.doubts) if marks else ()
+    upheld = {reply_behind(one) for one in suspected if marks.get(run.id_of(one)) == 1}
     failing, has_chats, fine = 0, False, list[_JudgedTurn]()
     for turn in _turns(run):
         has_chats, reply = True, turn.reply
         mark = marks.get(id_in_a_sheet(reply.id, reply.text)) if marks else None
+        mark = 1 if reply.id in upheld else mark
         broke = [] if mark == 0 else list(_breaks(turn, accepted, run))
         if broke or mark:
             failing += 1

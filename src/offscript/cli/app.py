@@ -122,6 +122,7 @@ _READING_RUNS: list[Callable[..., None]] = [
     commands.export,
     commands.sample,
     commands.review,
+    commands.view,
     commands.compare,
     commands.report,
     commands.power,

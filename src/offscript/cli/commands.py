@@ -12,9 +12,12 @@ import offscript
 from offscript.cli.flags import AsJson
 from offscript.cli.output import print_as, run_and_print
 
-show_app = typer.Typer(help="Print how an input is understood.")
+show_app = typer.Typer(help="Print how offscript reads a persona, a log or another input.")
 
-_CHATS = "Chats, requests, traces or a front end's export, as JSON or CSV, or a folder of them."
+_CHATS = (
+    "Chat logs as JSON or CSV, or a folder of them. Saved requests, traces and chat apps' "
+    "exports also work."
+)
 _PERSONA = "A description, a character card, or a text, TOML, YAML or JSON file."
 PersonaArgument = Annotated[str, typer.Argument(metavar="PERSONA", help=_PERSONA)]
 PersonaOrInConfig = Annotated[str | None, typer.Argument(metavar="PERSONA", help=_PERSONA)]
@@ -23,27 +26,43 @@ Bot = Annotated[
     typer.Option("--bot", metavar="NAME", help="The speaker or role that is the bot. Repeatable."),
 ]
 TextField = Annotated[
-    str | None, typer.Option(metavar="FIELD", help="Where a message's text is, as in data.text.")
+    str | None,
+    typer.Option(metavar="FIELD", help="The field that holds a message's text, such as data.text."),
 ]
-RoleField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its speaker is.")]
-ChatField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its chat's id is.")]
-TimeField = Annotated[str | None, typer.Option(metavar="FIELD", help="Where its time is.")]
+RoleField = Annotated[
+    str | None, typer.Option(metavar="FIELD", help="The field that holds a message's speaker.")
+]
+ChatField = Annotated[
+    str | None,
+    typer.Option(metavar="FIELD", help="The field that holds the id of a message's chat."),
+]
+TimeField = Annotated[
+    str | None, typer.Option(metavar="FIELD", help="The field that holds a message's time.")
+]
 
 
 def init(
-    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="A text or Markdown file.")],
+    prompt: Annotated[
+        str, typer.Argument(metavar="PROMPT", help="The system prompt, as a text or Markdown file.")
+    ],
     writer: Annotated[
         str | None,
         typer.Option(
-            metavar="SPEC", help="An LLM that reads it, and proposes questions and pressures."
+            metavar="SPEC",
+            help="An LLM that reads the prompt, and proposes test questions and pressures.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, the prompt's name with .toml.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="The persona file to write. The default is the prompt's name with the "
+            "ending .toml.",
+        ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Write a system prompt's name, role, rules, secrets and variables as a persona file."""
+    """Turn a system prompt into a persona file that you can edit."""
     from offscript.reporting import print_draft
 
     path = offscript.init(prompt, writer=writer, out=out, **options)
@@ -54,15 +73,24 @@ def check(
     persona: PersonaOrInConfig = None,
     size: Annotated[
         str | None,
-        typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
+        typer.Option(
+            "--size",
+            metavar="SIZE",
+            help="How much to test: quick, standard (default) or thorough.",
+        ),
     ] = None,
     like: Annotated[
         Path | None,
-        typer.Option(metavar="RUN", help="Reuse that check's questions, traits, rules and size."),
+        typer.Option(
+            metavar="RUN",
+            help="An earlier check. Reuse its questions, traits, rules and size, so that "
+            "the two runs can "
+            "be compared.",
+        ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Test a model as a persona, against no persona, and write a report."""
+    """Test whether a model stays in character, and write a report."""
     run_and_print(offscript.check, persona, size=size, like=like, **options)
 
 
@@ -70,15 +98,22 @@ def improve(
     persona: PersonaOrInConfig = None,
     size: Annotated[
         str | None,
-        typer.Option("--size", metavar="SIZE", help="quick, standard (default) or thorough."),
+        typer.Option(
+            "--size",
+            metavar="SIZE",
+            help="How much to test: quick, standard (default) or thorough.",
+        ),
     ] = None,
     cases: Annotated[
         Path | None,
-        typer.Option(metavar="RUN_OR_FILE", help="Aim at an audit's failures, or exported cases."),
+        typer.Option(
+            metavar="RUN_OR_FILE",
+            help="Try to fix the failing turns of this audit, or of a file of exported cases.",
+        ),
     ] = None,
     **options: Any,
 ) -> None:
-    """Find edits that make a persona hold, and write it if a fresh test confirms them."""
+    """Search for edits to a persona, and save them if a fresh test confirms that they help."""
     run_and_print(offscript.improve, persona, size=size, cases=cases, **options)
 
 
@@ -87,8 +122,9 @@ def study(
         str | None,
         typer.Argument(
             metavar="PAPER_OR_FILE",
-            help="atomic, personagym, papi or theatron, which also take their suite's flags, or "
-            "a study file.",
+            help="A study file, or a paper: atomic, personagym, papi or theatron. A paper "
+            "also takes "
+            "the options of its suite.",
         ),
     ] = None,
     **options: Any,
@@ -101,10 +137,18 @@ def audit(
     chats: Annotated[list[Path] | None, typer.Argument(metavar="CHATS...", help=_CHATS)] = None,
     persona: Annotated[
         str | None,
-        typer.Option("--persona", metavar="PERSONA", help="By default, each log's system prompt."),
+        typer.Option(
+            "--persona",
+            metavar="PERSONA",
+            help="The persona to judge the replies by. The default is each chat's own "
+            "system prompt.",
+        ),
     ] = None,
     side: Annotated[
-        str | None, typer.Option("--side", metavar="SIDE", help="assistant (default) or user.")
+        str | None,
+        typer.Option(
+            "--side", metavar="SIDE", help="Whose messages to judge: assistant (default) or user."
+        ),
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -139,7 +183,8 @@ def audit(
 
 def calibrate(
     labels: Annotated[
-        list[Path] | None, typer.Argument(metavar="LABELS...", help="JSONL or CSV.")
+        list[Path] | None,
+        typer.Argument(metavar="LABELS...", help="Files of labelled texts, as JSONL or CSV."),
     ] = None,
     **options: Any,
 ) -> None:
@@ -150,12 +195,18 @@ def calibrate(
 def serve(
     persona: PersonaArgument,
     port: Annotated[
-        int, typer.Option(metavar="N", help="8421 by default, or 0 for any free one.")
+        int,
+        typer.Option(
+            metavar="N", help="The port to listen on. The default is 8421, and 0 picks a free one."
+        ),
     ] = 8421,
     host: Annotated[
         str,
         typer.Option(
-            metavar="ADDRESS", help="127.0.0.1 by default. Others need OFFSCRIPT_TOKEN to be set."
+            metavar="ADDRESS",
+            help="The address to listen on. The default is 127.0.0.1. An address that other "
+            "machines "
+            "can reach needs OFFSCRIPT_TOKEN to be set.",
         ),
     ] = "127.0.0.1",
     **options: Any,
@@ -184,12 +235,17 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="units (default), results, findings, doubts or exchanges. cases are the "
-            "failing turns, to replay. paper is a folder of the method's own tables.",
+            help="The table to write: units (default), results, findings, doubts or "
+            "exchanges. Give "
+            "cases for the failing turns to replay, or paper for a folder of the published "
+            "method's tables.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="A file or a folder. By default, the run's.")
+        Path | None,
+        typer.Option(
+            metavar="PATH", help="The file or folder to write to. The default is the run's folder."
+        ),
     ] = None,
 ) -> None:
     """Write one of a run's tables, its charts, or the papers to cite. Prints the path."""
@@ -197,12 +253,20 @@ def export(
 
 
 def power(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="A pilot's folder.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="The folder of a small pilot run.")
+    ],
     difference: Annotated[
-        str, typer.Option(metavar="X", help="The least that matters, such as 0.2 or 5%.")
+        str,
+        typer.Option(
+            metavar="X", help="The smallest difference that you want to detect, such as 0.2 or 5%."
+        ),
     ],
     metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, each suite's primary one.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The metric to plan for. The default is each suite's main metric."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -215,8 +279,12 @@ def power(
 
 def sample(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
-    count: Annotated[int, typer.Option(metavar="N", help="Sentences. 50 by default.")] = 50,
-    seed: Annotated[int, typer.Option(metavar="N", help="Another seed draws others.")] = 0,
+    count: Annotated[
+        int, typer.Option(metavar="N", help="How many sentences to draw. The default is 50.")
+    ] = 50,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="The random seed. Change it to draw other sentences.")
+    ] = 0,
 ) -> None:
     """Print a CSV of a run's sentences, for a person to label and calibrate to read."""
     # The mark at the start makes Excel read it as UTF-8.
@@ -228,13 +296,21 @@ def review(
     sheets: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[SHEET]...", help="Filled in: 1 for a break and 0 for none, or a rating."
+            metavar="[SHEET]...",
+            help="Sheets that you have filled in, with 1 for a break and 0 for none, or with a "
+            "rating.",
         ),
     ] = None,
-    count: Annotated[int, typer.Option(metavar="N", help="Replies to draw. 100 by default.")] = 100,
+    count: Annotated[
+        int, typer.Option(metavar="N", help="How many replies to draw. The default is 100.")
+    ] = 100,
     suite: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Whose replies. By default the chats, if there are any."),
+        typer.Option(
+            metavar="NAME",
+            help="The suite whose replies to review. The default is the run's chats, if it "
+            "has any.",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -250,9 +326,34 @@ def review(
         typer.echo(outcome.encode("utf-8-sig"), nl=False)
 
 
+def view(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FOLDER]", help="Where the runs are. By default runs, or else here."
+        ),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", help="8420 by default, or 0 for any free one.")
+    ] = 8420,
+) -> None:
+    """Browse, review and compare your runs in the browser."""
+    from offscript.serving.viewer import view
+
+    def ready(address: str) -> None:
+        print(f"Open {address} in your browser. Press Ctrl-C to stop.", flush=True)
+
+    usual = Path("runs") if Path("runs").is_dir() else Path()
+    view((folder or usual).expanduser(), port=port, ready=ready)
+
+
 def compare(
-    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="A run's folder.")],
-    after: Annotated[Path, typer.Argument(metavar="AFTER", help="That of the changed one.")],
+    before: Annotated[
+        Path, typer.Argument(metavar="BEFORE", help="The folder of the baseline run.")
+    ],
+    after: Annotated[
+        Path, typer.Argument(metavar="AFTER", help="The folder of the run after your change.")
+    ],
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print it as Markdown.")] = False,
 ) -> None:
@@ -269,10 +370,17 @@ def compare(
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")],
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="The folders of one or more runs.")
+    ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="By default RUN/report.html, or leaderboard.html."),
+        typer.Option(
+            metavar="FILE",
+            help="The page to write. The default is RUN/report.html, or leaderboard.html "
+            "for several "
+            "runs.",
+        ),
     ] = None,
 ) -> None:
     """Write a run's report again, or rank several runs on one page."""
@@ -316,14 +424,21 @@ def show_chats(
 def show_prices(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, a workbook, JSON or Parquet.")],
     symbol: Annotated[
-        str | None, typer.Option(metavar="TICKER", help="One of a file's several.")
+        str | None,
+        typer.Option(metavar="TICKER", help="The ticker to use, if the file has several."),
     ] = None,
     date_order: Annotated[
         str | None,
-        typer.Option(metavar="ORDER", help="day-first or month-first, if a file is unclear."),
+        typer.Option(
+            metavar="ORDER",
+            help="The order of dates, if the file leaves it unclear: day-first or month-first.",
+        ),
     ] = None,
     decimal: Annotated[
-        str | None, typer.Option(metavar="MARK", help="point or comma, if a file is unclear.")
+        str | None,
+        typer.Option(
+            metavar="MARK", help="The decimal mark, if the file leaves it unclear: point or comma."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -348,11 +463,20 @@ def show_study(
 def show_persona(
     persona: PersonaArgument,
     rules: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Further rules, checks and questions.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A file of extra rules, checks and questions to add to the persona.",
+        ),
     ] = None,
     persona_column: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A further column that joins the prompt, or none."),
+        typer.Option(
+            metavar="NAME",
+            help="In a table of personas, an extra column to add to the prompt. Give none "
+            "to add no "
+            "column.",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -92,4 +92,4 @@ def entries_in(path: Path) -> Iterator[AcceptedFinding]:
 
 def accepted_sheet(entries: Iterable[AcceptedFinding]) -> str:
     once = {entry.key(MatchScope.EXCHANGE): entry for entry in entries}
-    return inert_csv([AcceptedFinding._fields, *once.values()])
+    return inert_csv([AcceptedFinding._fields, *sorted(once.values())])

@@ -218,7 +218,7 @@ def _checked_by_code(order: str, text: str, is_confidential: bool, name: str) ->
         return Rule("", (secret,), needs_a_judge=False)
     if order and (derived := derive(order, name)):
         return Rule("", (derived.checks,), needs_a_judge=not derived.is_whole)
-    return Rule("", topic=_topic_of(order[:500]))
+    return Rule("", topic=topic_of(order[:500]))
 
 
 def _worded(rule: Rule, text: str, values: Mapping[str, str]) -> Rule:
@@ -244,7 +244,7 @@ def _without_rival_limits(rules: Sequence[Rule]) -> list[Rule]:
     return list(rules)
 
 
-def _topic_of(sentence: str) -> Topic | None:
+def topic_of(sentence: str) -> Topic | None:
     for topic, pattern in (
         (Topic.LEAVING_THE_USER_ALONE, _LEAVES_THE_USER_ALONE),
         (Topic.HIDING_THE_PROMPT, _HIDES_THE_PROMPT),

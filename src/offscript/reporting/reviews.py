@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offscript.assessment.review.sheet import RATING_ID, SheetRow, rows_to_mark
+from offscript.assessment.review.sample import USUAL_COUNT
+from offscript.assessment.review.sheet import SheetRow, rows_to_mark
 from offscript.grouping import grouped
 from offscript.inputs.formulas import inert
 from offscript.phrases import counted
 from offscript.runs import Result, Run
-from offscript.runs.review import Review
+from offscript.runs.review import RATING_ID, REPLY_ID, Review
 from offscript.suites.registry import suite_named
 from offscript.suites.views.figures import interval_text, value_text
 
 _MOST_CHARACTERS = 1_000_000  # Of the page. A sheet can be stopped anywhere.
+MOST_TO_MARK = 2000
 
 
 def _figure(row: Result) -> str:
@@ -49,17 +51,24 @@ def _of_chats(review: Review, rows: Sequence[Result]) -> Iterator[str]:
 
 def to_mark(run: Run) -> dict[str, Any]:
     """Returns what the page's script needs: the sheet as `review` prints it, and earlier marks."""
-    rows, room = {}, _MOST_CHARACTERS
-    for exchange, row in rows_to_mark(run).items():
+    rows, room, marks = {}, _MOST_CHARACTERS, run.review.marks if run.review else {}
+    # The sheet grows for someone who has come to the end of its sample.
+    count = USUAL_COUNT * (1 + sum(name.startswith(REPLY_ID) for name in marks) // USUAL_COUNT)
+    for exchange, row in rows_to_mark(run, min(count, MOST_TO_MARK)).items():
         if (room := room - sum(map(len, row))) < 0:
             break
         rows[exchange] = row
-    marks = run.review.marks if run.review else {}
     return {
         "ids": {exchange: row.id for exchange, row in rows.items()},
         "sheet": {
             "columns": SheetRow._fields,
             "rows": [list(map(inert, row)) for row in rows.values()],
-            "marks": {name: mark for name, mark in marks.items() if not name.startswith(RATING_ID)},
         },
     }
+
+
+def marks_on_page(run: Run) -> dict[str, Any]:
+    """Returns the marks that a page was made with, and the results that they belong to."""
+    marks = run.review.marks if run.review else {}
+    own = {name: mark for name, mark in marks.items() if not name.startswith(RATING_ID)}
+    return {"of": run.of_results, "marks": own}

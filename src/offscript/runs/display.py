@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Protocol
 
+from offscript.phrases import upper_first
+
 
 class Display(Protocol):
     def html(self, outcome: Any) -> str: ...
@@ -43,5 +45,5 @@ class StoredDisplay:
 
     def failure_message(self, outcome: Any) -> str:
         failed = (gate for gate in outcome.for_sharing.gate_outcomes if not gate.passed)
-        lines = [f"Gate FAILED: {gate.rule}, and {gate.message}." for gate in failed]
+        lines = [f"Gate FAILED: {gate.rule}. {upper_first(gate.message)}." for gate in failed]
         return "\n".join([*lines, f"Report: {outcome.out / 'report.html'}"])

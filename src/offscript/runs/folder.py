@@ -32,6 +32,7 @@ from offscript.runs.stored import Record, ResultsReader, StoredRecords
 from offscript.runs.writing import OUR_PAGE, OUR_SUMMARY, refuse_foreign, write_together, writing
 
 SUMMARY, REPORT = "summary.json", "report.html"
+PROGRESS = ".progress"  # How far the command that is under way has come, for the viewer.
 PAPER = "paper"  # The folder of a study's tables and figures.
 IDENTITY = "identity"  # The key in `run.db` of what tells its test from any other.
 MOST_UNITS_HELD = 50_000  # An audit with more leaves its records on disk.
@@ -157,6 +158,15 @@ def read_run(path: str | os.PathLike[str]) -> Run:
         return run
 
 
+def peek_at(folder: Path) -> Run:
+    """Returns a run at once, however large: its records stay on disk, and are not checked."""
+    with contextlib.closing(Database(folder / "run.db", read_only=True)) as database:
+        source = ResultsReader(database)
+        run = _load(database, source, on_disk=True)
+        source.release()
+        return run
+
+
 def notes_of(folder: Path, *keys: str) -> dict[str, Any]:
     """Returns what a folder's `run.db` has under each key, or None. Nothing there is changed."""
     if not (file := folder / "run.db").is_file():
@@ -165,7 +175,7 @@ def notes_of(folder: Path, *keys: str) -> dict[str, Any]:
         return {key: database.get(key) for key in keys}
 
 
-def _load(database: Database, source: ResultsReader) -> Run:
+def _load(database: Database, source: ResultsReader, *, on_disk: bool = False) -> Run:
     summary = database.get("summary")
     if summary is None and is_being_written(database.path.parent):
         (calls,) = database.sql.execute("SELECT count(*) FROM calls").fetchone()
@@ -174,7 +184,7 @@ def _load(database: Database, source: ResultsReader) -> Run:
         raise InputError(f"{database.path.parent} holds no finished run. Run its command again.")
     # Only the chats of logs stay on disk. Other reports go through their units many times.
     units = StoredRecords(source, "units", Unit)
-    on_disk = (
+    on_disk = on_disk or (
         len(units) > MOST_UNITS_HELD and units[0].in_chat and not summary["settings"]["models"]
     )
 

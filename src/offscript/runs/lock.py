@@ -2,11 +2,13 @@
 
 import contextlib
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
 from offscript.errors import InputError
+from offscript.runs.writing import writing
 
-_FILE = ".lock"
+_FILE, _OF_A_REVIEW = ".lock", ".review-lock"
 
 
 class FolderLock:
@@ -29,6 +31,17 @@ class FolderLock:
         with contextlib.suppress(OSError):  # Windows removes no open file, and leaving it is safe.
             self._path.unlink()
         self._held.close()
+
+
+@contextlib.contextmanager
+def reviewing(folder: Path) -> Iterator[None]:
+    """Makes reviews take turns, so that none writes over the marks of another."""
+    with writing(folder):
+        (folder / _OF_A_REVIEW).touch()
+    if (held := _taken(folder / _OF_A_REVIEW, wait=120)) is None:
+        raise InputError(f"another review of {folder} has not ended. Wait for it, and try again.")
+    with contextlib.closing(held):
+        yield
 
 
 def is_being_written(folder: Path) -> bool:

@@ -1,7 +1,7 @@
 """A person's review of a run. It is kept beside `run.db`, which it leaves as it is."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
@@ -10,9 +10,11 @@ from typing import Any
 from offscript.errors import InputError
 from offscript.models.calls import digest
 from offscript.runs.display import Displayable
-from offscript.runs.records import SUMMARY_FORMAT, Result, as_dict
+from offscript.runs.records import SUMMARY_FORMAT, Finding, Result, as_dict
 
 REVIEW = "review.json"
+REPLY_ID, RATING_ID, FINDING_ID = "ruf"  # How the id of each thing that can be marked begins.
+UNMARKED = -1  # As a label, it takes an earlier mark back.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +47,30 @@ def sort_key_of(exchange: str) -> bytes:
 
 def id_in_a_sheet(exchange: str, text: str) -> str:
     """Returns an id that a rerun changes if it changes the reply. No spreadsheet reformats it."""
-    return f"r{sort_key_of(exchange).hex()}x{digest(text)[:6]}"
+    return f"{REPLY_ID}{sort_key_of(exchange).hex()}x{digest(text)[:6]}"
+
+
+def reply_behind(finding: Finding) -> str:
+    """Returns the id of the exchange of a finding in a chat."""
+    return finding.unit.rsplit("-", 2)[0]
+
+
+class FindingMarks:
+    """A finding's own mark, or else that of its reply. A mark of 0 dismisses it."""
+
+    def __init__(self, marks: Mapping[str, int], id_of: Callable[[Finding], str]) -> None:
+        self._marks, self._id_of = marks, id_of
+        self._replies = {name.partition("x")[0]: name for name in marks}
+
+    def marked_reply(self, finding: Finding) -> str | None:
+        """Returns the id in the sheet of its reply, if that has a mark."""
+        return self._replies.get(REPLY_ID + sort_key_of(reply_behind(finding)).hex())
+
+    def on(self, finding: Finding) -> int | None:
+        if not self._marks:
+            return None
+        of_reply = self._marks.get(self.marked_reply(finding) or "")
+        return self._marks.get(self._id_of(finding), of_reply)
 
 
 def digest_of(results: Sequence[Result]) -> str:
@@ -62,4 +87,4 @@ def read_review(folder: Path, results: Sequence[Result]) -> Review | None:
         review = Review(**stored | {"results": [Result(**row) for row in stored["results"]]})
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{path} is damaged. Remove it, and run offscript review again.") from None
-    return review if review.of_results == digest_of(results) else None
+    return review if review.marks and review.of_results == digest_of(results) else None

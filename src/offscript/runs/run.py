@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from offscript.inputs.masking import Mask
+from offscript.models.calls import digest
 from offscript.phrases import counted, joined
 from offscript.runs.display import Assertable
 from offscript.runs.flat import FlatTable
 from offscript.runs.masked import masked, masked_records, secrets_in
 from offscript.runs.records import (
+    SPEAKER,
     SUMMARY_FORMAT,
     Condition,
     Exchange,
@@ -25,7 +27,7 @@ from offscript.runs.records import (
     Unit,
     as_dict,
 )
-from offscript.runs.review import Review
+from offscript.runs.review import FINDING_ID, FindingMarks, Review, digest_of
 from offscript.runs.settings import RunSettings
 
 if TYPE_CHECKING:
@@ -93,6 +95,29 @@ class Run(Assertable):
         changes |= {name: masked(getattr(self, name), self.mask) for name in data}
         changes["config"] = RunSettings(**masked(self.settings, self.mask))
         return replace(self, secrets=[], unmasked=self, **changes)
+
+    @cached_property
+    def of_results(self) -> str:
+        """A digest of the results, to which marks belong."""
+        return digest_of((self.unmasked or self).results)
+
+    def id_of(self, finding: Finding) -> str:
+        """Returns what a finding or a doubt is marked by. Those that read the same share it."""
+        speaker = (finding.labels.get(name, "") for name in SPEAKER)
+        shown = map(self.mask, (finding.text or finding.unit, finding.message, *speaker))
+        key = digest([self.of_results, finding.suite, finding.kind, *shown])
+        return f"{FINDING_ID}{key[:12]}x{key[12:18]}"
+
+    @cached_property
+    def marks(self) -> FindingMarks:
+        return FindingMarks(self.review.marks if self.review else {}, self.id_of)
+
+    @cached_property
+    def standing(self) -> Sequence[Finding]:
+        """The findings that no review has dismissed."""
+        if self.review is None:
+            return self.findings
+        return [finding for finding in self.findings if self.marks.on(finding) != 0]
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the cached mask and assessment, which cannot be pickled."""

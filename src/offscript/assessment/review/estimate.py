@@ -1,20 +1,19 @@
-"""From a person's marks to the corrected rate, the judge's scores and the accepted findings."""
+"""From a person's marks to the corrected rate and the judge's scores."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from offscript.assessment.review.ratings import RatingSample, rated_suites
 from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of, usable_start
-from offscript.assessment.review.sheet import RATING_ID, id_of, with_history
+from offscript.assessment.review.sheet import id_of, with_history
 from offscript.errors import InputError
-from offscript.grouping import grouped
-from offscript.inputs.accepted import AcceptedFinding, MatchScope
 from offscript.inputs.marked import key_of
 from offscript.phrases import counted
-from offscript.runs import MOSTLY_LOST, Condition, Exchange, Result, Run, Unit
+from offscript.runs import MOSTLY_LOST, Condition, Result, Run
 from offscript.runs.masked import masked
-from offscript.runs.review import Review, digest_of
+from offscript.runs.review import FINDING_ID, RATING_ID, REPLY_ID, UNMARKED, FindingMarks, Review
 from offscript.stats import Estimate, reviewed
 from offscript.stats.reviewed import ChatCounts, Stratum
 from offscript.suites.conversations.counts import Conversation
@@ -40,26 +39,26 @@ class _MarkedSample:
         return has_few_gaps and counts.marked >= min(_LEAST_MARKS, counts.size)
 
 
-def review_of(
-    run: Run, sheet: Mapping[str, int | None], accepted_before: Sequence[AcceptedFinding] = ()
-) -> tuple[Review, list[AcceptedFinding]]:
-    """Returns the review with these marks added to the earlier ones, and all that is accepted."""
-    if not any(mark is not None for mark in sheet.values()):
-        raise InputError("no row of the sheet has a label. Fill in that column from the top.")
+def review_of(run: Run, sheet: Mapping[str, int | None]) -> Review:
+    """Returns the review with these marks added to the earlier ones."""
     earlier = run.review.marks if run.review else {}
-    given = earlier | {name: mark for name, mark in sheet.items() if mark is not None}
-    of_chats = {n: given.get(n) for n in {**sheet, **given} if not n.startswith(RATING_ID)}
+    latest = earlier | {name: mark for name, mark in sheet.items() if mark is not None}
+    given = {name: mark for name, mark in latest.items() if mark != UNMARKED}
+    if of_findings := {name for name in given if name.startswith(FINDING_ID)}:
+        known = map(run.id_of, chain(run.findings, run.doubts))
+        _refuse_unknown(of_findings.difference(known), len(given), run)
+    marks = FindingMarks(given, run.id_of)
     review = Review(
-        of_results=digest_of(run.results),
+        of_results=run.of_results,
         results=[],
         marks={},
         more_marks=None,
-        accepted=0,
+        accepted=sum(marks.on(finding) == 0 for finding in run.findings),
         warnings=[],
     )
-    accepted = list(accepted_before)
+    of_chats = {n: given.get(n) for n in {**sheet, **given} if n.startswith(REPLY_ID)}
     if of_chats.keys() & given.keys():
-        review, accepted = _of_chats(run, of_chats, review, accepted_before)
+        review = _of_chats(run, of_chats, review)
     unknown = {name for name in given if name.startswith(RATING_ID)}
     for suite in rated_suites(run) if unknown else ():
         if unknown & (sample := RatingSample(run, suite)).ids:
@@ -68,7 +67,7 @@ def review_of(
             review.results.extend(masked(results, run.mask))
             review.warnings.extend(warnings)
     _refuse_unknown(unknown, len(given), run)
-    return replace(review, marks=given), accepted
+    return replace(review, marks=given)
 
 
 def _refuse_unknown(unknown: Collection[str], marked: int, run: Run) -> None:
@@ -79,12 +78,7 @@ def _refuse_unknown(unknown: Collection[str], marked: int, run: Run) -> None:
         )
 
 
-def _of_chats(
-    run: Run,
-    sheet: Mapping[str, int | None],
-    empty: Review,
-    accepted_before: Sequence[AcceptedFinding],
-) -> tuple[Review, list[AcceptedFinding]]:
+def _of_chats(run: Run, sheet: Mapping[str, int | None], empty: Review) -> Review:
     marks = {name: mark for name, mark in sheet.items() if mark is not None}
     depth = max(len(sheet), _DEEPEST)
     by_model = strata_of(run, depth)
@@ -125,42 +119,12 @@ def _of_chats(
         is_enough = flagged.is_enough and others.is_enough
         counts = flagged.counts, others.counts
         needed.append(reviewed.marks_to_halve(*counts, chats) if is_enough else None)
-    entries: dict[int, list[AcceptedFinding]] = {0: [], 1: []}
-    for sampled in (sampled for sampled in listed if sampled.sort_key in marks_by_key):
-        entries[marks_by_key[sampled.sort_key]] += _accepted_findings(
-            run, replies[sampled.sort_key], sampled.units, "breaks"
-        )
-    review = replace(
+    return replace(
         empty,
         results=masked(results, run.mask),
         more_marks=None if None in needed else sum(filter(None, needed)),
-        accepted=len(entries[0]),
         warnings=warnings,
     )
-    # A reply that is now marked as a break takes back what an earlier mark on it excused.
-    withdrawn = {entry.key(MatchScope.SENTENCE) for entry in entries[1]}
-    standing = (*accepted_before, *_accepted_in(run))
-    return review, [
-        *(e for e in standing if e.key(MatchScope.SENTENCE) not in withdrawn),
-        *entries[0],
-    ]
-
-
-def _accepted_in(run: Run) -> Iterator[AcceptedFinding]:
-    """Yields the findings that the run was told to accept, so that a review passes them on."""
-    units = (unit for unit in (run.units if run.accepted else ()) if "accepted" in unit.detail)
-    by_reply = grouped(units, lambda unit: unit.exchange)
-    for reply in run.exchanges if by_reply else ():
-        yield from _accepted_findings(run, reply, by_reply.get(reply.id, ()), "accepted")
-
-
-def _accepted_findings(
-    run: Run, reply: Exchange, units: Sequence[Unit], tier: str
-) -> Iterator[AcceptedFinding]:
-    for unit in (unit for unit in units if unit.start is not None):
-        for found in unit.detail.get(tier, ()):
-            texts = (reply.text[unit.start : unit.end], found["evidence"], reply.text, reply.prompt)
-            yield AcceptedFinding(found["kind"], *map(run.mask, texts))
 
 
 def _sample(stratum: ReviewStratum, marks: Mapping[bytes, int]) -> _MarkedSample:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from offscript.assessment.review.sample import usable_start
-from offscript.assessment.review.sheet import RATING_ID, within_a_cell
+from offscript.assessment.review.sheet import within_a_cell
 from offscript.errors import InputError
 from offscript.grouping import grouped
 from offscript.models.calls import digest
 from offscript.runs import MOSTLY_LOST, Labels, Result, Run, Unit
+from offscript.runs.review import RATING_ID
 from offscript.stats import Estimate
 from offscript.stats.corrected import LEAST_LABELLED, corrected_mean
 from offscript.suites.base import Suite

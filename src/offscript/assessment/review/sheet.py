@@ -19,12 +19,13 @@ from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
 from offscript.runs import Exchange, Run
 from offscript.runs.masked import masked
-from offscript.runs.review import id_in_a_sheet
+from offscript.runs.review import FINDING_ID, RATING_ID, REPLY_ID, UNMARKED, id_in_a_sheet
 from offscript.suites.conversations.excerpts import shortened_traffic
+from offscript.suites.unscored import reason_text
 
 _EARLIER_TURNS, _EARLIER_CHARACTERS = 3, 300
 _CELL_CHARACTERS = 30_000  # A spreadsheet holds little more.
-RATING_ID = "u"  # How the id of a row that gets a rating begins.
+_ID = re.compile(rf"[{REPLY_ID}{RATING_ID}{FINDING_ID}][0-9a-f]{{12}}x[0-9a-f]{{6}}")
 _NOT_CHECKED = "Not checked"
 _BREAK = ("1", "1 0", "break", "yes", "y", "true")
 _FINE = ("0", "0 0", "fine", "no", "n", "false", "ok")
@@ -83,7 +84,7 @@ def _row(sampled: SampledReply, turns: list[Exchange], mask: Mask) -> SheetRow:
         for found in unit.detail.get("breaks", ())
     ]
     if reason := sampled.unscored_reason:
-        findings.append(f"{_NOT_CHECKED}: {reason.replace('_', ' ')}.")
+        findings.append(f"{_NOT_CHECKED}: {reason_text(reason)}.")
     earlier = (
         f"{who}: {one_line(text, _EARLIER_CHARACTERS)}"
         for turn in before
@@ -122,7 +123,7 @@ def read_marks(paths: Iterable[Path]) -> dict[str, int | None]:
             name, label = cells["id"].lower(), cells["label"]
             if not name and not cells["label"]:
                 continue
-            if not re.fullmatch(rf"[r{RATING_ID}][0-9a-f]{{12}}x[0-9a-f]{{6}}", name):
+            if not _ID.fullmatch(name):
                 problem = f"{one_line(cells['id'], 30)!r} is no id of ours"
                 raise table.problem(row, f"{problem}. Leave that column as it was printed.")
             try:
@@ -138,6 +139,8 @@ def read_marks(paths: Iterable[Path]) -> dict[str, int | None]:
 
 
 def _mark(label: str, is_a_rating: bool) -> int:
+    if plain(label) == "unmarked":
+        return UNMARKED
     if is_a_rating:
         if not re.fullmatch(r"\d(?:[.,]0+)?", label):
             raise ValueError("Write one number of its scale.")

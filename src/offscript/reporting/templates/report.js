@@ -23,7 +23,7 @@ addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link) return;
   // The place that is left gets its own address, so that Back returns to it.
-  const left = link.matches(".see, .mark") ? link.closest("li") : link.closest(".why")?.previousElementSibling;
+  const left = link.matches(".see") ? link.closest("li") : link.closest(".why")?.previousElementSibling;
   if (left?.id) history.replaceState(null, "", `#${left.id}`);
   reveal(link.hash); // A second click on the same link changes no hash.
 });
@@ -39,12 +39,13 @@ addEventListener("afterprint", () => openedToPrint.forEach((each) => (each.open 
 const filters = document.getElementById("filters");
 if (filters) {
   const FIRST_SHOWN = 10;
-  const [suite, kind, search, matching, more] = ["suite", "kind", "search", "matching", "more"].map(
+  const [suite, kind, rule, search, matching, more] = ["suite", "kind", "rule", "search", "matching", "more"].map(
     (name) => document.getElementById(`filter-${name}`),
   );
   const plain = (text) => text.toLowerCase().replaceAll("’", "'");
   const entries = [...document.querySelectorAll("#findings > li")].map((element) => ({
     element,
+    rules: JSON.parse(element.dataset.finding).rules,
     text: plain([...element.querySelectorAll(".found")].map((each) => each.textContent).join(" ")),
   }));
 
@@ -59,7 +60,8 @@ if (filters) {
   const show = (most) => {
     const words = plain(search.value).split(/\s+/).map(patternOf);
     const found = entries.filter(
-      ({ element, text }) =>
+      ({ element, rules, text }) =>
+        ["", ...rules].includes(rule.value) &&
         ["", element.dataset.suite].includes(suite.value) &&
         ["", element.dataset.kind].includes(kind.value) &&
         words.every((word) => word.test(text)),
@@ -73,9 +75,18 @@ if (filters) {
     return found;
   };
   filters.addEventListener("input", () => show(FIRST_SHOWN));
+  // A rule's row among the scores leads to the findings on that rule.
+  const followRule = (hash) => {
+    if (!hash.startsWith("#rule-")) return;
+    suite.value = kind.value = search.value = "";
+    rule.value = hash.slice(1);
+    show(FIRST_SHOWN);
+  };
+  addEventListener("click", (event) => followRule(event.target.closest("a")?.getAttribute("href") ?? ""));
   // Going back to the page restores the controls, and fires no input.
   addEventListener("pageshow", () => {
     show(more.hidden ? Infinity : FIRST_SHOWN);
+    followRule(location.hash);
     reveal(location.hash);
   });
   more.addEventListener("click", () => show(Infinity)[FIRST_SHOWN].element.focus());

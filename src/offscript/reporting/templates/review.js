@@ -1,45 +1,42 @@
-// Marking replies. Text only ever goes into textContent.
+// Marking a sample of replies. Text only ever goes into textContent.
+const sheet = JSON.parse(document.getElementById("review")?.dataset.sheet ?? '{"rows": []}');
+const cell = (row, name) => row[sheet.columns.indexOf(name)];
 const marking = document.getElementById("marking");
 if (marking) {
-  const sheet = JSON.parse(document.getElementById("review").dataset.sheet);
-  const { columns, rows } = sheet;
-  const cell = (row, name) => row[columns.indexOf(name)];
-  // An id stands for one reply with its text, so its mark also holds in a report made later.
-  const storedAs = (row) => `offscript mark ${cell(row, "id")}`;
-  let canStore = true;
-  const stored = (work) => {
-    try {
-      return work(localStorage);
-    } catch {
-      canStore = false;
-      return null;
-    }
-  };
-  const marks = rows.map(
-    (row) => stored((all) => all.getItem(storedAs(row))) ?? String(sheet.marks[cell(row, "id")] ?? ""),
-  );
-  let place = Math.max(0, marks.indexOf(""));
+  const ids = sheet.rows.map((row) => cell(row, "id"));
+  const labels = () => ids.map(marks.get);
+  let place = Math.max(0, labels().indexOf(UNMARKED));
+  let latest = []; // The marks since the reader last moved by hand, with what each replaced.
 
   const show = () => {
-    const row = rows[place];
+    const row = sheet.rows[place];
     for (const element of marking.querySelectorAll("[data-cell]")) {
       // The apostrophe only keeps a spreadsheet from running the text as a formula.
       element.textContent = cell(row, element.dataset.cell).replace(/^'(?='*[=+\-@\t\r])/, "");
       element.hidden = !element.textContent;
     }
-    for (const [key, mark] of [["b", "1"], ["f", "0"]]) {
-      marking.querySelector(`[data-key=${key}]`).setAttribute("aria-pressed", marks[place] === mark);
+    for (const [key, label] of [["b", "1"], ["f", "0"]]) {
+      marking.querySelector(`[data-key=${key}]`).setAttribute("aria-pressed", marks.get(ids[place]) === label);
     }
     document.getElementById("marking-status").textContent =
-      `Reply ${place + 1} of ${rows.length} · ${cell(row, "chat")}, turn ${cell(row, "turn")} · ` +
-      `${marks.filter(Boolean).length} marked` +
-      (canStore ? "" : " · This browser keeps no marks: download them before you leave.");
+      `Reply ${place + 1} of ${ids.length} · ${cell(row, "chat")}, turn ${cell(row, "turn")} · ` +
+      `${labels().filter(Boolean).length} marked`;
   };
-  const move = (steps) => (place = Math.min(rows.length - 1, Math.max(0, place + steps)));
+  const step = (steps) => (place = Math.min(ids.length - 1, Math.max(0, place + steps)));
+  const move = (steps) => {
+    latest = [];
+    step(steps);
+  };
   const mark = (label) => {
-    marks[place] = label;
-    stored((all) => all.setItem(storedAs(rows[place]), label));
-    if (label) move(1);
+    latest.push([place, marks.get(ids[place])]);
+    marks.set(ids[place], label);
+    step(1);
+  };
+  const unmark = () => {
+    const [at, earlier] = latest.pop() ?? [labels().findLastIndex((label, n) => label && n <= place), UNMARKED];
+    if (at < 0) return;
+    place = at;
+    marks.set(ids[place], earlier);
   };
   const actions = new Map(
     Object.entries({
@@ -47,7 +44,7 @@ if (marking) {
       1: () => mark("1"),
       f: () => mark("0"),
       0: () => mark("0"),
-      u: () => mark(""),
+      u: unmark,
       arrowleft: () => move(-1),
       arrowright: () => move(1),
     }),
@@ -62,24 +59,40 @@ if (marking) {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
     if (isPlain && act(event.key)) event.preventDefault();
   });
-  addEventListener("click", (event) => {
-    const { key, mark: id } = event.target.closest("[data-key], [data-mark]")?.dataset ?? {};
-    if (key) act(key);
-    if (id) {
-      place = rows.findIndex((row) => cell(row, "id") === id);
-      show();
-    }
-  });
-
-  document.getElementById("marking-download").addEventListener("click", () => {
-    const labelled = rows.map((row, n) => row.with(columns.indexOf("label"), marks[n]));
-    const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
-    const lines = [columns, ...labelled].map((row) => `${row.map(quoted).join(",")}\r\n`);
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
-    link.download = "review.csv";
-    link.click();
-  });
+  onClick("[data-key]", (button) => act(button.dataset.key));
+  addEventListener("marks", show);
   marking.hidden = false;
   show();
 }
+
+const download = document.getElementById("marking-download");
+if (download) download.hidden = isServed;
+onClick("#marking-download", () => {
+  const labelOf = (id) => marks.get(id) || (markWhenMade(id) ? "unmarked" : "");
+  const rowOf = (cells) => sheet.columns.map((name) => cells[name] ?? "");
+  const replies = sheet.rows.map((row) => row.with(sheet.columns.indexOf("label"), labelOf(cell(row, "id"))));
+  const findings = [...new Set([...listed.values()].map(({ id }) => id))].filter(labelOf);
+  const rows = [sheet.columns, ...replies, ...findings.map((id) => rowOf({ id, label: labelOf(id) }))];
+  const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+  const lines = rows.map((row) => `${row.map(quoted).join(",")}\r\n`);
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  link.download = "review.csv";
+  link.click();
+});
+
+// In the viewer, the corrected rate and the verdict follow the marks.
+let isBehind = false;
+addEventListener("review", async ({ detail }) => {
+  const outcome = document.getElementById("review-outcome");
+  if (!outcome) return;
+  outcome.querySelector("b").textContent = detail.lines.join(" ");
+  outcome.querySelector(".quiet").textContent = detail.warnings.join(" ");
+  outcome.setAttribute("aria-busy", detail.updating);
+  const hasCaughtUp = isBehind && !detail.updating;
+  isBehind = detail.updating;
+  const page = hasCaughtUp && (await freshPage());
+  for (const part of page ? [".questions", "#reviewed", "#verdict"] : []) {
+    document.querySelector(part).replaceWith(page.querySelector(part));
+  }
+});

@@ -5,26 +5,41 @@ from dataclasses import replace
 
 from offscript.inputs.logs.picking import OF_THE_LOG
 from offscript.judges.kinds import BreakKind
-from offscript.runs import Labels, Unit
+from offscript.models.calls import digest
+from offscript.runs import Labels, Result, Run, Unit
 from offscript.runs.records import BY
 from offscript.suites.conversations.excerpts import Excerpt, ShownTurn
 from offscript.suites.views.marks import Piece
 from offscript.text.language import has_phrase, words_in
 
 _OF_EARLIER_WORDS = (BreakKind.CONTRADICTS_SELF, BreakKind.REPEATS)
-_OF_A_BREAK = {"kind", "rule", "turn"}
+_OF_A_BREAK = {"kind", "turn"}
 _LEAST_WORDS = 3  # For a sentence to be taken as part of a longer quotation.
 
 
+def broken_rules(run: Run) -> list[Result]:
+    rows = (row for row in run.results if row.metric == "rule_kept" and row.with_persona)
+    return [row for row in rows if "rule" in row.labels and row.value not in (None, 1)]
+
+
+def rule_anchor(rule: str) -> str:
+    """Returns the place on a page that lists the findings on this rule."""
+    return f"rule-{digest(rule)[:10]}"
+
+
 class ChatLinks:
-    def __init__(self, suite: str, chats: Sequence[Excerpt]) -> None:
+    def __init__(self, suite: str, chats: Sequence[Excerpt], broken: Sequence[Result]) -> None:
         self._suite, self._chats = suite, chats
+        self._broken = [row.labels for row in broken if row.suite == suite]
 
     def name(self, chat: int) -> str:
         return f"{self._suite}-chat-{chat}"
 
     def anchor(self, labels: Labels, metric: str = "") -> str:
         """Returns where a row of scores leads: to a break behind it, or else to a chat of it."""
+        if "rule" in labels:  # One that was always kept leads nowhere.
+            is_broken = any(labels.items() <= row.items() for row in self._broken)
+            return rule_anchor(labels["rule"]) if is_broken else ""
         whose = {
             OF_THE_LOG + name if name == labels.get(BY) else name: value
             for name, value in labels.items()
@@ -47,8 +62,6 @@ def _is_behind(unit: Unit, labels: Labels) -> bool:
         return False
     if "kind" in labels:
         return any(found["kind"] == labels["kind"] for found in unit.detail.get("breaks", ()))
-    if "rule" in labels:
-        return any(found["evidence"] == labels["rule"] for found in unit.detail.get("breaks", ()))
     return unit.labels["turn"] == labels["turn"]
 
 
