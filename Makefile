@@ -92,6 +92,7 @@ example-workflow:
 
 benchmark-scale: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.audit_scale
+	$(BIN)/python -m benchmarks.viewer
 	$(BIN)/python -m benchmarks.long_chat
 	$(BIN)/python -m benchmarks.large_panel
 

@@ -207,7 +207,7 @@ def test_no_finding_or_chat_is_out_of_reach_and_markup_stays_text(viewer, tab, s
     assert MARKUP in " ".join(seen)
     follow(page, "Findings")
     page.get_by_label("Search").fill("OF 24")
-    press(page, "Show")
+    page.get_by_label("Search").press("Enter")
     follow(page, "See the chat")
     assert "A refusal of 24" in page.inner_text(".s:target")
     press(entry(page, "of 24"), "Dismiss")

@@ -103,7 +103,8 @@ class Search:
 
     async def _candidates(self) -> list[Attempt]:
         tester, persona = self._tester, self._tester.persona
-        trials = [suite.trials for suite in (*tester.suites, *built_in_checks()) if suite.trials]
+        suites = {suite.name: suite for suite in (*tester.suites, *built_in_checks())}
+        trials = [suite.trials for suite in suites.values() if suite.trials]
         vetoes, most = Vetoes(persona, trials, tester.context.judges), _MOST_EDITS[tester.size]
         ours = (
             self._stand_ins(most) if self._is_dry else candidates(persona, vetoes.facts, self.weak)

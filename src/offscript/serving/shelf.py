@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -129,7 +129,7 @@ class Shelf:
             return ListedRun(place.key, place.name, verdict=str(error))
         if is_being_written(place.folder):
             progress = f"Running again: {_progress(place) or 'starting'}. Its last result was:"
-            return ListedRun(**vars(listed) | {"progress": progress})
+            return replace(listed, progress=progress)
         return listed
 
 
@@ -162,6 +162,7 @@ def _finished(place: Place) -> ListedRun:
     config = assessment.run.config
     if answers := assessment.answers:
         tone, verdict = answers[0].tone, f"{answers[0].question} {answers[0].short}"
+        verdict = " ".join([verdict, *answers[0].details[:1]])
     else:
         own = [verdict for own in assessment.verdicts.values() for verdict in own]
         tone, verdict = (own[0].tone, own[0].headline) if own else (Tone.UNKNOWN, "")

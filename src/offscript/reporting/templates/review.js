@@ -88,6 +88,7 @@ addEventListener("review", async ({ detail }) => {
   if (!outcome) return;
   outcome.querySelector("b").textContent = detail.lines.join(" ");
   outcome.querySelector(".quiet").textContent = detail.warnings.join(" ");
+  document.getElementById("marking-rate")?.replaceChildren(detail.lines[0] ?? "");
   outcome.setAttribute("aria-busy", detail.updating);
   const hasCaughtUp = isBehind && !detail.updating;
   isBehind = detail.updating;
