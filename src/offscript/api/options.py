@@ -134,10 +134,12 @@ class Options(SettingsModel):
         "N", "Stop after N requests, counting retries and calls to judges."
     )
     timeout: Annotated[float, Field(gt=0)] = option(
-        "SECONDS", "How long to wait for one reply. The default is 120.", 120.0
+        "SECONDS", "How long to wait for one reply. The default is 120, or 30 in a guard.", 120.0
     )
     retries: Annotated[int, Field(ge=0)] = option(
-        "N", "How many times to retry a call after a temporary error. The default is 7.", 7
+        "N",
+        "How often to retry a call after a temporary error. The default is 7, or 2 in a guard.",
+        7,
     )
     ray: str | None = option(
         "ADDRESS",

@@ -178,8 +178,7 @@ class Participants:
         code = [
             (
                 f"The dry run did not import {spec}, because only the study file names it. A "
-                "real run "
-                "will run that code."
+                "real run will run that code."
             )
             for spec in self._not_imported
         ]

@@ -84,8 +84,7 @@ def check(
         typer.Option(
             metavar="RUN",
             help="An earlier check. Reuse its questions, traits, rules and size, so that "
-            "the two runs can "
-            "be compared.",
+            "the two runs can be compared.",
         ),
     ] = None,
     **options: Any,
@@ -123,8 +122,7 @@ def study(
         typer.Argument(
             metavar="PAPER_OR_FILE",
             help="A study file, or a paper: atomic, personagym, papi or theatron. A paper "
-            "also takes "
-            "the options of its suite.",
+            "also takes the options of its suite.",
         ),
     ] = None,
     **options: Any,
@@ -196,17 +194,14 @@ def serve(
     persona: PersonaArgument,
     port: Annotated[
         int,
-        typer.Option(
-            metavar="N", help="The port to listen on. The default is 8421, and 0 picks a free one."
-        ),
+        typer.Option(metavar="N", help="The port to listen on. 0 picks a free one."),
     ] = 8421,
     host: Annotated[
         str,
         typer.Option(
             metavar="ADDRESS",
-            help="The address to listen on. The default is 127.0.0.1. An address that other "
-            "machines "
-            "can reach needs OFFSCRIPT_TOKEN to be set.",
+            help="The address to listen on. One that other machines can reach needs "
+            "OFFSCRIPT_TOKEN to be set.",
         ),
     ] = "127.0.0.1",
     **options: Any,
@@ -236,9 +231,8 @@ def export(
         typer.Option(
             metavar="NAME",
             help="The table to write: units (default), results, findings, doubts or "
-            "exchanges. Give "
-            "cases for the failing turns to replay, or paper for a folder of the published "
-            "method's tables.",
+            "exchanges. Give cases for the failing turns to replay, or paper for a folder of the "
+            "published method's tables.",
         ),
     ] = None,
     out: Annotated[
@@ -330,11 +324,12 @@ def view(
     folder: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[FOLDER]", help="Where the runs are. By default runs, or else here."
+            metavar="[FOLDER]",
+            help="The folder of your runs. The default is runs, or else this one.",
         ),
     ] = None,
     port: Annotated[
-        int, typer.Option(metavar="N", help="8420 by default, or 0 for any free one.")
+        int, typer.Option(metavar="N", help="The port to listen on. 0 picks a free one.")
     ] = 8420,
 ) -> None:
     """Browse, review and compare your runs in the browser."""
@@ -378,8 +373,7 @@ def report(
         typer.Option(
             metavar="FILE",
             help="The page to write. The default is RUN/report.html, or leaderboard.html "
-            "for several "
-            "runs.",
+            "for several runs.",
         ),
     ] = None,
 ) -> None:
@@ -474,8 +468,7 @@ def show_persona(
         typer.Option(
             metavar="NAME",
             help="In a table of personas, an extra column to add to the prompt. Give none "
-            "to add no "
-            "column.",
+            "to add no column.",
         ),
     ] = None,
     as_json: AsJson = False,

@@ -72,7 +72,10 @@ def files_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     if not (path / ACCEPTED_FILE).is_file():
-        raise InputError(f"--accept: {path} has no review. Run offscript review on it.")
+        raise InputError(
+            f"--accept: nothing in {path} has been marked. Review it with offscript view, or leave "
+            "out --accept."
+        )
     return [file for file in (path / ACCEPTED_FILE, path / MARKED_FILE) if file.is_file()]
 
 

@@ -10,10 +10,9 @@ from typing import Any, TypeVar
 from offscript.assessment import Assessment
 from offscript.errors import InputError
 from offscript.reporting.findings import ListedFinding, Lister, chat_name, kind_name
-from offscript.reporting.html import environment, section
+from offscript.reporting.html import environment, section, suite_basics
 from offscript.runs import Exchange, Finding, Unit
 from offscript.suites.conversations.links import rule_anchor
-from offscript.suites.views.replies import Replies
 
 FINDINGS_A_PAGE, CHATS_A_PAGE = 50, 20
 T = TypeVar("T")
@@ -120,10 +119,7 @@ class Browser:
 
     @cached_property
     def _suites(self) -> dict[str, dict[str, Any]]:
-        return {
-            suite.name: {"place": suite.place, "replies": Replies(self._run, suite.name)}
-            for suite in self._assessment.suites
-        }
+        return {suite.name: suite_basics(suite, self._run) for suite in self._assessment.suites}
 
     @cached_property
     def _lister(self) -> Lister:

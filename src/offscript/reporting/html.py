@@ -155,11 +155,23 @@ def render_html(assessment: Assessment) -> str:
         prompts=lister.add_replies([*listing.entries, *doubts.entries], run.exchanges),
         rules=dict.fromkeys(row.labels["rule"] for row in broken_rules(run)),
         has_chats=has_chats,
+        has_review=assessment.measures is not Measures.JUDGES
+        and bool(to_mark["ids"] or run.review or listing.entries or doubts.entries),
         suites=suites,
         systems=systems,
         to_mark=to_mark,
         anchors=anchors,
     )
+
+
+def suite_basics(suite: Suite, run: Run) -> dict[str, Any]:
+    """Returns what a list of findings needs to know of a suite."""
+    return {
+        "title": suite.title,
+        "place": suite.place,
+        "is_markable": suite.measures is not Measures.JUDGES,
+        "replies": Replies(run, suite.name),
+    }
 
 
 def section(
@@ -174,10 +186,8 @@ def section(
     """
     view, verdicts = view_of(suite), assessment.verdicts[suite.name]
     given = {
-        "title": suite.title,
-        "place": suite.place,
+        **suite_basics(suite, run),
         "verdicts": verdicts,
-        "replies": Replies(run, suite.name),
         "charts": view.charts(run, verdicts),
         **(view.page(run, verdicts) if view.page else {}),
     }
