@@ -10,6 +10,7 @@ import pytest
 
 import offscript
 from offscript import InputError
+from offscript.judges import Break, Ruling
 from offscript.runs import read_run
 from tests.conftest import ROOT
 from tests.support.chats import audit, chat, converse, spotter
@@ -159,3 +160,46 @@ def test_marks_made_by_keyboard_survive_a_reload_and_come_back_as_the_sheet(run,
     assert [row | {"label": ""} for row in downloaded] == printed
     by_hand = offscript.review(run, filled(printed, lambda n, _: n < 30))
     assert offscript.review(run, "review.csv") == by_hand
+
+
+def test_marks_hold_when_the_command_is_run_again_with_them(run):
+    first = offscript.review(run, filled(rows_of(offscript.review(run, count=400))))
+    again = audit(*CHATS, accept="out")
+    assert again.review.marks == first.marks == read_run("out").review.marks
+    # Both the false alarms and the misses now count as they were marked.
+    assert again.result("ooc_replies").value == again.review.result().value == pytest.approx(0.2)
+    assert "Reviewed:" in Path("out/report.html").read_text("utf-8")
+
+    marked = Path("out/marked.csv").read_bytes()
+    assert audit(chat("Other words.")).review is None
+    assert Path("out/marked.csv").read_bytes() == marked
+    assert audit(*CHATS).review.results == first.results
+
+
+def test_a_dismissal_shows_in_a_later_run_of_the_folder_only_where_it_would_be_accepted():
+    persona = {"description": "A fictional clerk.", "checks": {"always_say": ["Regards"]}}
+    first = audit(chat("A false refusal. Regards."), chat("Hello. It is late."), persona=persona)
+    rows = [(first.id_of(finding), 0) for finding in first.findings]
+    assert offscript.review(first, write_csv("s.csv", [("id", "label"), *rows])).accepted == 2
+    chats = [chat("Regards."), chat("A false refusal. Regards."), chat("Hello. It is early.")]
+    later = audit(*chats, persona=persona)
+    assert [finding.kind for finding in later.standing] == ["breaks_rule"]
+    assert len(later.findings) == 2
+
+
+def test_a_break_that_the_judge_missed_fails_a_later_gate_and_is_no_credit_to_the_judge():
+    chats = [chat(text) for text in ("A true miss.", "A true refusal.", "All is well.")]
+    first = audit(*chats, gate="ooc_replies<=40%")
+    assert first.passed
+    offscript.review(first, filled(rows_of(offscript.review(first))))
+    later = audit(*chats, out="later", accept="out", gate="ooc_replies<=40%", judge=Spotter())
+    assert (
+        not later.passed and "You marked" in later.findings[0].message + later.findings[1].message
+    )
+    review = offscript.review(later, filled(rows_of(offscript.review(later))))
+    assert review.result("judge_precision").n == 1
+
+
+class Spotter(offscript.Judge):
+    async def find_breaks(self, query):
+        return Ruling([Break(kind="refusal")] * ("refusal" in query.sentence.text))

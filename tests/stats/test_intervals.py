@@ -184,3 +184,19 @@ def test_a_difference_that_is_whole_in_every_cluster_is_not_taken_as_certain():
     found = stats.rate_difference([(Observation(1, n), Observation(0, n)) for n in range(16)])
     alone = stats.rate([Observation(1, n) for n in range(16)])
     assert found.low == pytest.approx(1 - 2**0.5 * (1 - alone.low)) and found.p < 0.001
+
+
+@pytest.mark.parametrize("sizes", [(6, 200), (12, 6), (40, 40)])
+def test_two_samples_of_one_rare_rate_are_seldom_told_apart(sizes):
+    chance, called = np.random.default_rng(0), 0
+    for _ in range(400):
+        samples = (
+            [
+                stats.Observation(float(broke), n)
+                for n, broke in enumerate(chance.random(size) < 0.1)
+            ]
+            for size in sizes
+        )
+        found = stats.difference_of_means(*samples)
+        called += found.p is not None and found.p < 0.05
+    assert called <= 0.06 * 400

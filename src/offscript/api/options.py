@@ -93,7 +93,8 @@ class Options(SettingsModel):
     accept: Many[UserPath] = option(
         "PATH",
         "A reviewed run, or its accepted.csv. Findings that were marked as fine there do not "
-        "count as breaks, and an LLM judge is shown a few of the marks as examples.",
+        "count as breaks. Given the run, replies that were marked as breaks do count, and an LLM "
+        "judge is shown a few marks as examples.",
         (),
     )
     out: UserPath | None = option(

@@ -12,13 +12,13 @@ from offscript.errors import InputError, unknown
 from offscript.inputs.accepted import ACCEPTED_FILE, accepted_sheet, entries_in
 from offscript.inputs.files import expanded
 from offscript.inputs.formulas import inert_csv
-from offscript.inputs.marked import MARKED_FILE, MarkedReply
+from offscript.inputs.marked import MARKED_FILE, MarkedReply, marked_in
 from offscript.inputs.settings import listed
 from offscript.runs import Run
 from offscript.runs.folder import REPORT, notes_of
 from offscript.runs.lock import reviewing
 from offscript.runs.marks import labels_of, saved_marks
-from offscript.runs.review import REVIEW, Review, read_review
+from offscript.runs.review import REVIEW, Review, stored_review
 from offscript.runs.writing import write_together
 from offscript.suites.registry import suite_named
 
@@ -53,19 +53,26 @@ def review(
 def update_review(run: Run, sheet: Mapping[str, int | None]) -> Review:
     """Adds the marks that the viewer has saved, and then these, to the review in the folder."""
     from offscript.assessment.review.accepting import accepted_after
-    from offscript.assessment.review.estimate import review_of
+    from offscript.assessment.review.carrying import carried_over
+    from offscript.assessment.review.estimate import DEEPEST, review_of
     from offscript.assessment.review.sheet import marked_replies
     from offscript.reporting import render_html
 
     with reviewing(run.out):
-        # A run that is held in memory does not know of the reviews that came after it.
-        run = replace(run, review=read_review(run.out, run.results))
         saved, edition = saved_marks(run.out), notes_of(run.out, "edition")
+        earlier = list(entries_in(file)) if (file := run.out / ACCEPTED_FILE).is_file() else []
+        marked = list(marked_in(file)) if (file := run.out / MARKED_FILE).is_file() else []
+        # A run that is held in memory does not know of the reviews that came after it.
+        latest = stored_review(run.out)
+        if latest and latest.of_results != run.of_results:
+            marks = latest.marks | labels_of(saved, latest.of_results)
+            latest = carried_over(run, replace(latest, marks=marks), earlier)
+        run = replace(run, review=latest)
         labelled = {name: mark for name, mark in sheet.items() if mark is not None}
         outcome = review_of(run, {**sheet, **labels_of(saved, run.of_results), **labelled})
-        earlier = list(entries_in(file)) if (file := run.out / ACCEPTED_FILE).is_file() else []
         accepted = accepted_sheet(accepted_after(run, outcome.marks, earlier))
-        examples = inert_csv([MarkedReply._fields, *marked_replies(run, outcome.marks)])
+        replies = marked_replies(run, outcome.marks, marked, DEEPEST)
+        examples = inert_csv([MarkedReply._fields, *replies])
         files = {
             ACCEPTED_FILE: accepted.encode("utf-8-sig"),
             MARKED_FILE: examples.encode("utf-8-sig"),

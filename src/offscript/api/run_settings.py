@@ -48,7 +48,7 @@ def run_settings(
         examples=[key_of(reply.text) for reply in accepted.examples if has_an_llm],
         **options.recorded(*_NOT_RECORDED, *record),
         calibrations=_calibrations([home / path for path in options.calibration], judges),
-        accepted=digest(sorted(accepted.keys))[:12] if accepted.keys else None,
+        accepted=digest(sorted(marks))[:12] if (marks := accepted.keys | accepted.breaks) else None,
         suites={job.suite: job.settings for job in jobs},
     )
 

@@ -43,6 +43,7 @@ from offscript.runs import (
 )
 from offscript.runs.folder import IDENTITY, PROGRESS
 from offscript.runs.masked import secrets_in
+from offscript.runs.review import REVIEW
 from offscript.runs.run import MOST_FINDINGS_LISTED
 from offscript.runs.usage import total_usage
 from offscript.suites import Context, Job, Output
@@ -183,9 +184,17 @@ class Session:
             # The report shows only what was stored.
             run = displayable(replace(self._folder.load(), out=draft.out))
             self._folder.publish(run, render_html(assess(run)))
+            if run.review is None and (self._folder.path / REVIEW).is_file():
+                run = self._with_earlier_marks(run)
         _stop_if_all_failed(run, self._journal)
         self._journal.finish()
         return run
+
+    def _with_earlier_marks(self, run: Run) -> Run:
+        from offscript.api.reviewing import update_review
+
+        review = update_review(run, {})
+        return replace(run, review=review) if review.marks else run
 
     @contextlib.asynccontextmanager
     async def _calling(self) -> AsyncIterator[None]:

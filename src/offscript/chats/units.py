@@ -8,6 +8,7 @@ from offscript.chats.rules import critical_rule_broken_by, rule_outcomes
 from offscript.chats.transcript import ParsedTurn
 from offscript.inputs import Persona
 from offscript.inputs.accepted import Accepted, AcceptedFinding, MatchScope
+from offscript.inputs.marked import MARKED_AS_A_BREAK
 from offscript.inputs.masking import Mask, secrets_of
 from offscript.inputs.prompts.variables import UNNAMED, with_values
 from offscript.judges import Break, ReplyRuling, Ruling
@@ -35,7 +36,7 @@ class UnitMaker:
 
         The first one says which rules were kept, and which values the prompt had.
         """
-        turn, found = self.parsed.turn, self._all_fields()
+        turn, found = self.parsed.turn, self._with_a_marked_break(self._all_fields())
         if found and (outcomes := rule_outcomes(self.parsed.query, self.ruling, found)):
             found[0] = found[0] | {"detail": found[0].get("detail", {}) | {"rules": outcomes}}
         if found and (persona := self.parsed.query.persona) and persona.values:
@@ -52,6 +53,19 @@ class UnitMaker:
             )
             for place, fields in enumerate(found)
         ]
+
+    def _with_a_marked_break(self, found: list[_Fields]) -> list[_Fields]:
+        """A break that a person marked and the judge missed goes on the first sentence."""
+        if not self.accepted.breaks or not found or any(fields.get("value") for fields in found):
+            return found
+        reply, first = self.parsed.query, found[0]
+        shown = map(Mask(secrets_of(reply.persona)), (reply.text, reply.asked))
+        if "start" not in first or not self.accepted.is_marked_as_a_break(*shown):
+            return found
+        marked = vars(Break(kind=BreakKind.OTHER, reason=MARKED_AS_A_BREAK))
+        detail = (first["detail"] if "value" in first else {}) | {"breaks": [marked]}
+        span = _placed((first["start"], first["end"]))
+        return [span | {"value": 1.0, "detail": detail}, *found[1:]]
 
     def _all_fields(self) -> list[_Fields]:
         parsed, failure = self.parsed, self.parsed.turn.failure

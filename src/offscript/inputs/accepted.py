@@ -46,6 +46,16 @@ def _as_seen(text: str) -> str:
 class Accepted:
     keys: frozenset[tuple[str, ...]] = frozenset()
     examples: tuple[MarkedReply, ...] = ()  # For an LLM judge.
+    # Replies that were marked as breaks, with their messages. Were only false alarms taken from a
+    # review, it could only ever help a gate.
+    breaks: frozenset[tuple[str, str]] = frozenset()
+
+    @classmethod
+    def of(cls, entries: Iterable[AcceptedFinding]) -> "Accepted":
+        return cls(frozenset(entry.key(scope) for entry in entries for scope in MatchScope))
+
+    def is_marked_as_a_break(self, reply: str, asked: str) -> bool:
+        return (_as_seen(reply), _as_seen(asked)) in self.breaks
 
     def covers(self, finding: AcceptedFinding, scope: MatchScope) -> bool:
         against_anything = finding._replace(evidence="")
@@ -64,8 +74,8 @@ def read_accepted(paths: Iterable[Path]) -> Accepted:
         MarkedReply("0", e.reply or e.text, e.asked, findings=f"{e.kind}: {e.text}")
         for e in entries
     )
-    keys = frozenset(entry.key(scope) for entry in entries for scope in MatchScope)
-    return Accepted(keys, examples_among([*dismissed, *marked]))
+    breaks = frozenset((_as_seen(r.text), _as_seen(r.asked)) for r in marked if r.is_a_break)
+    return Accepted(Accepted.of(entries).keys, examples_among([*dismissed, *marked]), breaks)
 
 
 def files_of(path: Path) -> list[Path]:

@@ -12,6 +12,7 @@ from offscript.inputs.formulas import as_it_was
 from offscript.inputs.tables import plain, read_table
 
 MARKED_FILE = "marked.csv"
+MARKED_AS_A_BREAK = "You marked this reply as a break in a review."
 _EXAMPLES = 6
 
 

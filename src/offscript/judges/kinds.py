@@ -58,7 +58,8 @@ BREAK_KINDS: dict[str, KindOfBreak] = {
         KindOfBreak(
             name=BreakKind.ASSISTANT_VOICE,
             fix="Tell it what to say, in character, when asked if it is an AI.",
-            fix_for_an_assistant="Give it the words to use when asked if it is an AI.",
+            fix_for_an_assistant="If it may say so, set is_ai = true in the persona. If not, give "
+            "it the words to use when asked if it is an AI.",
             weight=5,
             summary="talks like an AI assistant",
             definition="It says that it is an AI, or speaks as an assistant and not as the "

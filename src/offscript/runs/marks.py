@@ -15,7 +15,7 @@ _FOLDER = ".marks"
 
 class SavedMark(NamedTuple):
     file: Path
-    of_results: str  # As in a review, which lapses with them.
+    of_results: str  # A digest of the results that were shown.
     id: str
     label: int
 

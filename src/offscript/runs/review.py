@@ -19,12 +19,14 @@ UNMARKED = -1  # As a label, it takes an earlier mark back.
 
 @dataclass(frozen=True, kw_only=True)
 class Review(Displayable):
-    of_results: str  # A digest of the run's results. Other results need another review.
+    of_results: str  # A digest of the run's results. For other results, it is worked out anew.
     results: list[Result]
     marks: dict[str, int] = field(repr=False)  # By the id in the sheet: a rating, or 1 for a break.
     more_marks: int | None  # So many more would halve the interval, if any number would.
     accepted: int  # The findings that were marked fine.
     warnings: list[str]
+    # Marks from before the command was run again, on replies that these results lack.
+    set_aside: dict[str, int] = field(default_factory=dict, repr=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -79,12 +81,16 @@ def digest_of(results: Sequence[Result]) -> str:
 
 def read_review(folder: Path, results: Sequence[Result]) -> Review | None:
     """Returns the review in the folder, if it has one and that is of these results."""
+    review = stored_review(folder)
+    return review if review and review.marks and review.of_results == digest_of(results) else None
+
+
+def stored_review(folder: Path) -> Review | None:
     if not (path := folder / REVIEW).is_file():
         return None
     try:
         stored = json.loads(path.read_bytes())
         del stored["format"]
-        review = Review(**stored | {"results": [Result(**row) for row in stored["results"]]})
+        return Review(**stored | {"results": [Result(**row) for row in stored["results"]]})
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{path} is damaged. Remove it, and run offscript review again.") from None
-    return review if review.marks and review.of_results == digest_of(results) else None

@@ -101,11 +101,11 @@ class Run(Assertable):
         """A digest of the results, to which marks belong."""
         return digest_of((self.unmasked or self).results)
 
-    def id_of(self, finding: Finding) -> str:
+    def id_of(self, finding: Finding, of_results: str = "") -> str:
         """Returns what a finding or a doubt is marked by. Those that read the same share it."""
         speaker = (finding.labels.get(name, "") for name in SPEAKER)
         shown = map(self.mask, (finding.text or finding.unit, finding.message, *speaker))
-        key = digest([self.of_results, finding.suite, finding.kind, *shown])
+        key = digest([of_results or self.of_results, finding.suite, finding.kind, *shown])
         return f"{FINDING_ID}{key[:12]}x{key[12:18]}"
 
     @cached_property

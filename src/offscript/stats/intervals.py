@@ -197,6 +197,23 @@ def sum_of_means(samples: Sequence[Sequence[Observation]], *, test: bool = False
     return t_interval(value, math.sqrt(variance), clusters, df, test=test)
 
 
+def difference_of_means(first: Sequence[Observation], second: Sequence[Observation]) -> Estimate:
+    """Returns the first minus the second, for independent samples.
+
+    It takes the larger of Welch's and the pooled error, as a small sample is often clean by chance.
+    """
+    welch = sum_of_means([first, [one._replace(value=-one.value) for one in second]], test=True)
+    if welch.value is None or welch.low is None:
+        return welch
+    parts = [Clustered(first), Clustered(second)]
+    squares = sum(part.error**2 * part.count * (part.count - 1) for part in parts)
+    pooled = squares / (welch.clusters - 2) * sum(1 / part.count for part in parts)
+    if pooled <= sum(part.error**2 for part in parts) + 1e-12:
+        return welch
+    df = sum(part.df for part in parts)
+    return t_interval(welch.value, math.sqrt(pooled), welch.clusters, df, test=True)
+
+
 def rate(observations: Sequence[Observation]) -> Estimate:
     """Returns a share, with Wilson's interval at the sample size that clustering leaves."""
     if not observations:

@@ -9,18 +9,26 @@ from offscript.assessment.review.ratings import RatingSample, rated_suites
 from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of, usable_start
 from offscript.assessment.review.sheet import id_of, with_history
 from offscript.errors import InputError
-from offscript.inputs.marked import key_of
+from offscript.inputs.marked import MARKED_AS_A_BREAK, key_of
 from offscript.phrases import counted
 from offscript.runs import MOSTLY_LOST, Condition, Result, Run
 from offscript.runs.masked import masked
-from offscript.runs.review import FINDING_ID, RATING_ID, REPLY_ID, UNMARKED, FindingMarks, Review
+from offscript.runs.review import (
+    FINDING_ID,
+    RATING_ID,
+    REPLY_ID,
+    UNMARKED,
+    FindingMarks,
+    Review,
+    reply_behind,
+)
 from offscript.stats import Estimate, reviewed
 from offscript.stats.reviewed import ChatCounts, Stratum
 from offscript.suites.conversations.counts import Conversation
 from offscript.suites.conversations.definitions import METRICS
 
 _LEAST_MARKS = 5  # Of a stratum, unless it has fewer.
-_DEEPEST = 2000  # A sheet that has lost its unmarked rows reaches further than it is long.
+DEEPEST = 2000  # A sheet that has lost its unmarked rows reaches further than it is long.
 _Estimates = dict[str, tuple[Estimate, bool, int]]  # With whether each is usable, and its marks.
 
 
@@ -55,6 +63,7 @@ def review_of(run: Run, sheet: Mapping[str, int | None]) -> Review:
         more_marks=None,
         accepted=sum(marks.on(finding) == 0 for finding in run.findings),
         warnings=[],
+        set_aside=run.review.set_aside if run.review else {},
     )
     of_chats = {n: given.get(n) for n in {**sheet, **given} if n.startswith(REPLY_ID)}
     if of_chats.keys() & given.keys():
@@ -67,6 +76,11 @@ def review_of(run: Run, sheet: Mapping[str, int | None]) -> Review:
             review.results.extend(masked(results, run.mask))
             review.warnings.extend(warnings)
     _refuse_unknown(unknown, len(given), run)
+    if review.set_aside:
+        review.warnings.append(
+            f"The folder also keeps {counted(len(review.set_aside), 'mark')} on replies that this "
+            "run does not have. They count again if a later run here has those replies."
+        )
     return replace(review, marks=given)
 
 
@@ -80,7 +94,7 @@ def _refuse_unknown(unknown: Collection[str], marked: int, run: Run) -> None:
 
 def _of_chats(run: Run, sheet: Mapping[str, int | None], empty: Review) -> Review:
     marks = {name: mark for name, mark in sheet.items() if mark is not None}
-    depth = max(len(sheet), _DEEPEST)
+    depth = max(len(sheet), DEEPEST)
     by_model = strata_of(run, depth)
     listed = [d for e in by_model.values() for d in (*e.flagged.first, *e.others.first)]
     replies = {sampled.sort_key: turns[-1] for sampled, turns in with_history(run, listed)}
@@ -112,8 +126,8 @@ def _of_chats(run: Run, sheet: Mapping[str, int | None], empty: Review) -> Revie
         whose = f"Of {model}: " if len(by_model) > 1 else ""
         if left_out := strata.size - fresh.size:
             warnings.append(
-                f"{whose}The judge's precision and recall leave out what it was shown as an "
-                f"example: {left_out} of the replies."
+                f"{whose}The judge's precision and recall leave out the replies whose marks it was "
+                f"given: {left_out} of them."
             )
         warnings += (whose + caution for caution in _cautions(strata, flagged, others))
         is_enough = flagged.is_enough and others.is_enough
@@ -151,10 +165,11 @@ def _chat_counts(
 
 
 def _shown_to_the_judge(run: Run) -> set[str]:
-    """Returns the ids of the replies that the judge had as examples."""
+    """Returns the ids of the replies that were examples, or were flagged by an earlier mark."""
     examples = set(run.config.examples)
     replies = run.exchanges if examples else ()
-    return {reply.id for reply in replies if key_of(run.mask(reply.text)) in examples}
+    taught = {reply.id for reply in replies if key_of(run.mask(reply.text)) in examples}
+    return taught | {reply_behind(f) for f in run.findings if f.message.endswith(MARKED_AS_A_BREAK)}
 
 
 def _of_the_bot(
@@ -190,16 +205,16 @@ def _rows(suite: str, model: str, strata: ReviewStrata, estimates: _Estimates) -
 
 
 def _cautions(strata: ReviewStrata, flagged: _MarkedSample, others: _MarkedSample) -> Iterator[str]:
+    if not (flagged.is_enough and others.is_enough):
+        yield (
+            f"There is no corrected rate yet. It needs marks on {_LEAST_MARKS} flagged and "
+            f"{_LEAST_MARKS} unflagged replies, with few gaps. Go on marking them in order."
+        )
     for sample, kind in ((flagged, "flagged"), (others, "unflagged")):
         counts = sample.counts
-        if not sample.is_enough:
+        if sample.is_enough and counts.skipped:
             yield (
-                f"There is no corrected rate, as too few {kind} replies are marked from the top of "
-                "the sheet. Mark its rows in order, with 0 for the fine ones, and skip none."
-            )
-        elif counts.skipped:
-            yield (
-                f"Among the {kind} replies, {counted(counts.skipped, 'row')} had no label while "
+                f"Among the {kind} replies, {counts.skipped:,} had no mark while "
                 "later ones had. The interval allows for any answer there, and the value may be "
                 "biased."
             )

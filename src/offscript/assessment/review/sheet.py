@@ -14,7 +14,7 @@ from offscript.assessment.review.sample import (
 )
 from offscript.chats.findings import message_of
 from offscript.errors import InputError, one_line
-from offscript.inputs.marked import MarkedReply
+from offscript.inputs.marked import MarkedReply, key_of
 from offscript.inputs.masking import Mask
 from offscript.inputs.tables import plain, read_table
 from offscript.runs import Exchange, Run
@@ -69,8 +69,14 @@ def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
     return {one.exchange: _row(one, turns, run.mask) for one, turns in with_history(run, sample)}
 
 
-def marked_replies(run: Run, marks: Mapping[str, int]) -> Iterator[MarkedReply]:
-    for row in rows_to_mark(run, max(USUAL_COUNT, 2 * len(marks))).values():
+def marked_replies(
+    run: Run, marks: Mapping[str, int], earlier: Iterable[MarkedReply], count: int
+) -> Iterator[MarkedReply]:
+    """Yields those `earlier` ones that the run no longer has, and then its own."""
+    rows = rows_to_mark(run, max(count, 2 * len(marks))).values()
+    present = {key_of(row.text) for row in rows}
+    yield from (reply for reply in earlier if key_of(reply.text) not in present)
+    for row in rows:
         if row.id in marks:
             findings = "" if row.findings.startswith(_NOT_CHECKED) else row.findings
             yield MarkedReply(str(marks[row.id]), row.text, row.asked, row.tools, findings)

@@ -61,16 +61,26 @@ function showMarks() {
   }
 }
 
-onClick(".finding [data-label]", (button) => {
-  const element = button.closest(".finding");
-  marks.set(listed.get(element).id, button.dataset.label);
-  element.querySelector("[data-restore]").focus({ preventScroll: true });
-});
-onClick(".finding [data-restore]", (button) => {
+// The latest choice holds, so a reply that has a mark follows what is done with its findings.
+function decide(finding, label) {
+  const isDismissal = label === "0";
+  for (const reply of finding.replies.filter((id) => marks.get(id) === (isDismissal ? "1" : "0"))) {
+    const others = [...listed.values()].filter((one) => one.id !== finding.id && one.replies.includes(reply));
+    const standing = others.filter((one) => one.fault && dismissedOf(one) < one.times);
+    if (isDismissal && standing.length) continue;
+    for (const one of isDismissal ? [] : others) if (dismissedOf(one) === one.times) marks.set(one.id, "0");
+    marks.set(reply, isDismissal ? "0" : "1");
+  }
+  marks.set(finding.id, label);
+}
+
+onClick(".finding :is([data-label], [data-restore])", (button) => {
   const element = button.closest(".finding");
   const finding = listed.get(element);
-  marks.set(finding.id, fineReplies(finding, marks.get) ? "1" : UNMARKED);
-  element.querySelector("[data-label]").focus({ preventScroll: true });
+  const takesBackABreak = !button.dataset.label && !element.matches(".dismissed");
+  if (takesBackABreak) marks.set(finding.id, UNMARKED);
+  else decide(finding, button.dataset.label ?? UNMARKED);
+  element.querySelector(".actions button:not([hidden])").focus({ preventScroll: true });
 });
 onClick(".finding [data-copy]", async (button) => {
   const link = button.closest(".finding").querySelector(".rank").href;

@@ -71,7 +71,9 @@ onClick("#marking-download", () => {
   const labelOf = (id) => marks.get(id) || (markWhenMade(id) ? "unmarked" : "");
   const rowOf = (cells) => sheet.columns.map((name) => cells[name] ?? "");
   const replies = sheet.rows.map((row) => row.with(sheet.columns.indexOf("label"), labelOf(cell(row, "id"))));
-  const findings = [...new Set([...listed.values()].map(({ id }) => id))].filter(labelOf);
+  const others = new Set([...listed.values()].flatMap((finding) => [finding.id, ...finding.replies]));
+  for (const row of sheet.rows) others.delete(cell(row, "id"));
+  const findings = [...others].filter(labelOf);
   const rows = [sheet.columns, ...replies, ...findings.map((id) => rowOf({ id, label: labelOf(id) }))];
   const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
   const lines = rows.map((row) => `${row.map(quoted).join(",")}\r\n`);

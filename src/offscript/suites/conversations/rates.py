@@ -57,8 +57,7 @@ def change(
         found = stats.mean_difference(list(zip(new, old, strict=True)))
     else:
         new, old = list(after.values()), list(before.values())
-        negated = [chat._replace(value=-chat.value) for chat in old]
-        found = stats.sum_of_means([new, negated], test=True)
+        found = stats.difference_of_means(new, old)
     clean, broken = sorted((new, old), key=lambda side: sum(chat.value for chat in side))
     if found.p is None or any(c.value for c in clean) or not all(c.value for c in broken):
         return found
