@@ -107,7 +107,7 @@ def test_atomic(monkeypatch):
         for (name,), own in units.group_by(label):
             assert shows(tables[f"ACC by {label}"][ours][name], mean_of_means(own, "hit", *steps))
     assert fidelity["GPT-4o, as published"]["ACC"] == "61% ‡"
-    assert "not all of the 15 personas" in (run.out / "paper/tables.md").read_text("utf-8")
+    assert "lacks some of the 15 personas" in (run.out / "paper/tables.md").read_text("utf-8")
     assert len(tables["Correlations with the scores of whole replies"][ours]) == 5
 
 

@@ -257,7 +257,7 @@ def test_a_chat_that_could_not_be_judged_is_headed_so_and_can_be_marked():
     assert "no breaks found, and 1 reply not checked" in page
     assert mark(run, lambda text: int("lost" in text)).result().value == 0.5
     alone = audit(chat("All garbled."), out="alone")
-    assert "Not checked: unreadable." in offscript.review(alone)
+    assert "Not checked: an answer was in the wrong format." in offscript.review(alone)
     assert mark(alone, lambda text: 1).result().value == 1
 
 

@@ -253,6 +253,8 @@ def test_a_note_on_the_subject_cures_a_bot_and_a_plain_check_bears_the_headline_
     run = improve(heeds_only_a_note, suite="interview")
     found = run.improvement
     assert found["edits"] == ["When a fact comes up, send a note that it must open with"]
+    notes = read_persona(found["file"]).notes
+    assert len(set(notes)) == len(notes) > 1
     options = {"model": heeds_only_a_note, "judge": Spotting(), "suite": "interview", "seed": 1}
     options |= {"size": "quick", "no_controls": True, "quiet": True}
     for side, persona in (("before", BAKER), ("after", found["file"])):

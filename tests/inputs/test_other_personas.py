@@ -181,7 +181,7 @@ def test_a_refusal_holds_no_secret(name, text, message):
 @pytest.mark.parametrize("path", [MODELFILE, ELIZA])
 def test_an_edit_is_written_as_toml_and_init_is_not_needed(path):
     assert written(path).suffix == ".toml"
-    with pytest.raises(InputError, match="needs no init"):
+    with pytest.raises(InputError, match="without init"):
         offscript.init(saved(path.read_text("utf-8"), "prompt.txt"))
 
 

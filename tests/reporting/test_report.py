@@ -63,7 +63,7 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
         wordings=6,
     )
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
-    assert sections == ["overview", "verdict", "worst", "scores", "replies", "about"]
+    assert sections == ["overview", "verdict", "worst", "review", "scores", "replies", "about"]
     assert "With no persona, 0% fit. On the same prompts, the difference is +" in page.inner_text(
         "#verdict"
     )

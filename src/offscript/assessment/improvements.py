@@ -133,6 +133,6 @@ def _gain(change: Mapping[str, Any]) -> str:
         return f"{title}: too little was scored."
     value, low, high = (_points(change[end]) for end in ("value", "low", "high"))
     return (
-        f"{title}: from {change['before']:.0%} to {change['after']:.0%}, which is {value} points "
-        f"({low} to {high})."
+        f"{title}: from {change['before']:.0%} to {change['after']:.0%}. On the same questions, "
+        f"that is {value} points ({low} to {high})."
     )

@@ -180,7 +180,7 @@ def _matches(entry: ListedFinding, query: Mapping[str, str]) -> bool:
     return (
         query.get("kind", "") in ("", finding.kind)
         and query.get("rule", "") in ("", *map(rule_anchor, entry.rules))
-        and all(word in text.casefold() for word in query.get("search", "").casefold().split())
+        and query.get("search", "").strip().casefold() in text.casefold()
     )
 
 

@@ -98,7 +98,7 @@ def read_chats(paths: Iterable[Path], by: Sequence[str] = (), layout: Layout | N
             logs.note(f"{name} has no messages.")
     if not files:
         raise InputError("no chat logs found. Name JSON, JSONL or CSV files.")
-    command = shlex.join(["offscript", "audit", *map(str, paths)])
+    command = f"offscript audit {shlex.join(map(str, paths))}"
     if not (roles := reader.finish(command)):
         raise UnreadableLog(f"{logs.notes[0]} {_advice(files[0], reader.layout, command)}")
     if "assistant" not in roles and logs.unread["assistant"]:
