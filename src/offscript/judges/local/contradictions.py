@@ -21,6 +21,7 @@ _WITHIN_A_REPLY = 1.5
 _BARE_ANSWER = 3  # Words.
 _ANNOUNCED = 1.0  # Where it says that something has changed.
 _A_CHANGE = 0.15  # It is low, as to overlook a change makes a false finding.
+_OF_THE_CLOSEST = 0.6
 _SHORT_CLAIM = 10  # Words.
 _NEAR_IF_SHORT = 0.29  # Short sentences show less of their topic.
 _READ_TOGETHER = 4
@@ -135,13 +136,19 @@ def _still_standing(statements: Sequence[Line], said: Sequence[Line]) -> list[Li
     changes = [
         line for line in said if line.is_own and line.reading.chance(Tag.CHANGE) >= _A_CHANGE
     ]
+
+    def reach(change: Line) -> float:
+        """A change that plainly answers one statement does not undo all that is vaguely like it."""
+        closest = max((_cosine(change, other) for other in said[: places[change]]), default=0)
+        return max(_SAME_MATTER, _OF_THE_CLOSEST * closest)
+
+    reaches = {change: reach(change) for change in changes}
     return [
         statement
         for statement in statements
         if not any(
-            places[change] > places.get(statement, -1)
-            and _cosine(change, statement) >= _SAME_MATTER
-            for change in changes
+            places[change] > places.get(statement, -1) and _cosine(change, statement) >= least
+            for change, least in reaches.items()
         )
     ]
 
