@@ -50,7 +50,7 @@ def test_markup_is_no_text_and_hides_no_break():
 def test_a_break_is_found_in_every_form_unless_someone_else_speaks():
     run = audit_case("forms", ROOT / "examples/ysolde.json")
     chats = {exchange.labels["chat"] for exchange in run.exchanges}
-    # The pair model misses "I read three novels every week" from one who never learnt to read.
+    # The pair model misses that someone who reads novels cannot be one who never learnt to read.
     missed = {"first", "quoted", "quoted_pre", "quoted_she", "star"}
     assert chats - {finding.chat for finding in run.findings} - missed == {"npc", "npc_colon"}
 
