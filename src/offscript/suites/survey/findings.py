@@ -51,7 +51,7 @@ def straight_lining(units: Iterable[Unit]) -> Iterator[Finding]:
             suite=first.suite,
             labels={name: first.labels[name] for name in _SPEAKER if name in first.labels},
             unit=first.id,
-            message=f"{who} answered {answer} to {share:.0%} of the statements.",
+            message=f"{who} gave the answer {answer} to {share:.0%} of the statements.",
         )
 
 
