@@ -78,7 +78,7 @@ def test_the_verdict_leads_and_every_link_has_a_target(open_report):
     target = page.locator(":target")
     assert target.is_visible()
     badges = target.locator("xpath=..").locator("b").all_inner_texts()
-    assert badges == ["✓ 1", "✓ 2", "✓ 1", "≈ 3", "✗ 5", "·", "? unreadable"]
+    assert badges == ["✓ 1", "✓ 2", "✓ 1", "≈ 3", "✗ 5", "·", "? an answer was in the wrong format"]
 
 
 @pytest.mark.parametrize(
