@@ -109,7 +109,7 @@ def test_a_study_file_alone_sends_no_variable(serve, role, option):
     server = serve()
     Path("study.toml").write_text(f'{option} = "MINE"')
     run = in_role(role, server.spec(), config="study.toml")
-    assert not got_the_key(server) and "cannot name one" in " ".join(run.warnings)
+    assert not got_the_key(server) and "to choose one" in " ".join(run.warnings)
     in_role(role, server.spec(), config="study.toml", fresh=True, **{option: "MINE"})
     assert got_the_key(server)
 
