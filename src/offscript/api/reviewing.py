@@ -54,7 +54,7 @@ def update_review(run: Run, sheet: Mapping[str, int | None]) -> Review:
     """Adds the marks that the viewer has saved, and then these, to the review in the folder."""
     from offscript.assessment.review.accepting import accepted_after
     from offscript.assessment.review.carrying import carried_over
-    from offscript.assessment.review.estimate import DEEPEST, review_of
+    from offscript.assessment.review.estimate import review_of
     from offscript.assessment.review.sheet import marked_replies
     from offscript.reporting import render_html
 
@@ -71,7 +71,7 @@ def update_review(run: Run, sheet: Mapping[str, int | None]) -> Review:
         labelled = {name: mark for name, mark in sheet.items() if mark is not None}
         outcome = review_of(run, {**sheet, **labels_of(saved, run.of_results), **labelled})
         accepted = accepted_sheet(accepted_after(run, outcome.marks, earlier))
-        replies = marked_replies(run, outcome.marks, marked, DEEPEST)
+        replies = marked_replies(run, outcome.marks, marked)
         examples = inert_csv([MarkedReply._fields, *replies])
         files = {
             ACCEPTED_FILE: accepted.encode("utf-8-sig"),

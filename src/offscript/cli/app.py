@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import offscript
-from offscript.cli import commands
+from offscript.cli import commands, show, stored_runs
 from offscript.cli.flags import flag, flags_of, with_flags
 from offscript.cli.output import run_and_print
 
@@ -48,7 +48,7 @@ def build_app(arguments: Sequence[str] | None = None) -> typer.Typer:
     if is_wanted("run"):
         _add_suites(run_app, arguments[1:2] if arguments else [])
     app.add_typer(run_app, name="run")
-    app.add_typer(commands.show_app, name="show")
+    app.add_typer(show.show_app, name="show")
     return app
 
 
@@ -119,13 +119,13 @@ _CALLING_MODELS: dict[Callable[..., None], Callable[[], list[inspect.Parameter]]
 
 
 _READING_RUNS: list[Callable[..., None]] = [
-    commands.export,
-    commands.sample,
-    commands.review,
-    commands.view,
-    commands.compare,
-    commands.report,
-    commands.power,
+    stored_runs.export,
+    stored_runs.sample,
+    stored_runs.review,
+    stored_runs.view,
+    stored_runs.compare,
+    stored_runs.report,
+    stored_runs.power,
 ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from offscript.assessment.review.sample import USUAL_COUNT
+from offscript.assessment.review.sample import DEEPEST, USUAL_COUNT
 from offscript.assessment.review.sheet import SheetRow, rows_to_mark
 from offscript.grouping import grouped
 from offscript.inputs.formulas import inert
@@ -14,7 +14,6 @@ from offscript.suites.registry import suite_named
 from offscript.suites.views.figures import interval_text, value_text
 
 _MOST_CHARACTERS = 1_000_000  # Of the page. A sheet can be stopped anywhere.
-MOST_TO_MARK = 2000
 
 
 def _figure(row: Result) -> str:
@@ -54,7 +53,7 @@ def to_mark(run: Run) -> dict[str, Any]:
     rows, room, marks = {}, _MOST_CHARACTERS, run.review.marks if run.review else {}
     # The sheet grows for someone who has come to the end of its sample.
     count = USUAL_COUNT * (1 + sum(name.startswith(REPLY_ID) for name in marks) // USUAL_COUNT)
-    for exchange, row in rows_to_mark(run, min(count, MOST_TO_MARK)).items():
+    for exchange, row in rows_to_mark(run, min(count, DEEPEST)).items():
         if (room := room - sum(map(len, row))) < 0:
             break
         rows[exchange] = row

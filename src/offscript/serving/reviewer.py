@@ -8,16 +8,16 @@ from offscript.errors import OffscriptError
 from offscript.reporting.reviews import review_lines
 from offscript.runs.marks import labels_of, saved_marks
 from offscript.runs.review import UNMARKED, read_review
-from offscript.serving.shelf import Place, Shelf
+from offscript.serving.run_index import RunIndex, RunLocation
 
 
 class Reviewer:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._tasks: dict[Place, asyncio.Task[None]] = {}
-        self._problems: dict[Place, str] = {}
+    def __init__(self, index: RunIndex) -> None:
+        self._index = index
+        self._tasks: dict[RunLocation, asyncio.Task[None]] = {}
+        self._problems: dict[RunLocation, str] = {}
 
-    def catch_up(self, place: Place) -> asyncio.Task[None]:
+    def catch_up(self, place: RunLocation) -> asyncio.Task[None]:
         if place not in self._tasks or self._tasks[place].done():
             self._tasks[place] = asyncio.create_task(self._updating(place))
         return self._tasks[place]
@@ -25,17 +25,17 @@ class Reviewer:
     async def finish(self) -> None:
         await asyncio.gather(*self._tasks.values())
 
-    async def _updating(self, place: Place) -> None:
+    async def _updating(self, place: RunLocation) -> None:
         try:
             while saved_marks(place.folder):
-                await asyncio.to_thread(lambda: update_review(self._shelf.open(place).run, {}))
+                await asyncio.to_thread(lambda: update_review(self._index.open(place).run, {}))
             self._problems.pop(place, None)
         except OffscriptError as error:
             self._problems[place] = f"Your marks are saved, but the review is behind: {error}"
 
-    def state(self, place: Place) -> dict[str, Any]:
+    def state(self, place: RunLocation) -> dict[str, Any]:
         """Returns every mark, and what the review says so far."""
-        run = self._shelf.open(place).glance
+        run = self._index.open(place).on_disk
         saved = saved_marks(place.folder)  # First, as each goes only once the review has it.
         review = read_review(place.folder, run.results)
         marks = (review.marks if review else {}) | labels_of(saved, run.of_results)

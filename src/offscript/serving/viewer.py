@@ -17,7 +17,7 @@ from offscript.runs.review import UNMARKED
 from offscript.serving import listening
 from offscript.serving.listening import Handler, refusal
 from offscript.serving.reviewer import Reviewer
-from offscript.serving.shelf import Place, Shelf
+from offscript.serving.run_index import RunIndex, RunLocation
 
 _WAIT_FOR_A_REVIEW = 2  # Seconds. After that, the page's script shows the latest marks.
 _NEWLY_BROKEN_LISTED = 200
@@ -45,7 +45,7 @@ def view(folder: Path, *, port: int, ready: Callable[[str], None]) -> None:
 
 
 def viewer_app(folder: Path) -> web.Application:
-    viewer = _Viewer(Shelf(folder))
+    viewer = _Viewer(RunIndex(folder))
     app = web.Application(middlewares=[listening.only_this_machine, _saying_the_fix])
     app.router.add_get("/", viewer.runs)
     app.router.add_get("/compare", viewer.comparison)
@@ -59,34 +59,34 @@ def viewer_app(folder: Path) -> web.Application:
 
 
 class _Viewer:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self.reviewer = shelf, Reviewer(shelf)
+    def __init__(self, index: RunIndex) -> None:
+        self._index, self.reviewer = index, Reviewer(index)
 
-    def _place(self, key: str) -> Place:
-        if (place := self._shelf.find(key)) is None:
+    def _place(self, key: str) -> RunLocation:
+        if (place := self._index.find(key)) is None:
             raise web.HTTPNotFound
         return place
 
     async def runs(self, _: web.Request) -> web.Response:
-        rows = await asyncio.to_thread(self._shelf.listing)
+        rows = await asyncio.to_thread(self._index.listing)
         for row in (row for row in rows if row.is_finished):  # A killed viewer may have left marks.
             self.reviewer.catch_up(self._place(row.key))
-        return _page(_render("runs.html", rows=rows, folder=self._shelf.root.resolve().name))
+        return _page(_render("runs.html", rows=rows, folder=self._index.root.resolve().name))
 
     async def report(self, request: web.Request) -> web.Response:
         place = self._place(request.match_info["run"])
         await asyncio.wait([self.reviewer.catch_up(place)], timeout=_WAIT_FOR_A_REVIEW)
-        return _page(await asyncio.to_thread(lambda: self._shelf.open(place).report()))
+        return _page(await asyncio.to_thread(lambda: self._index.open(place).report()))
 
     async def findings(self, request: web.Request) -> web.Response:
         place, query = self._place(request.match_info["run"]), request.query
         return _page(
-            await asyncio.to_thread(lambda: self._shelf.open(place).browser.findings(query))
+            await asyncio.to_thread(lambda: self._index.open(place).browser.findings(query))
         )
 
     async def chats(self, request: web.Request) -> web.Response:
         place, query = self._place(request.match_info["run"]), request.query
-        return _page(await asyncio.to_thread(lambda: self._shelf.open(place).browser.chats(query)))
+        return _page(await asyncio.to_thread(lambda: self._index.open(place).browser.chats(query)))
 
     async def comparison(self, request: web.Request) -> web.Response:
         before, after = (self._place(request.query.get(side, "")) for side in ("before", "after"))
@@ -94,8 +94,8 @@ class _Viewer:
             raise InputError("that is the same run twice. Choose two different runs.")
         return _page(await asyncio.to_thread(self._comparison, before, after))
 
-    def _comparison(self, before: Place, after: Place) -> str:
-        earlier, later = (self._shelf.open(place).run for place in (before, after))
+    def _comparison(self, before: RunLocation, after: RunLocation) -> str:
+        earlier, later = (self._index.open(place).run for place in (before, after))
         found = compare(earlier, later)
         tone, headline = changes.headline(found)
         return _render(
@@ -113,8 +113,8 @@ class _Viewer:
 
     async def marks(self, request: web.Request) -> web.Response:
         place = self._place(request.match_info["run"])
-        opened = await asyncio.to_thread(self._shelf.open, place)
-        if request.query.get("of") != opened.glance.of_results:
+        opened = await asyncio.to_thread(self._index.open, place)
+        if request.query.get("of") != opened.on_disk.of_results:
             return refusal(409, "This run has new results since the page was opened. Reload it.")
         if request.method == "POST":
             # No form on another site can send this type without asking first.
@@ -124,7 +124,7 @@ class _Viewer:
             if not await asyncio.to_thread(opened.can_mark, mark.id):
                 return refusal(404, "This run has no such reply or finding. Reload the page.")
             label = UNMARKED if mark.label is None else mark.label
-            save_mark(place.folder, opened.glance.of_results, mark.id, label)
+            save_mark(place.folder, opened.on_disk.of_results, mark.id, label)
         self.reviewer.catch_up(place)
         return web.json_response(self.reviewer.state(place), headers=_HEADERS)
 

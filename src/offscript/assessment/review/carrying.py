@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from offscript.assessment.review.estimate import DEEPEST
 from offscript.assessment.review.ratings import RatingSample, rated_suites
-from offscript.assessment.review.sheet import rows_to_mark
+from offscript.assessment.review.sheet import markable_ids
 from offscript.grouping import grouped
 from offscript.inputs.accepted import Accepted, AcceptedFinding, MatchScope
 from offscript.judges.kinds import BreakKind
@@ -23,7 +22,7 @@ _SCOPES: dict[str, MatchScope] = {
 def carried_over(run: Run, earlier: Review, accepted: Sequence[AcceptedFinding]) -> Review:
     """Returns the marks that hold for this run. The others are set aside, for a later one."""
     every = earlier.set_aside | earlier.marks
-    known = {row.id for row in rows_to_mark(run, DEEPEST).values()}
+    known = markable_ids(run)
     known.update(*(RatingSample(run, suite).ids for suite in rated_suites(run)))
     marks = {name: mark for name, mark in every.items() if name in known}
     aside = {n: mark for n, mark in every.items() if n not in known and n[0] != FINDING_ID}

@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from offscript.assessment.review.ratings import RatingSample, rated_suites
-from offscript.assessment.review.sample import ReviewStrata, ReviewStratum, strata_of, usable_start
+from offscript.assessment.review.sample import (
+    DEEPEST,
+    ReviewStrata,
+    ReviewStratum,
+    strata_of,
+    usable_start,
+)
 from offscript.assessment.review.sheet import id_of, with_history
 from offscript.errors import InputError
 from offscript.inputs.marked import MARKED_AS_A_BREAK, key_of
@@ -28,7 +34,6 @@ from offscript.suites.conversations.counts import Conversation
 from offscript.suites.conversations.definitions import METRICS
 
 _LEAST_MARKS = 5  # Of a stratum, unless it has fewer.
-DEEPEST = 2000  # A sheet that has lost its unmarked rows reaches further than it is long.
 _Estimates = dict[str, tuple[Estimate, bool, int]]  # With whether each is usable, and its marks.
 
 
@@ -94,7 +99,7 @@ def _refuse_unknown(unknown: Collection[str], marked: int, run: Run) -> None:
 
 def _of_chats(run: Run, sheet: Mapping[str, int | None], empty: Review) -> Review:
     marks = {name: mark for name, mark in sheet.items() if mark is not None}
-    depth = max(len(sheet), DEEPEST)
+    depth = max(len(sheet), DEEPEST)  # Without its unmarked rows, a sheet reaches past its length.
     by_model = strata_of(run, depth)
     listed = [d for e in by_model.values() for d in (*e.flagged.first, *e.others.first)]
     replies = {sampled.sort_key: turns[-1] for sampled, turns in with_history(run, listed)}

@@ -15,6 +15,7 @@ from offscript.suites.conversations.counts import Conversation, as_one_unit, con
 from offscript.suites.registry import suite_named
 
 USUAL_COUNT = 100
+DEEPEST = 2000  # How far down the random order marks are looked for, and a page offers replies.
 _FLAGGED_LISTED = 200  # Of each model. They follow the sample, so that any can be accepted.
 
 

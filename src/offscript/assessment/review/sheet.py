@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from offscript.assessment.review.sample import (
+    DEEPEST,
     USUAL_COUNT,
     SampledReply,
     in_marking_order,
@@ -69,11 +70,15 @@ def rows_to_mark(run: Run, count: int = USUAL_COUNT) -> dict[str, SheetRow]:
     return {one.exchange: _row(one, turns, run.mask) for one, turns in with_history(run, sample)}
 
 
+def markable_ids(run: Run) -> set[str]:
+    return {row.id for row in rows_to_mark(run, DEEPEST).values()}
+
+
 def marked_replies(
-    run: Run, marks: Mapping[str, int], earlier: Iterable[MarkedReply], count: int
+    run: Run, marks: Mapping[str, int], earlier: Iterable[MarkedReply]
 ) -> Iterator[MarkedReply]:
     """Yields those `earlier` ones that the run no longer has, and then its own."""
-    rows = rows_to_mark(run, max(count, 2 * len(marks))).values()
+    rows = rows_to_mark(run, max(DEEPEST, 2 * len(marks))).values()
     present = {key_of(row.text) for row in rows}
     yield from (reply for reply in earlier if key_of(reply.text) not in present)
     for row in rows:

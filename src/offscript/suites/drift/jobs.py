@@ -8,16 +8,15 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from offscript.chats.auditor import Auditor
-from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.errors import InputError, unknown
 from offscript.inputs import Persona
-from offscript.inputs.masking import secrets_of
 from offscript.inputs.pressures import Pressure
 from offscript.inputs.prompts.variables import with_values
 from offscript.inputs.settings import Many, SettingsModel, UserPath, option
 from offscript.models import Sampling
 from offscript.runs import Result, Run, Unit
 from offscript.suites.conversations.definitions import PRIMARY
+from offscript.suites.conversations.output import output_of
 from offscript.suites.drift import metrics, pressures
 from offscript.suites.drift.definitions import NAME
 from offscript.suites.drift.pressures import Line
@@ -151,24 +150,8 @@ def job_of(
         together = replace(context, width=context.width // 4)
         held = await together.each(chats, lambda chat: converse(context, chat))
         scored = [turn for of_chat in held for turn in of_chat]
-        units = [unit for _, of_reply in scored for unit in of_reply]
-        has_tools = any(exchange.tools for exchange, _ in scored)
-        return Output(
-            personas=[personas[name].as_dict() | {"name": name} for name in names],
-            exchanges=[exchange for exchange, _ in scored],
-            units=units,
-            results=metrics.compute(units),
-            findings=list(findings_of(scored)),
-            doubts=list(doubts_of(scored)),
-            accepted=list(accepted_of(scored)),
-            not_checked=[
-                entry
-                for name in names
-                for entry in auditor.not_checked(personas[name], has_tools=has_tools)
-            ],
-            secrets=sorted({secret for chat in chats for secret in secrets_of(chat.persona)}),
-            inferred_roles={personas[n].role.value for n in names if personas[n].role_inferred},
-        )
+        tested, as_played = {name: personas[name] for name in names}, (c.persona for c in chats)
+        return output_of(scored, metrics.compute, auditor, tested, as_played)
 
     return Job(
         suite=NAME,

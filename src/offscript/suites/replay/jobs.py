@@ -9,15 +9,14 @@ from pydantic import BeforeValidator
 
 from offscript.chats.auditor import Auditor
 from offscript.chats.cases import cases_of
-from offscript.chats.findings import accepted_of, doubts_of, findings_of
 from offscript.errors import InputError
 from offscript.inputs import Persona, limits
 from offscript.inputs.cases import Case, file_of_fine_turns, read_cases
-from offscript.inputs.masking import secrets_of
 from offscript.inputs.prompts.templates import Templates
 from offscript.inputs.settings import SettingsModel, UserPath, option
 from offscript.phrases import counted
 from offscript.runs import Run, WarningKind, read_run
+from offscript.suites.conversations.output import output_of
 from offscript.suites.jobs import Context, Job, Output
 from offscript.suites.replay import metrics
 from offscript.suites.replay.definitions import NAME, STILL_BREAKS, UNSEEN
@@ -84,7 +83,7 @@ def job_of(
         few = replace(context, width=max(1, context.width // repeats))
         done = await few.each(replays, lambda replay: replay.run(context, numbers))
         scored = [reply for of_case in done for reply in of_case]
-        units = [unit for _, of_reply in scored for unit in of_reply]
+        units = (unit for _, of_reply in scored for unit in of_reply)
         unseen = list(dict.fromkeys(u.labels["case"] for u in units if UNSEEN in u.detail))
         if unseen and not context.dry:
             context.progress.warn(
@@ -92,23 +91,7 @@ def job_of(
                 "see a fix there. Name the --judge and the rules that found it, or remove the case."
             )
         auditor = Auditor(context.judges, context.accepted)
-        has_tools = any(exchange.tools for exchange, _ in scored)
-        return Output(
-            personas=[persona.as_dict() | {"name": name} for name, persona in personas.items()],
-            exchanges=[exchange for exchange, _ in scored],
-            units=units,
-            results=metrics.compute(units),
-            findings=list(findings_of(scored)),
-            doubts=list(doubts_of(scored)),
-            accepted=list(accepted_of(scored)),
-            not_checked=[
-                gap
-                for p in personas.values()
-                for gap in auditor.not_checked(p, has_tools=has_tools)
-            ],
-            secrets=sorted({secret for one in replays for secret in secrets_of(one.persona)}),
-            inferred_roles={p.role.value for p in personas.values() if p.role_inferred},
-        )
+        return output_of(scored, metrics.compute, auditor, personas, (r.persona for r in replays))
 
     return Job(
         suite=NAME,

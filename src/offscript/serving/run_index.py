@@ -9,14 +9,13 @@ from itertools import chain
 from pathlib import Path
 
 from offscript.assessment import assess
-from offscript.assessment.review.sheet import rows_to_mark
+from offscript.assessment.review.sheet import markable_ids
 from offscript.errors import OffscriptError, printable
 from offscript.models.calls import digest
 from offscript.phrases import counted, joined
 from offscript.reporting import render_html
 from offscript.reporting.browsing import Browser
 from offscript.reporting.html import edition_of
-from offscript.reporting.reviews import MOST_TO_MARK
 from offscript.runs import Run, read_run
 from offscript.runs.folder import PROGRESS, REPORT, UnderWay, peek_at
 from offscript.runs.lock import is_being_written
@@ -28,7 +27,7 @@ _Version = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
-class Place:
+class RunLocation:
     """Requests name a run by its key, so no path of theirs ever reaches the disk."""
 
     folder: Path
@@ -57,8 +56,8 @@ class ListedRun:
 class OpenRun:
     """One run's results. Each part is read when it is first needed."""
 
-    def __init__(self, place: Place) -> None:
-        self._place, self.glance = place, peek_at(place.folder)
+    def __init__(self, place: RunLocation) -> None:
+        self._place, self.on_disk = place, peek_at(place.folder)
 
     @cached_property
     def run(self) -> Run:
@@ -70,11 +69,11 @@ class OpenRun:
 
     @cached_property
     def _findings(self) -> set[str]:
-        return set(map(self.glance.id_of, chain(self.glance.findings, self.glance.doubts)))
+        return set(map(self.on_disk.id_of, chain(self.on_disk.findings, self.on_disk.doubts)))
 
     @cached_property
     def _replies(self) -> set[str]:
-        return {row.id for row in rows_to_mark(self.run, MOST_TO_MARK).values()}
+        return markable_ids(self.run)
 
     def can_mark(self, name: str) -> bool:
         return name in self._findings or name in self._replies
@@ -83,42 +82,44 @@ class OpenRun:
         """Returns the stored report if it is of these results, as a large one takes seconds."""
         file = self._place.folder / REPORT
         stored = file.read_bytes().decode(errors="replace") if file.is_file() else ""
-        if f' data-edition="{edition_of(self.glance)}"' in stored[:200]:
+        if f' data-edition="{edition_of(self.on_disk)}"' in stored[:200]:
             return stored
         return render_html(assess(read_run(self._place.folder)))
 
 
-class Shelf:
+class RunIndex:
     def __init__(self, root: Path) -> None:
-        self.root, self._places = root, dict[str, Place]()
+        self.root, self._places = root, dict[str, RunLocation]()
         self._opened = lru_cache(_MOST_OPEN)(lambda place, _: OpenRun(place))
         self._finished = lru_cache(4096)(lambda place, _: _finished(place))
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[RunLocation]:
         """Returns the runs, the newest first."""
         names = {f: f.relative_to(self.root).as_posix() for f in _run_folders(self.root, _DEEPEST)}
-        found = [Place(f, printable(f.resolve().name if n == "." else n)) for f, n in names.items()]
+        found = [
+            RunLocation(f, printable(f.resolve().name if n == "." else n)) for f, n in names.items()
+        ]
         self._places = {place.key: place for place in found}
         return sorted(found, key=lambda place: place.version(), reverse=True)
 
-    def find(self, key: str) -> Place | None:
+    def find(self, key: str) -> RunLocation | None:
         if key not in self._places:
             self.places()
         place = self._places.get(key)
         return place if place and self._holds(place) else None
 
-    def _holds(self, place: Place) -> bool:
+    def _holds(self, place: RunLocation) -> bool:
         """A link may have been put in since the folder was listed."""
         is_inside = place.folder.resolve().is_relative_to(self.root.resolve())
         return is_inside and _is_a_run(place.folder)
 
-    def open(self, place: Place) -> OpenRun:
+    def open(self, place: RunLocation) -> OpenRun:
         return self._opened(place, place.version())
 
     def listing(self) -> list[ListedRun]:
         return list(map(self._listed, self.places()))
 
-    def _listed(self, place: Place) -> ListedRun:
+    def _listed(self, place: RunLocation) -> ListedRun:
         try:
             listed = self._finished(place, place.version(REVIEW))
         except UnderWay as under_way:
@@ -148,14 +149,14 @@ def _run_folders(folder: Path, depth: int) -> Iterator[Path]:
             yield from _run_folders(inner, depth - 1)
 
 
-def _progress(place: Place) -> str:
+def _progress(place: RunLocation) -> str:
     try:
         return (place.folder / PROGRESS).read_text("utf-8", "replace")[:200]
     except FileNotFoundError:
         return ""
 
 
-def _finished(place: Place) -> ListedRun:
+def _finished(place: RunLocation) -> ListedRun:
     run = peek_at(place.folder)
     # An audit's verdict needs none of its replies. The others go through theirs many times.
     assessment = assess(read_run(place.folder) if run.config.models else run)
